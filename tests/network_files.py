@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from educe.errors import LoadError
-from educe.netfiles import read_network, read_network_file
+from educe.families.networks.formats import read_network, read_network_file
 
 BIF = """network garden {
 }

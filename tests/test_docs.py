@@ -9,7 +9,7 @@ import pytest
 
 import educe
 from educe.cli import main
-from educe.language.vocabulary import BUILT_INS
+from educe.language.ir.vocabulary import BUILT_INS
 from manual import BLOCK, blocks
 
 ROOT = Path(__file__).parents[1]

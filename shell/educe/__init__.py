@@ -2,15 +2,17 @@
 
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
-    from educe.api.actions import Match
-    from educe.api.believing import Extensions
-    from educe.api.consultation import Consultation
-    from educe.api.coverage import coverage
-    from educe.api.graphs import graph
-    from educe.api.knowledge_base import KnowledgeBase
-    from educe.api.loading import examples, load, loads
-    from educe.api.networks import Choice
-    from educe.api.records import (
+    from educe.authoring.graphs.choosing import graph
+    from educe.authoring.graphs.graph import Graph
+    from educe.authoring.testing.coverage import Coverage
+    from educe.authoring.testing.measuring import coverage
+    from educe.authoring.testing.runner import Result
+    from educe.consultation.actions import Match
+    from educe.consultation.believing import Extensions
+    from educe.consultation.consultation import Consultation
+    from educe.consultation.knowledge_base import KnowledgeBase
+    from educe.consultation.loading import examples, load, loads
+    from educe.consultation.records import (
         Advice,
         Attribute,
         Conclusion,
@@ -28,9 +30,7 @@ if TYPE_CHECKING:
     from educe.explain.how import Proof
     from educe.explain.why import Why
     from educe.explain.why_not import WhyNot
-    from educe.graphs.graph import Graph
-    from educe.scripting.coverage import Coverage
-    from educe.scripting.runner import Result
+    from educe.families.networks.view import Choice
 else:  # hidden from type checkers, which would then accept any name
 
     def __getattr__(name: str) -> object:
@@ -47,24 +47,24 @@ else:  # hidden from type checkers, which would then accept any name
 
 # Each is imported at first use: a short run needs few of them, and the command can catch an early Ctrl-C.
 _LAZY = {
-    "api.actions": "Match",
-    "api.believing": "Extensions",
-    "api.consultation": "Consultation",
-    "api.coverage": "coverage",
-    "api.graphs": "graph",
-    "api.knowledge_base": "KnowledgeBase",
-    "api.loading": "examples load loads",
-    "api.networks": "Choice",
-    "api.records": "Advice Attribute Conclusion Conflict Estimate Fact NextTest Question TimeModel Trellis",
+    "consultation.actions": "Match",
+    "consultation.believing": "Extensions",
+    "consultation.consultation": "Consultation",
+    "authoring.testing.measuring": "coverage",
+    "authoring.graphs.choosing": "graph",
+    "consultation.knowledge_base": "KnowledgeBase",
+    "consultation.loading": "examples load loads",
+    "families.networks.view": "Choice",
+    "consultation.records": "Advice Attribute Conclusion Conflict Estimate Fact NextTest Question TimeModel Trellis",
     "errors": "Diagnostic Error LimitError LoadError",
     "explain.abduction": "Abduction",
     "explain.changes": "Changes Snapshot",
     "explain.how": "Proof",
     "explain.why": "Why",
     "explain.why_not": "WhyNot",
-    "graphs.graph": "Graph",
-    "scripting.coverage": "Coverage",
-    "scripting.runner": "Result",
+    "authoring.graphs.graph": "Graph",
+    "authoring.testing.coverage": "Coverage",
+    "authoring.testing.runner": "Result",
 }
 
 __all__ = [

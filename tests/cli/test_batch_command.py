@@ -12,7 +12,7 @@ import xlsxwriter
 from click.testing import CliRunner
 from python_calamine import CalamineWorkbook
 
-from educe.casefiles import lines, reading
+from educe.batch.files import lines, reading
 from educe.cli import main
 
 MUSHROOMS = Path(__file__).parents[3] / "shared/data/tables/mushrooms.csv"

@@ -6,13 +6,13 @@ import numpy as np
 import pytest
 
 import educe
-from educe.api.networks import sources
+from educe.families.networks.formats import legal_names
+from educe.families.networks.view import sources
 from educe.importers import convert
 from educe.importers.networks import to_text
+from educe.language.ir.values import is_node_name
 from educe.language.names import fold
-from educe.language.values import is_node_name
 from educe.models.network import Network, Node, NoisyMax
-from educe.netfiles import legal_names
 from network_files import BIF, NET, XDSL, XDSL_MORE, XMLBIF, read
 
 # Every word that the grammar knows, and spellings that look like numbers, dates or syntax.

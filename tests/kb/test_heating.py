@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import educe
 from educe.cli import main
 
-PARTS = Path(__file__).parents[1] / "kb" / "heating"
+PARTS = Path(__file__).parents[2] / "kb" / "heating"
 RESTARTS = re.compile(r"reset button|breaker back on|Turn on the wall switch|new fuse|open the filling taps")
 
 

@@ -28,7 +28,7 @@ STARTS = [(0.5, 0), (12, 0), (-30, 0), (20, 60), (-5, 120)]
 
 @pytest.mark.parametrize(("angle", "spin"), STARTS)
 def test_the_controller_balances_the_pole(angle, spin):
-    consultation = educe.load(Path(__file__).parents[1] / "kb" / "pendulum.kb").consult()
+    consultation = educe.load(Path(__file__).parents[2] / "kb" / "pendulum.kb").consult()
 
     def controller(angle, spin):
         consultation.tell("angle", angle)

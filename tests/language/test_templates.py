@@ -1,6 +1,6 @@
 import pytest
 
-from educe.language.templates import pieces
+from educe.language.ir.templates import pieces
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@
 import pytest
 
 import educe
-from educe.api.answers import read_answer
+from educe.reading.answers import read_answer
 
 TEXT = """
 goal fault, pace

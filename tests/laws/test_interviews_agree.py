@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import educe
 import reference
+from educe.engine.inquiries import unwind
 from educe.engine.interview import Interview
-from educe.engine.wants import unwind
 from laws.harness import apply, assert_agrees, examples, given_after
 from reference_conditions import World
 from reference_syntax import Attribute, Goal

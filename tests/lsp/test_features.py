@@ -6,12 +6,12 @@ from pathlib import Path
 import pytest
 
 import educe
-from educe.api.loading import draft
-from educe.language import syntax
+from educe.consultation.loading import draft
 from educe.language.names import fold
-from educe.language.parser import keywords, parse_file
-from educe.language.scanning import probe, scan
-from educe.language.syntax_errors import DECLARATIONS
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.messages import DECLARATIONS
+from educe.language.syntax.parser import keywords, parse_file
+from educe.language.syntax.scanning import probe, scan
 from educe.lsp import mentions
 from educe.lsp.completion import complete
 from educe.lsp.documents import Document

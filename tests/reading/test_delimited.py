@@ -3,7 +3,7 @@ from pathlib import Path
 import pytest
 
 from educe.errors import LimitError, LoadError
-from educe.sheets import read_sheet
+from educe.reading.sheets import read_sheet
 
 CLEAN = "name,age,town\nann,31,Zürich\nbo,7,Oslo\n"
 ROWS = [["ann", "31", "Zürich"], ["bo", "7", "Oslo"]]

@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from educe.errors import Error, LoadError
-from educe.sheets import parse_date, read_sheet
+from educe.reading.sheets import parse_date, read_sheet
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 

@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 from educe.errors import Error, LoadError
-from educe.sheets import read_sheet
+from educe.reading.sheets import read_sheet
 
 TABLE = [["size", "rate"], ["small", 1], ["large", 2]]
 

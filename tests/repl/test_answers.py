@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 import educe
-from educe.api.answers import read_answer
+from educe.reading.answers import read_answer
 from educe.repl.syntax import read_call
 
 KB = educe.loads("""

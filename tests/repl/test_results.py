@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from educe.api.presenting import marks
+from educe.consultation.presenting import marks
 
 TEXT = """
 goal fault, urgent

@@ -9,8 +9,8 @@ from click.testing import CliRunner
 
 import educe
 from educe import plots
-from educe.api.answers import read_answer
 from educe.cli import main
+from educe.reading.answers import read_answer
 from educe.repl.completion import complete
 from educe.repl.syntax import COMMANDS
 

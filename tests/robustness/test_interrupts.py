@@ -125,7 +125,7 @@ def test_the_repl_goes_on_after_a_long_run_is_stopped(tmp_path):
         repl.close(force=True)
 
 
-@pytest.mark.parametrize("module", ["click", "educe.errors", "educe.engine.forward"])
+@pytest.mark.parametrize("module", ["click", "educe.errors", "educe.tms.jtms"])
 def test_no_traceback_while_the_command_is_still_starting(module):
     code = f"""if True:
         import runpy, signal, sys

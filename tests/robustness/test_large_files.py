@@ -10,8 +10,8 @@ import pytest
 import xlsxwriter
 
 import educe
-from educe.casefiles import lines
-from educe.casefiles.job import Job
+from educe.batch.files import lines
+from educe.batch.files.job import Job
 from educe.files import decode, read_bytes
 from educe.importers import convert
 

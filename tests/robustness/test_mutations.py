@@ -14,7 +14,7 @@ import pytest
 
 import educe
 from controllers import FCL, FIS
-from educe.casefiles.job import Job
+from educe.batch.files.job import Job
 from educe.errors import printable
 from educe.importers import convert
 from network_files import BIF, NET, XDSL_MORE, XMLBIF

@@ -12,7 +12,7 @@ from click.testing import CliRunner
 import educe
 from educe import plots
 from educe.cli import main
-from educe.language.values import quote
+from educe.language.ir.values import quote
 
 ODD = "<blink a='\"'>&amp;]]> %s %(x)d $\\x$ \x1b]0;t\x07\x9b2J\x08\u202e\nFORGED"
 TEXT = f"""

@@ -18,11 +18,11 @@ from educe.batch.values import Names, Numbers, RowByRow, Values, as_numbers, has
 from educe.calculus import mamdani_arrays
 from educe.calculus.arithmetic import FAILURES, close, is_number
 from educe.calculus.certainty import SLACK
-from educe.case.base import Base
-from educe.case.case import Case
 from educe.compiler import runtime
-from educe.language import model as m
-from educe.language.tree import head, walk
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import head, walk
 
 Offer = tuple[Values, Array]  # a value, and its contribution in each row
 

@@ -13,9 +13,9 @@ from educe.batch.host import Host
 from educe.batch.inputs import Input
 from educe.batch.outputs import Column, Output, find_outputs, written
 from educe.calculus.arithmetic import close, is_number
-from educe.case.base import Base
-from educe.case.case import Case
-from educe.language import model as m
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.language.ir import rulebase as m
 
 
 class Check(NamedTuple):

@@ -6,11 +6,11 @@ import re
 from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
-from educe.case.base import Base
+from educe.consultation.base import Base
 from educe.errors import Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.names import fold, fold_heading, listed
-from educe.language.vocabulary import Vocabulary, signature
 
 Place = tuple[int, m.Key]
 
@@ -46,7 +46,7 @@ def _place(vocabulary: Vocabulary, names: Mapping[str, m.Attribute], heading: st
         return attribute.slot, ()
     if not attribute.labels or found[2] is None:
         raise Error(f"column {heading} does not fit {signature(attribute)}. Head it so, or give it another name.")
-    from educe.language.queries import facts
+    from educe.language.check.queries import facts
 
     try:
         fact = facts(vocabulary, f"{attribute.name}({found[2]})", bare=True)[0]

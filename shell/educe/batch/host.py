@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
-from educe.case.case import Case
-from educe.language import model as m
-from educe.language.values import Spellings
+from educe.consultation.case import Case
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import Spellings
 
 Answer = Callable[[m.Attribute, Any, Any, Spellings], Any]  # a Fact's answer, from a value and its CF
 

@@ -15,13 +15,13 @@ from educe.batch.headings import Layout, Place
 from educe.batch.host import Answer
 from educe.batch.values import EXACT
 from educe.calculus.arithmetic import is_number, show
-from educe.case.base import Base
-from educe.case.case import Case
-from educe.language import model as m
-from educe.language.cell_words import MISSING, TRUTHS, chosen, declared
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import strength
 from educe.language.names import fold
 from educe.language.sources import Fault
-from educe.language.values import strength
+from educe.reading.cell_words import MISSING, TRUTHS, chosen, declared
 
 
 class Input:

@@ -16,9 +16,9 @@ from educe.batch.cells import Array
 from educe.batch.headings import Place
 from educe.batch.values import Arithmetic, Names, Numbers, RowByRow, Values, as_numbers, has_value
 from educe.calculus.mamdani_arrays import membership
-from educe.case.base import Base
 from educe.compiler import runtime
-from educe.language import model as m
+from educe.consultation.base import Base
+from educe.language.ir import rulebase as m
 
 _MOST_MEMBERS = 62  # the bits of one code
 

@@ -12,10 +12,10 @@ from educe.batch.cells import Array
 from educe.batch.headings import Place
 from educe.batch.values import Names, Numbers, RowByRow, Values
 from educe.calculus.certainty import SLACK
-from educe.case.base import Base
-from educe.evidence.feeds import Feed
-from educe.evidence.network import NetworkSource
-from educe.language import model as m
+from educe.consultation.base import Base
+from educe.families.networks.feeds import Feed
+from educe.families.networks.source import NetworkSource
+from educe.language.ir import rulebase as m
 
 _FAINT = 1e-6  # a smaller likelihood, being 1 less a CF, has lost too many digits
 

@@ -13,13 +13,13 @@ from educe.batch.host import Host
 from educe.batch.lowering import Lowering
 from educe.batch.values import Names, Numbers, Values, as_numbers, has_value
 from educe.calculus.arithmetic import is_number
-from educe.case import outcomes
-from educe.case.base import Base
-from educe.case.case import Case
+from educe.consultation import outcomes
+from educe.consultation.base import Base
+from educe.consultation.case import Case
 from educe.errors import Error
-from educe.language import model as m
-from educe.language.tree import own_variables
-from educe.language.values import write
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import write
+from educe.language.ir.walking import own_variables
 
 _TRUTHS = {"yes": True, "no": False}
 

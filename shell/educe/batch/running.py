@@ -18,12 +18,12 @@ from educe.batch.inputs import Input, find_inputs
 from educe.batch.outputs import Column, Output, find_outputs
 from educe.batch.values import RowByRow
 from educe.calculus.certainty import detail_of
-from educe.case.base import Base
-from educe.case.case import Case
+from educe.consultation.base import Base
+from educe.consultation.case import Case
 from educe.errors import Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import walk
 from educe.language.names import listed
-from educe.language.tree import walk
 
 _MOST_ROWS = 8192  # in a chunk, so that a rule's arrays stay in the processor's cache
 _FEWEST_ROWS = 256
@@ -161,7 +161,7 @@ def _troubles(case: Case, slots: Set[int]) -> list[str]:
     store, models = case.engine.store, case.base.model.models.values()
     if not (store.doubts or store.failures or case.base.model.nevers or models):
         return []
-    from educe.case.troubles import conflicts, failures
+    from educe.consultation.conflicts import conflicts, failures
 
     for site in [site for site in store.failures if site and site[0] not in slots]:
         del store.failures[site]

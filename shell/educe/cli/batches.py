@@ -9,8 +9,8 @@ from typing import Any
 
 import click
 
-from educe.casefiles.job import Job
-from educe.casefiles.summary import Agreement, Summary
+from educe.batch.files.job import Job
+from educe.batch.files.summary import Agreement, Summary
 from educe.language.names import listed
 from educe.repl.screen import Screen
 

@@ -133,7 +133,7 @@ def batch(kb: str, cases: Path, output: Path | None, show: list[str], row: int |
         raise click.UsageError("Give either --workers or --scheduler.")
     from datetime import date
 
-    from educe.casefiles.job import Job
+    from educe.batch.files.job import Job
     from educe.cli.batches import run_batch
 
     job = Job(educe.load(kb), cases, date.today())

@@ -8,10 +8,10 @@ from pathlib import Path
 import click
 
 import educe
-from educe.api.graphs import graph
+from educe.authoring.graphs.choosing import graph
+from educe.authoring.graphs.graph import Graph, format_of
 from educe.cli.results import informed
 from educe.files import NETWORK_SUFFIXES, read_bytes
-from educe.graphs.graph import Graph, format_of
 from educe.repl.screen import Screen
 
 
@@ -40,9 +40,9 @@ def draw(
 def _graph(name: str, about: str | None, how: str | None, facts: Sequence[str], tell: Sequence[str]) -> Graph:
     asked = bool(how is not None or facts or tell)
     if _is_network_file(path := Path(name)):
-        from educe.graphs.networks import network_graph
+        from educe.authoring.graphs.network_graph import network_graph
+        from educe.families.networks.formats import read_network
         from educe.importers import convert
-        from educe.netfiles import read_network
 
         if not asked and about is None:  # so it may be too large for inference
             return network_graph(path.name, read_network(path, read_bytes(path)))

@@ -10,9 +10,9 @@ from typing import Any
 import click
 
 from educe import Consultation, KnowledgeBase
-from educe.api.goals import explained
-from educe.api.records import Estimate, Trellis
-from educe.api.reporting import report
+from educe.consultation.goals import explained
+from educe.consultation.records import Estimate, Trellis
+from educe.consultation.report import report
 from educe.errors import one_line
 from educe.language.names import fold
 from educe.repl import timelines

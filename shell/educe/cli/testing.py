@@ -14,8 +14,8 @@ from educe.files import write_atomically
 from educe.repl.screen import Screen, counted
 
 if TYPE_CHECKING:
-    from educe.scripting.coverage import Coverage
-    from educe.scripting.runner import Result
+    from educe.authoring.testing.coverage import Coverage
+    from educe.authoring.testing.runner import Result
 
 
 class Tally(NamedTuple):
@@ -29,8 +29,8 @@ def run_tests(paths: Sequence[str], junit: Path | None, coverage: bool = False) 
         raise Error(f"--junit would overwrite {junit}. Name a file for the report, such as results.xml.")
     screen, meter = Screen(), None
     if coverage:
-        from educe.api.coverage import run_metered
-        from educe.scripting.coverage import Meter
+        from educe.authoring.testing.coverage import Meter
+        from educe.authoring.testing.measuring import run_metered
 
         meter = Meter()
     suites: dict[str, list[Result] | Error] = {}
@@ -47,7 +47,7 @@ def run_tests(paths: Sequence[str], junit: Path | None, coverage: bool = False) 
         _show_coverage(screen, meter.coverage())
     _show_tally(screen, tally)
     if junit:
-        from educe.scripting.junit import to_xml
+        from educe.authoring.testing.junit import to_xml
 
         write_atomically(junit, to_xml(suites))
     return tally

@@ -11,10 +11,10 @@ from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import packed, tupled
-from educe.language import model as m
-from educe.language.binding import binders
-from educe.language.tree import conjuncts, mentioned, own_variables, parts
-from educe.language.values import answer
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import binders
+from educe.language.ir.values import answer
+from educe.language.ir.walking import conjuncts, mentioned, own_variables, parts
 
 _SHORT = 32  # entries of a table that are copied before any is used
 

@@ -12,9 +12,9 @@ from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import Lowering, packed
 from educe.compiler.ordering import Sizes, ordered
-from educe.language import model as m
-from educe.language.binding import Binder, Scan, binders, clause_binders, has_equation
-from educe.language.tree import conjuncts, mentioned, own_variables, parts, walk
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import Binder, Scan, binders, clause_binders, has_equation
+from educe.language.ir.walking import conjuncts, mentioned, own_variables, parts, walk
 
 if TYPE_CHECKING:
     from educe.compiler.views import Views

@@ -7,7 +7,7 @@ from typing import Any
 from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN
 from educe.calculus.verdicts import Judge
 from educe.errors import LimitError
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.limits import limit_setting
 from educe.tms.store import Layout
 

@@ -10,8 +10,8 @@ from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.procedure import Procedure
-from educe.language import model as m
-from educe.language.tree import conjuncts
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts
 
 
 def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:

@@ -12,9 +12,9 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import Interval
 from educe.compiler.runtime import Options, Site
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import Spellings, admit, strength, write
 from educe.language.sources import Fault
-from educe.language.values import Spellings, admit, strength, write
 from educe.tms.store import Store
 
 Functions = Mapping[str, Callable[..., Any]]

@@ -11,9 +11,9 @@ from educe.calculus.tally import Tally
 from educe.compiler.code import Code
 from educe.compiler.lowering import Lowering, packed, tupled
 from educe.compiler.ordering import Sizes, fanout
-from educe.language import model as m
-from educe.language.binding import Assign, Binder, Scan, Union, Values, binders, yields
-from educe.language.tree import conjuncts, mentioned, own_variables, walk
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import Assign, Binder, Scan, Union, Values, binders, yields
+from educe.language.ir.walking import conjuncts, mentioned, own_variables, walk
 from educe.tms.store import EMPTY
 
 # Code for the tally that keeps a condition's bindings, given its outer variables and what each gives, if one pays.

@@ -15,8 +15,8 @@ from educe.calculus import arithmetic, certainty, series
 from educe.compiler import runtime
 from educe.compiler.code import Code
 from educe.compiler.context import Context
-from educe.language import model as m
-from educe.language.tree import mentioned, negate, own_variables
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import mentioned, negate, own_variables
 from educe.tms.store import EMPTY
 
 

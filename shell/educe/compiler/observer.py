@@ -6,7 +6,7 @@ from typing import Any
 
 from educe.calculus.certainty import NO_OTHERS, Cell, Detail
 from educe.compiler.procedure import Keys, Procedure
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.tms.store import Store
 
 # Where evidence is impossible or undecided, no default may take what might follow from the model as absent.

@@ -10,8 +10,8 @@ from collections.abc import Callable, Sequence, Set
 from typing import Any
 
 from educe.compiler.code import Function
-from educe.language.binding import Binder, Scan, Union, yields
-from educe.language.tree import mentioned
+from educe.language.ir.binding import Binder, Scan, Union, yields
+from educe.language.ir.walking import mentioned
 from educe.tms.store import Index, Store
 
 Sizes = Callable[[int, Index], int]  # how many beliefs one look-up in an attribute's index is likely to give

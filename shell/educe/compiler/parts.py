@@ -12,9 +12,9 @@ from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.ordering import Sizes, ordered
-from educe.language import model as m
-from educe.language.binding import Binder, yields
-from educe.language.tree import conjuncts, own_variables
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import Binder, yields
+from educe.language.ir.walking import conjuncts, own_variables
 from educe.tms.store import Store
 
 Bindings = Mapping[str, Any]

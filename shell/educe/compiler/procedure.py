@@ -16,10 +16,10 @@ from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.ordering import Sizes, ordered
 from educe.compiler.views import Views
-from educe.language import model as m
-from educe.language.binding import holds_by_default
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import holds_by_default
+from educe.language.ir.walking import conjuncts, head
 from educe.language.names import fold
-from educe.language.tree import conjuncts, head
 from educe.tms.store import Store
 
 Keys = Collection[m.Key]

@@ -10,7 +10,7 @@ from educe.compiler.context import Context
 from educe.compiler.observer import Observer
 from educe.compiler.parts import Parts
 from educe.compiler.procedure import Procedure
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 
 _SMALL = 1000  # attributes; fusing more is put off until it has been wanted often enough to pay
 

@@ -11,14 +11,14 @@ from educe.calculus import arithmetic
 from educe.calculus.arithmetic import FAILURES, Bag, Interval, is_number, show
 from educe.calculus.certainty import SLACK
 from educe.errors import LimitError
-from educe.language import model as m
-from educe.language.values import within
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import within
 from educe.tms.store import Store
 
 if TYPE_CHECKING:
     from educe.calculus.mamdani import Term
     from educe.calculus.shapes import Shape
-    from educe.evidence.protocol import Question, Situation
+    from educe.families.protocol import Question, Situation
 
 Guarded = Callable[..., Any]
 Site = tuple[int, int] | None  # the attribute and the clause that arithmetic belongs to

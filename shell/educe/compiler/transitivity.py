@@ -10,8 +10,8 @@ from typing import Any
 
 from educe.compiler.parts import Firing, unify
 from educe.compiler.procedure import Procedure
-from educe.language import model as m
-from educe.language.tree import conjuncts
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts
 from educe.tms.store import EMPTY, Store
 
 

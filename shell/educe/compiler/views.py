@@ -17,9 +17,9 @@ from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import packed, tupled
 from educe.compiler.ordering import SMALL, Sizes, ordered, work
-from educe.language import model as m
-from educe.language.binding import clause_binders, has_equation, reach
-from educe.language.tree import conjuncts, head, own_variables
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import clause_binders, has_equation, reach
+from educe.language.ir.walking import conjuncts, head, own_variables
 from educe.tms.store import Store
 
 

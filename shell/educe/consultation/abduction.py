@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
-from educe.api.queries import Queries
-from educe.case.case import Case
-from educe.engine.suppositions import MAX_LISTED, Atom, Suppositions
+from educe.consultation.case import Case
+from educe.consultation.queries import Queries
+from educe.engine.assumptions import MAX_LISTED, Atom, Suppositions
 from educe.explain.abduction import Abduction, Cover, Covers, Diagnosis, Role, Sets
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.language.names import fold
 
 if TYPE_CHECKING:
-    from educe.evidence.causes import CauseSituation
+    from educe.families.causes.source import CauseSituation
 
 
 def explain(case: Case, queries: Queries, condition: str | None) -> Abduction | None:

@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from educe.case import outcomes
-from educe.case.case import TOLD, Case
+from educe.consultation import outcomes
+from educe.consultation.case import TOLD, Case
 from educe.engine.agenda import Agenda, Match
-from educe.engine.forward import collector_paused
 from educe.errors import LimitError
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.series import make_series
+from educe.language.ir.values import admit, answer, strength
 from educe.language.names import listed
-from educe.language.series import make_series
 from educe.language.sources import Fault
-from educe.language.values import admit, answer, strength
 from educe.limits import limit_setting
+from educe.tms.jtms import collector_paused
 
 MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact
 _RECENT = 1000  # firings, among which a loop is looked for

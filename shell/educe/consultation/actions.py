@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.case.case import Case
-from educe.case.outcomes import shown
+from educe.consultation.case import Case
+from educe.consultation.outcomes import shown
 from educe.errors import Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 
 if TYPE_CHECKING:
-    from educe.case.acting import Actor, Effect
+    from educe.consultation.acting import Actor, Effect
 
 
 class Match(NamedTuple):

@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from educe.compiler.program import Program
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.language.names import fold
 
 if TYPE_CHECKING:

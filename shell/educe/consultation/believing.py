@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from educe.api import intake, views
-from educe.api.records import Advice, Conclusion, Conflict
-from educe.api.telling import Telling, reported
-from educe.case import outcomes, reports
+from educe.consultation import evaluation as reports
+from educe.consultation import intake, outcomes, views
+from educe.consultation.records import Advice, Conclusion, Conflict
+from educe.consultation.telling import Telling, reported
 from educe.engine.extensions import MAX_EXTENSIONS
-from educe.engine.forward import CURRENT, collector_paused
 from educe.errors import Error, brief
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.language.sources import Fault
+from educe.tms.jtms import CURRENT, collector_paused
 
 
 class Extensions(list[list[str]]):
@@ -104,7 +104,7 @@ class Believing(Telling):
         case.engine.update()
         if not case.engine.store.doubts and not case.base.model.nevers and not case.base.model.models:
             return []
-        from educe.case.troubles import conflicts
+        from educe.consultation.conflicts import conflicts
 
         return [Conflict(text, [views.fact(case, *place) for place in places]) for text, places in conflicts(case)]
 
@@ -130,6 +130,6 @@ class Believing(Telling):
         idle = case.actor.failures.copy() if case.actor else []
         if not store.failures and all(each.group < 0 and not any(each.entities) for each in given):
             return idle
-        from educe.case.troubles import disagreements, failures, strays
+        from educe.consultation.conflicts import disagreements, failures, strays
 
         return disagreements(case) + strays(case) + failures(case) + idle

@@ -8,18 +8,18 @@ from datetime import date
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.case.base import Base
-from educe.case.spellings import CaseSpellings
-from educe.engine.forward import Engine, collector_paused
-from educe.engine.wants import FIRST, VALUE, Instances, Trail, Want, unwind
+from educe.consultation.base import Base
+from educe.consultation.spellings import CaseSpellings
+from educe.engine.inquiries import FIRST, VALUE, Instances, Trail, Want, unwind
 from educe.errors import Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.language.names import fold
 from educe.language.sources import Fault
+from educe.tms.jtms import Engine, collector_paused
 from educe.tms.store import EMPTY
 
 if TYPE_CHECKING:
-    from educe.case.acting import Actor
+    from educe.consultation.acting import Actor
     from educe.engine.interview import Interview
     from educe.explain.proofs import Prover
     from educe.explain.wording import Words
@@ -97,7 +97,7 @@ class Case:
     def agenda(self) -> Actor:
         """From the first call on, changes are followed in their order, which decides what is newest."""
         if self.actor is None:
-            from educe.case.acting import Actor
+            from educe.consultation.acting import Actor
 
             self.actor = Actor(self)
         return self.actor

@@ -7,16 +7,16 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import equal, sort_key
 from educe.calculus.certainty import YES, detail_of
-from educe.case.case import Case
 from educe.compiler.clauses import Use
+from educe.consultation.case import Case
 from educe.explain.conditions import ordered
 from educe.explain.data import Condition
 from educe.explain.proofs import Prover
 from educe.explain.wording import figure, rule_title
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import write
+from educe.language.ir.walking import walk
 from educe.language.names import listed
-from educe.language.tree import walk
-from educe.language.values import write
 
 
 class Clash(NamedTuple):

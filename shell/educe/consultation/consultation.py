@@ -6,23 +6,25 @@ import os
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from educe.api import actions, intake, networks, timelines, views
-from educe.api.believing import Believing
-from educe.api.interrupts import answering
-from educe.api.queries import Queries
-from educe.api.records import Estimate, NextTest, Question, TimeModel, Trellis
-from educe.api.telling import reported
-from educe.case import outcomes, reports
-from educe.case.case import Case, Pending
-from educe.engine.wants import VALUE, Want
+from educe.consultation import actions, intake, outcomes, views
+from educe.consultation import evaluation as reports
+from educe.consultation.believing import Believing
+from educe.consultation.case import Case, Pending
+from educe.consultation.interrupts import answering
+from educe.consultation.queries import Queries
+from educe.consultation.records import Estimate, NextTest, Question, TimeModel, Trellis
+from educe.consultation.telling import reported
+from educe.engine.inquiries import VALUE, Want
 from educe.errors import Error, as_text, brief
+from educe.families.networks import view as networks
+from educe.families.temporal import view as timelines
 from educe.files import as_path, write_atomically
-from educe.language import model as m
-from educe.language.tree import own_variables
-from educe.language.values import argument
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import argument
+from educe.language.ir.walking import own_variables
 
 if TYPE_CHECKING:
-    from educe.api.knowledge_base import KnowledgeBase
+    from educe.consultation.knowledge_base import KnowledgeBase
     from educe.explain.abduction import Abduction
     from educe.explain.changes import Changes, Snapshot
     from educe.explain.how import Proof
@@ -45,7 +47,7 @@ class Consultation(Believing):
         return self.kb.restore, (self.to_dict(),)
 
     def _repr_html_(self) -> str:
-        from educe.api.notebook import consultation
+        from educe.consultation.notebook import consultation
 
         return consultation(self)
 
@@ -134,7 +136,7 @@ class Consultation(Believing):
 
     def how(self, subject: str | None = None) -> Proof:
         """The proof of a condition, an attribute or an expression; with none, of the conclusions."""
-        from educe.case.explanations import how
+        from educe.consultation.explanations import how
 
         case = self._case
         case.engine.update()
@@ -155,13 +157,13 @@ class Consultation(Believing):
         """The competing covers and the diagnoses, or the assumptions that explain a condition; or else `how`."""
         if not self.abductive:
             return self.how(condition)
-        from educe.api.abduction import explain
+        from educe.consultation.abduction import explain
 
         return explain(self._case, self._queries, condition) or self.how(condition)
 
     def why_not(self, condition: str) -> WhyNot:
         """Each rule that could have concluded it, and what stopped it."""
-        from educe.case.explanations import why_not
+        from educe.consultation.explanations import why_not
 
         case, node = self._case, self._subject(condition)
         if type(node) is m.Read and case.base.attributes[node.slot].kind == m.YES_NO:
@@ -185,7 +187,7 @@ class Consultation(Believing):
 
     def snapshot(self) -> Snapshot:
         """What rules conclude now, to give to `changes_since` later."""
-        from educe.case.explanations import snapshot
+        from educe.consultation.explanations import snapshot
 
         return snapshot(self._case)
 
@@ -247,7 +249,7 @@ class Consultation(Believing):
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes."""
-        from educe.case.saving import dump
+        from educe.consultation.saving import dump
 
         return dump(self._case)
 
@@ -259,6 +261,6 @@ class Consultation(Believing):
 
     def as_test(self, name: str) -> str:
         """A `test` block that replays this consultation and expects what it has come to."""
-        from educe.scripting.recording import record
+        from educe.authoring.testing.recording import record
 
         return record(self._case, as_text(name))

@@ -8,14 +8,14 @@ from functools import partial
 from typing import Any
 
 from educe.calculus.arithmetic import Bag, Listing, Statement, sort_key
-from educe.case import outcomes
-from educe.case.case import Case
+from educe.consultation import outcomes
+from educe.consultation.case import Case
 from educe.engine.extensions import MAX_EXTENSIONS, extensions
 from educe.explain.wording import Words
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import write
+from educe.language.ir.walking import walk
 from educe.language.names import fold
-from educe.language.tree import walk
-from educe.language.values import write
 
 
 def needs_detail(node: m.Node) -> bool:
@@ -78,7 +78,7 @@ def _report(case: Case, report: m.Report) -> Any:
     if name == "asked":
         return [_fact(case, words, want.slot, m.pack(want.arguments)) for want in case.course.asked]
     if name == "conflicts":
-        from educe.case.troubles import conflicts
+        from educe.consultation.conflicts import conflicts
 
         distinct = dict.fromkeys(tuple(clash.facts) for clash in conflicts(case))
         return Bag([_fact(case, words, *place) for place in facts] for facts in distinct)
@@ -101,7 +101,7 @@ def _capped(name: str, listing: Listing, cut: bool) -> Listing:
 
 
 def _supposed(case: Case, words: Words, report: m.Report) -> Any:
-    from educe.engine.suppositions import MAX_LISTED, Suppositions
+    from educe.engine.assumptions import MAX_LISTED, Suppositions
 
     def atom(slot: int, key: m.Key) -> Statement:
         return _statement(words.subject(slot, m.unpack(key)), _forms(case, slot, key)[0])

@@ -2,17 +2,18 @@
 
 from __future__ import annotations
 
-from educe.case import outcomes, troubles
-from educe.case.case import Case
 from educe.compiler.parts import unify
-from educe.engine.forward import collector_paused
+from educe.consultation import conflicts as troubles
+from educe.consultation import outcomes
+from educe.consultation.case import Case
 from educe.explain.changes import Snapshot, Standing
 from educe.explain.data import Condition
 from educe.explain.how import Proof
 from educe.explain.proofs import Prover
 from educe.explain.why_not import Objector, WhyNot
-from educe.language import model as m
-from educe.language.tree import own_variables
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import own_variables
+from educe.tms.jtms import collector_paused
 
 
 def _readings(case: Case, prover: Prover, node: m.Expression) -> list[Condition]:

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from educe.api.knowledge_base import KnowledgeBase
-from educe.case.case import Case
-from educe.case.saving import FORMAT
+from educe.consultation.case import Case
+from educe.consultation.knowledge_base import KnowledgeBase
+from educe.consultation.saving import FORMAT
 from educe.errors import Error
 from educe.files import read_json
-from educe.language import model as m
-from educe.language.fact_files import sheet_facts, text_facts
-from educe.language.vocabulary import Vocabulary
+from educe.language.check.fact_files import sheet_facts, text_facts
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import Vocabulary
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import NamedTuple, TypeVar
 
-from educe.api.consultation import Consultation
-from educe.case import outcomes
-from educe.case.case import Case
+from educe.consultation import outcomes
+from educe.consultation.case import Case
+from educe.consultation.consultation import Consultation
 from educe.errors import Error
-from educe.language import model as m
-from educe.language.templates import typed_form
+from educe.language.ir import rulebase as m
+from educe.language.ir.templates import typed_form
 
 T = TypeVar("T")
 

@@ -6,8 +6,8 @@ from collections.abc import Mapping
 from typing import Any
 
 from educe.calculus.arithmetic import show
-from educe.case.base import Base
-from educe.language import model as m
+from educe.consultation.base import Base
+from educe.language.ir import rulebase as m
 from educe.language.names import fold
 from educe.tms.store import Store
 

@@ -7,15 +7,15 @@ from collections.abc import Iterable, Mapping
 from itertools import chain
 from typing import Any
 
-from educe.case.base import Base
-from educe.case.spellings import CaseSpellings
+from educe.consultation.base import Base
+from educe.consultation.spellings import CaseSpellings
 from educe.errors import Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.series import make_series
+from educe.language.ir.values import Spellings, admit, answer, argument, strength
+from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.names import all_folded, arguments_counted
-from educe.language.series import make_series
 from educe.language.sources import Fault
-from educe.language.values import Spellings, admit, answer, argument, strength
-from educe.language.vocabulary import Vocabulary, signature
 
 
 def error(fault: Fault, lead: str = "") -> Error:

@@ -6,9 +6,9 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from educe.case.case import TOLD, Case
-from educe.engine.wants import VALUE, Want
-from educe.language import model as m
+from educe.consultation.case import TOLD, Case
+from educe.engine.inquiries import VALUE, Want
+from educe.language.ir import rulebase as m
 
 T = TypeVar("T")
 

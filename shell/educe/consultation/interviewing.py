@@ -5,17 +5,17 @@ from __future__ import annotations
 from collections.abc import Iterator, Mapping
 from typing import Any, NamedTuple
 
-from educe.api import views
-from educe.api.answers import label
-from educe.api.consultation import Consultation
-from educe.api.records import Fact, Question
 from educe.calculus.arithmetic import show
-from educe.case.case import MADE, Case, Reply
-from educe.engine.wants import FIRST, VALUE, Want
+from educe.consultation import views
+from educe.consultation.case import MADE, Case, Reply
+from educe.consultation.consultation import Consultation
+from educe.consultation.records import Fact, Question
+from educe.engine.inquiries import FIRST, VALUE, Want
 from educe.errors import Error
 from educe.explain.wording import figure
-from educe.language import model as m
-from educe.language.values import constant
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import constant
+from educe.reading.answers import label
 
 _READINGS = 12  # of a series, that are spelled out
 

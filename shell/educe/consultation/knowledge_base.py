@@ -8,23 +8,24 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from educe.api import intake, networks
-from educe.api.consultation import Consultation
-from educe.api.inputs import Inputs
-from educe.api.queries import Queries
-from educe.api.records import Attribute
-from educe.case.base import Base
-from educe.case.case import Case
+from educe.consultation import intake
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.consultation.consultation import Consultation
+from educe.consultation.inputs import Inputs
+from educe.consultation.queries import Queries
+from educe.consultation.records import Attribute
 from educe.errors import Diagnostic, Error, as_text, brief, one_line
+from educe.families.networks import view as networks
 from educe.files import as_path, read_json
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
 
 if TYPE_CHECKING:
+    from educe.authoring.testing.runner import Result
     from educe.compiler.host import Functions
     from educe.models.network import Network
-    from educe.scripting.runner import Result
 
 
 class KnowledgeBase:
@@ -44,7 +45,7 @@ class KnowledgeBase:
         return f"<KnowledgeBase {self.title or self._base.model.sources.names[0]!r}>"
 
     def _repr_html_(self) -> str:
-        from educe.api.notebook import knowledge_base
+        from educe.consultation.notebook import knowledge_base
 
         return knowledge_base(self)
 
@@ -70,7 +71,7 @@ class KnowledgeBase:
 
     def warnings(self) -> list[Diagnostic]:
         """The `notes`, and what is legal but probably a mistake, in file order. Each call works them out anew."""
-        from educe.review import review
+        from educe.authoring.lint import review
 
         return review(self._base.model)
 
@@ -150,7 +151,7 @@ class KnowledgeBase:
 
     def restore(self, data: Any, name: str = "this") -> Consultation:
         """As `resume`, from what `Consultation.to_dict` gave, and with no warning."""
-        from educe.case.saving import restore
+        from educe.consultation.saving import restore
 
         case, dropped = restore(self._base, data, name)
         return Consultation(self, case, self._queries, tuple(dropped))
@@ -160,7 +161,7 @@ class KnowledgeBase:
 
     def test(self, number: int | None = None) -> list[Result]:
         """Run the `test` blocks, or only the one at a position in `tests()`."""
-        from educe.scripting.runner import run_test
+        from educe.authoring.testing.runner import run_test
 
         tests = self._base.model.tests
         if number is not None and not (isinstance(number, int) and -len(tests) <= number < len(tests)):

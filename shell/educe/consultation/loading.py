@@ -8,16 +8,16 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from educe.api.knowledge_base import KnowledgeBase
 from educe.cache import Entry
-from educe.engine.forward import collector_paused
+from educe.consultation.knowledge_base import KnowledgeBase
 from educe.errors import Diagnostic, Error, as_text
 from educe.files import as_path, check_length, decode, read_bytes
 from educe.language.names import did_you_mean, fold, listed
+from educe.tms.jtms import collector_paused
 
 if TYPE_CHECKING:
     from educe.compiler.host import Functions
-    from educe.language.model import Model
+    from educe.language.ir.rulebase import Model
 
 _WORTH_CACHING = 20_000  # characters of a text that comes from no file
 
@@ -61,7 +61,7 @@ class Draft(NamedTuple):
 
 def draft(text: str, name: str, path: Path | None, folder: Path, buffers: Mapping[Path, str]) -> Draft:
     """Check a text that is being edited, with other unsaved `buffers`. Nothing is cached, and no host is needed."""
-    from educe.language.checker import examine
+    from educe.language.check.checker import examine
 
     with collector_paused():
         model, _, errors = examine(text, name, path, folder, buffers)
@@ -90,13 +90,13 @@ def _load(
         entry = Entry(data, os.fsencode(name), os.fsencode(folder.absolute())) if cached else None
         model = entry.read() if entry else None
         if model is None:
-            from educe.language.checker import check
+            from educe.language.check.checker import check
 
             model, files = check(decode(source) if isinstance(source, bytes) else source, name, path, folder)
             if entry:
                 entry.write(model, files)
         if model.functions or functions is not None:
-            from educe.api.supplying import supply
+            from educe.consultation.supplying import supply
 
             functions = supply(model, {} if functions is None else functions, partial)
         return KnowledgeBase(model, path and path.absolute(), functions)

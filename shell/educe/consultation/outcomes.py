@@ -9,9 +9,9 @@ from educe.calculus.arithmetic import Interval, Listing, sort_key
 from educe.calculus.certainty import YES, detail_of, listed
 from educe.calculus.certainty import certainty as certainty_of
 from educe.calculus.series import Series
-from educe.case.case import Case
 from educe.compiler.parts import unify
-from educe.language import model as m
+from educe.consultation.case import Case
+from educe.language.ir import rulebase as m
 
 Held = tuple[int, m.Key, Any, float]  # an attribute, its arguments, a value and its CF; yes/no values are bools
 

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from educe.api.consultation import Consultation
-from educe.case import outcomes
-from educe.language import model as m
-from educe.language.tree import head, walk
+from educe.consultation import outcomes
+from educe.consultation.consultation import Consultation
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import head, walk
 
 
 class Plottable(NamedTuple):

@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from educe.api.consultation import Consultation
-from educe.api.records import Advice, Conclusion
-from educe.language import model as m
+from educe.consultation.consultation import Consultation
+from educe.consultation.records import Advice, Conclusion
+from educe.language.ir import rulebase as m
 
 if TYPE_CHECKING:
     from educe.explain.abduction import Abduction

@@ -6,11 +6,11 @@ import re
 from collections import ChainMap
 from typing import Any, NamedTuple
 
-from educe.case.base import Base
-from educe.case.reports import needs_detail
-from educe.language import model as m
+from educe.consultation.base import Base
+from educe.consultation.evaluation import needs_detail
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import Vocabulary
 from educe.language.names import fold
-from educe.language.vocabulary import Vocabulary
 
 _KEPT = 10_000
 _NAME = r"[a-zA-Z][a-zA-Z0-9_-]*"
@@ -48,8 +48,8 @@ class Queries:
         """`way` names the function of `language.queries` that reads the text."""
         query = self._checked.get((way, text)) if type(text) is str else None
         if query is None:
-            from educe.language import queries
-            from educe.language.expressions import Typed
+            from educe.language.check import queries
+            from educe.language.check.expressions import Typed
 
             found = getattr(queries, way)(self.vocabulary(), text)
             node = found.expression if isinstance(found, Typed) else found

@@ -7,17 +7,17 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
-from educe.case.base import Base
-from educe.case.case import TOLD, Case, Reply
-from educe.case.outcomes import shown
-from educe.engine.wants import ANOTHER, ANY, FIRST, VALUE, Want
+from educe.consultation.base import Base
+from educe.consultation.case import TOLD, Case, Reply
+from educe.consultation.outcomes import shown
+from educe.engine.inquiries import ANOTHER, ANY, FIRST, VALUE, Want
 from educe.errors import Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.series import make_series
+from educe.language.ir.values import admit, answer, argument, constant, strength
+from educe.language.ir.vocabulary import signature
 from educe.language.names import fold
-from educe.language.series import make_series
 from educe.language.sources import Fault
-from educe.language.values import admit, answer, argument, constant, strength
-from educe.language.vocabulary import signature
 
 FORMAT, VERSION = "educe consultation", 1
 

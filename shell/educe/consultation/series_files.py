@@ -6,15 +6,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from educe.case.case import Case
+from educe.consultation.case import Case
 from educe.errors import Error, LoadError
 from educe.files import read_bytes
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.fact_files import vocabulary_for
-from educe.language.sheet_rows import Columns, SheetReader
+from educe.language.check.fact_files import vocabulary_for
+from educe.language.check.sheet_rows import Columns, SheetReader
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
-from educe.language.vocabulary import Vocabulary
+from educe.language.syntax import tree as syntax
 
 
 def read_column(case: Case, attribute: m.Attribute, key: m.Key, path: Path, column: str | None) -> list[Any]:

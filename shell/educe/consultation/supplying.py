@@ -6,9 +6,9 @@ import inspect
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from educe.case.case import Case
+from educe.consultation.case import Case
 from educe.errors import Error, LoadError, as_text, brief
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.language.names import arguments_counted, did_you_mean, fold, nearest
 
 

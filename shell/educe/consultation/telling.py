@@ -8,21 +8,21 @@ from datetime import date
 from functools import wraps
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from educe.api import intake, views
-from educe.api.interrupts import finish, whole
-from educe.api.queries import Queries
-from educe.api.records import Fact
-from educe.case.case import Case
-from educe.engine.forward import collector_paused
+from educe.consultation import intake, views
+from educe.consultation.case import Case
+from educe.consultation.interrupts import finish, whole
+from educe.consultation.queries import Queries
+from educe.consultation.records import Fact
 from educe.errors import Error, as_text, brief
 from educe.files import as_path
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import Spellings, argument, check_parent, constant
 from educe.language.names import fold
 from educe.language.sources import Fault
-from educe.language.values import Spellings, argument, check_parent, constant
+from educe.tms.jtms import collector_paused
 
 if TYPE_CHECKING:
-    from educe.api.knowledge_base import KnowledgeBase
+    from educe.consultation.knowledge_base import KnowledgeBase
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -111,8 +111,8 @@ class Telling:
             self.tell(name, value)
 
     def _read_facts(self, text: str, bare: bool = False, appending: bool = False) -> tuple[m.Fact, ...]:
-        from educe.language.queries import facts
-        from educe.language.vocabulary import Vocabulary
+        from educe.language.check.queries import facts
+        from educe.language.ir.vocabulary import Vocabulary
 
         return facts(Vocabulary(self._case.base.model, self._case.spellings), text, bare, appending)
 
@@ -134,7 +134,7 @@ class Telling:
         self, attribute: str, path: str | os.PathLike[str], column: str | None = None, *, of: Any = ()
     ) -> list[Any]:
         """A column of a CSV file or a workbook, as readings for `tell`, `answer` or `append`."""
-        from educe.api.series_files import read_column
+        from educe.consultation.series_files import read_column
 
         heading = None if column is None else as_text(column, "a column's heading")
         return read_column(self._case, *self._series(attribute, of, noting=False), as_path(path), heading)
@@ -153,7 +153,7 @@ class Telling:
 
     def give_file(self, path: str | os.PathLike[str]) -> None:
         """Give the facts in a CSV file, a workbook, a JSON file or a text in the rule language."""
-        from educe.api.fact_files import read_facts
+        from educe.consultation.fact_files import read_facts
 
         whole(self._case, self._give_read, list(read_facts(self.kb, self._case, as_path(path))))
 
@@ -196,6 +196,6 @@ class Telling:
     @reported
     def refresh(self, name: str | None = None, *, of: Any = None) -> None:
         """Forget what the host answered: all, one source's answers, or one for the arguments `of`."""
-        from educe.api.supplying import refresh
+        from educe.consultation.supplying import refresh
 
         refresh(self._case, name, of)

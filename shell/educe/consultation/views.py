@@ -7,14 +7,15 @@ from itertools import repeat
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
-from educe.api.records import Conclusion, Fact, Question
 from educe.calculus.arithmetic import is_number, sort_key
-from educe.case import outcomes, reports
-from educe.case.case import Case
-from educe.case.outcomes import Held, shown
-from educe.engine.wants import ANY, VALUE, Want
-from educe.language import model as m
-from educe.language.values import expected
+from educe.consultation import evaluation as reports
+from educe.consultation import outcomes
+from educe.consultation.case import Case
+from educe.consultation.outcomes import Held, shown
+from educe.consultation.records import Conclusion, Fact, Question
+from educe.engine.inquiries import ANY, VALUE, Want
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import expected
 
 if TYPE_CHECKING:
     from educe.plots import FuzzyPlot

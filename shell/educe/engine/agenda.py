@@ -14,9 +14,9 @@ from educe.calculus.certainty import UNKNOWN
 from educe.compiler.actions import Matcher
 from educe.compiler.code import Function
 from educe.compiler.program import Program
-from educe.engine.forward import Engine
-from educe.language import model as m
-from educe.language.tree import walk
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import walk
+from educe.tms.jtms import Engine
 
 Match = tuple[int, tuple[Any, ...]]  # an action's place in the file, and its variables' values
 Seed = tuple[int, Function, m.Key]

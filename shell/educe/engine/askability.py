@@ -6,9 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from educe.compiler.program import Program
-from educe.language import model as m
-from educe.language.binding import Binder, Scan, Union, binders, clause_binders, reach, yields
-from educe.language.tree import conjuncts, head, mentioned, own_variables
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import Binder, Scan, Union, binders, clause_binders, reach, yields
+from educe.language.ir.walking import conjuncts, head, mentioned, own_variables
 
 Plan = tuple[list[tuple[frozenset[str], m.Condition]], list[Binder]]
 

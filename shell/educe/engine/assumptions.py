@@ -13,16 +13,16 @@ from typing import Any
 from educe.calculus.arithmetic import FAILURES, equal, sort_key
 from educe.calculus.certainty import YES, certainty, evidence
 from educe.compiler.runtime import admitter
-from educe.engine.forward import Engine
 from educe.errors import Error, LimitError
-from educe.language import model as m
-from educe.language.assumptions import check_supposable
-from educe.language.binding import Assign, Binder, Scan, Union, binders, yields
+from educe.language.check.assumptions import check_supposable
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import Assign, Binder, Scan, Union, binders, yields
+from educe.language.ir.walking import conjuncts, head, mentioned, negate, own_variables, walk
 from educe.language.sources import Fault
-from educe.language.tree import conjuncts, head, mentioned, negate, own_variables, walk
 from educe.limits import limit_setting
 from educe.tms import hitting
 from educe.tms.atms import ALWAYS, ATMS, NEVER, Label
+from educe.tms.jtms import Engine
 from educe.tms.store import Store
 
 MAX_LISTED = 100

@@ -13,12 +13,12 @@ from typing import Any
 
 from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import YES, certainty
-from educe.engine.forward import Engine
 from educe.errors import Error, LimitError
-from educe.language import model as m
-from educe.language.graphs import components
-from educe.language.tree import negate, own_variables, substitute, walk
+from educe.language.ir import rulebase as m
+from educe.language.ir.components import components
+from educe.language.ir.walking import negate, own_variables, substitute, walk
 from educe.limits import limit_setting
+from educe.tms.jtms import Engine
 from educe.tms.minimal_models import Circumscription
 
 MAX_GROUND = 200_000  # instances of rules

@@ -13,13 +13,13 @@ from typing import Any
 from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import certainty, detail_of
 from educe.compiler.clauses import Use
-from educe.engine.alternation import Atom
-from educe.engine.forward import STALE, Engine
 from educe.errors import LimitError
-from educe.language import model as m
-from educe.language.graphs import components
-from educe.language.tree import substitute
+from educe.language.ir import rulebase as m
+from educe.language.ir.components import components
+from educe.language.ir.walking import substitute
 from educe.limits import limit_setting
+from educe.tms.jtms import STALE, Engine
+from educe.tms.wellfounded import Atom
 
 MAX_EXTENSIONS = 100
 MAX_TRIALS = 10_000

@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from educe.engine.forward import Engine
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.tms.jtms import Engine
 
 VALUE, ANY, ANOTHER, FIRST = range(4)
 

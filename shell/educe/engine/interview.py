@@ -13,11 +13,11 @@ from typing import Any
 from educe.calculus.certainty import SLACK, detail_of, evidence, net
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
-from educe.engine.forward import Engine
+from educe.engine.inquiries import VALUE, Instances, Link, Trail, Want, is_offer
 from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Lead, Prospect, Prospects, Walk
-from educe.engine.wants import VALUE, Instances, Link, Trail, Want, is_offer
-from educe.language import model as m
-from educe.language.tree import head, mentioned, parts, walk
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import head, mentioned, parts, walk
+from educe.tms.jtms import Engine
 
 Target = tuple[int, tuple[Any, ...]]
 

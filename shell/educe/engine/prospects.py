@@ -15,11 +15,11 @@ from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
-from educe.engine.forward import Engine
-from educe.engine.wants import Instances, Link, Trail, Want, is_offer
-from educe.language import model as m
-from educe.language.binding import Assign, Binder, Scan, Union, Values
-from educe.language.tree import parts
+from educe.engine.inquiries import Instances, Link, Trail, Want, is_offer
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
+from educe.language.ir.walking import parts
+from educe.tms.jtms import Engine
 
 Bound = dict[str, Any]
 Lead = Trail | Want | Link | None

@@ -9,11 +9,11 @@ from educe.calculus.arithmetic import equal, is_number, sort_key
 from educe.calculus.certainty import YES, certainty, evidence, measures
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
-from educe.evidence.protocol import briefly
 from educe.explain.data import Condition, RuleNote
 from educe.explain.wording import Bound, Words, is_implied, rule_title, visible
-from educe.language import model as m
-from educe.language.tree import conjuncts, negate, own_variables, parts, walk
+from educe.families.protocol import briefly
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts, negate, own_variables, parts, walk
 from educe.limits import limit_setting
 
 Node = tuple[int, m.Key, Any]  # an attribute, its arguments, and a value (None for yes/no, or for no value)

@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterator
 from educe.calculus.certainty import detail_of, weigh
 from educe.compiler.parts import Firing
 from educe.compiler.program import Program
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.tms.store import Store
 
 Atom = tuple[int, m.Key]

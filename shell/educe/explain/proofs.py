@@ -15,8 +15,8 @@ from educe.explain.conditions import Dissector, Node, ordered, used_parts
 from educe.explain.data import Belief, Condition, Justification
 from educe.explain.grounding import Fired, Grounding
 from educe.explain.wording import Words, figure
-from educe.language import model as m
-from educe.language.tree import head
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import head
 
 _SPELLED_OUT = 20  # factors in a product
 

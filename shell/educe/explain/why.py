@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from dataclasses import dataclass
 
-from educe.engine.wants import Trail
+from educe.engine.inquiries import Trail
 from educe.errors import one_line
 from educe.explain.conditions import Dissector
 from educe.explain.data import Explanation, RuleNote
 from educe.explain.wording import Words, figure, is_implied, visible
-from educe.language import model as m
-from educe.language.tree import mentioned, walk
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import mentioned, walk
 
 _SHOWN = 8  # steps
 

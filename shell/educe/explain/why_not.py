@@ -15,10 +15,10 @@ from educe.explain.data import Condition, Explanation, RuleNote
 from educe.explain.how import BASES, WIDTH
 from educe.explain.proofs import Prover
 from educe.explain.wording import Bound, figure, is_implied, visible
-from educe.language import model as m
-from educe.language.binding import binders, reach
-from educe.language.defaults import OTHERWISE, concludes_against
-from educe.language.tree import conjuncts, head, mentioned, own_variables, walk
+from educe.language.check.defaults import OTHERWISE, concludes_against
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import binders, reach
+from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, walk
 
 _DEPTH = 2  # rules that are followed down from the one that was stopped
 _FOLLOWED = 200_000  # ways through a premise

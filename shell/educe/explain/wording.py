@@ -10,13 +10,13 @@ from educe.calculus.arithmetic import show
 from educe.calculus.series import Series
 from educe.compiler.program import Program
 from educe.explain.denial import deny
-from educe.language import model as m
-from educe.language.matching import Cases, cases_of
+from educe.language.ir import rulebase as m
+from educe.language.ir.matching import Cases, cases_of
+from educe.language.ir.templates import pieces
+from educe.language.ir.values import Spellings, spell, write
+from educe.language.ir.vocabulary import QUERIES
+from educe.language.ir.walking import own_variables
 from educe.language.names import fold
-from educe.language.templates import pieces
-from educe.language.tree import own_variables
-from educe.language.values import Spellings, spell, write
-from educe.language.vocabulary import QUERIES
 from educe.tms.store import EMPTY, Store
 
 Bound = Mapping[str, Any]

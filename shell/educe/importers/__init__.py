@@ -6,11 +6,11 @@ import re
 from pathlib import Path
 
 from educe.errors import Error, LimitError
+from educe.families.networks.formats import is_network_file, read_network_file
 from educe.files import NETWORK_SUFFIXES, decode, read_bytes
-from educe.importers.controller import Source
+from educe.importers.fuzzy.controller import Source
+from educe.importers.fuzzy.writer import write
 from educe.importers.networks import to_text
-from educe.importers.writer import write
-from educe.netfiles import is_network_file, read_network_file
 
 __all__ = ["convert"]
 
@@ -35,9 +35,9 @@ def _controller(path: Path, data: bytes) -> str:
         raise LimitError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB for a controller; split it up")
     source = Source(str(path), decode(data))
     if _format(path, source.text) == ".fis":
-        from educe.importers.fis import read
+        from educe.importers.fuzzy.fis import read
     else:
-        from educe.importers.fcl import read
+        from educe.importers.fuzzy.fcl import read
     controller = read(source)
     source.check()
     return write(controller, source)

@@ -11,11 +11,11 @@ from typing import NamedTuple
 
 from educe.calculus.mamdani import AGGREGATIONS, DEFUZZIFIERS, INFERENCES
 from educe.calculus.shapes import SHAPES
-from educe.language import syntax
+from educe.language.ir.vocabulary import BUILT_INS, QUERIES, REPORTS, SUPPOSITIONS
 from educe.language.names import fold
-from educe.language.parser import keywords
-from educe.language.scanning import CURSOR, pieces, probe
-from educe.language.vocabulary import BUILT_INS, QUERIES, REPORTS, SUPPOSITIONS
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.parser import keywords
+from educe.language.syntax.scanning import CURSOR, pieces, probe
 from educe.lsp.documents import Chunk, Document
 from educe.lsp.hover import type_of
 from educe.lsp.index import TRUTHS, Index

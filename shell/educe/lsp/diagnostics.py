@@ -6,11 +6,11 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from educe.api.loading import Draft, draft
+from educe.consultation.loading import Draft, draft
 from educe.errors import Diagnostic, printable
-from educe.language import model as m
-from educe.language.reading import resolved
-from educe.language.scanning import pieces
+from educe.language.ir import rulebase as m
+from educe.language.syntax.includes import resolved
+from educe.language.syntax.scanning import pieces
 from educe.lsp.documents import Document
 from educe.lsp.workspace import Disk, Workspace
 

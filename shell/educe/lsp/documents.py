@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from educe.files import plain_lines
-from educe.language import syntax
 from educe.language.names import fold
-from educe.language.parser import declaration_starts
-from educe.language.reading import named_file, resolved
-from educe.language.scanning import SKIPPED, pieces, scan
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.includes import named_file, resolved
+from educe.language.syntax.parser import declaration_starts
+from educe.language.syntax.scanning import SKIPPED, pieces, scan
 from educe.lsp.mentions import FILE, NAME, Mention, Symbol, mentions
 
 _MAX_JOINED = 20  # lines of one declaration that look like the start of another

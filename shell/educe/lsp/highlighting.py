@@ -6,8 +6,8 @@ import re
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
-from educe.language.parser import keywords
-from educe.language.scanning import SKIPPED
+from educe.language.syntax.parser import keywords
+from educe.language.syntax.scanning import SKIPPED
 from educe.lsp import mentions
 from educe.lsp.documents import Chunk, Document
 from educe.lsp.index import Index

@@ -9,10 +9,10 @@ from typing import NamedTuple
 from educe.calculus.arithmetic import FUNCTIONS
 from educe.calculus.shapes import SHAPES
 from educe.errors import printable
-from educe.language import model as m
-from educe.language import syntax
+from educe.language.ir import rulebase as m
 from educe.language.names import listed
-from educe.language.scanning import MADE_UP, pieces
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.scanning import MADE_UP, pieces
 from educe.lsp.index import Index, Place
 from educe.lsp.mentions import ATTRIBUTE, BUILT_IN, CONCLUDES, FUNCTION, MODEL, NODE, OPTION, RULE, VALUE, Symbol
 

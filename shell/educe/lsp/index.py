@@ -6,11 +6,11 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from educe.language import model as m
-from educe.language import syntax
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import write
+from educe.language.ir.vocabulary import BUILT_INS, QUERIES, TODAY
 from educe.language.names import fold
-from educe.language.values import write
-from educe.language.vocabulary import BUILT_INS, QUERIES, TODAY
+from educe.language.syntax import tree as syntax
 from educe.lsp.documents import Chunk, Document
 from educe.lsp.mentions import (
     ATTRIBUTE,

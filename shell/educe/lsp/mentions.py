@@ -7,15 +7,15 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import show
-from educe.language import syntax
-from educe.language.expressions import MAX_NESTING
+from educe.language.check.expressions import MAX_NESTING
+from educe.language.check.statements import single_claims, statement
+from educe.language.ir.templates import pieces
+from educe.language.ir.vocabulary import QUERIES
 from educe.language.names import fold
-from educe.language.scanning import scan
 from educe.language.sources import Fault
-from educe.language.statements import single_claims, statement
-from educe.language.templates import pieces
-from educe.language.time_builder import PREVIOUS
-from educe.language.vocabulary import QUERIES
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.scanning import scan
+from educe.language.syntax.time_builder import PREVIOUS
 
 ATTRIBUTE, VALUE, RULE, VARIABLE, MODEL, NODE = "attribute", "value", "rule", "variable", "model", "node"
 FUNCTION, BUILT_IN, FILE, CONSTANT, OUTCOME = "function", "built-in", "file", "constant", "outcome"

@@ -20,7 +20,7 @@ from lsprotocol import types as lsp
 from pygls.exceptions import JsonRpcContentModified
 from pygls.lsp.server import LanguageServer
 
-from educe.language.reading import resolved
+from educe.language.syntax.includes import resolved
 from educe.lsp import highlighting
 from educe.lsp.diagnostics import Checks, Mark, Marks
 from educe.lsp.documents import Document

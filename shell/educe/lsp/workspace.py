@@ -10,7 +10,7 @@ from pathlib import Path
 
 from educe.errors import Error
 from educe.files import read_text
-from educe.language.reading import MAX_FILES, resolved
+from educe.language.syntax.includes import MAX_FILES, resolved
 from educe.lsp.documents import Document
 
 MAX_FOLDERS = 5000  # that are searched under each of the editor's

@@ -7,12 +7,12 @@ from datetime import date
 from functools import partial
 from typing import Any, NamedTuple
 
-from educe.api import readings
-from educe.api.records import Question
+from educe.consultation.records import Question
 from educe.errors import Error
 from educe.explain.wording import figure
+from educe.language.ir.templates import typed_form
 from educe.language.names import did_you_mean, listed
-from educe.language.templates import typed_form
+from educe.reading import series as readings
 
 MAX_LINE = 10_000
 

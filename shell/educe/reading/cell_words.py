@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.language.names import fold, fold_heading
 
 MISSING = ("", "?", "na", "n/a", "unknown")

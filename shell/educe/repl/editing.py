@@ -5,9 +5,9 @@ from __future__ import annotations
 import re
 
 from educe import Consultation, Error, Question
-from educe.api.answers import Answer, read_answer, read_series, unquoted
-from educe.api.interviewing import called_up
+from educe.consultation.interviewing import called_up
 from educe.language.names import fold, listed
+from educe.reading.answers import Answer, read_answer, read_series, unquoted
 from educe.repl.keeping import file_named
 from educe.repl.report import show_facts
 from educe.repl.state import State

@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 
 from educe import Question
-from educe.api.answers import label
 from educe.language.names import fold
+from educe.reading.answers import label
 from educe.repl.syntax import read_call
 
 _TOKEN = re.compile(r'"[^"]*"?|[-+]?[0-9]*\.?[0-9]+(?![\w-])|[^\s,()\[\]=<>!+*/^"]+|.', re.DOTALL)

@@ -5,10 +5,10 @@ from __future__ import annotations
 import re
 
 from educe import Attribute, Error
-from educe.api.answers import label
-from educe.api.goals import explained
-from educe.api.records import TimeModel
+from educe.consultation.goals import explained
+from educe.consultation.records import TimeModel
 from educe.language.names import did_you_mean, fold, listed
+from educe.reading.answers import label
 from educe.repl import networks, report, timelines
 from educe.repl.editing import show_answers
 from educe.repl.keeping import file_named

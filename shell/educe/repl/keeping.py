@@ -10,9 +10,9 @@ from pathlib import Path
 
 import educe
 from educe import Consultation, Error
-from educe.api.answers import unquoted
-from educe.api.knowledge_base import read_saved
+from educe.consultation.knowledge_base import read_saved
 from educe.files import read_bytes, write_atomically
+from educe.reading.answers import unquoted
 from educe.repl.report import show_examples
 from educe.repl.screen import counted
 from educe.repl.state import State

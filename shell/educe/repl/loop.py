@@ -8,9 +8,9 @@ from contextlib import suppress
 from functools import partial
 
 from educe import Conflict, Consultation, Error, LimitError, Question
-from educe.api.answers import MAX_LINE, label
-from educe.api.interviewing import called_up
+from educe.consultation.interviewing import called_up
 from educe.language.names import did_you_mean, listed, nearest
+from educe.reading.answers import MAX_LINE, label
 from educe.repl import acting, editing, inquiring, keeping, report
 from educe.repl.pipe import Pipe
 from educe.repl.screen import Screen, plain_warnings

@@ -7,12 +7,12 @@ from typing import TYPE_CHECKING
 
 from educe import Consultation, Error, KnowledgeBase
 from educe.errors import one_line
-from educe.evidence.protocol import figure
+from educe.families.protocol import figure
 from educe.language.names import fold, listed
 from educe.repl.screen import Screen, counted
 
 if TYPE_CHECKING:
-    from educe.api.networks import Choice
+    from educe.families.networks.view import Choice
     from educe.plots import NetworkPlot
 
 _POLICY_ROWS = 32

@@ -5,7 +5,7 @@ from __future__ import annotations
 import io
 import sys
 
-from educe.api.answers import MAX_LINE
+from educe.reading.answers import MAX_LINE
 from educe.repl.screen import Screen
 
 

@@ -7,10 +7,10 @@ from typing import TYPE_CHECKING
 
 import educe
 from educe import Conclusion, Conflict, Consultation, Fact, Question
-from educe.api import presenting
-from educe.api.answers import has_menu, has_menu_numbers, label
+from educe.consultation import presenting
 from educe.errors import one_line
 from educe.explain.wording import figure
+from educe.reading.answers import has_menu, has_menu_numbers, label
 from educe.repl.screen import Screen
 
 if TYPE_CHECKING:

@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from educe import Error, Question
-from educe.api.answers import read_answer
+from educe.reading.answers import read_answer
 
 
 class Command(NamedTuple):

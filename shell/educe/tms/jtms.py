@@ -12,11 +12,11 @@ from educe.compiler.context import JoinLimitError
 from educe.compiler.procedure import Procedure
 from educe.compiler.program import Program
 from educe.compiler.views import note_changes
-from educe.engine.alternation import Alternation
-from educe.engine.recursion import Recursion, Touched
 from educe.errors import LimitError
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.tms.recursion import Recursion, Touched
 from educe.tms.store import Store
+from educe.tms.wellfounded import Alternation
 
 FRESH, STALE, CURRENT = range(3)
 

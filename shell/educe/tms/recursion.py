@@ -16,7 +16,7 @@ from educe.compiler.clauses import Use
 from educe.compiler.procedure import EVERY, LOOPING, SOME, Keys
 from educe.compiler.program import Program, Spreader
 from educe.compiler.transitivity import steps_of
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.tms.store import Ranked, Store
 
 Touched = dict[int, dict[m.Key, None]]

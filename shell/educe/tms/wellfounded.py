@@ -11,10 +11,10 @@ from collections.abc import Iterable, Sequence
 from educe.calculus.verdicts import Found
 from educe.compiler.clauses import Use
 from educe.compiler.program import Program
-from educe.engine.recursion import Touched, follow
 from educe.errors import LimitError
-from educe.language import model as m
-from educe.language.graphs import components
+from educe.language.ir import rulebase as m
+from educe.language.ir.components import components
+from educe.tms.recursion import Touched, follow
 from educe.tms.store import Store
 
 Atom = tuple[int, m.Key]

@@ -9,10 +9,11 @@ from itertools import islice
 from typing import Any
 
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
-from educe.api import goals, interviewing, reporting
-from educe.api.answers import read_answer
-from educe.api.outlines import outline, proof_outline
-from educe.api.plottable import grounds, plottable
+from educe.consultation import goals, interviewing
+from educe.consultation import report as reporting
+from educe.consultation.plottable import grounds, plottable
+from educe.explain.outline import outline, proof_outline
+from educe.reading.answers import read_answer
 from educe.web.messages import Fields, checked, malformed, query
 
 MAX_ALTERNATIVES = 100

@@ -6,9 +6,9 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
-from educe.api.answers import MAX_LINE
 from educe.errors import Error
 from educe.language.names import did_you_mean, listed
+from educe.reading.answers import MAX_LINE
 
 MAX_BODY = 2**20
 MAX_REPLY = 16 * 2**20

@@ -10,8 +10,8 @@ import pytest
 from click.testing import CliRunner
 
 import educe
+from educe.authoring.graphs import graph as limits
 from educe.cli import main
-from educe.graphs import graph as limits
 
 KB = """
 attribute bird: yes/no ask "A bird?"  attribute penguin: yes/no  attribute hurt: yes/no  attribute caged: yes/no

@@ -6,9 +6,9 @@ from itertools import product
 from hypothesis import strategies
 
 import educe
+from educe.authoring.lint.survey import Survey
 from educe.calculus.certainty import certainty
-from educe.language import model as m
-from educe.review.survey import Survey
+from educe.language.ir import rulebase as m
 from laws.harness import apply, examples
 from theories import FEATURES, Builder, Change
 from theories_conditions import SORTS

@@ -1,7 +1,7 @@
 """Large bases are checked in full, and their warnings are capped."""
 
 import educe
-from educe.review import index
+from educe.authoring.lint import index
 
 NUMBERS = 'attribute x: number 0..49 ask "?" attribute y: number 0..39 ask "?"\n'
 

@@ -399,7 +399,7 @@ def test_the_examples_draw_nothing_and_accept_nothing(name):
     assert not any("check: ok" in file.read_text(encoding="utf-8") for file in kb.files if file.suffix == ".kb")
 
 
-@pytest.mark.parametrize("path", sorted(Path(__file__).parents[1].glob("acceptance/*.kb")), ids=lambda path: path.stem)
+@pytest.mark.parametrize("path", sorted(Path(__file__).parents[2].glob("acceptance/*.kb")), ids=lambda path: path.stem)
 def test_the_acceptance_files_draw_only_the_conflict_that_one_sets_out_to_show(path):
     found = [each.message.partition(" (")[0] for each in educe.load(path).warnings()]
     assert found == ["rule wet can conflict with rule dry"] * (path.stem == "certainty")

@@ -6,8 +6,8 @@ from click.testing import CliRunner
 
 import educe
 from educe import coverage
+from educe.authoring.testing.coverage import Meter
 from educe.cli import main
-from educe.scripting.coverage import Meter
 
 FLAGS = "".join(f'attribute {name}: yes/no ask "{name}?" ' for name in "abcd") + "attribute n: number\n"
 LINKS = "attribute link(from, to): yes/no attribute shut(place): yes/no attribute size(place): number\n"

@@ -9,7 +9,7 @@ import pytest
 from distributed import Client, LocalCluster
 
 import educe
-from educe.casefiles.job import Job
+from educe.batch.files.job import Job
 
 RULES = """
 attribute n: number 0..5000

@@ -8,7 +8,7 @@ import pytest
 import educe
 from educe.models.covers import Case
 
-ACCEPTANCE = Path(__file__).parents[1] / "acceptance"
+ACCEPTANCE = Path(__file__).parents[2] / "acceptance"
 COLDS = "".join(f'attribute {name}: yes/no ask "{name}?"\n' for name in ["fever", "cough", "ache", "sneezing", "rash"])
 COLDS += """
 cause flu prior 0.05 explains fever 0.9, cough 0.8, ache 0.7

@@ -8,8 +8,8 @@ import pytest
 from pytest import approx
 
 import educe
+from families.networks.network_texts import consult, errors
 from network_files import BIF
-from networks.network_texts import consult, errors
 
 CASES = "Disease,Fever,Skin colour\nflu,yes,dark red\nflu,Yes,pale\nflu,no,?\ncold,no,pale\ncold,,pale\n"
 LEARN = 'network n: learn from "cases.csv" '

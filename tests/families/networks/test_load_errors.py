@@ -7,7 +7,7 @@ import tracemalloc
 import pytest
 
 import educe
-from networks.network_texts import SMALL, WELL, errors
+from families.networks.network_texts import SMALL, WELL, errors
 
 CHOICE = "decision d: x, y utility u given d: x -> -5 y -> 1\n"
 

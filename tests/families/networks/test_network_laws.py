@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
-from networks.network_texts import consult, interview, written
+from families.networks.network_texts import consult, interview, written
 from sample_networks import (
     enumerated,
     full_table,

@@ -7,7 +7,7 @@ import pytest
 from pytest import approx
 
 import educe
-from networks.network_texts import SMALL, consult
+from families.networks.network_texts import SMALL, consult
 
 
 def chance_of_a(likelihoods):

@@ -6,7 +6,7 @@ import pytest
 from pytest import approx
 
 import educe
-from networks.network_texts import SMALL, WELL, consult, interview
+from families.networks.network_texts import SMALL, WELL, consult, interview
 
 
 def entropy(p):

@@ -173,7 +173,7 @@ def test_a_consultation_is_kept(models, tmp_path, kind, facts, query):
 
 
 def test_small_models_import_no_numba():
-    root = Path(__file__).parents[2]
+    root = Path(__file__).parents[3]
     files = ["tests/acceptance/umbrella.kb", "tests/acceptance/tracking.kb", "kb/machine.kb", "kb/tomato.kb"]
     passed = "{result.passed for file in sys.argv[1:] for result in educe.load(file).test()}"
     code = f"import educe, sys; print({passed}, 'numba' in sys.modules)"

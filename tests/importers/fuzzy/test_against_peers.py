@@ -13,7 +13,7 @@ from controllers import imported
 from educe.errors import LoadError
 from educe.importers import convert
 
-DATA = Path(__file__).parents[3] / "shared" / "data" / "fuzzy"
+DATA = Path(__file__).parents[4] / "shared" / "data" / "fuzzy"
 needs_data = pytest.mark.skipif(not DATA.is_dir(), reason="../shared/data/fuzzy is absent")
 
 REFUSED = {

@@ -8,10 +8,10 @@ import sys
 from collections.abc import Hashable
 from pathlib import Path
 
+from educe.authoring.graphs.dot import Edge, Node, write
 from educe.errors import Error, LimitError
 from educe.extras import need
 from educe.files import as_path, write_atomically
-from educe.graphs.dot import Edge, Node, write
 
 MAX_NODES, MAX_EDGES = 1000, 2500  # that are laid out
 MAX_SECONDS = 60

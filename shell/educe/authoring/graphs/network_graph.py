@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING
 
-from educe.evidence.protocol import figure
-from educe.graphs.dot import Node
-from educe.graphs.graph import Graph
+from educe.authoring.graphs.dot import Node
+from educe.authoring.graphs.graph import Graph
+from educe.families.protocol import figure
 from educe.language.names import listed
 from educe.plots.network import NetworkPlot, panels
 

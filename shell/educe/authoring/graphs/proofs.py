@@ -5,11 +5,11 @@ from __future__ import annotations
 from collections import deque
 from collections.abc import Hashable
 
+from educe.authoring.graphs.dot import Node
+from educe.authoring.graphs.graph import Graph
 from educe.explain.data import Belief, Condition, Justification
 from educe.explain.how import BASES, Proof
 from educe.explain.wording import figure
-from educe.graphs.dot import Node
-from educe.graphs.graph import Graph
 
 _LOOKS = {"given": "given", "default": "assumption"}
 _JUNCTIONS = {"and": "all of", "or": "any of", "at least": "at least {} of"}

@@ -6,16 +6,16 @@ from collections import Counter
 from collections.abc import Hashable, Iterator
 from typing import Any
 
-from educe.case.base import Base
+from educe.authoring.graphs.dot import Node
+from educe.authoring.graphs.graph import Graph
+from educe.consultation.base import Base
 from educe.explain.wording import Words, figure, is_implied, visible
-from educe.graphs.dot import Node
-from educe.graphs.graph import Graph
-from educe.language import model as m
-from educe.language.defaults import concludes_against
+from educe.language.check.defaults import concludes_against
+from educe.language.ir import rulebase as m
+from educe.language.ir.templates import pieces
+from educe.language.ir.vocabulary import signature
+from educe.language.ir.walking import head, parts, walk
 from educe.language.names import fold
-from educe.language.templates import pieces
-from educe.language.tree import head, parts, walk
-from educe.language.vocabulary import signature
 from educe.tms.store import Store
 
 _CROWD = 6  # readings and conclusions of an attribute's single values, past which each value gets a node

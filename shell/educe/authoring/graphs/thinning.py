@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 
-from educe.graphs.dot import Edge, Node
-from educe.graphs.graph import Graph
-from educe.language.graphs import components
+from educe.authoring.graphs.dot import Edge, Node
+from educe.authoring.graphs.graph import Graph
+from educe.language.ir.components import components
 
 LARGE = 80  # nodes
 SHEAF = 8  # like edges that meet at one node

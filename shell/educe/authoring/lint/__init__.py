@@ -2,12 +2,12 @@
 
 from __future__ import annotations
 
-from educe.engine.forward import collector_paused
+from educe.authoring.lint import conflicts, confusions, firing, gaps, redundancy, terms, usage
+from educe.authoring.lint.findings import warnings
+from educe.authoring.lint.survey import Survey
 from educe.errors import Diagnostic
-from educe.language import model as m
-from educe.review import conflicts, confusions, firing, gaps, redundancy, terms, usage
-from educe.review.findings import warnings
-from educe.review.survey import Survey
+from educe.language.ir import rulebase as m
+from educe.tms.jtms import collector_paused
 
 _CHECKS = {
     "rules that never fire": firing.rules_that_never_fire,

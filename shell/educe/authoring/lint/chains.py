@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from functools import cached_property
 
-from educe.language import model as m
-from educe.language.tree import conjuncts, own_variables, walk
-from educe.review import spans
-from educe.review.extents import Extent, extent
-from educe.review.logic import Logic, instance
-from educe.review.reach import assumed_value, constant, free_variables, is_computed
-from educe.review.search import FALSE, TRUE, Formula, State, Subject, deny, every, some
-from educe.review.spans import Span
+from educe.authoring.lint import spans
+from educe.authoring.lint.extents import Extent, extent
+from educe.authoring.lint.logic import Logic, instance
+from educe.authoring.lint.reach import assumed_value, constant, free_variables, is_computed
+from educe.authoring.lint.search import FALSE, TRUE, Formula, State, Subject, deny, every, some
+from educe.authoring.lint.spans import Span
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts, own_variables, walk
 
 
 def unify(

@@ -8,17 +8,17 @@ from functools import partial
 from itertools import islice
 from typing import Any, NamedTuple
 
-from educe.language import model as m
-from educe.language.tree import mentioned
-from educe.review import spans
-from educe.review.chains import unify
-from educe.review.findings import MAX_OF_A_KIND, Finding
-from educe.review.index import Budget, Index, mask, members
-from educe.review.logic import instance
-from educe.review.reach import constant, free_variables
-from educe.review.search import Formula, State, TooHard, box, every, solution, solutions
-from educe.review.survey import Survey, is_otherwise
-from educe.review.witnesses import Witnesses, case_in_words
+from educe.authoring.lint import spans
+from educe.authoring.lint.chains import unify
+from educe.authoring.lint.findings import MAX_OF_A_KIND, Finding
+from educe.authoring.lint.index import Budget, Index, mask, members
+from educe.authoring.lint.logic import instance
+from educe.authoring.lint.reach import constant, free_variables
+from educe.authoring.lint.search import Formula, State, TooHard, box, every, solution, solutions
+from educe.authoring.lint.survey import Survey, is_otherwise
+from educe.authoring.lint.witnesses import Witnesses, case_in_words
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import mentioned
 
 _SOLUTIONS = 6  # that are tried on the engine, for one pair of rules
 _Pairs = Iterator[tuple[m.Clause, Iterator[m.Clause]]]  # each clause, with the earlier ones to try it against

@@ -5,12 +5,12 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
+from educe.authoring.lint.extents import PROBABILITIES, extent
+from educe.authoring.lint.findings import Finding
+from educe.authoring.lint.survey import Survey
 from educe.explain.wording import is_implied
-from educe.language import model as m
-from educe.language.tree import conjuncts, mentioned, walk
-from educe.review.extents import PROBABILITIES, extent
-from educe.review.findings import Finding
-from educe.review.survey import Survey
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts, mentioned, walk
 
 
 def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:

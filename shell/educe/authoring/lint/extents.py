@@ -6,10 +6,10 @@ from collections.abc import Callable
 from math import inf, isnan
 from typing import NamedTuple
 
+from educe.authoring.lint import spans
+from educe.authoring.lint.spans import Span
 from educe.calculus.arithmetic import close, is_number
-from educe.language import model as m
-from educe.review import spans
-from educe.review.spans import Span
+from educe.language.ir import rulebase as m
 
 
 class Extent(NamedTuple):

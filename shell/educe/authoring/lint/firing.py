@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
+from educe.authoring.lint import spans
+from educe.authoring.lint.findings import Finding
+from educe.authoring.lint.logic import instance
+from educe.authoring.lint.reach import Strengths, assumed_value, constant, declared_values, most
+from educe.authoring.lint.survey import Survey, is_otherwise, requirements
 from educe.calculus.arithmetic import show
 from educe.explain.wording import figure, is_implied
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts, walk
 from educe.language.names import did_you_mean, listed
-from educe.language.tree import conjuncts, walk
-from educe.review import spans
-from educe.review.findings import Finding
-from educe.review.logic import instance
-from educe.review.reach import Strengths, assumed_value, constant, declared_values, most
-from educe.review.survey import Survey, is_otherwise, requirements
 
 _CITED = 3
 Cause = tuple[str, str]  # why, and what to do

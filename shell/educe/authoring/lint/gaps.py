@@ -7,19 +7,19 @@ import re
 from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
+from educe.authoring.lint import spans
+from educe.authoring.lint.chains import Chains, unify
+from educe.authoring.lint.findings import MAX_IN_A_TABLE, Finding, Place
+from educe.authoring.lint.logic import instance
+from educe.authoring.lint.reach import assumed_value
+from educe.authoring.lint.search import FALSE, Formula, State, Subject, TooHard, atom, box, deny, every, solution
+from educe.authoring.lint.spans import Cut, Span
+from educe.authoring.lint.survey import Survey, is_otherwise
+from educe.authoring.lint.witnesses import case_in_words
 from educe.calculus.arithmetic import is_number
 from educe.explain.wording import is_implied
-from educe.language import model as m
-from educe.language.tree import conjuncts, walk
-from educe.review import spans
-from educe.review.chains import Chains, unify
-from educe.review.findings import MAX_IN_A_TABLE, Finding, Place
-from educe.review.logic import instance
-from educe.review.reach import assumed_value
-from educe.review.search import FALSE, Formula, State, Subject, TooHard, atom, box, deny, every, solution
-from educe.review.spans import Cut, Span
-from educe.review.survey import Survey, is_otherwise
-from educe.review.witnesses import case_in_words
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts, walk
 
 # Nobody counts in these, so the fractions between two whole numbers are inputs too.
 _MEASURES = re.compile(

@@ -9,11 +9,11 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
-from educe.language import model as m
-from educe.review import spans
-from educe.review.logic import Logic, instance
-from educe.review.search import Atom, Formula, State, Subject, atoms, box, every
-from educe.review.spans import Cut
+from educe.authoring.lint import spans
+from educe.authoring.lint.logic import Logic, instance
+from educe.authoring.lint.search import Atom, Formula, State, Subject, atoms, box, every
+from educe.authoring.lint.spans import Cut
+from educe.language.ir import rulebase as m
 
 MAX_PAIRS = 20_000
 _HEAD = "#"  # starts the standard names of the variables in a conclusion's arguments

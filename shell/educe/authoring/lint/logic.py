@@ -9,15 +9,15 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import Any
 
+from educe.authoring.lint import spans
+from educe.authoring.lint.extents import extent
+from educe.authoring.lint.reach import Reach, assumed_value, needed_reads
+from educe.authoring.lint.search import FALSE, TRUE, Formula, Subject, atom, deny, every, some
+from educe.authoring.lint.spans import Span
+from educe.authoring.lint.terms import above
 from educe.calculus.arithmetic import FAILURES, comparison
-from educe.language import model as m
-from educe.language.tree import head, mentioned, negate, own_variables, substitute, walk
-from educe.review import spans
-from educe.review.extents import extent
-from educe.review.reach import Reach, assumed_value, needed_reads
-from educe.review.search import FALSE, TRUE, Formula, Subject, atom, deny, every, some
-from educe.review.spans import Span
-from educe.review.terms import above
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import head, mentioned, negate, own_variables, substitute, walk
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 _LOCAL = "*"  # starts the names of the variables that belong to an exception or an aggregate

@@ -11,12 +11,12 @@ from dataclasses import dataclass, field
 from functools import cached_property, reduce
 from typing import Any
 
+from educe.authoring.lint import spans
+from educe.authoring.lint.extents import Extent, extent
+from educe.authoring.lint.spans import Span
 from educe.calculus.certainty import NEARLY, SLACK
-from educe.language import model as m
-from educe.language.tree import conjuncts, head, walk
-from educe.review import spans
-from educe.review.extents import Extent, extent
-from educe.review.spans import Span
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts, head, walk
 
 Strengths = dict[Any, float]  # by value. None is a yes/no's own, and otherwise any value at all.
 _FEW = 12  # weak rules for one conclusion, that are tried against each other

@@ -10,16 +10,16 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
-from educe.language import model as m
-from educe.language.tree import conjuncts, mentioned, substitute, walk
-from educe.review import spans
-from educe.review.chains import Arithmetic, unify
-from educe.review.findings import Finding
-from educe.review.index import Budget, Index, members
-from educe.review.logic import Logic, instance
-from educe.review.reach import constant
-from educe.review.search import MAX_STEPS, TRUE, Formula, TooHard, deny, every, solution
-from educe.review.survey import Survey, is_otherwise
+from educe.authoring.lint import spans
+from educe.authoring.lint.chains import Arithmetic, unify
+from educe.authoring.lint.findings import Finding
+from educe.authoring.lint.index import Budget, Index, members
+from educe.authoring.lint.logic import Logic, instance
+from educe.authoring.lint.reach import constant
+from educe.authoring.lint.search import MAX_STEPS, TRUE, Formula, TooHard, deny, every, solution
+from educe.authoring.lint.survey import Survey, is_otherwise
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts, mentioned, substitute, walk
 
 _MAX_RENAMINGS = 50
 Values = dict[str, m.Expression]

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple, Protocol
 
-from educe.language import model as m
-from educe.review import spans
-from educe.review.spans import Span
+from educe.authoring.lint import spans
+from educe.authoring.lint.spans import Span
+from educe.language.ir import rulebase as m
 
 MAX_STEPS = 1000  # branches of one search
 

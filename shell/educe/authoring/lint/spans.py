@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 
 Cut = tuple[int, Any, int]
 Span = tuple[Cut, ...]

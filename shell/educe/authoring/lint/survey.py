@@ -6,19 +6,19 @@ import re
 from collections.abc import Iterator
 from functools import cached_property
 
-from educe.case.base import Base
+from educe.authoring.lint import spans
+from educe.authoring.lint.chains import Arithmetic, Chains
+from educe.authoring.lint.findings import Finding, Place
+from educe.authoring.lint.logic import Logic, instance
+from educe.authoring.lint.reach import Reach, bands, constant, free_variables, needed_reads
+from educe.authoring.lint.search import Theory, TooHard, every, solution
+from educe.authoring.lint.terms import FULLY
+from educe.consultation.base import Base
 from educe.errors import Diagnostic
 from educe.explain.wording import Bound, Words, rule_title
-from educe.language import model as m
-from educe.language.defaults import OTHERWISE, concludes_against
-from educe.language.tree import conjuncts, head, walk
-from educe.review import spans
-from educe.review.chains import Arithmetic, Chains
-from educe.review.findings import Finding, Place
-from educe.review.logic import Logic, instance
-from educe.review.reach import Reach, bands, constant, free_variables, needed_reads
-from educe.review.search import Theory, TooHard, every, solution
-from educe.review.terms import FULLY
+from educe.language.check.defaults import OTHERWISE, concludes_against
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjuncts, head, walk
 from educe.tms.store import Store
 
 _MAX_ITEMS = 60  # of a score whose totals are listed

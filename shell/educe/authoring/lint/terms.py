@@ -8,17 +8,17 @@ from functools import lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
+from educe.authoring.lint import spans
+from educe.authoring.lint.findings import Finding
+from educe.authoring.lint.spans import Cut, Span
 from educe.calculus.arithmetic import show
 from educe.calculus.mamdani import Term
 from educe.calculus.shapes import Curved, Shape
 from educe.compiler.runtime import degree
-from educe.language import model as m
-from educe.review import spans
-from educe.review.findings import Finding
-from educe.review.spans import Cut, Span
+from educe.language.ir import rulebase as m
 
 if TYPE_CHECKING:
-    from educe.review.survey import Survey
+    from educe.authoring.lint.survey import Survey
 
 FULLY = math.nextafter(1.0, 0.0)
 _FAINT = 1e-3  # a curve never reaches 0, so this is where it stops covering

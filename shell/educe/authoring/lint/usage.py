@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-from educe.language import model as m
-from educe.language.graphs import components
+from educe.authoring.lint.findings import Finding
+from educe.authoring.lint.reach import assumed_value, constant
+from educe.authoring.lint.slips import Slips
+from educe.authoring.lint.survey import Survey
+from educe.language.ir import rulebase as m
+from educe.language.ir.components import components
+from educe.language.ir.vocabulary import TODAY
+from educe.language.ir.walking import walk
 from educe.language.names import did_you_mean, fold
-from educe.language.tree import walk
-from educe.language.vocabulary import TODAY
-from educe.review.findings import Finding
-from educe.review.reach import assumed_value, constant
-from educe.review.slips import Slips
-from educe.review.survey import Survey
 
 _GUESSED = 20  # unread conclusions that are compared with every name
 

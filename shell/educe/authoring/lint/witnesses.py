@@ -11,20 +11,20 @@ from functools import cached_property
 from itertools import islice
 from typing import Any
 
+from educe.authoring.lint import spans
+from educe.authoring.lint.chains import unify
+from educe.authoring.lint.logic import instance
+from educe.authoring.lint.reach import assumed_value, declared_values
+from educe.authoring.lint.search import State, Subject
+from educe.authoring.lint.survey import Survey
 from educe.calculus.arithmetic import equal, is_number
-from educe.case.case import Case
+from educe.consultation.case import Case
 from educe.errors import Error
-from educe.language import model as m
-from educe.language.graphs import components
+from educe.language.ir import rulebase as m
+from educe.language.ir.components import components
+from educe.language.ir.values import answer
+from educe.language.ir.walking import head, walk
 from educe.language.sources import Fault
-from educe.language.tree import head, walk
-from educe.language.values import answer
-from educe.review import spans
-from educe.review.chains import unify
-from educe.review.logic import instance
-from educe.review.reach import assumed_value, declared_values
-from educe.review.search import State, Subject
-from educe.review.survey import Survey
 
 _GUESSES = 60  # at the inputs of a computed value, for one solution
 _ALL_GUESSES = 10_000  # and for one knowledge base

@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from educe.case.base import Base
-from educe.engine.forward import collector_paused
+from educe.authoring.testing.probes import CONDITION, ROW, RULE, Survey, Target
+from educe.authoring.testing.runner import Result, run_test
+from educe.authoring.testing.watching import Watch, WatchedScript
+from educe.consultation.base import Base
 from educe.explain.data import Explanation
-from educe.scripting.probes import CONDITION, ROW, RULE, Survey, Target
-from educe.scripting.runner import Result, run_test
-from educe.scripting.watching import Watch, WatchedScript
+from educe.tms.jtms import collector_paused
 
 _PLURALS = {RULE: "rules", ROW: "table rows", CONDITION: "conditions"}
 

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from educe.errors import Error, printable
 
 if TYPE_CHECKING:
-    from educe.scripting.runner import Result
+    from educe.authoring.testing.runner import Result
 
 
 def to_xml(suites: Mapping[str, list[Result] | Error]) -> bytes:

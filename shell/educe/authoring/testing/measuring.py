@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-from educe.api.knowledge_base import KnowledgeBase
+from educe.authoring.testing.coverage import Coverage, Meter
+from educe.authoring.testing.runner import Result
+from educe.consultation.knowledge_base import KnowledgeBase
 from educe.errors import Error
-from educe.scripting.coverage import Coverage, Meter
-from educe.scripting.runner import Result
 
 
 def coverage(*kbs: KnowledgeBase) -> Coverage:

@@ -13,13 +13,13 @@ from typing import Any
 
 from educe.errors import Diagnostic
 from educe.explain.wording import is_implied, visible
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.conditions import Resolver, is_condition
+from educe.language.check.conditions import Resolver, is_condition
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import Vocabulary
 from educe.language.names import fold
-from educe.language.parser import parse_file
 from educe.language.sources import Sources
-from educe.language.vocabulary import Vocabulary
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.parser import parse_file
 
 Spot = tuple[str, int, int]  # a file's real path, its text's hash and an offset: alike in all that include it
 

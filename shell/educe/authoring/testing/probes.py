@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Hashable, Iterator, Sequence
 from typing import NamedTuple
 
-from educe.case.base import Base
+from educe.authoring.testing.places import Places, is_override
+from educe.consultation.base import Base
 from educe.errors import Diagnostic
 from educe.explain.wording import Words, rule_title
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import either, own_variables, substitute, walk
 from educe.language.names import fold
-from educe.language.tree import either, own_variables, substitute, walk
-from educe.scripting.places import Places, is_override
 from educe.tms.store import Store
 
 RULE, ROW, CONDITION = "rule", "row", "condition"

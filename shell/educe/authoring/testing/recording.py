@@ -4,15 +4,16 @@ from __future__ import annotations
 
 from collections.abc import Iterable
 
+from educe.authoring.testing.runner import Script
 from educe.calculus.arithmetic import show
-from educe.case import outcomes, reports
-from educe.case.case import MADE, Case
-from educe.engine.wants import VALUE
+from educe.consultation import evaluation as reports
+from educe.consultation import outcomes
+from educe.consultation.case import MADE, Case
+from educe.engine.inquiries import VALUE
 from educe.errors import Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import quote
 from educe.language.sources import Fault
-from educe.language.values import quote
-from educe.scripting.runner import Script
 
 _WIDTH = 100
 

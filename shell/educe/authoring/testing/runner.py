@@ -11,15 +11,15 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import equal, show
 from educe.calculus.certainty import SLACK
-from educe.case import reports
-from educe.case.base import Base
-from educe.case.case import Case, Pending
-from educe.engine.wants import VALUE, Want
+from educe.consultation import evaluation as reports
+from educe.consultation.base import Base
+from educe.consultation.case import Case, Pending
+from educe.engine.inquiries import VALUE, Want
 from educe.errors import Diagnostic, Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import own_variables
 from educe.language.names import fold
 from educe.language.sources import Fault
-from educe.language.tree import own_variables
 
 
 class Failure(NamedTuple):
@@ -135,7 +135,7 @@ class Script:
             yield reports.evaluate(self.case, lambda store: self._explained(expectation, cf))
 
     def _explained(self, expectation: m.Expectation, cf: float) -> Failure:
-        from educe.case.explanations import how, why_not
+        from educe.consultation.explanations import how, why_not
 
         case, condition, words = self.case, expectation.condition, self.case.words(english=False)
         expected = words.condition(condition, {}) + (

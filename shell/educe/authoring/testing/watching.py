@@ -6,17 +6,17 @@ from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
+from educe.authoring.testing.probes import Probe, Survey
+from educe.authoring.testing.runner import Failure, Script
 from educe.calculus.arithmetic import equal
-from educe.case.base import Base
 from educe.compiler.host import Host
 from educe.compiler.parts import Firing, Parts
-from educe.engine.forward import CURRENT, FRESH, Engine
-from educe.engine.suppositions import Suppositions
+from educe.consultation.base import Base
+from educe.engine.assumptions import Suppositions
 from educe.errors import Error
-from educe.language import model as m
-from educe.language.tree import conjoin, head, own_variables, walk
-from educe.scripting.probes import Probe, Survey
-from educe.scripting.runner import Failure, Script
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjoin, head, own_variables, walk
+from educe.tms.jtms import CURRENT, FRESH, Engine
 from educe.tms.store import Store
 
 _SUPPOSING = ("explanations", "nogoods", "diagnoses", "measurements", "best-measurement")

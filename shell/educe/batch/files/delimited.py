@@ -12,11 +12,11 @@ from pathlib import Path
 
 import polars as pl
 
-from educe.casefiles.lines import LONGEST_LINE, Lines
-from educe.casefiles.parts import Cases, Part
+from educe.batch.files.lines import LONGEST_LINE, Lines
+from educe.batch.files.parts import Cases, Part
 from educe.errors import Diagnostic, Error, LoadError
-from educe.sheets.delimited import read_delimited
-from educe.sheets.grid import IsHeading, split_header
+from educe.reading.sheets.delimited import read_delimited
+from educe.reading.sheets.grid import IsHeading, split_header
 
 _BLANK = r"^\s*(?:[-=_:+`]{3,}\s*)?$"
 _HEAD_LINES = 300

@@ -11,18 +11,18 @@ from typing import NamedTuple
 
 import polars as pl
 
-from educe.api.batches import Headings, consult_row, heading_test
-from educe.api.consultation import Consultation
-from educe.api.knowledge_base import KnowledgeBase
 from educe.batch.cells import Cells, Coded
+from educe.batch.files import cluster
+from educe.batch.files.header import Headings, consult_row, heading_test
+from educe.batch.files.parts import Column, Part
+from educe.batch.files.reading import open_cases
+from educe.batch.files.spelling import KINDS, Spelling
+from educe.batch.files.summary import Summary
+from educe.batch.files.writing import write, writer_for
 from educe.batch.frames import Frame, fresh, to_list, to_polars
 from educe.batch.running import Results, error_column
-from educe.casefiles import cluster
-from educe.casefiles.parts import Column, Part
-from educe.casefiles.reading import open_cases
-from educe.casefiles.spelling import KINDS, Spelling
-from educe.casefiles.summary import Summary
-from educe.casefiles.writing import write, writer_for
+from educe.consultation.consultation import Consultation
+from educe.consultation.knowledge_base import KnowledgeBase
 from educe.errors import Error
 
 

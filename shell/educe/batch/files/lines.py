@@ -7,7 +7,7 @@ import io
 from itertools import islice
 from pathlib import Path
 
-from educe.casefiles.parts import PART_CELLS
+from educe.batch.files.parts import PART_CELLS
 from educe.errors import LimitError
 from educe.files import decode
 

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from educe.sheets.totals import TOTAL, TOTAL_ADVICE, total_label
+from educe.reading.sheets.totals import TOTAL, TOTAL_ADVICE, total_label
 
 PART_CELLS = 1 << 23  # bounds memory where the header is wide and the rows are short
 

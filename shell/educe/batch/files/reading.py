@@ -11,14 +11,14 @@ from typing import Any
 
 import polars as pl
 
-from educe.casefiles.delimited import open_delimited, surplus
-from educe.casefiles.lines import Lines
-from educe.casefiles.parts import Cases, Part, column_of, with_total_marked
+from educe.batch.files.delimited import open_delimited, surplus
+from educe.batch.files.lines import Lines
+from educe.batch.files.parts import Cases, Part, column_of, with_total_marked
 from educe.errors import Error, LimitError
 from educe.files import once_each, read_bytes
-from educe.sheets.grid import MAX_COLUMNS, Cell, IsHeading, check_size, split_header
-from educe.sheets.layout import choose_worksheet, data_rows, used_columns
-from educe.sheets.workbook import is_workbook, read_workbook
+from educe.reading.sheets.grid import MAX_COLUMNS, Cell, IsHeading, check_size, split_header
+from educe.reading.sheets.layout import choose_worksheet, data_rows, used_columns
+from educe.reading.sheets.workbook import is_workbook, read_workbook
 
 JSON_LINES = (".jsonl", ".ndjson")
 _DECODER = json.JSONDecoder(object_pairs_hook=once_each)

@@ -8,12 +8,12 @@ from typing import Any
 
 import polars as pl
 
-from educe.casefiles.parts import Cases, Column, column_of, listed
+from educe.batch.files.parts import Cases, Column, column_of, listed
 from educe.errors import Error
-from educe.language import model as m
-from educe.language.cell_words import MISSING
+from educe.language.ir import rulebase as m
 from educe.language.names import fold
-from educe.sheets import dates, numbers
+from educe.reading import dates, numbers
+from educe.reading.cell_words import MISSING
 
 KINDS = (m.NUMBER, m.DATE, m.OPEN)
 

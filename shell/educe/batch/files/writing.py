@@ -14,9 +14,9 @@ from typing import IO, Any
 
 import polars as pl
 
+from educe.batch.files.parts import Column, listed
+from educe.batch.files.reading import JSON_LINES, POLARS_FAILURES, scan
 from educe.batch.frames import fresh
-from educe.casefiles.parts import Column, listed
-from educe.casefiles.reading import JSON_LINES, POLARS_FAILURES, scan
 from educe.errors import Error, LimitError
 from educe.extras import need
 from educe.files import drafting

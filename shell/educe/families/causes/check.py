@@ -7,17 +7,17 @@ from collections.abc import Sequence
 from educe.calculus.arithmetic import show
 from educe.calculus.certainty import YES
 from educe.errors import LimitError
-from educe.evidence.causes import CauseSource, Sign
-from educe.evidence.protocol import Question
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.expressions import Expressions, Typed
-from educe.language.graphs import components
+from educe.families.causes.source import CauseSource, Sign
+from educe.families.protocol import Question
+from educe.language.check.expressions import Expressions, Typed
+from educe.language.ir import rulebase as m
+from educe.language.ir.components import components
+from educe.language.ir.values import admit, constant, spell
+from educe.language.ir.vocabulary import CAUSES, OF_CAUSES, Vocabulary
+from educe.language.ir.walking import head, walk
 from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
-from educe.language.tree import head, walk
-from educe.language.values import admit, constant, spell
-from educe.language.vocabulary import CAUSES, OF_CAUSES, Vocabulary
+from educe.language.syntax import tree as syntax
 from educe.models.covers import CausalModel, Cause, CycleError
 
 DEFAULT_STRENGTH = 0.9

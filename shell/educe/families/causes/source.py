@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import Bag, Listing
 from educe.calculus.certainty import NEARLY, NOTHING, UNKNOWN, certainty, in_doubt
-from educe.evidence.protocol import Account, Prospect, Question, figure
+from educe.families.protocol import Account, Prospect, Question, figure
 from educe.models import covers
 from educe.models.covers import Case, CausalModel, Cover, Ranking, cover_shares, shares
 

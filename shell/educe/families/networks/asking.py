@@ -6,12 +6,12 @@ import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from educe.evidence.feeds import Feed
-from educe.evidence.protocol import Prospect, Question, figure
+from educe.families.networks.feeds import Feed
+from educe.families.protocol import Prospect, Question, figure
 from educe.models.network import Network, reachable
 
 if TYPE_CHECKING:
-    from educe.evidence.network import NetworkSituation, Pattern
+    from educe.families.networks.source import NetworkSituation, Pattern
 
 _OF_CHANCE = ("probability", "evidence", "independent", "information", "likeliest")
 _OF_ALL_EVIDENCE = ("likelihood", "log-likelihood")

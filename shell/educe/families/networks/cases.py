@@ -9,17 +9,17 @@ from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from educe.calculus.arithmetic import show
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.cell_words import ASIDES, MISSING, TRUTHS, declared
+from educe.language.check.sheet_rows import Columns
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import spell
 from educe.language.names import did_you_mean, fold, fold_heading, listed
-from educe.language.sheet_rows import Columns
 from educe.language.sources import Fault
-from educe.language.values import spell
+from educe.language.syntax import tree as syntax
 from educe.models.network import Node
+from educe.reading.cell_words import ASIDES, MISSING, TRUTHS, declared
 
 if TYPE_CHECKING:
-    from educe.sheets import Cell
+    from educe.reading.sheets import Cell
 
 MAX_STATES = 1000  # that are taken from a column
 _NOTED = 20  # of a column's rare values, that are looked at

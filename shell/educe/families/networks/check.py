@@ -9,17 +9,18 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.errors import LimitError
-from educe.evidence.feeds import Feed
-from educe.evidence.network import NetworkSource
-from educe.language import model as m
-from educe.language import network_preferences, syntax
+from educe.families.networks import preferences as network_preferences
+from educe.families.networks.cases import Cases
+from educe.families.networks.feeds import Feed
+from educe.families.networks.source import NetworkSource
+from educe.families.networks.tables import TableChecker, find_node, number, outline, slips
+from educe.language.check.sheet_rows import SheetReader
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import constant, is_node_name
+from educe.language.ir.vocabulary import Vocabulary
 from educe.language.names import fold, listed
-from educe.language.network_cases import Cases
-from educe.language.network_tables import TableChecker, find_node, number, outline, slips
-from educe.language.sheet_rows import SheetReader
 from educe.language.sources import Fault
-from educe.language.values import constant, is_node_name
-from educe.language.vocabulary import Vocabulary
+from educe.language.syntax import tree as syntax
 from educe.models.learning import learn
 from educe.models.network import ModelError, Network, Node
 from educe.models.triangulation import check_size
@@ -129,7 +130,7 @@ class NetworkChecker:
         self.nodes[fold(node.name)], self.places[node.name] = node, pos
 
     def _import(self, file: syntax.Word) -> None:
-        from educe.netfiles import legal_names, read_network_file
+        from educe.families.networks.formats import legal_names, read_network_file
 
         network, notes = read_network_file(*self.sheets.open_file(file))
         self.model.notes += notes

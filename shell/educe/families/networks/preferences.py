@@ -7,11 +7,11 @@ from typing import Any
 
 import numpy as np
 
-from educe.language import syntax
-from educe.language.declarations import parameters
+from educe.families.networks.tables import find_node, find_state, number, state_name
+from educe.language.check.declarations import parameters
 from educe.language.names import did_you_mean, fold, listed
-from educe.language.network_tables import find_node, find_state, number, state_name
 from educe.language.sources import Fault
+from educe.language.syntax import tree as syntax
 from educe.models import utility
 from educe.models.network import ModelError, Network, Node
 from educe.models.preferences import Preference, PreferenceError, check_preferences

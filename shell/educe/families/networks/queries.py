@@ -4,15 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
-from educe.evidence.network import NetworkSource, Pattern, State
-from educe.evidence.protocol import Question
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.expressions import Expressions, Typed
+from educe.families.networks.source import NetworkSource, Pattern, State
+from educe.families.networks.tables import find_node, find_state
+from educe.families.protocol import Question
+from educe.language.check.expressions import Expressions, Typed
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import QUERIES
 from educe.language.names import did_you_mean, fold
-from educe.language.network_tables import find_node, find_state
 from educe.language.sources import Fault
-from educe.language.vocabulary import QUERIES
+from educe.language.syntax import tree as syntax
 from educe.models.network import Node
 
 _ACT = "NETWORK.DECISION is ACT"

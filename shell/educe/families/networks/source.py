@@ -11,9 +11,9 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.calculus.certainty import NOTHING, UNKNOWN, in_doubt
-from educe.evidence import asking
-from educe.evidence.feeds import Feed, Finding
-from educe.evidence.protocol import Account, Prospect, Question, figure
+from educe.families.networks import asking
+from educe.families.networks.feeds import Feed, Finding
+from educe.families.protocol import Account, Prospect, Question, figure
 from educe.models.decisions import Decisions
 from educe.models.events import And, Event, Is, Not, Or
 from educe.models.factors import Impossible

@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.api.records import NextTest
-from educe.case.base import Base
-from educe.case.case import Case
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.consultation.records import NextTest
 from educe.errors import Error
 from educe.language.names import did_you_mean, fold, nearest
 
 if TYPE_CHECKING:
-    from educe.evidence.network import NetworkSituation, NetworkSource
+    from educe.families.networks.source import NetworkSituation, NetworkSource
     from educe.models.inference import Clique
     from educe.models.utility import Valuation
     from educe.plots import NetworkPlot
@@ -62,7 +62,7 @@ def posteriors(case: Case, name: str) -> dict[str, dict[str, float]]:
 
 
 def next_tests(case: Case, subject: str) -> list[NextTest]:
-    from educe.evidence import asking
+    from educe.families.networks import asking
 
     name, _, node = str(subject).partition(".")
     found = situation(case, name)

@@ -7,17 +7,18 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.errors import LimitError
-from educe.evidence.timed import TimeSource
-from educe.evidence.timed_filter import Sensor
-from educe.language import model as m
-from educe.language import syntax, time_models
+from educe.families.temporal import kinds as time_models
+from educe.families.temporal.filtering import Sensor
+from educe.families.temporal.learning import learned
+from educe.families.temporal.source import TimeSource
+from educe.language.check.sheet_rows import SheetReader
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import constant, spell
+from educe.language.ir.vocabulary import Vocabulary
+from educe.language.ir.walking import either
 from educe.language.names import fold, listed
-from educe.language.sheet_rows import SheetReader
 from educe.language.sources import Fault
-from educe.language.time_learning import learned
-from educe.language.tree import either
-from educe.language.values import constant, spell
-from educe.language.vocabulary import Vocabulary
+from educe.language.syntax import tree as syntax
 from educe.models.network import ModelError
 
 # The parts that each kind of model takes, beside `observe`.

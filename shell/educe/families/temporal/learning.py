@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from educe.evidence.timed_filter import Sensor, as_array
-from educe.language import model as m
-from educe.language import syntax
+from educe.families.networks.tables import number
+from educe.families.temporal.filtering import Sensor, as_array
+from educe.language.check.sheet_rows import SheetReader
+from educe.language.ir import rulebase as m
+from educe.language.ir.series import make_series
 from educe.language.names import fold
-from educe.language.network_tables import number
-from educe.language.series import make_series
-from educe.language.sheet_rows import SheetReader
 from educe.language.sources import Fault
+from educe.language.syntax import tree as syntax
 from educe.models.temporal import ImpossibleReading, baum_welch
 
 MAX_ROUNDS = 10_000

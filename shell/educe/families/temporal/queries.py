@@ -5,14 +5,14 @@ from __future__ import annotations
 from typing import Any
 
 from educe.calculus.arithmetic import OPPOSITE
-from educe.evidence.protocol import Question
-from educe.evidence.timed import TimeSource
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.expressions import Expressions, Typed
+from educe.families.networks.tables import find_state
+from educe.families.protocol import Question
+from educe.families.temporal.source import TimeSource
+from educe.language.check.expressions import Expressions, Typed
+from educe.language.ir import rulebase as m
 from educe.language.names import did_you_mean, fold, listed
-from educe.language.network_tables import find_state
 from educe.language.sources import Fault
+from educe.language.syntax import tree as syntax
 from educe.models.network import Node
 
 _LIKELIHOODS = {"likelihood": "M", "log-likelihood": "M"}

@@ -14,8 +14,8 @@ from educe.calculus.arithmetic import comparison, show
 from educe.calculus.certainty import in_doubt
 from educe.calculus.series import Series
 from educe.errors import LimitError
-from educe.evidence.protocol import Account, Prospect, Question, briefly, figure
-from educe.evidence.timed_filter import Filter, Sensor, as_array
+from educe.families.protocol import Account, Prospect, Question, briefly, figure
+from educe.families.temporal.filtering import Filter, Sensor, as_array
 from educe.models.network import ModelError
 from educe.models.temporal import ImpossibleReading, State
 

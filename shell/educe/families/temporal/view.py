@@ -6,19 +6,19 @@ import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.api.queries import Queries
-from educe.api.records import Estimate, TimeModel, Trellis
 from educe.calculus.arithmetic import show
 from educe.calculus.series import Series
-from educe.case.base import Base
-from educe.case.case import Case
-from educe.case.outcomes import shown
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.consultation.outcomes import shown
+from educe.consultation.queries import Queries
+from educe.consultation.records import Estimate, TimeModel, Trellis
 from educe.errors import Error
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 from educe.language.names import did_you_mean, fold, listed
 
 if TYPE_CHECKING:
-    from educe.evidence.timed import TimeSituation
+    from educe.families.temporal.source import TimeSituation
     from educe.plots.timeline import Readings, TimePlot, Track
 
 _KINDS = ("hmm", "chain", "words", "kalman", "dynamic")
@@ -81,8 +81,8 @@ def _only_instance(case: Case, attribute: m.Attribute) -> m.Key:
 
 
 def _run(case: Case, queries: Queries, subject: str) -> _Run:
-    from educe.evidence.timed import TimeSituation
-    from educe.evidence.timed_filter import as_array
+    from educe.families.temporal.filtering import as_array
+    from educe.families.temporal.source import TimeSituation
 
     parts, attributes = _SUBJECT.fullmatch(subject), _attributes(case.base)
     if not parts or not (attribute := attributes.get(fold(parts[1]))):

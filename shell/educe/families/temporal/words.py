@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from educe.language import syntax
+from educe.families.networks.tables import number, state_name
 from educe.language.names import fold
-from educe.language.network_tables import number, state_name
 from educe.language.sources import Fault
+from educe.language.syntax import tree as syntax
 from educe.models import temporal
 from educe.models.network import ModelError
 

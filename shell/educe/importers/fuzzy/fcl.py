@@ -10,8 +10,8 @@ from typing import TypeVar
 from lark import Token
 
 from educe.calculus.shapes import Shape
-from educe.importers import terms
-from educe.importers.controller import (
+from educe.importers.fuzzy import terms
+from educe.importers.fuzzy.controller import (
     Conclusion,
     Controller,
     Degree,
@@ -29,7 +29,7 @@ from educe.importers.controller import (
     hedge,
     weight_of,
 )
-from educe.importers.fcl_syntax import Node, parse, place
+from educe.importers.fuzzy.fcl_syntax import Node, parse, place
 from educe.language.names import did_you_mean
 
 _T = TypeVar("_T")

@@ -9,7 +9,7 @@ from typing import Any, Protocol, cast
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
-from educe.importers.controller import Fault, Place, Source
+from educe.importers.fuzzy.controller import Fault, Place, Source
 from educe.language.names import listed
 
 

@@ -8,8 +8,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from educe.importers import terms
-from educe.importers.controller import (
+from educe.importers.fuzzy import terms
+from educe.importers.fuzzy.controller import (
     Conclusion,
     Controller,
     Degree,

@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 from educe.calculus.shapes import SHAPES, Parameter, Shape, make_shape
-from educe.importers.controller import Fault, Place
+from educe.importers.fuzzy.controller import Fault, Place
 
 # Each tool's name for a shape: ours, and where each of our parameters stands among the tool's.
 Spellings = Mapping[str, tuple[str, str]]

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from educe.calculus.mamdani import Output, hedge_words
 from educe.calculus.shapes import Shape, spell
-from educe.importers.controller import (
+from educe.importers.fuzzy.controller import (
     Conclusion,
     Controller,
     Degree,
@@ -23,8 +23,8 @@ from educe.importers.controller import (
     Weighted,
     walk,
 )
-from educe.importers.terms import extent
-from educe.importers.wording import Names, Wording, quoted
+from educe.importers.fuzzy.terms import extent
+from educe.importers.fuzzy.wording import Names, Wording, quoted
 
 _WIDTH = 100
 

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from educe.language import model as m
-from educe.language import syntax
+from educe.language.check.rules import RuleChecker, needs_value, negative
+from educe.language.check.scoping import close_inner, close_scope
+from educe.language.check.statements import Statement, statement
+from educe.language.ir import rulebase as m
 from educe.language.names import did_you_mean, fold
-from educe.language.rules import RuleChecker, needs_value, negative
-from educe.language.scoping import close_inner, close_scope
 from educe.language.sources import Fault
-from educe.language.statements import Statement, statement
+from educe.language.syntax import tree as syntax
 
 
 class ActionChecker(RuleChecker):

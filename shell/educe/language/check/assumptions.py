@@ -4,14 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.expressions import Expressions, Typed
+from educe.language.check.expressions import Expressions, Typed
+from educe.language.check.scoping import close_scope
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import Vocabulary
+from educe.language.ir.walking import head, parts, walk
 from educe.language.names import fold
-from educe.language.scoping import close_scope
 from educe.language.sources import Fault
-from educe.language.tree import head, parts, walk
-from educe.language.vocabulary import Vocabulary
+from educe.language.syntax import tree as syntax
 
 _UNDOING = {
     m.Consistent: "a default",

@@ -8,32 +8,32 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from educe.errors import Diagnostic, LoadError
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.actions import ActionChecker
-from educe.language.assumptions import check_suppositions, declare_assumables
-from educe.language.conditions import Resolver
-from educe.language.declarations import Declarer
-from educe.language.defaults import OTHERWISE, Overrides, apply_nevers
-from educe.language.expressions import EXPECT
-from educe.language.functions import declare_functions, name_clashes
-from educe.language.inference import infer
+from educe.language.check.actions import ActionChecker
+from educe.language.check.assumptions import check_suppositions, declare_assumables
+from educe.language.check.conditions import Resolver
+from educe.language.check.declarations import Declarer
+from educe.language.check.defaults import OTHERWISE, Overrides, apply_nevers
+from educe.language.check.expressions import EXPECT
+from educe.language.check.functions import declare_functions, name_clashes
+from educe.language.check.planning import default_goals, plan
+from educe.language.check.queries import closed_condition
+from educe.language.check.rules import RuleChecker
+from educe.language.check.scoping import close_scope
+from educe.language.check.sheet_rows import SheetReader
+from educe.language.check.statements import Breath
+from educe.language.check.tables import row_rules
+from educe.language.check.undeclared import infer
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import strength
+from educe.language.ir.vocabulary import Vocabulary
+from educe.language.ir.walking import own_variables
 from educe.language.names import fold
-from educe.language.planning import default_goals, plan
-from educe.language.queries import closed_condition
-from educe.language.reading import Reader
-from educe.language.rules import RuleChecker
-from educe.language.scoping import close_scope
-from educe.language.sheet_rows import SheetReader
 from educe.language.sources import MAX_ERRORS, Fault
-from educe.language.statements import Breath
-from educe.language.tables import row_rules
-from educe.language.tree import own_variables
-from educe.language.values import strength
-from educe.language.vocabulary import Vocabulary
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.includes import Reader
 
 if TYPE_CHECKING:
-    from educe.language.causes import CauseChecker
+    from educe.families.causes.check import CauseChecker
 
 
 def check(text: str, name: str, path: Path | None, folder: Path) -> tuple[m.Model, dict[Path, bytes]]:
@@ -136,19 +136,19 @@ class _Checker:
                 yield from (rule for _, rule in self.rows[node.pos])
 
     def _causes(self, causes: list[syntax.Cause]) -> None:
-        from educe.language.causes import CauseChecker
+        from educe.families.causes.check import CauseChecker
 
         self.causal = CauseChecker(self.vocabulary, causes, self.faults)
 
     def _model(self, node: syntax.Network | syntax.Timed) -> None:
         """Models bring numpy with them, so their checkers are imported only when one is declared."""
         if isinstance(node, syntax.Network):
-            from educe.language.networks import NetworkChecker
+            from educe.families.networks.check import NetworkChecker
 
             rule = self._header(node.name.text, "network", node.pos, node.notes)
             self.clauses += NetworkChecker(self.vocabulary, self.sheets, node).check(rule)
         else:
-            from educe.language.timed import TimedChecker
+            from educe.families.temporal.check import TimedChecker
 
             rule = self._header(node.name.text, node.kind, node.pos, node.notes)
             self.clauses += TimedChecker(self.vocabulary, self.sheets, node).check(rule)

@@ -6,15 +6,15 @@ import re
 from typing import Any
 
 from educe.calculus.mamdani import Term
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.expressions import EXPECT, Expressions, Typed, broad_kind, in_words
-from educe.language.matching import expand
+from educe.language.check.expressions import EXPECT, Expressions, Typed, broad_kind, in_words
+from educe.language.ir import rulebase as m
+from educe.language.ir.matching import expand
+from educe.language.ir.values import admit, constant, expected, spell
+from educe.language.ir.vocabulary import OF_CAUSES, QUERIES, Vocabulary
+from educe.language.ir.walking import conjoin, either, negate
 from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
-from educe.language.tree import conjoin, either, negate
-from educe.language.values import admit, constant, expected, spell
-from educe.language.vocabulary import OF_CAUSES, QUERIES, Vocabulary
+from educe.language.syntax import tree as syntax
 
 _HEDGES = {"very": 2.0, "somewhat": 0.5}
 _NAMED = (m.YES_NO, m.ONE_OF, m.SCALE, m.ANY_OF, m.TEXT, m.OPEN)
@@ -83,22 +83,22 @@ class Resolver(Expressions):
 
     def query(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
         if function in OF_CAUSES:
-            from educe.language.causes import cause_query
+            from educe.families.causes.check import cause_query
 
             return cause_query(self, function, operands, pos)
         model = _model_named(self.vocabulary, operands)
         if model and model.family != "network":
-            from educe.language.time_queries import TimeQueryChecker
+            from educe.families.temporal.queries import TimeQueryChecker
 
             return TimeQueryChecker(self, model, function, pos).check(operands)
-        from educe.language.network_queries import QueryChecker
+        from educe.families.networks.queries import QueryChecker
 
         if function in ("mean", "deviation", "stationary", "trellis") and model:
             raise Fault(pos, f"{function} is for a model of time, and {model.name} is a network")
         return QueryChecker(self, function, pos).check(operands)
 
     def supposition(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
-        from educe.language.assumptions import supposition
+        from educe.language.check.assumptions import supposition
 
         return supposition(Resolver(self.vocabulary, self.context), function, operands, pos)
 

@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.graphs import components
+from educe.language.ir import rulebase as m
+from educe.language.ir.components import components
+from educe.language.ir.walking import conjoin, conjuncts, either, mentioned, own_variables, rewrite, substitute, walk
 from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
-from educe.language.tree import conjoin, conjuncts, either, mentioned, own_variables, rewrite, substitute, walk
+from educe.language.syntax import tree as syntax
 
 OTHERWISE = "otherwise"  # the reason on the exception of a table's last row, which is no default
 

@@ -8,12 +8,20 @@ from datetime import date
 from typing import NamedTuple, TypeVar
 
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS, Rounded, is_number
-from educe.language import model as m
-from educe.language import syntax
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import argument, constant, write
+from educe.language.ir.vocabulary import (
+    BUILT_INS,
+    MEASURES,
+    QUERIES,
+    REPORTS,
+    SUPPOSITIONS,
+    Vocabulary,
+    instance_variable,
+)
 from educe.language.names import arguments_counted, fold, listed
 from educe.language.sources import Fault
-from educe.language.values import argument, constant, write
-from educe.language.vocabulary import BUILT_INS, MEASURES, QUERIES, REPORTS, SUPPOSITIONS, Vocabulary, instance_variable
+from educe.language.syntax import tree as syntax
 
 MAX_NESTING = 60
 RULE, QUERY, EXPECT = range(3)  # where the text stands

@@ -8,13 +8,13 @@ from pathlib import Path
 
 from educe.errors import LoadError
 from educe.files import read_bytes, read_text
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.parser import parse_claims
-from educe.language.sheet_rows import SheetReader
+from educe.language.check.sheet_rows import SheetReader
+from educe.language.check.statements import Breath
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import MAX_ERRORS, Fault, Sources
-from educe.language.statements import Breath
-from educe.language.vocabulary import Vocabulary
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.parser import parse_claims
 
 _KEYWORD = re.compile(r"\s*(?:fact|given)\s+(?![=(]|is\s)", re.IGNORECASE)
 _QUOTED_OR_COMMENT = re.compile(r'"(?:[^"\\]|\\.)*"|#.*')

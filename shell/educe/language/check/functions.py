@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.declarations import Declarer
+from educe.language.check.declarations import Declarer
+from educe.language.ir import rulebase as m
 from educe.language.names import fold
 from educe.language.sources import Fault
+from educe.language.syntax import tree as syntax
 
 
 def declare_functions(declarer: Declarer, declarations: list[syntax.Declaration]) -> None:

@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from educe.language import model as m
-from educe.language.binding import Assign, Binder, Union, clause_binders, reach
-from educe.language.defaults import concludes_against
-from educe.language.graphs import components
+from educe.language.check.defaults import concludes_against
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import Assign, Binder, Union, clause_binders, reach
+from educe.language.ir.components import components
+from educe.language.ir.walking import head, mentioned, parts
 from educe.language.names import listed
 from educe.language.sources import Fault
-from educe.language.tree import head, mentioned, parts
 
 # How a rule reads an attribute: as a positive condition, in a way that more evidence can only help
 # once its sign is known, through consistent-with, or in a way that more evidence can undo.

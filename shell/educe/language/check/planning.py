@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from educe.language import model as m
-from educe.language.binding import clause_binders, holds_by_default, needs_input
-from educe.language.defaults import OTHERWISE
-from educe.language.graphs import components
-from educe.language.loops import Loop
+from educe.language.check.defaults import OTHERWISE
+from educe.language.check.loops import Loop
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import clause_binders, holds_by_default, needs_input
+from educe.language.ir.components import components
+from educe.language.ir.walking import head, parts
 from educe.language.sources import Fault
-from educe.language.tree import head, parts
 
 
 def plan(model: m.Model, clauses: list[m.Clause]) -> list[Fault]:

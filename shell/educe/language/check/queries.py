@@ -6,15 +6,16 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from educe.errors import LoadError, as_text
-from educe.language import fragments, syntax
-from educe.language import model as m
-from educe.language.conditions import Resolver, is_condition
-from educe.language.expressions import QUERY, Typed
-from educe.language.scoping import close_inner, close_scope
+from educe.language.check.conditions import Resolver, is_condition
+from educe.language.check.expressions import QUERY, Typed
+from educe.language.check.scoping import close_inner, close_scope
+from educe.language.check.statements import Breath
+from educe.language.ir import rulebase as m
+from educe.language.ir.vocabulary import Vocabulary, signature
+from educe.language.ir.walking import own_variables
 from educe.language.sources import Fault, Sources
-from educe.language.statements import Breath
-from educe.language.tree import own_variables
-from educe.language.vocabulary import Vocabulary, signature
+from educe.language.syntax import fragments
+from educe.language.syntax import tree as syntax
 
 
 def closed_condition(resolver: Resolver, node: syntax.Node) -> m.Condition:

@@ -5,17 +5,18 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from educe.calculus.mamdani import Output
-from educe.language import model as m
-from educe.language import parser, syntax
-from educe.language.conditions import Resolver, is_condition, term_of
-from educe.language.expressions import Typed, broad_kind, in_words
-from educe.language.matching import for_values
-from educe.language.scoping import close_inner, close_scope
+from educe.language.check.conditions import Resolver, is_condition, term_of
+from educe.language.check.expressions import Typed, broad_kind, in_words
+from educe.language.check.scoping import close_inner, close_scope
+from educe.language.check.statements import Statement, statement
+from educe.language.ir import rulebase as m
+from educe.language.ir.matching import for_values
+from educe.language.ir.templates import pieces
+from educe.language.ir.values import admit, expected, strength
+from educe.language.ir.walking import conjoin, head, mentioned, negate, rewrite
 from educe.language.sources import Fault
-from educe.language.statements import Statement, statement
-from educe.language.templates import pieces
-from educe.language.tree import conjoin, head, mentioned, negate, rewrite
-from educe.language.values import admit, expected, strength
+from educe.language.syntax import parser
+from educe.language.syntax import tree as syntax
 
 
 def negative(cf: m.Expression) -> m.Expression:

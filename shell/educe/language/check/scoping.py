@@ -5,13 +5,13 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence, Set
 from typing import TypeVar
 
-from educe.language import model as m
-from educe.language.binding import binders, holds_by_default, reach
-from educe.language.expressions import Expressions
+from educe.language.check.expressions import Expressions
+from educe.language.ir import rulebase as m
+from educe.language.ir.binding import binders, holds_by_default, reach
+from educe.language.ir.vocabulary import instance_variable
+from educe.language.ir.walking import conjoin, either, mentioned, own_variables, parts, rewrite, walk
 from educe.language.names import did_you_mean
 from educe.language.sources import Fault
-from educe.language.tree import conjoin, either, mentioned, own_variables, parts, rewrite, walk
-from educe.language.vocabulary import instance_variable
 
 MAX_VARIABLES = 40
 

@@ -10,17 +10,17 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from educe.errors import Diagnostic, Error, LoadError
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.cell_words import ASIDES, MISSING, TRUTHS, chosen, declared
+from educe.language.check.statements import Breath
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import admit, argument, strength
+from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.names import did_you_mean, fold, fold_heading, listed
 from educe.language.sources import MAX_ERRORS, Fault
-from educe.language.statements import Breath
-from educe.language.values import admit, argument, strength
-from educe.language.vocabulary import Vocabulary, signature
+from educe.language.syntax import tree as syntax
+from educe.reading.cell_words import ASIDES, MISSING, TRUTHS, chosen, declared
 
 if TYPE_CHECKING:
-    from educe.sheets import Cell, Sheet
+    from educe.reading.sheets import Cell, Sheet
 
 _COMPARISON = re.compile(r"(<=|>=|!=|<>|≤|≥|≠|<|>|=)\s*(\S.*)", re.DOTALL)
 _OPERATORS = {"<>": "!=", "≤": "<=", "≥": ">=", "≠": "!="}
@@ -187,7 +187,7 @@ class SheetReader:
         return len(self.faults) + len(self.diagnostics) <= MAX_ERRORS
 
     def open(self, file: syntax.Word, headings: Collection[str]) -> Columns:
-        from educe.sheets import read_sheet
+        from educe.reading.sheets import read_sheet
 
         wanted = set(map(fold_heading, headings))
         return Columns(self.vocabulary, read_sheet(*self.open_file(file), lambda text: fold_heading(text) in wanted))

@@ -5,14 +5,14 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.conditions import Resolver
-from educe.language.expressions import QUERY
-from educe.language.series import make_series
+from educe.language.check.conditions import Resolver
+from educe.language.check.expressions import QUERY
+from educe.language.ir import rulebase as m
+from educe.language.ir.series import make_series
+from educe.language.ir.values import admit, answer, check_parent, strength
+from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
-from educe.language.values import admit, answer, check_parent, strength
-from educe.language.vocabulary import Vocabulary
+from educe.language.syntax import tree as syntax
 
 
 class Statement(NamedTuple):

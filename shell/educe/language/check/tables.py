@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 
-from educe.language import syntax
 from educe.language.sources import Fault
+from educe.language.syntax import tree as syntax
 
 
 def row_rules(table: syntax.Table, faults: list[Fault]) -> Iterator[tuple[syntax.Row, syntax.Rule]]:

@@ -5,15 +5,15 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 
 from educe.calculus.arithmetic import AGGREGATES
-from educe.language import model as m
-from educe.language import syntax
-from educe.language.conditions import is_condition
-from educe.language.expressions import aggregate_kind, kind_of, sum_kind
+from educe.language.check.conditions import is_condition
+from educe.language.check.expressions import aggregate_kind, kind_of, sum_kind
+from educe.language.check.statements import Statement, single_claims, statement
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import constant
+from educe.language.ir.vocabulary import BUILT_INS, QUERIES, Vocabulary
 from educe.language.names import fold
 from educe.language.sources import Fault
-from educe.language.statements import Statement, single_claims, statement
-from educe.language.values import constant
-from educe.language.vocabulary import BUILT_INS, QUERIES, Vocabulary
+from educe.language.syntax import tree as syntax
 
 _PENDING = ""
 _NUMERIC = syntax.Word(0, "0", 0)

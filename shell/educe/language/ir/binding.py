@@ -9,8 +9,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from educe.language import model as m
-from educe.language.tree import head, mentioned, own_variables, parts
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import head, mentioned, own_variables, parts
 
 
 class Scan(NamedTuple):

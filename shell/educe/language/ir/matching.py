@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from educe.calculus.arithmetic import equal
-from educe.language import model as m
-from educe.language.tree import conjoin, conjuncts, either, mentioned, rewrite, substitute, walk
+from educe.language.ir import rulebase as m
+from educe.language.ir.walking import conjoin, conjuncts, either, mentioned, rewrite, substitute, walk
 
 
 class Cases(dict[m.Value, m.Literal]):

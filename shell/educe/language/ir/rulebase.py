@@ -18,7 +18,7 @@ from educe.language.sources import Sources
 if TYPE_CHECKING:
     from educe.calculus.mamdani import Output, Term
     from educe.calculus.shapes import Shape
-    from educe.evidence.protocol import Question, Source
+    from educe.families.protocol import Question, Source
 
 Value = str | float | date
 # An attribute's arguments: () for none, the value itself for one, a tuple for more.

@@ -11,9 +11,9 @@ from numbers import Real
 from typing import Any
 
 from educe.calculus.series import GAP, Series
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import MAX_NUMBER, Spellings, admit
 from educe.language.sources import Fault
-from educe.language.values import MAX_NUMBER, Spellings, admit
 
 MAX_READINGS = 50_000_000
 

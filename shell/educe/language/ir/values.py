@@ -10,7 +10,7 @@ from typing import Any, Protocol
 
 from educe.calculus.arithmetic import as_argument, close, show
 from educe.calculus.series import Series
-from educe.language.model import ANY_OF, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
+from educe.language.ir.rulebase import ANY_OF, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
 from educe.language.names import fold, listed, nearest, stray_character
 from educe.language.sources import Fault
 
@@ -170,7 +170,7 @@ def _quantity(attribute: Attribute, text: str, pos: int) -> float | None:
 
 def _date(text: str, pos: int) -> date | None:
     from educe.errors import Error
-    from educe.sheets import parse_date
+    from educe.reading.sheets import parse_date
 
     try:
         return parse_date(text)

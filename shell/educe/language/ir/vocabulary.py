@@ -5,13 +5,13 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS
-from educe.language import model as m
+from educe.language.ir import rulebase as m
+from educe.language.ir.values import Spellings
 from educe.language.names import arguments_counted, did_you_mean, fold
 from educe.language.sources import Fault
-from educe.language.values import Spellings
 
 if TYPE_CHECKING:  # a base that comes from the cache needs no syntax tree
-    from educe.language import syntax
+    from educe.language.syntax import tree as syntax
 
 MEASURES = ("certainty", "belief", "disbelief", "undecided")
 REPORTS = (

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from educe.calculus.arithmetic import OPPOSITE
-from educe.language import model as m
+from educe.language.ir import rulebase as m
 
 
 def _literal_parts(node: m.Literal) -> tuple[m.Node, ...]:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import re
 
-from educe.language import syntax
+from educe.language.syntax import tree as syntax
 
 _NAME = r"(?!(?:not|known|unknown|consistent.with|very|somewhat|at)(?![\w-]))[a-z][a-z0-9_-]*"
 _FACT = re.compile(rf" *(not +)?({_NAME})(?: +is +({_NAME})| *= *([0-9]{{1,15}}(?:\.[0-9]{{1,15}})?))? *", re.I | re.A)
@@ -27,7 +27,7 @@ def claims(text: str) -> tuple[syntax.Claim, ...]:
     plain = [_plain_claim(text, *part.span()) for part in re.finditer(r"(?:^|(?<=,))[^,]*", text)]
     if all(plain):
         return tuple(filter(None, plain))
-    from educe.language.parser import parse_claims
+    from educe.language.syntax.parser import parse_claims
 
     return parse_claims(text)
 
@@ -35,6 +35,6 @@ def claims(text: str) -> tuple[syntax.Claim, ...]:
 def query(text: str) -> syntax.Node:
     if plain := _plain_claim(text, 0, len(text)):
         return plain.statement
-    from educe.language.parser import parse_query
+    from educe.language.syntax.parser import parse_query
 
     return parse_query(text)

@@ -7,10 +7,10 @@ from pathlib import Path
 
 from educe.errors import Error
 from educe.files import decode, plain_lines, read_bytes
-from educe.language import syntax
 from educe.language.lookalikes import is_document
-from educe.language.parser import parse_file
 from educe.language.sources import Fault, Sources
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.parser import parse_file
 from educe.limits import limit_setting
 
 MAX_FILES = 1000

@@ -6,9 +6,9 @@ from typing import Any
 
 from lark import Token
 
-from educe.language import syntax
-from educe.language.builder import Builder, Parts
-from educe.language.syntax import Clause, Line, NetworkNode, Pairs, Word
+from educe.language.syntax import tree as syntax
+from educe.language.syntax.builder import Builder, Parts
+from educe.language.syntax.tree import Clause, Line, NetworkNode, Pairs, Word
 
 
 class NetworkBuilder(Builder):

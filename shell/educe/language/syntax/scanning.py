@@ -17,8 +17,8 @@ from typing import Any, NamedTuple
 from lark import Lark, Token, UnexpectedInput
 from lark.parsers.lalr_analysis import Shift
 
-from educe.language.builder import Builder
-from educe.language.parser import new_parser
+from educe.language.syntax.builder import Builder
+from educe.language.syntax.parser import new_parser
 
 MADE_UP, CURSOR = "\0", "\1"  # names that no text can hold
 SKIPPED = "SKIPPED"  # the type of a token that the parser could not take

@@ -10,8 +10,8 @@ from itertools import islice
 
 from educe.errors import Diagnostic, LoadError
 from educe.files import decode
-from educe.sheets.grid import HEADER_WITHIN, MAX_COLUMNS, Cell, Grid, Header, IsHeading, check_size, find_header
-from educe.sheets.numbers import readings
+from educe.reading.numbers import readings
+from educe.reading.sheets.grid import HEADER_WITHIN, MAX_COLUMNS, Cell, Grid, Header, IsHeading, check_size, find_header
 
 _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*[\r\n]*', re.IGNORECASE)

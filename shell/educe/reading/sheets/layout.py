@@ -7,11 +7,11 @@ from functools import cache
 from pathlib import Path
 
 from educe.errors import Diagnostic, LoadError
-from educe.sheets.delimited import read_delimited
-from educe.sheets.grid import Cell, Grid, IsHeading, cell_name, check_size, filled, find_header, split_header
-from educe.sheets.sheet import Sheet
-from educe.sheets.totals import TOTAL, TOTAL_ADVICE, total_label
-from educe.sheets.workbook import is_workbook, read_workbook
+from educe.reading.sheets.delimited import read_delimited
+from educe.reading.sheets.grid import Cell, Grid, IsHeading, cell_name, check_size, filled, find_header, split_header
+from educe.reading.sheets.sheet import Sheet
+from educe.reading.sheets.totals import TOTAL, TOTAL_ADVICE, total_label
+from educe.reading.sheets.workbook import is_workbook, read_workbook
 
 _FAULTS_SHOWN = 20
 _FAILED_FORMULA = re.compile(r"#(?:N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")

@@ -7,8 +7,8 @@ import re
 from collections.abc import Callable, Iterator, Mapping
 
 from educe.errors import Diagnostic, Error, LoadError
-from educe.sheets import dates, numbers
-from educe.sheets.grid import Cell, Grid, cell_name
+from educe.reading import dates, numbers
+from educe.reading.sheets.grid import Cell, Grid, cell_name
 
 Readings = Callable[[str], Mapping[str, object]]
 

@@ -7,7 +7,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 
-from educe.sheets.numbers import readings
+from educe.reading.numbers import readings
 
 TOTAL = "the last row looks like a total of the rows above it"
 TOTAL_ADVICE = "Delete it or, if it is data, move it above another row."

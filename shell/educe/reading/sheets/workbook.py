@@ -11,8 +11,8 @@ from typing import Any
 
 from educe.errors import Diagnostic, LimitError, LoadError
 from educe.extras import need
-from educe.sheets import unpacking
-from educe.sheets.grid import TRIM, Cell, Grid, Value, most_cells, too_many_cells
+from educe.reading.sheets import unpacking
+from educe.reading.sheets.grid import TRIM, Cell, Grid, Value, most_cells, too_many_cells
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _LEAST_MEMORY, _CELL_MEMORY = 1 << 28, 160  # bytes

@@ -5,7 +5,7 @@ import re
 import pytest
 
 from educe.errors import LoadError
-from educe.netfiles import is_network_file
+from educe.families.networks.formats import is_network_file
 from network_files import BIF, NET, XDSL, XDSL_MORE, XMLBIF, assert_garden, fault, read
 
 each_format = pytest.mark.parametrize("text", [BIF, NET, XMLBIF, XDSL_MORE], ids=["bif", "net", "xmlbif", "xdsl"])

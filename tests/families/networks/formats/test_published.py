@@ -6,7 +6,7 @@ import re
 import numpy as np
 import pytest
 
-from educe.netfiles import read_network
+from educe.families.networks.formats import read_network
 from network_files import BIF, fault, read
 
 NETWORKS = [

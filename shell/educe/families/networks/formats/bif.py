@@ -10,11 +10,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from educe.families.networks.formats import properties
+from educe.families.networks.formats.draft import MAX_NAMES, MAX_NODES, Draft, PlacedRow, names
+from educe.families.networks.formats.scanner import STRING, Scanner, unquoted
+from educe.families.networks.formats.text import Fault, Span, unsupported, within_limit
 from educe.models.network import Node
-from educe.netfiles import properties
-from educe.netfiles.draft import MAX_NAMES, MAX_NODES, Draft, PlacedRow, names
-from educe.netfiles.scanner import STRING, Scanner, unquoted
-from educe.netfiles.text import Fault, Span, unsupported, within_limit
 
 MAX_ROWS = 1_000_000
 

@@ -10,11 +10,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from educe.errors import Diagnostic, LimitError, LoadError
+from educe.families.networks.formats import bif, hugin, markup, xdsl, xmlbif
+from educe.families.networks.formats.draft import Draft
+from educe.families.networks.formats.text import Fault, diagnostic, unsupported
 from educe.files import decode, plain_lines, read_all
 from educe.models.network import Network
-from educe.netfiles import bif, hugin, markup, xdsl, xmlbif
-from educe.netfiles.draft import Draft
-from educe.netfiles.text import Fault, diagnostic, unsupported
 
 _GZIP = b"\x1f\x8b"
 _FORMATS = "educe reads networks in BIF, XMLBIF, Hugin .net and GeNIe .xdsl."

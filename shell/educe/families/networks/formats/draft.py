@@ -8,8 +8,8 @@ from itertools import islice
 
 import numpy as np
 
+from educe.families.networks.formats.text import MAX_WORDING, SMALLER, Fault, Span, unsupported, within_limit
 from educe.models.network import Array, ModelError, Network, Node, NoisyMax
-from educe.netfiles.text import MAX_WORDING, SMALLER, Fault, Span, unsupported, within_limit
 
 MAX_NODES = 20_000
 MAX_DECISIONS = 200

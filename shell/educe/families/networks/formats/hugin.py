@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from educe.families.networks.formats.draft import MAX_NAMES, MAX_NODES, Draft, names
+from educe.families.networks.formats.scanner import STRING, Scanner, unquoted
+from educe.families.networks.formats.text import Fault, Span, unsupported, within_limit
 from educe.models.network import Array
-from educe.netfiles.draft import MAX_NAMES, MAX_NODES, Draft, names
-from educe.netfiles.scanner import STRING, Scanner, unquoted
-from educe.netfiles.text import Fault, Span, unsupported, within_limit
 
 _COMMENT = r"%[^\n]*"
 _WORD = r'[^\s,;|(){}="]++'

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 from xml.parsers import expat
 
-from educe.netfiles.text import MAX_WORDING, Fault, Span, unsupported, within_limit
+from educe.families.networks.formats.text import MAX_WORDING, Fault, Span, unsupported, within_limit
 
 MAX_ELEMENTS = 500_000
 MAX_DEPTH = 100

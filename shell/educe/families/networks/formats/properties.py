@@ -5,8 +5,8 @@ from __future__ import annotations
 import re
 from collections.abc import Iterable
 
-from educe.netfiles.draft import Draft
-from educe.netfiles.text import Span, unsupported
+from educe.families.networks.formats.draft import Draft
+from educe.families.networks.formats.text import Span, unsupported
 
 _KEYED = re.compile(r'[\s"]*+([^\s=:"]*+)\s*+[=:]?(.*)', re.DOTALL)
 _LABELS = {"label", "description", "title"}

@@ -7,7 +7,7 @@ from __future__ import annotations
 
 import re
 
-from educe.netfiles.text import Fault, Span
+from educe.families.networks.formats.text import Fault, Span
 
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 

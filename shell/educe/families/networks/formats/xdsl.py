@@ -7,10 +7,10 @@ from itertools import islice
 
 import numpy as np
 
+from educe.families.networks.formats.draft import MAX_NODES, Draft, PlacedRow, names
+from educe.families.networks.formats.markup import Element
+from educe.families.networks.formats.text import Fault, Span, unsupported, within_limit
 from educe.models.network import Node
-from educe.netfiles.draft import MAX_NODES, Draft, PlacedRow, names
-from educe.netfiles.markup import Element
-from educe.netfiles.text import Fault, Span, unsupported, within_limit
 
 # Each sort of node: its kind, and what it may hold beside its parents and properties.
 _NODES = {

@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import re
 
-from educe.netfiles import properties
-from educe.netfiles.draft import Draft, names
-from educe.netfiles.markup import Element
-from educe.netfiles.text import Span, unsupported
+from educe.families.networks.formats import properties
+from educe.families.networks.formats.draft import Draft, names
+from educe.families.networks.formats.markup import Element
+from educe.families.networks.formats.text import Span, unsupported
 
 _KINDS = {"nature": "chance", "chance": "chance", "decision": "decision", "utility": "utility"}
 _BARE_KEY = re.compile(r"(?:observed|explanation|credal-set|noisy-or)\b")

@@ -1,0 +1,1 @@
+"""An author's tools: warnings, tests and graphs."""

@@ -1,1 +1,0 @@
-"""The state of one consultation, in terms of the checked knowledge base."""

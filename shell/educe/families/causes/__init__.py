@@ -1,0 +1,1 @@
+"""Causes, and the sets of them that cover the findings."""

@@ -1,0 +1,1 @@
+"""Models of time: HMMs, chains, words, Kalman filters and dynamic networks."""

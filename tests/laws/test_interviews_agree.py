@@ -20,7 +20,7 @@ def resumes_as_afresh(consultation):
     fresh = Interview(case.engine, case.base.askability, case.course.instances, case.course.answered)
     want, trails = unwind(fresh.next()[0])
     pending = case.course.pending
-    return want == pending.want and [t.clause for t in trails] == [t.clause for t in pending.trails]
+    return want == pending.inquiry and [t.clause for t in trails] == [t.clause for t in pending.trails]
 
 
 def interview(case):

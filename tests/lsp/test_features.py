@@ -44,7 +44,7 @@ FILES = [*educe.examples().values(), *sorted((Path(__file__).parents[1] / "accep
 def indexed(text, folder=Path(), checked=True):
     document = Document("untitled:1", None, folder, text)
     parts = Workspace([document], Disk()).parts(document)
-    return Index(parts, draft(text, "", None, folder, {}).model if checked else None), document
+    return Index(parts, draft(text, "", None, folder, {}).rulebase if checked else None), document
 
 
 def offered(typed, folder=Path(), keywords=False):

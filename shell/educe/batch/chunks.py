@@ -21,7 +21,7 @@ from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.consultation.base import Base
 from educe.consultation.case import Case
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, walk
 
 Offer = tuple[Values, Array]  # a value, and its contribution in each row
@@ -32,21 +32,21 @@ _MOST_CANDIDATES = 1000  # past this, a column for each value costs more than a 
 class Plan:
     """What every chunk shares. Raises RowByRow if the attributes include a loop or a variable."""
 
-    def __init__(self, base: Base, slots: Iterable[int], inputs: Mapping[Place, Input], nodes: list[m.Node]) -> None:
+    def __init__(self, base: Base, slots: Iterable[int], inputs: Mapping[Place, Input], nodes: list[ir.Node]) -> None:
         self.base, self.inputs = base, inputs
         self.stated = Case(base).engine.store
-        self.clauses: dict[Place, list[m.Clause]] = {}  # each place comes after all that it reads
+        self.clauses: dict[Place, list[ir.Clause]] = {}  # each place comes after all that it reads
         for attribute in sorted((base.attributes[slot] for slot in slots), key=lambda a: a.group):
             if attribute.group < 0:
                 continue
-            if base.model.groups[attribute.group].kind != m.ACYCLIC:
+            if base.rulebase.groups[attribute.group].kind != ir.ACYCLIC:
                 raise RowByRow
             for clause in () if attribute.source else base.procedure(attribute.slot).clauses:
                 if clause.variables:
                     raise RowByRow
                 self.clauses.setdefault((attribute.slot, key_of(clause.arguments)), []).append(clause)
         parts = (part for clauses in self.clauses.values() for c in clauses for part in (c.premise, *head(c)))
-        self.targets = find_targets(base, walk([*nodes, *parts])) if base.model.models else {}
+        self.targets = find_targets(base, walk([*nodes, *parts])) if base.rulebase.models else {}
 
 
 class Chunk:
@@ -68,7 +68,7 @@ class Chunk:
     def belief(self, place: Place) -> Belief:
         if place not in self.beliefs:
             attribute = self.base.attributes[place[0]]
-            make = self._yes_no if attribute.kind == m.YES_NO else self._valued
+            make = self._yes_no if attribute.kind == ir.YES_NO else self._valued
             self.beliefs[place] = make(attribute, place, self.plan.clauses.get(place, ()))
         return self.beliefs[place]
 
@@ -80,8 +80,8 @@ class Chunk:
             return Names(column.values.codes[self.rows], cf, column.values.distinct)
         return Numbers(column.values[self.rows], cf)
 
-    def _given_cf(self, attribute: m.Attribute, place: Place) -> Array | None:
-        member = attribute.role == m.MEMBER
+    def _given_cf(self, attribute: ir.Attribute, place: Place) -> Array | None:
+        member = attribute.role == ir.MEMBER
         column = self.plan.inputs.get((attribute.parent, place[1]) if member else place)
         if column is None:
             stated = self.plan.stated.given(place[0]).get(place[1])
@@ -101,18 +101,18 @@ class Chunk:
         stated = self.plan.stated.given(place[0]).get(place[1]) or ()
         if stated and all(cf < 0.0 for _, cf in stated):
             raise RowByRow
-        return [(self.lowering.value(m.Constant(value)), self.ones * cf) for value, cf in stated]
+        return [(self.lowering.value(ir.Constant(value)), self.ones * cf) for value, cf in stated]
 
     # Rules
 
-    def _strength(self, clause: m.Clause, *cfs: Array) -> Array:
+    def _strength(self, clause: ir.Clause, *cfs: Array) -> Array:
         """The least CF that a clause rests on, or 0 where its premise does not hold."""
         premise = self.lowering.cf(clause.premise)
         holds = premise > (SLACK * SLACK if clause.term else self.base.threshold)
         return np.asarray((self.lowering.least([premise, *cfs]) if cfs else premise) * holds)
 
-    def _contribution(self, clause: m.Clause, *cfs: Array) -> Array:
-        if type(clause.cf) is m.Constant:
+    def _contribution(self, clause: ir.Clause, *cfs: Array) -> Array:
+        if type(clause.cf) is ir.Constant:
             return np.asarray(self._strength(clause, *cfs) * clause.cf.value)
         computed = self.lowering.value(clause.cf)
         cf, strength = self.lowering.arithmetic.exact(computed), self._strength(clause, *cfs, computed.cf)
@@ -120,11 +120,11 @@ class Chunk:
         self.delicate |= ~fits & (strength > 0.0) & ~np.isnan(cf)
         return np.asarray(strength * np.where(fits, cf, 0.0))
 
-    def _offers(self, attribute: m.Attribute, clauses: Sequence[m.Clause]) -> Iterator[Offer]:
+    def _offers(self, attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> Iterator[Offer]:
         for clause in clauses:
             if clause.value is not None and not clause.term:
                 values = self.lowering.value(clause.value)
-                if type(clause.value) is m.Constant:
+                if type(clause.value) is ir.Constant:
                     yield values, self._contribution(clause)
                 else:
                     admitted = self._admitted(attribute, clause, values)
@@ -134,12 +134,12 @@ class Chunk:
             crisp = mamdani_arrays.values(attribute.output, strengths)
             yield Numbers(crisp, self.ones), self.ones * ~np.isnan(crisp)
 
-    def _admitted(self, attribute: m.Attribute, clause: m.Clause, values: Values) -> Array:
+    def _admitted(self, attribute: ir.Attribute, clause: ir.Clause, values: Values) -> Array:
         """Where a computed value is known, and one that the attribute can hold."""
         if isinstance(values, Names):
             known, fits = has_value(values), values.map(lambda label: _holds(attribute, label), False)
-        elif attribute.kind in (m.NUMBER, m.OPEN):
-            low = values.low if attribute.role == m.SCORE else values.settled
+        elif attribute.kind in (ir.NUMBER, ir.OPEN):
+            low = values.low if attribute.role == ir.SCORE else values.settled
             least, most = attribute.limits or (-np.inf, np.inf)
             known, fits = ~np.isnan(low), (low >= least) & (low <= most)
         else:
@@ -150,12 +150,12 @@ class Chunk:
 
     # Verdicts
 
-    def _yes_no(self, attribute: m.Attribute, place: Place, clauses: Sequence[m.Clause]) -> Belief:
+    def _yes_no(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> Belief:
         given, judge, evidence = self._given_cf(attribute, place), self.base.judge(attribute), Evidence()
         if given is not None and not clauses and judge.plain:
             return YesNo(given, judge.threshold)
         for clause in clauses:
-            if type(clause.cf) is m.Constant:
+            if type(clause.cf) is ir.Constant:
                 strength = self._strength(clause)
                 strength *= abs(clause.cf.value)
                 (evidence.pro if clause.cf.value > 0 else evidence.con).append(strength)
@@ -169,7 +169,7 @@ class Chunk:
         unassumed = None if judge.default is None else unless_given(cf)
         return YesNo(unless_given(yes_no(judge, belief, cf)), judge.threshold, unassumed)
 
-    def _valued(self, attribute: m.Attribute, place: Place, clauses: Sequence[m.Clause]) -> Belief:
+    def _valued(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> Belief:
         judge, column = self.base.judge(attribute), self.plan.inputs.get(place)
         alone = judge.plain and not clauses and place not in self.base.stated
         if column and alone and isinstance(names := self._column(column), Names):
@@ -188,7 +188,7 @@ class Chunk:
         return Quantity(judge, numbers, settled, self.lowering.arithmetic)
 
 
-def _holds(attribute: m.Attribute, value: Any) -> bool:
+def _holds(attribute: ir.Attribute, value: Any) -> bool:
     """Whether the attribute can hold the value just as it is."""
     try:
         return bool(runtime.admitter(attribute, {})(value) == value)

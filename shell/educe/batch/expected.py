@@ -15,7 +15,7 @@ from educe.batch.outputs import Column, Output, find_outputs, written
 from educe.calculus.arithmetic import close, is_number
 from educe.consultation.base import Base
 from educe.consultation.case import Case
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 
 class Check(NamedTuple):
@@ -57,7 +57,7 @@ def find_checks(base: Base, host: Host, frame: Frame, layout: Layout) -> list[Ch
     checks = []
     for (slot, key), position in layout.expected.items():
         attribute = base.attributes[slot]
-        name = written(attribute, m.unpack(key), {**base.model.spellings, **layout.spellings})
+        name = written(attribute, ir.unpack(key), {**base.rulebase.spellings, **layout.spellings})
         expected = Input(host.answer, attribute, key, frame.headings[position], frame.cells(position), None)
         checks.append(Check(expected, find_outputs(base, host, [name], frame.length)[0]))
     return checks

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from educe.consultation.base import Base
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.names import fold, fold_heading, listed
 
-Place = tuple[int, m.Key]
+Place = tuple[int, ir.Key]
 
 _HEADING = re.compile(r"([^(]*)(?:\((.*)\))?\s*", re.DOTALL)
 _CERTAINTY = re.compile(r"(.*[^\s_-])[\s_-]++cf\s*", re.DOTALL | re.IGNORECASE)
@@ -27,20 +27,20 @@ class Layout(NamedTuple):
     spellings: dict[str, str]  # of the headings' arguments
 
 
-def _names(model: m.Model) -> dict[str, m.Attribute]:
-    return {fold_heading(name): model.attributes[slot] for name, slot in model.names.items()}
+def _names(rulebase: ir.RuleBase) -> dict[str, ir.Attribute]:
+    return {fold_heading(name): rulebase.attributes[slot] for name, slot in rulebase.names.items()}
 
 
-def recognizer(model: m.Model) -> Callable[[str], bool]:
+def recognizer(rulebase: ir.RuleBase) -> Callable[[str], bool]:
     """A test of whether a text could head an attribute's column, by which a file's header is found."""
-    names = _names(model)
+    names = _names(rulebase)
     return lambda text: fold_heading(text.partition("(")[0]) in names
 
 
-def _place(vocabulary: Vocabulary, names: Mapping[str, m.Attribute], heading: str) -> Place | None:
+def _place(vocabulary: Vocabulary, names: Mapping[str, ir.Attribute], heading: str) -> Place | None:
     found = _HEADING.fullmatch(heading)
     attribute = names.get(fold_heading(found[1])) if found else None
-    if not found or not attribute or (attribute.role == m.ENTITY and found[2] is None):
+    if not found or not attribute or (attribute.role == ir.ENTITY and found[2] is None):
         return None
     if not attribute.labels and (found[2] is None or fold(found[2].strip()) == fold(attribute.unit)):
         return attribute.slot, ()
@@ -57,7 +57,7 @@ def _place(vocabulary: Vocabulary, names: Mapping[str, m.Attribute], heading: st
 
 def _positions(vocabulary: Vocabulary, headings: list[str]) -> tuple[dict[Place, int], dict[Place, int]]:
     """Where each attribute's values are, and where its CFs."""
-    names = _names(vocabulary.model)
+    names = _names(vocabulary.rulebase)
     values: dict[Place, int] = {}
     cfs: dict[Place, int] = {}
     for position, heading in enumerate(headings):
@@ -69,24 +69,24 @@ def _positions(vocabulary: Vocabulary, headings: list[str]) -> tuple[dict[Place,
     return values, cfs
 
 
-def _is_expected_answer(base: Base, attribute: m.Attribute) -> bool:
+def _is_expected_answer(base: Base, attribute: ir.Attribute) -> bool:
     """A goal that rules conclude and that is never asked is what a case should come to, and no input."""
-    is_goal = any(goal.slot == attribute.slot for goal in base.model.goals)
+    is_goal = any(goal.slot == attribute.slot for goal in base.rulebase.goals)
     return is_goal and is_concluded(base, attribute) and not attribute.ask
 
 
-def is_concluded(base: Base, attribute: m.Attribute) -> bool:
+def is_concluded(base: Base, attribute: ir.Attribute) -> bool:
     return any(base.attributes[slot].group >= 0 for slot in (attribute.slot, *attribute.members.values()))
 
 
 def find_layout(base: Base, headings: list[str]) -> Layout:
     spellings: dict[str, str] = {}
-    values, cfs = _positions(Vocabulary(base.model, spellings), headings)
+    values, cfs = _positions(Vocabulary(base.rulebase, spellings), headings)
     for place, position in cfs.items():
         if place not in values and not _is_expected_answer(base, base.attributes[place[0]]):
             raise Error(f"column {headings[position]} holds certainties, but no column has their values")
     if not values:
-        names = listed([base.attributes[slot].name for slot in base.model.names.values()], "and")
+        names = listed([base.attributes[slot].name for slot in base.rulebase.names.values()], "and")
         raise Error(f"no column is named after an attribute. The attributes are {names}.")
     expected = {place: at for place, at in values.items() if _is_expected_answer(base, base.attributes[place[0]])}
     inputs = {place: at for place, at in values.items() if place not in expected}

@@ -6,10 +6,10 @@ from collections.abc import Callable
 from typing import Any, NamedTuple, Protocol
 
 from educe.consultation.case import Case
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings
 
-Answer = Callable[[m.Attribute, Any, Any, Spellings], Any]  # a Fact's answer, from a value and its CF
+Answer = Callable[[ir.Attribute, Any, Any, Spellings], Any]  # a Fact's answer, from a value and its CF
 
 
 class Consulting(Protocol):
@@ -17,6 +17,6 @@ class Consulting(Protocol):
 
 
 class Host(NamedTuple):
-    check: Callable[[str, str], tuple[m.Node, bool, bool]]  # a query's node; the last says it is yes/no
+    check: Callable[[str, str], tuple[ir.Node, bool, bool]]  # a query's node; the last says it is yes/no
     answer: Answer
     consult: Callable[[Case], Consulting]

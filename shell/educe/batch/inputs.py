@@ -17,7 +17,7 @@ from educe.batch.values import EXACT
 from educe.calculus.arithmetic import is_number, show
 from educe.consultation.base import Base
 from educe.consultation.case import Case
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.names import fold
 from educe.language.sources import Fault
@@ -36,7 +36,7 @@ class Input:
     denies = False  # some CF is negative
 
     def __init__(
-        self, answer: Answer, attribute: m.Attribute, key: m.Key, heading: str, cells: Cells, cf: Cells | None
+        self, answer: Answer, attribute: ir.Attribute, key: ir.Key, heading: str, cells: Cells, cf: Cells | None
     ) -> None:
         self.answer, self.attribute, self.key, self.heading = answer, attribute, key, heading
         self.cells, self.cf_cells = cells, cf
@@ -56,7 +56,7 @@ class Input:
 
     def read(self, delicate: Array) -> None:
         """Convert the cells, and mark the rows whose cells are bad or unusual."""
-        if self.attribute.kind != m.NUMBER:
+        if self.attribute.kind != ir.NUMBER:
             self.values = self._admitted(delicate)
         else:
             cells = self._admitted(delicate) if isinstance(self.cells, Coded) else self.cells
@@ -91,7 +91,7 @@ class Input:
 
     def _admit(self, cell: Any) -> Any:
         answer = self.answer(self.attribute, _meaning(self.attribute, cell), 1.0, {})
-        if not answer or self.attribute.kind == m.YES_NO:
+        if not answer or self.attribute.kind == ir.YES_NO:
             return answer or None
         return {value for value, cf in answer if cf > 0} if self.attribute.members else answer[0][0]
 
@@ -102,23 +102,23 @@ def _floats(cells: Cells) -> Array:
     return cells.astype(np.float64, copy=False)
 
 
-def _meaning(attribute: m.Attribute | None, cell: Any) -> Any:
+def _meaning(attribute: ir.Attribute | None, cell: Any) -> Any:
     """A cell as `tell` takes it."""
     if isinstance(cell, np.ndarray | np.generic):
         cell = cell.tolist()
-    kind = attribute.kind if attribute else m.NUMBER
+    kind = attribute.kind if attribute else ir.NUMBER
     if not isinstance(cell, str):
         if isinstance(cell, float | date) and cell != cell:  # NaN, or pandas' NaT
             return None
-        return TRUTHS.get(show(cell), cell) if kind == m.YES_NO and is_number(cell) else cell
+        return TRUTHS.get(show(cell), cell) if kind == ir.YES_NO and is_number(cell) else cell
     text = cell.strip()
     if (value := declared(attribute, text)) is not None:
         return value
     if fold(text) in MISSING:
         return None
-    if kind == m.ANY_OF:
+    if kind == ir.ANY_OF:
         return [declared(attribute, piece) or piece for piece in chosen(text)]
-    return TRUTHS.get(fold(text), text) if kind == m.YES_NO else text
+    return TRUTHS.get(fold(text), text) if kind == ir.YES_NO else text
 
 
 def _certainty(cell: Any) -> Any:
@@ -142,5 +142,5 @@ def find_inputs(base: Base, answer: Answer, frame: Frame, layout: Layout) -> dic
         cf = frame.cells(layout.cfs[place]) if place in layout.cfs else None
         heading, cells = frame.headings[position], frame.cells(position)
         inputs[place] = Input(answer, base.attributes[place[0]], place[1], heading, cells, cf)
-        inputs[place].spellings = {a: layout.spellings[a] for a in m.unpack(place[1]) if a in layout.spellings}
+        inputs[place].spellings = {a: layout.spellings[a] for a in ir.unpack(place[1]) if a in layout.spellings}
     return inputs

@@ -18,24 +18,24 @@ from educe.batch.values import Arithmetic, Names, Numbers, RowByRow, Values, as_
 from educe.calculus.mamdani_arrays import membership
 from educe.compiler import runtime
 from educe.consultation.base import Base
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 _MOST_MEMBERS = 62  # the bits of one code
 
 
-def key_of(arguments: tuple[m.Expression, ...]) -> m.Key:
+def key_of(arguments: tuple[ir.Expression, ...]) -> ir.Key:
     if not arguments:
         return ()
-    if any(type(argument) is not m.Constant for argument in arguments):
+    if any(type(argument) is not ir.Constant for argument in arguments):
         raise RowByRow
-    return m.pack(tuple(argument[0] for argument in arguments))
+    return ir.pack(tuple(argument[0] for argument in arguments))
 
 
 class Lowering:
     """Reads the beliefs of one chunk of rows. The arrays that it returns are shared, and never changed."""
 
     def __init__(
-        self, base: Base, belief: Callable[[Place], Belief], answer: Callable[[m.Query], Values], delicate: Array
+        self, base: Base, belief: Callable[[Place], Belief], answer: Callable[[ir.Query], Values], delicate: Array
     ) -> None:
         self.answer = answer
         self.attributes, self.threshold, self.belief = base.attributes, base.threshold, belief
@@ -43,15 +43,15 @@ class Lowering:
         self.zeros, self.ones = np.zeros(len(delicate)), np.ones(len(delicate))
         self.leaves: dict[tuple[type, Any], Any] = {}
 
-    def cf(self, node: m.Condition) -> Array:
+    def cf(self, node: ir.Condition) -> Array:
         cf: Array = self._lowered(_CONDITIONS, node)
         return cf
 
-    def value(self, node: m.Expression) -> Values:
+    def value(self, node: ir.Expression) -> Values:
         values: Values = self._lowered(_EXPRESSIONS, node)
         return values
 
-    def _lowered(self, table: dict[type, Callable[[Lowering, Any], Any]], node: m.Node) -> Any:
+    def _lowered(self, table: dict[type, Callable[[Lowering, Any], Any]], node: ir.Node) -> Any:
         kind = type(node)
         if kind not in table:
             raise RowByRow
@@ -67,19 +67,19 @@ class Lowering:
         return reduce(np.minimum, uncertain) if uncertain else self.ones
 
 
-def _literal(lowering: Lowering, node: m.Literal) -> Array:
+def _literal(lowering: Lowering, node: ir.Literal) -> Array:
     if node.negated:
         return -lowering.cf(node._replace(negated=False))
-    if type(node.value) is m.Variable:
+    if type(node.value) is ir.Variable:
         raise RowByRow
     return lowering.belief((node.slot, key_of(node.arguments))).cf(node.value[0] if node.value else None)
 
 
-def _all(lowering: Lowering, node: m.All) -> Array:
+def _all(lowering: Lowering, node: ir.All) -> Array:
     return lowering.least(map(lowering.cf, node.items))
 
 
-def _at_least(lowering: Lowering, node: m.AtLeast) -> Array:
+def _at_least(lowering: Lowering, node: ir.AtLeast) -> Array:
     cfs = [lowering.cf(item) for item in node.items]
     if node.least == 1:
         return reduce(np.maximum, cfs) if cfs else -lowering.ones
@@ -90,13 +90,13 @@ def _at_least(lowering: Lowering, node: m.AtLeast) -> Array:
     return largest[-1]
 
 
-def _comparison(lowering: Lowering, node: m.Comparison) -> Array:
+def _comparison(lowering: Lowering, node: ir.Comparison) -> Array:
     left, right = lowering.value(node.left), lowering.value(node.right)
     verdict = lowering.arithmetic.compare(node.operator, lowering.attributes[node.scale].values, left, right)
     return np.asarray(verdict * lowering.least([left.cf, right.cf]))
 
 
-def _fuzzy(lowering: Lowering, node: m.Fuzzy) -> Array:
+def _fuzzy(lowering: Lowering, node: ir.Fuzzy) -> Array:
     numbers, term = as_numbers(lowering.value(node.read)), node.term
     x = lowering.arithmetic.exact(numbers) if node.decisive else numbers.settled
     grade = membership(lowering.attributes[node.read.slot].terms[term.name], x)
@@ -107,28 +107,28 @@ def _fuzzy(lowering: Lowering, node: m.Fuzzy) -> Array:
     return np.where(np.isnan(x), 0.0, cf)
 
 
-def _unless(lowering: Lowering, node: m.Unless) -> Array:
+def _unless(lowering: Lowering, node: ir.Unless) -> Array:
     return np.asarray(lowering.cf(node.condition) * (lowering.cf(node.exception) <= lowering.threshold))
 
 
-def _known(lowering: Lowering, node: m.Known) -> Array:
+def _known(lowering: Lowering, node: ir.Known) -> Array:
     subject = node.subject
-    if type(subject) is m.Members:
-        holds = lowering.cf(m.AtLeast(1, subject.literals)) > lowering.threshold
-    elif isinstance(subject, m.Condition):
+    if type(subject) is ir.Members:
+        holds = lowering.cf(ir.AtLeast(1, subject.literals)) > lowering.threshold
+    elif isinstance(subject, ir.Condition):
         holds = abs(lowering.cf(subject)) > lowering.threshold
-    elif isinstance(values := lowering.value(subject), Names) and type(subject) is m.Read:
+    elif isinstance(values := lowering.value(subject), Names) and type(subject) is ir.Read:
         holds = values.cf > lowering.threshold  # a tie has no value, but it is known
     else:
         holds = has_value(values)
     return np.asarray((lowering.ones - 2.0 * holds) * (1.0 if node.negated else -1.0))
 
 
-def _constant(lowering: Lowering, node: m.Constant) -> Values:
+def _constant(lowering: Lowering, node: ir.Constant) -> Values:
     return Names(np.zeros((), np.intp), lowering.ones, [node.value])
 
 
-def _read(lowering: Lowering, node: m.Read) -> Values:
+def _read(lowering: Lowering, node: ir.Read) -> Values:
     return lowering.belief((node.slot, key_of(node.arguments))).read()
 
 
@@ -138,24 +138,24 @@ def _applied(lowering: Lowering, function: str, operands: list[Values]) -> Value
     return Numbers(result, lowering.least(operand.cf for operand in operands))
 
 
-def _arithmetic(lowering: Lowering, node: m.Arithmetic) -> Values:
+def _arithmetic(lowering: Lowering, node: ir.Arithmetic) -> Values:
     result = lowering.value(node.operands[0])
     for operator, operand in zip(node.operators, node.operands[1:], strict=True):
         result = _applied(lowering, operator, [result, lowering.value(operand)])
     return result
 
 
-def _call(lowering: Lowering, node: m.Call) -> Values:
+def _call(lowering: Lowering, node: ir.Call) -> Values:
     return _applied(lowering, node.function, [lowering.value(operand) for operand in node.operands])
 
 
-def _measure(lowering: Lowering, node: m.Measure) -> Values:
+def _measure(lowering: Lowering, node: ir.Measure) -> Values:
     if node.function != "certainty":
         raise RowByRow
     return Numbers(lowering.cf(node.condition), lowering.ones)
 
 
-def _members(lowering: Lowering, node: m.Members) -> Values:
+def _members(lowering: Lowering, node: ir.Members) -> Values:
     """Each distinct set of believed values is listed once."""
     if len(node.literals) > _MOST_MEMBERS:
         raise RowByRow
@@ -168,11 +168,11 @@ def _members(lowering: Lowering, node: m.Members) -> Values:
     return Names(codes, np.where(sets > 0, cfs.min(axis=0, where=believed, initial=1.0), -strongest), labels)
 
 
-def _query(lowering: Lowering, node: m.Query) -> Values:
+def _query(lowering: Lowering, node: ir.Query) -> Values:
     return lowering.answer(node)._replace(cf=lowering.ones)
 
 
-def _points(lowering: Lowering, node: m.Points) -> Values:
+def _points(lowering: Lowering, node: ir.Points) -> Values:
     arithmetic, threshold, lows, highs = lowering.arithmetic, lowering.threshold, [], []
     for expression, item in zip(node.points, node.items, strict=True):
         points, cf = arithmetic.exact(lowering.value(expression)), lowering.cf(item)
@@ -185,22 +185,22 @@ def _points(lowering: Lowering, node: m.Points) -> Values:
 
 
 _CONDITIONS: dict[type, Callable[[Lowering, Any], Array]] = {
-    m.Literal: _literal,
-    m.All: _all,
-    m.AtLeast: _at_least,
-    m.Comparison: _comparison,
-    m.Fuzzy: _fuzzy,
-    m.Unless: _unless,
-    m.Known: _known,
+    ir.Literal: _literal,
+    ir.All: _all,
+    ir.AtLeast: _at_least,
+    ir.Comparison: _comparison,
+    ir.Fuzzy: _fuzzy,
+    ir.Unless: _unless,
+    ir.Known: _known,
 }
 _EXPRESSIONS: dict[type, Callable[[Lowering, Any], Values]] = {
-    m.Constant: _constant,
-    m.Read: _read,
-    m.Arithmetic: _arithmetic,
-    m.Call: _call,
-    m.Measure: _measure,
-    m.Members: _members,
-    m.Points: _points,
-    m.Query: _query,
+    ir.Constant: _constant,
+    ir.Read: _read,
+    ir.Arithmetic: _arithmetic,
+    ir.Call: _call,
+    ir.Measure: _measure,
+    ir.Members: _members,
+    ir.Points: _points,
+    ir.Query: _query,
 }
-_LEAVES = frozenset([m.Literal, m.Fuzzy, m.Read, m.Query])  # many rules share these, so each is computed once
+_LEAVES = frozenset([ir.Literal, ir.Fuzzy, ir.Read, ir.Query])  # many rules share these, so each is computed once

@@ -15,12 +15,12 @@ from educe.calculus.certainty import SLACK
 from educe.consultation.base import Base
 from educe.families.networks.feeds import Feed
 from educe.families.networks.source import NetworkSource
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 _FAINT = 1e-6  # a smaller likelihood, being 1 less a CF, has lost too many digits
 
 
-def _target(query: m.Query) -> tuple[str, str, bool]:
+def _target(query: ir.Query) -> tuple[str, str, bool]:
     """The one node that a query reads, with any state and whether that is negated."""
     match query.question.function, query.question.subject:
         case "probability" | "evidence", (("is", node, str(state)), None):
@@ -32,11 +32,11 @@ def _target(query: m.Query) -> tuple[str, str, bool]:
     raise RowByRow
 
 
-def find_targets(base: Base, nodes: Iterable[m.Node]) -> dict[int, list[str]]:
+def find_targets(base: Base, nodes: Iterable[ir.Node]) -> dict[int, list[str]]:
     """For each network's slot, the nodes that are asked about."""
     targets: dict[int, set[str]] = {}
     for query in nodes:
-        if type(query) is m.Query:
+        if type(query) is ir.Query:
             source = base.attributes[query.model.slot].source
             if not isinstance(source, NetworkSource) or source.network.decisions:  # each row has its own policies
                 raise RowByRow
@@ -53,7 +53,7 @@ class Networks:
         self.base, self.targets, self.belief, self.delicate = base, targets, belief, delicate
         self.posteriors: dict[int, dict[str, Array]] = {}  # each is [state, row]
 
-    def answer(self, query: m.Query) -> Values:
+    def answer(self, query: ir.Query) -> Values:
         slot, (node, state, negated) = query.model.slot, _target(query)
         source: Any = self.base.attributes[slot].source
         if slot not in self.posteriors:

@@ -17,7 +17,7 @@ from educe.consultation import outcomes
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
 from educe.language.ir.walking import own_variables
 
@@ -65,7 +65,7 @@ def _fits_float(value: Any) -> bool:
 class Output(NamedTuple):
     """A `show` expression with its column, or a goal with one for its value and one for its CF."""
 
-    node: m.Node
+    node: ir.Node
     yes_no: bool
     columns: tuple[Column, ...]
 
@@ -78,14 +78,14 @@ class Output(NamedTuple):
             column.fill(rows, Numbers(values.cf * has_value(values), lowering.ones))
 
     def _values(self, lowering: Lowering) -> Values:
-        if isinstance(self.node, m.Condition):
+        if isinstance(self.node, ir.Condition):
             return YesNo(lowering.cf(self.node), lowering.threshold).read()
         return lowering.value(self.node)
 
     def _shown(self, blank: Case, values: Names, delicate: Array) -> Names:
         if self.yes_no:
             return values._replace(labels=[_TRUTHS.get(label) for label in values.labels])
-        spellings = blank.base.model.spellings
+        spellings = blank.base.rulebase.spellings
         # Only its own row knows how a name that the knowledge base lacks was written.
         delicate |= values.map(lambda v: isinstance(v, str) and v not in spellings and v not in _TRUTHS, False)
         return values._replace(labels=[outcomes.shown(blank, label) for label in values.labels])
@@ -96,52 +96,52 @@ class Output(NamedTuple):
             return (host.consult(case).value(self.columns[0].name),)
         if own_variables(self.node):
             return _statements(case, self.node)
-        assert isinstance(self.node, m.Expression)
+        assert isinstance(self.node, ir.Expression)
         value, cf = case.base.parts.value(case.engine.store, self.node, {})
         value = _TRUTHS.get(value) if self.yes_no else outcomes.shown(case, value)
         return value, 0.0 if value is None else cf
 
 
-def _statements(case: Case, node: m.Node) -> tuple[list[str], list[float]]:
+def _statements(case: Case, node: ir.Node) -> tuple[list[str], list[float]]:
     """A goal with open arguments has many conclusions, and their CFs."""
-    read = node.literals[0] if type(node) is m.Members else node
-    assert isinstance(read, m.Read | m.Literal)
-    slot = case.base.attributes[read.slot].parent if type(node) is m.Members else read.slot
+    read = node.literals[0] if type(node) is ir.Members else node
+    assert isinstance(read, ir.Read | ir.Literal)
+    slot = case.base.attributes[read.slot].parent if type(node) is ir.Members else read.slot
     held = [each for each in outcomes.goal_values(case) if each[0] == slot]
     words = case.words(english=False)
     literals = [outcomes.literal(case, *each[:3]) for each in held]
     texts = [
-        words.statement(each.slot, m.unpack(key), each.value[0] if each.value else None, each.negated)
+        words.statement(each.slot, ir.unpack(key), each.value[0] if each.value else None, each.negated)
         for each, (_, key, _, _) in zip(literals, held, strict=True)
     ]
     return texts, [each[3] for each in held]
 
 
-def _numeric(base: Base, node: m.Node) -> bool:
-    if type(node) is m.Read:
-        return base.attributes[node.slot].kind in (m.NUMBER, m.OPEN) and not own_variables(node)
-    return not isinstance(node, m.Condition | m.Members | m.Report)
+def _numeric(base: Base, node: ir.Node) -> bool:
+    if type(node) is ir.Read:
+        return base.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN) and not own_variables(node)
+    return not isinstance(node, ir.Condition | ir.Members | ir.Report)
 
 
-def written(attribute: m.Attribute, arguments: Sequence[Any], spellings: dict[str, str]) -> str:
+def written(attribute: ir.Attribute, arguments: Sequence[Any], spellings: dict[str, str]) -> str:
     return attribute.name + (f"({', '.join(write(each, spellings) for each in arguments)})" if arguments else "")
 
 
-def _goal(base: Base, goal: m.Goal, length: int) -> Output:
-    attribute, node = base.attributes[goal.slot], m.Read(*goal)
+def _goal(base: Base, goal: ir.Goal, length: int) -> Output:
+    attribute, node = base.attributes[goal.slot], ir.Read(*goal)
     ground = not own_variables(node)
-    name = written(attribute, [argument[0] for argument in goal.arguments if ground], base.model.spellings)
-    members = tuple(m.Literal(slot, goal.arguments) for slot in attribute.members.values())
+    name = written(attribute, [argument[0] for argument in goal.arguments if ground], base.rulebase.spellings)
+    members = tuple(ir.Literal(slot, goal.arguments) for slot in attribute.members.values())
     columns = Column(name, length, _numeric(base, node)), Column(f"{name} cf", length, ground)
-    return Output(m.Members(members) if members else node, attribute.kind == m.YES_NO, columns)
+    return Output(ir.Members(members) if members else node, attribute.kind == ir.YES_NO, columns)
 
 
 def find_outputs(base: Base, host: Host, show: Sequence[str] | None, length: int) -> list[Output]:
     if show is None:
-        goals = [_goal(base, goal, length) for goal in base.model.goals]
-        if not goals and not base.model.actions:
+        goals = [_goal(base, goal, length) for goal in base.rulebase.goals]
+        if not goals and not base.rulebase.actions:
             raise Error("the knowledge base has no goal. Say what to show: --show EXPR, or show=[...] in Python")
-        goals += find_outputs(base, host, ["said()"] if base.model.actions else [], length)
+        goals += find_outputs(base, host, ["said()"] if base.rulebase.actions else [], length)
         return list({output.columns[0].name: output for output in goals}.values())
     if not isinstance(show, Sequence):
         raise Error(f"show is a list of expressions, not a {type(show).__name__}")
@@ -149,5 +149,5 @@ def find_outputs(base: Base, host: Host, show: Sequence[str] | None, length: int
     for text in [show] if isinstance(show, str) else show:
         node, _, yes_no = host.check("expression", text)
         column = Column(text, length, _numeric(base, node))
-        outputs[text] = Output(node, yes_no or isinstance(node, m.Condition), (column,))
+        outputs[text] = Output(node, yes_no or isinstance(node, ir.Condition), (column,))
     return list(outputs.values())

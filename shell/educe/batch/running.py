@@ -21,7 +21,7 @@ from educe.calculus.certainty import detail_of
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import walk
 from educe.language.names import listed
 
@@ -86,28 +86,28 @@ def _results(base: Base, host: Host, frame: Frame, show: Sequence[str] | None) -
 
 def _absent(base: Base, slots: Set[int], layout: Layout) -> list[str]:
     """The inputs that the results depend on, and that neither a column nor a `fact` gives."""
-    given = {slot for slot, _ in layout.inputs} | {fact.slot for fact in base.model.facts}
-    named = (base.attributes[slot] for slot in base.model.names.values() if slot not in given)
+    given = {slot for slot, _ in layout.inputs} | {fact.slot for fact in base.rulebase.facts}
+    named = (base.attributes[slot] for slot in base.rulebase.names.values() if slot not in given)
     needed = (each for each in named if not slots.isdisjoint((each.slot, *each.members.values())))
     return [each.name for each in needed if each.ask or not (is_concluded(base, each) or _is_guessed(base, each))]
 
 
-def _is_guessed(base: Base, attribute: m.Attribute) -> bool:
+def _is_guessed(base: Base, attribute: ir.Attribute) -> bool:
     """A cause or an assumable is what abduction finds, and a case need not give it."""
     return bool(attribute.assumable) or base.is_bare_cause(attribute.slot)
 
 
-def _roots(base: Base, outputs: Sequence[Output]) -> list[m.Node]:
-    return [*(output.node for output in outputs), *(never.condition for never in base.model.nevers)]
+def _roots(base: Base, outputs: Sequence[Output]) -> list[ir.Node]:
+    return [*(output.node for output in outputs), *(never.condition for never in base.rulebase.nevers)]
 
 
-def _needed(base: Base, nodes: Iterable[m.Node]) -> set[int]:
+def _needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
     """The attributes that the nodes depend on."""
     found = list(walk(nodes))
-    if base.model.actions or any(type(node) is m.Report for node in found):
+    if base.rulebase.actions or any(type(node) is ir.Report for node in found):
         return set(range(1, len(base.attributes)))
     slots: set[int] = set()
-    waiting = [node.slot for node in found if isinstance(node, m.Read | m.Literal)]
+    waiting = [node.slot for node in found if isinstance(node, ir.Read | ir.Literal)]
     while waiting:
         if (slot := waiting.pop()) not in slots:
             slots.add(slot)
@@ -118,7 +118,7 @@ def _needed(base: Base, nodes: Iterable[m.Node]) -> set[int]:
 def _by_columns(
     base: Base, slots: Set[int], inputs: Mapping[Place, Input], outputs: Sequence[Output], delicate: Array
 ) -> None:
-    if base.model.actions:
+    if base.rulebase.actions:
         raise RowByRow
     plan, blank = Plan(base, slots, inputs, _roots(base, outputs)), Case(base)
     for column in inputs.values():
@@ -126,7 +126,7 @@ def _by_columns(
     size = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(slots) + 1)))
     for start in range(0, len(delicate), size):
         chunk = Chunk(plan, rows := slice(start, start + size), delicate)
-        for never in base.model.nevers:
+        for never in base.rulebase.nevers:
             chunk.delicate |= chunk.lowering.cf(never.condition) > base.threshold
         for output in outputs:
             output.fill(blank, chunk.lowering, rows)
@@ -142,7 +142,7 @@ def _consult(
         return [], faults
     cells: list[Any] = []
     try:
-        if base.model.actions:
+        if base.rulebase.actions:
             case.agenda().run()
         case.engine.update()
         if base.abduced:
@@ -158,8 +158,8 @@ def _consult(
 
 def _troubles(case: Case, slots: Set[int]) -> list[str]:
     """Conflicts and failed arithmetic, if the results depend on them or a `never` is broken."""
-    store, models = case.engine.store, case.base.model.models.values()
-    if not (store.doubts or store.failures or case.base.model.nevers or models):
+    store, models = case.engine.store, case.base.rulebase.models.values()
+    if not (store.doubts or store.failures or case.base.rulebase.nevers or models):
         return []
     from educe.consultation.conflicts import conflicts, failures
 

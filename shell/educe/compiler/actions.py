@@ -11,7 +11,7 @@ from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import packed, tupled
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders
 from educe.language.ir.values import answer
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, parts
@@ -35,31 +35,33 @@ class _LazyJoin(Join):
 class Reading(NamedTuple):
     """A place where the condition reads an attribute."""
 
-    read: m.Read | m.Literal
+    read: ir.Read | ir.Literal
     sign: int  # 1 if only a belief can make a match, -1 if only its loss can, and otherwise 0
     positions: tuple[int, ...]  # the arguments that a match fixes
 
 
-def _signs(condition: m.Condition) -> Iterator[tuple[m.Node, int]]:
+def _signs(condition: ir.Condition) -> Iterator[tuple[ir.Node, int]]:
     for item in conjuncts(condition):
-        if type(item) is m.Literal and not item.negated:
+        if type(item) is ir.Literal and not item.negated:
             yield item, 1
-        elif type(item) is m.Known and item.negated:
-            yield item.subject, -1 if type(item.subject) is m.Read else 0
-        elif type(item) is m.Unless and type(flag := item.exception) is m.Literal and not (flag.value or flag.negated):
+        elif type(item) is ir.Known and item.negated:
+            yield item.subject, -1 if type(item.subject) is ir.Read else 0
+        elif (
+            type(item) is ir.Unless and type(flag := item.exception) is ir.Literal and not (flag.value or flag.negated)
+        ):
             yield flag, -1
 
 
-def _values_read(node: m.Node, scope: frozenset[str]) -> Iterator[m.Expression]:
+def _values_read(node: ir.Node, scope: frozenset[str]) -> Iterator[ir.Expression]:
     """What the condition reads that has a value, and is more than believed or not."""
-    if type(node) is m.Unless and not own_variables(node.exception) <= scope:
+    if type(node) is ir.Unless and not own_variables(node.exception) <= scope:
         yield from _values_read(node.condition, scope)
-    elif isinstance(node, m.Read | m.Aggregate | m.Measure | m.Members | m.Query):
+    elif isinstance(node, ir.Read | ir.Aggregate | ir.Measure | ir.Members | ir.Query):
         yield node
-    elif type(node) is m.Literal and node.value is not None:
-        yield m.Read(node.slot, node.arguments)
+    elif type(node) is ir.Literal and node.value is not None:
+        yield ir.Read(node.slot, node.arguments)
     else:
-        if type(node) is m.Call and node.declared:  # a refresh may change its answer
+        if type(node) is ir.Call and node.declared:  # a refresh may change its answer
             yield node
         for part in parts(node):
             yield from _values_read(part, scope)
@@ -68,7 +70,7 @@ def _values_read(node: m.Node, scope: frozenset[str]) -> Iterator[m.Expression]:
 class Matcher:
     """A match is a tuple of values for the action's variables."""
 
-    def __init__(self, context: Context, action: m.Action) -> None:
+    def __init__(self, context: Context, action: ir.Action) -> None:
         self.context, self.action, self.scope = context, action, frozenset(action.variables)
         signs = {id(node): sign for node, sign in _signs(action.condition)}
         self.readings = [
@@ -108,39 +110,42 @@ class Matcher:
     def _effects(self) -> Function:
         """`run(store, *match)` gives each step with its key and answer, or None if any needs a closer look."""
         join, rows = self._function(), []
-        for deed in self.action.deeds:
-            names = [join.argument(argument) for argument in deed.arguments]
-            for name, argument in zip(names, deed.arguments, strict=True):
-                if type(argument) not in (m.Variable, m.Constant):
+        for operation in self.action.operations:
+            names = [join.argument(argument) for argument in operation.arguments]
+            for name, argument in zip(names, operation.arguments, strict=True):
+                if type(argument) not in (ir.Variable, ir.Constant):
                     join.code.skip_if(f"{name} is None")
-            if not (said := self._plain_answer(join, deed)):
+            if not (said := self._plain_answer(join, operation)):
                 return lambda *_: None
-            rows.append(tupled([join.code.constant(deed), packed(names), said]))
+            rows.append(tupled([join.code.constant(operation), packed(names), said]))
         join.code.line(f"return {tupled(rows)}")
         return join.code.function()
 
-    def _plain_answer(self, join: Join, deed: m.Deed) -> str:
-        attribute, code = self.context.attributes[deed.slot], join.code
-        if deed.word in ("retract", "halt") and not deed.values:
+    def _plain_answer(self, join: Join, operation: ir.Operation) -> str:
+        attribute, code = self.context.attributes[operation.slot], join.code
+        if operation.word in ("retract", "halt") and not operation.values:
             return "()"
-        if deed.word != "tell" or attribute.item or type(deed.cf) is not m.Constant:
+        if operation.word != "tell" or attribute.item or type(operation.cf) is not ir.Constant:
             return ""
-        if all(type(value) is m.Constant for value in deed.values):
-            pairs = [(value[0], float(deed.cf.value)) for value in deed.values]
-            return code.constant(answer(attribute, pairs, whole=deed.whole and deed.cf.value > 0))  # type: ignore[arg-type]
-        if attribute.kind != m.NUMBER or not deed.cf.value:
+        if all(type(value) is ir.Constant for value in operation.values):
+            pairs = [(value[0], float(operation.cf.value)) for value in operation.values]
+            return code.constant(answer(attribute, pairs, whole=operation.whole and operation.cf.value > 0))  # type: ignore[arg-type]
+        if attribute.kind != ir.NUMBER or not operation.cf.value:
             return ""
-        value, (low, high) = join.value(deed.values[0]).value, map(code.constant, attribute.limits or (-1e300, 1e300))
+        value, (low, high) = (
+            join.value(operation.values[0]).value,
+            map(code.constant, attribute.limits or (-1e300, 1e300)),
+        )
         code.skip_if(f"not ((type({value}) is int or type({value}) is float) and {low} <= {value} <= {high})")
-        return f"(({value}, {code.constant(float(deed.cf.value))}),)"
+        return f"(({value}, {code.constant(float(operation.cf.value))}),)"
 
     def _operands(self) -> Function:
         """`run(store, *match)` gives each step's key, values and CF."""
         join, rows = self._function(), []
-        for deed in self.action.deeds:
-            key = packed([join.argument(argument) for argument in deed.arguments])
-            values = tupled([join.value(node).value for node in deed.values])
-            rows.append(tupled([key, values, join.value(deed.cf).value]))
+        for operation in self.action.operations:
+            key = packed([join.argument(argument) for argument in operation.arguments])
+            values = tupled([join.value(node).value for node in operation.values])
+            rows.append(tupled([key, values, join.value(operation.cf).value]))
         join.code.line(f"return {tupled(rows)}")
         return join.code.function()
 

@@ -12,7 +12,7 @@ from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import Lowering, packed
 from educe.compiler.ordering import Sizes, ordered
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, Scan, binders, clause_binders, has_equation
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, parts, walk
 
@@ -30,8 +30,10 @@ class Use(NamedTuple):
     reporting: bool = False  # arithmetic comes last, so that it fails only where the rest holds
 
 
-def fallible(node: m.Node) -> bool:
-    return any(isinstance(part, m.Arithmetic | m.Call | m.Aggregate | m.Comparison | m.Query) for part in walk([node]))
+def fallible(node: ir.Node) -> bool:
+    return any(
+        isinstance(part, ir.Arithmetic | ir.Call | ir.Aggregate | ir.Comparison | ir.Query) for part in walk([node])
+    )
 
 
 def unpacked(join: Join, key: str, arity: int) -> list[str]:
@@ -42,16 +44,16 @@ def unpacked(join: Join, key: str, arity: int) -> list[str]:
     return names
 
 
-def _head(join: Join, clause: m.Clause) -> list[str]:
+def _head(join: Join, clause: ir.Clause) -> list[str]:
     names = [join.argument(argument) for argument in clause.arguments]
     for name, argument in zip(names, clause.arguments, strict=True):
-        if type(argument) not in (m.Variable, m.Constant):
+        if type(argument) not in (ir.Variable, ir.Constant):
             join.code.skip_if(f"{name} is None")
     return names
 
 
-def _computed(join: Join, node: m.Expression, check: Callable[[Any], Any]) -> tuple[str, Sequence[str]]:
-    if type(node) is m.Constant:
+def _computed(join: Join, node: ir.Expression, check: Callable[[Any], Any]) -> tuple[str, Sequence[str]]:
+    if type(node) is ir.Constant:
         return join.code.constant(node.value), ()
     if join.possible:
         value, cf = join.code.name(), join.code.name()
@@ -62,7 +64,7 @@ def _computed(join: Join, node: m.Expression, check: Callable[[Any], Any]) -> tu
     return value, computed.cfs
 
 
-def contribution(join: Join, clause: m.Clause) -> tuple[str, str]:
+def contribution(join: Join, clause: ir.Clause) -> tuple[str, str]:
     """Inside a believed binding: the value that the clause concludes, if any, and how strongly."""
     attribute = join.attributes[clause.slot]
     value = ""
@@ -70,16 +72,16 @@ def contribution(join: Join, clause: m.Clause) -> tuple[str, str]:
     if clause.term:
         value = join.code.constant(clause.term)
     elif clause.value is not None:
-        value, cfs = _computed(join, clause.value, runtime.admitter(attribute, join.context.model.spellings))
-    if type(clause.cf) is m.Constant and clause.cf.value == 1:
+        value, cfs = _computed(join, clause.value, runtime.admitter(attribute, join.context.rulebase.spellings))
+    if type(clause.cf) is ir.Constant and clause.cf.value == 1:
         return value, "+" + join.strength(*cfs)  # the sign makes a plain float of a cell
     cf, more = _computed(join, clause.cf, runtime.rule_cf(0.0 if clause.recursive or clause.term else -1.0))
-    if type(clause.cf) is not m.Constant or clause.cf.value == 0:
+    if type(clause.cf) is not ir.Constant or clause.cf.value == 0:
         join.code.skip_if(f"not {cf}")
     return value, f"{join.strength(*cfs, *more)} * {cf}"
 
 
-def premise(join: Join, clause: m.Clause, conditions: Sequence[m.Condition]) -> None:
+def premise(join: Join, clause: ir.Clause, conditions: Sequence[ir.Condition]) -> None:
     if clause.term:
         join.floor = repr(SLACK * SLACK)
     join.require(conditions, set(clause.variables))
@@ -87,12 +89,12 @@ def premise(join: Join, clause: m.Clause, conditions: Sequence[m.Condition]) -> 
         join.bind(clause_binders(clause, join.attributes), set(clause.variables))
 
 
-def limit(join: Join, clause: m.Clause, count: str) -> str:
+def limit(join: Join, clause: ir.Clause, count: str) -> str:
     code, context = join.code, join.context
     return f"if {count} > {context.max_beliefs}: raise {code.constant(context.too_many)}({join.slot(clause.slot)})"
 
 
-def gatherer(join: Join, clause: m.Clause, use: Use, loop: Set[int], views: Views | None) -> Function:
+def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], views: Views | None) -> Function:
     """`run(store, keys, out, more)` adds the clause's contributions.
 
     For yes/no, `out` takes each key's first and `more` the others, but a recursive clause keeps only
@@ -133,7 +135,7 @@ def gatherer(join: Join, clause: m.Clause, use: Use, loop: Set[int], views: View
         strength = code.let(strength)
         code.line(f"if {strength} {f'>= {own}' if own else f'> out.get({key}, 0.0)'}: out[{key}] = {strength}")
     elif alone and set(clause.variables) <= {
-        argument[0] for argument in clause.arguments if type(argument) is m.Variable
+        argument[0] for argument in clause.arguments if type(argument) is ir.Variable
     }:
         code.line(f"out[{key}] = {strength}")
     else:
@@ -142,11 +144,11 @@ def gatherer(join: Join, clause: m.Clause, use: Use, loop: Set[int], views: View
     return code.function()
 
 
-def _tallied(join: Join, clause: m.Clause, views: Views) -> str:
+def _tallied(join: Join, clause: ir.Clause, views: Views) -> str:
     """Use views for the clause's large joins. Gives the tally of its own bindings, if it is to have one."""
 
-    def tallier(inner: Join, where: m.Condition, outer: Sequence[str], each: m.Expression) -> str:
-        return views.tally(inner, m.Clause(clause.rule, where, clause.slot, ()), outer, each)
+    def tallier(inner: Join, where: ir.Condition, outer: Sequence[str], each: ir.Expression) -> str:
+        return views.tally(inner, ir.Clause(clause.rule, where, clause.slot, ()), outer, each)
 
     join.tallier = tallier
     if join.equalities or join.bound.keys() >= set(clause.variables):
@@ -154,29 +156,29 @@ def _tallied(join: Join, clause: m.Clause, views: Views) -> str:
     return views.tally(join, clause, sorted(join.bound), None)
 
 
-def _pinned(lowering: Lowering, default: m.Condition) -> str:
+def _pinned(lowering: Lowering, default: ir.Condition) -> str:
     """Leave it to the search for extensions to say whether a default stands."""
-    code, names = lowering.code, lowering.outer(default[1] if type(default) is m.Unless else default)
-    default = default._replace(condition=m.ALWAYS) if type(default) is m.Unless else default
+    code, names = lowering.code, lowering.outer(default[1] if type(default) is ir.Unless else default)
+    default = default._replace(condition=ir.ALWAYS) if type(default) is ir.Unless else default
     values = "".join(lowering.bound[name] + ", " for name in names)
     operands = f"{code.constant(default)}, {code.constant(tuple(names))}, ({values}), {lowering.possible}"
     return code.let(f"store.hooks({operands})")
 
 
 def _occurrences(
-    node: m.Node, context: Context, scope: Set[str], around: tuple[Binder, ...]
-) -> Iterator[tuple[m.Read | m.Literal, tuple[Binder, ...]]]:
+    node: ir.Node, context: Context, scope: Set[str], around: tuple[Binder, ...]
+) -> Iterator[tuple[ir.Read | ir.Literal, tuple[Binder, ...]]]:
     """Each place where an attribute is read, with the binders of the aggregates and exceptions around it."""
-    if isinstance(node, m.Read | m.Literal):
+    if isinstance(node, ir.Read | ir.Literal):
         yield node, around
-    elif type(node) is m.Unless:
+    elif type(node) is ir.Unless:
         yield from _occurrences(node.condition, context, scope, around)
         exception = node.exception
-        for item in exception.items if type(exception) is m.AtLeast and exception.least == 1 else (exception,):
+        for item in exception.items if type(exception) is ir.AtLeast and exception.least == 1 else (exception,):
             inner = scope | own_variables(item)
             yield from _occurrences(item, context, inner, (*around, *binders(item, context.attributes, inner)))
     else:
-        if type(node) is m.Aggregate:
+        if type(node) is ir.Aggregate:
             scope = scope | own_variables(node.where, node.expression)
             around = (*around, *binders(node.where, context.attributes, scope))
         for part in parts(node):
@@ -184,13 +186,13 @@ def _occurrences(
 
 
 def occurrences(
-    context: Context, nodes: Sequence[m.Node], variables: Sequence[str]
-) -> list[tuple[m.Read | m.Literal, tuple[Binder, ...]]]:
+    context: Context, nodes: Sequence[ir.Node], variables: Sequence[str]
+) -> list[tuple[ir.Read | ir.Literal, tuple[Binder, ...]]]:
     return [found for node in nodes for found in _occurrences(node, context, set(variables), ())]
 
 
 def follower(
-    context: Context, clause: m.Clause, read: m.Read | m.Literal | None, around: Sequence[Binder] = ()
+    context: Context, clause: ir.Clause, read: ir.Read | ir.Literal | None, around: Sequence[Binder] = ()
 ) -> tuple[Function, bool]:
     """`run(store, changed, out)` adds the conclusions that a change to one reading may affect.
 
@@ -214,7 +216,7 @@ def follower(
     return ordered(build, bulk=read is None), False
 
 
-def _follow(join: Join, clause: m.Clause, read: m.Read | m.Literal | None, around: Sequence[Binder]) -> Function:
+def _follow(join: Join, clause: ir.Clause, read: ir.Read | ir.Literal | None, around: Sequence[Binder]) -> Function:
     code, context = join.code, join.context
     join.limit = limit(join, clause, "len(out)") if len(clause.arguments) > 1 and not clause.recursive else ""
     available = [*clause_binders(clause, context.attributes), *around]
@@ -237,7 +239,7 @@ def _follow(join: Join, clause: m.Clause, read: m.Read | m.Literal | None, aroun
 
 
 def spreader(
-    context: Context, clause: m.Clause, site: runtime.Site, read: m.Read | m.Literal, loop: Set[int]
+    context: Context, clause: ir.Clause, site: runtime.Site, read: ir.Read | ir.Literal, loop: Set[int]
 ) -> Function:
     """`run(store, batches, level, new, later)` draws what follows, in a loop that is being filled for the
     first time, from beliefs that have just been made at the strength `level`.

@@ -7,7 +7,7 @@ from typing import Any
 from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN
 from educe.calculus.verdicts import Judge
 from educe.errors import LimitError
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.limits import limit_setting
 from educe.tms.store import Layout
 
@@ -20,9 +20,9 @@ class JoinLimitError(LimitError):
 
 
 class Context:
-    def __init__(self, model: m.Model) -> None:
-        self.model, self.attributes = model, model.attributes
-        self.threshold = model.threshold + SLACK
+    def __init__(self, rulebase: ir.RuleBase) -> None:
+        self.rulebase, self.attributes = rulebase, rulebase.attributes
+        self.threshold = rulebase.threshold + SLACK
         self.max_beliefs = limit_setting("EDUCE_MAX_BELIEFS", MAX_BELIEFS)
         self.max_pairings = limit_setting("EDUCE_MAX_PAIRINGS", MAX_PAIRINGS)
         self._judges: dict[object, Judge] = {}
@@ -30,11 +30,11 @@ class Context:
             self.judge(a).blank
             if a.closed or a.default is not None or (a.source and a.labels)
             else NOTHING
-            if a.kind == m.YES_NO
+            if a.kind == ir.YES_NO
             else UNKNOWN
-            for a in model.attributes
+            for a in rulebase.attributes
         ]
-        arities = [len(attribute.labels) for attribute in model.attributes]
+        arities = [len(attribute.labels) for attribute in rulebase.attributes]
         self.layout = Layout(arities, blanks, [slot for slot, arity in enumerate(arities) if arity])
 
     def too_many(self, slot: int) -> LimitError:
@@ -49,9 +49,9 @@ class Context:
             f" limit of {self.max_pairings:,} ways. Join them by a variable, or raise EDUCE_MAX_PAIRINGS."
         )
 
-    def judge(self, attribute: m.Attribute) -> Judge:
+    def judge(self, attribute: ir.Attribute) -> Judge:
         """Attributes that are judged alike share a judge, and so its blank cell."""
-        yes_no, scale = attribute.kind == m.YES_NO, attribute.values if attribute.kind == m.SCALE else ()
+        yes_no, scale = attribute.kind == ir.YES_NO, attribute.values if attribute.kind == ir.SCALE else ()
         key = (yes_no, scale, attribute.closed, attribute.default, attribute.source)
         if key not in self._judges:
             judge = Judge(

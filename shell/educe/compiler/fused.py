@@ -10,7 +10,7 @@ from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.procedure import Procedure
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts
 
 
@@ -38,7 +38,7 @@ def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
 
 
 def _is_bare(procedure: Procedure) -> bool:
-    constant = all(type(clause.cf) is m.Constant for clause in procedure.clauses)
+    constant = all(type(clause.cf) is ir.Constant for clause in procedure.clauses)
     return constant and procedure.yes_no and procedure.judge.plain and not procedure.attribute.weighed
 
 
@@ -54,7 +54,7 @@ def _enter(top: Join, procedure: Procedure, position: int) -> tuple[str, str]:
 def _sum_up(top: Join, procedure: Procedure, cell: str) -> None:
     """`certainty.weigh` and `certainty.net`, written out."""
     code = top.code
-    cfs = [clause.cf.value for clause in procedure.clauses if type(clause.cf) is m.Constant]
+    cfs = [clause.cf.value for clause in procedure.clauses if type(clause.cf) is ir.Constant]
     sides = {name: [cf for cf in cfs if (cf > 0) == (name == "mb") and cf] for name in ("mb", "md")}
     code.line("mb = md = 0.0")
     for name, side in sides.items():

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import Interval
 from educe.compiler.runtime import Options, Site
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings, admit, strength, write
 from educe.language.sources import Fault
 from educe.tms.store import Store
@@ -43,27 +43,27 @@ class Host:
         other.answers = self.answers
         return other
 
-    def arguments(self, function: m.Function, operands: Sequence[Any]) -> Arguments | None:
+    def arguments(self, function: ir.Function, operands: Sequence[Any]) -> Arguments | None:
         """None if one is unknown. Raises Fault if one is not of its type."""
         if any(operand is None or type(operand) is Interval for operand in operands):
             return None
         return tuple(self._admit(*pair) for pair in zip(function.parameters, operands, strict=True))
 
-    def _admit(self, parameter: m.Attribute, operand: Any) -> Any:
+    def _admit(self, parameter: ir.Attribute, operand: Any) -> Any:
         if parameter.item and isinstance(operand, list | tuple):
             return tuple(None if each is None else self._admit(parameter.item, each) for each in operand)
         return admit(parameter, operand, self.spellings)
 
-    def _plain(self, declared: m.Attribute, value: Any) -> Any:
+    def _plain(self, declared: ir.Attribute, value: Any) -> Any:
         if value is None:
             return None
         if declared.item:
             return [self._plain(declared.item, each) for each in value]
-        if declared.kind == m.YES_NO:
+        if declared.kind == ir.YES_NO:
             return value == "yes"
         return self.spellings.get(value, value) if isinstance(value, str) else value
 
-    def plain(self, function: m.Function, arguments: Arguments) -> list[Any]:
+    def plain(self, function: ir.Function, arguments: Arguments) -> list[Any]:
         """The arguments as a program gets them."""
         return [self._plain(*pair) for pair in zip(function.parameters, arguments, strict=True)]
 
@@ -71,7 +71,7 @@ class Host:
         shown = (write(list(each) if type(each) is tuple else each, self.spellings) for each in arguments)
         return f"{name}({', '.join(shown)})"
 
-    def perform(self, function: m.Function, arguments: Arguments) -> Any:
+    def perform(self, function: ir.Function, arguments: Arguments) -> Any:
         """Call it now, whatever is remembered. Raises Fault."""
         if function.name not in self.functions:
             raise Fault(0, f"nothing supplies the {function.title}")
@@ -81,7 +81,7 @@ class Host:
             cause = type(error).__name__ + (f": {error}" if str(error) else "")
             raise Fault(0, f"{self.describe(function.name, arguments)} raised {cause}") from error
 
-    def checked(self, function: m.Function, result: Any) -> Answer:
+    def checked(self, function: ir.Function, result: Any) -> Answer:
         """Raises Fault if the result is not of the declared type."""
         declared, cf = function.result, 1.0
         assert declared
@@ -91,12 +91,12 @@ class Host:
             return Answer()
         value = admit(declared, result, self.spellings)
         if cf < 0:
-            if declared.kind != m.YES_NO:
+            if declared.kind != ir.YES_NO:
                 raise Fault(0, "only a yes/no answer can have a negative cf")
             value, cf = "no" if value == "yes" else "yes", -cf
         return Answer(value, cf, self._plain(declared, value))
 
-    def _ask(self, function: m.Function, arguments: Arguments) -> Answer:
+    def _ask(self, function: ir.Function, arguments: Arguments) -> Answer:
         try:
             result = self.perform(function, arguments)
         except Fault as fault:
@@ -106,7 +106,7 @@ class Host:
         except Fault as fault:
             return Answer(failure=f"{self.describe(function.name, arguments)} gave a bad result: {fault.message}")
 
-    def answer(self, function: m.Function, operands: Sequence[Any]) -> Answer:
+    def answer(self, function: ir.Function, operands: Sequence[Any]) -> Answer:
         try:
             arguments = self.arguments(function, operands)
         except Fault as fault:
@@ -121,7 +121,7 @@ class Host:
         return found
 
 
-def read(store: Store, function: m.Function, site: Site, *operands: Any) -> tuple[Any, float]:
+def read(store: Store, function: ir.Function, site: Site, *operands: Any) -> tuple[Any, float]:
     """The value, if it is believed, and its CF. A failure is noted in the store, as for arithmetic."""
     value, cf, _, failure = store.host.answer(function, operands)
     if failure:
@@ -129,7 +129,7 @@ def read(store: Store, function: m.Function, site: Site, *operands: Any) -> tupl
     return (value, cf) if cf > store.host.threshold else _NO_VALUE
 
 
-def read_possible(store: Store, function: m.Function, site: Site, *operands: Options) -> Options:
+def read_possible(store: Store, function: ir.Function, site: Site, *operands: Options) -> Options:
     """`read`, for every combination of possible operands."""
     results: Options = {}
     for combination in product(*[operand.items() for operand in operands]):

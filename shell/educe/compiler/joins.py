@@ -11,23 +11,23 @@ from educe.calculus.tally import Tally
 from educe.compiler.code import Code
 from educe.compiler.lowering import Lowering, packed, tupled
 from educe.compiler.ordering import Sizes, fanout
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values, binders, yields
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, walk
 from educe.tms.store import EMPTY
 
 # Code for the tally that keeps a condition's bindings, given its outer variables and what each gives, if one pays.
-Tallier = Callable[["Join", m.Condition, Sequence[str], m.Expression], str]
+Tallier = Callable[["Join", ir.Condition, Sequence[str], ir.Expression], str]
 
 _SELECTIVITY = 4  # the share of bindings that a test is taken to let through is one in this many
 
 
-def reads_attributes(node: m.Node) -> bool:
-    return any(isinstance(part, m.Read | m.Literal) for part in walk([node]))
+def reads_attributes(node: ir.Node) -> bool:
+    return any(isinstance(part, ir.Read | ir.Literal) for part in walk([node]))
 
 
-def _only_binds(condition: m.Condition, binder: Binder) -> bool:
-    plain = type(condition) is m.Literal and type(condition.value) is not m.Constant
+def _only_binds(condition: ir.Condition, binder: Binder) -> bool:
+    plain = type(condition) is ir.Literal and type(condition.value) is not ir.Constant
     return plain and condition[:2] == binder[:2]
 
 
@@ -38,24 +38,24 @@ class Join(Lowering):
     inexact = False  # a variable came from a value whose past cannot be followed
     written: Set[int] = frozenset()  # tables that the code writes to while it reads them
     reads_written = False
-    target: tuple[str, Sequence[m.Expression]] = ("", ())  # the row that it writes to, and the place in it
+    target: tuple[str, Sequence[ir.Expression]] = ("", ())  # the row that it writes to, and the place in it
     floor = ""  # what a condition's CF must exceed
     limit = ""  # a statement that stops a runaway join, run before each inner loop
     on_bind: Callable[[], None] | None = None
-    waiting: Sequence[tuple[Set[str], m.Condition]] = ()
-    equalities: Sequence[tuple[Set[str], m.Expression, str]] = ()
+    waiting: Sequence[tuple[Set[str], ir.Condition]] = ()
+    equalities: Sequence[tuple[Set[str], ir.Expression, str]] = ()
     strengths: Sequence[str] = ()
     sizes: Sizes = staticmethod(lambda slot, index: 1)
     tallier: Tallier | None = None
 
-    def require(self, conditions: Iterable[m.Condition], scope: Set[str]) -> None:
+    def require(self, conditions: Iterable[ir.Condition], scope: Set[str]) -> None:
         self.waiting = [(mentioned(item) & scope if scope else scope, item) for item in conditions]
         self.test()
 
-    def match(self, arguments: Sequence[m.Expression], values: Sequence[str]) -> None:
+    def match(self, arguments: Sequence[ir.Expression], values: Sequence[str]) -> None:
         """Make the arguments equal to values in hand, by binding them or by testing them."""
         for argument, value in zip(arguments, values, strict=True):
-            if type(argument) is m.Variable and argument.name not in self.bound:
+            if type(argument) is ir.Variable and argument.name not in self.bound:
                 self.bound[argument.name] = value
             else:
                 self.equalities = [*self.equalities, (mentioned(argument), argument, value)]
@@ -72,7 +72,7 @@ class Join(Lowering):
         for needs, condition in self.waiting:
             if not needs <= bound:
                 later.append((needs, condition))
-            elif type(condition) is m.Unless:
+            elif type(condition) is ir.Unless:
                 self.code.skip_if(f"not {self.stands(condition)}".removeprefix("not not "))
             else:
                 cf, floor = self.cf(condition), self.floor or self.threshold
@@ -145,17 +145,17 @@ class Join(Lowering):
             return shares or self._equated(binder) is not None
         return True
 
-    def _equated(self, scan: Scan) -> m.Expression | None:
+    def _equated(self, scan: Scan) -> ir.Expression | None:
         """A value in hand that the scanned attribute must equal. Numbers need only be close, so have no index."""
         attribute = self.attributes[scan.slot]
-        named = attribute.kind in (m.ONE_OF, m.SCALE, m.TEXT, m.DATE) and not any(map(is_number, attribute.values))
+        named = attribute.kind in (ir.ONE_OF, ir.SCALE, ir.TEXT, ir.DATE) and not any(map(is_number, attribute.values))
         if self.possible or not named or scan.value:
             return None
         for _, test in self.waiting:
-            if type(test) is m.Comparison and test.operator == "=":
+            if type(test) is ir.Comparison and test.operator == "=":
                 for side, other in ((test.left, test.right), (test.right, test.left)):
-                    if type(side) is m.Read and side == scan[:2] and isinstance(other, m.Read | m.Variable):
-                        plain = isinstance(other, m.Variable) or self.attributes[other.slot].kind == attribute.kind
+                    if type(side) is ir.Read and side == scan[:2] and isinstance(other, ir.Read | ir.Variable):
+                        plain = isinstance(other, ir.Variable) or self.attributes[other.slot].kind == attribute.kind
                         if plain and mentioned(other) <= self.bound.keys():
                             return other
         return None
@@ -170,7 +170,7 @@ class Join(Lowering):
         if self.connected(binder):
             return 2 if type(binder) is Scan else 3
         if type(binder) is Scan:
-            return 4 if any(type(argument) is m.Constant for argument in binder.arguments) else 5
+            return 4 if any(type(argument) is ir.Constant for argument in binder.arguments) else 5
         return 6
 
     def entries(self, slot: int, table: str) -> str:
@@ -223,8 +223,8 @@ class Join(Lowering):
         self.fetched[(slot, *names)] = cell
         self.match([scan.arguments[n] for n in free], [names[n] for n in free])
 
-    def _values(self, variable: str, read: m.Read) -> None:
-        if self.attributes[read.slot].kind == m.YES_NO:
+    def _values(self, variable: str, read: ir.Read) -> None:
+        if self.attributes[read.slot].kind == ir.YES_NO:
             values = "('yes', 'no')"
         elif self.following:
             key = packed([self.argument(argument) for argument in read.arguments])
@@ -233,13 +233,13 @@ class Join(Lowering):
             cell = self.cell(read)
             values = f"{self.code.constant(certainty.listed)}({cell}) if {cell}[3] or not {cell}[0] else {cell}[:1]"
         self.loop(f"for {(name := self.code.name())} in {values}")
-        if self.attributes[read.slot].role == m.SCORE:
+        if self.attributes[read.slot].role == ir.SCORE:
             self.code.skip_if(f"type({name}) is {self.code.constant(arithmetic.Interval)}")
-        self.match([m.Variable(variable)], [name])
+        self.match([ir.Variable(variable)], [name])
 
     def _assign(self, assign: Assign) -> None:
         expression = assign.expression
-        if type(expression) is m.Read:
+        if type(expression) is ir.Read:
             self._values(assign.variable, expression)
             return
         if reads_attributes(expression) and (self.following or self.possible):
@@ -249,7 +249,7 @@ class Join(Lowering):
         else:
             name = self.argument(expression)
             self.code.skip_if(f"{name} is None")
-        self.match([m.Variable(assign.variable)], [name])
+        self.match([ir.Variable(assign.variable)], [name])
 
     def _union(self, union: Union) -> None:
         """Gather the alternatives' bindings first, so that one found by several counts once."""
@@ -265,9 +265,9 @@ class Join(Lowering):
                 self.inexact |= inner.inexact
         names = [self.code.name() for _ in variables]
         self.loop(f"for {packed(names)} in {found}")
-        self.match(list(map(m.Variable, variables)), names)
+        self.match(list(map(ir.Variable, variables)), names)
 
-    def solve(self, condition: m.Condition, *others: m.Node) -> None:
+    def solve(self, condition: ir.Condition, *others: ir.Node) -> None:
         """Go inside the loops that run over each believed binding."""
         scope = own_variables(condition, *others) | self.bound.keys()
         self.require(conjuncts(condition), scope)
@@ -280,7 +280,7 @@ class Join(Lowering):
         join.bound, join.sizes = dict(zip(variables, names, strict=True)), self.sizes
         return join
 
-    def gathered(self, where: m.Condition, aggregate: m.Aggregate | None) -> str:
+    def gathered(self, where: ir.Condition, aggregate: ir.Aggregate | None) -> str:
         outer = self.outer(aggregate or where)
         if len(outer) == len(self.bound):
             return self._gathered(where, aggregate, outer)
@@ -292,9 +292,9 @@ class Join(Lowering):
             code.line(f"{known}[{key}] = {self._gathered(where, aggregate, outer)}")
         return code.let(f"{known}[{key}]")
 
-    def _gathered(self, where: m.Condition, aggregate: m.Aggregate | None, outer: Sequence[str]) -> str:
+    def _gathered(self, where: ir.Condition, aggregate: ir.Aggregate | None, outer: Sequence[str]) -> str:
         # The search for an exception stops at the first, so keeping all the bindings of a product would not pay.
-        each = aggregate.expression if aggregate else m.ONE
+        each = aggregate.expression if aggregate else ir.ONE
         worth = aggregate or len(own_variables(where) - set(outer)) == 1
         if worth and self.tallier and (tally := self.tallier(self, where, outer, each)):
             if aggregate is None:

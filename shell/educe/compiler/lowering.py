@@ -15,7 +15,7 @@ from educe.calculus import arithmetic, certainty, series
 from educe.compiler import runtime
 from educe.compiler.code import Code
 from educe.compiler.context import Context
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned, negate, own_variables
 from educe.tms.store import EMPTY
 
@@ -44,10 +44,10 @@ class Lowering(ABC):
         self.fetched: dict[Any, Any] = {}  # cells and results that the code already has in hand
         self.slots: dict[int, str] = {}
         self.mask: Callable[[int, str], str] | None = None
-        self.pin: Callable[[Lowering, m.Condition], str] | None = None
+        self.pin: Callable[[Lowering, ir.Condition], str] | None = None
 
     @abstractmethod
-    def gathered(self, where: m.Condition, aggregate: m.Aggregate | None) -> str:
+    def gathered(self, where: ir.Condition, aggregate: ir.Aggregate | None) -> str:
         """An aggregate over the believed bindings; with none, whether there is a binding."""
 
     def fork(self, possible: bool | None = None) -> Self:
@@ -79,10 +79,10 @@ class Lowering(ABC):
     def table(self, slot: int) -> str:
         return self.code.once(f"cells[{self.slot(slot)}]")
 
-    def argument(self, node: m.Expression) -> str:
-        if type(node) is m.Variable:
+    def argument(self, node: ir.Expression) -> str:
+        if type(node) is ir.Variable:
             return self.bound[node.name]
-        if type(node) is m.Constant:
+        if type(node) is ir.Constant:
             return self.code.constant(node.value)
         return self.guarded(arithmetic.as_argument, self.value(node).value)
 
@@ -99,7 +99,7 @@ class Lowering(ABC):
         cell: str = self.fetched[place]
         return cell
 
-    def cell(self, node: m.Read | m.Literal) -> str:
+    def cell(self, node: ir.Read | ir.Literal) -> str:
         return self.fetch(node.slot, [self.argument(argument) for argument in node.arguments])
 
     # Conditions
@@ -112,20 +112,20 @@ class Lowering(ABC):
             result = self.code.let(f"{cf} if {cf} {comparing} {result} else {result}")
         return result
 
-    def cf(self, node: m.Condition) -> str:
+    def cf(self, node: ir.Condition) -> str:
         """A name, or minus a name."""
         match node:
-            case m.Literal():
+            case ir.Literal():
                 return self._literal(node)
-            case m.All(items):
+            case ir.All(items):
                 return self.least([self.cf(item) for item in items])
-            case m.AtLeast(1, items):
+            case ir.AtLeast(1, items):
                 return self.least([self.cf(item) for item in items], ">")
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 return self.code.let(f"sorted({tupled([self.cf(item) for item in items])})[{-least}]")
-            case m.Comparison():
+            case ir.Comparison():
                 return self._comparison(node)
-            case m.Fuzzy(read, term):
+            case ir.Fuzzy(read, term):
                 degree = runtime.degree(self.attributes[read.slot].terms[term.name], term)
                 if self.possible:
                     return self.call(runtime.likeliest, self.lifted(degree, self.options(read)))
@@ -133,25 +133,25 @@ class Lowering(ABC):
                 cf = self.code.let(f"0.0 if {cell}[0] is None else {self.code.constant(degree)}({cell}[0]) * {cell}[1]")
                 against = f"{cf} <= {self.threshold} and isinstance({cell}[0], int | float)"
                 return self.code.let(f"{cf} - {cell}[1] if {against} else {cf}") if node.decisive else cf
-            case m.Unless(condition):
+            case ir.Unless(condition):
                 return self.code.let(f"{self.cf(condition)} if {self.stands(node)} else 0.0")
-            case m.Consistent(_, negated):
+            case ir.Consistent(_, negated):
                 return self.code.let(f"{-1.0 if negated else 1.0} if {self.stands(node)} else 0.0")
-            case m.Degree(expression, negated):
+            case ir.Degree(expression, negated):
                 if self.possible:
                     return self.code.let(f"max([{'-' * negated}cf for cf in {self.options(expression)}], default=0.0)")
                 return "-" * negated + self.code.let(f"{self.value(expression).value} or 0.0")
-            case m.Stored(read):
+            case ir.Stored(read):
                 blank = self.code.constant(self.context.layout.blanks[read.slot])
                 return self.code.let(f"0.0 if {self.cell(read)} is {blank} else 1.0")
-            case m.Known(subject, negated):
+            case ir.Known(subject, negated):
                 lowering = self.fork(False) if negated else self
                 holds = lowering._remembered(lowering._known, subject)
-            case m.Undecided(condition, negated):
+            case ir.Undecided(condition, negated):
                 holds = self.fork(False)._remembered(self._undecided, condition)
         return self.code.let(f"-1.0 if {holds} else 1.0" if negated else f"1.0 if {holds} else -1.0")
 
-    def _remembered(self, lower: Callable[[Any], str], node: m.Node) -> str:
+    def _remembered(self, lower: Callable[[Any], str], node: ir.Node) -> str:
         """Some nodes lower their parts in both passes, which must not multiply when they nest."""
         key = (lower.__name__, id(node), self.possible)
         if key not in self.fetched:
@@ -159,10 +159,10 @@ class Lowering(ABC):
         result: str = self.fetched[key][0]
         return result
 
-    def believed(self, node: m.Condition) -> str:
+    def believed(self, node: ir.Condition) -> str:
         return f"{self.cf(node)} > {self.threshold}"
 
-    def _literal(self, node: m.Literal) -> str:
+    def _literal(self, node: ir.Literal) -> str:
         cell, sign = self.cell(node), "-" * node.negated
         value = self.argument(node.value) if node.value else ""
         if self.possible:
@@ -171,27 +171,27 @@ class Lowering(ABC):
         if not value:
             return sign + (self.mask(node.slot, cell) if self.mask else cell)
         if (
-            self.attributes[node.slot].kind in (m.NUMBER, m.OPEN)
-            and type(node.value) is m.Constant
+            self.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN)
+            and type(node.value) is ir.Constant
             and type(node.value.value) is not str
         ):
             return sign + self.call(certainty.certainty, cell, value)
         return sign + self.code.let(f"{cell}[1] if {cell}[0] == {value} else {cell}[3].get({value}, {cell}[2])")
 
-    def stands(self, node: m.Unless | m.Consistent) -> str:
+    def stands(self, node: ir.Unless | ir.Consistent) -> str:
         """Whether nothing blocks a default."""
         if self.pin:
             return self.pin(self, node)
-        if type(node) is m.Unless:
+        if type(node) is ir.Unless:
             return f"not {self.fork(not self.possible)._excepted(node.exception)}"
         literal = node[0]
-        assert type(literal) is m.Literal
+        assert type(literal) is ir.Literal
         value = self.argument(literal.value) if literal.value else self.code.constant(certainty.YES)
         operands = (self.cell(literal), value, str(literal.negated), str(not self.possible), self.threshold)
         return f"not {self.call(certainty.opposed, *operands)}"
 
-    def _excepted(self, exception: m.Condition) -> str:
-        if type(exception) is m.AtLeast and exception.least == 1:
+    def _excepted(self, exception: ir.Condition) -> str:
+        if type(exception) is ir.AtLeast and exception.least == 1:
             return f"({' or '.join([self._excepted(item) for item in exception.items] or ['False'])})"
         if own_variables(exception) <= self.bound.keys():
             if self.possible and (test := self._rare(exception)):
@@ -199,9 +199,9 @@ class Lowering(ABC):
             return f"({self.believed(exception)})"
         return self.gathered(exception, None)
 
-    def _rare(self, node: m.Condition) -> str:
+    def _rare(self, node: ir.Condition) -> str:
         """An exception is seldom there at all, which is quicker to see than to fetch its cell."""
-        if type(node) is not m.Literal or len(node.arguments) != 1 or node.negated or node.value:
+        if type(node) is not ir.Literal or len(node.arguments) != 1 or node.negated or node.value:
             return ""
         if self.attributes[node.slot].default is not None:
             return ""
@@ -211,29 +211,29 @@ class Lowering(ABC):
         )
         return f"({key} in {table} and ({highest}) > {self.threshold})"
 
-    def _known(self, subject: m.Node) -> str:
-        if type(subject) is m.Members:
+    def _known(self, subject: ir.Node) -> str:
+        if type(subject) is ir.Members:
             return " or ".join(map(self.believed, subject.literals))
-        if isinstance(subject, m.Condition):
+        if isinstance(subject, ir.Condition):
             cf = self.fork(False).cf(subject)
             tests = [f"abs({cf}) > {self.threshold}"]
             return " or ".join(
                 tests + ([self.believed(subject), self.believed(negate(subject))] if self.possible else [])
             )
-        valued = type(subject) is m.Read and self.attributes[subject.slot].kind != m.YES_NO
+        valued = type(subject) is ir.Read and self.attributes[subject.slot].kind != ir.YES_NO
         value, cfs, _ = self.value(subject)
         test = f"{cfs[0]} > 0.0" if valued else f"{value} is not None"
-        if type(subject) is not m.Read or self.attributes[subject.slot].role == m.SCORE:
+        if type(subject) is not ir.Read or self.attributes[subject.slot].role == ir.SCORE:
             test += f" and type({value}) is not {self.code.constant(arithmetic.Interval)}"
         return f"{test} or len({self.options(subject)}) > ({value} is not None)" if self.possible else test
 
-    def _undecided(self, condition: m.Condition) -> str:
+    def _undecided(self, condition: ir.Condition) -> str:
         surely, possibly = self.fork(False), self.fork(True)
-        sides = (condition,) if type(condition) is m.Known else (condition, negate(condition))
+        sides = (condition,) if type(condition) is ir.Known else (condition, negate(condition))
         possible, sure = (" or ".join(map(each.believed, sides)) for each in (possibly, surely))
         return f"({possible}) and not ({sure})"
 
-    def _comparison(self, node: m.Comparison) -> str:
+    def _comparison(self, node: ir.Comparison) -> str:
         scale = self.attributes[node.scale]
         compare = arithmetic.comparison(node.operator, (scale.item or scale).values)
         if self.possible:
@@ -242,7 +242,7 @@ class Lowering(ABC):
         cf = self.least(left.cfs + right.cfs)
         slow = f"({self.code.constant(runtime.guard(compare, self.site))}(store, {left.value}, {right.value}) or 0.0)"
         slow += f" * {cf}" if cf != "1.0" else ""
-        limit = node.right.value if type(node.right) is m.Constant else None
+        limit = node.right.value if type(node.right) is ir.Constant else None
         if type(limit) not in (int, float) or not self._plain_number(node.left):
             if node.scale:
                 return self.code.let(slow)
@@ -258,107 +258,107 @@ class Lowering(ABC):
         clear = f"{above}{cf} if {value} > {high} else {below}{cf} if {value} < {low}"
         return self.code.let(f"0.0 if {value} is None else {clear} else {slow}")
 
-    def _plain_number(self, node: m.Expression) -> bool:
-        attribute = self.attributes[node.slot if type(node) is m.Read else 0]
-        return attribute.kind == m.NUMBER and attribute.role != m.SCORE
+    def _plain_number(self, node: ir.Expression) -> bool:
+        attribute = self.attributes[node.slot if type(node) is ir.Read else 0]
+        return attribute.kind == ir.NUMBER and attribute.role != ir.SCORE
 
     # Expressions
 
-    def value(self, node: m.Expression) -> Computed:
+    def value(self, node: ir.Expression) -> Computed:
         """The value in the sure pass."""
         code = self.code
         match node:
-            case m.Constant(value):
+            case ir.Constant(value):
                 return Computed(code.constant(value), (), True)
-            case m.Variable(name):
+            case ir.Variable(name):
                 return Computed(self.bound[name], (), True)
-            case m.Read(slot):
+            case ir.Read(slot):
                 cell = self.cell(node)
-                if self.attributes[slot].kind != m.YES_NO:
+                if self.attributes[slot].kind != ir.YES_NO:
                     return Computed(code.let(f"{cell}[0]"), (f"{cell}[1]",))
                 word = f"'yes' if {cell} > {self.threshold} else 'no' if {cell} < -{self.threshold} else None"
                 return Computed(code.let(word), (code.let(f"abs({cell})"),))
-            case m.Arithmetic(operators, operands):
+            case ir.Arithmetic(operators, operands):
                 result, cfs, _ = self.value(operands[0])
                 for operator, operand in zip(operators, operands[1:], strict=True):
                     other = self.value(operand)
                     result, cfs = (self.guarded(arithmetic.OPERATORS[operator], result, other.value), cfs + other.cfs)
                 return Computed(result, cfs)
-            case m.Call(_, operands, m.Function() as declared):
+            case ir.Call(_, operands, ir.Function() as declared):
                 values = [self.value(operand) for operand in operands]
                 both = self._hosted(declared, False, [value.value for value in values])
                 return Computed(code.let(f"{both}[0]"), (*(cf for value in values for cf in value.cfs), f"{both}[1]"))
-            case m.Call(function, operands):
+            case ir.Call(function, operands):
                 values = [self.value(operand) for operand in operands]
                 result = self.guarded(_function(function), *[value.value for value in values])
                 return Computed(result, tuple(cf for value in values for cf in value.cfs))
-            case m.Members(literals):
+            case ir.Members(literals):
                 names = tuple(self.attributes[literal.slot].values[0] for literal in literals)
                 cfs = tuple(map(self.fork(False).cf, literals))
                 both = self.call(runtime.members, code.constant(names), tupled(cfs), self.threshold)
                 return Computed(f"{both}[0]", (f"{both}[1]",))
-            case m.Query(model, question, operands):
+            case ir.Query(model, question, operands):
                 asked = [
                     f"{self.cell(model)}[0]",
                     code.constant(question),
                     *[self.value(each).value for each in operands],
                 ]
                 return Computed(self.guarded(runtime.ask, *asked))
-            case m.Report():
+            case ir.Report():
                 return Computed(code.let(f"store.hooks({code.constant(node)})"))
         sure = self.fork(False)
         return Computed(sure._remembered(sure._summary, node))
 
-    def _hosted(self, function: m.Function, possible: bool, operands: Sequence[str]) -> str:
+    def _hosted(self, function: ir.Function, possible: bool, operands: Sequence[str]) -> str:
         from educe.compiler import host
 
         constants = map(self.code.constant, (function, self.site))
         return self.call(host.read_possible if possible else host.read, "store", *constants, *operands)
 
-    def _summary(self, node: m.Aggregate | m.Measure | m.Points) -> str:
+    def _summary(self, node: ir.Aggregate | ir.Measure | ir.Points) -> str:
         """A value at CF 1 that sums up conditions, as this pass sees them."""
-        if type(node) is m.Aggregate:
+        if type(node) is ir.Aggregate:
             return self.gathered(node.where, node)
-        if type(node) is m.Points:
+        if type(node) is ir.Points:
             return self._score(node, [self.cf(item) for item in node.items])
-        assert type(node) is m.Measure
+        assert type(node) is ir.Measure
         literal = node.condition
-        if node.function == "certainty" or type(literal) is not m.Literal:
+        if node.function == "certainty" or type(literal) is not ir.Literal:
             return f"{self.cf(node.condition)} + 0.0"
         value = self.argument(literal.value) if literal.value else self.code.constant(certainty.YES)
         side = "belief" if (node.function == "belief") != literal.negated else "disbelief"
         return f"{self.call(certainty.measures, self.cell(literal), value)}.{side}"
 
-    def _score(self, node: m.Points, cfs: Sequence[str]) -> str:
+    def _score(self, node: ir.Points, cfs: Sequence[str]) -> str:
         return self.guarded(runtime.score, self.threshold, tupled(cfs), *[self.value(p).value for p in node.points])
 
-    def options(self, node: m.Expression) -> str:
+    def options(self, node: ir.Expression) -> str:
         """The values in the possible pass: a dict of each value's CF."""
         match node:
-            case m.Read():
+            case ir.Read():
                 return self.call(certainty.candidates, self.cell(node), self.threshold)
-            case m.Arithmetic(operators, operands):
+            case ir.Arithmetic(operators, operands):
                 result = self.options(operands[0])
                 for operator, operand in zip(operators, operands[1:], strict=True):
                     result = self.lifted(arithmetic.OPERATORS[operator], result, self.options(operand))
                 return result
-            case m.Call(_, operands, m.Function() as declared):
+            case ir.Call(_, operands, ir.Function() as declared):
                 return self._hosted(declared, True, [self.options(operand) for operand in operands])
-            case m.Call(function, operands):
+            case ir.Call(function, operands):
                 return self.lifted(_function(function), *map(self.options, operands))
         values = [self.value(node).value]
-        if type(node) is m.Query:
+        if type(node) is ir.Query:
             values.append(f"*{self.cell(node.model)}[0].extremes({self.code.constant(node.question)})")
-        elif isinstance(node, m.Aggregate | m.Measure | m.Points):
+        elif isinstance(node, ir.Aggregate | ir.Measure | ir.Points):
             possibly = self.fork(True)
             values.append(possibly._remembered(possibly._summary, node))
-            if type(node) is m.Points:
+            if type(node) is ir.Points:
                 values.append(self._score(node, ["-" + possibly.cf(negate(item)) for item in node.items]))
-            elif type(node) is m.Aggregate and node.function == "count":
+            elif type(node) is ir.Aggregate and node.function == "count":
                 values.append(f"*range({values[0]} or 0, {values[1]} or 0)")
         return self.call(runtime.only, *values)
 
-    def outer(self, *nodes: m.Node) -> list[str]:
+    def outer(self, *nodes: ir.Node) -> list[str]:
         """The bound variables that the nodes use."""
         return sorted(mentioned(*nodes) & self.bound.keys())
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from educe.calculus.certainty import NO_OTHERS, Cell, Detail
 from educe.compiler.procedure import Keys, Procedure
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.tms.store import Store
 
 # Where evidence is impossible or undecided, no default may take what might follow from the model as absent.
@@ -14,7 +14,7 @@ _IN_DOUBT = Detail({}, {}, {None: (-1.0, 1.0)})
 
 
 class Observer(Procedure):
-    def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[m.Key, Cell]:
+    def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, Cell]:
         assert self.attribute.source
         if not self.attribute.labels:
             return {(): self._cell(store.cells)}

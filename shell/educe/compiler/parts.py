@@ -12,7 +12,7 @@ from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.ordering import Sizes, ordered
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, yields
 from educe.language.ir.walking import conjuncts, own_variables
 from educe.tms.store import Store
@@ -28,7 +28,7 @@ class Firing(NamedTuple):
     contribution: float
 
 
-def condition_function(join: Join, condition: m.Condition) -> None:
+def condition_function(join: Join, condition: ir.Condition) -> None:
     """A variable that is left open means "for some": the strongest believed binding counts."""
     code = join.code
     if own_variables(condition) <= join.bound.keys():
@@ -42,7 +42,7 @@ def condition_function(join: Join, condition: m.Condition) -> None:
     code.line("return max(found) + 0.0")
 
 
-def expression_function(join: Join, expression: m.Expression) -> None:
+def expression_function(join: Join, expression: ir.Expression) -> None:
     value, cfs, _ = join.value(expression)
     join.code.line(f"return {value}, {join.least(cfs)}")
 
@@ -59,11 +59,11 @@ def _each(join: Join, enter: Callable[[], tuple[str, ...] | None]) -> None:
     code.line(f"return {code.constant(names)}, found")
 
 
-def _bindings_function(join: Join, condition: m.Condition) -> None:
+def _bindings_function(join: Join, condition: ir.Condition) -> None:
     _each(join, lambda: join.solve(condition))
 
 
-def _firings_function(join: Join, clause: m.Clause) -> None:
+def _firings_function(join: Join, clause: ir.Clause) -> None:
     def enter() -> tuple[str, str]:
         premise(join, clause, conjuncts(clause.premise))
         value, strength = contribution(join, clause)
@@ -76,8 +76,8 @@ def _candidates_function(join: Join, binder: Binder) -> None:
     _each(join, lambda: join.bind([binder], yields(binder, join.bound.keys())))
 
 
-def _is_plain(node: m.Condition) -> TypeGuard[m.Literal]:
-    return type(node) is m.Literal and not node.arguments and type(node.value) is not m.Variable
+def _is_plain(node: ir.Condition) -> TypeGuard[ir.Literal]:
+    return type(node) is ir.Literal and not node.arguments and type(node.value) is not ir.Variable
 
 
 class Parts:
@@ -105,27 +105,27 @@ class Parts:
         write(join, node)
         return join.code.function()
 
-    def arguments(self, store: Store, arguments: tuple[m.Expression, ...], bound: Bindings) -> tuple[Any, ...]:
+    def arguments(self, store: Store, arguments: tuple[ir.Expression, ...], bound: Bindings) -> tuple[Any, ...]:
         """None stands for an argument that is not bound, or that cannot be computed."""
         return tuple([self._argument(store, argument, bound) for argument in arguments])
 
-    def _argument(self, store: Store, node: m.Expression, bound: Bindings) -> Any:
-        if type(node) is m.Constant:
+    def _argument(self, store: Store, node: ir.Expression, bound: Bindings) -> Any:
+        if type(node) is ir.Constant:
             return node.value
-        if type(node) is m.Variable:
+        if type(node) is ir.Variable:
             return bound.get(node.name)
         return self._run(_argument_function, store, node, bound) if own_variables(node) <= bound.keys() else None
 
-    def cf(self, store: Store, condition: m.Condition, bound: Bindings, possible: bool = False) -> float:
+    def cf(self, store: Store, condition: ir.Condition, bound: Bindings, possible: bool = False) -> float:
         if not possible and _is_plain(condition):
             # The commonest part of all needs no function of its own.
             cf = certainty.certainty(store.cells[condition.slot], condition.value[0] if condition.value else None)
             return 0.0 - cf if condition.negated else cf
         return self._run(condition_function, store, condition, bound, possible)  # type: ignore[no-any-return]
 
-    def value(self, store: Store, expression: m.Expression, bound: Bindings) -> tuple[Any, float]:
+    def value(self, store: Store, expression: ir.Expression, bound: Bindings) -> tuple[Any, float]:
         """The value, or None, and the least CF among the values that it was computed from."""
-        if type(expression) is m.Constant:
+        if type(expression) is ir.Constant:
             return expression.value, 1.0
         return self._run(expression_function, store, expression, bound)  # type: ignore[no-any-return]
 
@@ -136,13 +136,13 @@ class Parts:
         return [{**bound, **dict(zip(names, row, strict=True))} for row in rows]
 
     def bindings(
-        self, store: Store, condition: m.Condition, bound: Bindings, possible: bool = False
+        self, store: Store, condition: ir.Condition, bound: Bindings, possible: bool = False
     ) -> list[dict[str, Any]]:
         """Each way in which the condition is believed."""
         return self._extended(_bindings_function, store, condition, bound, possible)
 
     def firings(
-        self, store: Store, clause: m.Clause, arguments: tuple[Any, ...], possible: bool = False
+        self, store: Store, clause: ir.Clause, arguments: tuple[Any, ...], possible: bool = False
     ) -> list[Firing]:
         """Each contribution that a clause makes for these arguments."""
         bound = unify(clause.arguments, arguments, {})
@@ -156,7 +156,7 @@ class Parts:
         found = (Firing(bound | dict(zip(names, row, strict=False)), *row[-2:]) for row in rows)
         return [firing for firing in found if self.arguments(store, clause.arguments, firing.bound) == arguments]
 
-    def conjuncts(self, clause: m.Clause) -> list[m.Condition]:
+    def conjuncts(self, clause: ir.Clause) -> list[ir.Condition]:
         """The same nodes every time, so that their functions are found again."""
         key = (conjuncts, id(clause))
         if key not in self._functions:
@@ -169,19 +169,19 @@ class Parts:
         return self._extended(_candidates_function, store, binder, bound)
 
 
-def _argument_function(join: Join, node: m.Expression) -> None:
+def _argument_function(join: Join, node: ir.Expression) -> None:
     join.code.line(f"return {join.argument(node)}")
 
 
-def unify(arguments: tuple[m.Expression, ...], values: tuple[Any, ...], bound: Bindings) -> dict[str, Any] | None:
+def unify(arguments: tuple[ir.Expression, ...], values: tuple[Any, ...], bound: Bindings) -> dict[str, Any] | None:
     """Bind plain variables to the values, of which None fits anything. Computed arguments are not tested."""
     result = dict(bound)
     for argument, value in zip(arguments, values, strict=True):
         if value is None:
             continue
-        if type(argument) is m.Variable:
+        if type(argument) is ir.Variable:
             if result.setdefault(argument.name, value) != value:
                 return None
-        elif type(argument) is m.Constant and argument.value != value:
+        elif type(argument) is ir.Constant and argument.value != value:
             return None
     return result

@@ -16,13 +16,13 @@ from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.ordering import Sizes, ordered
 from educe.compiler.views import Views
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import holds_by_default
 from educe.language.ir.walking import conjuncts, head
 from educe.language.names import fold
 from educe.tms.store import Store
 
-Keys = Collection[m.Key]
+Keys = Collection[ir.Key]
 
 SOME, EVERY = Use(), Use(every=True)
 BASE, LOOPING = False, True
@@ -32,18 +32,18 @@ _MANY = 50
 class Procedure:
     """Each function is compiled when it is first needed."""
 
-    def __init__(self, context: Context, attribute: m.Attribute) -> None:
+    def __init__(self, context: Context, attribute: ir.Attribute) -> None:
         self.context, self.attribute, self.slot = context, attribute, attribute.slot
         self.judge = context.judge(attribute)
-        self.yes_no = attribute.kind == m.YES_NO
+        self.yes_no = attribute.kind == ir.YES_NO
         self.reads = frozenset(attribute.reads)
-        group = context.model.groups[attribute.group] if attribute.group >= 0 else None
+        group = context.rulebase.groups[attribute.group] if attribute.group >= 0 else None
         self.loop = frozenset(group.slots if group and group.kind else ())
         # A product's last bit depends on its order, so clauses run in an order that the file's does not affect.
         self.clauses = sorted(attribute.clauses, key=lambda clause: fold(clause.rule.name))
         self.ground = not attribute.labels and not any(clause.variables for clause in self.clauses)
         self.fuzzy = any(clause.term for clause in self.clauses)
-        self.may_oppose = any(type(clause.cf) is not m.Constant for clause in self.clauses)
+        self.may_oppose = any(type(clause.cf) is not ir.Constant for clause in self.clauses)
         self.recursive = any(clause.recursive for clause in self.clauses)
         self._gatherers: dict[tuple[Use, bool], list[list[Any]]] = {}
         self._followers: dict[int, list[tuple[Function, bool]]] = {}
@@ -61,8 +61,8 @@ class Procedure:
         ]
         return self._gatherers.setdefault((use, looping), plan)
 
-    def _trigger(self, clause: m.Clause) -> int:
-        literals = (item for item in conjuncts(clause.premise) if type(item) is m.Literal and not item.arguments)
+    def _trigger(self, clause: ir.Clause) -> int:
+        literals = (item for item in conjuncts(clause.premise) if type(item) is ir.Literal and not item.arguments)
         return next(
             (item.slot for item in literals if not holds_by_default(item, self.context.attributes[item.slot])), 0
         )
@@ -79,9 +79,9 @@ class Procedure:
 
     def gather(
         self, store: Store, keys: Keys | None, use: Use, looping: bool = BASE
-    ) -> tuple[dict[m.Key, Any], list[Any]]:
-        out: dict[m.Key, Any] = {}
-        more: list[tuple[m.Key, float]] = []
+    ) -> tuple[dict[ir.Key, Any], list[Any]]:
+        out: dict[ir.Key, Any] = {}
+        more: list[tuple[ir.Key, float]] = []
         plan = self._gatherers.get((use, looping))
         for step in self._plan(use, looping) if plan is None else plan:
             function, position, trigger = step
@@ -92,7 +92,7 @@ class Procedure:
             function(store, keys, out, more)
         return out, more
 
-    def follow(self, store: Store, slot: int, changed: Keys, out: dict[m.Key, None]) -> None:
+    def follow(self, store: Store, slot: int, changed: Keys, out: dict[ir.Key, None]) -> None:
         """Add the keys that a change to an attribute may affect. Slot 0 stands for any change at all."""
         if not self.attribute.labels:
             out[()] = None
@@ -121,7 +121,7 @@ class Procedure:
 
     # Combining
 
-    def evidence(self, store: Store, keys: Keys | None, use: Use) -> dict[m.Key, Found]:
+    def evidence(self, store: Store, keys: Keys | None, use: Use) -> dict[ir.Key, Found]:
         """Each key's evidence from rules, in one pass."""
         out, more = self.gather(store, keys, use)
         if not self.yes_no:
@@ -180,7 +180,7 @@ class Procedure:
             return self.judge.single(*pairs[0])
         return self.judge.cell(certainty.gather(pairs))
 
-    def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[m.Key, Cell]:
+    def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, Cell]:
         """The cells for some keys, or for all. A key that is left out, or blank, has no belief."""
         use = EVERY if keys is None else SOME
         given = store.given(self.slot)

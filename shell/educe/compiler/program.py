@@ -10,7 +10,7 @@ from educe.compiler.context import Context
 from educe.compiler.observer import Observer
 from educe.compiler.parts import Parts
 from educe.compiler.procedure import Procedure
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 _SMALL = 1000  # attributes; fusing more is put off until it has been wanted often enough to pay
 
@@ -22,19 +22,19 @@ class Spreader(NamedTuple):
 
 
 class Program(Context):
-    def __init__(self, model: m.Model) -> None:
-        super().__init__(model)
+    def __init__(self, rulebase: ir.RuleBase) -> None:
+        super().__init__(rulebase)
         self.parts = Parts(self)
         self.fused: Function | None = None
         self.procedures: dict[int, Procedure] = {}
-        self.read = {attribute.slot for attribute in model.attributes if attribute.readers}  # by some rule
+        self.read = {attribute.slot for attribute in rulebase.attributes if attribute.readers}  # by some rule
         self._spreaders: dict[int, list[Spreader]] = {}
-        self._starts_to_go = 3 if len(model.attributes) < _SMALL else 100
+        self._starts_to_go = 3 if len(rulebase.attributes) < _SMALL else 100
 
     def procedure(self, slot: int) -> Procedure:
         return self.procedures.get(slot) or self._make(self.attributes[slot])
 
-    def _make(self, attribute: m.Attribute) -> Procedure:
+    def _make(self, attribute: ir.Attribute) -> Procedure:
         return self.procedures.setdefault(
             attribute.slot, (Observer if attribute.source else Procedure)(self, attribute)
         )
@@ -42,9 +42,13 @@ class Program(Context):
     def note_start(self) -> None:
         """Fuse the rules, if they allow it, once consultations keep coming."""
         self._starts_to_go -= 1
-        if self._starts_to_go == 0 and not self.model.actions and not any(group.kind for group in self.model.groups):
-            procedures = [self.procedure(group.slots[0]) for group in self.model.groups]
-            procedures = [procedure for procedure in procedures if procedure.attribute.role != m.ABDUCED]
+        if (
+            self._starts_to_go == 0
+            and not self.rulebase.actions
+            and not any(group.kind for group in self.rulebase.groups)
+        ):
+            procedures = [self.procedure(group.slots[0]) for group in self.rulebase.groups]
+            procedures = [procedure for procedure in procedures if procedure.attribute.role != ir.ABDUCED]
             if all(procedure.ground for procedure in procedures):
                 from educe.compiler.fused import fuse
 

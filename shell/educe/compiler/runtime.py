@@ -11,7 +11,7 @@ from educe.calculus import arithmetic
 from educe.calculus.arithmetic import FAILURES, Bag, Interval, is_number, show
 from educe.calculus.certainty import SLACK
 from educe.errors import LimitError
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import within
 from educe.tms.store import Store
 
@@ -70,7 +70,7 @@ def make_list(*items: Any) -> list[Any]:
     return [None if item == () else item for item in items]
 
 
-def members(values: Sequence[m.Value], cfs: Sequence[float], threshold: float) -> tuple[Any, float]:
+def members(values: Sequence[ir.Value], cfs: Sequence[float], threshold: float) -> tuple[Any, float]:
     """An `any of` as a list, with the least CF in it. It is empty only if every value is disbelieved."""
     believed = {value: cf for value, cf in zip(values, cfs, strict=True) if cf > threshold}
     if believed:
@@ -97,23 +97,23 @@ def degree(shape: Shape, term: Term) -> Callable[[Any], float]:
     return hedged
 
 
-def admitter(attribute: m.Attribute, spellings: Mapping[str, str]) -> Callable[[Any], Any]:
+def admitter(attribute: ir.Attribute, spellings: Mapping[str, str]) -> Callable[[Any], Any]:
     """Checks a computed conclusion against its attribute's type."""
     kind = attribute.kind
 
     def admit(value: Any) -> Any:
         if type(value) is Interval:
-            return value if attribute.role == m.SCORE else None
-        if kind == m.NUMBER:
+            return value if attribute.role == ir.SCORE else None
+        if kind == ir.NUMBER:
             fits = is_number(value) and within(attribute, value)
-        elif kind in (m.ONE_OF, m.SCALE):
+        elif kind in (ir.ONE_OF, ir.SCALE):
             value = arithmetic.as_argument(value)
             fits = value in attribute.values
         else:
-            fits = isinstance(value, date) if kind == m.DATE else not isinstance(value, list)
+            fits = isinstance(value, date) if kind == ir.DATE else not isinstance(value, list)
         if not fits:
             raise ValueError(f"{attribute.name} cannot be {spellings.get(show(value), show(value))}")
-        return show(value) if kind == m.TEXT else value
+        return show(value) if kind == ir.TEXT else value
 
     return admit
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from educe.compiler.parts import Firing, unify
 from educe.compiler.procedure import Procedure
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts
 from educe.tms.store import EMPTY, Store
 
@@ -18,7 +18,7 @@ from educe.tms.store import EMPTY, Store
 class Steps:
     """A transitive relation's beliefs that need no loop: by where each ends, where it starts and how strong it is."""
 
-    def __init__(self, clause: m.Clause, base: Mapping[m.Key, float], threshold: float) -> None:
+    def __init__(self, clause: ir.Clause, base: Mapping[ir.Key, float], threshold: float) -> None:
         self.clause, self.threshold = clause, threshold
         self.into: dict[Any, dict[Any, float]] = {}
         for (start, end), strength in base.items():
@@ -61,7 +61,7 @@ def steps_of(procedure: Procedure, store: Store) -> Steps | None:
     # A given fact that is less than certain may be weaker than a path, which then cannot go through it.
     if not set(store.given(procedure.slot).values()) <= {0.0, 1.0} or not procedure.reads.isdisjoint(store.doubts):
         return None
-    if procedure.context.model.groups[procedure.attribute.group].kind != m.RECURSIVE:
+    if procedure.context.rulebase.groups[procedure.attribute.group].kind != ir.RECURSIVE:
         return None
     base = procedure.evaluate(store, None, base_only=True)
     if any(type(cell) is not float or cell < 0.0 for cell in base.values()):
@@ -74,11 +74,11 @@ def _is_transitive(procedure: Procedure) -> bool:
     if len(looping) != 1:
         return False
     clause = looping[0]
-    if clause.cf != m.ONE or len(clause.variables) != 3 or len(clause.arguments) != 2:
+    if clause.cf != ir.ONE or len(clause.variables) != 3 or len(clause.arguments) != 2:
         return False
     first, last = clause.arguments
-    between = [m.Variable(name) for name in clause.variables if m.Variable(name) not in clause.arguments]
-    if len(between) != 1 or type(first) is not m.Variable or type(last) is not m.Variable:
+    between = [ir.Variable(name) for name in clause.variables if ir.Variable(name) not in clause.arguments]
+    if len(between) != 1 or type(first) is not ir.Variable or type(last) is not ir.Variable:
         return False
-    links = [m.Literal(clause.slot, (first, between[0])), m.Literal(clause.slot, (between[0], last))]
+    links = [ir.Literal(clause.slot, (first, between[0])), ir.Literal(clause.slot, (between[0], last))]
     return conjuncts(clause.premise) in (links, links[::-1])

@@ -17,7 +17,7 @@ from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import packed, tupled
 from educe.compiler.ordering import SMALL, Sizes, ordered, work
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import clause_binders, has_equation, reach
 from educe.language.ir.walking import conjuncts, head, own_variables
 from educe.tms.store import Store
@@ -29,7 +29,7 @@ class View:
     Each binding gives the value of `expression`, or else the clause's contribution.
     """
 
-    def __init__(self, join: Join, clause: m.Clause, outer: int, expression: m.Expression | None) -> None:
+    def __init__(self, join: Join, clause: ir.Clause, outer: int, expression: ir.Expression | None) -> None:
         self.context, self.site, self.possible = join.context, join.site, join.possible
         self.clause, self.outer, self.expression = clause, outer, expression
         self._all, self._some = ordered(partial(self._lister, False), bulk=True), ordered(partial(self._lister, True))
@@ -57,7 +57,7 @@ class View:
     def tally(self, store: Store, *outer: Any) -> Tally:
         tallies = store.tallies.setdefault(self.clause.slot, {}).setdefault(self, {})
         tally: Tally | None = tallies.get(outer)
-        found: dict[m.Key, Any] = {}
+        found: dict[ir.Key, Any] = {}
         if tally is None:
             self._all(store, outer, (), found)
             tally = tallies[outer] = Tally(found)
@@ -68,20 +68,20 @@ class View:
 
     def note(self, store: Store, slot: int, tallies: dict[tuple[Any, ...], Tally]) -> None:
         """Mark the bindings that this update's changes to an attribute may reach."""
-        reached: dict[m.Key, None] = {}
+        reached: dict[ir.Key, None] = {}
         for function, wholesale in self._following(slot):
             if wholesale:
                 tallies.clear()
                 return
             function(store, store.changed[slot], reached)
-        for values in map(m.unpack, reached):
+        for values in map(ir.unpack, reached):
             if (tally := tallies.get(values[: self.outer])) is not None:
-                tally.stale[m.pack(values[self.outer :])] = None
+                tally.stale[ir.pack(values[self.outer :])] = None
 
     def _following(self, slot: int) -> list[tuple[Function, bool]]:
         if slot not in self._followers:
             clause, followers = self.clause, []
-            nodes = (clause.premise, *head(clause), self.expression or m.ONE)
+            nodes = (clause.premise, *head(clause), self.expression or ir.ONE)
             for read, around in clauses.occurrences(self.context, nodes, clause.variables):
                 if read.slot == slot:
                     function, inexact = clauses.follower(self.context, clause, read, around)
@@ -97,11 +97,11 @@ class Views:
         self.context = context
         self._made: dict[tuple[Any, ...], View] = {}
 
-    def tally(self, join: Join, clause: m.Clause, outer: Sequence[str], expression: m.Expression | None) -> str:
+    def tally(self, join: Join, clause: ir.Clause, outer: Sequence[str], expression: ir.Expression | None) -> str:
         """Code for the tally of a clause's bindings, or nothing if they are few or cannot be followed exactly."""
-        inner = sorted(own_variables(clause.premise, *head(clause), expression or m.ONE) - set(outer))
+        inner = sorted(own_variables(clause.premise, *head(clause), expression or ir.ONE) - set(outer))
         variables = (*outer, *inner)
-        clause = clause._replace(arguments=tuple(map(m.Variable, variables)), variables=variables)
+        clause = clause._replace(arguments=tuple(map(ir.Variable, variables)), variables=variables)
         available = clause_binders(clause, self.context.attributes)
         # An equation holds to 12 digits, so it may give one binding under two values.
         if not inner or has_equation(available) or not reach(available) >= set(variables):

@@ -8,7 +8,7 @@ from educe.consultation.case import Case
 from educe.consultation.queries import Queries
 from educe.engine.assumptions import MAX_LISTED, Atom, Suppositions
 from educe.explain.abduction import Abduction, Cover, Covers, Diagnosis, Role, Sets
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import fold
 
 if TYPE_CHECKING:
@@ -28,11 +28,11 @@ def explain(case: Case, queries: Queries, condition: str | None) -> Abduction | 
 
 
 def _explanations(case: Case, queries: Queries, condition: str) -> Abduction | None:
-    if str(condition).strip().lower() == "advice" and "advice" not in case.base.model.names:
+    if str(condition).strip().lower() == "advice" and "advice" not in case.base.rulebase.names:
         return None
     node = queries.check("subject", condition).node
-    if not isinstance(node, m.Condition) and (
-        type(node) is not m.Read or case.base.attributes[node.slot].kind != m.YES_NO
+    if not isinstance(node, ir.Condition) and (
+        type(node) is not ir.Read or case.base.attributes[node.slot].kind != ir.YES_NO
     ):
         return None
     report: Any = queries.check("expression", f"explanations({condition}\n)").node
@@ -60,12 +60,12 @@ def _covers(case: Case, situation: CauseSituation) -> Covers:
 
 
 class _Assumptions:
-    def __init__(self, case: Case, query: m.Condition | None = None) -> None:
+    def __init__(self, case: Case, query: ir.Condition | None = None) -> None:
         self.words = case.words(english=False)
         self.found = Suppositions(case.engine, query, lambda slot, key: fold(self._name((slot, key))))
 
     def _name(self, atom: Atom) -> str:
-        return self.words.subject(atom[0], m.unpack(atom[1]))
+        return self.words.subject(atom[0], ir.unpack(atom[1]))
 
     def named(self, sets: list[list[Atom]]) -> Sets:
         return Sets([list(map(self._name, members)) for members in sets[:MAX_LISTED]], len(sets) > MAX_LISTED)

@@ -11,7 +11,7 @@ from educe.consultation import outcomes
 from educe.consultation.case import TOLD, Case
 from educe.engine.agenda import Agenda, Match
 from educe.errors import LimitError
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.values import admit, answer, strength
 from educe.language.names import listed
@@ -22,20 +22,22 @@ from educe.tms.jtms import collector_paused
 MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact
 _RECENT = 1000  # firings, among which a loop is looked for
 
-Effect = tuple[m.Deed, m.Key, Any]  # a step, with its key and its fact's answer, withdrawn values, text or arguments
+Effect = tuple[
+    ir.Operation, ir.Key, Any
+]  # a step, with its key and its fact's answer, withdrawn values, text or arguments
 Firing = tuple[Match, Sequence[Effect]]
 
 
 class Actor:
     def __init__(self, case: Case) -> None:
-        self.case, self.actions, self.attributes = case, case.base.model.actions, case.base.attributes
+        self.case, self.actions, self.attributes = case, case.base.rulebase.actions, case.base.attributes
         self.agenda = Agenda(case.engine, case.base.matchers)
         self.origins = [f"told by action {action.rule.name}" for action in self.actions]
         self.said: list[str] = []
         self.failures: list[str] = []  # the firings that could not be carried out
         self.fired: list[Firing] = []  # in the last run
-        self.original: dict[tuple[int, m.Key], tuple[Any, str]] = {}  # what was given where actions have written
-        self._before: dict[tuple[int, m.Key], tuple[Any, str]] = {}
+        self.original: dict[tuple[int, ir.Key], tuple[Any, str]] = {}  # what was given where actions have written
+        self._before: dict[tuple[int, ir.Key], tuple[Any, str]] = {}
 
     def run(self, most: int | None = None, interviewing: bool = False) -> int:
         """Fire until no match is left, one halts, or `most` have fired. An error undoes the whole run."""
@@ -43,7 +45,7 @@ class Actor:
         self.case.engine.update()
         agenda.log, self._before, self.fired = [], {}, []
         try:
-            with nullcontext() if self.case.base.model.functions else collector_paused():
+            with nullcontext() if self.case.base.rulebase.functions else collector_paused():
                 self._run(most, interviewing)
         except BaseException:
             self._undo()
@@ -74,7 +76,11 @@ class Actor:
                 )
             except Fault as fault:
                 effects = []
-                outcome = "changed no fact" if any(deed.function for deed in matcher.action.deeds) else "did nothing"
+                outcome = (
+                    "changed no fact"
+                    if any(operation.function for operation in matcher.action.operations)
+                    else "did nothing"
+                )
                 self.failures.append(f"{self.describe(match)} {outcome}: {fault.message}")
             fired.append((match, effects))
             halted = self._apply(effects, self.origins[match[0]])
@@ -99,7 +105,7 @@ class Actor:
     def waits(self, match: Match) -> bool:
         """Whether an answer could still change what the match believes, or what it would do."""
         action, interview = self.actions[match[0]], self.case.course.interview
-        used = [node for deed in action.deeds for node in (*deed.values, deed.cf)]
+        used = [node for operation in action.operations for node in (*operation.values, operation.cf)]
         return interview is not None and interview.is_open(action.condition, used, self.agenda.bound(match))
 
     def describe(self, match: Match) -> str:
@@ -109,49 +115,51 @@ class Actor:
 
     # A firing: every step is worked out before any takes effect.
 
-    def _effects(self, action: m.Action, operands: tuple[Any, ...]) -> list[Effect]:
+    def _effects(self, action: ir.Action, operands: tuple[Any, ...]) -> list[Effect]:
         effects: list[Effect] = []
-        for deed, (key, values, cf) in zip(action.deeds, operands, strict=True):
-            if deed.function:
-                effects.append((deed, key, self._passed(deed, deed.function, values)))
+        for operation, (key, values, cf) in zip(action.operations, operands, strict=True):
+            if operation.function:
+                effects.append((operation, key, self._passed(operation, operation.function, values)))
                 continue
-            if not deed.slot:
-                effects.append((deed, key, outcomes.filled(self.case, deed.texts, values)))
+            if not operation.slot:
+                effects.append((operation, key, outcomes.filled(self.case, operation.texts, values)))
                 continue
-            attribute = self.attributes[deed.slot]
+            attribute = self.attributes[operation.slot]
             if key is None or (type(key) is tuple and None in key):
                 raise Fault(0, f"an argument of {attribute.name} has no value")
-            effects.append((deed, key, self._answer(deed, attribute, values, cf)))
-        for deed, _, arguments in effects:  # last, since a call cannot be taken back
-            if deed.function:
-                self.case.engine.store.host.perform(deed.function, arguments)
+            effects.append((operation, key, self._answer(operation, attribute, values, cf)))
+        for operation, _, arguments in effects:  # last, since a call cannot be taken back
+            if operation.function:
+                self.case.engine.store.host.perform(operation.function, arguments)
         return effects
 
-    def _passed(self, deed: m.Deed, function: m.Function, values: tuple[Any, ...]) -> Any:
+    def _passed(self, operation: ir.Operation, function: ir.Function, values: tuple[Any, ...]) -> Any:
         arguments = self.case.engine.store.host.arguments(function, values)
         if arguments is None:
             words = self.case.words(english=False, updated=False)
-            raise Fault(0, f"an argument of {words.expression(m.Call('host', deed.values, function), {})} has no value")
+            raise Fault(
+                0, f"an argument of {words.expression(ir.Call('host', operation.values, function), {})} has no value"
+            )
         return arguments
 
-    def _answer(self, deed: m.Deed, attribute: m.Attribute, values: tuple[Any, ...], cf: Any) -> Any:
-        if attribute.item and (values or deed.whole):
+    def _answer(self, operation: ir.Operation, attribute: ir.Attribute, values: tuple[Any, ...], cf: Any) -> Any:
+        if attribute.item and (values or operation.whole):
             return ((make_series(attribute, list(values), {}), 1.0),)
         if None in values or cf is None:
             words = self.case.words(english=False, updated=False)
-            node = deed.values[values.index(None)] if None in values else deed.cf
+            node = operation.values[values.index(None)] if None in values else operation.cf
             raise Fault(0, f"{words.expression(node, {})} has no value")
         admitted = [admit(attribute, value, {}) for value in values]
-        if deed.word == "retract":
+        if operation.word == "retract":
             return admitted
         cf = strength(cf)
-        return answer(attribute, [(value, cf) for value in admitted], whole=deed.whole and cf > 0)
+        return answer(attribute, [(value, cf) for value in admitted], whole=operation.whole and cf > 0)
 
     def _apply(self, effects: Sequence[Effect], origin: str) -> bool:
         """Returns whether it halts."""
         case, before, halted = self.case, self._before, False
-        for deed, key, said in effects:
-            word, slot = deed.word, deed.slot
+        for operation, key, said in effects:
+            word, slot = operation.word, operation.slot
             if slot and (place := (slot, key)) not in before:
                 before[place] = case.given(slot, key), case.origins.get(place, TOLD)
             if word == "tell":

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from educe.consultation.case import Case
 from educe.consultation.outcomes import shown
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 if TYPE_CHECKING:
     from educe.consultation.acting import Actor, Effect
@@ -30,7 +30,7 @@ class Match(NamedTuple):
 def run(case: Case, most: int | None) -> int:
     if most is not None and (type(most) is not int or most < 0):
         raise Error(f"the number of firings must be a whole number, not {most!r}")
-    return case.agenda().run(most, case.interviewing) if case.base.model.actions else 0
+    return case.agenda().run(most, case.interviewing) if case.base.rulebase.actions else 0
 
 
 def waiting(case: Case) -> list[Match]:
@@ -50,13 +50,13 @@ def _match(actor: Actor, match: Any, effects: Sequence[Effect] = ()) -> Match:
     return Match(action.rule.name, action.priority, bindings, actor.describe(match), steps)
 
 
-def _step(case: Case, deed: m.Deed, key: m.Key, said: Any) -> str:
+def _step(case: Case, operation: ir.Operation, key: ir.Key, said: Any) -> str:
     words = case.words(english=False, updated=False)
-    if deed.word == "retract":
-        claims = [words.statement(deed.slot, m.unpack(key), value) for value in said]
-        return f"retract {', '.join(claims) or words.subject(deed.slot, m.unpack(key))}"
-    if deed.function:
-        return f"call {case.engine.store.host.describe(deed.function.name, said)}"
-    if deed.slot:
-        return f"{deed.word} {words.fact(deed.slot, m.unpack(key), said)}"
-    return f'say "{said}"' if deed.word == "say" else deed.word
+    if operation.word == "retract":
+        claims = [words.statement(operation.slot, ir.unpack(key), value) for value in said]
+        return f"retract {', '.join(claims) or words.subject(operation.slot, ir.unpack(key))}"
+    if operation.function:
+        return f"call {case.engine.store.host.describe(operation.function.name, said)}"
+    if operation.slot:
+        return f"{operation.word} {words.fact(operation.slot, ir.unpack(key), said)}"
+    return f'say "{said}"' if operation.word == "say" else operation.word

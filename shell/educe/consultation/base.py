@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from educe.compiler.program import Program
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import fold
 
 if TYPE_CHECKING:
@@ -16,10 +16,10 @@ if TYPE_CHECKING:
 
 
 class Base(Program):
-    def __init__(self, model: m.Model, functions: Functions | None = None) -> None:
-        super().__init__(model)
+    def __init__(self, rulebase: ir.RuleBase, functions: Functions | None = None) -> None:
+        super().__init__(rulebase)
         self.functions = functions or {}  # the host's, by their declared names
-        self.unusual = any(folded != written for folded, written in model.spellings.items())
+        self.unusual = any(folded != written for folded, written in rulebase.spellings.items())
 
     @cached_property
     def askability(self) -> Askability:
@@ -36,24 +36,24 @@ class Base(Program):
     @cached_property
     def flags(self) -> dict[str, int]:
         """The yes/no attributes with no arguments, by name."""
-        named = (self.attributes[slot] for slot in self.model.names.values())
-        return {a.name: a.slot for a in named if a.kind == m.YES_NO and not a.labels}
+        named = (self.attributes[slot] for slot in self.rulebase.names.values())
+        return {a.name: a.slot for a in named if a.kind == ir.YES_NO and not a.labels}
 
     @cached_property
     def abduced(self) -> list[int]:
         """The causes that are goals."""
-        return [goal.slot for goal in self.model.goals if self.attributes[goal.slot].role == m.ABDUCED]
+        return [goal.slot for goal in self.rulebase.goals if self.attributes[goal.slot].role == ir.ABDUCED]
 
     def is_bare_cause(self, slot: int) -> bool:
         """Whether it is a cause that no rule concludes."""
-        models, attribute = (self.attributes[each] for each in self.model.models.values()), self.attributes[slot]
+        models, attribute = (self.attributes[each] for each in self.rulebase.models.values()), self.attributes[slot]
         return not attribute.clauses and any(a.family == "causes" and fold(attribute.name) in a.values for a in models)
 
     @cached_property
     def flag_goals(self) -> list[tuple[int, str]] | None:
         """The goals by name, if all are yes/no with no arguments and rest on no assumption."""
-        goals = [self.attributes[slot] for slot in {goal.slot for goal in self.model.goals}]
-        simple = all(a.kind == m.YES_NO and not (a.labels or a.defeasible or a.hidden) for a in goals)
+        goals = [self.attributes[slot] for slot in {goal.slot for goal in self.rulebase.goals}]
+        simple = all(a.kind == ir.YES_NO and not (a.labels or a.defeasible or a.hidden) for a in goals)
         return [(a.slot, a.name) for a in sorted(goals, key=lambda a: a.name)] if simple else None
 
     @cached_property
@@ -61,6 +61,6 @@ class Base(Program):
         return any(attribute.defeasible for attribute in self.attributes)
 
     @cached_property
-    def stated(self) -> dict[tuple[int, m.Key], m.Fact]:
+    def stated(self) -> dict[tuple[int, ir.Key], ir.Fact]:
         """The knowledge base's own facts."""
-        return {(fact.slot, fact.key): fact for fact in self.model.facts}
+        return {(fact.slot, fact.key): fact for fact in self.rulebase.facts}

@@ -11,7 +11,7 @@ from educe.consultation.records import Advice, Conclusion, Conflict
 from educe.consultation.telling import Telling, reported
 from educe.engine.extensions import MAX_EXTENSIONS
 from educe.errors import Error, brief
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.sources import Fault
 from educe.tms.jtms import CURRENT, collector_paused
 
@@ -34,19 +34,19 @@ class Believing(Telling):
                 attribute, key = self._place(condition, of, noting=False)
             except Fault as fault:
                 raise intake.error(fault) from None
-            if attribute.kind != m.YES_NO:
+            if attribute.kind != ir.YES_NO:
                 raise Error(f"{attribute.name} is not yes/no; ask for {attribute.name}(...) is VALUE")
             return engine.store.get(attribute.slot, key) + 0.0  # type: ignore[no-any-return]
         slot = case.base.flags.get(condition) if type(condition) is str else None
         if slot:
             return engine.store.cells[slot] + 0.0  # type: ignore[no-any-return]
-        if (atom := self._queries.atom(condition)) and atom[0].kind == m.YES_NO:
+        if (atom := self._queries.atom(condition)) and atom[0].kind == ir.YES_NO:
             return engine.store.get(atom[0].slot, atom[1]) + 0.0  # type: ignore[no-any-return]
         node, detailed, _ = self._queries.check("condition", condition)
         cf: float = self._evaluate(case.base.parts.cf, node, detailed)
         return cf
 
-    def _evaluate(self, run: Callable[..., Any], node: m.Node, detailed: bool) -> Any:
+    def _evaluate(self, run: Callable[..., Any], node: ir.Node, detailed: bool) -> Any:
         if detailed:
             return reports.evaluate(self._case, lambda store: run(store, node, {}))
         self._case.engine.update()
@@ -55,11 +55,11 @@ class Believing(Telling):
     def value(self, expression: str) -> Any:
         """An expression's value, or None if it is unknown. A condition's is True, False or None."""
         case = self._case
-        if (atom := self._queries.atom(expression)) and atom[0].kind not in (m.YES_NO, m.ANY_OF):
+        if (atom := self._queries.atom(expression)) and atom[0].kind not in (ir.YES_NO, ir.ANY_OF):
             case.engine.update()
             return outcomes.shown(case, case.engine.store.get(atom[0].slot, atom[1])[0])
         node, detailed, yes_no = self._queries.check("expression", expression)
-        if isinstance(node, m.Condition):
+        if isinstance(node, ir.Condition):
             cf = self._evaluate(case.base.parts.cf, node, detailed)
             return cf > 0 if abs(cf) > case.base.threshold else None
         value = self._evaluate(case.base.parts.value, node, detailed)[0]
@@ -87,7 +87,7 @@ class Believing(Telling):
         """As `conclusions`, for any attribute, or for all."""
         case = self._case
         case.engine.update()
-        slots = case.base.model.names.values() if attribute is None else [intake.find(case.base, attribute).slot]
+        slots = case.base.rulebase.names.values() if attribute is None else [intake.find(case.base, attribute).slot]
         return views.conclusions(case, outcomes.ranked(case, (h for slot in slots for h in outcomes.held(case, slot))))
 
     def advice(self) -> list[Advice]:
@@ -102,7 +102,7 @@ class Believing(Telling):
         """Certainty both ways or for two rivals, and each `never` that is believed."""
         case = self._case
         case.engine.update()
-        if not case.engine.store.doubts and not case.base.model.nevers and not case.base.model.models:
+        if not case.engine.store.doubts and not case.base.rulebase.nevers and not case.base.rulebase.models:
             return []
         from educe.consultation.conflicts import conflicts
 
@@ -111,7 +111,7 @@ class Believing(Telling):
     def undecided(self) -> list[str]:
         """The statements that turn on a tie between defaults, or on a conflict."""
         words = self._case.words(english=False)
-        return [words.statement(slot, m.unpack(key), value) for slot, key, value in outcomes.undecided(self._case)]
+        return [words.statement(slot, ir.unpack(key), value) for slot, key, value in outcomes.undecided(self._case)]
 
     def extensions(self, cap: int = MAX_EXTENSIONS) -> Extensions:
         """Each consistent way to settle the ties, as the undecided statements that hold in it."""

@@ -10,9 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.consultation.base import Base
 from educe.consultation.spellings import CaseSpellings
-from educe.engine.inquiries import FIRST, VALUE, Instances, Trail, Want, unwind
+from educe.engine.inquiries import FIRST, VALUE, Inquiry, Instances, Trail, unwind
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.tms.jtms import Engine, collector_paused
@@ -28,22 +28,22 @@ TOLD, ANSWERED, MADE = "given", "answered", "made by the interview"
 
 
 class Pending(NamedTuple):
-    want: Want
+    inquiry: Inquiry
     trails: list[Trail]
-    goal: m.Goal | None  # None if the question was called up by name
+    goal: ir.Goal | None  # None if the question was called up by name
 
 
 class Reply(NamedTuple):
     """A step of the interview: the instance that it made, if any, and what `back` must restore."""
 
-    want: Want
-    instance: m.Key | None = None
+    inquiry: Inquiry
+    instance: ir.Key | None = None
     previous: Any = None
 
     @property
-    def place(self) -> tuple[int, m.Key]:
+    def place(self) -> tuple[int, ir.Key]:
         """The fact that it gave."""
-        return self.want.slot, m.pack(self.want.arguments) if self.want.kind == VALUE else self.instance
+        return self.inquiry.slot, ir.pack(self.inquiry.arguments) if self.inquiry.kind == VALUE else self.instance
 
 
 class Course:
@@ -52,10 +52,10 @@ class Course:
     def __init__(self) -> None:
         self.instances = Instances()
         self.replies: list[Reply] = []
-        self.answered: set[tuple[int, m.Key]] = set()
+        self.answered: set[tuple[int, ir.Key]] = set()
         self.pending: Pending | None = None
         self.interview: Interview | None = None
-        self.asked: list[Want] = []
+        self.asked: list[Inquiry] = []
 
 
 class Case:
@@ -63,16 +63,16 @@ class Case:
 
     def __init__(self, base: Base) -> None:
         self.base, self.engine = base, Engine(base)
-        self.spellings = CaseSpellings(base.model.spellings, base.unusual)
-        self.origins: dict[tuple[int, m.Key], str] = {}  # of the facts that were not simply told
+        self.spellings = CaseSpellings(base.rulebase.spellings, base.unusual)
+        self.origins: dict[tuple[int, ir.Key], str] = {}  # of the facts that were not simply told
         self._course: Course | None = None
         self.actor: Actor | None = None
         self.unfit: tuple[dict[str, Any], ...] = ()  # saved facts that the knowledge base no longer takes
-        if base.model.functions:
+        if base.rulebase.functions:
             from educe.compiler.host import Host
 
             self.engine.store.host = Host(base.functions, self.spellings, base.threshold)
-        for fact in base.model.facts:
+        for fact in base.rulebase.facts:
             self._set(fact.slot, fact.key, fact.answer, fact.origin)
 
     def copy(self) -> Case:
@@ -123,10 +123,10 @@ class Case:
 
     # Facts
 
-    def origin(self, slot: int, key: m.Key) -> str:
+    def origin(self, slot: int, key: ir.Key) -> str:
         return self.origins.get((self.base.attributes[slot].owner, key), TOLD)
 
-    def given(self, slot: int, key: m.Key) -> Any:
+    def given(self, slot: int, key: ir.Key) -> Any:
         """A Fact's answer, or None."""
         store, members = self.engine.store, self.base.attributes[slot].members
         if not members:
@@ -134,12 +134,12 @@ class Case:
         cfs = {value: store.given(member).get(key) for value, member in members.items()}
         return None if set(cfs.values()) == {None} else tuple((value, cf) for value, cf in cfs.items() if cf)
 
-    def facts(self) -> Iterator[m.Fact]:
+    def facts(self) -> Iterator[ir.Fact]:
         store, attributes = self.engine.store, self.base.attributes
         places = ((attributes[slot].owner, key) for slot in (*store.ground, *store.keyed) for key in store.given(slot))
-        return (m.Fact(*place, self.given(*place), self.origin(*place)) for place in dict.fromkeys(places))
+        return (ir.Fact(*place, self.given(*place), self.origin(*place)) for place in dict.fromkeys(places))
 
-    def _set(self, slot: int, key: m.Key, answer: Any, origin: str) -> None:
+    def _set(self, slot: int, key: ir.Key, answer: Any, origin: str) -> None:
         """Replace all that is given about an attribute. An answer of None withdraws it."""
         if members := self.base.attributes[slot].members:
             cfs = dict(answer or ())
@@ -152,11 +152,11 @@ class Case:
         elif self.origins:
             self.origins.pop((slot, key), None)
 
-    def give(self, slot: int, key: m.Key, answer: Any, origin: str = TOLD, same_breath: bool = False) -> None:
+    def give(self, slot: int, key: ir.Key, answer: Any, origin: str = TOLD, same_group: bool = False) -> None:
         """A fact that only denies values joins what is given. Any other replaces it, as does a new parent."""
-        if self.actor and not same_breath:
+        if self.actor and not same_group:
             self._breathe()
-        if type(key) is tuple and key and self.base.attributes[slot].role == m.ENTITY and answer > 0:
+        if type(key) is tuple and key and self.base.attributes[slot].role == ir.ENTITY and answer > 0:
             store = self.engine.store
             if self.base.attributes[slot].group >= 0:
                 self.engine.update()
@@ -169,36 +169,36 @@ class Case:
         if self._course:
             self._disturb()
 
-    def give_all(self, facts: Iterable[m.Fact], origin: str = TOLD) -> None:
+    def give_all(self, facts: Iterable[ir.Fact], origin: str = TOLD) -> None:
         self._breathe()
         for fact in facts:
             self.give(fact.slot, fact.key, fact.answer, origin, True)
 
-    def reset(self, slot: int, key: m.Key, answer: Any, origin: str) -> None:
+    def reset(self, slot: int, key: ir.Key, answer: Any, origin: str) -> None:
         """Put back what `given` gave."""
         self._set(slot, key, answer, origin)
         self._disturb()
 
-    def appended(self, facts: Iterable[m.Fact]) -> list[m.Fact]:
+    def appended(self, facts: Iterable[ir.Fact]) -> list[ir.Fact]:
         """The facts that add these readings to the ends of their series."""
         return [fact._replace(answer=self.extended(*fact[:3])) for fact in facts]
 
-    def extended(self, slot: int, key: m.Key, answer: Any) -> Any:
+    def extended(self, slot: int, key: ir.Key, answer: Any) -> Any:
         earlier = self.given(slot, key)
         return ((earlier[0][0].extended(answer[0][0]), 1.0),) if earlier else answer
 
     def supply_today(self, today: date) -> None:
         """Give the date, if the knowledge base reads it and it is not given already."""
-        attribute = self.base.attributes[self.base.model.names.get("today", 0)]
+        attribute = self.base.attributes[self.base.rulebase.names.get("today", 0)]
         if (
-            attribute.kind == m.DATE
+            attribute.kind == ir.DATE
             and not attribute.labels
             and attribute.group < 0
             and self.given(attribute.slot, ()) is None
         ):
             self.give(attribute.slot, (), ((today, 1.0),), "the date of the consultation")
 
-    def give_many(self, slot: int, answers: dict[m.Key, Any]) -> None:
+    def give_many(self, slot: int, answers: dict[ir.Key, Any]) -> None:
         """Facts about one attribute with arguments, which is no `any of`. They replace any that are given."""
         self._breathe()
         self.engine.give_many(slot, answers)
@@ -207,9 +207,9 @@ class Case:
         if self._course:
             self._disturb()
 
-    def withdraw(self, slot: int, key: m.Key, values: Collection[m.Value] = (), same_breath: bool = False) -> bool:
+    def withdraw(self, slot: int, key: ir.Key, values: Collection[ir.Value] = (), same_group: bool = False) -> bool:
         """Withdraw a given fact, or only what it says of some values. Says whether there was one."""
-        if self.actor and not same_breath:
+        if self.actor and not same_group:
             self._breathe()
         answer = self.given(slot, key)
         if answer is None:
@@ -223,7 +223,7 @@ class Case:
                 course.replies = [r for r in course.replies if r.place != (slot, key)]
         return True
 
-    def withdraw_all(self, facts: Iterable[m.Fact]) -> bool:
+    def withdraw_all(self, facts: Iterable[ir.Fact]) -> bool:
         self._breathe()
         found = [self.withdraw(f.slot, f.key, _named_values(f.answer), True) for f in facts]
         return any(found)
@@ -245,7 +245,7 @@ class Case:
         if course.interview:
             course.interview.forget()
 
-    def next(self, name_first: Callable[[Want], m.Value | None] | None = None) -> Pending | None:
+    def next(self, name_first: Callable[[Inquiry], ir.Value | None] | None = None) -> Pending | None:
         """The open question. `name_first` may name an instance that is made without asking."""
         course = self.course
         if course.interview is None:
@@ -259,48 +259,48 @@ class Case:
             if found is None:
                 return None
             course.pending = Pending(*unwind(found[0]), found[1])
-            if course.pending.want.kind == FIRST:
-                self.offer(course.pending.want, True, name_first(course.pending.want) if name_first else None)
+            if course.pending.inquiry.kind == FIRST:
+                self.offer(course.pending.inquiry, True, name_first(course.pending.inquiry) if name_first else None)
         return course.pending
 
-    def reply(self, want: Want, answer: Any) -> None:
+    def reply(self, inquiry: Inquiry, answer: Any) -> None:
         """Answer a question about an attribute."""
         self._breathe()
-        course, key = self.course, m.pack(want.arguments)
-        if (want.slot, key) not in course.answered:
-            course.replies.append(Reply(want, None, self.given(want.slot, key)))
-        course.answered.add((want.slot, key))
-        course.asked.append(want)
+        course, key = self.course, ir.pack(inquiry.arguments)
+        if (inquiry.slot, key) not in course.answered:
+            course.replies.append(Reply(inquiry, None, self.given(inquiry.slot, key)))
+        course.answered.add((inquiry.slot, key))
+        course.asked.append(inquiry)
         sought, course.pending = course.pending and course.pending.goal, None
-        self._set(want.slot, key, answer, ANSWERED)
+        self._set(inquiry.slot, key, answer, ANSWERED)
         if key != () or not sought:  # a new instance or binding may open questions that were out of reach
             self._disturb()
         elif course.interview:
-            course.interview.note_answer(want)
+            course.interview.note_answer(inquiry)
 
-    def offer(self, want: Want, accepted: bool, name: m.Value | None = None) -> None:
+    def offer(self, inquiry: Inquiry, accepted: bool, name: ir.Value | None = None) -> None:
         """Answer whether there is an instance, or another."""
-        course, entity = self.course, self.base.attributes[want.slot]
+        course, entity = self.course, self.base.attributes[inquiry.slot]
         instance = None
         if accepted:
-            taken = {m.unpack(key)[0] for key, _ in self.engine.store.items(want.slot)}
+            taken = {ir.unpack(key)[0] for key, _ in self.engine.store.items(inquiry.slot)}
             if name in taken:
                 raise Fault(0, f"there is a {entity.name} of that name already", "Choose another name.")
             if name is None:
                 written = next(text for n in count(1) if fold(text := f"{entity.name}-{n}") not in taken)
                 self.spellings.setdefault(name := fold(written), written)
-            instance = m.pack((name, *want.arguments))
-            self._set(want.slot, instance, 1.0, MADE if want.kind == FIRST else ANSWERED)
-        course.replies.append(Reply(want, instance, course.instances.offers.get((want.slot, want.arguments))))
-        course.instances.offers[want.slot, want.arguments] = accepted
+            instance = ir.pack((name, *inquiry.arguments))
+            self._set(inquiry.slot, instance, 1.0, MADE if inquiry.kind == FIRST else ANSWERED)
+        course.replies.append(Reply(inquiry, instance, course.instances.offers.get((inquiry.slot, inquiry.arguments))))
+        course.instances.offers[inquiry.slot, inquiry.arguments] = accepted
         self._disturb()
 
-    def back(self) -> Want | None:
+    def back(self) -> Inquiry | None:
         """Undo the last answer, with the instances that were made after it."""
         course = self.course
-        if all(reply.want.kind == FIRST for reply in course.replies):
+        if all(reply.inquiry.kind == FIRST for reply in course.replies):
             return None
-        last = max(number for number, reply in enumerate(course.replies) if reply.want.kind != FIRST)
+        last = max(number for number, reply in enumerate(course.replies) if reply.inquiry.kind != FIRST)
         undone = course.replies[last:]
         try:
             self._take_back(last, undone)
@@ -308,28 +308,28 @@ class Case:
             self.engine.restart()
             self._take_back(last, undone)
             raise
-        return undone[0].want
+        return undone[0].inquiry
 
     def _take_back(self, kept: int, undone: list[Reply]) -> None:
         course = self.course
-        for want, instance, previous in reversed(undone):
-            if want.kind == VALUE:
-                key = m.pack(want.arguments)
-                stated = self.base.stated.get((want.slot, key))
-                self._set(want.slot, key, previous, stated.origin if stated and stated.answer == previous else TOLD)
-                course.answered.discard((want.slot, key))
+        for inquiry, instance, previous in reversed(undone):
+            if inquiry.kind == VALUE:
+                key = ir.pack(inquiry.arguments)
+                stated = self.base.stated.get((inquiry.slot, key))
+                self._set(inquiry.slot, key, previous, stated.origin if stated and stated.answer == previous else TOLD)
+                course.answered.discard((inquiry.slot, key))
             else:
                 if instance is not None:
-                    self._set(want.slot, instance, None, TOLD)
-                course.instances.offers.pop((want.slot, want.arguments), None)
+                    self._set(inquiry.slot, instance, None, TOLD)
+                course.instances.offers.pop((inquiry.slot, inquiry.arguments), None)
                 if previous is not None:
-                    course.instances.offers[want.slot, want.arguments] = previous
+                    course.instances.offers[inquiry.slot, inquiry.arguments] = previous
         del course.replies[kept:]
-        course.asked = [asked for asked in course.asked if asked != undone[0].want]
+        course.asked = [asked for asked in course.asked if asked != undone[0].inquiry]
         self._disturb()
 
 
-def _named_values(answer: Any) -> list[m.Value]:
+def _named_values(answer: Any) -> list[ir.Value]:
     """The values that `retract x is v` names. An `any of` fact also lists those that it leaves out."""
     pairs = answer if type(answer) is tuple else ()
     return [value for value, cf in pairs if cf > 0] or [value for value, _ in pairs]

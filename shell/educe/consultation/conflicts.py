@@ -13,7 +13,7 @@ from educe.explain.conditions import ordered
 from educe.explain.data import Condition
 from educe.explain.proofs import Prover
 from educe.explain.wording import figure, rule_title
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
 from educe.language.ir.walking import walk
 from educe.language.names import listed
@@ -23,7 +23,7 @@ class Clash(NamedTuple):
     """A conflict, and the attribute and key of each given fact behind it."""
 
     text: str
-    facts: list[tuple[int, m.Key]]
+    facts: list[tuple[int, ir.Key]]
 
 
 def conflicts(case: Case) -> list[Clash]:
@@ -31,12 +31,12 @@ def conflicts(case: Case) -> list[Clash]:
     clashing = [(slot, key) for slot, keys in store.doubts.items() for key in keys if _conflicted(store.get(slot, key))]
     broken = [
         (never, each)
-        for never in base.model.nevers
+        for never in base.rulebase.nevers
         for each in ordered(base.parts.bindings(store, never.condition, {}))
     ]
     impossible = [
         (slot, key, cell[0])
-        for slot in base.model.models.values()
+        for slot in base.rulebase.models.values()
         for key, cell in store.items(slot)
         if cell[0].clash()
     ]
@@ -47,7 +47,7 @@ def conflicts(case: Case) -> list[Clash]:
     for slot, key, situation in impossible:
         findings = [each for observed in situation.clash() for each in prover.dissector.finding(observed, key)]
         what = situation.objection or f"it impossible that {listed([f.text for f in findings], 'and')}"
-        text = f"{base.attributes[slot].family} {prover.formal.subject(slot, m.unpack(key))} holds {what}"
+        text = f"{base.attributes[slot].family} {prover.formal.subject(slot, ir.unpack(key))} holds {what}"
         found.append(Clash(text, _behind(case, prover, findings, [])))
     for never, bound in broken:
         condition = prover.dissector.condition(never.condition, bound)
@@ -62,17 +62,17 @@ def _conflicted(cell: object) -> bool:
     return detail is not None and detail.conflict
 
 
-def _clash(case: Case, prover: Prover, slot: int, key: m.Key) -> Clash:
+def _clash(case: Case, prover: Prover, slot: int, key: ir.Key) -> Clash:
     detail, attribute = detail_of(prover.store.get(slot, key)), prover.attributes[slot]
     assert detail
     certain = {value: found for value, found in detail.sure.items() if found.belief == 1.0}
-    if attribute.kind == m.SCALE:  # lower values have lost their evidence
+    if attribute.kind == ir.SCALE:  # lower values have lost their evidence
         certain = {value: found for value, found in certain.items() if found.disbelief == 1.0}
     sides = []
     conditions: list[Condition] = []
-    own: list[tuple[int, m.Key]] = []
+    own: list[tuple[int, ir.Key]] = []
     for value, found in certain.items():
-        node = (slot, key, None if attribute.kind == m.YES_NO and value == YES else value)
+        node = (slot, key, None if attribute.kind == ir.YES_NO and value == YES else value)
         belief = prover.belief(prover.link(node))
         deciding = [
             j
@@ -84,20 +84,20 @@ def _clash(case: Case, prover: Prover, slot: int, key: m.Key) -> Clash:
         for negated in (False, True)[: 1 + (found.disbelief == 1.0)]:
             rules = dict.fromkeys(j.rule.title for j in deciding if (j.contribution < 0) == negated)
             by = f"by {listed(rules, 'and')}" if rules else case.origin(slot, key)
-            sides.append(f"{prover.words.statement(slot, m.unpack(key), node[2], negated)} ({by})")
+            sides.append(f"{prover.words.statement(slot, ir.unpack(key), node[2], negated)} ({by})")
     return Clash(", but ".join(sides), _behind(case, prover, conditions, own))
 
 
 def _behind(
-    case: Case, prover: Prover, conditions: list[Condition], own: list[tuple[int, m.Key]]
-) -> list[tuple[int, m.Key]]:
+    case: Case, prover: Prover, conditions: list[Condition], own: list[tuple[int, ir.Key]]
+) -> list[tuple[int, ir.Key]]:
     """The given facts that conditions rest on. Instances are only where a rule ran, unless nothing else is."""
     attributes = prover.attributes
     places = own + [
         prover.nodes[b.statement][:2] for b in prover.reach(conditions, relied_on=True) if b.basis == "given"
     ]
     found = {(attributes[slot].owner, key) for slot, key in places}
-    found = {place for place in found if attributes[place[0]].role != m.ENTITY} or found
+    found = {place for place in found if attributes[place[0]].role != ir.ENTITY} or found
     return sorted(found, key=lambda place: (attributes[place[0]].name, sort_key(place[1])))
 
 
@@ -119,14 +119,14 @@ def disagreements(case: Case) -> list[str]:
     return sorted(found)
 
 
-def _disagreeing(case: Case, prover: Prover, slot: int, key: m.Key, given: dict[object, float]) -> Iterator[str]:
-    words, arguments, attribute = prover.words, m.unpack(key), prover.attributes[slot]
+def _disagreeing(case: Case, prover: Prover, slot: int, key: ir.Key, given: dict[object, float]) -> Iterator[str]:
+    words, arguments, attribute = prover.words, ir.unpack(key), prover.attributes[slot]
     settled = any(cf > 0 for cf in given.values())
     for clause, (_, value, contribution) in prover.firings(slot, key):
         if clause.term or abs(contribution) <= prover.program.threshold:
             continue
         stated = next((cf for each, cf in given.items() if equal(each, value)), -1.0 if settled else 0.0)
-        lower = attribute.kind == m.SCALE and any(
+        lower = attribute.kind == ir.SCALE and any(
             cf > 0 and attribute.values.index(value) < attribute.values.index(v) for v, cf in given.items()
         )
         if stated * contribution < 0 and not lower:
@@ -140,15 +140,15 @@ def _disagreeing(case: Case, prover: Prover, slot: int, key: m.Key, given: dict[
 def strays(case: Case) -> list[str]:
     """Names that have facts as instances of an entity, but were never given as such. Its rules pass them over."""
     store, attributes, found = case.engine.store, case.base.attributes, []
-    named: dict[int, set[m.Value]] = {}
+    named: dict[int, set[ir.Value]] = {}
     for slot, facts in store.keyed.items():
         for position, kind in enumerate(attributes[slot].entities):
             if kind and kind != slot:
-                named.setdefault(kind, set()).update(m.unpack(key)[position] for key, said in facts.items() if said)
+                named.setdefault(kind, set()).update(ir.unpack(key)[position] for key, said in facts.items() if said)
     for slot, names in named.items():
         entity = attributes[slot]
         parent = f", {attributes[entity.parent].name.upper()}" if entity.parent else ""
-        for name in names - {m.unpack(key)[0] for key, _ in store.items(slot)}:
+        for name in names - {ir.unpack(key)[0] for key, _ in store.items(slot)}:
             shown = write(name, case.spellings)
             found.append(f"{shown} has facts, but is no {entity.name} until {entity.name}({shown}{parent}) is given")
     return sorted(found)
@@ -164,7 +164,8 @@ def failures(case: Case) -> list[str]:
         if site in store.failures:
             rule = procedure.clauses[site[1]].rule
             found.append(
-                f"{rule_title(rule)} ({rule.place or case.base.model.sources.place(rule.pos)}): {store.failures[site]}"
+                f"{rule_title(rule)} ({rule.place or case.base.rulebase.sources.place(rule.pos)}): "
+                f"{store.failures[site]}"
             )
         store.failures.setdefault(site, "")
     return sorted({*found, *(_failed_outside_rules(case) if store.host else ())})
@@ -172,16 +173,19 @@ def failures(case: Case) -> list[str]:
 
 def _failed_outside_rules(case: Case) -> Iterator[str]:
     """The host's failures that an action, a `never` or an advice's text may have met."""
-    model = case.base.model
-    readers: list[tuple[m.Rule, list[Any]]] = [(never.rule, [never.condition]) for never in model.nevers]
-    for action in model.actions:
+    rulebase = case.base.rulebase
+    readers: list[tuple[ir.Rule, list[Any]]] = [(never.rule, [never.condition]) for never in rulebase.nevers]
+    for action in rulebase.actions:
         readers.append(
-            (action.rule, [action.condition, *(n for deed in action.deeds for n in (*deed.values, deed.cf))])
+            (
+                action.rule,
+                [action.condition, *(n for operation in action.operations for n in (*operation.values, operation.cf))],
+            )
         )
-    for advice in (model.attributes[slot] for slot in model.advice):
+    for advice in (rulebase.attributes[slot] for slot in rulebase.advice):
         readers.append((advice.clauses[0].rule, [part for part in advice.template if not isinstance(part, str)]))
     failed = [(name, answer.failure) for (name, _), answer in case.engine.store.host.answers.items() if answer.failure]
     for rule, nodes in readers if failed else ():
-        names = {node.declared.name for node in walk(nodes) if type(node) is m.Call and node.declared}
-        title = f"{rule_title(rule).strip()} ({model.sources.place(rule.pos)})"
+        names = {node.declared.name for node in walk(nodes) if type(node) is ir.Call and node.declared}
+        title = f"{rule_title(rule).strip()} ({rulebase.sources.place(rule.pos)})"
         yield from (f"{title}: {failure}" for name, failure in failed if name in names)

@@ -14,12 +14,12 @@ from educe.consultation.interrupts import answering
 from educe.consultation.queries import Queries
 from educe.consultation.records import Estimate, NextTest, Question, TimeModel, Trellis
 from educe.consultation.telling import reported
-from educe.engine.inquiries import VALUE, Want
+from educe.engine.inquiries import VALUE, Inquiry
 from educe.errors import Error, as_text, brief
 from educe.families.networks import view as networks
 from educe.families.temporal import view as timelines
 from educe.files import as_path, write_atomically
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import argument
 from educe.language.ir.walking import own_variables
 
@@ -81,11 +81,11 @@ class Consultation(Believing):
             pending = case.next()
         else:
             slot, key, _, _ = self._read_facts(about, bare=True)[0]
-            pending = case.course.pending = Pending(Want(VALUE, slot, m.unpack(key)), [], None)
-        return pending and self._question(pending.want)
+            pending = case.course.pending = Pending(Inquiry(VALUE, slot, ir.unpack(key)), [], None)
+        return pending and self._question(pending.inquiry)
 
-    def _question(self, want: Want) -> Question:
-        question, item = views.question(self._case, want), self._case.base.attributes[want.slot].item
+    def _question(self, inquiry: Inquiry) -> Question:
+        question, item = views.question(self._case, inquiry), self._case.base.attributes[inquiry.slot].item
         return question._replace(reading=item.kind) if item else question
 
     def _pending(self) -> Pending:
@@ -97,15 +97,15 @@ class Consultation(Believing):
     @reported
     def answer(self, value: Any, cf: float = 1.0) -> None:
         """Answer the open question, as for `tell`. To "is there another?", a name says yes and names it."""
-        case, want = self._case, self._pending().want
-        attribute = case.base.attributes[want.slot]
-        with answering(case, want):
-            if want.kind == VALUE:
-                case.reply(want, intake.answer_of(attribute, value, cf, case.spellings))
+        case, inquiry = self._case, self._pending().inquiry
+        attribute = case.base.attributes[inquiry.slot]
+        with answering(case, inquiry):
+            if inquiry.kind == VALUE:
+                case.reply(inquiry, intake.answer_of(attribute, value, cf, case.spellings))
             else:
                 name = "no" if value is None else argument(value, {})
                 named = name not in ("yes", "no", "unknown")
-                case.offer(want, name not in ("no", "unknown"), argument(value, case.spellings) if named else None)
+                case.offer(inquiry, name not in ("no", "unknown"), argument(value, case.spellings) if named else None)
 
     def skip(self) -> None:
         """Drop a question that was called up by name, and go on with the interview."""
@@ -113,8 +113,8 @@ class Consultation(Believing):
 
     def back(self) -> Question | None:
         """Undo the last answer, and return its question; None if there is no answer to undo."""
-        want = self._case.back()
-        return want and self._question(want)
+        inquiry = self._case.back()
+        return inquiry and self._question(inquiry)
 
     # Explanations
 
@@ -122,15 +122,15 @@ class Consultation(Believing):
         """Why the open question is asked."""
         from educe.explain.why import why
 
-        want, trails, goal = self._pending()
+        inquiry, trails, goal = self._pending()
         if goal is None:
             raise Error("this question is open only because it was asked for by name")
-        return why(self._case.words(), views.question(self._case, want).text, trails, goal)
+        return why(self._case.words(), views.question(self._case, inquiry).text, trails, goal)
 
-    def _subject(self, text: str) -> m.Node:
+    def _subject(self, text: str) -> ir.Node:
         """A cause that is neither given nor concluded stands for how far it is abduced."""
         case, node = self._case, self._queries.check("subject", text).node
-        if type(node) is m.Read and case.base.is_bare_cause(node.slot) and not case.given(node.slot, ()):
+        if type(node) is ir.Read and case.base.is_bare_cause(node.slot) and not case.given(node.slot, ()):
             return self._queries.check("subject", f"abduced({case.base.attributes[node.slot].name})").node
         return node
 
@@ -143,7 +143,7 @@ class Consultation(Believing):
         if subject is None:
             return how(case, *(outcomes.literal(case, *held[:3]) for held in outcomes.goal_values(case)))
         wanted = as_text(subject, "a text in the rule language").strip().lower()
-        if wanted == "advice" and "advice" not in case.base.model.names:
+        if wanted == "advice" and "advice" not in case.base.rulebase.names:
             return how(case, *(literal for _, literal in outcomes.advice(case)))
         node = self._subject(subject)
         return reports.evaluate(case, lambda _: how(case, node))  # type: ignore[no-any-return]
@@ -166,13 +166,13 @@ class Consultation(Believing):
         from educe.consultation.explanations import why_not
 
         case, node = self._case, self._subject(condition)
-        if type(node) is m.Read and case.base.attributes[node.slot].kind == m.YES_NO:
+        if type(node) is ir.Read and case.base.attributes[node.slot].kind == ir.YES_NO:
             node = self._queries.check("condition", condition).node
-        elif type(node) is m.Read and own_variables(node):
+        elif type(node) is ir.Read and own_variables(node):
             node = self._queries.check("condition", f"known {condition}").node
-        elif type(node) is m.Query and node.question.function == "abduced":
-            node = m.Degree(node)
-        asked = node if isinstance(node, m.Condition) else m.Known(node)
+        elif type(node) is ir.Query and node.question.function == "abduced":
+            node = ir.Degree(node)
+        asked = node if isinstance(node, ir.Condition) else ir.Known(node)
         return reports.evaluate(case, lambda _: why_not(case, asked))  # type: ignore[no-any-return]
 
     def what_if(self, facts: str | Mapping[str, Any]) -> Changes:
@@ -241,7 +241,7 @@ class Consultation(Believing):
         node = self._queries.check("expression", name).node
         if series := timelines.series_plot(case, node):
             return series
-        if type(node) is not m.Read or not case.base.attributes[node.slot].terms:
+        if type(node) is not ir.Read or not case.base.attributes[node.slot].terms:
             raise Error("only a number with fuzzy terms, a series, a network or a model of time can be plotted")
         return views.plot(case, node)
 

@@ -12,15 +12,15 @@ from educe.consultation import outcomes
 from educe.consultation.case import Case
 from educe.engine.extensions import MAX_EXTENSIONS, extensions
 from educe.explain.wording import Words
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
 from educe.language.ir.walking import walk
 from educe.language.names import fold
 
 
-def needs_detail(node: m.Node) -> bool:
+def needs_detail(node: ir.Node) -> bool:
     """Whether a query reads more than bare CFs, or reads a report."""
-    return any(isinstance(part, m.Measure | m.Consistent | m.Report) for part in walk([node]))
+    return any(isinstance(part, ir.Measure | ir.Consistent | ir.Report) for part in walk([node]))
 
 
 def evaluate(case: Case, run: Callable[[Any], Any]) -> Any:
@@ -40,19 +40,19 @@ def _statement(text: str, *forms: str) -> Statement:
     return found
 
 
-def _forms(case: Case, slot: int, key: m.Key, value: Any = None, negated: bool = False) -> tuple[str, str]:
+def _forms(case: Case, slot: int, key: ir.Key, value: Any = None, negated: bool = False) -> tuple[str, str]:
     """An attribute with its arguments, and a claim about it, as a list in a test would have them."""
-    attribute, arguments = case.base.attributes[slot], [write(each, {}) for each in m.unpack(key)]
-    value = attribute.values[0] if attribute.role == m.MEMBER else value
+    attribute, arguments = case.base.attributes[slot], [write(each, {}) for each in ir.unpack(key)]
+    value = attribute.values[0] if attribute.role == ir.MEMBER else value
     atom = fold(attribute.name) + (f"({', '.join(arguments)})" if arguments else "")
     return (atom, f"{'not ' * negated}{atom}" if value is None else f"{atom} is {'not ' * negated}{write(value, {})}")
 
 
-def _fact(case: Case, words: Words, slot: int, key: m.Key) -> Statement:
+def _fact(case: Case, words: Words, slot: int, key: ir.Key) -> Statement:
     answer = case.given(slot, key)
     pairs = answer if type(answer) is tuple else [(None, answer or 0.0)]
     forms = [form for value, cf in pairs or [(None, 0.0)] for form in _forms(case, slot, key, value, cf < 0)]
-    return _statement(words.subject(slot, m.unpack(key)), *forms)
+    return _statement(words.subject(slot, ir.unpack(key)), *forms)
 
 
 def stable_models(case: Case, cap: int = MAX_EXTENSIONS) -> tuple[list[list[Statement]], bool]:
@@ -62,21 +62,21 @@ def stable_models(case: Case, cap: int = MAX_EXTENSIONS) -> tuple[list[list[Stat
     for model in models:
         items = []
         for slot, key, value, believed in model:
-            value = None if case.base.attributes[slot].kind == m.YES_NO else value
-            text = words.statement(slot, m.unpack(key), value, not believed)
+            value = None if case.base.attributes[slot].kind == ir.YES_NO else value
+            text = words.statement(slot, ir.unpack(key), value, not believed)
             items.append(_statement(text, _forms(case, slot, key, value, not believed)[1]))
         found.append(sorted(items, key=sort_key))
     return sorted(found), cut
 
 
-def _report(case: Case, report: m.Report) -> Any:
+def _report(case: Case, report: ir.Report) -> Any:
     name, words = report.function, case.words(english=False)
     if name == "advice":
         return [_statement(text, fold(text)) for text, _ in outcomes.advice(case)]
     if name == "said":
-        return [_statement(text, fold(text)) for text in (case.agenda().said if case.base.model.actions else ())]
+        return [_statement(text, fold(text)) for text in (case.agenda().said if case.base.rulebase.actions else ())]
     if name == "asked":
-        return [_fact(case, words, want.slot, m.pack(want.arguments)) for want in case.course.asked]
+        return [_fact(case, words, inquiry.slot, ir.pack(inquiry.arguments)) for inquiry in case.course.asked]
     if name == "conflicts":
         from educe.consultation.conflicts import conflicts
 
@@ -100,11 +100,11 @@ def _capped(name: str, listing: Listing, cut: bool) -> Listing:
     return listing
 
 
-def _supposed(case: Case, words: Words, report: m.Report) -> Any:
+def _supposed(case: Case, words: Words, report: ir.Report) -> Any:
     from educe.engine.assumptions import MAX_LISTED, Suppositions
 
-    def atom(slot: int, key: m.Key) -> Statement:
-        return _statement(words.subject(slot, m.unpack(key)), _forms(case, slot, key)[0])
+    def atom(slot: int, key: ir.Key) -> Statement:
+        return _statement(words.subject(slot, ir.unpack(key)), _forms(case, slot, key)[0])
 
     name = report.function
     suppositions = Suppositions(case.engine, report.subject, lambda slot, key: fold(atom(slot, key)))

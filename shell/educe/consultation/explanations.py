@@ -11,40 +11,40 @@ from educe.explain.data import Condition
 from educe.explain.how import Proof
 from educe.explain.proofs import Prover
 from educe.explain.why_not import Objector, WhyNot
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import own_variables
 from educe.tms.jtms import collector_paused
 
 
-def _readings(case: Case, prover: Prover, node: m.Expression) -> list[Condition]:
+def _readings(case: Case, prover: Prover, node: ir.Expression) -> list[Condition]:
     """An expression's value, or every believed value of an attribute, for any arguments that are left open."""
-    if not isinstance(node, m.Read | m.Members):
+    if not isinstance(node, ir.Read | ir.Members):
         value, cf = case.base.parts.value(prover.store, node, {})
         text = f"{prover.words.expression(node, {})} {'is' if value is None else '='} {prover.words.value(value)}"
         found = prover.dissector.values([node], {})
-        if isinstance(node, m.Aggregate | m.Measure | m.Query) or (type(node) is m.Call and node.declared):
+        if isinstance(node, ir.Aggregate | ir.Measure | ir.Query) or (type(node) is ir.Call and node.declared):
             return found
         return [Condition("expression", text, 0.0 if value is None else +cf, found)]
-    read = node if isinstance(node, m.Read) else node.literals[0]
-    slot = read.slot if isinstance(node, m.Read) else case.base.attributes[read.slot].parent
-    keys = None if own_variables(node) else [m.pack(case.base.parts.arguments(prover.store, read.arguments, {}))]
+    read = node if isinstance(node, ir.Read) else node.literals[0]
+    slot = read.slot if isinstance(node, ir.Read) else case.base.attributes[read.slot].parent
+    keys = None if own_variables(node) else [ir.pack(case.base.parts.arguments(prover.store, read.arguments, {}))]
     values = outcomes.held(case, slot, keys)
-    held = outcomes.ranked(case, (h for h in values if unify(read.arguments, m.unpack(h[1]), {}) is not None))
+    held = outcomes.ranked(case, (h for h in values if unify(read.arguments, ir.unpack(h[1]), {}) is not None))
     found = [prover.dissector.condition(outcomes.literal(case, *each[:3]), {}) for each in held]
     if found or own_variables(node):
         return found
-    if type(node) is m.Read and case.base.attributes[slot].kind == m.YES_NO:
-        return [prover.dissector.condition(m.Literal(*node), {})]
+    if type(node) is ir.Read and case.base.attributes[slot].kind == ir.YES_NO:
+        return [prover.dissector.condition(ir.Literal(*node), {})]
     return prover.dissector.values([node], {})
 
 
-def how(case: Case, *subjects: m.Node) -> Proof:
+def how(case: Case, *subjects: ir.Node) -> Proof:
     case.engine.update(detailed=True)
-    case.engine.demand(node.slot for node in subjects if type(node) is m.Literal and node.slot in case.base.abduced)
+    case.engine.demand(node.slot for node in subjects if type(node) is ir.Literal and node.slot in case.base.abduced)
     prover, roots, texts = case.prover(), [], []
     with collector_paused():
         for node in subjects:
-            if isinstance(node, m.Condition):
+            if isinstance(node, ir.Condition):
                 found = prover.dissector.whole(node, {})
                 texts.append(found.text)
                 roots += _cases(found)
@@ -67,7 +67,7 @@ def _cases(found: Condition) -> list[Condition]:
     return sorted(shown, key=lambda case: -case.cf)
 
 
-def why_not(case: Case, condition: m.Condition) -> WhyNot:
+def why_not(case: Case, condition: ir.Condition) -> WhyNot:
     return Objector(case.prover()).why_not(condition)
 
 
@@ -75,9 +75,9 @@ def snapshot(case: Case) -> Snapshot:
     case.engine.update(detailed=True)
     case.engine.demand(case.base.abduced)
     prover, base = case.prover(), case.base
-    goals, beliefs = {goal.slot for goal in base.model.goals}, {}
-    concluded = (base.attributes[slot] for group in base.model.groups for slot in group.slots)
-    slots = {a.owner for a in concluded if a.role <= m.MEMBER} | goals
+    goals, beliefs = {goal.slot for goal in base.rulebase.goals}, {}
+    concluded = (base.attributes[slot] for group in base.rulebase.groups for slot in group.slots)
+    slots = {a.owner for a in concluded if a.role <= ir.MEMBER} | goals
     for slot in slots:
         for _, key, value, cf in outcomes.held(case, slot):
             literal = outcomes.literal(case, slot, key, value)
@@ -87,6 +87,6 @@ def snapshot(case: Case) -> Snapshot:
             text = prover.words.condition(literal, {})
             beliefs[prover.formal.condition(literal, {})] = Standing(text, cf, slot in goals, assuming)
     for slot, key, value in outcomes.undecided(case):
-        statement, text = (words.statement(slot, m.unpack(key), value) for words in (prover.formal, prover.words))
+        statement, text = (words.statement(slot, ir.unpack(key), value) for words in (prover.formal, prover.words))
         beliefs[f"undecided({statement})"] = Standing(f"it is undecided whether {text}", 1.0, slot in goals)
     return Snapshot(beliefs, [text for text, _ in outcomes.advice(case)], [c.text for c in troubles.conflicts(case)])

@@ -10,17 +10,17 @@ from educe.consultation.saving import FORMAT
 from educe.errors import Error
 from educe.files import read_json
 from educe.language.check.fact_files import sheet_facts, text_facts
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def read_facts(kb: KnowledgeBase, case: Case, path: Path) -> list[m.Fact]:
+def read_facts(kb: KnowledgeBase, case: Case, path: Path) -> list[ir.Fact]:
     suffix = path.suffix.lower()
     if suffix != ".json":
         read = sheet_facts if suffix in _SHEETS else text_facts
-        return list(read(Vocabulary(case.base.model, case.spellings), path))
+        return list(read(Vocabulary(case.base.rulebase, case.spellings), path))
     data = read_json(path, "JSON")
     try:
         if not isinstance(data, dict):
@@ -41,6 +41,6 @@ def read_facts(kb: KnowledgeBase, case: Case, path: Path) -> list[m.Fact]:
 
 def _paired(case: Case, name: str, value: object) -> object:
     """JSON has no tuples, so `[value, cf]` is a list."""
-    attribute = Vocabulary(case.base.model, {}).find(name.partition("(")[0].strip())
-    lists = attribute and ((attribute.labels and "(" not in name) or attribute.kind == m.ANY_OF)
+    attribute = Vocabulary(case.base.rulebase, {}).find(name.partition("(")[0].strip())
+    lists = attribute and ((attribute.labels and "(" not in name) or attribute.kind == ir.ANY_OF)
     return tuple(value) if isinstance(value, list) and len(value) == 2 and not lists else value

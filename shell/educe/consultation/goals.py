@@ -9,7 +9,7 @@ from educe.consultation import outcomes
 from educe.consultation.case import Case
 from educe.consultation.consultation import Consultation
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import typed_form
 
 T = TypeVar("T")
@@ -27,8 +27,8 @@ def alternatives(consultation: Consultation) -> Iterator[Alternative]:
     held = {each[:3] for each in outcomes.goal_values(case)}
     valued = {each[:2] for each in held}
     for slot, key in dict.fromkeys(_goal_places(case, valued)):
-        attribute, arguments = case.base.attributes[slot], m.unpack(key)
-        if attribute.kind == m.YES_NO:
+        attribute, arguments = case.base.attributes[slot], ir.unpack(key)
+        if attribute.kind == ir.YES_NO:
             if (slot, key, True) not in held:
                 yield Alternative(english.statement(slot, arguments), formal.statement(slot, arguments))
         elif attribute.values:
@@ -68,15 +68,15 @@ def explained(consultation: Consultation, explain: Callable[[str], T], text: str
         raise
 
 
-def _goal_places(case: Case, valued: set[tuple[int, m.Key]]) -> Iterator[tuple[int, m.Key]]:
-    for slot, arguments in case.base.model.goals:
+def _goal_places(case: Case, valued: set[tuple[int, ir.Key]]) -> Iterator[tuple[int, ir.Key]]:
+    for slot, arguments in case.base.rulebase.goals:
         attribute = case.base.attributes[slot]
-        if attribute.role == m.ADVICE:
+        if attribute.role == ir.ADVICE:
             continue
-        if all(type(argument) is m.Constant for argument in arguments):
-            yield slot, m.pack(tuple(argument[0] for argument in arguments))
+        if all(type(argument) is ir.Constant for argument in arguments):
+            yield slot, ir.pack(tuple(argument[0] for argument in arguments))
         elif len(arguments) == 1 and any(attribute.entities):
             instances = outcomes.held(case, attribute.entities[0])
-            yield from ((slot, m.unpack(key)[0]) for _, key, exists, _ in instances if exists)
+            yield from ((slot, ir.unpack(key)[0]) for _, key, exists, _ in instances if exists)
         else:
             yield from sorted((place for place in valued if place[0] == slot), key=repr)

@@ -7,7 +7,7 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.consultation.base import Base
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import fold
 from educe.tms.store import Store
 
@@ -52,17 +52,17 @@ class Inputs:
     def _way(self, name: Any) -> tuple[Any, ...]:
         """There is one only for an attribute with no arguments, which nothing but its fact decides."""
         base = self.base
-        attribute = base.attributes[base.model.names.get(fold(name), 0) if isinstance(name, str) else 0]
+        attribute = base.attributes[base.rulebase.names.get(fold(name), 0) if isinstance(name, str) else 0]
         if not attribute.slot:
             return _NO_WAY
         way, slot, judge = _NO_WAY, attribute.slot, base.judge(attribute)
         if attribute.group < 0 and not attribute.labels and (slot, ()) not in base.stated:
-            if attribute.kind == m.YES_NO:
+            if attribute.kind == ir.YES_NO:
                 way, self._flags[name] = (slot, _TRUTHS, 1, 0, None), slot
-            elif attribute.kind == m.NUMBER and judge.plain:
+            elif attribute.kind == ir.NUMBER and judge.plain:
                 way = (slot, {}, *(attribute.limits or (-1e300, 1e300)), judge.single)
-            elif attribute.kind in (m.ONE_OF, m.SCALE) and judge.plain:
-                spelled = {base.model.spellings.get(show(value), show(value)): value for value in attribute.values}
+            elif attribute.kind in (ir.ONE_OF, ir.SCALE) and judge.plain:
+                spelled = {base.rulebase.spellings.get(show(value), show(value)): value for value in attribute.values}
                 choices = {show(value): value for value in attribute.values} | spelled
                 way = (
                     slot,

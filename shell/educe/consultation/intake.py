@@ -10,7 +10,7 @@ from typing import Any
 from educe.consultation.base import Base
 from educe.consultation.spellings import CaseSpellings
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.values import Spellings, admit, answer, argument, strength
 from educe.language.ir.vocabulary import Vocabulary, signature
@@ -22,38 +22,38 @@ def error(fault: Fault, lead: str = "") -> Error:
     return Error(f"{lead}{fault.message}." + (f" {fault.suggestion}" if fault.suggestion else ""))
 
 
-def find(base: Base, name: Any) -> m.Attribute:
+def find(base: Base, name: Any) -> ir.Attribute:
     if not isinstance(name, str):
         raise Fault(0, f"an attribute's name is needed, not {name!r}")
-    return Vocabulary(base.model, {}).attribute(name)
+    return Vocabulary(base.rulebase, {}).attribute(name)
 
 
-def key_of(attribute: m.Attribute, of: Any, spellings: Spellings) -> m.Key:
+def key_of(attribute: ir.Attribute, of: Any, spellings: Spellings) -> ir.Key:
     arguments = () if of is None else of if isinstance(of, tuple | list) else (of,)
     wanted = len(attribute.labels)
     if len(arguments) != wanted:
         takes = arguments_counted(wanted)
         raise Fault(0, f"{signature(attribute)} takes {takes}, and was given {len(arguments) or 'none'}")
-    return m.pack(tuple([argument(each, spellings) for each in arguments]))
+    return ir.pack(tuple([argument(each, spellings) for each in arguments]))
 
 
-def _is_pair(attribute: m.Attribute, value: Any) -> bool:
+def _is_pair(attribute: ir.Attribute, value: Any) -> bool:
     """Whether it is a value with its CF, and not two values of an `any of`."""
     if type(value) is not tuple or len(value) != 2:
         return False
     listed = isinstance(value[1], str) or all(type(each) is int and each in attribute.values for each in value)
-    return attribute.kind != m.ANY_OF or not listed
+    return attribute.kind != ir.ANY_OF or not listed
 
 
-def _says_unknown(attribute: m.Attribute, value: Any) -> bool:
-    literally = attribute.kind == m.TEXT or "unknown" in attribute.values
+def _says_unknown(attribute: ir.Attribute, value: Any) -> bool:
+    literally = attribute.kind == ir.TEXT or "unknown" in attribute.values
     return isinstance(value, str) and value.lower() == "unknown" and not literally
 
 
-def answer_of(attribute: m.Attribute, value: Any, cf: Any, spellings: Spellings) -> Any:
+def answer_of(attribute: ir.Attribute, value: Any, cf: Any, spellings: Spellings) -> Any:
     """None is unknown, a dict is a split answer, and a pair is a value with its CF."""
     scale = strength(cf)
-    many = attribute.kind == m.ANY_OF
+    many = attribute.kind == ir.ANY_OF
     if attribute.item and isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
         if scale != 1:
             raise Fault(0, "a series has no cf", "Give None for a reading that is in doubt.")
@@ -86,7 +86,7 @@ def _columns(rows: list[Any], width: int) -> list[Any] | None:
     return columns if len(columns) == width else None
 
 
-def _plain_keys(columns: list[Any], spellings: CaseSpellings) -> Iterable[m.Key] | None:
+def _plain_keys(columns: list[Any], spellings: CaseSpellings) -> Iterable[ir.Key] | None:
     """The keys, if each column is all whole numbers or all names."""
     names = [column for column in columns if type(column[0]) is not int]
     numbers = [column for column in columns if type(column[0]) is int]
@@ -111,12 +111,12 @@ def _plain_keys(columns: list[Any], spellings: CaseSpellings) -> Iterable[m.Key]
     return zip(*converted, strict=True) if len(columns) > 1 else converted[0]
 
 
-def _plain_answers(attribute: m.Attribute, values: Any, scale: float, spellings: Spellings) -> list[Any] | None:
+def _plain_answers(attribute: ir.Attribute, values: Any, scale: float, spellings: Spellings) -> list[Any] | None:
     """The answers, if the values are all plain numbers in range, or all names."""
     kinds, (low, high) = set(map(type, values)), attribute.limits or (-1e300, 1e300)
-    if attribute.kind == m.NUMBER and kinds <= {int, float}:
+    if attribute.kind == ir.NUMBER and kinds <= {int, float}:
         return [((value, scale),) for value in values] if all(low <= value <= high for value in values) else None
-    if kinds != {str} or attribute.kind == m.ANY_OF:
+    if kinds != {str} or attribute.kind == ir.ANY_OF:
         return None
     try:
         answers = {value: answer_of(attribute, value, scale, spellings) for value in dict.fromkeys(values)}
@@ -125,9 +125,9 @@ def _plain_answers(attribute: m.Attribute, values: Any, scale: float, spellings:
     return list(map(answers.__getitem__, values))
 
 
-def _plain_rows(attribute: m.Attribute, rows: list[Any], scale: float, spellings: CaseSpellings) -> Any:
+def _plain_rows(attribute: ir.Attribute, rows: list[Any], scale: float, spellings: CaseSpellings) -> Any:
     """What `rows_of` gives, checked a column at a time; or None if some row needs a closer look."""
-    arity, valued = len(attribute.labels), attribute.kind != m.YES_NO
+    arity, valued = len(attribute.labels), attribute.kind != ir.YES_NO
     columns = _columns(rows, arity + valued) if arity and scale else None
     if not columns or (keys := _plain_keys(columns[:arity], spellings)) is None:
         return None
@@ -138,15 +138,15 @@ def _plain_rows(attribute: m.Attribute, rows: list[Any], scale: float, spellings
     return found if len(found) == len(rows) else None
 
 
-def rows_of(attribute: m.Attribute, rows: Any, cf: Any, spellings: CaseSpellings) -> dict[m.Key, Any]:
+def rows_of(attribute: ir.Attribute, rows: Any, cf: Any, spellings: CaseSpellings) -> dict[ir.Key, Any]:
     """Each row is the arguments, then the value unless it is yes/no. Rows with one key are one breath."""
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise Fault(0, f"the rows of {attribute.name} must be a list of tuples, not a {type(rows).__name__}")
     rows, arity, scale = list(rows), len(attribute.labels), strength(cf)
-    answers: dict[m.Key, Any] = _plain_rows(attribute, rows, scale, spellings) or {}
+    answers: dict[ir.Key, Any] = _plain_rows(attribute, rows, scale, spellings) or {}
     if answers:
         return answers
-    width = arity + (attribute.kind != m.YES_NO)
+    width = arity + (attribute.kind != ir.YES_NO)
     for number, row in enumerate(rows, 1):
         try:
             cells = (
@@ -157,7 +157,7 @@ def rows_of(attribute: m.Attribute, rows: Any, cf: Any, spellings: CaseSpellings
                 else (row,)
             )
             if len(cells) != width and not (len(cells) == arity + 1 and isinstance(cells[-1], bool)):
-                value = "" if attribute.kind == m.YES_NO else " and a value"
+                value = "" if attribute.kind == ir.YES_NO else " and a value"
                 raise Fault(
                     0, f"it has {len(cells)} items", f"It needs the arguments of {signature(attribute)}{value}."
                 )
@@ -169,10 +169,10 @@ def rows_of(attribute: m.Attribute, rows: Any, cf: Any, spellings: CaseSpellings
     return answers
 
 
-def _joined(attribute: m.Attribute, first: Any, second: Any) -> Any:
-    if attribute.kind == m.YES_NO:
+def _joined(attribute: ir.Attribute, first: Any, second: Any) -> Any:
+    if attribute.kind == ir.YES_NO:
         return answer(attribute, [("yes", first), ("yes", second)])
     pairs = [*first, *second]
-    if attribute.kind == m.ANY_OF:
+    if attribute.kind == ir.ANY_OF:
         pairs = [pair for pair in pairs if pair[1] > 0] or pairs
     return answer(attribute, pairs)

@@ -7,8 +7,8 @@ from contextlib import contextmanager
 from typing import Any, TypeVar
 
 from educe.consultation.case import TOLD, Case
-from educe.engine.inquiries import VALUE, Want
-from educe.language.ir import rulebase as m
+from educe.engine.inquiries import VALUE, Inquiry
+from educe.language.ir import rulebase as ir
 
 T = TypeVar("T")
 
@@ -32,24 +32,24 @@ def finish(case: Case, change: Callable[..., object], *arguments: Any) -> None:
 
 
 @contextmanager
-def answering(case: Case, want: Want) -> Iterator[None]:
+def answering(case: Case, inquiry: Inquiry) -> Iterator[None]:
     """An answer that is interrupted was not given."""
-    course, key, offer = case.course, m.pack(want.arguments), (want.slot, want.arguments)
+    course, key, offer = case.course, ir.pack(inquiry.arguments), (inquiry.slot, inquiry.arguments)
     pending, replies, asked = course.pending, len(course.replies), len(course.asked)
-    answered, offered = (want.slot, key) in course.answered, course.instances.offers.get(offer)
-    was = (case.given(want.slot, key), case.origin(want.slot, key)) if want.kind == VALUE else None
-    instances = len(case.engine.store.given(want.slot))
+    answered, offered = (inquiry.slot, key) in course.answered, course.instances.offers.get(offer)
+    was = (case.given(inquiry.slot, key), case.origin(inquiry.slot, key)) if inquiry.kind == VALUE else None
+    instances = len(case.engine.store.given(inquiry.slot))
     try:
         yield
     except KeyboardInterrupt:
         case.engine.restart()
         del course.replies[replies:], course.asked[asked:]
         if was:
-            case.reset(want.slot, key, *was)
-        for made in [] if was else list(case.engine.store.given(want.slot))[instances:]:
-            case.reset(want.slot, made, None, TOLD)
+            case.reset(inquiry.slot, key, *was)
+        for made in [] if was else list(case.engine.store.given(inquiry.slot))[instances:]:
+            case.reset(inquiry.slot, made, None, TOLD)
         if not answered:
-            course.answered.discard((want.slot, key))
+            course.answered.discard((inquiry.slot, key))
         course.instances.offers.pop(offer, None)
         if offered is not None:
             course.instances.offers[offer] = offered

@@ -10,10 +10,10 @@ from educe.consultation import views
 from educe.consultation.case import MADE, Case, Reply
 from educe.consultation.consultation import Consultation
 from educe.consultation.records import Fact, Question
-from educe.engine.inquiries import FIRST, VALUE, Want
+from educe.engine.inquiries import FIRST, VALUE, Inquiry
 from educe.errors import Error
 from educe.explain.wording import figure
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant
 from educe.reading.answers import label
 
@@ -30,7 +30,7 @@ class Answered(NamedTuple):
 
 
 class _Entry(NamedTuple):
-    place: tuple[int, m.Key] | None
+    place: tuple[int, ir.Key] | None
     reply: Reply | None
 
 
@@ -49,8 +49,8 @@ def tell_all(consultation: Consultation, facts: Mapping[str, Any]) -> None:
 
 
 def _entries(case: Case) -> list[_Entry]:
-    replies = [reply for reply in case.course.replies if reply.want.kind != FIRST]
-    asked = [_Entry(r.place if r.want.kind == VALUE or r.instance is not None else None, r) for r in replies]
+    replies = [reply for reply in case.course.replies if reply.inquiry.kind != FIRST]
+    asked = [_Entry(r.place if r.inquiry.kind == VALUE or r.instance is not None else None, r) for r in replies]
     places, stated = {entry.place for entry in asked}, case.base.stated
     told = (f[:2] for f in case.facts() if f[:2] not in places and f.origin != MADE and f != stated.get(f[:2]))
     standing = (entry for entry in asked if not entry.place or case.given(*entry.place) is not None)
@@ -63,26 +63,26 @@ def answers(consultation: Consultation) -> list[Answered]:
     return [_answered(case, *entry) for entry in _entries(case)]
 
 
-def _answered(case: Case, place: tuple[int, m.Key] | None, reply: Reply | None) -> Answered:
+def _answered(case: Case, place: tuple[int, ir.Key] | None, reply: Reply | None) -> Answered:
     fact = views.fact(case, *place) if place else None
-    if reply and reply.want.kind != VALUE:
-        text = views.question(case, reply.want).text
+    if reply and reply.inquiry.kind != VALUE:
+        text = views.question(case, reply.inquiry).text
         return (
             Answered(text, f"yes: {fact.of[0]}", "instance", fact) if fact else Answered(text, "no", "declined", None)
         )
     assert place and fact
-    attribute, arguments = case.base.attributes[place[0]], m.unpack(place[1])
-    if attribute.role == m.ENTITY:
+    attribute, arguments = case.base.attributes[place[0]], ir.unpack(place[1])
+    if attribute.role == ir.ENTITY:
         return Answered(case.words().subject(place[0], arguments), _worded(attribute, fact), "instance", fact)
-    text = views.question(case, Want(VALUE, place[0], arguments)).text
+    text = views.question(case, Inquiry(VALUE, place[0], arguments)).text
     text = text if attribute.ask else text.removesuffix("?")
     return Answered(text, _worded(attribute, fact), "value", fact)
 
 
-def _worded(attribute: m.Attribute, fact: Fact) -> str:
+def _worded(attribute: ir.Attribute, fact: Fact) -> str:
     if not fact.values:
         return "unknown"
-    unit, many = (attribute.item or attribute).unit, attribute.kind == m.ANY_OF
+    unit, many = (attribute.item or attribute).unit, attribute.kind == ir.ANY_OF
     words = [
         f"{'not ' * (cf < 0)}{_wording(attribute, value)} {unit}".rstrip()
         + (f" (cf {figure(abs(cf))})" if abs(cf) != 1 else "")
@@ -92,7 +92,7 @@ def _worded(attribute: m.Attribute, fact: Fact) -> str:
     return ", ".join(words) or "none"
 
 
-def _wording(attribute: m.Attribute, value: Any) -> str:
+def _wording(attribute: ir.Attribute, value: Any) -> str:
     return attribute.wordings and attribute.wordings.get(constant(value, {})) or _spelled(value)
 
 
@@ -117,23 +117,24 @@ def without(consultation: Consultation, number: int) -> Consultation:
     return copy.kb.restore(copy.to_dict())  # which works out anew what has been offered
 
 
-def _withdraw(case: Case, slot: int, key: m.Key) -> None:
+def _withdraw(case: Case, slot: int, key: ir.Key) -> None:
     attributes = case.base.attributes
-    if not case.withdraw(slot, key) or attributes[slot].role != m.ENTITY:
+    if not case.withdraw(slot, key) or attributes[slot].role != ir.ENTITY:
         return
-    name = m.unpack(key)[0]
+    name = ir.unpack(key)[0]
     for place in list(_about(case, slot, name)):
         _withdraw(case, *place)
     case.course.replies = [
         reply
         for reply in case.course.replies
-        if reply.want.kind == VALUE or (attributes[reply.want.slot].parent, reply.want.arguments) != (slot, (name,))
+        if reply.inquiry.kind == VALUE
+        or (attributes[reply.inquiry.slot].parent, reply.inquiry.arguments) != (slot, (name,))
     ]
 
 
-def _about(case: Case, entity: int, name: m.Value) -> Iterator[tuple[int, m.Key]]:
+def _about(case: Case, entity: int, name: ir.Value) -> Iterator[tuple[int, ir.Key]]:
     for fact in case.facts():
         attribute = case.base.attributes[fact.slot]
-        entities = (0, attribute.parent) if attribute.role == m.ENTITY else attribute.entities
-        if (entity, name) in zip(entities, m.unpack(fact.key), strict=False):
+        entities = (0, attribute.parent) if attribute.role == ir.ENTITY else attribute.entities
+        if (entity, name) in zip(entities, ir.unpack(fact.key), strict=False):
             yield fact.slot, fact.key

@@ -18,7 +18,7 @@ from educe.consultation.records import Attribute
 from educe.errors import Diagnostic, Error, as_text, brief, one_line
 from educe.families.networks import view as networks
 from educe.files import as_path, read_json
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
 
@@ -33,16 +33,16 @@ class KnowledgeBase:
 
     __slots__ = ("_base", "_queries", "_path", "_inputs")
 
-    def __init__(self, model: m.Model, path: Path | None = None, functions: Functions | None = None) -> None:
-        self._base, self._path = Base(model, functions), path
+    def __init__(self, rulebase: ir.RuleBase, path: Path | None = None, functions: Functions | None = None) -> None:
+        self._base, self._path = Base(rulebase, functions), path
         self._queries = Queries(self._base)
         self._inputs = Inputs(self._base)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return KnowledgeBase, (self._base.model, self._path, self._base.functions)
+        return KnowledgeBase, (self._base.rulebase, self._path, self._base.functions)
 
     def __repr__(self) -> str:
-        return f"<KnowledgeBase {self.title or self._base.model.sources.names[0]!r}>"
+        return f"<KnowledgeBase {self.title or self._base.rulebase.sources.names[0]!r}>"
 
     def _repr_html_(self) -> str:
         from educe.consultation.notebook import knowledge_base
@@ -51,7 +51,7 @@ class KnowledgeBase:
 
     @property
     def title(self) -> str:
-        return self._base.model.title
+        return self._base.rulebase.title
 
     @property
     def path(self) -> Path | None:
@@ -61,34 +61,34 @@ class KnowledgeBase:
     def files(self) -> list[Path]:
         """Every file that it was read from: its own, those that it includes, and its tables."""
         return list(
-            dict.fromkeys([*([self._path.resolve()] if self._path else []), *map(Path, self._base.model.files)])
+            dict.fromkeys([*([self._path.resolve()] if self._path else []), *map(Path, self._base.rulebase.files)])
         )
 
     @property
     def notes(self) -> list[Diagnostic]:
         """What imported files held, other than layout, that was left out or reworked."""
-        return list(self._base.model.notes)
+        return list(self._base.rulebase.notes)
 
     def warnings(self) -> list[Diagnostic]:
         """The `notes`, and what is legal but probably a mistake, in file order. Each call works them out anew."""
         from educe.authoring.lint import review
 
-        return review(self._base.model)
+        return review(self._base.rulebase)
 
     @property
     def threshold(self) -> float:
-        return self._base.model.threshold
+        return self._base.rulebase.threshold
 
     @property
     def goals(self) -> list[str]:
-        return list(dict.fromkeys(self._base.attributes[goal.slot].name for goal in self._base.model.goals))
+        return list(dict.fromkeys(self._base.attributes[goal.slot].name for goal in self._base.rulebase.goals))
 
     def networks(self) -> dict[str, Network]:
         """Each network, as `educe.models` has it."""
         return {source.name: source.network for source in networks.sources(self._base)}
 
     def attributes(self) -> list[Attribute]:
-        return [self._described(self._base.attributes[slot]) for slot in self._base.model.names.values()]
+        return [self._described(self._base.attributes[slot]) for slot in self._base.rulebase.names.values()]
 
     def attribute(self, name: str) -> Attribute:
         try:
@@ -96,23 +96,23 @@ class KnowledgeBase:
         except Fault as fault:
             raise intake.error(fault) from None
 
-    def _described(self, a: m.Attribute) -> Attribute:
-        spellings, item = self._base.model.spellings, a.item or a
+    def _described(self, a: ir.Attribute) -> Attribute:
+        spellings, item = self._base.rulebase.spellings, a.item or a
         written = [spellings.get(value, value) if isinstance(value, str) else value for value in item.values]
-        values = [True, False] if item.kind == m.YES_NO else written
+        values = [True, False] if item.kind == ir.YES_NO else written
         concluded = any(self._base.attributes[slot].group >= 0 for slot in (a.slot, *a.members.values()))
-        kind, terms = ("entity" if a.role == m.ENTITY else a.kind, [spellings.get(term, term) for term in a.terms])
+        kind, terms = ("entity" if a.role == ir.ENTITY else a.kind, [spellings.get(term, term) for term in a.terms])
         return Attribute(a.name, kind, a.labels, values, terms, item.unit, item.limits, a.ask, a.help, concluded)
 
     def rules(self) -> list[str]:
         """The names of the rules, tables, definitions and scores, in file order."""
-        return list(dict.fromkeys(name for name, _ in self._base.model.rules))
+        return list(dict.fromkeys(name for name, _ in self._base.rulebase.rules))
 
     def rule(self, name: str) -> str:
         """A rule, table, definition or score as it is written, under a comment that says where."""
-        sources = self._base.model.sources
+        sources = self._base.rulebase.sources
         wanted = fold(as_text(name))
-        spans = [span for each, span in self._base.model.rules if fold(each) == wanted]
+        spans = [span for each, span in self._base.rulebase.rules if fold(each) == wanted]
         if not spans:
             raise Error(f"there is no rule {name}. {did_you_mean(name, self.rules())}".rstrip())
         return "\n".join(f"# {one_line(sources.place(start))}\n{sources.excerpt(start, end)}" for start, end in spans)
@@ -130,7 +130,7 @@ class KnowledgeBase:
                 raise Error(f"facts come in a dict, not a {type(facts).__name__}")
             for name, value in self._inputs.enter(case.engine.store, facts):
                 consultation._tell_named(name, value)
-        if self._base.model.actions:
+        if self._base.rulebase.actions:
             case.agenda()
         return consultation
 
@@ -157,13 +157,13 @@ class KnowledgeBase:
         return Consultation(self, case, self._queries, tuple(dropped))
 
     def tests(self) -> list[str]:
-        return [test.name for test in self._base.model.tests]
+        return [test.name for test in self._base.rulebase.tests]
 
     def test(self, number: int | None = None) -> list[Result]:
         """Run the `test` blocks, or only the one at a position in `tests()`."""
         from educe.authoring.testing.runner import run_test
 
-        tests = self._base.model.tests
+        tests = self._base.rulebase.tests
         if number is not None and not (isinstance(number, int) and -len(tests) <= number < len(tests)):
             raise Error(f"there is no test at position {brief(number)}; there are {len(tests)}, counted from 0")
         return [run_test(self._base, test) for test in (tests if number is None else [tests[number]])]

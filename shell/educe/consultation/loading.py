@@ -17,7 +17,7 @@ from educe.tms.jtms import collector_paused
 
 if TYPE_CHECKING:
     from educe.compiler.host import Functions
-    from educe.language.ir.rulebase import Model
+    from educe.language.ir.rulebase import RuleBase
 
 _WORTH_CACHING = 20_000  # characters of a text that comes from no file
 
@@ -54,7 +54,7 @@ def loads(
 class Draft(NamedTuple):
     """With errors, the model holds what could be made of the rest, and nothing is warned of."""
 
-    model: Model
+    rulebase: RuleBase
     errors: list[Diagnostic]
     warnings: list[Diagnostic]
 
@@ -64,8 +64,8 @@ def draft(text: str, name: str, path: Path | None, folder: Path, buffers: Mappin
     from educe.language.check.checker import examine
 
     with collector_paused():
-        model, _, errors = examine(text, name, path, folder, buffers)
-        return Draft(model, errors, [] if errors else KnowledgeBase(model).warnings())
+        rulebase, _, errors = examine(text, name, path, folder, buffers)
+        return Draft(rulebase, errors, [] if errors else KnowledgeBase(rulebase).warnings())
 
 
 def _find(path: Path) -> Path:
@@ -88,15 +88,15 @@ def _load(
     with collector_paused():
         data = source if isinstance(source, bytes) else source.encode("utf-8", "surrogatepass")
         entry = Entry(data, os.fsencode(name), os.fsencode(folder.absolute())) if cached else None
-        model = entry.read() if entry else None
-        if model is None:
+        rulebase = entry.read() if entry else None
+        if rulebase is None:
             from educe.language.check.checker import check
 
-            model, files = check(decode(source) if isinstance(source, bytes) else source, name, path, folder)
+            rulebase, files = check(decode(source) if isinstance(source, bytes) else source, name, path, folder)
             if entry:
-                entry.write(model, files)
-        if model.functions or functions is not None:
+                entry.write(rulebase, files)
+        if rulebase.functions or functions is not None:
             from educe.consultation.supplying import supply
 
-            functions = supply(model, {} if functions is None else functions, partial)
-        return KnowledgeBase(model, path and path.absolute(), functions)
+            functions = supply(rulebase, {} if functions is None else functions, partial)
+        return KnowledgeBase(rulebase, path and path.absolute(), functions)

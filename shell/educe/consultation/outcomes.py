@@ -11,9 +11,9 @@ from educe.calculus.certainty import certainty as certainty_of
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
 from educe.consultation.case import Case
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
-Held = tuple[int, m.Key, Any, float]  # an attribute, its arguments, a value and its CF; yes/no values are bools
+Held = tuple[int, ir.Key, Any, float]  # an attribute, its arguments, a value and its CF; yes/no values are bools
 
 
 def shown(case: Case, value: Any) -> Any:
@@ -39,7 +39,7 @@ def as_typed(value: Any, yes_no: bool) -> Any:
     return value == "yes" if yes_no and value in ("yes", "no") else value
 
 
-def cells(case: Case, slot: int, keys: Sequence[m.Key] | None) -> Iterator[tuple[m.Key, Any]]:
+def cells(case: Case, slot: int, keys: Sequence[ir.Key] | None) -> Iterator[tuple[ir.Key, Any]]:
     """Each key with a belief, and those of an entity's instances that only a default covers."""
     store, attribute = case.engine.store, case.base.attributes[slot]
     if keys is not None or not attribute.labels:
@@ -47,11 +47,11 @@ def cells(case: Case, slot: int, keys: Sequence[m.Key] | None) -> Iterator[tuple
         return
     yield from store.items(slot)
     if (attribute.closed or attribute.default is not None) and len(attribute.labels) == 1 and attribute.entities:
-        instances = (m.unpack(key)[0] for key, cf in store.items(attribute.entities[0]) if cf > case.base.threshold)
+        instances = (ir.unpack(key)[0] for key, cf in store.items(attribute.entities[0]) if cf > case.base.threshold)
         yield from ((name, store.get(slot, name)) for name in instances if name not in store.cells[slot])
 
 
-def held(case: Case, slot: int, keys: Sequence[m.Key] | None = None) -> Iterator[Held]:
+def held(case: Case, slot: int, keys: Sequence[ir.Key] | None = None) -> Iterator[Held]:
     """An attribute's believed values, for some keys or for all."""
     attribute, threshold = case.base.attributes[slot], case.base.threshold
     for value, member in attribute.members.items():
@@ -75,38 +75,40 @@ def goal_values(case: Case) -> list[Held]:
     if case.base.abduced:
         case.engine.demand(case.base.abduced)
     found: dict[tuple[Any, ...], Held] = {}
-    for slot, arguments in case.base.model.goals:
-        if all(type(argument) is m.Constant for argument in arguments):
-            values = held(case, slot, [m.pack(tuple(argument[0] for argument in arguments))])
+    for slot, arguments in case.base.rulebase.goals:
+        if all(type(argument) is ir.Constant for argument in arguments):
+            values = held(case, slot, [ir.pack(tuple(argument[0] for argument in arguments))])
         else:
-            values = (each for each in held(case, slot) if unify(arguments, m.unpack(each[1]), {}) is not None)
+            values = (each for each in held(case, slot) if unify(arguments, ir.unpack(each[1]), {}) is not None)
         found.update((each[:3], each) for each in values)
     return ranked(case, found.values())
 
 
-def literal(case: Case, slot: int, key: m.Key, value: Any) -> m.Literal:
+def literal(case: Case, slot: int, key: ir.Key, value: Any) -> ir.Literal:
     """The condition that a held value makes true."""
-    attribute, arguments = case.base.attributes[slot], tuple(map(m.Constant, m.unpack(key)))
+    attribute, arguments = case.base.attributes[slot], tuple(map(ir.Constant, ir.unpack(key)))
     if attribute.members:
-        return m.Literal(attribute.members[value], arguments)
-    if attribute.kind == m.YES_NO:
-        return m.Literal(slot, arguments, None, not value)
-    return m.Literal(slot, arguments, m.Constant(value))
+        return ir.Literal(attribute.members[value], arguments)
+    if attribute.kind == ir.YES_NO:
+        return ir.Literal(slot, arguments, None, not value)
+    return ir.Literal(slot, arguments, ir.Constant(value))
 
 
-def assumptions(case: Case, condition: m.Condition) -> list[str]:
+def assumptions(case: Case, condition: ir.Condition) -> list[str]:
     prover = case.prover()
     return prover.assumptions(prover.dissector.whole(condition, {}))
 
 
-def advice(case: Case) -> list[tuple[str, m.Literal]]:
+def advice(case: Case) -> list[tuple[str, ir.Literal]]:
     """Each text that holds, in file order, with the hidden belief behind it."""
     base, store = case.base, case.engine.store
-    found: dict[str, m.Literal] = {}
-    for slot in base.model.advice:
+    found: dict[str, ir.Literal] = {}
+    for slot in base.rulebase.advice:
         attribute = base.attributes[slot]
         for key in sorted((key for key, cf in store.items(slot) if cf > base.threshold), key=sort_key):
-            found.setdefault(case.words(updated=False).advice(attribute, m.unpack(key)), literal(case, slot, key, True))
+            found.setdefault(
+                case.words(updated=False).advice(attribute, ir.unpack(key)), literal(case, slot, key, True)
+            )
     return list(found.items())
 
 
@@ -118,15 +120,15 @@ def filled(case: Case, texts: Sequence[str], values: Sequence[Any]) -> str:
     return "".join(text + hole for text, hole in zip(texts, holes, strict=False))
 
 
-def undecided(case: Case) -> list[tuple[int, m.Key, Any]]:
+def undecided(case: Case) -> list[tuple[int, ir.Key, Any]]:
     """What is possibly believed, or possibly disbelieved, but not surely; apart from conflicts themselves."""
     store, threshold, found = case.engine.store, case.base.threshold, []
     for slot, keys in store.doubts.items():
         attribute = case.base.attributes[slot]
-        for key in keys if attribute.role <= m.MEMBER else ():
+        for key in keys if attribute.role <= ir.MEMBER else ():
             detail = detail_of(store.get(slot, key))
             for value, (low, high) in detail.bounds.items() if detail and not detail.conflict else ():
-                yes_no = attribute.kind == m.YES_NO and value == YES
+                yes_no = attribute.kind == ir.YES_NO and value == YES
                 if value is not None and (low <= threshold < high or (yes_no and low < -threshold <= high)):
                     found.append((slot, key, None if yes_no else value))
     return sorted(found, key=lambda each: (case.base.attributes[each[0]].name, sort_key(each[1]), sort_key(each[2])))

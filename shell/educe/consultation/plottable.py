@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from educe.consultation import outcomes
 from educe.consultation.consultation import Consultation
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, walk
 
 
@@ -21,14 +21,14 @@ def plottable(consultation: Consultation) -> list[Plottable]:
     """Networks, models of time that have readings, other series, and numbers with fuzzy terms."""
     case, models = consultation._case, consultation.time_models()
     words, slots = case.words(english=False), {a.name: a.slot for a in case.base.attributes if a.item or a.terms}
-    modelled = (case.base.attributes[slot] for slot in case.base.model.models.values())
+    modelled = (case.base.attributes[slot] for slot in case.base.rulebase.models.values())
     descriptions = {a.name: a.clauses[0].rule.description for a in modelled if a.clauses}
 
     def instances(name: str, read: Iterable[str]) -> Iterator[Plottable]:
         for key in dict.fromkeys(
             held[1] for each in read if each in slots for held in outcomes.held(case, slots[each])
         ):
-            arguments = f"({', '.join(map(words.value, m.unpack(key)))})" if key != () else ""
+            arguments = f"({', '.join(map(words.value, ir.unpack(key)))})" if key != () else ""
             yield Plottable(name + arguments, name, descriptions.get(name, ""))
 
     observed = {name for model in models for name in model.observes}
@@ -49,5 +49,5 @@ def grounds(consultation: Consultation) -> set[str]:
         slot, key, _ = prover.nodes[belief.statement]
         fired = (clause for clause, _ in prover.firings(slot, key) if belief.justifications)
         read: list[Any] = [*attributes[slot].template[1::2], *(n for c in fired for n in (c.premise, *head(c)))]
-        slots |= {slot, *(node.slot for node in walk(read) if type(node) is m.Read)}
+        slots |= {slot, *(node.slot for node in walk(read) if type(node) is ir.Read)}
     return {attributes[slot].name for slot in slots}

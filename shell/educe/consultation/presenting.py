@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from educe.consultation.consultation import Consultation
 from educe.consultation.records import Advice, Conclusion
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 if TYPE_CHECKING:
     from educe.explain.abduction import Abduction
@@ -30,7 +30,7 @@ def entries(consultation: Consultation, conclusions: Iterable[Conclusion]) -> li
         slot, key, value = each._place[:3]
         attribute = words.attributes[slot]
         if attribute.members and attribute.means:
-            heading = words.subject(slot, m.unpack(key))
+            heading = words.subject(slot, ir.unpack(key))
             found.append(Entry(heading[0].upper() + heading[1:], words.amount(attribute, value), each))
         else:
             found.append(Entry("", each.text, each))

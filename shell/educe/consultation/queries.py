@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from educe.consultation.base import Base
 from educe.consultation.evaluation import needs_detail
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.names import fold
 
@@ -19,7 +19,7 @@ _RESERVED = frozenset(["not", "known", "unknown", "consistent-with"])
 
 
 class Query(NamedTuple):
-    node: m.Node
+    node: ir.Node
     detailed: bool  # it reads more than bare CFs
     yes_no: bool = False
 
@@ -31,12 +31,12 @@ class Queries:
 
     def vocabulary(self) -> Vocabulary:
         """A query's spellings are no part of the knowledge base."""
-        return Vocabulary(self.base.model, ChainMap({}, self.base.model.spellings))
+        return Vocabulary(self.base.rulebase, ChainMap({}, self.base.rulebase.spellings))
 
-    def atom(self, text: Any) -> tuple[m.Attribute, m.Key] | None:
+    def atom(self, text: Any) -> tuple[ir.Attribute, ir.Key] | None:
         """An attribute with plain names as its arguments. It is by far the commonest query, and needs no parser."""
         found = _ATOM.fullmatch(text) if type(text) is str else None
-        if not found or not (slot := self.base.model.names.get(fold(found[1]))):
+        if not found or not (slot := self.base.rulebase.names.get(fold(found[1]))):
             return None
         attribute = self.base.attributes[slot]
         arguments = [fold(name.strip()) for name in found[2].split(",")] if found[2] else []
@@ -56,6 +56,6 @@ class Queries:
             if len(self._checked) > _KEPT:
                 self._checked.clear()
             item = found.attribute and found.attribute.item if isinstance(found, Typed) else None
-            yes_no = isinstance(found, Typed) and (item or found).kind == m.YES_NO
+            yes_no = isinstance(found, Typed) and (item or found).kind == ir.YES_NO
             query = self._checked[way, text] = Query(node, needs_detail(node), yes_no)
         return query

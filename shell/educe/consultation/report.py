@@ -33,7 +33,7 @@ def report(consultation: Consultation, worded: bool = False) -> dict[str, Any]:
             data |= {"text": each.text, "statement": each.statement}
             data |= {"heading": heading, "item": item} if heading else {}
         found["footnotes"] = presenting.footnotes([*advice, *conclusions])
-    if consultation._case.base.model.actions:
+    if consultation._case.base.rulebase.actions:
         found["said"] = consultation.said()
     if consultation.abductive:
         try:

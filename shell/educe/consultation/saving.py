@@ -10,9 +10,9 @@ from typing import Any
 from educe.consultation.base import Base
 from educe.consultation.case import TOLD, Case, Reply
 from educe.consultation.outcomes import shown
-from educe.engine.inquiries import ANOTHER, ANY, FIRST, VALUE, Want
+from educe.engine.inquiries import ANOTHER, ANY, FIRST, VALUE, Inquiry
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.values import admit, answer, argument, constant, strength
 from educe.language.ir.vocabulary import signature
@@ -61,16 +61,18 @@ def _answer(case: Case, slot: int, said: Any) -> Record:
     return record | {"unit": unit} if unit else record
 
 
-def _fact(case: Case, fact: m.Fact) -> Record:
-    return _place(case, fact.slot, m.unpack(fact.key)) | _answer(case, fact.slot, fact.answer) | {"origin": fact.origin}
+def _fact(case: Case, fact: ir.Fact) -> Record:
+    return (
+        _place(case, fact.slot, ir.unpack(fact.key)) | _answer(case, fact.slot, fact.answer) | {"origin": fact.origin}
+    )
 
 
 def _reply(case: Case, reply: Reply) -> Record:
-    want, instance, previous = reply
-    record = {"question": _KINDS[want.kind]} | _place(case, want.slot, want.arguments)
-    if want.kind == VALUE and previous is not None:
-        return record | {"replaced": _answer(case, want.slot, previous)}
-    return record if instance is None else record | {"instance": _encode(case, m.unpack(instance)[0])}
+    inquiry, instance, previous = reply
+    record = {"question": _KINDS[inquiry.kind]} | _place(case, inquiry.slot, inquiry.arguments)
+    if inquiry.kind == VALUE and previous is not None:
+        return record | {"replaced": _answer(case, inquiry.slot, previous)}
+    return record if instance is None else record | {"instance": _encode(case, ir.unpack(instance)[0])}
 
 
 def dump(case: Case) -> Record:
@@ -80,12 +82,12 @@ def dump(case: Case) -> Record:
     record = {
         "format": FORMAT,
         "version": VERSION,
-        "title": case.base.model.title,
+        "title": case.base.rulebase.title,
         "facts": facts + [r for r in case.unfit if repr((fold(r["attribute"]), r["of"])) not in present],
-        "retracted": [_place(case, slot, m.unpack(key)) for slot, key in stated if case.given(slot, key) is None],
+        "retracted": [_place(case, slot, ir.unpack(key)) for slot, key in stated if case.given(slot, key) is None],
         "interview": [_reply(case, reply) for reply in course.replies],
     }
-    if case.base.model.functions:
+    if case.base.rulebase.functions:
         record["evidence"] = list(_evidence(case))
     return record | {"actions": _actions(case)} if case.actor else record
 
@@ -96,14 +98,14 @@ def _evidence(case: Case) -> Iterator[Record]:
         case.engine.update()
     host = case.engine.store.host
     for (name, arguments), found in host.answers.items():
-        if (function := case.base.model.functions[fold(name)]).kind == "evidence":
+        if (function := case.base.rulebase.functions[fold(name)]).kind == "evidence":
             of = _dated(host.plain(function, arguments))
             record = {"source": name, "of": of, "value": _dated(found.written), "cf": found.cf}
             yield record | {"failure": found.failure} if found.failure else record
 
 
 def _restore_evidence(case: Case, record: Record) -> None:
-    function, host = case.base.model.functions.get(fold(record["source"])), case.engine.store.host
+    function, host = case.base.rulebase.functions.get(fold(record["source"])), case.engine.store.host
     if not function or function.kind != "evidence" or len(record["of"]) != len(function.parameters):
         raise Fault(0, "the knowledge base has no such evidence source")
     found = host.checked(function, (_decode(record["value"]), record["cf"]))
@@ -153,8 +155,8 @@ def restore(base: Base, data: Any, name: str) -> tuple[Case, list[str]]:
         where = "its retractions"
         for record in _list(data, "retracted"):
             if (found := _find(case, record)) and len(found[1]) == len(found[0].labels):
-                case.withdraw(found[0].slot, m.pack(found[1]))
-        where, seen = "its facts", set[tuple[int, m.Key]]()
+                case.withdraw(found[0].slot, ir.pack(found[1]))
+        where, seen = "its facts", set[tuple[int, ir.Key]]()
         for number, record in enumerate(_list(data, "facts"), 1):
             where = f"fact {number}"
             try:
@@ -167,7 +169,7 @@ def restore(base: Base, data: Any, name: str) -> tuple[Case, list[str]]:
             where = f"interview step {number}"
             _restore_reply(case, record)
         where = "the record of its actions"
-        if "actions" in data or base.model.actions:
+        if "actions" in data or base.rulebase.actions:
             _restore_actions(case, data.get("actions", {"fired": [], "said": [], "failures": []}))
     except (*_DAMAGE, Fault):
         raise Error(f"{name} is damaged: {where} cannot be read") from None
@@ -185,8 +187,8 @@ def _restore_answers(case: Case, records: list[Record]) -> list[str]:
     return dropped
 
 
-def _find(case: Case, record: Record) -> tuple[m.Attribute, tuple[Any, ...]] | None:
-    slot = case.base.model.names.get(fold(record["attribute"]))
+def _find(case: Case, record: Record) -> tuple[ir.Attribute, tuple[Any, ...]] | None:
+    slot = case.base.rulebase.names.get(fold(record["attribute"]))
     arguments = tuple(argument(_decode(each), case.spellings) for each in _list(record, "of"))
     return (case.base.attributes[slot], arguments) if slot else None
 
@@ -198,14 +200,14 @@ def _described(record: Record) -> str:
     return f"{record['attribute']}{of}" + (f" = {', '.join(words)}" if words else "")
 
 
-def _restore_fact(case: Case, record: Record, seen: set[tuple[int, m.Key]]) -> None:
+def _restore_fact(case: Case, record: Record, seen: set[tuple[int, ir.Key]]) -> None:
     found = _find(case, record)
     if found is None:
         raise Fault(0, "the knowledge base has no such attribute")
     attribute, arguments = found
     if len(arguments) != len(attribute.labels):
         raise Fault(0, f"it is now {signature(attribute)}")
-    said, place = _said(case, attribute, record), (attribute.slot, m.pack(arguments))
+    said, place = _said(case, attribute, record), (attribute.slot, ir.pack(arguments))
     if place in seen:
         raise Fault(0, "an earlier fact gives it already")
     seen.add(place)
@@ -213,7 +215,7 @@ def _restore_fact(case: Case, record: Record, seen: set[tuple[int, m.Key]]) -> N
     case.give(*place, said, str(record.get("origin", TOLD)))
 
 
-def _said(case: Case, attribute: m.Attribute, record: Record) -> Any:
+def _said(case: Case, attribute: ir.Attribute, record: Record) -> Any:
     """The reverse of `_answer`."""
     unit = (attribute.item or attribute).unit
     if record["values"] and record.get("unit", unit) != unit:
@@ -231,28 +233,28 @@ def _said(case: Case, attribute: m.Attribute, record: Record) -> Any:
             if cf > 0:  # the denial of a value that is gone says nothing
                 raise
     # An `any of` is restored as it was saved: a value that has been added since was never denied.
-    return tuple(pairs) if attribute.kind == m.ANY_OF else answer(attribute, pairs)
+    return tuple(pairs) if attribute.kind == ir.ANY_OF else answer(attribute, pairs)
 
 
 def _restore_reply(case: Case, record: Record) -> None:
     kind = {word: kind for kind, word in _KINDS.items()}[record["question"]]
     found, course = _find(case, record), case.course
-    if found is None or (kind != VALUE) != (found[0].role == m.ENTITY):
+    if found is None or (kind != VALUE) != (found[0].role == ir.ENTITY):
         return
     attribute, arguments = found
-    want = Want(kind, attribute.slot, arguments)
+    inquiry = Inquiry(kind, attribute.slot, arguments)
     if len(arguments) + (kind != VALUE) != len(attribute.labels):
         return
     if kind == VALUE:
-        if case.given(want.slot, m.pack(arguments)) is not None:
+        if case.given(inquiry.slot, ir.pack(arguments)) is not None:
             previous = None
             with suppress(Fault):  # only `back` would have used it
                 previous = _said(case, attribute, record["replaced"]) if "replaced" in record else None
-            course.replies.append(Reply(want, None, previous))
-            course.answered.add((want.slot, m.pack(arguments)))
-            course.asked.append(want)
+            course.replies.append(Reply(inquiry, None, previous))
+            course.answered.add((inquiry.slot, ir.pack(arguments)))
+            course.asked.append(inquiry)
         return
     made = "instance" in record
-    instance = m.pack((argument(_decode(record["instance"]), case.spellings), *arguments)) if made else None
-    course.replies.append(Reply(want, instance, course.instances.offers.get((want.slot, arguments))))
-    course.instances.offers[want.slot, arguments] = made
+    instance = ir.pack((argument(_decode(record["instance"]), case.spellings), *arguments)) if made else None
+    course.replies.append(Reply(inquiry, instance, course.instances.offers.get((inquiry.slot, arguments))))
+    course.instances.offers[inquiry.slot, arguments] = made

@@ -8,18 +8,18 @@ from typing import Any
 
 from educe.consultation.case import Case
 from educe.errors import Error, LoadError, as_text, brief
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import arguments_counted, did_you_mean, fold, nearest
 
 
-def supply(model: m.Model, functions: Any, partial: bool) -> dict[str, Callable[..., Any]]:
+def supply(rulebase: ir.RuleBase, functions: Any, partial: bool) -> dict[str, Callable[..., Any]]:
     """The functions by their declared names. Raises LoadError at each declaration that is not met."""
     if not isinstance(functions, Mapping) or not all(isinstance(name, str) for name in functions):
         raise Error("functions come in a dict, by name")
     offered = {fold(name): function for name, function in functions.items()}
-    spare = [name for name in functions if fold(name) not in model.functions]
+    spare = [name for name in functions if fold(name) not in rulebase.functions]
     faults = []
-    for name, declared in model.functions.items():
+    for name, declared in rulebase.functions.items():
         if name in offered:
             if misfit := _misfit(offered[name], len(declared.parameters)):
                 faults.append((declared.pos, f"what is supplied for {declared.name} {misfit}", ""))
@@ -29,12 +29,12 @@ def supply(model: m.Model, functions: Any, partial: bool) -> dict[str, Callable[
             hint = f"Is {match} meant for it? Give both one name." if match else hint
             faults.append((declared.pos, f"nothing supplies the {declared.title}", hint))
     if faults:
-        raise LoadError(model.sources.diagnostic(*fault) for fault in faults)
-    return {declared.name: offered[name] for name, declared in model.functions.items() if name in offered}
+        raise LoadError(rulebase.sources.diagnostic(*fault) for fault in faults)
+    return {declared.name: offered[name] for name, declared in rulebase.functions.items() if name in offered}
 
 
 def refresh(case: Case, name: Any, of: Any) -> None:
-    functions, host = case.base.model.functions, case.engine.store.host
+    functions, host = case.base.rulebase.functions, case.engine.store.host
     if name is None:
         if of is not None:
             raise Error("say which evidence source these arguments are for")

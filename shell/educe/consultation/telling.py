@@ -15,7 +15,7 @@ from educe.consultation.queries import Queries
 from educe.consultation.records import Fact
 from educe.errors import Error, as_text, brief
 from educe.files import as_path
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings, argument, check_parent, constant
 from educe.language.names import fold
 from educe.language.sources import Fault
@@ -45,9 +45,9 @@ class Telling:
     _case: Case
     _queries: Queries
 
-    def _place(self, attribute: Any, of: Any, noting: bool = True) -> tuple[m.Attribute, m.Key]:
+    def _place(self, attribute: Any, of: Any, noting: bool = True) -> tuple[ir.Attribute, ir.Key]:
         case = self._case
-        slot = case.base.model.names.get(attribute) if type(attribute) is str else None
+        slot = case.base.rulebase.names.get(attribute) if type(attribute) is str else None
         found = case.base.attributes[slot] if slot else intake.find(case.base, attribute)
         if type(of) is str and len(found.labels) == 1:
             return found, argument(of, case.spellings) if noting else fold(of)
@@ -61,7 +61,7 @@ class Telling:
         """
         try:
             found, key = self._place(attribute, of)
-            simple = value is True and type(cf) is float and cf == 1.0 and found.kind == m.YES_NO
+            simple = value is True and type(cf) is float and cf == 1.0 and found.kind == ir.YES_NO
             answer = 1.0 if simple else intake.answer_of(found, value, cf, self._case.spellings)
         except Fault as fault:
             raise intake.error(fault) from None
@@ -79,21 +79,21 @@ class Telling:
             raise Fault(0, f"the rows of {found.name} must be a list of tuples, not one value")
         with collector_paused():
             answers = intake.rows_of(found, rows, cf, case.spellings)
-            parents: dict[tuple[int, m.Value], m.Value] = {}
-            for key in (key for key, cf in answers.items() if cf > 0) if found.role == m.ENTITY else ():
+            parents: dict[tuple[int, ir.Value], ir.Value] = {}
+            for key in (key for key, cf in answers.items() if cf > 0) if found.role == ir.ENTITY else ():
                 check_parent(found, key, parents)
             # Nothing that is given already needs to be joined, or moved to another parent.
             alone = not (found.members or case.engine.store.given(found.slot) or (found.parent and found.group >= 0))
-            if found.labels and (alone or (found.kind == m.YES_NO and not found.parent)):
+            if found.labels and (alone or (found.kind == ir.YES_NO and not found.parent)):
                 whole(case, case.give_many, found.slot, answers)
             else:
-                self._give_all([m.Fact(found.slot, key, answer) for key, answer in answers.items()])
+                self._give_all([ir.Fact(found.slot, key, answer) for key, answer in answers.items()])
 
     @reported
     def _tell_named(self, name: Any, value: Any) -> None:
         if isinstance(name, str) and "(" in name:
             if (atom := self._queries.atom(name)) and fold(name) == name:
-                self.tell(atom[0].name, value, of=m.unpack(atom[1]))
+                self.tell(atom[0].name, value, of=ir.unpack(atom[1]))
                 return
             (slot, key, _, _), *others = self._read_facts(name, bare=True)
             if others:
@@ -110,20 +110,20 @@ class Telling:
         else:
             self.tell(name, value)
 
-    def _read_facts(self, text: str, bare: bool = False, appending: bool = False) -> tuple[m.Fact, ...]:
+    def _read_facts(self, text: str, bare: bool = False, appending: bool = False) -> tuple[ir.Fact, ...]:
         from educe.language.check.queries import facts
         from educe.language.ir.vocabulary import Vocabulary
 
-        return facts(Vocabulary(self._case.base.model, self._case.spellings), text, bare, appending)
+        return facts(Vocabulary(self._case.base.rulebase, self._case.spellings), text, bare, appending)
 
     def give(self, text: str) -> None:
         """Give facts in the rule language, as after `given`: `"not lit, pressure = 0.5 cf 0.8"`."""
         self._give_all(self._read_facts(text))
 
-    def _give_all(self, facts: Sequence[m.Fact]) -> None:
+    def _give_all(self, facts: Sequence[ir.Fact]) -> None:
         whole(self._case, self._case.give_all, facts)
 
-    def _series(self, attribute: str, of: Any, noting: bool = True) -> tuple[m.Attribute, m.Key]:
+    def _series(self, attribute: str, of: Any, noting: bool = True) -> tuple[ir.Attribute, ir.Key]:
         found, key = self._place(attribute, of, noting)
         if not found.item:
             raise Fault(0, f"{found.name} is not a series")
@@ -144,7 +144,7 @@ class Telling:
         """Add a reading, or a list of them, to the end of a series. None is a gap."""
         found, key = self._series(attribute, of)
         readings = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
-        fact = m.Fact(found.slot, key, intake.answer_of(found, readings, 1.0, self._case.spellings))
+        fact = ir.Fact(found.slot, key, intake.answer_of(found, readings, 1.0, self._case.spellings))
         self._give_all(self._case.appended([fact]))
 
     def extend(self, text: str) -> None:
@@ -157,9 +157,9 @@ class Telling:
 
         whole(self._case, self._give_read, list(read_facts(self.kb, self._case, as_path(path))))
 
-    def _give_read(self, facts: Sequence[m.Fact]) -> None:
+    def _give_read(self, facts: Sequence[ir.Fact]) -> None:
         for number, fact in enumerate(facts):
-            self._case.give(fact.slot, fact.key, fact.answer, fact.origin, same_breath=number > 0)
+            self._case.give(fact.slot, fact.key, fact.answer, fact.origin, same_group=number > 0)
 
     @reported
     def supply_today(self, today: date | None = None) -> None:

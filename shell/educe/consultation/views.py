@@ -13,8 +13,8 @@ from educe.consultation import outcomes
 from educe.consultation.case import Case
 from educe.consultation.outcomes import Held, shown
 from educe.consultation.records import Conclusion, Fact, Question
-from educe.engine.inquiries import ANY, VALUE, Want
-from educe.language.ir import rulebase as m
+from educe.engine.inquiries import ANY, VALUE, Inquiry
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import expected
 
 if TYPE_CHECKING:
@@ -24,14 +24,14 @@ if TYPE_CHECKING:
 _CF = attrgetter("cf")
 
 
-def question(case: Case, want: Want) -> Question:
-    a, words = case.base.attributes[want.slot], case.words()
+def question(case: Case, inquiry: Inquiry) -> Question:
+    a, words = case.base.attributes[inquiry.slot], case.words()
     arguments, subject = (
-        want.arguments,
-        words.formal().subject(want.slot, want.arguments) if want.kind == VALUE else a.name,
+        inquiry.arguments,
+        words.formal().subject(inquiry.slot, inquiry.arguments) if inquiry.kind == VALUE else a.name,
     )
-    if want.kind == VALUE:
-        asked = words.subject(want.slot, arguments)
+    if inquiry.kind == VALUE:
+        asked = words.subject(inquiry.slot, arguments)
         text, kind, takes = (
             words.fill(a.ask, a, arguments) or f"{asked[0].upper() if a.means else asked[0]}{asked[1:]}?",
             a.kind,
@@ -40,21 +40,21 @@ def question(case: Case, want: Want) -> Question:
     else:
         arguments = (a.name, *arguments)
         text, kind, takes = (
-            words.fill(a.ask_any if want.kind == ANY else a.ask, a, arguments),
+            words.fill(a.ask_any if inquiry.kind == ANY else a.ask, a, arguments),
             "entity",
             "yes or no, or a name for it",
         )
     item = a.item or a
-    choices = [True, False] if item.kind == m.YES_NO else shown(case, list(item.values))
+    choices = [True, False] if item.kind == ir.YES_NO else shown(case, list(item.values))
     help_text = words.fill(a.help, a, arguments)
     found = Question(
-        a.name, shown(case, want.arguments), text, choices, kind, takes, item.unit, item.limits, help_text, subject
+        a.name, shown(case, inquiry.arguments), text, choices, kind, takes, item.unit, item.limits, help_text, subject
     )
     return found._replace(wordings=tuple(words.amount(a, value) for value in a.values)) if a.wordings else found
 
 
-def fact(case: Case, slot: int, key: m.Key) -> Fact:
-    said, arguments = case.given(slot, key), m.unpack(key)
+def fact(case: Case, slot: int, key: ir.Key) -> Fact:
+    said, arguments = case.given(slot, key), ir.unpack(key)
     pairs = said if type(said) is tuple else [(said > 0, abs(said))] if said else []
     words, values = case.words(english=False), [(shown(case, value), cf) for value, cf in pairs]
     name, subject = case.base.attributes[slot].name, words.subject(slot, arguments)
@@ -85,14 +85,14 @@ def goal_conclusions(case: Case) -> list[Conclusion]:
 def conclusions(case: Case, held: list[Held]) -> list[Conclusion]:
     attributes, now = case.base.attributes, case
     if case.base.defeasible and any(
-        attributes[m].defeasible for h in held for m in (h[0], *attributes[h[0]].members.values())
+        attributes[ir].defeasible for h in held for ir in (h[0], *attributes[h[0]].members.values())
     ):
         now = case.copy()  # so that assumptions read later are still those of this moment
     describe = _Describer(now)
     return [
         Conclusion(
             attributes[h[0]].name,
-            () if h[1] == () else shown(case, m.unpack(h[1])),
+            () if h[1] == () else shown(case, ir.unpack(h[1])),
             h[2] if type(h[2]) is bool else shown(case, h[2]),
             h[3],
             h,
@@ -114,7 +114,7 @@ class _Describer:
         case, literal = self.case, outcomes.literal(self.case, *held[:3])
         if aspect != "assuming":
             words = case.words(english=aspect == "text", updated=False)
-            return words.statement(literal.slot, m.unpack(held[1]), literal.value and held[2], literal.negated)
+            return words.statement(literal.slot, ir.unpack(held[1]), literal.value and held[2], literal.negated)
         if not case.base.attributes[literal.slot].defeasible:
             return []
         if held not in self.assumed:
@@ -130,21 +130,21 @@ def _sorted(items: Any) -> list[Any]:
         return sorted(items, key=sort_key)
 
 
-def rows(case: Case, attribute: m.Attribute) -> list[tuple[Any, ...]]:
-    if attribute.kind == m.YES_NO and attribute.labels and not attribute.default:
+def rows(case: Case, attribute: ir.Attribute) -> list[tuple[Any, ...]]:
+    if attribute.kind == ir.YES_NO and attribute.labels and not attribute.default:
         found = _relation(case, attribute)
     else:
-        width = len(attribute.labels) + (attribute.kind != m.YES_NO)
+        width = len(attribute.labels) + (attribute.kind != ir.YES_NO)
         held = outcomes.held(case, attribute.slot)
-        found = _sorted([(*m.unpack(key), value)[:width] for _, key, value, _ in held if value is not False])
+        found = _sorted([(*ir.unpack(key), value)[:width] for _, key, value, _ in held if value is not False])
     return [shown(case, row) for row in found] if case.spellings.unusual or attribute.item else found
 
 
-def _relation(case: Case, attribute: m.Attribute) -> list[tuple[Any, ...]]:
+def _relation(case: Case, attribute: ir.Attribute) -> list[tuple[Any, ...]]:
     store, threshold, arity = case.engine.store, case.base.threshold, len(attribute.labels)
     table = store.cells[attribute.slot]
     # What only rules of CF 1 conclude is as strong as a believed premise.
-    firm = all(clause.cf == m.ONE for clause in attribute.clauses)
+    firm = all(clause.cf == ir.ONE for clause in attribute.clauses)
     firm = firm and attribute.slot not in store.doubts and not store.given(attribute.slot)
 
     def believed(cells: dict[Any, float]) -> Collection[Any]:
@@ -166,23 +166,23 @@ def _relation(case: Case, attribute: m.Attribute) -> list[tuple[Any, ...]]:
     return found
 
 
-def show(case: Case, node: m.Node) -> str:
+def show(case: Case, node: ir.Node) -> str:
     from educe.explain.wording import figure
 
     parts, words = case.base.parts, case.words()
-    if isinstance(node, m.Condition):
+    if isinstance(node, ir.Condition):
         return f"cf {figure(reports.evaluate(case, lambda store: parts.cf(store, node, {})))}"
     value, cf = reports.evaluate(case, lambda store: parts.value(store, node, {}))
-    text = words.amount(case.base.attributes[node.slot if type(node) is m.Read else 0], value)
+    text = words.amount(case.base.attributes[node.slot if type(node) is ir.Read else 0], value)
     return text if value is None or cf == 1 else f"{text} (cf {figure(cf)})"
 
 
-def plot(case: Case, node: m.Read) -> FuzzyPlot:
+def plot(case: Case, node: ir.Read) -> FuzzyPlot:
     from educe.plots import FuzzyPlot
 
     attribute, prover = case.base.attributes[node.slot], case.prover()
     arguments = case.base.parts.arguments(prover.store, node.arguments, {})
-    key = m.pack(arguments)
+    key = ir.pack(arguments)
     settled = case.base.procedure(node.slot).settles(case.given(node.slot, key))
     strengths = [(c.term, f.contribution) for c, f in prover.firings(node.slot, key) if c.term and not settled]
     value, (low, high) = prover.store.get(node.slot, key)[0], attribute.limits or (None, None)

@@ -14,12 +14,12 @@ from educe.calculus.certainty import UNKNOWN
 from educe.compiler.actions import Matcher
 from educe.compiler.code import Function
 from educe.compiler.program import Program
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import walk
 from educe.tms.jtms import Engine
 
 Match = tuple[int, tuple[Any, ...]]  # an action's place in the file, and its variables' values
-Seed = tuple[int, Function, m.Key]
+Seed = tuple[int, Function, ir.Key]
 Place = tuple[int, tuple[int, ...], tuple[Any, ...]]  # an attribute, some positions, and the arguments there
 
 _STALE = 16  # lapsed matches in a row, after which a waiting search starts again
@@ -33,7 +33,7 @@ class Matchers:
     """A knowledge base's compiled actions."""
 
     def __init__(self, program: Program) -> None:
-        actions = program.model.actions
+        actions = program.rulebase.actions
         self.matchers = [Matcher(program, action) for action in actions]
         priorities = sorted({action.priority for action in actions}, reverse=True)
         levels = {priority: level for level, priority in enumerate(priorities)}
@@ -43,7 +43,7 @@ class Matchers:
         self.readers: dict[int, list[tuple[int, int, Function, Function, bool]]] = {}
         self.patterns: dict[int, set[tuple[int, ...]]] = {}
         gating = walk(item for matcher in self.matchers for item in matcher.gating)
-        self.gated = {node.slot for node in gating if isinstance(node, m.Read | m.Literal)}  # what the gates read
+        self.gated = {node.slot for node in gating if isinstance(node, ir.Read | ir.Literal)}  # what the gates read
         for number, matcher in enumerate(self.matchers):
             for reading in matcher.readings:
                 seeker = matcher.seeker(reading) if reading.positions else self.whole[number]
@@ -104,7 +104,7 @@ class Agenda:
                     if sign != idle:
                         news.append((number, seeker, key if keyed else ()))
                 if self._watching:
-                    arguments = m.unpack(key)
+                    arguments = ir.unpack(key)
                     for positions in compiled.patterns[slot]:
                         place = (slot, positions, tuple([arguments[n] for n in positions]))
                         self._review(list(self._watching.get(place, ())))

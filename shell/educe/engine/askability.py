@@ -6,11 +6,11 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from educe.compiler.program import Program
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, Scan, Union, binders, clause_binders, reach, yields
 from educe.language.ir.walking import conjuncts, head, mentioned, own_variables
 
-Plan = tuple[list[tuple[frozenset[str], m.Condition]], list[Binder]]
+Plan = tuple[list[tuple[frozenset[str], ir.Condition]], list[Binder]]
 
 
 class Askability:
@@ -19,7 +19,7 @@ class Askability:
         self._plans: dict[Any, tuple[Plan, Any]] = {}
         self._listable: set[int] | None = None
         attributes = self.attributes
-        self._asks = [bool(a.ask or a.role in (m.ENTITY, m.ABDUCED)) for a in attributes]
+        self._asks = [bool(a.ask or a.role in (ir.ENTITY, ir.ABDUCED)) for a in attributes]
         waiting = [slot for slot, asks in enumerate(self._asks) if asks]
         while waiting:
             attribute = attributes[waiting.pop()]
@@ -33,7 +33,7 @@ class Askability:
     def leads_to_question(self, slot: int) -> bool:
         return self._asks[slot]
 
-    def plan(self, condition: m.Condition, bound: Mapping[str, Any]) -> Plan:
+    def plan(self, condition: ir.Condition, bound: Mapping[str, Any]) -> Plan:
         """A condition's conjuncts, each with the variables that it needs, and its binders."""
         key = (id(condition), *bound)
         if key not in self._plans:
@@ -42,43 +42,43 @@ class Askability:
             self._plans[key] = ((items, list(binders(condition, self.attributes, scope))), condition)
         return self._plans[key][0]
 
-    def clause_plan(self, clause: m.Clause) -> Plan:
+    def clause_plan(self, clause: ir.Clause) -> Plan:
         """A clause also needs to know what its conclusion is computed from."""
         key = id(clause)
         if key not in self._plans:
             computed = [
-                node for node in head(clause)[len(clause.arguments) :] if type(node) not in (m.Constant, m.Variable)
+                node for node in head(clause)[len(clause.arguments) :] if type(node) not in (ir.Constant, ir.Variable)
             ]
             scope = frozenset(clause.variables)
             conditions = [
                 *self.program.parts.conjuncts(clause),
-                *(m.Known(n) for n in computed if type(n) is not m.Points),
+                *(ir.Known(n) for n in computed if type(n) is not ir.Points),
             ]
             items = [(scope and scope & mentioned(item), item) for item in conditions]
             self._plans[key] = ((items, clause_binders(clause, self.attributes) if scope else []), clause)
         return self._plans[key][0]
 
-    def flags(self, clause: m.Clause) -> Sequence[m.Literal]:
+    def flags(self, clause: ir.Clause) -> Sequence[ir.Literal]:
         """The premise, if it is only a list of literals and nothing is computed, as in most rules."""
         premise = clause.premise
-        items: Any = premise.items if type(premise) is m.All else (premise,)
-        constant = type(clause.cf) is m.Constant and (clause.value is None or type(clause.value) is m.Constant)
-        return items if constant and not clause.term and set(map(type, items)) == {m.Literal} else ()
+        items: Any = premise.items if type(premise) is ir.All else (premise,)
+        constant = type(clause.cf) is ir.Constant and (clause.value is None or type(clause.value) is ir.Constant)
+        return items if constant and not clause.term and set(map(type, items)) == {ir.Literal} else ()
 
-    def goal_plan(self, goal: m.Goal) -> Plan:
+    def goal_plan(self, goal: ir.Goal) -> Plan:
         """A goal runs over the instances of the entities among its arguments."""
         key = id(goal)
         if key not in self._plans:
             attribute = self.attributes[goal.slot]
-            entities = attribute.entities[:1] if attribute.role == m.ENTITY else attribute.entities
+            entities = attribute.entities[:1] if attribute.role == ir.ENTITY else attribute.entities
             facts = [
-                m.Literal(
-                    slot, (argument, m.Variable(f"{argument.name}'s parent"))[: len(self.attributes[slot].labels)]
+                ir.Literal(
+                    slot, (argument, ir.Variable(f"{argument.name}'s parent"))[: len(self.attributes[slot].labels)]
                 )
                 for argument, slot in zip(goal.arguments, entities, strict=False)
-                if slot and type(argument) is m.Variable
+                if slot and type(argument) is ir.Variable
             ]
-            self._plans[key] = (self.plan(m.All(tuple(facts)), {}), goal)
+            self._plans[key] = (self.plan(ir.All(tuple(facts)), {}), goal)
         return self._plans[key][0]
 
     def binders(self, available: Sequence[Binder], bound: Mapping[str, Any]) -> list[Binder]:
@@ -89,7 +89,7 @@ class Askability:
         """
         usable = [binder for binder in available if yields(binder, bound.keys())]
         listable = self._find_listable() if self._listable is None else self._listable
-        by_instance = any(type(b) is Scan and self.attributes[b.slot].role == m.ENTITY for b in usable)
+        by_instance = any(type(b) is Scan and self.attributes[b.slot].role == ir.ENTITY for b in usable)
 
         def starts_afresh(binder: Binder) -> bool:
             if type(binder) is Union:  # each of its branches would go round the instances anew
@@ -104,8 +104,8 @@ class Askability:
     def _find_listable(self) -> set[int]:
         """The attributes whose beliefs an interview can find without being given their arguments."""
         attributes = self.attributes
-        listable = {a.slot for a in attributes if a.role == m.ENTITY or not attributes[a.owner].ask}
-        for group in self.program.model.groups:
+        listable = {a.slot for a in attributes if a.role == ir.ENTITY or not attributes[a.owner].ask}
+        for group in self.program.rulebase.groups:
             doubtful = [attributes[slot] for slot in group.slots if attributes[slot].labels and self._asks[slot]]
             while lost := [
                 attribute.slot

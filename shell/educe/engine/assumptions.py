@@ -15,7 +15,7 @@ from educe.calculus.certainty import YES, certainty, evidence
 from educe.compiler.runtime import admitter
 from educe.errors import Error, LimitError
 from educe.language.check.assumptions import check_supposable
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, binders, yields
 from educe.language.ir.walking import conjuncts, head, mentioned, negate, own_variables, walk
 from educe.language.sources import Fault
@@ -29,14 +29,14 @@ MAX_LISTED = 100
 MAX_BINDINGS = 1_000_000  # that rules are tried for
 FAULT_PRIOR = 0.01  # of each assumption, in choosing a measurement
 
-Atom = tuple[int, m.Key]
+Atom = tuple[int, ir.Key]
 Bound = dict[str, Any]
 
 
 class Suppositions:
     """A node is (slot, key, value, whether it holds or is denied). `name` orders assumptions."""
 
-    def __init__(self, engine: Engine, query: m.Condition | None, name: Callable[[int, m.Key], str]) -> None:
+    def __init__(self, engine: Engine, query: ir.Condition | None, name: Callable[[int, ir.Key], str]) -> None:
         self.program, self.real, self.query, self.name = engine.program, engine.store, query, name
         self.attributes, self.parts, self.threshold = (
             self.program.attributes,
@@ -56,19 +56,19 @@ class Suppositions:
         self.clauses = [clause for attribute in cone for clause in attribute.clauses]
         for attribute in cone:
             self._seed(attribute)
-        for kind, slots in self.program.model.groups:
+        for kind, slots in self.program.rulebase.groups:
             clauses = [
                 c for slot in slots if self.attributes[slot].supposed for c in self.program.procedure(slot).clauses
             ]
-            while sum(map(self._run, clauses)) and kind != m.ACYCLIC:
+            while sum(map(self._run, clauses)) and kind != ir.ACYCLIC:
                 pass
-        for never in self.program.model.nevers:
+        for never in self.program.rulebase.nevers:
             if self._supposed(never.condition):
                 self.atms.forbid(self.label(never.condition))
 
     # Nodes
 
-    def _seed(self, attribute: m.Attribute) -> None:
+    def _seed(self, attribute: ir.Attribute) -> None:
         """What is believed already needs no assumption."""
         for key, cell in self.real.items(attribute.slot):
             atom = attribute.slot, key
@@ -101,61 +101,63 @@ class Suppositions:
             self._support(atom, YES, True, (self.atms.assume(atom),))
 
     def _list(self, atom: Atom) -> None:
-        yes_no = self.attributes[atom[0]].kind == m.YES_NO
+        yes_no = self.attributes[atom[0]].kind == ir.YES_NO
         self.store.put(*atom, 1.0 if yes_no else (None, 0.0, 0.0, dict.fromkeys(self.values[atom], 1.0), None))
 
-    def _supposed(self, *nodes: m.Node) -> bool:
-        return any(isinstance(part, m.Read | m.Literal) and self.attributes[part.slot].supposed for part in walk(nodes))
+    def _supposed(self, *nodes: ir.Node) -> bool:
+        return any(
+            isinstance(part, ir.Read | ir.Literal) and self.attributes[part.slot].supposed for part in walk(nodes)
+        )
 
-    def _atom(self, node: m.Read | m.Literal, bound: Bound) -> Atom:
+    def _atom(self, node: ir.Read | ir.Literal, bound: Bound) -> Atom:
         arguments = self.parts.arguments(self.store, node.arguments, bound)
-        atom = node.slot, m.pack(arguments)
+        atom = node.slot, ir.pack(arguments)
         if None not in arguments:
             self._assume(atom)
         return atom
 
     # Labels
 
-    def label(self, condition: m.Condition) -> Label:
+    def label(self, condition: ir.Condition) -> Label:
         """The label of a condition for some binding of its variables."""
         scope = own_variables(condition)
         found = self._bindings(condition, list(binders(condition, self.attributes, scope)), scope, {})
         return self.atms.any_of([self._label(condition, bound) for bound in list(found)])
 
-    def _label(self, node: m.Condition, bound: Bound) -> Label:
+    def _label(self, node: ir.Condition, bound: Bound) -> Label:
         atms = self.atms
         if not self._supposed(node):
             return ALWAYS if self.parts.cf(self.store, node, bound) > self.threshold else NEVER
         match node:
-            case m.All(items):
+            case ir.All(items):
                 return atms.all_of([self._label(item, bound) for item in items])
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 return atms.at_least(least, [self._label(item, bound) for item in items])
-            case m.Unless(condition):
-                stands = self.parts.cf(self.store, m.Unless(m.ALWAYS, node.exception), bound)
+            case ir.Unless(condition):
+                stands = self.parts.cf(self.store, ir.Unless(ir.ALWAYS, node.exception), bound)
                 return self._label(condition, bound) if stands else NEVER
-            case m.Literal(_, _, value, negated):
+            case ir.Literal(_, _, value, negated):
                 atom, wanted = self._atom(node, bound), self.parts.value(self.store, value, bound)[0] if value else YES
                 same = {known: equal(known, wanted) for known in self.values.get(atom, ())}
                 nodes = [(known, True) for known in same if same[known] != negated]
                 nodes += [(known, False) for known in same if same[known] and negated]
                 return atms.any_of([atms.label((*atom, *each)) for each in nodes])
-            case m.Known(subject) if isinstance(subject, m.Condition):
+            case ir.Known(subject) if isinstance(subject, ir.Condition):
                 return atms.any_of([self._label(side, bound) for side in (subject, negate(subject))])
-            case m.Stored():
+            case ir.Stored():
                 return ALWAYS
         worlds = self._worlds([node], bound)
         return atms.any_of([label for label in worlds if self.parts.cf(self.store, node, bound) > self.threshold])
 
-    def _worlds(self, nodes: Sequence[m.Node], bound: Bound) -> Iterator[Label]:
+    def _worlds(self, nodes: Sequence[ir.Node], bound: Bound) -> Iterator[Label]:
         """Put each consistent choice of the values that expressions read in the store in turn, and give its label."""
-        reads = [part for part in walk(nodes) if type(part) is m.Read and self.attributes[part.slot].supposed]
+        reads = [part for part in walk(nodes) if type(part) is ir.Read and self.attributes[part.slot].supposed]
         atoms = list(dict.fromkeys(self._atom(read, bound) for read in reads))
         choices = [
             [
                 (value, holds)
                 for value in self.values.get(atom, ())
-                for holds in ((True, False) if self.attributes[atom[0]].kind == m.YES_NO else (True,))
+                for holds in ((True, False) if self.attributes[atom[0]].kind == ir.YES_NO else (True,))
             ]
             for atom in atoms
         ]
@@ -165,7 +167,7 @@ class Suppositions:
                 [self.atms.label((*atom, *each)) for atom, each in zip(atoms, choice, strict=True)]
             ):
                 for atom, (value, holds) in zip(atoms, choice, strict=True):
-                    yes_no = self.attributes[atom[0]].kind == m.YES_NO
+                    yes_no = self.attributes[atom[0]].kind == ir.YES_NO
                     self.store.put(*atom, (1.0 if holds else -1.0) if yes_no else (value, 1.0, -1.0, {}, None))
                 yield label
                 for atom in atoms:
@@ -182,11 +184,11 @@ class Suppositions:
     # Rules
 
     def _bindings(
-        self, premise: m.Condition, available: Sequence[Binder], scope: set[str], bound: Bound
+        self, premise: ir.Condition, available: Sequence[Binder], scope: set[str], bound: Bound
     ) -> Iterator[Bound]:
         self._spend()
         for item in conjuncts(premise) if bound else ():
-            plain = type(item) is not m.Unless and mentioned(item) <= bound.keys() and not self._supposed(item)
+            plain = type(item) is not ir.Unless and mentioned(item) <= bound.keys() and not self._supposed(item)
             if plain and self.parts.cf(self.store, item, bound) <= self.threshold:
                 return
         if scope <= bound.keys():
@@ -218,14 +220,14 @@ class Suppositions:
 
     def _constants(self) -> list[Any]:
         """What an assumable is assumed of when nothing else binds it: all that is named."""
-        nodes = [m.Read(c.slot, c.arguments) for c in self.clauses] + [c.premise for c in self.clauses]
-        nodes += [never.condition for never in self.program.model.nevers] + ([self.query] if self.query else [])
-        reads = (part for part in walk(nodes) if isinstance(part, m.Read | m.Literal))
-        found = {argument.value for read in reads for argument in read.arguments if type(argument) is m.Constant}
-        found.update(argument for facts in self.real.keyed.values() for key in facts for argument in m.unpack(key))
+        nodes = [ir.Read(c.slot, c.arguments) for c in self.clauses] + [c.premise for c in self.clauses]
+        nodes += [never.condition for never in self.program.rulebase.nevers] + ([self.query] if self.query else [])
+        reads = (part for part in walk(nodes) if isinstance(part, ir.Read | ir.Literal))
+        found = {argument.value for read in reads for argument in read.arguments if type(argument) is ir.Constant}
+        found.update(argument for facts in self.real.keyed.values() for key in facts for argument in ir.unpack(key))
         return sorted(found, key=sort_key)
 
-    def _run(self, clause: m.Clause) -> bool:
+    def _run(self, clause: ir.Clause) -> bool:
         """Says whether any label grew."""
         scope, attribute = set(clause.variables), self.attributes[clause.slot]
         available = [b for node in (clause.premise, *head(clause)) for b in binders(node, self.attributes, scope)]
@@ -241,7 +243,7 @@ class Suppositions:
                 try:
                     if value is not None and abs(cf) > self.threshold:
                         value, label = admit(value) if clause.value else YES, self.atms.all_of([premise, world])
-                        conclusions.append(((clause.slot, m.pack(key)), value, cf > 0, label))
+                        conclusions.append(((clause.slot, ir.pack(key)), value, cf > 0, label))
                 except FAILURES:
                     continue
         for atom, *_ in conclusions:
@@ -255,7 +257,7 @@ class Suppositions:
         sets = [sorted(members, key=lambda atom: self.name(*atom)) for members in found]
         return sorted(sets, key=lambda members: (len(members), [self.name(*atom) for atom in members]))
 
-    def sets(self, condition: m.Condition | None) -> list[list[Atom]]:
+    def sets(self, condition: ir.Condition | None) -> list[list[Atom]]:
         """The minimal consistent sets of assumptions that prove a condition; with none, the nogoods."""
         if condition is None:
             return self._named(self.atms.nogoods)
@@ -285,7 +287,7 @@ class Suppositions:
         predictions: dict[Atom, dict[Any, Sequence[int]]] = {}
         for atom in sorted(self.values, key=lambda atom: self.name(*atom)):
             if atom[0] in slots and atom[1] not in self.real.given(atom[0]):
-                sides = (True, False) if self.attributes[atom[0]].kind == m.YES_NO else (True,)
+                sides = (True, False) if self.attributes[atom[0]].kind == ir.YES_NO else (True,)
                 labels = {(v, holds): self.atms.label((*atom, v, holds)) for v in self.values[atom] for holds in sides}
                 predictions[atom] = {outcome: label for outcome, label in labels.items() if label}
         diagnoses = self._diagnoses()[:MAX_LISTED]

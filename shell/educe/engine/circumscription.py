@@ -14,7 +14,7 @@ from typing import Any
 from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import YES, certainty
 from educe.errors import Error, LimitError
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.walking import negate, own_variables, substitute, walk
 from educe.limits import limit_setting
@@ -26,7 +26,7 @@ MAX_GROUND = 200_000  # instances of rules
 Bound = dict[str, Any]
 
 
-def follows(engine: Engine, condition: m.Condition, minimised: Sequence[int]) -> bool | None:
+def follows(engine: Engine, condition: ir.Condition, minimised: Sequence[int]) -> bool | None:
     """None if the facts and rules contradict each other, so that there is no model."""
     theory = _Theory(engine, condition, minimised)
     goal = theory.some(condition, {})
@@ -38,14 +38,14 @@ def follows(engine: Engine, condition: m.Condition, minimised: Sequence[int]) ->
 class _Theory:
     """The part of the knowledge base that is linked to the question, ground over all that it names."""
 
-    def __init__(self, engine: Engine, condition: m.Condition, minimised: Sequence[int]) -> None:
+    def __init__(self, engine: Engine, condition: ir.Condition, minimised: Sequence[int]) -> None:
         self.store, self.program, self.attributes = engine.store, engine.program, engine.program.attributes
         self.minimised, self.instances = minimised, 0
         self.most = limit_setting("EDUCE_MAX_GROUND", MAX_GROUND)
         self.atoms: dict[tuple[Any, ...], int] = {}
         self.true = self.count = 1
         self.clauses: list[list[int]] = [[self.true]]
-        constraints = [never.condition for never in self.program.model.nevers]
+        constraints = [never.condition for never in self.program.rulebase.nevers]
         constraints += (broken for a in self.attributes if self._varies(a.slot) for broken in self._breaches(a))
         constraints = self._linked(constraints, [*self._slots(condition), *minimised])
         self.constants = self._named([condition, *constraints])
@@ -57,27 +57,27 @@ class _Theory:
         attribute = self.attributes[slot]
         if slot in self.minimised:
             return True
-        if attribute.closed or attribute.default is not None or attribute.role in (m.ADVICE, m.ENTITY, m.ABDUCED):
+        if attribute.closed or attribute.default is not None or attribute.role in (ir.ADVICE, ir.ENTITY, ir.ABDUCED):
             return False
-        if not all(type(clause.cf) is m.Constant for clause in attribute.clauses):
+        if not all(type(clause.cf) is ir.Constant for clause in attribute.clauses):
             return False
-        named = all(isinstance(clause.value, m.Constant | m.Variable) for clause in attribute.clauses)
-        return attribute.kind == m.YES_NO or (attribute.kind in (m.ONE_OF, m.OPEN) and named)
+        named = all(isinstance(clause.value, ir.Constant | ir.Variable) for clause in attribute.clauses)
+        return attribute.kind == ir.YES_NO or (attribute.kind in (ir.ONE_OF, ir.OPEN) and named)
 
-    def _breaches(self, attribute: m.Attribute) -> Iterator[m.Condition]:
+    def _breaches(self, attribute: ir.Attribute) -> Iterator[ir.Condition]:
         """A rule is broken where its premise holds and its conclusion does not."""
         for clause in attribute.clauses:
-            if type(clause.cf) is not m.Constant:
+            if type(clause.cf) is not ir.Constant:
                 raise Error(f"{attribute.name} cannot be minimised, because {clause.rule.name} computes its certainty")
             if abs(clause.cf.value) > self.program.threshold:
                 value: Any = clause.value
-                yield m.All((clause.premise, m.Literal(clause.slot, clause.arguments, value, clause.cf.value > 0)))
+                yield ir.All((clause.premise, ir.Literal(clause.slot, clause.arguments, value, clause.cf.value > 0)))
 
-    def _slots(self, node: m.Node) -> list[int]:
-        reads = (part.slot for part in walk([node]) if isinstance(part, m.Read | m.Literal))
-        return [slot for slot in reads if self.attributes[slot].role != m.ENTITY]
+    def _slots(self, node: ir.Node) -> list[int]:
+        reads = (part.slot for part in walk([node]) if isinstance(part, ir.Read | ir.Literal))
+        return [slot for slot in reads if self.attributes[slot].role != ir.ENTITY]
 
-    def _linked(self, constraints: list[m.Condition], roots: list[int]) -> list[m.Condition]:
+    def _linked(self, constraints: list[ir.Condition], roots: list[int]) -> list[ir.Condition]:
         slots = list(map(self._slots, constraints))
         links: dict[int, list[int]] = {}
         for own in slots:
@@ -86,17 +86,17 @@ class _Theory:
         reached = {slot for part in components(roots, lambda slot: links.get(slot, ())) for slot in part}
         return [constraint for constraint, own in zip(constraints, slots, strict=True) if not reached.isdisjoint(own)]
 
-    def _named(self, nodes: list[m.Condition]) -> list[Any]:
+    def _named(self, nodes: list[ir.Condition]) -> list[Any]:
         found: set[Any] = set()
-        for read in (part for part in walk(nodes) if isinstance(part, m.Read | m.Literal)):
-            found.update(argument.value for argument in read.arguments if type(argument) is m.Constant)
-            found.update(argument for key, _ in self.store.items(read.slot) for argument in m.unpack(key))
-            if type(read) is m.Literal and type(read.value) is m.Variable:
+        for read in (part for part in walk(nodes) if isinstance(part, ir.Read | ir.Literal)):
+            found.update(argument.value for argument in read.arguments if type(argument) is ir.Constant)
+            found.update(argument for key, _ in self.store.items(read.slot) for argument in ir.unpack(key))
+            if type(read) is ir.Literal and type(read.value) is ir.Variable:
                 found.update(self.attributes[read.slot].values)
                 found.update(cell[0] for _, cell in self.store.items(read.slot) if cell[0] is not None)
         return sorted(found, key=sort_key)
 
-    def _instances(self, node: m.Condition, bound: Bound) -> Iterator[Bound]:
+    def _instances(self, node: ir.Condition, bound: Bound) -> Iterator[Bound]:
         names = sorted(own_variables(node) - bound.keys())
         self._spend(len(self.constants) ** len(names))
         return (bound | dict(zip(names, values, strict=True)) for values in product(self.constants, repeat=len(names)))
@@ -125,57 +125,57 @@ class _Theory:
     def _any(self, literals: Sequence[int]) -> int:
         return -self._all([-each for each in literals])
 
-    def some(self, node: m.Condition, bound: Bound) -> int:
+    def some(self, node: ir.Condition, bound: Bound) -> int:
         return self._any([self.literal(node, each) for each in self._instances(node, bound)])
 
-    def literal(self, node: m.Condition, bound: Bound) -> int:
+    def literal(self, node: ir.Condition, bound: Bound) -> int:
         """A literal that is true just when the condition is."""
         parts = self.program.parts
         match node:
-            case m.All(items):
+            case ir.All(items):
                 return self._all([self.literal(item, bound) for item in items])
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 self._spend(comb(len(items), least))
                 return self._any(
                     [self._all(some) for some in combinations([self.literal(i, bound) for i in items], least)]
                 )
-            case m.Unless(condition, exception):
+            case ir.Unless(condition, exception):
                 return self._all([self.literal(condition, bound), -self.some(exception, bound)])
-            case m.Consistent(literal, negated):
+            case ir.Consistent(literal, negated):
                 return -self.true if negated else self.literal(literal, bound)
-            case m.Stored():
+            case ir.Stored():
                 return self.true
-            case m.Comparison(
-                "=" | "!=" as operator, m.Read(slot, arguments), m.Constant() | m.Variable() as named
-            ) if self._varies(slot) and self.attributes[slot].kind != m.YES_NO:
-                return self.literal(m.Literal(slot, arguments, named, operator == "!="), bound)
-            case m.Literal(slot, arguments, value, negated) if self._varies(slot):
-                key = m.pack(parts.arguments(self.store, arguments, bound))
+            case ir.Comparison(
+                "=" | "!=" as operator, ir.Read(slot, arguments), ir.Constant() | ir.Variable() as named
+            ) if self._varies(slot) and self.attributes[slot].kind != ir.YES_NO:
+                return self.literal(ir.Literal(slot, arguments, named, operator == "!="), bound)
+            case ir.Literal(slot, arguments, value, negated) if self._varies(slot):
+                key = ir.pack(parts.arguments(self.store, arguments, bound))
                 atom = self._atom(slot, key, parts.value(self.store, value, bound)[0] if value else YES)
                 return -atom if negated else atom
         cf = parts.cf(self.store, node, bound)
         if abs(cf) > self.program.threshold or (
-            type(node) is m.Literal and self.attributes[node.slot].role == m.ENTITY
+            type(node) is ir.Literal and self.attributes[node.slot].role == ir.ENTITY
         ):
             return self.true if cf > self.program.threshold else -self.true
         # What is unknown may be either, but it and its negation are one proposition.
-        ground = substitute(node, {name: m.Constant(value) for name, value in bound.items()})
+        ground = substitute(node, {name: ir.Constant(value) for name, value in bound.items()})
         this, opposite = repr(ground), repr(negate(ground))
         return self._atom(0, this) if this < opposite else -self._atom(0, opposite)
 
     def finished(self) -> list[list[int]]:
         """Add what is given, and that an attribute has one value."""
-        rivals: dict[tuple[int, m.Key], list[Any]] = {}
+        rivals: dict[tuple[int, ir.Key], list[Any]] = {}
         for slot, key, value in [name for name in self.atoms if name[0]]:
             rivals.setdefault(
-                (slot, key), list(self.attributes[slot].values if self.attributes[slot].kind == m.ONE_OF else ())
+                (slot, key), list(self.attributes[slot].values if self.attributes[slot].kind == ir.ONE_OF else ())
             )
             if value not in rivals[slot, key]:
                 rivals[slot, key].append(value)
         for (slot, key), values in rivals.items():
             atoms, attribute = [self._atom(slot, key, value) for value in values], self.attributes[slot]
             self.clauses += ([-a, -b] for a, b in combinations(atoms, 2))
-            if attribute.kind == m.ONE_OF:
+            if attribute.kind == ir.ONE_OF:
                 self.clauses.append(atoms[: len(attribute.values)])
             if answer := self.store.given(slot).get(key):
                 cell = self.program.procedure(slot).given_cell(answer)

@@ -14,7 +14,7 @@ from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import certainty, detail_of
 from educe.compiler.clauses import Use
 from educe.errors import LimitError
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.walking import substitute
 from educe.limits import limit_setting
@@ -24,7 +24,7 @@ from educe.tms.wellfounded import Atom
 MAX_EXTENSIONS = 100
 MAX_TRIALS = 10_000
 
-Holding = tuple[int, m.Key, Any, bool]  # an attribute, its arguments, a value, and whether it is believed
+Holding = tuple[int, ir.Key, Any, bool]  # an attribute, its arguments, a value, and whether it is believed
 Default = str  # what would block a default, with its variables filled in
 
 
@@ -35,7 +35,7 @@ class _Search:
         self.store, self.program = self.engine.store, engine.program
         self.store.hooks = self._stands
         self.pins: dict[Default, bool] = {}
-        self.nodes: dict[Default, tuple[m.Condition, dict[str, Any]]] = {}
+        self.nodes: dict[Default, tuple[ir.Condition, dict[str, Any]]] = {}
         self.users: dict[Default, list[Atom]] = {}
         self.seen: list[Default] | None = None
         self.trials = 0
@@ -46,12 +46,12 @@ class _Search:
         node, bound = self.nodes[default]
         return self.program.parts.cf(self.store, node, bound, possible) != 0.0
 
-    def _stands(self, node: m.Condition, names: tuple[str, ...], values: tuple[Any, ...], possible: bool) -> bool:
+    def _stands(self, node: ir.Condition, names: tuple[str, ...], values: tuple[Any, ...], possible: bool) -> bool:
         default = self._names.get((id(node), values))
         if default is None:
             # Rules that have the same exception share its pin.
-            ground = substitute(node, {name: m.Constant(value) for name, value in zip(names, values, strict=True)})
-            default = self._names[id(node), values] = repr(ground[1] if type(ground) is m.Unless else ground[:1])
+            ground = substitute(node, {name: ir.Constant(value) for name, value in zip(names, values, strict=True)})
+            default = self._names[id(node), values] = repr(ground[1] if type(ground) is ir.Unless else ground[:1])
         if default in self.pins:
             return self.pins[default]
         self.nodes.setdefault(default, (node, dict(zip(names, values, strict=True))))
@@ -111,7 +111,7 @@ class _Search:
         links: dict[Atom, list[Atom]] = {(slot, key): [] for slot, keys in store.doubts.items() for key in keys}
         for slot, key in links:
             for reader in self.program.attributes[slot].readers:
-                touched: dict[m.Key, None] = {}
+                touched: dict[ir.Key, None] = {}
                 self.program.procedure(reader).follow(store, slot, [key], touched)
                 for other in touched.keys() & store.doubts.get(reader, set()):
                     links[slot, key].append((reader, other))
@@ -124,7 +124,7 @@ class _Search:
 
     def _in_loop(self, atom: Atom) -> bool:
         group = self.program.attributes[atom[0]].group
-        return group >= 0 and self.program.model.groups[group].kind != m.ACYCLIC
+        return group >= 0 and self.program.rulebase.groups[group].kind != ir.ACYCLIC
 
     def solve(self, part: list[Atom], cap: int) -> list[list[Holding]]:
         """What holds in each of a part's stable states, up to `cap` of them."""
@@ -138,7 +138,7 @@ class _Search:
         undecided = [
             (slot, key, value)
             for slot, key in part
-            if attributes[slot].role <= m.MEMBER and (detail := detail_of(self.store.get(slot, key)))
+            if attributes[slot].role <= ir.MEMBER and (detail := detail_of(self.store.get(slot, key)))
             for value, (low, high) in detail.bounds.items()
             if value is not None and (low <= threshold < high or low < -threshold <= high)
         ]
@@ -149,7 +149,7 @@ class _Search:
                 [
                     (slot, key, value, cf > 0)
                     for (slot, key, value), cf in zip(undecided, cfs, strict=True)
-                    if cf > threshold or (cf < -threshold and attributes[slot].kind == m.YES_NO)
+                    if cf > threshold or (cf < -threshold and attributes[slot].kind == ir.YES_NO)
                 ]
             )
         for default in list(self.pins):

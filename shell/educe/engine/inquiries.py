@@ -6,13 +6,13 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.tms.jtms import Engine
 
 VALUE, ANY, ANOTHER, FIRST = range(4)
 
 
-class Want(NamedTuple):
+class Inquiry(NamedTuple):
     """An attribute's value; whether there is any instance of an entity, or another; or a first instance,
     which is made without asking. For an entity, `arguments` holds the parent, if it has one."""
 
@@ -24,9 +24,9 @@ class Want(NamedTuple):
 class Trail(NamedTuple):
     """A rule that waits for what `inner` wants."""
 
-    clause: m.Clause
+    clause: ir.Clause
     bound: dict[str, Any]
-    inner: Trail | Want | Link
+    inner: Trail | Inquiry | Link
     reason: str = ""  # where the clause is a model's: why it chose this evidence
 
     @property
@@ -40,24 +40,24 @@ class Trail(NamedTuple):
 class Link:
     """An attribute's first open question, which can move on without a change to the rules that wait for it."""
 
-    lead: Trail | Want
+    lead: Trail | Inquiry
 
 
-def unwind(lead: Trail | Want | Link) -> tuple[Want, list[Trail]]:
+def unwind(lead: Trail | Inquiry | Link) -> tuple[Inquiry, list[Trail]]:
     """The want, and the rules that wait for it, nearest first."""
     steps: list[Trail] = []
     while True:
         if type(lead) is Link:
             lead = lead.lead
         if type(lead) is not Trail:
-            assert type(lead) is Want
+            assert type(lead) is Inquiry
             return lead, steps[::-1]
         steps.append(lead)
         lead = lead.inner
 
 
-def is_offer(lead: Trail | Want | Link | None) -> bool:
-    return type(lead) is Want and lead.kind != VALUE
+def is_offer(lead: Trail | Inquiry | Link | None) -> bool:
+    return type(lead) is Inquiry and lead.kind != VALUE
 
 
 class Instances:
@@ -67,7 +67,7 @@ class Instances:
         # By entity and parent: True while more are to be offered, False once they have been declined.
         self.offers: dict[tuple[int, tuple[Any, ...]], bool] = {}
 
-    def visit(self, engine: Engine, entity: m.Attribute, parent: Any) -> Iterator[tuple[Any, ...] | Want]:
+    def visit(self, engine: Engine, entity: ir.Attribute, parent: Any) -> Iterator[tuple[Any, ...] | Inquiry]:
         """Each instance's arguments, in the order given, and each offer of more where it falls due.
 
         A `parent` of None stands for every parent.
@@ -76,21 +76,21 @@ class Instances:
         by_parent: dict[tuple[Any, ...], list[tuple[Any, ...]]] = {}
         for key, cell in engine.store.items(entity.slot):
             if cell > threshold:
-                by_parent.setdefault(m.unpack(key)[1:], []).append(m.unpack(key))
+                by_parent.setdefault(ir.unpack(key)[1:], []).append(ir.unpack(key))
         if not entity.parent or parent is not None:
             yield from self._family(entity, (parent,) if entity.parent else (), by_parent)
             return
         for event in self.visit(engine, engine.program.attributes[entity.parent], None):
-            yield from [event] if type(event) is Want else self._family(entity, event[:1], by_parent)
+            yield from [event] if type(event) is Inquiry else self._family(entity, event[:1], by_parent)
         for orphans in by_parent.values():
             yield from orphans
 
     def _family(
-        self, entity: m.Attribute, parent: tuple[Any, ...], by_parent: dict[tuple[Any, ...], list[tuple[Any, ...]]]
-    ) -> Iterator[tuple[Any, ...] | Want]:
+        self, entity: ir.Attribute, parent: tuple[Any, ...], by_parent: dict[tuple[Any, ...], list[tuple[Any, ...]]]
+    ) -> Iterator[tuple[Any, ...] | Inquiry]:
         children, offer = by_parent.pop(parent, []), self.offers.get((entity.slot, parent))
         yield from children
         if not children and offer is not False:
-            yield Want(ANY if entity.ask_any else FIRST, entity.slot, parent)
+            yield Inquiry(ANY if entity.ask_any else FIRST, entity.slot, parent)
         elif offer and entity.ask:
-            yield Want(ANOTHER, entity.slot, parent)
+            yield Inquiry(ANOTHER, entity.slot, parent)

@@ -13,9 +13,9 @@ from typing import Any
 from educe.calculus.certainty import SLACK, detail_of, evidence, net
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
-from educe.engine.inquiries import VALUE, Instances, Link, Trail, Want, is_offer
+from educe.engine.inquiries import VALUE, Inquiry, Instances, Link, Trail, is_offer
 from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Lead, Prospect, Prospects, Walk
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, mentioned, parts, walk
 from educe.tms.jtms import Engine
 
@@ -47,25 +47,25 @@ class Interview:
         self._standing.clear()
         self._waiting.clear()
 
-    def note_answer(self, want: Want) -> None:
-        self._suspect.append((want.slot, want.arguments))
+    def note_answer(self, inquiry: Inquiry) -> None:
+        self._suspect.append((inquiry.slot, inquiry.arguments))
 
-    def next(self) -> tuple[Trail | Want | Link, m.Goal] | None:
+    def next(self) -> tuple[Trail | Inquiry | Link, ir.Goal] | None:
         """The next question, and the goal that it serves."""
         self._review()
-        model, doubt = self.program.model, None
-        for until in model.until:
+        rulebase, doubt = self.program.rulebase, None
+        for until in rulebase.until:
             if self.program.parts.cf(self.store, until, {}) > self.program.threshold:
                 doubt = self._drive(self._defaults(until))
                 if doubt is None:
                     return None
-        goals = [*model.goals, *(m.Goal(slot, ()) for slot in model.advice)]
+        goals = [*rulebase.goals, *(ir.Goal(slot, ()) for slot in rulebase.advice)]
         for goal in goals:
             if lead := self._drive(self._goal(goal)):
                 return lead, goal
         return (doubt, goals[0]) if doubt else None
 
-    def is_open(self, condition: m.Condition, expressions: Sequence[m.Expression], bound: Bound) -> bool:
+    def is_open(self, condition: ir.Condition, expressions: Sequence[ir.Expression], bound: Bound) -> bool:
         """Whether a question could still change that the condition is believed, or the value of an expression."""
         self._review()
         prospects, threshold = self.prospects, self.program.threshold
@@ -154,22 +154,22 @@ class Interview:
         self._loop_hits += 1
         self.prospects.glimpses += 1
         attribute = self.attributes[target[0]]
-        groups = self.program.model.groups
-        by_default = attribute.members or (attribute.group >= 0 and groups[attribute.group].kind == m.DEFAULT_LOOP)
+        groups = self.program.rulebase.groups
+        by_default = attribute.members or (attribute.group >= 0 and groups[attribute.group].kind == ir.DEFAULT_LOOP)
         return PENDING if by_default else None
 
-    def _goal(self, goal: m.Goal) -> Walk:
+    def _goal(self, goal: ir.Goal) -> Walk:
         attribute = self.attributes[goal.slot]
-        if attribute.role == m.ADVICE:
+        if attribute.role == ir.ADVICE:
             return (yield from self._advice(attribute))
-        read = m.Read(goal.slot, goal.arguments)
+        read = ir.Read(goal.slot, goal.arguments)
         prospects = self.prospects
         found = yield from prospects.search(*self.askability.goal_plan(goal), {}, None, partial(prospects.seek, read))
         if is_offer(found.lead) and (yield from prospects.hopeless(goal.slot, [])) is FAILED:
             return SETTLED
         return found
 
-    def _advice(self, attribute: m.Attribute) -> Walk:
+    def _advice(self, attribute: ir.Attribute) -> Walk:
         def holes(bound: Bound) -> Walk:
             for part in attribute.template:
                 if not isinstance(part, str) and (found := (yield from self.prospects.expression(part, bound))).lead:
@@ -188,24 +188,24 @@ class Interview:
         )
         question = None
         if None not in arguments:
-            key = m.pack(arguments)
+            key = ir.pack(arguments)
             answers = [self.store.given(member.slot).get(key) for member in members]
             if answers[0] and all(map(self.program.procedure(members[0].slot).settles, answers)):
                 return SETTLED
             if (
                 attribute.ask
-                and attribute.role != m.ENTITY
+                and attribute.role != ir.ENTITY
                 and (slot, key) not in self.answered
                 and 0 not in answers
                 and () not in answers
             ):
-                question = Prospect(-1.0, 1.0, Want(VALUE, slot, arguments))
+                question = Prospect(-1.0, 1.0, Inquiry(VALUE, slot, arguments))
         if question and attribute.ask_first:
             return question
         clauses = attribute.clauses or sorted(
             (c for member in members for c in member.clauses), key=lambda c: c.rule.pos
         )
-        if clauses and (attribute.members or self.program.model.groups[attribute.group].kind != m.ACYCLIC):
+        if clauses and (attribute.members or self.program.rulebase.groups[attribute.group].kind != ir.ACYCLIC):
             self.prospects.glimpses += 1  # its next rule may lead back to it, so its lead cannot stand
         hits = self._loop_hits
         for position in range(self.progress.get(target, 0), len(clauses)):
@@ -214,72 +214,72 @@ class Interview:
                 return Prospect(-1.0, 1.0, Trail(clauses[position], found.bound or {}, found.lead))
             if hits == self._loop_hits:
                 self.progress[target] = position + 1
-        if question and not (clauses and any(self._known(member, m.pack(arguments)) for member in members)):
+        if question and not (clauses and any(self._known(member, ir.pack(arguments)) for member in members)):
             return question
         return SETTLED
 
-    def _known(self, attribute: m.Attribute, key: m.Key) -> bool:
+    def _known(self, attribute: ir.Attribute, key: ir.Key) -> bool:
         """Whether rules make it known. A default applies only after the question."""
         cell, threshold = self.store.get(attribute.slot, key), self.program.threshold
-        either_way = attribute.kind == m.YES_NO and attribute.role != m.MEMBER
+        either_way = attribute.kind == ir.YES_NO and attribute.role != ir.MEMBER
         if (detail := detail_of(cell)) and detail.assumed:
             cfs = [net(found, found) for found in evidence(cell).values() if not detail.bounds]
         else:
             cfs = [cell[1] if type(cell) is tuple else cell]
         return any(cf > threshold or (either_way and cf < -threshold) for cf in cfs)
 
-    def _clause(self, clause: m.Clause, arguments: tuple[Any, ...]) -> Walk:
+    def _clause(self, clause: ir.Clause, arguments: tuple[Any, ...]) -> Walk:
         if not clause.variables and not clause.arguments and (flags := self.askability.flags(clause)):
             return self.prospects.flags(flags)
         return self._any_clause(clause, arguments)
 
-    def _any_clause(self, clause: m.Clause, arguments: tuple[Any, ...]) -> Walk:
+    def _any_clause(self, clause: ir.Clause, arguments: tuple[Any, ...]) -> Walk:
         bound = unify(clause.arguments, arguments, {})
         if bound is None:
             return SETTLED
         items, available = self.askability.clause_plan(clause)
         for node, value in zip(clause.arguments, arguments, strict=True):
-            if value is not None and type(node) not in (m.Variable, m.Constant):
-                items = [(frozenset(mentioned(node)), m.Comparison("=", node, m.Constant(value))), *items]
-        points = clause.value if type(clause.value) is m.Points else None
+            if value is not None and type(node) not in (ir.Variable, ir.Constant):
+                items = [(frozenset(mentioned(node)), ir.Comparison("=", node, ir.Constant(value))), *items]
+        points = clause.value if type(clause.value) is ir.Points else None
         then = None if points is None else lambda each: self.prospects.expression(points, each)
         return (yield from self.prospects.search(items, available, bound, 2.0, then, 0.0 if clause.term else None))
 
-    def _defaults(self, condition: m.Condition) -> Walk:
+    def _defaults(self, condition: ir.Condition) -> Walk:
         """The first open question of a default that a believed condition rests on.
 
         A rule that counts what is known so far, or reads `unknown`, relies on an absence just as a default does.
         """
         own = set(map(id, walk([condition])))
         store, run = self.store, self.program.parts
-        waiting: list[tuple[m.Node, Bound]] = [(condition, each) for each in run.bindings(store, condition, {})]
+        waiting: list[tuple[ir.Node, Bound]] = [(condition, each) for each in run.bindings(store, condition, {})]
         seen = set()
         while waiting:
             node, bound = waiting.pop()
             found = SETTLED
-            if type(node) is m.Unless:
+            if type(node) is ir.Unless:
                 found = yield from self.prospects.exception(node.exception, bound)
                 waiting.append((node.condition, bound))
-            elif type(node) is m.Consistent:
+            elif type(node) is ir.Consistent:
                 found = yield from self.prospects.seek(node.literal, bound)
-            elif type(node) is m.Known and node.negated and id(node) not in own:
+            elif type(node) is ir.Known and node.negated and id(node) not in own:
                 found = yield from self.prospects.condition(node, bound)
-            elif type(node) is m.Query:
+            elif type(node) is ir.Query:
                 continue
-            elif type(node) is m.Aggregate:
+            elif type(node) is ir.Aggregate:
                 if id(node) not in own:
                     found = yield from self.prospects.expression(node, bound)
                 each_binding = run.bindings(store, node.where, bound)
                 waiting += ((part, each) for each in each_binding for part in parts(node))
-            elif isinstance(node, m.Read | m.Literal):
+            elif isinstance(node, ir.Read | ir.Literal):
                 arguments = run.arguments(store, node.arguments, bound)
                 if None in arguments or (node.slot, arguments) in seen:
                     continue
                 seen.add((node.slot, arguments))
-                if (detail := detail_of(store.get(node.slot, m.pack(arguments)))) and detail.assumed:
+                if (detail := detail_of(store.get(node.slot, ir.pack(arguments)))) and detail.assumed:
                     found = yield from self.prospects.seek(node, bound)
                 waiting += self._support(node.slot, arguments)
-            elif type(node) is m.AtLeast:
+            elif type(node) is ir.AtLeast:
                 waiting += ((item, bound) for item in node.items if run.cf(store, item, bound) > self.program.threshold)
             else:
                 waiting += ((part, bound) for part in parts(node))
@@ -287,8 +287,8 @@ class Interview:
                 return found
         return SETTLED
 
-    def _support(self, slot: int, arguments: tuple[Any, ...]) -> Iterator[tuple[m.Node, Bound]]:
-        if not self.program.procedure(slot).settles(self.store.given(slot).get(m.pack(arguments))):
+    def _support(self, slot: int, arguments: tuple[Any, ...]) -> Iterator[tuple[ir.Node, Bound]]:
+        if not self.program.procedure(slot).settles(self.store.given(slot).get(ir.pack(arguments))):
             for clause in self.attributes[slot].clauses:
                 for firing in self.program.parts.firings(self.store, clause, arguments):
                     yield from ((node, firing.bound) for node in (clause.premise, *head(clause)))

@@ -15,14 +15,14 @@ from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
-from educe.engine.inquiries import Instances, Link, Trail, Want, is_offer
-from educe.language.ir import rulebase as m
+from educe.engine.inquiries import Inquiry, Instances, Link, Trail, is_offer
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
 from educe.language.ir.walking import parts
 from educe.tms.jtms import Engine
 
 Bound = dict[str, Any]
-Lead = Trail | Want | Link | None
+Lead = Trail | Inquiry | Link | None
 Walk = Generator[tuple[int, tuple[Any, ...]], Any, "Prospect"]
 Then = Callable[[Bound], Walk] | None
 
@@ -60,42 +60,42 @@ class Prospects:
         self.askability, self.instances = askability, instances
         self.glimpses = 0  # counts the looks at beliefs that an answer may still change
 
-    def _now(self, condition: m.Condition, bound: Bound) -> Prospect:
+    def _now(self, condition: ir.Condition, bound: Bound) -> Prospect:
         cf = self.parts.cf(self.store, condition, bound)
         return Prospect(cf, max(cf, self.parts.cf(self.store, condition, bound, True)) if self.store.doubts else cf)
 
     def attribute(self, slot: int, arguments: tuple[Any, ...]) -> Walk:
         return Prospect(-1.0, 1.0, (yield slot, arguments))
 
-    def seek(self, node: m.Read | m.Literal | Scan, bound: Bound) -> Walk:
+    def seek(self, node: ir.Read | ir.Literal | Scan, bound: Bound) -> Walk:
         if not self.askability.leads_to_question(node.slot):
             return SETTLED
         lead = yield (node.slot, self.parts.arguments(self.store, node.arguments, bound) if node.arguments else ())
         return SETTLED if lead is None else OPEN if lead is PENDING else Prospect(-1.0, 1.0, lead)
 
-    def condition(self, node: m.Condition, bound: Bound, floor: float = -2.0, ceiling: float = 2.0) -> Walk:
+    def condition(self, node: ir.Condition, bound: Bound, floor: float = -2.0, ceiling: float = 2.0) -> Walk:
         match node:
-            case m.Literal():
+            case ir.Literal():
                 found = yield from self.seek(node, bound)
-            case m.All(items):
+            case ir.All(items):
                 return (yield from self.all_of(items, bound, floor, ceiling))
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 prospects = []
                 for item in items:
                     excluded = bound and _is_for_another(item, bound)
                     prospects.append(DENIED if excluded else (yield from self.condition(item, bound, floor, ceiling)))
                 return _combine(least, prospects, floor, ceiling)
-            case m.Unless():
+            case ir.Unless():
                 return (yield from self._unless(node, bound, floor, ceiling))
-            case m.Comparison():
+            case ir.Comparison():
                 found = yield from self._comparison(node, bound)
-            case m.Known(subject) if not isinstance(subject, m.Condition):
+            case ir.Known(subject) if not isinstance(subject, ir.Condition):
                 found = yield from self.expression(subject, bound)
             case _:
                 found = yield from self._any_part(parts(node), bound)
         return found if found.low < found.high else self._now(node, bound)
 
-    def all_of(self, items: Sequence[m.Condition], bound: Bound, floor: float, ceiling: float) -> Walk:
+    def all_of(self, items: Sequence[ir.Condition], bound: Bound, floor: float, ceiling: float) -> Walk:
         prospects = []
         for item in items:
             prospect = yield from self.condition(item, bound, floor, ceiling)
@@ -104,7 +104,7 @@ class Prospects:
             prospects.append(prospect)
         return _combine(len(items), prospects, floor, ceiling)
 
-    def flags(self, literals: Sequence[m.Literal]) -> Walk:
+    def flags(self, literals: Sequence[ir.Literal]) -> Walk:
         """`all_of`, for a premise of ground literals, without a walk for each."""
         first = None
         for literal in literals:
@@ -119,7 +119,7 @@ class Prospects:
             first = first or (None if lead is PENDING else lead)
         return Prospect(-1.0, 1.0, first)
 
-    def _unless(self, node: m.Unless, bound: Bound, floor: float, ceiling: float) -> Walk:
+    def _unless(self, node: ir.Unless, bound: Bound, floor: float, ceiling: float) -> Walk:
         own = yield from self.condition(node.condition, bound, floor, ceiling)
         if max(own.high, 0.0) <= floor or own.low == own.high == 0.0:
             return Prospect(min(own.low, 0.0), max(own.high, 0.0))
@@ -130,18 +130,18 @@ class Prospects:
             return own
         return Prospect(min(own.low, 0.0), max(own.high, 0.0), own.lead or exception.lead)
 
-    def exception(self, node: m.Condition, bound: Bound) -> Walk:
+    def exception(self, node: ir.Condition, bound: Bound) -> Walk:
         """Only whether it is believed matters."""
         floor, ceiling = self.threshold, self.threshold + SLACK
         prospects = []
-        for item in node.items if type(node) is m.AtLeast and node.least == 1 else (node,):
+        for item in node.items if type(node) is ir.AtLeast and node.least == 1 else (node,):
             prospects.append((yield from self.search(*self.askability.plan(item, bound), bound, ceiling)))
         return _combine(1, prospects, floor, ceiling)
 
-    def _any_part(self, nodes: Sequence[m.Node], bound: Bound) -> Walk:
+    def _any_part(self, nodes: Sequence[ir.Node], bound: Bound) -> Walk:
         result = SETTLED
         for node in nodes:
-            if isinstance(node, m.Condition):
+            if isinstance(node, ir.Condition):
                 found = yield from self.condition(node, bound)
             else:
                 found = yield from self.expression(node, bound)
@@ -150,23 +150,23 @@ class Prospects:
             result = OPEN if found is OPEN else result
         return result
 
-    def expression(self, node: m.Expression, bound: Bound) -> Walk:
+    def expression(self, node: ir.Expression, bound: Bound) -> Walk:
         """SETTLED if no answer can change it, and FAILED if besides it is unknown."""
         match node:
-            case m.Constant() | m.Variable():
+            case ir.Constant() | ir.Variable():
                 return SETTLED
-            case m.Arithmetic(_, operands) | m.Call(_, operands):
+            case ir.Arithmetic(_, operands) | ir.Call(_, operands):
                 found = yield from self._operands(operands, bound)
-            case m.Read():
+            case ir.Read():
                 found = yield from self.seek(node, bound)
-            case m.Aggregate(_, expression, where):
+            case ir.Aggregate(_, expression, where):
                 found = yield from self.search(
                     *self.askability.plan(where, bound), bound, None, lambda each: self.expression(expression, each)
                 )
                 found = Prospect(-1.0, 1.0, found.lead) if found.lead else SETTLED
-            case m.Query():
+            case ir.Query():
                 found = yield from self._query(node, bound)
-            case m.Points(points, items):
+            case ir.Points(points, items):
                 for item in items:
                     if (found := (yield from self._item(item, bound))).lead:
                         return Prospect(-1.0, 1.0, found.lead)
@@ -177,7 +177,7 @@ class Prospects:
             return FAILED
         return found
 
-    def _query(self, node: m.Query, bound: Bound) -> Walk:
+    def _query(self, node: ir.Query, bound: Bound) -> Walk:
         """A model ranks its evidence, and the first that still has a question open gets it."""
         if not self.askability.leads_to_question(node.model.slot):
             return SETTLED
@@ -188,15 +188,15 @@ class Prospects:
         except arithmetic.FAILURES:
             return SETTLED
         for slot, reason in ranked:
-            if lead := (yield from self.seek(m.Read(slot, node.model.arguments), bound)).lead:
+            if lead := (yield from self.seek(ir.Read(slot, node.model.arguments), bound)).lead:
                 return Prospect(-1.0, 1.0, Trail(self.program.attributes[node.model.slot].clauses[0], {}, lead, reason))
         return SETTLED
 
-    def _item(self, item: m.Condition, bound: Bound) -> Walk:
+    def _item(self, item: ir.Condition, bound: Bound) -> Walk:
         """To a score, an item is only believed, disbelieved or neither."""
         return self.condition(item, bound, -self.threshold - SLACK, self.threshold + SLACK)
 
-    def _operands(self, operands: Sequence[m.Expression], bound: Bound) -> Walk:
+    def _operands(self, operands: Sequence[ir.Expression], bound: Bound) -> Walk:
         """One operand that is sure to be unknown spares the questions of the others."""
         result = SETTLED
         for operand in operands:
@@ -207,21 +207,21 @@ class Prospects:
                 result = found
         return result
 
-    def _comparison(self, node: m.Comparison, bound: Bound) -> Walk:
+    def _comparison(self, node: ir.Comparison, bound: Bound) -> Walk:
         found = yield from self._operands((node.left, node.right), bound)
         for side, other in ((node.left, node.right), (node.right, node.left)) if found.lead else ():
-            if type(side) is m.Read and (yield from self._band_is_sure(node, side, other, bound)) is SETTLED:
+            if type(side) is ir.Read and (yield from self._band_is_sure(node, side, other, bound)) is SETTLED:
                 return SETTLED
         return found
 
-    def _band_is_sure(self, node: m.Comparison, side: m.Read, other: m.Expression, bound: Bound) -> Walk:
+    def _band_is_sure(self, node: ir.Comparison, side: ir.Read, other: ir.Expression, bound: Bound) -> Walk:
         """SETTLED if the side is a score, and the comparison comes out the same however its open items do."""
         attribute, store, threshold = self.program.attributes[side.slot], self.store, self.threshold
-        if attribute.role != m.SCORE or len(attribute.clauses) != 1 or attribute.ask or store.doubts:
+        if attribute.role != ir.SCORE or len(attribute.clauses) != 1 or attribute.ask or store.doubts:
             return OPEN
         clause = attribute.clauses[0]
         inner = unify(clause.arguments, self.parts.arguments(store, side.arguments, bound), {})
-        if inner is None or inner.keys() != set(clause.variables) or type(clause.value) is not m.Points:
+        if inner is None or inner.keys() != set(clause.variables) or type(clause.value) is not ir.Points:
             return OPEN
         if (yield from self._operands(clause.value.points, inner)) is not SETTLED:
             return OPEN
@@ -246,7 +246,7 @@ class Prospects:
 
     def search(
         self,
-        items: Sequence[tuple[frozenset[str], m.Condition]],
+        items: Sequence[tuple[frozenset[str], ir.Condition]],
         available: Sequence[Binder],
         bound: Bound,
         ceiling: float | None = 2.0,
@@ -288,7 +288,7 @@ class Prospects:
         own = attributes[slot]
         whole = attributes[own.owner]
         said = whole.ask or whole.closed or whole.default is not None or self.store.given(slot)
-        if said or own.role not in (m.PLAIN, m.MEMBER) or slot in path or len(path) > _DEEPEST:
+        if said or own.role not in (ir.PLAIN, ir.MEMBER) or slot in path or len(path) > _DEEPEST:
             return OPEN
         for member in own.members.values():
             if (yield from self.hopeless(member, path)) is not FAILED:
@@ -300,16 +300,16 @@ class Prospects:
                 return OPEN
         return FAILED
 
-    def _any_hopeless(self, items: Sequence[tuple[frozenset[str], m.Condition]], path: list[int]) -> Walk:
+    def _any_hopeless(self, items: Sequence[tuple[frozenset[str], ir.Condition]], path: list[int]) -> Walk:
         for needs, item in items:
-            if needs and type(item) is m.Literal and (yield from self.hopeless(item.slot, path)) is FAILED:
+            if needs and type(item) is ir.Literal and (yield from self.hopeless(item.slot, path)) is FAILED:
                 return FAILED
         return OPEN
 
     def _branch(
         self,
         binder: Binder,
-        items: Sequence[tuple[frozenset[str], m.Condition]],
+        items: Sequence[tuple[frozenset[str], ir.Condition]],
         available: Sequence[Binder],
         bound: Bound,
         ceiling: float | None,
@@ -337,7 +337,7 @@ class Prospects:
             return Prospect(-1.0, 1.0, found.lead, bound)
         result = OPEN if found is OPEN else FAILED
         for each in self._bindings(binder, bound):
-            if type(each) is Want:
+            if type(each) is Inquiry:
                 return _best(result, Prospect(-1.0, 1.0, each, bound))
             assert isinstance(each, dict)
             result = _best(result, (yield from self.search(items, available, each, ceiling, then, floor)))
@@ -345,13 +345,13 @@ class Prospects:
                 break
         return result
 
-    def _bindings(self, binder: Binder, bound: Bound) -> Generator[Bound | Want, None, None]:
+    def _bindings(self, binder: Binder, bound: Bound) -> Generator[Bound | Inquiry, None, None]:
         entity = self.program.attributes[binder.slot if type(binder) is Scan else 0]
-        if type(binder) is Scan and entity.role == m.ENTITY:
+        if type(binder) is Scan and entity.role == ir.ENTITY:
             child, *parent = self.parts.arguments(self.store, binder.arguments, bound)
             if child is None:
                 for event in self.instances.visit(self.engine, entity, parent[0] if parent else None):
-                    each = event if type(event) is Want else unify(binder.arguments, event, bound)
+                    each = event if type(event) is Inquiry else unify(binder.arguments, event, bound)
                     if each is not None:
                         yield each
                 return
@@ -359,25 +359,25 @@ class Prospects:
             yield from self._instances_to_ask(binder, bound)
         yield from self.parts.candidates(self.store, binder, bound)
 
-    def _instances_to_ask(self, scan: Scan, bound: Bound) -> Generator[Bound | Want, None, None]:
+    def _instances_to_ask(self, scan: Scan, bound: Bound) -> Generator[Bound | Inquiry, None, None]:
         """A variable in an entity's place may be asked about for each instance."""
         attributes = self.program.attributes
         attribute = attributes[scan.slot]
         if not attributes[attribute.owner].ask:
             return
         for argument, slot in zip(scan.arguments, attribute.entities, strict=False):
-            if slot and type(argument) is m.Variable and argument.name not in bound:
+            if slot and type(argument) is ir.Variable and argument.name not in bound:
                 for event in self.instances.visit(self.engine, attributes[slot], None):
-                    yield event if type(event) is Want else {**bound, argument.name: event[0]}
+                    yield event if type(event) is Inquiry else {**bound, argument.name: event[0]}
                 return
 
 
-def _is_for_another(item: m.Condition, bound: Bound) -> bool:
+def _is_for_another(item: ir.Condition, bound: Bound) -> bool:
     """A variable over an `any of` makes an `or` with a branch for each value, and only one is worth a walk."""
-    test: Any = item.items[0] if type(item) is m.All and item.items else None
-    if type(test) is not m.Comparison or test.operator != "=":
+    test: Any = item.items[0] if type(item) is ir.All and item.items else None
+    if type(test) is not ir.Comparison or test.operator != "=":
         return False
-    if type(test.left) is not m.Variable or type(test.right) is not m.Constant:
+    if type(test.left) is not ir.Variable or type(test.right) is not ir.Constant:
         return False
     return type(value := bound.get(test.left.name)) is str and value != test.right.value
 

@@ -12,11 +12,11 @@ from educe.compiler.parts import unify
 from educe.explain.data import Condition, RuleNote
 from educe.explain.wording import Bound, Words, is_implied, rule_title, visible
 from educe.families.protocol import briefly
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, negate, own_variables, parts, walk
 from educe.limits import limit_setting
 
-Node = tuple[int, m.Key, Any]  # an attribute, its arguments, and a value (None for yes/no, or for no value)
+Node = tuple[int, ir.Key, Any]  # an attribute, its arguments, and a value (None for yes/no, or for no value)
 
 MAX_CASES = 1000  # of an aggregate, whose own CF does not depend on them
 
@@ -42,18 +42,18 @@ class Dissector:
         self.words, self.store, self.program = words, words.store, words.program
         self.parts, self.threshold, self.attributes = (words.program.parts, words.program.threshold, words.attributes)
         self.link = link
-        self.circular: Callable[[int, m.Key], bool] | None = None
+        self.circular: Callable[[int, ir.Key], bool] | None = None
         self._reads: dict[tuple[int, tuple[Any, ...]], Condition] = {}
 
-    def rule(self, rule: m.Rule) -> RuleNote:
+    def rule(self, rule: ir.Rule) -> RuleNote:
         place = f" ({rule.place})" if rule.place and not rule.place.rpartition(":")[0].endswith((".kb", ">")) else ""
         return RuleNote(rule.name, rule_title(rule) + place, rule.description, rule.source)
 
-    def _linked(self, read: m.Read | m.Literal, bound: Bound, value: Any) -> str | None:
+    def _linked(self, read: ir.Read | ir.Literal, bound: Bound, value: Any) -> str | None:
         arguments = self.parts.arguments(self.store, read.arguments, bound)
-        return self.link((read.slot, m.pack(arguments), value)) if self.link and None not in arguments else None
+        return self.link((read.slot, ir.pack(arguments), value)) if self.link and None not in arguments else None
 
-    def whole(self, node: m.Condition, bound: Bound) -> Condition:
+    def whole(self, node: ir.Condition, bound: Bound) -> Condition:
         """A condition that may have variables of its own, meaning "for some"."""
         if own_variables(node) <= bound.keys():
             return self.condition(node, bound)
@@ -61,46 +61,46 @@ class Dissector:
         cf = max((case.cf for case in cases), default=0.0)
         return Condition("some", self.words.condition(node, bound), cf, cases, note="" if cases else "for nothing")
 
-    def condition(self, node: m.Condition, bound: Bound) -> Condition:
+    def condition(self, node: ir.Condition, bound: Bound) -> Condition:
         node = self.words.matched(node, bound)
-        if type(node) is m.All:
+        if type(node) is ir.All:
             found = [self.condition(item, bound) for item in visible(node.items)]
             cf = min((part.cf for part in found), default=1.0)
             return found[0] if len(found) == 1 else Condition("and", self.words.condition(node, bound), cf, found)
         text = self.words.condition(node, bound)
         match node:
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 found = [self.condition(item, bound) for item in items]
                 cf = sorted([-1.0, *(part.cf for part in found)])[-least]
                 for part in found:
                     part.used = part.used and (part.cf >= cf or cf <= self.threshold) and _sound(part)
                 return Condition("or" if least == 1 else "at least", text, cf, found, least=least)
-            case m.Unless():
+            case ir.Unless():
                 return self._unless(node, bound, text)
-            case m.Literal():
+            case ir.Literal():
                 return self._literal(node, bound, text)
         leaf = Condition(type(node).__name__.lower(), text, self.parts.cf(self.store, node, bound))
-        if type(node) is m.Consistent:
+        if type(node) is ir.Consistent:
             self._consistent(leaf, node.literal, bound)
         else:
             leaf.parts = self.values(parts(node), bound)
         return leaf
 
-    def _literal(self, node: m.Literal, bound: Bound, text: str) -> Condition:
+    def _literal(self, node: ir.Literal, bound: Bound, text: str) -> Condition:
         kind = "instance" if is_implied(node) else "not" if node.negated else "literal"
         leaf = Condition(kind, text, self.parts.cf(self.store, node, bound))
-        if self.circular and self.circular(node.slot, m.pack(self.parts.arguments(self.store, node.arguments, bound))):
+        if self.circular and self.circular(node.slot, ir.pack(self.parts.arguments(self.store, node.arguments, bound))):
             leaf.used, leaf.note = False, "not relied on, since it may rest on this very conclusion"
         else:
             value = self.parts.value(self.store, node.value, bound)[0] if node.value else None
             leaf.belief = self._linked(node, bound, value)
         return leaf
 
-    def _unless(self, node: m.Unless, bound: Bound, text: str) -> Condition:
+    def _unless(self, node: ir.Unless, bound: Bound, text: str) -> Condition:
         own, circular, self.circular = self.condition(node.condition, bound), self.circular, None
         items = (
             node.exception.items
-            if type(node.exception) is m.AtLeast and node.exception.least == 1
+            if type(node.exception) is ir.AtLeast and node.exception.least == 1
             else [node.exception]
         )
         cases = [self.whole(item, bound) for item in items]
@@ -117,56 +117,56 @@ class Dissector:
             found.assuming = list(dict.fromkeys(text for item in items for text in self._assumed(item, bound)))
         return found
 
-    def _assumed(self, exception: m.Condition, bound: Bound, expand: bool = True) -> list[str]:
+    def _assumed(self, exception: ir.Condition, bound: Bound, expand: bool = True) -> list[str]:
         """What is taken to be so, because an exception is neither believed nor disbelieved."""
         store, threshold = self.store, self.threshold
         if not own_variables(exception) <= bound.keys():
             return [self.words.none(exception, bound)]
         if abs(self.parts.cf(store, exception, bound)) > threshold:
             return []
-        if type(exception) is m.AtLeast and exception.least == 1:
+        if type(exception) is ir.AtLeast and exception.least == 1:
             return [text for item in exception.items for text in self._assumed(item, bound, expand)]
-        if type(exception) is m.Literal and self.attributes[exception.slot].role == m.APPLIES:
+        if type(exception) is ir.Literal and self.attributes[exception.slot].role == ir.APPLIES:
             arguments = self.parts.arguments(store, exception.arguments, bound)
             cases = ((c, unify(c.arguments, arguments, {})) for c in self.attributes[exception.slot].clauses if expand)
             return [text for c, inner in cases if inner is not None for text in self._assumed(c.premise, inner, False)]
         items = visible(conjuncts(exception))
         waiting = [item for item in items if self.parts.cf(store, item, bound) <= threshold]
-        if any(isinstance(item, m.Unless | m.Consistent) for item in waiting) or not waiting:
+        if any(isinstance(item, ir.Unless | ir.Consistent) for item in waiting) or not waiting:
             return []
         if len(items) > 1 and len(waiting) == 1:
             return self._assumed(waiting[0], bound, expand)
         return [" or ".join(self.words.condition(negate(item), bound, 1) for item in waiting)]
 
-    def _consistent(self, leaf: Condition, literal: m.Literal, bound: Bound) -> None:
+    def _consistent(self, leaf: Condition, literal: ir.Literal, bound: Bound) -> None:
         circular, self.circular = self.circular, None
         leaf.parts = [self.condition(literal, bound)]
         leaf.parts[0].used, self.circular = False, circular
         arguments = self.parts.arguments(self.store, literal.arguments, bound)
-        cell = self.store.get(literal.slot, m.pack(arguments))
+        cell = self.store.get(literal.slot, ir.pack(arguments))
         own = measures(cell, self.parts.value(self.store, literal.value, bound)[0] if literal.value else YES)
-        given = self.store.given(literal.slot).get(m.pack(arguments))
+        given = self.store.given(literal.slot).get(ir.pack(arguments))
         self_made = literal.slot in self.program.procedure(literal.slot).loop and not given
         if leaf.cf > 0 and (self_made or (own.disbelief if literal.negated else own.belief) <= self.threshold):
             leaf.assuming = [leaf.text]
 
-    def values(self, nodes: Iterable[m.Node], bound: Bound) -> list[Condition]:
+    def values(self, nodes: Iterable[ir.Node], bound: Bound) -> list[Condition]:
         """What expressions read, each once."""
         found: dict[str, Condition] = {}
         stack = list(nodes)[::-1]
         while stack:
             node = stack.pop()
-            if isinstance(node, m.Condition):
+            if isinstance(node, ir.Condition):
                 part = self.condition(node, bound)
-            elif type(node) is m.Read:
+            elif type(node) is ir.Read:
                 part = self.read(node, bound)
-            elif isinstance(node, m.Aggregate | m.Measure | m.Members):
+            elif isinstance(node, ir.Aggregate | ir.Measure | ir.Members):
                 part = self._aggregate(node, bound)
-            elif type(node) is m.Query:
+            elif type(node) is ir.Query:
                 part = self._query(node, bound)
-            elif type(node) is m.Call and node.declared:
+            elif type(node) is ir.Call and node.declared:
                 part = self._hosted(node, node.declared, bound)
-            elif type(node) is m.Points:
+            elif type(node) is ir.Points:
                 for points, item in zip(node.points, node.items, strict=True):
                     found[str(len(found))] = self._item(points, item, bound)
                 continue
@@ -176,35 +176,35 @@ class Dissector:
             found.setdefault(part.text, part)
         return list(found.values())
 
-    def read(self, node: m.Read, bound: Bound) -> Condition:
+    def read(self, node: ir.Read, bound: Bound) -> Condition:
         """A proof may read one value in many places, which share its record."""
         place = node.slot, self.parts.arguments(self.store, node.arguments, bound)
         if None in place[1]:
             return self._read(node, bound, place[1])
         return self._reads.get(place) or self._reads.setdefault(place, self._read(node, bound, place[1]))
 
-    def _read(self, node: m.Read, bound: Bound, arguments: tuple[Any, ...]) -> Condition:
+    def _read(self, node: ir.Read, bound: Bound, arguments: tuple[Any, ...]) -> Condition:
         attribute = self.attributes[node.slot]
         value, cf = self.parts.value(self.store, node, bound)
         if value is None:
-            text, cf = self.words.condition(m.Known(node, True), bound), 0.0
-        elif attribute.kind == m.YES_NO:
+            text, cf = self.words.condition(ir.Known(node, True), bound), 0.0
+        elif attribute.kind == ir.YES_NO:
             text = self.words.statement(node.slot, arguments, None, value != YES)
         else:
             text = self.words.statement(node.slot, arguments, value)
         return Condition(
-            "value", text, +cf, belief=self._linked(node, bound, None if attribute.kind == m.YES_NO else value)
+            "value", text, +cf, belief=self._linked(node, bound, None if attribute.kind == ir.YES_NO else value)
         )
 
-    def _aggregate(self, node: m.Aggregate | m.Measure | m.Members, bound: Bound) -> Condition:
+    def _aggregate(self, node: ir.Aggregate | ir.Measure | ir.Members, bound: Bound) -> Condition:
         """A value that sums up conditions. Their CFs are not its own."""
-        read: Iterable[m.Node] = parts(node)
-        if type(node) is m.Members:  # a value that is denied reads best as a denial
+        read: Iterable[ir.Node] = parts(node)
+        if type(node) is ir.Members:  # a value that is denied reads best as a denial
             read = (negate(v) if self.parts.cf(self.store, v, bound) < -self.threshold else v for v in node.literals)
         value, cf = self.parts.value(self.store, node, bound)
         text = f"{self.words.expression(node, bound)} {'is' if value is None else '='} {self.words.value(value)}"
         found = Condition("aggregate", text, 0.0 if value is None else cf)
-        if type(node) is not m.Aggregate:
+        if type(node) is not ir.Aggregate:
             found.parts = self.values(read, bound)
             return found
         bindings, most = self.parts.bindings(self.store, node.where, bound), limit_setting("EDUCE_MAX_CASES", MAX_CASES)
@@ -216,12 +216,12 @@ class Dissector:
                 found.assuming = [f"any defaults hold in the cases of {subject} that are not traced"]
         return found
 
-    def _may_assume(self, node: m.Node) -> bool:
-        if isinstance(node, m.Read | m.Literal):
+    def _may_assume(self, node: ir.Node) -> bool:
+        if isinstance(node, ir.Read | ir.Literal):
             return self.attributes[node.slot].defeasible
-        return isinstance(node, m.Unless | m.Consistent)
+        return isinstance(node, ir.Unless | ir.Consistent)
 
-    def _hosted(self, node: m.Call, function: m.Function, bound: Bound) -> Condition:
+    def _hosted(self, node: ir.Call, function: ir.Function, bound: Bound) -> Condition:
         """What the host answered, at its own CF, over the values that it was given."""
         operands = [self.parts.value(self.store, operand, bound)[0] for operand in node.operands]
         value, cf, _, failure = self.store.host.answer(function, operands)
@@ -231,10 +231,10 @@ class Dissector:
         text = f"{call} {'is' if value is None else '='} {self.words.value(value)}"
         return Condition("host", text, cf, self.values(node.operands, bound), note=note)
 
-    def _query(self, node: m.Query, bound: Bound) -> Condition:
+    def _query(self, node: ir.Query, bound: Bound) -> Condition:
         """A model's answer, with what it would be with no evidence, and without each finding."""
         situation, value = (self.parts.value(self.store, each, bound)[0] for each in (node.model, node))
-        key = m.pack(self.parts.arguments(self.store, node.model.arguments, bound))
+        key = ir.pack(self.parts.arguments(self.store, node.model.arguments, bound))
         operands = [self.parts.value(self.store, operand, bound)[0] for operand in node.operands]
         prior, without, notes = situation.account(node.question, *operands)
 
@@ -275,19 +275,19 @@ class Dissector:
             figures={"value": _plainly(value), "prior": _plainly(prior)},
         )
 
-    def finding(self, slot: int, key: m.Key) -> list[Condition]:
+    def finding(self, slot: int, key: ir.Key) -> list[Condition]:
         """The beliefs about an attribute that a model takes as evidence."""
-        cell, arguments = self.store.get(slot, key), tuple(map(m.Constant, m.unpack(key)))
+        cell, arguments = self.store.get(slot, key), tuple(map(ir.Constant, ir.unpack(key)))
         values = sorted(evidence(cell), key=sort_key) if type(cell) is tuple else [None]
         cfs = {value: certainty(cell, value) for value in values}
         literals = (
-            m.Literal(slot, arguments, None if v is None else m.Constant(v), cf < 0)
+            ir.Literal(slot, arguments, None if v is None else ir.Constant(v), cf < 0)
             for v, cf in cfs.items()
             if abs(cf) > self.threshold
         )
         return [self.condition(literal, {}) for literal in literals]
 
-    def _case(self, node: m.Aggregate, bound: Bound) -> Iterator[Condition]:
+    def _case(self, node: ir.Aggregate, bound: Bound) -> Iterator[Condition]:
         where = self.condition(node.where, bound)
         read = {part.belief for part in used_parts(where)}
         yield from where.parts if where.kind == "known" else [where]
@@ -295,7 +295,7 @@ class Dissector:
             part for part in self.values([node.expression], bound) if not part.belief or part.belief not in read
         )
 
-    def _item(self, points: m.Expression, item: m.Condition, bound: Bound) -> Condition:
+    def _item(self, points: ir.Expression, item: ir.Condition, bound: Bound) -> Condition:
         found, worth = self.condition(item, bound), self.words.value(self.parts.value(self.store, points, bound)[0])
         holds, fails = found.cf > self.threshold, found.cf < -self.threshold
         text = f"adds {worth}, since" if holds else f"would add {worth} if" if fails else f"may add {worth}, if"

@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterator
 from educe.calculus.certainty import detail_of, weigh
 from educe.compiler.parts import Firing
 from educe.compiler.program import Program
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.tms.store import Store
 
-Atom = tuple[int, m.Key]
-Fired = tuple[m.Clause, Firing]
+Atom = tuple[int, ir.Key]
+Fired = tuple[ir.Clause, Firing]
 
 
 class Grounding:
@@ -25,7 +25,7 @@ class Grounding:
         self.order: dict[Atom, int] = {}  # when each was proved
         self.chosen: dict[Atom, Fired | None] = {}
 
-    def derivation(self, slot: int, key: m.Key) -> Fired | None:
+    def derivation(self, slot: int, key: ir.Key) -> Fired | None:
         """The derivation through the loop that sets the belief's MB, or None if other rules set it."""
         goal = (slot, key)
         strongest: dict[Atom, list[Fired]] = {}
@@ -73,32 +73,32 @@ class Grounding:
     def in_loop(self, slot: int, head: int) -> bool:
         return slot in self.program.procedure(head).loop and self.program.procedure(slot).recursive
 
-    def _atom(self, literal: m.Literal, firing: Firing) -> Atom:
-        return literal.slot, m.pack(self.program.parts.arguments(self.store, literal.arguments, firing.bound))
+    def _atom(self, literal: ir.Literal, firing: Firing) -> Atom:
+        return literal.slot, ir.pack(self.program.parts.arguments(self.store, literal.arguments, firing.bound))
 
-    def _needs(self, node: m.Condition, firing: Firing, head: int) -> Iterator[Atom]:
-        if type(node) is m.Literal and self.in_loop(node.slot, head):
+    def _needs(self, node: ir.Condition, firing: Firing, head: int) -> Iterator[Atom]:
+        if type(node) is ir.Literal and self.in_loop(node.slot, head):
             if self.store.get(*self._atom(node, firing)) > self.program.threshold:
                 yield self._atom(node, firing)
-        elif isinstance(node, m.All | m.AtLeast | m.Unless):
-            for item in [node.condition] if isinstance(node, m.Unless) else node.items:
+        elif isinstance(node, ir.All | ir.AtLeast | ir.Unless):
+            for item in [node.condition] if isinstance(node, ir.Unless) else node.items:
                 yield from self._needs(item, firing, head)
 
-    def _proved(self, clause: m.Clause, firing: Firing) -> bool:
+    def _proved(self, clause: ir.Clause, firing: Firing) -> bool:
         parts, store = self.program.parts, self.store
         level = parts.cf(store, clause.premise, firing.bound)
 
-        def holds(node: m.Condition) -> bool:
-            if type(node) is m.All:
+        def holds(node: ir.Condition) -> bool:
+            if type(node) is ir.All:
                 return all(map(holds, node.items))
-            if type(node) is m.AtLeast:
+            if type(node) is ir.AtLeast:
                 return sum(map(holds, node.items)) >= node.least
             if parts.cf(store, node, firing.bound) < level:
                 return False
-            if type(node) is m.Unless:
+            if type(node) is ir.Unless:
                 return holds(node.condition)
             return (
-                type(node) is not m.Literal
+                type(node) is not ir.Literal
                 or not self.in_loop(node.slot, clause.slot)
                 or self._atom(node, firing) in self.chosen
             )

@@ -15,7 +15,7 @@ from educe.explain.conditions import Dissector, Node, ordered, used_parts
 from educe.explain.data import Belief, Condition, Justification
 from educe.explain.grounding import Fired, Grounding
 from educe.explain.wording import Words, figure
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head
 
 _SPELLED_OUT = 20  # factors in a product
@@ -43,14 +43,14 @@ def arithmetic(contributions: list[float]) -> list[str]:
 class Prover:
     """Builds a table of beliefs, by statement. Each is there once, however often it is used."""
 
-    def __init__(self, words: Words, origin: Callable[[int, m.Key], str]) -> None:
+    def __init__(self, words: Words, origin: Callable[[int, ir.Key], str]) -> None:
         self.words, self.formal, self.origin = words, words.formal(), origin
         self.program, self.store, self.attributes = words.program, words.store, words.attributes
         self.dissector = Dissector(words, self.link)
         self.grounding = Grounding(self.program, self.store, lambda atom, looping: self.firings(*atom, False, looping))
         self.beliefs: dict[str, Belief] = {}
         self.nodes: dict[str, Node] = {}
-        self._fired: dict[tuple[int, m.Key, bool, bool | None], list[Fired]] = {}
+        self._fired: dict[tuple[int, ir.Key, bool, bool | None], list[Fired]] = {}
         self._statements: dict[Node, str] = {}
         self._steps: dict[int, Steps | None] = {}
 
@@ -58,7 +58,7 @@ class Prover:
         if node in self._statements:
             return self._statements[node]
         slot, key, value = node
-        statement = self.formal.statement(slot, m.unpack(key), value)
+        statement = self.formal.statement(slot, ir.unpack(key), value)
         if self.nodes.setdefault(statement, node)[0] != slot:  # one rule may apply in several ways
             statement += f" (to {self.formal.condition(self.attributes[slot].clauses[0].premise, {})})"
             self.nodes.setdefault(statement, node)
@@ -94,13 +94,13 @@ class Prover:
             conditions += (c for j in belief.justifications if j.sure for c in (j.premise, *j.inputs))
         return sorted({text for each in conditions for part in used_parts(each) for text in part.assuming})
 
-    def firings(self, slot: int, key: m.Key, possible: bool = False, looping: bool | None = None) -> list[Fired]:
+    def firings(self, slot: int, key: ir.Key, possible: bool = False, looping: bool | None = None) -> list[Fired]:
         """Strongest first, in an order that neither the file's nor the facts' affects.
 
         `looping` asks only for those that read their loop, or only for the others.
         """
         if (place := (slot, key, possible, looping)) not in self._fired:
-            procedure, arguments = self.program.procedure(slot), m.unpack(key)
+            procedure, arguments = self.program.procedure(slot), ir.unpack(key)
             if looping and slot not in self._steps:
                 self._steps[slot] = steps_of(procedure, self.store)
             if looping and (steps := self._steps[slot]):
@@ -113,11 +113,11 @@ class Prover:
             self._fired[place] = sorted(found, key=_by_strength) if found[1:] else found
         return self._fired[place]
 
-    def _belief(self, statement: str, slot: int, key: m.Key, value: Any) -> Belief:
+    def _belief(self, statement: str, slot: int, key: ir.Key, value: Any) -> Belief:
         attribute, cell, threshold = self.attributes[slot], self.store.get(slot, key), self.program.threshold
-        whole = value is None and attribute.kind != m.YES_NO
+        whole = value is None and attribute.kind != ir.YES_NO
         cf = 0.0 if whole else certainty.certainty(cell, YES if value is None else value)
-        text = self.words.statement(slot, m.unpack(key), value)
+        text = self.words.statement(slot, ir.unpack(key), value)
         belief = Belief(statement, text, cf, "IN" if abs(cf) > threshold else "OUT", "nothing")
         answer = self.store.given(slot).get(key)
         if whole:
@@ -138,7 +138,7 @@ class Prover:
             self._overrule(belief, (slot, key, value), cell, own)
         if (detail := certainty.detail_of(cell)) and detail.conflict:
             belief.basis = "conflict"
-        if belief.basis == "nothing" and attribute.role == m.APPLIES:
+        if belief.basis == "nothing" and attribute.role == ir.APPLIES:
             self._overridden(belief, slot, key)
         elif belief.basis == "nothing" and not belief.rivals:
             silent = "no rule for it applies" if attribute.clauses else "it has not been given"
@@ -158,28 +158,28 @@ class Prover:
             for slot, keys in self.store.doubts.items()
             for key in keys
         ]
-        groups = self.program.model.groups
+        groups = self.program.rulebase.groups
         conflict = any(detail and detail.conflict for _, detail in places)
         tie = any(
-            self.attributes[slot].group >= 0 and groups[self.attributes[slot].group].kind == m.DEFAULT_LOOP
+            self.attributes[slot].group >= 0 and groups[self.attributes[slot].group].kind == ir.DEFAULT_LOOP
             for slot, _ in places
         )
         causes = ["a conflict"] * conflict + ["defaults that block each other"] * tie
         return " or ".join(causes) or "evidence that its model holds impossible"
 
-    def _overridden(self, belief: Belief, slot: int, key: m.Key) -> None:
+    def _overridden(self, belief: Belief, slot: int, key: ir.Key) -> None:
         """Say why an overriding rule does not apply."""
         clause = self.attributes[slot].clauses[0]
-        bound = unify(clause.arguments, m.unpack(key), {})
-        belief.basis, belief.text = "inapplicable", self.words.statement(slot, m.unpack(key), None, True)
+        bound = unify(clause.arguments, ir.unpack(key), {})
+        belief.basis, belief.text = "inapplicable", self.words.statement(slot, ir.unpack(key), None, True)
         belief.note = "its conditions do not hold"
-        if bound is not None and type(clause.premise) is m.Unless:
+        if bound is not None and type(clause.premise) is ir.Unless:
             for each in ordered(self.program.parts.bindings(self.store, clause.premise.condition, bound))[:1]:
                 exception = self.dissector.whole(clause.premise.exception, each)
                 belief.note = "its conditions hold, but it is blocked in turn"
                 belief.rivals = list(_statements([exception], True))
 
-    def _derive(self, belief: Belief, slot: int, key: m.Key, value: Any) -> Evidence:
+    def _derive(self, belief: Belief, slot: int, key: ir.Key, value: Any) -> Evidence:
         procedure = self.program.procedure(slot)
         fired = self.firings(slot, key, looping=False)
         block = [(clause, firing) for clause, firing in fired if clause.term]
@@ -228,7 +228,7 @@ class Prover:
                 rivals = [each for each in listed if abs(certainty.certainty(cell, each) + belief.cf) < 1e-9]
                 belief.rivals = [self.link((slot, key, each)) for each in rivals]
 
-    def _justification(self, clause: m.Clause, firing: Firing, key: m.Key, sure: bool = True) -> Justification:
+    def _justification(self, clause: ir.Clause, firing: Firing, key: ir.Key, sure: bool = True) -> Justification:
         dissector, grounding, bound = self.dissector, self.grounding, firing.bound
         if clause.recursive and sure:
             now = grounding.order.get((clause.slot, key), 0)
@@ -252,7 +252,7 @@ class Prover:
         if clause.term:
             found.term = self.words.term(clause.term)
         elif clause.value is not None and not isinstance(
-            clause.value, m.Constant | m.Variable | m.Points | m.Aggregate | m.Read
+            clause.value, ir.Constant | ir.Variable | ir.Points | ir.Aggregate | ir.Read
         ):
             found.formula = self.words.expression(clause.value, bound)
         relied_on = [part for each in (premise, *found.inputs) for part in used_parts(each)]

@@ -9,7 +9,7 @@ from educe.errors import one_line
 from educe.explain.conditions import Dissector
 from educe.explain.data import Explanation, RuleNote
 from educe.explain.wording import Words, figure, is_implied, visible
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned, walk
 
 _SHOWN = 8  # steps
@@ -58,25 +58,25 @@ class Why(Explanation):
         return lines + self._step(len(self.steps))
 
 
-def sought(words: Words, slot: int, arguments: tuple[m.Expression, ...], bound: dict[str, object]) -> str:
+def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound: dict[str, object]) -> str:
     attribute = words.attributes[slot]
-    if attribute.role == m.ADVICE:
+    if attribute.role == ir.ADVICE:
         return "what to advise"
-    subject = words.read(m.Read(slot, arguments), bound)
-    return f"whether {subject}" if attribute.kind == m.YES_NO and attribute.role != m.MEMBER else subject
+    subject = words.read(ir.Read(slot, arguments), bound)
+    return f"whether {subject}" if attribute.kind == ir.YES_NO and attribute.role != ir.MEMBER else subject
 
 
-def why(words: Words, question: str, trails: list[Trail], goal: m.Goal) -> Why:
+def why(words: Words, question: str, trails: list[Trail], goal: ir.Goal) -> Why:
     attribute = words.attributes[goal.slot]
-    if attribute.role == m.ABDUCED:  # the last rule is the one that makes a goal of the first cause
+    if attribute.role == ir.ABDUCED:  # the last rule is the one that makes a goal of the first cause
         return Why(question, "the causes", [_reason(words, trail) for trail in trails[:-1]])
     steps = [_reason(words, trail) for trail in trails]
-    general = tuple(m.Variable(label) for label in attribute.labels)
+    general = tuple(ir.Variable(label) for label in attribute.labels)
     return Why(question, steps[-1].subject if steps else sought(words, goal.slot, general, {}), steps)
 
 
-def _reads(node: m.Node, slots: set[int]) -> bool:
-    return any(isinstance(part, m.Read | m.Literal) and part.slot in slots for part in walk([node]))
+def _reads(node: ir.Node, slots: set[int]) -> bool:
+    return any(isinstance(part, ir.Read | ir.Literal) and part.slot in slots for part in walk([node]))
 
 
 def _reason(words: Words, trail: Trail) -> Reason:
@@ -89,16 +89,16 @@ def _reason(words: Words, trail: Trail) -> Reason:
     items = [item for item in visible(parts.conjuncts(clause)) if not is_implied(item)]
     for item in items:
         ready = mentioned(item) & set(clause.variables) <= bound.keys() and not isinstance(
-            item, m.Unless | m.Consistent
+            item, ir.Unless | ir.Consistent
         )
         cf = parts.cf(words.store, item, bound) if ready else 0.0
-        text = words.condition(item, bound, 2 if len(items) > 1 and type(item) is not m.Unless else 0)
-        if cf > words.program.threshold and (type(item) is m.Literal or not _reads(item, wanted)):
+        text = words.condition(item, bound, 2 if len(items) > 1 and type(item) is not ir.Unless else 0)
+        if cf > words.program.threshold and (type(item) is ir.Literal or not _reads(item, wanted)):
             known.append(text if cf == 1 else f"{text} (cf {figure(cf)})")
         else:
             waiting.append(text)
     conclusion = words.conclusion(clause, bound)
-    if type(clause.value) is m.Points:
+    if type(clause.value) is ir.Points:
         conclusion += " gains " + "; ".join(
             f"{words.expression(points, bound)} if {words.condition(item, bound)}"
             for points, item in zip(clause.value.points, clause.value.items, strict=True)

@@ -16,7 +16,7 @@ from educe.explain.how import BASES, WIDTH
 from educe.explain.proofs import Prover
 from educe.explain.wording import Bound, figure, is_implied, visible
 from educe.language.check.defaults import OTHERWISE, concludes_against
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, reach
 from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, walk
 
@@ -87,7 +87,7 @@ class Objector:
         self.followed: set[str] = set()
         self.depth = 0
 
-    def why_not(self, condition: m.Condition) -> WhyNot:
+    def why_not(self, condition: ir.Condition) -> WhyNot:
         cf, text = self.parts.cf(self.store, condition, {}), self.words.condition(condition, {})
         if cf > self.threshold:
             return WhyNot(text, cf, True, [])
@@ -99,31 +99,31 @@ class Objector:
         whole = [bound for bound in cases[:WIDTH] if own_variables(condition) <= bound.keys()]
         return WhyNot(text, cf, False, [failure for bound in whole for failure in self._failures(condition, bound)])
 
-    def _failures(self, node: m.Condition, bound: Bound) -> Iterator[Failure]:
+    def _failures(self, node: ir.Condition, bound: Bound) -> Iterator[Failure]:
         cf = self.parts.cf(self.store, node, bound)
         if cf > self.threshold:
             return
-        if isinstance(node, m.All | m.AtLeast):
+        if isinstance(node, ir.All | ir.AtLeast):
             for item in node.items:
                 yield from self._failures(item, bound)
             return
         failure = Failure(self.prover.formal.condition(node, bound), self.words.condition(node, bound), cf, [], [])
-        if type(node) is m.Literal:
+        if type(node) is ir.Literal:
             value = self.parts.value(self.store, node.value, bound)[0] if node.value else None
             self._literal(failure, node, bound, value)
         else:
             failure.notes += self._actual(self.dissector.condition(node, bound))
-            for read in (part for part in walk([node]) if type(part) is m.Read and mentioned(part) <= bound.keys()):
+            for read in (part for part in walk([node]) if type(part) is ir.Read and mentioned(part) <= bound.keys()):
                 if self.words.attributes[read.slot].source:
                     continue
                 self._attempts(failure, read.slot, self.parts.arguments(self.store, read.arguments, bound), None, None)
         yield failure
 
-    def _literal(self, failure: Failure, node: m.Literal, bound: Bound, value: Any) -> None:
+    def _literal(self, failure: Failure, node: ir.Literal, bound: Bound, value: Any) -> None:
         arguments = self.parts.arguments(self.store, node.arguments, bound)
         if None in arguments:
             return
-        key, prover = m.pack(arguments), self.prover
+        key, prover = ir.pack(arguments), self.prover
         belief = prover.belief(prover.link((node.slot, key, value)))
         attribute = self.words.attributes[node.slot]
         if belief.basis == "given" or (belief.basis == "nothing" and not attribute.clauses):
@@ -144,13 +144,13 @@ class Objector:
         """With `negated` None, every rule for the attribute is of interest."""
         if None in arguments:
             return
-        fired = self.prover.firings(slot, m.pack(arguments))
+        fired = self.prover.firings(slot, ir.pack(arguments))
         for clause in self.prover.program.procedure(slot).clauses:
             bound, note = unify(clause.arguments, arguments, {}), self.dissector.rule(clause.rule)
             if bound is None:
                 continue
-            same = value is None or type(clause.value) is not m.Constant or equal(clause.value.value, value)
-            either_way = negated is None or type(clause.cf) is not m.Constant
+            same = value is None or type(clause.value) is not ir.Constant or equal(clause.value.value, value)
+            either_way = negated is None or type(clause.cf) is not ir.Constant
             wanted = (same and (either_way or concludes_against(clause) == negated)) or (not same and negated)
             own = [firing for other, firing in fired if other is clause]
             for firing in own[:_CASES]:
@@ -167,14 +167,14 @@ class Objector:
             if wanted and not own:
                 failure.attempts += self._stopped(clause, bound, arguments, note)
 
-    def _stopped(self, clause: m.Clause, bound: Bound, arguments: tuple[Any, ...], note: RuleNote) -> list[Attempt]:
+    def _stopped(self, clause: ir.Clause, bound: Bound, arguments: tuple[Any, ...], note: RuleNote) -> list[Attempt]:
         """Follow the premise from left to right, to the condition that no binding gets past."""
         scope, cases = set(clause.variables), [dict(bound)]
         waiting = list(self.parts.conjuncts(clause))
         while waiting:
             item = next((i for i in waiting if self._ready(i, cases[0], scope)), None)
             if item is None:  # each waits for a variable that only the other can bind
-                item, waiting = m.All(tuple(waiting)), []
+                item, waiting = ir.All(tuple(waiting)), []
             waiting = [other for other in waiting if other is not item]
             if clause.term and mentioned(item) <= cases[0].keys():
                 passed = [case for case in cases if self.parts.cf(self.store, item, case) > 0]
@@ -195,25 +195,25 @@ class Objector:
         self.parts.firings(self.store, clause, arguments)
         causes = [self.store.failures[None]] if None in self.store.failures else []
         actual = [line for part in self.dissector.values(computed, case) for line in self._actual(part)]
-        formulas = " and ".join(self.words.expression(node, case) for node in computed if type(node) is not m.Constant)
+        formulas = " and ".join(self.words.expression(node, case) for node in computed if type(node) is not ir.Constant)
         return [Attempt(note, "failed", formulas or "its cf", 0.0, actual + causes)]
 
-    def _fits(self, clause: m.Clause, bound: Bound, arguments: tuple[Any, ...]) -> bool:
+    def _fits(self, clause: ir.Clause, bound: Bound, arguments: tuple[Any, ...]) -> bool:
         found = self.parts.arguments(self.store, clause.arguments, bound)
         return all(ours is None or ours == wanted for ours, wanted in zip(found, arguments, strict=True))
 
-    def _ready(self, item: m.Condition, bound: Bound, scope: set[str]) -> bool:
+    def _ready(self, item: ir.Condition, bound: Bound, scope: set[str]) -> bool:
         return mentioned(item) & scope <= reach(binders(item, self.words.attributes, scope), bound.keys())
 
-    def _stop(self, item: m.Condition, bound: Bound, note: RuleNote) -> Attempt:
+    def _stop(self, item: ir.Condition, bound: Bound, note: RuleNote) -> Attempt:
         if not visible([item]):
-            item = m.Known(next(part for part in walk([item]) if type(part) is m.Read))
+            item = ir.Known(next(part for part in walk([item]) if type(part) is ir.Read))
         if not own_variables(item) <= bound.keys():
             names = ", ".join(sorted(own_variables(item) - bound.keys()))
             return Attempt(note, "stopped", f"{self.words.condition(item, bound)}, for some {names}", 0.0)
         found = self.dissector.condition(item, bound)
-        if type(item) is not m.Unless:
-            if type(item) is m.Consistent:
+        if type(item) is not ir.Unless:
+            if type(item) is ir.Consistent:
                 return Attempt(note, "blocked", f"blocked, since it needs that {found.text}", 0.0, self._actual(found))
             return Attempt(note, "stopped", found.text, found.cf, self._actual(found))
         exception = found.parts[1]
@@ -226,7 +226,7 @@ class Objector:
         if item.reason == OTHERWISE:
             return Attempt(note, "blocked", "passed over, since another row matches", 0.0)
         overridden = any(
-            self.words.attributes[p.slot].role == m.APPLIES for p in walk([item.exception]) if type(p) is m.Literal
+            self.words.attributes[p.slot].role == ir.APPLIES for p in walk([item.exception]) if type(p) is ir.Literal
         )
         lead = (
             "overridden:"
@@ -247,7 +247,7 @@ class Objector:
         """The beliefs that a condition reads, as they stand."""
         if condition.belief:
             belief = self.prover.belief(condition.belief)
-            if self.words.attributes[self.prover.nodes[belief.statement][0]].role == m.APPLIES:
+            if self.words.attributes[self.prover.nodes[belief.statement][0]].role == ir.APPLIES:
                 premises = [each.premise for each in belief.justifications[:1]]
                 return [f"since {premise.text}" for premise in premises]
             if belief.basis == "nothing" and (further := self._further(belief.statement)):
@@ -271,9 +271,9 @@ class Objector:
         self._attempts(
             failure,
             slot,
-            m.unpack(key),
+            ir.unpack(key),
             value,
-            False if value is not None or self.words.attributes[slot].kind == m.YES_NO else None,
+            False if value is not None or self.words.attributes[slot].kind == ir.YES_NO else None,
         )
         self.depth -= 1
         lines = [line for attempt in failure.attempts[:_CASES] for line in attempt.lines()]
@@ -286,13 +286,13 @@ class Objector:
         if belief.basis == "rules":
             why = "by " + ", ".join(dict.fromkeys(each.rule.title for each in belief.justifications[:_CASES]))
         if belief.cf == 0:
-            unknown = m.Known(m.Read(slot, tuple(map(m.Constant, m.unpack(key)))), True)
-            member = self.words.attributes[slot].role == m.MEMBER
+            unknown = ir.Known(ir.Read(slot, tuple(map(ir.Constant, ir.unpack(key)))), True)
+            member = self.words.attributes[slot].role == ir.MEMBER
             text = (
                 f"it is unknown whether {belief.text}"
                 if member or value is not None
                 else self.words.condition(unknown, {})
             )
         else:
-            text = f"{self.words.statement(slot, m.unpack(key), value, belief.cf < 0)} (cf {figure(abs(belief.cf))})"
+            text = f"{self.words.statement(slot, ir.unpack(key), value, belief.cf < 0)} (cf {figure(abs(belief.cf))})"
         return f"{text}: {why}" if why else text

@@ -10,7 +10,7 @@ from educe.calculus.arithmetic import show
 from educe.calculus.series import Series
 from educe.compiler.program import Program
 from educe.explain.denial import deny
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import Cases, cases_of
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import Spellings, spell, write
@@ -21,7 +21,7 @@ from educe.tms.store import EMPTY, Store
 
 Bound = Mapping[str, Any]
 
-_TESTS = [function for function, kind in QUERIES.items() if kind == m.YES_NO]
+_TESTS = [function for function, kind in QUERIES.items() if kind == ir.YES_NO]
 _READINGS = 12
 _COMPARED = 1
 _TIGHTNESS = {"+": 2, "-": 2, "*": 3, "/": 3, "^": 4}
@@ -37,7 +37,7 @@ def figure(cf: float) -> str:
     return "0" if text == "-0" else text
 
 
-def in_prose(value: Any, spellings: Spellings, wordings: Mapping[m.Value, str]) -> str:
+def in_prose(value: Any, spellings: Spellings, wordings: Mapping[ir.Value, str]) -> str:
     """A value inside an author's text."""
     items = value if isinstance(value, list) else [value]
     worded = (wordings.get(item) if isinstance(item, str | int | float) else None for item in items)
@@ -67,7 +67,7 @@ class Words:
             return f"[{', '.join([*map(self.value, value), *['... and more'] * getattr(value, 'cut', False)])}]"
         return spell(value, self.spellings) if self.english else write(value, self.spellings)
 
-    def amount(self, attribute: m.Attribute, value: Any) -> str:
+    def amount(self, attribute: ir.Attribute, value: Any) -> str:
         """One of an attribute's values: in English, with its unit or by its wording."""
         if self.english and attribute.wordings and value in attribute.values:
             return attribute.wordings.get(value) or self.value(value)
@@ -77,7 +77,7 @@ class Words:
             else self.value(value)
         )
 
-    def fill(self, text: str, attribute: m.Attribute, arguments: Sequence[Any], shown: Sequence[str] = ()) -> str:
+    def fill(self, text: str, attribute: ir.Attribute, arguments: Sequence[Any], shown: Sequence[str] = ()) -> str:
         """A question, help or `means` text, with its arguments and the instances that they lie in."""
         if "{" not in text and "}" not in text:
             return text
@@ -102,11 +102,11 @@ class Words:
                 parts[position] = parts[position].removeprefix("the ")
         return "".join(parts)
 
-    def advice(self, attribute: m.Attribute, arguments: Sequence[Any], unknown: str = "unknown") -> str:
+    def advice(self, attribute: ir.Attribute, arguments: Sequence[Any], unknown: str = "unknown") -> str:
         """With its holes filled. One that has no value yet gets `unknown`, or if that is empty stays as written."""
         bound = {name: value for name, value in zip(attribute.labels, arguments, strict=True) if value is not None}
 
-        def filled(hole: m.Expression) -> str:
+        def filled(hole: ir.Expression) -> str:
             ready = own_variables(hole) <= bound.keys()
             value = self.program.parts.value(self.store, hole, bound)[0] if ready else None
             if value is None:
@@ -115,39 +115,39 @@ class Words:
 
         return "".join(part if isinstance(part, str) else filled(part) for part in attribute.template)
 
-    def _owner(self, node: m.Node) -> m.Attribute:
+    def _owner(self, node: ir.Node) -> ir.Attribute:
         """The attribute whose values an expression or a literal has, or else the blank one."""
-        node = node.literals[0] if type(node) is m.Members else node
-        attribute = self.attributes[node.slot if isinstance(node, m.Read | m.Literal) else 0]
+        node = node.literals[0] if type(node) is ir.Members else node
+        attribute = self.attributes[node.slot if isinstance(node, ir.Read | ir.Literal) else 0]
         return self.attributes[attribute.owner]
 
-    def _beside(self, node: m.Expression, other: m.Node, bound: Bound, tightness: int = 0) -> str:
+    def _beside(self, node: ir.Expression, other: ir.Node, bound: Bound, tightness: int = 0) -> str:
         """An expression that may name a value of what it is compared with."""
-        value = node.value if type(node) is m.Constant else bound.get(node.name) if type(node) is m.Variable else None
+        value = node.value if type(node) is ir.Constant else bound.get(node.name) if type(node) is ir.Variable else None
         owner = self._owner(other)
         worded = owner.wordings and value in owner.values
         return self.amount(owner, value) if worded else self.expression(node, bound, tightness)
 
     def subject(self, slot: int, arguments: Sequence[Any], shown: Sequence[str] = ()) -> str:
         attribute = self.attributes[slot]
-        if attribute.role == m.MEMBER:
+        if attribute.role == ir.MEMBER:
             attribute = self.attributes[attribute.parent]
-        if attribute.role == m.ABDUCED and not self.english:
+        if attribute.role == ir.ABDUCED and not self.english:
             return f"abduced({attribute.name})"
         if self.english and attribute.means:
             return self.fill(attribute.means, attribute, arguments, shown)
         names = shown or [write(argument, self.spellings) for argument in arguments]
-        if self.english and attribute.role == m.ENTITY:
+        if self.english and attribute.role == ir.ENTITY:
             return f"{names[0]} is {'an' if attribute.name[0] in 'aeiouAEIOU' else 'a'} {attribute.name}" + "".join(
                 f" in {n}" for n in names[1:]
             )
-        if attribute.role == m.APPLIES:
+        if attribute.role == ir.APPLIES:
             return f"rule {attribute.name} applies" + (f" to {', '.join(names)}" if names else "")
-        if attribute.role == m.ADVICE and self.english:
+        if attribute.role == ir.ADVICE and self.english:
             return f'the advice "{self.advice(attribute, arguments, "")}"'
-        if attribute.role == m.ADVICE:
+        if attribute.role == ir.ADVICE:
             return f'the advice "{attribute.clauses[0].rule.name}"' + (f" for {', '.join(names)}" if names else "")
-        if attribute.role == m.MATCHED:
+        if attribute.role == ir.MATCHED:
             return f"some row of {attribute.name} matches" + (f" {', '.join(names)}" if names else "")
         return f"{attribute.name}({', '.join(names)})" if names else attribute.name
 
@@ -157,28 +157,28 @@ class Words:
         text = None if value is None else self.amount(attribute, value)
         return self._statement(attribute, self.subject(slot, arguments), text, negated)
 
-    def _statement(self, attribute: m.Attribute, subject: str, value: str | None, negated: bool) -> str:
-        if attribute.role == m.MEMBER:
+    def _statement(self, attribute: ir.Attribute, subject: str, value: str | None, negated: bool) -> str:
+        if attribute.role == ir.MEMBER:
             whole = self.attributes[attribute.parent]
             value = value or self.amount(whole, attribute.values[0])
             if self.english and whole.means and whole.wordings:  # a wording may be a plural
                 return f"{subject} {'do not ' * negated}include {value}"
             if self.english and whole.means:
                 return f"{value} is {'not ' * negated}among {subject}"
-        elif attribute.role == m.APPLIES and negated:
+        elif attribute.role == ir.APPLIES and negated:
             return subject.replace(" applies", " does not apply", 1)
-        elif attribute.role == m.MATCHED and negated:
+        elif attribute.role == ir.MATCHED and negated:
             return subject.replace("some", "no", 1)
         if value is None:
-            sentence = self.english and (attribute.means or attribute.role == m.ENTITY)
+            sentence = self.english and (attribute.means or attribute.role == ir.ENTITY)
             return (deny(subject) if sentence else f"not {subject}") if negated else subject
-        if attribute.kind in (m.NUMBER, m.DATE, m.SERIES) and not (self.english and attribute.means):
+        if attribute.kind in (ir.NUMBER, ir.DATE, ir.SERIES) and not (self.english and attribute.means):
             return f"{subject} {'!=' if negated else '='} {value}"
         return f"{subject} is {'not ' * negated}{value}"
 
     def fact(self, slot: int, arguments: Sequence[Any], answer: Any) -> str:
         """A given fact, as after `given`."""
-        subject, many = self.subject(slot, arguments), self.attributes[slot].kind == m.ANY_OF
+        subject, many = self.subject(slot, arguments), self.attributes[slot].kind == ir.ANY_OF
         if not answer:
             return f"unknown {subject}"
         pairs = answer if type(answer) is tuple else [(None, answer)]
@@ -195,7 +195,7 @@ class Words:
         doublings = round(math.log2(term.power))
         return f"{'not ' * term.negated}{'very ' * doublings}{'somewhat ' * -doublings}{self.value(term.name)}"
 
-    def read(self, node: m.Read | m.Literal, bound: Bound) -> str:
+    def read(self, node: ir.Read | ir.Literal, bound: Bound) -> str:
         arguments = self.program.parts.arguments(self.store, node.arguments, bound)
         inner = self if self.english and self.attributes[node.slot].means else self.formal()
         shown = [
@@ -204,120 +204,120 @@ class Words:
         ]
         return self.subject(node.slot, arguments, shown)
 
-    def expression(self, node: m.Expression, bound: Bound, tightness: int = 0) -> str:
+    def expression(self, node: ir.Expression, bound: Bound, tightness: int = 0) -> str:
         match node:
-            case m.Constant(value):
+            case ir.Constant(value):
                 return self.value(None if value == () else value)
-            case m.Variable(name):
+            case ir.Variable(name):
                 return self.value(bound[name]) if name in bound else name if name[0] == "?" else f"the {name}"
-            case m.Read():
+            case ir.Read():
                 return self.read(node, bound)
-            case m.Arithmetic(("*",), (m.Constant(-1), operand)):
+            case ir.Arithmetic(("*",), (ir.Constant(-1), operand)):
                 return "-" + self.expression(operand, bound, _TIGHTNESS["^"])
-            case m.Arithmetic(operators, operands):
+            case ir.Arithmetic(operators, operands):
                 own = _TIGHTNESS[operators[0]]
                 first, *rest = (self.expression(operand, bound, own) for operand in operands)
                 text = first + "".join(f" {operator} {each}" for operator, each in zip(operators, rest, strict=True))
                 return f"({text})" if own <= tightness else text
-            case m.Call("readings", (series,)):
+            case ir.Call("readings", (series,)):
                 return self.expression(series, bound)
-            case m.Call(_, operands, m.Function(name)):
+            case ir.Call(_, operands, ir.Function(name)):
                 return f"{name}({', '.join(self.formal().expression(operand, bound) for operand in operands)})"
-            case m.Call(function, operands):
+            case ir.Call(function, operands):
                 function = "count" if function == "length" else function
                 inside = ", ".join(self.expression(operand, bound) for operand in operands)
                 return f"[{inside}]" if function == "list" else f"{function}({inside})"
-            case m.Aggregate() if self.english and tightness:
+            case ir.Aggregate() if self.english and tightness:
                 return f"({self.expression(node, bound)})"
-            case m.Aggregate("count", m.Variable() as each, where) if self.english:
+            case ir.Aggregate("count", ir.Variable() as each, where) if self.english:
                 return f"the number of {self.expression(each, bound)} for which {self.condition(where, bound)}"
-            case m.Aggregate(function, expression, where) if self.english:
+            case ir.Aggregate(function, expression, where) if self.english:
                 word = {"min": "least", "max": "greatest"}.get(function, function)
                 return f"the {word} of {self.expression(expression, bound)} where {self.condition(where, bound)}"
-            case m.Aggregate(function, expression, where):
+            case ir.Aggregate(function, expression, where):
                 return f"{function}({self.expression(expression, bound)} where {self.condition(where, bound)})"
-            case m.Measure(function, condition):
+            case ir.Measure(function, condition):
                 return f"{function}({self.condition(condition, bound)})"
-            case m.Members(literals):
+            case ir.Members(literals):
                 return self.read(literals[0], bound)
-            case m.Points():
+            case ir.Points():
                 return "the points"
-            case m.Query(model, question, operands):
+            case ir.Query(model, question, operands):
                 shown = (self.expression(operand, bound) for operand in operands)
                 return question.text.format(*shown, model=self.formal().read(model, bound))
-            case m.Report(function, subject, slots):
+            case ir.Report(function, subject, slots):
                 asked = [self.condition(subject, {})] if subject else []
                 return f"{function}({', '.join([*asked, *(self.attributes[slot].name for slot in slots)])})"
 
-    def condition(self, node: m.Condition, bound: Bound, tightness: int = 0) -> str:
+    def condition(self, node: ir.Condition, bound: Bound, tightness: int = 0) -> str:
         match node := self.matched(node, bound):
-            case m.Literal(slot, _, value, negated):
+            case ir.Literal(slot, _, value, negated):
                 attribute = self.attributes[slot]
                 text = None if value is None else self._beside(value, node, bound)
                 text = text and (f"{text} {attribute.unit}".rstrip() if self.english else text)
                 return self._statement(attribute, self.read(node, bound), text, negated)
-            case m.Comparison(operator, m.Query() as query, m.Constant("yes")) if query.question.function in _TESTS:
+            case ir.Comparison(operator, ir.Query() as query, ir.Constant("yes")) if query.question.function in _TESTS:
                 return "not " * (operator != "=") + self.expression(query, bound)
-            case m.Comparison(operator, m.Call(_, _, m.Function()) as call, m.Constant("yes")):
+            case ir.Comparison(operator, ir.Call(_, _, ir.Function()) as call, ir.Constant("yes")):
                 return "not " * (operator != "=") + self.expression(call, bound)
-            case m.Comparison(operator, m.Report("circumscribed") as report, m.Constant("yes")):
+            case ir.Comparison(operator, ir.Report("circumscribed") as report, ir.Constant("yes")):
                 return "not " * (operator != "=") + self.expression(report, bound)
-            case m.Comparison(operator, left, right):
+            case ir.Comparison(operator, left, right):
                 sides = (self._beside(one, other, bound, _COMPARED) for one, other in ((left, right), (right, left)))
                 return f" {operator} ".join(sides)
-            case m.Fuzzy(read, term):
+            case ir.Fuzzy(read, term):
                 return f"{self.read(read, bound)} is {self.term(term)}"
-            case m.Known(subject, negated):
+            case ir.Known(subject, negated):
                 return self._known(subject, bound, "unknown" if negated else "known")
-            case m.Degree(expression, negated):
+            case ir.Degree(expression, negated):
                 return "not " * negated + self.expression(expression, bound)
-            case m.Stored(read):
+            case ir.Stored(read):
                 return f"something is said of {self.formal().read(read, bound)}"
-            case m.Undecided(condition, negated):
+            case ir.Undecided(condition, negated):
                 return f"{'not ' * negated}undecided({self.condition(condition, bound)})"
-            case m.Consistent(literal, negated):
+            case ir.Consistent(literal, negated):
                 sentence = self.attributes[literal.slot].means or literal.value or literal.negated
                 lead = f"nothing contradicts{' that' if sentence else ''}" if self.english else "consistent-with"
                 return f"{'not ' * negated}{lead} {self.condition(literal, bound)}"
-            case m.All(()):
+            case ir.All(()):
                 return "always" if self.english else "yes"
-            case m.All(items):
+            case ir.All(items):
                 written = [item for item in visible(items) if not is_implied(item)] or visible(items)
                 if len(written) == 1:
                     return self.condition(written[0], bound, tightness)
                 own, text = 3, " and ".join(self.condition(item, bound, 2) for item in written)
-            case m.AtLeast() if cases := self._cases(node):
-                first, name = next(iter(cases.values())), self.expression(m.Variable(cases.variable), bound)
+            case ir.AtLeast() if cases := self._cases(node):
+                first, name = next(iter(cases.values())), self.expression(ir.Variable(cases.variable), bound)
                 return self._statement(self.attributes[first.slot], self.read(first, bound), name, first.negated)
-            case m.AtLeast(1, items) if self.english and (choice := self._choice(items, bound)):
+            case ir.AtLeast(1, items) if self.english and (choice := self._choice(items, bound)):
                 return choice
-            case m.AtLeast(1, items):
+            case ir.AtLeast(1, items):
                 own, text = 2, " or ".join(self.condition(item, bound, 1) for item in items) or "no"
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 return f"at least {least} of ({', '.join(self.condition(item, bound) for item in items)})"
-            case m.Unless(condition, exception):
-                lead = "" if condition == m.ALWAYS else self.condition(condition, bound) + " "
+            case ir.Unless(condition, exception):
+                lead = "" if condition == ir.ALWAYS else self.condition(condition, bound) + " "
                 own, text = 1, f"{lead}unless {self.condition(exception, bound, 1)}"
         return f"({text})" if own <= tightness else text
 
-    def _cases(self, node: m.Condition) -> Cases | None:
+    def _cases(self, node: ir.Condition) -> Cases | None:
         """What `x is ?v` became, where x is an `any of` or a yes/no."""
         cases = cases_of(node)
         owners = {self._owner(literal) for literal in cases.values()} if cases else set()
         if not cases or len(owners) != 1:
             return None
         owner = owners.pop()
-        slots = owner.members or dict.fromkeys(("yes", "no"), owner.slot if owner.kind == m.YES_NO else 0)
+        slots = owner.members or dict.fromkeys(("yes", "no"), owner.slot if owner.kind == ir.YES_NO else 0)
         return cases if {value: literal.slot for value, literal in cases.items()} == slots else None
 
-    def matched(self, node: m.Condition, bound: Bound) -> m.Condition:
+    def matched(self, node: ir.Condition, bound: Bound) -> ir.Condition:
         """The one case of `x is ?v` that counts once the variable has a value. Any other condition is itself."""
-        cases = self._cases(node) if type(node) is m.AtLeast else None
+        cases = self._cases(node) if type(node) is ir.AtLeast else None
         return cases and cases.literal(bound.get(cases.variable)) or node
 
-    def _choice(self, items: Sequence[m.Condition], bound: Bound) -> str:
+    def _choice(self, items: Sequence[ir.Condition], bound: Bound) -> str:
         """`x is a or b`, if the alternatives are all values of one attribute."""
-        literals = [item for item in items if type(item) is m.Literal and not item.negated]
+        literals = [item for item in items if type(item) is ir.Literal and not item.negated]
         subjects = {(self._owner(item), repr(item.arguments)) for item in literals}
         if len(literals) < len(items) or len(subjects) != 1 or not items[1:]:
             return ""
@@ -329,53 +329,55 @@ class Words:
         verb = "include" if owner.members and owner.means else "is"
         return f"{self.read(first, bound)} {verb} {', '.join(values[:-1])} or {values[-1]}"
 
-    def _known(self, subject: m.Node, bound: Bound, word: str) -> str:
-        whether = isinstance(subject, m.Condition)
+    def _known(self, subject: ir.Node, bound: Bound, word: str) -> str:
+        whether = isinstance(subject, ir.Condition)
         text = (
-            self.condition(subject, bound, 3) if isinstance(subject, m.Condition) else self.expression(subject, bound)
+            self.condition(subject, bound, 3) if isinstance(subject, ir.Condition) else self.expression(subject, bound)
         )
-        if type(subject) is m.Read:
+        if type(subject) is ir.Read:
             attribute = self.attributes[subject.slot]
-            whether = attribute.kind == m.YES_NO and bool(attribute.means)
+            whether = attribute.kind == ir.YES_NO and bool(attribute.means)
         if not self.english:
             return f"{word} {text}"
-        verb = "are" if type(subject) is m.Members and self._owner(subject).means else "is"
+        verb = "are" if type(subject) is ir.Members and self._owner(subject).means else "is"
         return f"it is {word} whether {text}" if whether else f"{text} {verb} {word}"
 
-    def conclusion(self, clause: m.Clause, bound: Bound) -> str:
+    def conclusion(self, clause: ir.Clause, bound: Bound) -> str:
         attribute = self.attributes[clause.slot]
-        subject = self.read(read := m.Read(clause.slot, clause.arguments), bound)
+        subject = self.read(read := ir.Read(clause.slot, clause.arguments), bound)
         if clause.term:
             return f"{subject} is {self.term(clause.term)}"
-        if type(clause.value) is m.Points:
+        if type(clause.value) is ir.Points:
             return subject
-        cf = clause.cf.value if type(clause.cf) is m.Constant else 1.0
+        cf = clause.cf.value if type(clause.cf) is ir.Constant else 1.0
         text = self._statement(attribute, subject, clause.value and self._beside(clause.value, read, bound), cf < 0)
-        if type(clause.cf) is not m.Constant:
+        if type(clause.cf) is not ir.Constant:
             return f"{text} (cf {self.expression(clause.cf, bound)})"
         return text if abs(cf) == 1 else f"{text} (cf {figure(abs(cf))})"
 
-    def none(self, exception: m.Condition, bound: Bound) -> str:
+    def none(self, exception: ir.Condition, bound: Bound) -> str:
         """That an exception with variables of its own holds for nothing."""
         names = ", ".join(sorted(own_variables(exception) - bound.keys()))
         return f"there is no {names} for which {self.condition(exception, bound)}"
 
 
-def is_implied(item: m.Node) -> bool:
+def is_implied(item: ir.Node) -> bool:
     """Whether it is the instance fact that naming an entity's attribute adds to a rule."""
-    return type(item) is m.Literal and item.implied
+    return type(item) is ir.Literal and item.implied
 
 
-def visible(items: Sequence[m.Condition]) -> list[m.Condition]:
+def visible(items: Sequence[ir.Condition]) -> list[ir.Condition]:
     """Without the conditions that were only added to bind a variable."""
 
-    def added(item: m.Condition) -> bool:
-        return type(item) is m.Stored or (type(item) is m.AtLeast and bool(item.items) and all(map(added, item.items)))
+    def added(item: ir.Condition) -> bool:
+        return type(item) is ir.Stored or (
+            type(item) is ir.AtLeast and bool(item.items) and all(map(added, item.items))
+        )
 
     return [item for item in items if not added(item)]
 
 
-def rule_title(rule: m.Rule) -> str:
+def rule_title(rule: ir.Rule) -> str:
     if rule.kind == "row":
         table, _, row = rule.name.partition(" ")
         return f"table {table}, {row}"

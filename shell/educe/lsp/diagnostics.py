@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from educe.consultation.loading import Draft, draft
 from educe.errors import Diagnostic, printable
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.syntax.includes import resolved
 from educe.language.syntax.scanning import pieces
 from educe.lsp.documents import Document
@@ -29,7 +29,7 @@ Marks = dict[Document, list[Mark]]
 class _Checked(NamedTuple):
     disk: Disk
     parts: list[Document]
-    model: m.Model
+    rulebase: ir.RuleBase
     marks: Marks
 
 
@@ -39,9 +39,9 @@ class Checks:
     def __init__(self) -> None:
         self._done: dict[str, _Checked] = {}
 
-    def model(self, root: Document) -> m.Model | None:
+    def rulebase(self, root: Document) -> ir.RuleBase | None:
         checked = self._done.get(root.uri)
-        return checked.model if checked else None
+        return checked.rulebase if checked else None
 
     def run(self, workspace: Workspace, stale: Callable[[], bool]) -> Marks | None:
         """The marks of every file concerned, or None if they went stale first."""
@@ -72,7 +72,7 @@ def _check(workspace: Workspace, parts: list[Document]) -> _Checked:
     try:
         found = draft(root.text, name, root.path, root.folder, {each.path: each.text for each in parts if each.path})
     except Exception as error:  # the server must outlive a fault in the checker
-        found = Draft(m.Model(), [Diagnostic(f"this could not be checked: {error!r}", name)], [])
+        found = Draft(ir.RuleBase(), [Diagnostic(f"this could not be checked: {error!r}", name)], [])
     marks: Marks = {each: [] for each in parts}
     by_path = {each.path: each for each in parts}
     for diagnostics, is_error in ((found.errors, True), (found.warnings, False)):
@@ -87,7 +87,7 @@ def _check(workspace: Workspace, parts: list[Document]) -> _Checked:
         errors = [mark for mark in marks[part] if mark.is_error]
         if errors and part.path and part.uri not in workspace.opened:
             _point_at(part, errors[0], workspace, parts, marks)
-    return _Checked(workspace.disk, parts, found.model, marks)
+    return _Checked(workspace.disk, parts, found.rulebase, marks)
 
 
 def _point_at(part: Document, error: Mark, workspace: Workspace, parts: list[Document], marks: Marks) -> None:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from educe.calculus.arithmetic import FUNCTIONS
 from educe.calculus.shapes import SHAPES
 from educe.errors import printable
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import listed
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.scanning import MADE_UP, pieces
@@ -67,13 +67,13 @@ def type_of(index: Index, symbol: Symbol) -> str:
     """In the words of a declaration, without the values. Empty if it is not known."""
     node = index.declaration(symbol)
     if kind := getattr(node, "type", None) or getattr(node, "result", None):
-        return str(kind.word).replace(m.SCALE, m.ONE_OF).replace(MADE_UP, "")
+        return str(kind.word).replace(ir.SCALE, ir.ONE_OF).replace(MADE_UP, "")
     if isinstance(node, syntax.Entity | syntax.Cause):
-        return "entity" if isinstance(node, syntax.Entity) else m.YES_NO
+        return "entity" if isinstance(node, syntax.Entity) else ir.YES_NO
     attribute = index.inferred(symbol)
     if attribute and attribute.item:
         return f"series of {attribute.item.kind}"
-    return attribute.kind if attribute and attribute.kind != m.OPEN else ""
+    return attribute.kind if attribute and attribute.kind != ir.OPEN else ""
 
 
 def _name(index: Index, symbol: Symbol) -> str:

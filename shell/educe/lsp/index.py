@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
 from educe.language.ir.vocabulary import BUILT_INS, QUERIES, TODAY
 from educe.language.names import fold
@@ -55,8 +55,8 @@ class Index:
     """`checked` is what the last check made of these files, which may be some keystrokes old. It adds only what
     the texts do not show: inferred types, and what was read from other kinds of file."""
 
-    def __init__(self, documents: Sequence[Document], checked: m.Model | None = None) -> None:
-        self.documents, self.checked = documents, checked or m.Model()
+    def __init__(self, documents: Sequence[Document], checked: ir.RuleBase | None = None) -> None:
+        self.documents, self.checked = documents, checked or ir.RuleBase()
         # Each is asked once for every mention, and may look through thousands of rules.
         self.resolve, self.holder, self.declaration = (
             cache(self._resolve),
@@ -82,7 +82,7 @@ class Index:
     def _declaration(self, symbol: Symbol) -> Any:
         return next((each.mention.declaration for each in self.defining(symbol) if each.mention.role == DECLARES), None)
 
-    def inferred(self, symbol: Symbol) -> m.Attribute | None:
+    def inferred(self, symbol: Symbol) -> ir.Attribute | None:
         slot = self.checked.names.get(symbol.name) if symbol.kind == ATTRIBUTE else None
         return self.checked.attributes[slot] if slot else None
 
@@ -109,9 +109,11 @@ class Index:
 
     def _imported(self, kind: str, owner: Symbol | None) -> dict[str, str]:
         """What only the check knows."""
-        model, names = self.checked, list[str]()
+        rulebase, names = self.checked, list[str]()
         if kind == ATTRIBUTE:
-            names = [model.attributes[slot].name for slot in model.names.values() if model.attributes[slot].ask]
+            names = [
+                rulebase.attributes[slot].name for slot in rulebase.names.values() if rulebase.attributes[slot].ask
+            ]
         elif kind == NODE and owner:
             names = [node.name for node in self._nodes(owner)]
         elif kind == VALUE and owner and owner.owner:
@@ -119,7 +121,7 @@ class Index:
             return {fold(state): write(state, {}) for node in nodes for state in node.states}
         elif kind == VALUE and owner and not self.declaration(owner) and (attribute := self.inferred(owner)):
             values = (attribute.item or attribute).values
-            return {value: write(value, model.spellings) for value in values if isinstance(value, str)}
+            return {value: write(value, rulebase.spellings) for value in values if isinstance(value, str)}
         return {fold(name): name for name in names}
 
     def _nodes(self, model: Symbol) -> Sequence[Any]:

@@ -266,13 +266,15 @@ class _Finder:
     def _action(self, node: syntax.Action) -> None:
         self.word(RULE, node.name, role=DECLARES)
         self.read(node.condition)
-        for deed in node.deeds:
-            self.conclude(deed.claims, CONCLUDES if deed.word == "tell" else READS)
-            for text in deed.values:
+        for operation in node.operations:
+            self.conclude(operation.claims, CONCLUDES if operation.word == "tell" else READS)
+            for text in operation.values:
                 self.template(text)
-            if deed.shape:
-                call = self.note(Symbol(FUNCTION, fold(deed.shape.name)), deed.shape.name, deed.shape.pos)
-                for argument in deed.shape.arguments or ():
+            if operation.shape:
+                call = self.note(
+                    Symbol(FUNCTION, fold(operation.shape.name)), operation.shape.name, operation.shape.pos
+                )
+                for argument in operation.shape.arguments or ():
                     self.read(argument, call)
 
     def _function(self, node: syntax.Function) -> None:

@@ -96,9 +96,9 @@ class Server(LanguageServer):
 
     def _index(self, files: Workspace, document: Document) -> Index:
         roots, last = files.roots(document), self._last
-        parts, model = files.related(roots), self.checks.model(roots[0])
-        if not last or last[:2] != (parts, model):
-            last = self._last = (parts, model, Index(parts, model))
+        parts, rulebase = files.related(roots), self.checks.rulebase(roots[0])
+        if not last or last[:2] != (parts, rulebase):
+            last = self._last = (parts, rulebase, Index(parts, rulebase))
         return last[2]
 
     # Files

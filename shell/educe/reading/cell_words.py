@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection
 
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import fold, fold_heading
 
 MISSING = ("", "?", "na", "n/a", "unknown")
@@ -13,11 +13,11 @@ ASIDES = ("note", "notes", "remark", "remarks", "comment", "comments")  # head c
 TRUTHS = {"y": "yes", "n": "no", "1": "yes", "0": "no"}
 
 
-def declared(attribute: m.Attribute | None, text: str) -> m.Value | None:
+def declared(attribute: ir.Attribute | None, text: str) -> ir.Value | None:
     """The listed value or term that a text names, where a space may stand for `-`."""
     if attribute is None:
         return None
-    names: Collection[m.Value] = attribute.terms or attribute.values
+    names: Collection[ir.Value] = attribute.terms or attribute.values
     if fold(text) in names:
         return fold(text)
     return next((name for name in names if isinstance(name, str) and fold_heading(name) == fold_heading(text)), None)

@@ -13,7 +13,7 @@ from educe.compiler.procedure import Procedure
 from educe.compiler.program import Program
 from educe.compiler.views import note_changes
 from educe.errors import LimitError
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.tms.recursion import Recursion, Touched
 from educe.tms.store import Store
 from educe.tms.wellfounded import Alternation
@@ -56,7 +56,7 @@ class Engine:
         other.restart()
         return other
 
-    def give(self, slot: int, key: m.Key, answer: Any) -> None:
+    def give(self, slot: int, key: ir.Key, answer: Any) -> None:
         """Set a given fact, or with None withdraw it."""
         store, program = self.store, self.program
         store.give(slot, key, answer)
@@ -69,7 +69,7 @@ class Engine:
         else:
             store.put(slot, key, (program.procedures.get(slot) or program.procedure(slot)).given_cell(answer))
 
-    def give_many(self, slot: int, answers: dict[m.Key, Any]) -> None:
+    def give_many(self, slot: int, answers: dict[ir.Key, Any]) -> None:
         """Set facts for many arguments. The engine keeps the dict."""
         store = self.store
         if store.keyed.get(slot) or store.cells[slot]:
@@ -158,7 +158,7 @@ class Engine:
         store, attributes = self.store, self.program.attributes
         store.finish()
         self.redo.clear()
-        afresh = list(self.program.model.spontaneous)
+        afresh = list(self.program.rulebase.spontaneous)
         for slot in (*store.ground, *store.keyed):
             if attributes[slot].group >= 0:
                 afresh.append(slot)
@@ -171,7 +171,7 @@ class Engine:
     def _propagate(self, afresh: Sequence[int]) -> None:
         """Visit, in the plan's order, each group that reads something that has changed."""
         store, program, redo = self.store, self.program, self.redo
-        attributes, groups, changed = program.attributes, program.model.groups, store.changed
+        attributes, groups, changed = program.attributes, program.rulebase.groups, store.changed
         # By group: the keys that may be affected, or None if it is best evaluated afresh.
         work: dict[int, Touched | None] = {}
         for slot, keys in redo.items():
@@ -201,7 +201,7 @@ class Engine:
                 else:
                     note_changes(store, news[0], [slot for _, slot in causes[done]])
             del causes[done]
-            if kind != m.ACYCLIC:
+            if kind != ir.ACYCLIC:
                 self._loop(done, touched)
             elif touched is None:
                 self._evaluate(program.procedure(news[0]))
@@ -241,8 +241,8 @@ class Engine:
 
     def _loop(self, number: int, touched: Touched | None) -> None:
         """Ranks serve a loop while all of its evidence is positive and sure. Alternation serves any loop."""
-        store, (kind, slots) = self.store, self.program.model.groups[number]
-        if kind == m.RECURSIVE:
+        store, (kind, slots) = self.store, self.program.rulebase.groups[number]
+        if kind == ir.RECURSIVE:
             recursion = Recursion(self.program, store, slots)
             doubtful = bool(store.doubts) and recursion.reads_doubt()
             if not doubtful and touched is not None and number not in self.unranked:

@@ -16,10 +16,10 @@ from educe.compiler.clauses import Use
 from educe.compiler.procedure import EVERY, LOOPING, SOME, Keys
 from educe.compiler.program import Program, Spreader
 from educe.compiler.transitivity import steps_of
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.tms.store import Ranked, Store
 
-Touched = dict[int, dict[m.Key, None]]
+Touched = dict[int, dict[ir.Key, None]]
 
 _FOUNDED = Use(founded=True)
 _SHALLOW = 16  # rounds, after which batches are thin
@@ -56,7 +56,7 @@ class Recursion:
         attributes = self.program.attributes
         return any(read in self.store.doubts for slot in self.slots for read in attributes[slot].reads)
 
-    def _later(self, strength: float, slot: int, key: m.Key) -> None:
+    def _later(self, strength: float, slot: int, key: ir.Key) -> None:
         if strength not in self.levels:
             self.levels[strength] = {}
             heappush(self.order, -strength)
@@ -72,7 +72,7 @@ class Recursion:
         cell.rank = self.store.clock = self.store.clock + 1
         return cell
 
-    def _base(self, slot: int, keys: Keys | None) -> dict[m.Key, float]:
+    def _base(self, slot: int, keys: Keys | None) -> dict[ir.Key, float]:
         """What is given, and what the rules that do not read the loop add up to."""
         cells, given = (self.program.procedure(slot).evaluate(self.store, keys, base_only=True), self.store.given(slot))
         if any(type(cell) is not float or (cell < 0.0 and not given.get(key)) for key, cell in cells.items()):
@@ -120,7 +120,7 @@ class Recursion:
             return {slot: [Spreader(slot, steps.spread, True)]}
         return {slot: self.program.spreaders(slot) for slot in self.slots}
 
-    def _write(self, slot: int, key: m.Key, cell: Ranked) -> None:
+    def _write(self, slot: int, key: ir.Key, cell: Ranked) -> None:
         cells = self.store.cells
         if type(key) is not tuple:
             cells[slot][key] = cell
@@ -247,7 +247,7 @@ class Recursion:
                 self._later(strength, slot, key)
 
 
-def _grouped(keys: list[m.Key]) -> dict[Any, Any]:
+def _grouped(keys: list[ir.Key]) -> dict[Any, Any]:
     if not keys or type(keys[0]) is not tuple or not keys[0]:
         return dict.fromkeys(keys)
     groups: dict[Any, Any] = {}
@@ -256,7 +256,7 @@ def _grouped(keys: list[m.Key]) -> dict[Any, Any]:
     return groups
 
 
-def _flat(groups: dict[Any, Any]) -> Iterator[m.Key]:
+def _flat(groups: dict[Any, Any]) -> Iterator[ir.Key]:
     for first, rests in groups.items():
         for rest in rests:
             yield (first, *rest) if type(rest) is tuple else (first, rest)

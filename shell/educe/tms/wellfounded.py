@@ -12,12 +12,12 @@ from educe.calculus.verdicts import Found
 from educe.compiler.clauses import Use
 from educe.compiler.program import Program
 from educe.errors import LimitError
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.tms.recursion import Touched, follow
 from educe.tms.store import Store
 
-Atom = tuple[int, m.Key]
+Atom = tuple[int, ir.Key]
 
 
 def _by_slot(atoms: Iterable[Atom]) -> Touched:

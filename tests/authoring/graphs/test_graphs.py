@@ -170,7 +170,7 @@ def test_text_stays_text():
 def test_every_example_and_its_tests_proofs_are_valid_dot(name):
     kb = educe.load(name)
     assert read(educe.graph(kb).dot())[1]
-    for test in kb._base.model.tests:
+    for test in kb._base.rulebase.tests:
         consultation = kb.consult()
         consultation._case.give_all(fact for step in test.steps[:1] if step.word != "append" for fact in step.facts)
         assert read(educe.graph(consultation.how()).dot())[0]

@@ -8,7 +8,7 @@ from hypothesis import strategies
 import educe
 from educe.authoring.lint.survey import Survey
 from educe.calculus.certainty import certainty
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from laws.harness import apply, examples
 from theories import FEATURES, Builder, Change
 from theories_conditions import SORTS
@@ -38,9 +38,9 @@ def test_dead_rules_do_not_fire_and_no_belief_passes_its_bound(chance):
     builder = Builder(chance, {each for each in FEATURES if chance.random() < 0.5} | {"questions"})
     theory = builder.build()
     kb = educe.loads(f'{theory}\nattribute asked: yes/no ask "?"')
-    base, reach = kb._base, Survey(kb._base.model).reach
+    base, reach = kb._base, Survey(kb._base.rulebase).reach
     assert all(each.line and each.source and each.suggestion for each in kb.warnings())
-    written = [a for a in base.attributes if a.clauses and a.role in (m.PLAIN, m.MEMBER)]
+    written = [a for a in base.attributes if a.clauses and a.role in (ir.PLAIN, ir.MEMBER)]
     for _ in range(8):
         consultation, facts = kb.consult(), list(definite_facts(builder, theory, chance))
         for change in facts:
@@ -51,10 +51,10 @@ def test_dead_rules_do_not_fire_and_no_belief_passes_its_bound(chance):
             for clause in (each for each in attribute.clauses if id(each) in reach.dead):
                 fired = [each for each in base.parts.firings(store, clause, key) if each.contribution]
                 assert not fired, f"{clause.rule.name} in\n{theory}\n{facts}"
-            values = [None] if attribute.kind == m.YES_NO else list(map(m.Constant, attribute.values or (0, 1, 2)))
+            values = [None] if attribute.kind == ir.YES_NO else list(map(ir.Constant, attribute.values or (0, 1, 2)))
             for value, negated in product(values, (False, True)):
-                cf = certainty(store.get(attribute.slot, m.pack(key)), value and value.value) * (-1) ** negated
-                bound = reach.highest(m.Literal(attribute.slot, (), value, negated))
+                cf = certainty(store.get(attribute.slot, ir.pack(key)), value and value.value) * (-1) ** negated
+                bound = reach.highest(ir.Literal(attribute.slot, (), value, negated))
                 assert cf <= bound + 1e-9, f"{attribute.name} {value} {negated} in\n{theory}\n{facts}"
 
 

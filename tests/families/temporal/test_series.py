@@ -109,7 +109,7 @@ def test_appending_costs_the_same_at_any_length(consult, work, kind, query, star
     for length in (20, 400):
         c = consult(kind, f"define y = {query}", **{name: each * length for name, each in start.items()})
         c.value("y")
-        buffers = [c._case.given(c.kb._base.model.names[name], ())[0][0].buffer for name in turns]
+        buffers = [c._case.given(c.kb._base.rulebase.names[name], ())[0][0].buffer for name in turns]
         work.clear()
         for _ in range(50):
             for name, reading in turns.items():

@@ -11,7 +11,7 @@ from educe.authoring.graphs.graph import Graph
 from educe.consultation.base import Base
 from educe.explain.wording import Words, figure, is_implied, visible
 from educe.language.check.defaults import concludes_against
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces
 from educe.language.ir.vocabulary import signature
 from educe.language.ir.walking import head, parts, walk
@@ -29,54 +29,59 @@ class Overview:
     """
 
     def __init__(self, base: Base) -> None:
-        model = self.model = base.model
-        self.attributes, self.words = base.attributes, Words(base, Store(base.layout), model.spellings, english=False)
-        self.graph = Graph(model.title or model.sources.names[0], "Draw a part of it with --about NAME.")
+        rulebase = self.rulebase = base.rulebase
+        self.attributes, self.words = (
+            base.attributes,
+            Words(base, Store(base.layout), rulebase.spellings, english=False),
+        )
+        self.graph = Graph(rulebase.title or rulebase.sources.names[0], "Draw a part of it with --about NAME.")
         self.names: dict[str, dict[Hashable, None]] = {}
-        self.goals = {self._whole(goal.slot).slot for goal in model.goals}
-        clauses = [clause for each in self.attributes if each.role <= m.ADVICE for clause in each.clauses]
+        self.goals = {self._whole(goal.slot).slot for goal in rulebase.goals}
+        clauses = [clause for each in self.attributes if each.role <= ir.ADVICE for clause in each.clauses]
         self.split = self._crowded(clauses)
         for clause in sorted(clauses, key=lambda clause: clause.rule.pos):
             self._clause(clause)
-        for action in model.actions:
+        for action in rulebase.actions:
             self._action(action)
-        for never in model.nevers:
+        for never in rulebase.nevers:
             self._read(never.condition, self.graph.add(never.rule.pos, Node("never", never.rule.description)))
-        for slot in model.models.values():
+        for slot in rulebase.models.values():
             self._model(self.attributes[slot])
         self._leftovers()
 
-    def _whole(self, slot: int) -> m.Attribute:
+    def _whole(self, slot: int) -> ir.Attribute:
         """The attribute as it was declared."""
         attribute = self.attributes[slot]
-        if attribute.role == m.ABDUCED:
-            return self.attributes[self.model.names[fold(attribute.name)]]
+        if attribute.role == ir.ABDUCED:
+            return self.attributes[self.rulebase.names[fold(attribute.name)]]
         return self.attributes[attribute.owner]
 
-    def _value(self, slot: int, value: m.Expression | None) -> Any:
+    def _value(self, slot: int, value: ir.Expression | None) -> Any:
         """The one value that is named, if one is."""
-        if self.attributes[slot].role == m.MEMBER:
+        if self.attributes[slot].role == ir.MEMBER:
             return self.attributes[slot].values[0]
-        return value.value if type(value) is m.Constant else None
+        return value.value if type(value) is ir.Constant else None
 
-    def _crowded(self, clauses: list[m.Clause]) -> dict[int, set[Any]]:
+    def _crowded(self, clauses: list[ir.Clause]) -> dict[int, set[Any]]:
         """The attributes that would be hubs, with the values that rules conclude.
 
         One stays whole if it is a number, or if anything but a rule's constant sets it.
         """
         uses: Counter[int] = Counter()
-        concluded: dict[int, set[Any]] = {deed.slot: {None} for each in self.model.actions for deed in each.deeds}
+        concluded: dict[int, set[Any]] = {
+            operation.slot: {None} for each in self.rulebase.actions for operation in each.operations
+        }
         for clause in clauses:
             slot, kind = self._whole(clause.slot).slot, clause.rule.kind
             concluded.setdefault(slot, set()).add(self._value(clause.slot, clause.value) if kind == "rule" else None)
-            literals = () if kind == "row" else (node for node in walk([clause.premise]) if type(node) is m.Literal)
+            literals = () if kind == "row" else (node for node in walk([clause.premise]) if type(node) is ir.Literal)
             uses.update([slot, *(self._whole(node.slot).slot for node in literals)])
         return {
             slot: concluded.get(slot, set())
             for slot, count in uses.items()
             if count > _CROWD
             and None not in concluded.get(slot, ())
-            and self.attributes[slot].kind not in (m.YES_NO, m.NUMBER, m.DATE)
+            and self.attributes[slot].kind not in (ir.YES_NO, ir.NUMBER, ir.DATE)
         }
 
     # Nodes
@@ -100,13 +105,13 @@ class Overview:
             self._named(attribute.name, key, node)
         return key, "" if apart else shown
 
-    def _described(self, a: m.Attribute) -> Node:
-        if a.role == m.MODEL:
+    def _described(self, a: ir.Attribute) -> Node:
+        if a.role == ir.MODEL:
             return Node("model", a.name, ("" if a.family == "causes" else a.family,))
         kinds = [clause.rule.kind for slot in (a.slot, *a.members.values()) for clause in self.attributes[slot].clauses]
         look = "conclusion" if kinds else "assumption" if a.assumable else "question" if a.ask or a.ask_any else "input"
         notes = [
-            "entity" * (a.role == m.ENTITY),
+            "entity" * (a.role == ir.ENTITY),
             *(word for kind, word in _IN_PLACE.items() if kind in kinds),
             "may be asked" * bool(a.ask and look != "question"),
             "closed" * a.closed,
@@ -114,7 +119,7 @@ class Overview:
         ]
         return Node(look, signature(a), (", ".join(filter(None, notes)),), a.slot in self.goals)
 
-    def _rule(self, rule: m.Rule) -> Hashable:
+    def _rule(self, rule: ir.Rule) -> Hashable:
         if rule.kind == "advice":
             text = "".join("…" if position % 2 else piece for position, piece in enumerate(pieces(rule.name)))
             return self._named("advice", rule.pos, Node("advice", text))
@@ -123,7 +128,7 @@ class Overview:
 
     # Edges
 
-    def _clause(self, clause: m.Clause) -> None:
+    def _clause(self, clause: ir.Clause) -> None:
         kind, advice = clause.rule.kind, clause.rule.kind == "advice"
         rule = self._attribute(clause.slot)[0] if kind in _IN_PLACE else self._rule(clause.rule)
         holes = [hole for hole in self.attributes[clause.slot].template if not isinstance(hole, str)]
@@ -135,57 +140,57 @@ class Overview:
             self.graph.link(rule, self._attribute(clause.slot)[0])
             return
         conclusion, label = self._attribute(clause.slot, self._value(clause.slot, clause.value))
-        cf = figure(clause.cf.value) if type(clause.cf) is m.Constant and abs(clause.cf.value) != 1 else ""
+        cf = figure(clause.cf.value) if type(clause.cf) is ir.Constant and abs(clause.cf.value) != 1 else ""
         label = " ".join(filter(None, [self.words.term(clause.term) if clause.term else label, cf and f"cf {cf}"]))
         self.graph.link(rule, conclusion, "against" if concludes_against(clause) else "supports", label)
 
-    def _read(self, node: m.Node, reader: Hashable, labelled: bool = True) -> None:
+    def _read(self, node: ir.Node, reader: Hashable, labelled: bool = True) -> None:
         """With `labelled`, edges tell what is asked of each attribute. A table or a score asks too much for that."""
         for tail, look, label in self._readings(node, "supports"):
             plain = not labelled and look == "not"
             self.graph.link(tail, reader, "supports" if plain else look, label if labelled else "")
 
-    def _readings(self, node: m.Node, look: str) -> Iterator[tuple[Hashable, str, str]]:
+    def _readings(self, node: ir.Node, look: str) -> Iterator[tuple[Hashable, str, str]]:
         match node:
-            case m.Unless(condition, exception, reason):
+            case ir.Unless(condition, exception, reason):
                 yield from self._readings(condition, look)
                 yield from () if reason else self._readings(exception, "unless")
-            case m.Consistent(literal):
+            case ir.Consistent(literal):
                 yield from self._readings(literal._replace(negated=not literal.negated), "unless")
-            case m.Literal(slot) if self.attributes[slot].role == m.APPLIES:
+            case ir.Literal(slot) if self.attributes[slot].role == ir.APPLIES:
                 yield self._rule(self.attributes[slot].clauses[0].rule), "overrides", ""
-            case m.Literal(slot, _, value, negated):
+            case ir.Literal(slot, _, value, negated):
                 key, label = self._attribute(slot, self._value(slot, value))
                 if negated and look == "unless":
                     yield key, look, f"not {label}".strip()
                 else:
                     yield key, "not" if negated else look, label
-            case m.Fuzzy(read, term):
+            case ir.Fuzzy(read, term):
                 yield self._attribute(read.slot)[0], look, self.words.term(term)
-            case m.Comparison(operator, m.Read(slot), m.Constant(value)):
+            case ir.Comparison(operator, ir.Read(slot), ir.Constant(value)):
                 yield self._attribute(slot)[0], look, f"{operator} {self.words.value(value)}"
-            case m.Known(m.Read(slot), negated):
+            case ir.Known(ir.Read(slot), negated):
                 yield self._attribute(slot)[0], look, "unknown" if negated else "known"
-            case m.Members((m.Literal(slot), *_)) | m.Read(slot):
+            case ir.Members((ir.Literal(slot), *_)) | ir.Read(slot):
                 yield self._attribute(slot)[0], look, ""
-            case m.Query(_, question, (m.Constant(cause),)) if question.function == "abduced":
-                yield self._attribute(self.model.names[cause])[0], look, ""
-            case m.Degree(expression, True) if look == "supports":
+            case ir.Query(_, question, (ir.Constant(cause),)) if question.function == "abduced":
+                yield self._attribute(self.rulebase.names[cause])[0], look, ""
+            case ir.Degree(expression, True) if look == "supports":
                 yield from self._readings(expression, "not")
             case _:
-                for part in visible(node.items) if type(node) is m.All else parts(node):
+                for part in visible(node.items) if type(node) is ir.All else parts(node):
                     yield from () if is_implied(part) else self._readings(part, look)
 
-    def _action(self, action: m.Action) -> None:
+    def _action(self, action: ir.Action) -> None:
         key = self._rule(action.rule)
         self._read(action.condition, key)
-        for deed in action.deeds:
-            for node in (*deed.values, deed.cf):
+        for operation in action.operations:
+            for node in (*operation.values, operation.cf):
                 self._read(node, key)
-            if deed.slot:
-                self.graph.link(key, self._attribute(deed.slot)[0], "changes", deed.word)
+            if operation.slot:
+                self.graph.link(key, self._attribute(operation.slot)[0], "changes", operation.word)
 
-    def _model(self, attribute: m.Attribute) -> None:
+    def _model(self, attribute: ir.Attribute) -> None:
         source: Any = attribute.source
         if attribute.family != "causes":
             for slot in source.observed:
@@ -193,7 +198,7 @@ class Overview:
             return
         signs, nodes = {sign.name: sign for sign in source.signs}, self.graph.nodes
         for name, effects in source.model.links.items():
-            cause = self._attribute(self.model.names[name])[0]
+            cause = self._attribute(self.rulebase.names[name])[0]
             asked = ("may be asked",) * (nodes[cause].look == "question")
             nodes[cause] = nodes[cause]._replace(look="cause", notes=(*nodes[cause].notes, *asked))
             if (attribute.slot, None) in nodes and name in attribute.values:  # a rule reads the covers as a whole
@@ -205,8 +210,8 @@ class Overview:
     def _leftovers(self) -> None:
         """Draw the attributes that nothing uses, and lead concluded values to their whole attribute's node."""
         drawn = {key[0] for key in self.graph.nodes if type(key) is tuple}
-        for slot in self.model.names.values():
-            if slot not in drawn and self.attributes[slot].role != m.ENTITY:
+        for slot in self.rulebase.names.values():
+            if slot not in drawn and self.attributes[slot].role != ir.ENTITY:
                 self._attribute(slot)
         for key in list(self.graph.nodes):
             if type(key) is tuple and key[1] is not None and self.split[key[0]] and (key[0], None) in self.graph.nodes:

@@ -6,7 +6,7 @@ from educe.authoring.lint import conflicts, confusions, firing, gaps, redundancy
 from educe.authoring.lint.findings import warnings
 from educe.authoring.lint.survey import Survey
 from educe.errors import Diagnostic
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.tms.jtms import collector_paused
 
 _CHECKS = {
@@ -25,10 +25,10 @@ _CHECKS = {
 }
 
 
-def review(model: m.Model) -> list[Diagnostic]:
+def review(rulebase: ir.RuleBase) -> list[Diagnostic]:
     """The model's notes and the warnings, in file order."""
     with collector_paused():
-        survey = Survey(model)
-        found = [*model.notes, *(each for kind, check in _CHECKS.items() for each in warnings(check(survey), kind))]
-    order = {name: position for position, name in enumerate(model.sources.names)}
+        survey = Survey(rulebase)
+        found = [*rulebase.notes, *(each for kind, check in _CHECKS.items() for each in warnings(check(survey), kind))]
+    order = {name: position for position, name in enumerate(rulebase.sources.names)}
     return sorted(found, key=lambda each: (order.get(each.file, len(order)), each.file, each.line, each.column))

@@ -11,26 +11,26 @@ from educe.authoring.lint.logic import Logic, instance
 from educe.authoring.lint.reach import assumed_value, constant, free_variables, is_computed
 from educe.authoring.lint.search import FALSE, TRUE, Formula, State, Subject, deny, every, some
 from educe.authoring.lint.spans import Span
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, own_variables, walk
 
 
 def unify(
-    written: Sequence[m.Expression], wanted: Sequence[m.Expression]
-) -> tuple[dict[str, m.Expression], list[m.Comparison]] | None:
+    written: Sequence[ir.Expression], wanted: Sequence[ir.Expression]
+) -> tuple[dict[str, ir.Expression], list[ir.Comparison]] | None:
     """Values for the variables of `written` that make it `wanted`, and what else must be equal; or None."""
-    values: dict[str, m.Expression] = {}
+    values: dict[str, ir.Expression] = {}
     tests = []
     for own, other in zip(written, wanted, strict=True):
-        if type(own) is m.Variable and own.name not in values:
+        if type(own) is ir.Variable and own.name not in values:
             values[own.name] = other
             continue
-        own = values[own.name] if type(own) is m.Variable else own
-        if type(own) is type(other) is m.Constant:
+        own = values[own.name] if type(own) is ir.Variable else own
+        if type(own) is type(other) is ir.Constant:
             if own != other:
                 return None
-        elif type(own) not in (m.Variable, m.Constant) or repr(own) != repr(other):
-            tests.append(m.Comparison("=", own, other))
+        elif type(own) not in (ir.Variable, ir.Constant) or repr(own) != repr(other):
+            tests.append(ir.Comparison("=", own, other))
     return values, tests
 
 
@@ -46,7 +46,7 @@ class Arithmetic:
         return TRUE
 
     def admits(self, state: State) -> bool:
-        def of_read(read: m.Read) -> Extent:
+        def of_read(read: ir.Read) -> Extent:
             subject = self.logic.subject(read)
             low, high = spans.ends(state.get(subject, subject.domain))
             return Extent(low, high - subject.whole, subject.whole)
@@ -54,7 +54,7 @@ class Arithmetic:
         return all(
             spans.meet(span, spans.join([spans.UNKNOWN, extent(subject.node, of_read).span]))
             for subject, span in state.items()
-            if isinstance(subject.node, m.Arithmetic | m.Call)
+            if isinstance(subject.node, ir.Arithmetic | ir.Call)
         )
 
 
@@ -79,17 +79,17 @@ class Chains(Arithmetic):
         clauses = self.reach.attributes[slot].clauses
         return slot not in self.supplied and len(clauses) <= self.width and not any(map(is_computed, clauses))
 
-    def _consequences(self, node: m.Node, span: Span) -> Iterator[Formula]:
-        if not isinstance(node, m.Read | m.Literal):
+    def _consequences(self, node: ir.Node, span: Span) -> Iterator[Formula]:
+        if not isinstance(node, ir.Read | ir.Literal):
             return
         attribute = self.reach.attributes[node.slot]
-        if type(node) is m.Literal:  # one value among several
-            if node.negated or span != spans.YES or type(node.value) is not m.Constant:
+        if type(node) is ir.Literal:  # one value among several
+            if node.negated or span != spans.YES or type(node.value) is not ir.Constant:
                 return
             span = spans.point(node.value.value)
         elif self.logic.definite:
             yield from self._nevers(node)
-        if len(attribute.clauses) > self.width or attribute.role == m.MODEL:
+        if len(attribute.clauses) > self.width or attribute.role == ir.MODEL:
             return
         clauses = self.reach.live(node.slot)
         assumed = assumed_value(attribute)
@@ -97,58 +97,58 @@ class Chains(Arithmetic):
         if node.slot not in self.supplied and not spans.meet(span, blank):
             in_order = sorted(clauses, key=lambda clause: clause.recursive)
             yield some(1, (self._giving(clause, node.arguments, span) for clause in in_order))
-        if type(node) is m.Read and (self.logic.definite or node.slot not in self.supplied):
+        if type(node) is ir.Read and (self.logic.definite or node.slot not in self.supplied):
             for clause in clauses:
                 match = unify(clause.arguments, node.arguments)
                 if match and not match[1] and self._rules_out(clause, clauses, span):
                     yield deny(self.logic.fires(instance(clause, match[0])))
 
-    def _giving(self, clause: m.Clause, arguments: Sequence[m.Expression], span: Span) -> Formula:
+    def _giving(self, clause: ir.Clause, arguments: Sequence[ir.Expression], span: Span) -> Formula:
         match = unify(clause.arguments, arguments)
         if match is None or not (is_computed(clause) or spans.meet(self._outcomes(clause), span)):
             return FALSE
         names = free_variables(clause) if self.logic.definite else clause.variables
-        own = {name: m.Variable(f"{name}@{len(self._drawn)}") for name in names}
+        own = {name: ir.Variable(f"{name}@{len(self._drawn)}") for name in names}
         clause = instance(clause, own | match[0])
         needs = [self.logic.fires(clause)]
         if clause.value is not None and is_computed(clause) and not self.logic.definite:
             needs.append(self.logic.lies_in(clause.value, span))
         return every(needs)
 
-    def _outcomes(self, clause: m.Clause) -> Span:
+    def _outcomes(self, clause: ir.Clause) -> Span:
         pro, con = self.reach.contributions(clause)
         if clause.value is None:
             return spans.join([spans.YES * bool(pro), spans.NO * bool(con)])
         return spans.point(constant(clause.value)) * bool(pro)
 
-    def _rules_out(self, clause: m.Clause, clauses: Sequence[m.Clause], span: Span) -> bool:
+    def _rules_out(self, clause: ir.Clause, clauses: Sequence[ir.Clause], span: Span) -> bool:
         """Whether the attribute's value cannot be in the span once the clause fires."""
         attribute, bounds = self.reach.attributes[clause.slot], self.reach.bounds[clause.slot]
         if constant(clause.cf) not in (1, -1) or is_computed(clause) or not (left := self._outcomes(clause)):
             return False
-        if attribute.kind == m.SCALE:
+        if attribute.kind == ir.SCALE:
             left = spans.join(map(spans.point, attribute.values[attribute.values.index(constant(clause.value)) :]))
         if not self.logic.definite:
             opposed = any(is_computed(other) or self._outcomes(other) != left for other in clauses)
             if bounds.several or (opposed and bounds.graded):
                 return False
             # A conflict leaves it unknown, and so does an exception that is in doubt.
-            doubted = any(type(node) is m.Unless for node in walk([clause.premise]))
+            doubted = any(type(node) is ir.Unless for node in walk([clause.premise]))
             if opposed or (doubted and not attribute.hidden):
                 left = spans.join([left, spans.UNKNOWN])
         return not spans.meet(left, span)
 
     @cached_property
-    def _bans(self) -> dict[int, list[tuple[m.Clause, m.Literal | m.Read]]]:
-        bans: dict[int, list[tuple[m.Clause, m.Literal | m.Read]]] = {}
-        for rule, condition in self.reach.model.nevers:
-            ban = m.Clause(rule, condition, 0, (), variables=tuple(own_variables(condition)))
+    def _bans(self) -> dict[int, list[tuple[ir.Clause, ir.Literal | ir.Read]]]:
+        bans: dict[int, list[tuple[ir.Clause, ir.Literal | ir.Read]]] = {}
+        for rule, condition in self.reach.rulebase.nevers:
+            ban = ir.Clause(rule, condition, 0, (), variables=tuple(own_variables(condition)))
             for node in walk(conjuncts(condition)):
-                if isinstance(node, m.Literal | m.Read):
+                if isinstance(node, ir.Literal | ir.Read):
                     bans.setdefault(node.slot, []).append((ban, node))
         return bans
 
-    def _nevers(self, read: m.Read | m.Literal) -> Iterator[Formula]:
+    def _nevers(self, read: ir.Read | ir.Literal) -> Iterator[Formula]:
         """A case that a `never` rules out is no case."""
         for ban, node in self._bans.get(read.slot, ()):
             if (match := unify(node.arguments, read.arguments)) and not match[1]:

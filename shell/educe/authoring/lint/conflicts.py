@@ -17,36 +17,36 @@ from educe.authoring.lint.reach import constant, free_variables
 from educe.authoring.lint.search import Formula, State, TooHard, box, every, solution, solutions
 from educe.authoring.lint.survey import Survey, is_otherwise
 from educe.authoring.lint.witnesses import Witnesses, case_in_words
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned
 
 _SOLUTIONS = 6  # that are tried on the engine, for one pair of rules
-_Pairs = Iterator[tuple[m.Clause, Iterator[m.Clause]]]  # each clause, with the earlier ones to try it against
+_Pairs = Iterator[tuple[ir.Clause, Iterator[ir.Clause]]]  # each clause, with the earlier ones to try it against
 
 
 class _Meeting(NamedTuple):
     """Where two clauses fire for the same arguments."""
 
     formula: Formula
-    arguments: tuple[m.Expression, ...]
+    arguments: tuple[ir.Expression, ...]
 
 
-def _meeting(survey: Survey, first: m.Clause, second: m.Clause) -> _Meeting | None:
+def _meeting(survey: Survey, first: ir.Clause, second: ir.Clause) -> _Meeting | None:
     logic = survey.certain.logic
     shared = set(second.variables) - set(free_variables(second)) - mentioned(*second.arguments)  # ancestors
-    second = instance(second, {name: m.Variable(f"{name}'") for name in second.variables if name not in shared})
+    second = instance(second, {name: ir.Variable(f"{name}'") for name in second.variables if name not in shared})
     if (match := unify(second.arguments, first.arguments)) is None:
         return None
-    fixed = {test.right.name: test.left for test in match[1] if type(test.right) is m.Variable}
+    fixed = {test.right.name: test.left for test in match[1] if type(test.right) is ir.Variable}
     first, second = instance(first, fixed), instance(instance(second, match[0]), fixed)
     needs = [logic.fires(first), logic.fires(second)]
-    if first.value and second.value and not type(first.value) is type(second.value) is m.Constant:
+    if first.value and second.value and not type(first.value) is type(second.value) is ir.Constant:
         rivals = constant(first.cf) == constant(second.cf)
-        needs.append(logic.believed(m.Comparison("!=" if rivals else "=", first.value, second.value)))
+        needs.append(logic.believed(ir.Comparison("!=" if rivals else "=", first.value, second.value)))
     return _Meeting(every(needs), first.arguments)
 
 
-def _opponents(attribute: m.Attribute, clauses: Sequence[m.Clause]) -> Callable[[m.Clause], int]:
+def _opponents(attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> Callable[[ir.Clause], int]:
     """For a clause, the set of those that contradict it if all are certain. None is any value."""
     numbers: dict[tuple[Any, bool], list[int]] = {}
     for number, clause in enumerate(clauses):
@@ -57,26 +57,26 @@ def _opponents(attribute: m.Attribute, clauses: Sequence[m.Clause]) -> Callable[
     def saying(value: Any, positive: bool) -> int:
         return shared.get((value, positive)) or mask(numbers.get((value, positive), ()))
 
-    def opponents(clause: m.Clause) -> int:
+    def opponents(clause: ir.Clause) -> int:
         value, positive = constant(clause.value), constant(clause.cf) != -1
         found = saying(value, not positive) | saying(None, not positive)
-        if positive and attribute.kind not in (m.YES_NO, m.SCALE):
+        if positive and attribute.kind not in (ir.YES_NO, ir.SCALE):
             found |= asserting if value is None else asserting ^ saying(value, True)
         return found
 
     return opponents
 
 
-def _is_certain(clause: m.Clause) -> bool:
+def _is_certain(clause: ir.Clause) -> bool:
     return constant(clause.cf) in (1, -1) and not clause.term
 
 
 def conflicting_rules(survey: Survey) -> Iterator[Finding]:
     """Under assumptions a contradiction is the point: it makes a nogood."""
     witnesses, reach = Witnesses(survey), survey.reach
-    reported: set[m.Rule] = set()
+    reported: set[ir.Rule] = set()
     for attribute in survey.attributes:
-        if attribute.supposed or attribute.role in (m.APPLIES, m.MATCHED) or len(attribute.clauses) < 2:
+        if attribute.supposed or attribute.role in (ir.APPLIES, ir.MATCHED) or len(attribute.clauses) < 2:
             continue
         clauses = [c for c in reach.live(attribute.slot) if _is_certain(c) and 1.0 in reach.contributions(c)]
         pairs = _rival_rules(survey, attribute, clauses)
@@ -85,7 +85,7 @@ def conflicting_rules(survey: Survey) -> Iterator[Finding]:
         )
 
 
-def _rival_rules(survey: Survey, attribute: m.Attribute, clauses: Sequence[m.Clause]) -> _Pairs:
+def _rival_rules(survey: Survey, attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> _Pairs:
     opponents = _opponents(attribute, clauses)
     tables = {pos: mask(own) for pos, own in _rows_by_table(clauses).items()}
     index = None
@@ -99,8 +99,8 @@ def _rival_rules(survey: Survey, attribute: m.Attribute, clauses: Sequence[m.Cla
 def _first_for_each(
     survey: Survey,
     pairs: _Pairs,
-    judge: Callable[[m.Clause, m.Clause], Finding | None],
-    reported: set[m.Rule],
+    judge: Callable[[ir.Clause, ir.Clause], Finding | None],
+    reported: set[ir.Rule],
     check: str,
     most: float = math.inf,
 ) -> Iterator[Finding]:
@@ -121,7 +121,7 @@ def _first_for_each(
             return
 
 
-def _conflict(survey: Survey, witnesses: Witnesses, first: m.Clause, second: m.Clause) -> Finding | None:
+def _conflict(survey: Survey, witnesses: Witnesses, first: ir.Clause, second: ir.Clause) -> Finding | None:
     if survey.place(first.rule).accepted or (meeting := _meeting(survey, first, second)) is None:
         return None
     for state in islice(solutions(meeting.formula, survey.certain), _SOLUTIONS):
@@ -138,7 +138,7 @@ def _conflict(survey: Survey, witnesses: Witnesses, first: m.Clause, second: m.C
     return None
 
 
-def _rows_by_table(clauses: Sequence[m.Clause]) -> dict[int, list[int]]:
+def _rows_by_table(clauses: Sequence[ir.Clause]) -> dict[int, list[int]]:
     tables: dict[int, list[int]] = {}
     for number, clause in enumerate(clauses):
         if clause.rule.kind == "row":
@@ -147,8 +147,8 @@ def _rows_by_table(clauses: Sequence[m.Clause]) -> dict[int, list[int]]:
 
 
 def overlapping_rows(survey: Survey) -> Iterator[Finding]:
-    reported: dict[int, set[m.Rule]] = {}
-    for attribute in (each for each in survey.attributes if each.role not in (m.APPLIES, m.MATCHED)):
+    reported: dict[int, set[ir.Rule]] = {}
+    for attribute in (each for each in survey.attributes if each.role not in (ir.APPLIES, ir.MATCHED)):
         clauses = [clause for clause in survey.reach.live(attribute.slot) if not is_otherwise(clause.rule)]
         for pos, numbers in _rows_by_table(clauses).items():
             pairs = _rival_rows(survey, attribute, [clauses[number] for number in numbers])
@@ -156,20 +156,20 @@ def overlapping_rows(survey: Survey) -> Iterator[Finding]:
             yield from _first_for_each(survey, pairs, judge, seen, "overlapping rows")
 
 
-def _rival_rows(survey: Survey, attribute: m.Attribute, rows: Sequence[m.Clause]) -> _Pairs:
+def _rival_rows(survey: Survey, attribute: ir.Attribute, rows: Sequence[ir.Clause]) -> _Pairs:
     """Certain rows that agree do no harm by overlapping."""
     index, opponents = Index(survey.certain.logic, rows), _opponents(attribute, rows)
-    certain = mask(number for number, row in enumerate(rows) if _is_certain(row) and attribute.kind != m.SCALE)
+    certain = mask(number for number, row in enumerate(rows) if _is_certain(row) and attribute.kind != ir.SCALE)
     for number, row in enumerate(rows):
         harmless = certain & ~opponents(row) if certain >> number & 1 else 0
         yield row, (rows[other] for other in members(index.meeting(number) & ~harmless & ((1 << number) - 1)))
 
 
-def _overlap(survey: Survey, first: m.Clause, second: m.Clause) -> Finding | None:
+def _overlap(survey: Survey, first: ir.Clause, second: ir.Clause) -> Finding | None:
     attribute, logic = survey.attributes[first.slot], survey.certain.logic
     boxes = [box(logic.fires(instance(row, {}))) for row in (first, second)]
     same = survey.statement(first) == survey.statement(second)
-    if attribute.kind == m.SCALE:
+    if attribute.kind == ir.SCALE:
         harm = "" if same or not _ranges_cross(*boxes) else "the higher value stands"
     elif _is_certain(first) and _is_certain(second):
         harm = f"that is a conflict, which leaves {attribute.name} unknown"

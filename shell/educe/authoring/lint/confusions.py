@@ -9,35 +9,37 @@ from educe.authoring.lint.extents import PROBABILITIES, extent
 from educe.authoring.lint.findings import Finding
 from educe.authoring.lint.survey import Survey
 from educe.explain.wording import is_implied
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, mentioned, walk
 
 
 def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
     """A CF that can go either way has been rescaled, as by 2 * p - 1, and is no longer a probability."""
-    holding: dict[int, m.Query] = {}  # the attributes whose values are probabilities
+    holding: dict[int, ir.Query] = {}  # the attributes whose values are probabilities
 
-    def source(node: m.Node | None, premise: m.Condition, seen: frozenset[str] = frozenset()) -> m.Query | None:
+    def source(node: ir.Node | None, premise: ir.Condition, seen: frozenset[str] = frozenset()) -> ir.Query | None:
         match node:
-            case m.Query(_, question) if question.function in (*PROBABILITIES, "likelihood"):
+            case ir.Query(_, question) if question.function in (*PROBABILITIES, "likelihood"):
                 return node
-            case m.Read(slot):
+            case ir.Read(slot):
                 return holding.get(slot)
-            case m.Arithmetic(_, operands) | m.Call(_, operands, None):
+            case ir.Arithmetic(_, operands) | ir.Call(_, operands, None):
                 low, high, _ = extent(node, survey.reach.of_read)
                 found = (source(operand, premise, seen) for operand in operands)
                 return None if low < 0 < high and _subtracts(node) else next(filter(None, found), None)
-            case m.Variable(name) if name not in seen:
+            case ir.Variable(name) if name not in seen:
                 return next(filter(None, (source(e, premise, seen | {name}) for e in _bound_to(name, premise))), None)
         return None
 
-    if not survey.model.models:
+    if not survey.rulebase.models:
         return
-    for clause in (c for group in survey.model.groups for slot in group.slots for c in survey.attributes[slot].clauses):
+    for clause in (
+        c for group in survey.rulebase.groups for slot in group.slots for c in survey.attributes[slot].clauses
+    ):
         if query := source(clause.value, clause.premise):
             holding[clause.slot] = query
     written = [(rule, c.cf, c.premise) for rule, clauses in survey.rules.items() for c in clauses if not c.term]
-    written += [(a.rule, deed.cf, a.condition) for a in survey.model.actions for deed in a.deeds]
+    written += [(a.rule, operation.cf, a.condition) for a in survey.rulebase.actions for operation in a.operations]
     for rule, cf, premise in written:
         if query := source(cf, premise):
             text = survey.words.expression(query, {})
@@ -49,40 +51,44 @@ def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
             yield Finding(survey.place_of(r"\bthen\b[\s\S]*?\b(cf)\s+(?![-\d.]+\s+and\b)", rule), message, hint)
 
 
-def _subtracts(node: m.Node) -> bool:
+def _subtracts(node: ir.Node) -> bool:
     parts = list(walk([node]))
-    return any(type(part) is m.Arithmetic and not {"+", "-"}.isdisjoint(part.operators) for part in parts)
+    return any(type(part) is ir.Arithmetic and not {"+", "-"}.isdisjoint(part.operators) for part in parts)
 
 
-def _bound_to(name: str, premise: m.Condition) -> Iterator[m.Expression]:
+def _bound_to(name: str, premise: ir.Condition) -> Iterator[ir.Expression]:
     for node in walk([premise]):
         match node:
-            case m.Literal(slot, arguments, m.Variable(bound)) if bound == name:
-                yield m.Read(slot, arguments)
-            case m.Comparison("=", m.Variable(bound), other) | m.Comparison("=", other, m.Variable(bound)):
+            case ir.Literal(slot, arguments, ir.Variable(bound)) if bound == name:
+                yield ir.Read(slot, arguments)
+            case ir.Comparison("=", ir.Variable(bound), other) | ir.Comparison("=", other, ir.Variable(bound)):
                 if bound == name:
                     yield other
 
 
 def attributes_as_arguments(survey: Survey) -> Iterator[Finding]:
     """A yes/no attribute's name may well be an argument on purpose, if the stated facts use it so."""
-    model = survey.model
-    stated = {(fact.slot, value) for fact in model.facts for value in m.unpack(fact.key) if value in model.names}
-    uses = [(rule, node.slot, node.arguments) for rule, node in survey.nodes if isinstance(node, m.Read | m.Literal)]
+    rulebase = survey.rulebase
+    stated = {(fact.slot, value) for fact in rulebase.facts for value in ir.unpack(fact.key) if value in rulebase.names}
+    uses = [(rule, node.slot, node.arguments) for rule, node in survey.nodes if isinstance(node, ir.Read | ir.Literal)]
     uses += [(rule, clause.slot, clause.arguments) for rule, clauses in survey.rules.items() for clause in clauses]
-    uses += [(action.rule, deed.slot, deed.arguments) for action in model.actions for deed in action.deeds]
+    uses += [
+        (action.rule, operation.slot, operation.arguments)
+        for action in rulebase.actions
+        for operation in action.operations
+    ]
     for rule, slot, arguments in uses:
         for argument in arguments:
-            if type(argument) is not m.Constant or argument.value not in model.names:
+            if type(argument) is not ir.Constant or argument.value not in rulebase.names:
                 continue
-            user, named = survey.reach.owner(slot), survey.attributes[model.names[argument.value]]
-            if user.hidden or (named.kind == m.YES_NO and (user.slot, argument.value) in stated):
+            user, named = survey.reach.owner(slot), survey.attributes[rulebase.names[argument.value]]
+            if user.hidden or (named.kind == ir.YES_NO and (user.slot, argument.value) in stated):
                 continue
             name = named.name
             pattern = rf"""[(,]\s*"?({"[-_]".join(map(re.escape, argument.value.split("-")))})"?\s*[,)]"""
             message = f"{name} is an attribute, but as an argument of {user.name} it is only the word {name}"
             hint = f"To use its value, bind it first: {name} is ?x, and then ?x here. Otherwise rename one of them."
-            if named.role == m.ENTITY:
+            if named.role == ir.ENTITY:
                 hint = f"To mean the current {name}, declare {user.name} with the argument {name}."
             yield Finding(survey.place_of(pattern, rule), message, hint)
 
@@ -93,7 +99,7 @@ def alternatives_that_need_an_instance(survey: Survey) -> Iterator[Finding]:
         items = conjuncts(clauses[0].premise) if clauses[0].variables else []
         written = [item for item in items if not is_implied(item)]
         for item in items:
-            if type(item) is not m.Literal or not item.implied or not survey.attributes[item.slot].ask_any:
+            if type(item) is not ir.Literal or not item.implied or not survey.attributes[item.slot].ask_any:
                 continue
             names, entity = mentioned(item), survey.attributes[item.slot].name
             if not any(names & mentioned(*c.arguments) for c in clauses) and all(_avoids(e, names) for e in written):
@@ -101,8 +107,8 @@ def alternatives_that_need_an_instance(survey: Survey) -> Iterator[Finding]:
                 yield Finding(survey.place(rule), message, f"It runs once for each {entity}. Split it in two.")
 
 
-def _avoids(condition: m.Condition, names: set[str]) -> bool:
+def _avoids(condition: ir.Condition, names: set[str]) -> bool:
     """Whether it could hold without these variables."""
-    if type(condition) is m.AtLeast:
+    if type(condition) is ir.AtLeast:
         return sum(_avoids(item, names) for item in condition.items) >= condition.least
     return not names & mentioned(condition)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from educe.authoring.lint import spans
 from educe.authoring.lint.spans import Span
 from educe.calculus.arithmetic import close, is_number
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 
 class Extent(NamedTuple):
@@ -37,22 +37,22 @@ _OF_FUNCTION = {
 }
 
 
-def extent(node: m.Node, of_read: Callable[[m.Read], Extent]) -> Extent:
+def extent(node: ir.Node, of_read: Callable[[ir.Read], Extent]) -> Extent:
     match node:
-        case m.Constant(value) if is_number(value):
+        case ir.Constant(value) if is_number(value):
             return Extent(value, value, value % 1 == 0)
-        case m.Read():
+        case ir.Read():
             return of_read(node)
-        case m.Arithmetic(operators, operands):
+        case ir.Arithmetic(operators, operands):
             result = extent(operands[0], of_read)
             for operator, operand in zip(operators, operands[1:], strict=True):
                 result = _apply(operator, result, extent(operand, of_read))
             return result
-        case m.Call(function, operands, None):
+        case ir.Call(function, operands, None):
             return _call(function, [extent(operand, of_read) for operand in operands])
-        case m.Aggregate(function) | m.Measure(function):
+        case ir.Aggregate(function) | ir.Measure(function):
             return _OF_FUNCTION.get(function, ANY)
-        case m.Query(_, question):
+        case ir.Query(_, question):
             return _OF_FUNCTION.get(question.function, ANY)
     return ANY
 

@@ -11,7 +11,7 @@ from educe.authoring.lint.reach import Strengths, assumed_value, constant, decla
 from educe.authoring.lint.survey import Survey, is_otherwise, requirements
 from educe.calculus.arithmetic import show
 from educe.explain.wording import figure, is_implied
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, walk
 from educe.language.names import did_you_mean, listed
 
@@ -24,19 +24,19 @@ def rules_that_never_fire(survey: Survey) -> Iterator[Finding]:
         if all(id(clause) in survey.reach.dead for clause in clauses):
             if not is_otherwise(rule):  # it does no harm in a table that is complete
                 yield _never(survey, clauses[0], requirements(clauses[0]), f"{survey.title(rule)} can never fire")
-        elif type(score := instance(clauses[0], {}).value) is m.Points:
+        elif type(score := instance(clauses[0], {}).value) is ir.Points:
             for number, item in enumerate(score.items, 1):
                 if not survey.can_hold(clauses[0], [item]):
                     lead = f"item {number} of {survey.title(rule)} can never count"
                     yield _never(survey, clauses[0], conjuncts(item), lead)
-    for action in survey.model.actions:
+    for action in survey.rulebase.actions:
         clause = action.as_clause()
         if not survey.can_hold(clause, requirements(clause)):
             yield _never(survey, clause, requirements(clause), f"action {action.rule.name} can never fire")
     yield from (survey.cut_short(rule, "rules that never fire") for rule in survey.too_hard)
 
 
-def _never(survey: Survey, clause: m.Clause, conditions: list[m.Condition], lead: str) -> Finding:
+def _never(survey: Survey, clause: ir.Clause, conditions: list[ir.Condition], lead: str) -> Finding:
     alone = next(([each] for each in conditions if not survey.can_hold(clause, [each])), None)
     core = alone or conditions
     for position in reversed(range(len(core))):
@@ -46,10 +46,10 @@ def _never(survey: Survey, clause: m.Clause, conditions: list[m.Condition], lead
     return Finding(survey.place(clause.rule), f"{lead}: {why}", hint)
 
 
-def _cause(survey: Survey, clause: m.Clause, core: list[m.Condition]) -> Cause:
+def _cause(survey: Survey, clause: ir.Clause, core: list[ir.Condition]) -> Cause:
     """`core` is a set of conditions that cannot hold together, and each is needed for that."""
-    reads = [survey.attributes[node.slot] for node in walk(core) if isinstance(node, m.Read | m.Literal)]
-    if winners := [attribute.clauses[0].rule for attribute in reads if attribute.role == m.APPLIES]:
+    reads = [survey.attributes[node.slot] for node in walk(core) if isinstance(node, ir.Read | ir.Literal)]
+    if winners := [attribute.clauses[0].rule for attribute in reads if attribute.role == ir.APPLIES]:
         why = f"wherever it applies, it is overridden by {_cited(survey, winners)}"
         return why, "Narrow the rule that overrides it, or remove this one."
     if len(core) == 1 and (cause := _unreachable(survey, core[0])):
@@ -61,15 +61,15 @@ def _cause(survey: Survey, clause: m.Clause, core: list[m.Condition]) -> Cause:
         return f"{why}, given {_cited(survey, rules)}", "Change a condition here or there, or remove this."
     if ranges := [text for attribute in reads if (text := _range(survey, attribute, len(core) == 1))]:
         return f"{why}, as {ranges[0]}", "Correct the condition, or the range."
-    if len(core) > 1 and all(type(each) is m.Literal and each.value and not each.negated for each in core):
+    if len(core) > 1 and all(type(each) is ir.Literal and each.value and not each.negated for each in core):
         return f"{why}, as {reads[0].name} has one value", "Write 'or', or declare it as 'any of'."
     return why, "Correct or remove a condition." + (" Was 'or' meant?" if len(core) > 1 else "")
 
 
-def _range(survey: Survey, attribute: m.Attribute, alone: bool) -> str:
+def _range(survey: Survey, attribute: ir.Attribute, alone: bool) -> str:
     values = survey.reach.bounds[attribute.slot].values
     low, high = spans.ends(values)
-    if not alone or attribute.kind != m.NUMBER or not spans.numbers(values):
+    if not alone or attribute.kind != ir.NUMBER or not spans.numbers(values):
         return ""
     if values != declared_values(attribute) and 2 < len(values) < 20 and values[::2] == _starts(values):
         return f"{attribute.name} can only be {listed([show(cut[1]) for cut in values[::2]])}"
@@ -82,27 +82,27 @@ def _starts(span: spans.Span) -> spans.Span:
     return tuple((family, at, 0) for family, at, _ in span[1::2])
 
 
-def _cited(survey: Survey, rules: list[m.Rule]) -> str:
+def _cited(survey: Survey, rules: list[ir.Rule]) -> str:
     distinct = list(dict.fromkeys(rules))
     more = [f"{len(distinct) - _CITED:,} more"] if len(distinct) > _CITED else []
     return listed([*map(survey.cite, distinct[:_CITED]), *more], "and")
 
 
-def _unreachable(survey: Survey, condition: m.Condition) -> Cause | None:
+def _unreachable(survey: Survey, condition: ir.Condition) -> Cause | None:
     """Why nothing, or too little, can be concluded for a condition."""
     reach = survey.reach
     if reach.highest(condition) > reach.threshold:
         return None
     for node in walk([condition]):
-        if type(node) is m.Literal and reach.highest(node) <= reach.threshold:
+        if type(node) is ir.Literal and reach.highest(node) <= reach.threshold:
             return _unsupported(survey, node, survey.words.condition(node, {}), reach.highest(node))
-        if type(node) is m.Read and reach.strongest(node.slot) <= reach.threshold:
+        if type(node) is ir.Read and reach.strongest(node.slot) <= reach.threshold:
             return _unsupported(survey, node, survey.words.expression(node, {}), reach.strongest(node.slot))
     return None
 
 
-def _supports(clause: m.Clause, node: m.Literal | m.Read) -> bool:
-    if not isinstance(node, m.Literal):
+def _supports(clause: ir.Clause, node: ir.Literal | ir.Read) -> bool:
+    if not isinstance(node, ir.Literal):
         return True
     cf, values = constant(clause.cf), (constant(clause.value), constant(node.value))
     if node.negated and node.value:
@@ -110,7 +110,7 @@ def _supports(clause: m.Clause, node: m.Literal | m.Read) -> bool:
     return (None in values or values[0] == values[1]) and (cf is None or (cf < 0) == node.negated)
 
 
-def _unsupported(survey: Survey, node: m.Literal | m.Read, text: str, highest: float) -> Cause:
+def _unsupported(survey: Survey, node: ir.Literal | ir.Read, text: str, highest: float) -> Cause:
     attribute, name = survey.attributes[node.slot], survey.reach.owner(node.slot).name
     rules = [clause.rule for clause in attribute.clauses if _supports(clause, node)]
     if highest:
@@ -118,31 +118,31 @@ def _unsupported(survey: Survey, node: m.Literal | m.Read, text: str, highest: f
         return why, "Raise a cf on the way to it, or lower the threshold."
     if rules:
         why = f"it needs '{text}', which comes only from {_cited(survey, rules)}"
-        if attribute.group >= 0 and survey.model.groups[attribute.group].kind != m.ACYCLIC:
+        if attribute.group >= 0 and survey.rulebase.groups[attribute.group].kind != ir.ACYCLIC:
             return f"{why}, in a loop that nothing starts", "Add a rule, a fact or a question that starts the loop."
         return f"{why}, and never does", "Mend that first."
     why = f"no rule concludes '{text}', and nobody can be asked for {name}"
-    if type(node) is m.Literal and node.negated and not node.value:
+    if type(node) is ir.Literal and node.negated and not node.value:
         return why, f"Unknown is not false. Write 'unless', or declare {name} as closed."
-    value = constant(node.value) if type(node) is m.Literal else None
+    value = constant(node.value) if type(node) is ir.Literal else None
     concluded = [survey.words.value(each) for each in survey.reach.bounds[node.slot].pro if isinstance(each, str)]
     guess = did_you_mean(value, concluded) if isinstance(value, str) and not attribute.declared else ""
     return why, guess or f"Add a rule that concludes it, or give {name} an 'ask'."
 
 
 def _short(survey: Survey) -> str:
-    return f"which does not pass the threshold of {show(survey.model.threshold)}"
+    return f"which does not pass the threshold of {show(survey.rulebase.threshold)}"
 
 
 def rules_that_are_too_weak(survey: Survey) -> Iterator[Finding]:
     """Weak evidence still counts where a certainty is measured, or where a model or a fuzzy block reads it."""
     reach = survey.reach
-    weighing = [node for _, node in survey.nodes if type(node) is m.Measure]
+    weighing = [node for _, node in survey.nodes if type(node) is ir.Measure]
     weighing_clauses = [clause.premise for clauses in survey.rules.values() for clause in clauses if clause.term]
-    weighed = {node.slot for node in walk([*weighing, *weighing_clauses]) if type(node) is m.Literal}
+    weighed = {node.slot for node in walk([*weighing, *weighing_clauses]) if type(node) is ir.Literal}
     totals: dict[int, tuple[Strengths, Strengths]] = {}
 
-    def at_most(clause: m.Clause) -> float:
+    def at_most(clause: ir.Clause) -> float:
         if clause.slot not in totals:
             totals[clause.slot] = reach.evidence(reach.live(clause.slot))
         (pro, con), value = totals[clause.slot], constant(clause.value)

@@ -18,7 +18,7 @@ from educe.authoring.lint.survey import Survey, is_otherwise
 from educe.authoring.lint.witnesses import case_in_words
 from educe.calculus.arithmetic import is_number
 from educe.explain.wording import is_implied
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, walk
 
 # Nobody counts in these, so the fractions between two whole numbers are inputs too.
@@ -29,7 +29,7 @@ _MAX_CANDIDATES = 1000  # gaps that are put to the other rules
 
 
 def gaps_in_tables(survey: Survey) -> Iterator[Finding]:
-    tables: dict[int, list[list[m.Clause]]] = {}
+    tables: dict[int, list[list[ir.Clause]]] = {}
     for rule, clauses in survey.rules.items():
         if rule.kind == "row":
             tables.setdefault(rule.pos, []).append(clauses)
@@ -40,7 +40,7 @@ def gaps_in_tables(survey: Survey) -> Iterator[Finding]:
         if all(each.ask or each.closed or assumed_value(each) is not None for each in outputs):
             continue
         if not any(is_otherwise(row[0].rule) for row in rows):
-            line = survey.model.sources.diagnostic(pos)
+            line = survey.rulebase.sources.diagnostic(pos)
             yield from _report(survey, _Table(theory, rows, fractional), Place(line))
 
 
@@ -60,29 +60,29 @@ def _report(survey: Survey, table: _Table, place: Place) -> Iterator[Finding]:
 def _fractional(survey: Survey) -> set[int]:
     """The numbers that the knowledge base shows to have fractions."""
     found = {a.slot for a in survey.attributes if a.terms or _MEASURES.fullmatch(a.unit)}
-    steps = (step for test in survey.model.tests for step in test.steps)
-    for fact in (*survey.model.facts, *(fact for step in steps for fact in step.facts)):
+    steps = (step for test in survey.rulebase.tests for step in test.steps)
+    for fact in (*survey.rulebase.facts, *(fact for step in steps for fact in step.facts)):
         if type(fact.answer) is tuple and any(is_number(value) and value % 1 for value, _ in fact.answer):
             found.add(fact.slot)
     for _, node in survey.nodes:
         match node:
-            case m.Comparison(_, m.Read(slot), m.Constant(value)) | m.Literal(slot, _, m.Constant(value)):
+            case ir.Comparison(_, ir.Read(slot), ir.Constant(value)) | ir.Literal(slot, _, ir.Constant(value)):
                 found.update([slot] if is_number(value) and value % 1 else ())
     for attribute in survey.attributes:
         parts = walk(clause.value for clause in attribute.clauses if clause.value)
-        if any(map(_makes_fractions, parts)) or found.intersection(attribute.reads) and attribute.kind == m.NUMBER:
+        if any(map(_makes_fractions, parts)) or found.intersection(attribute.reads) and attribute.kind == ir.NUMBER:
             found.update([attribute.slot] * (not survey.reach.bounds[attribute.slot].whole))
     return found
 
 
-def _makes_fractions(node: m.Node) -> bool:
-    if type(node) is m.Constant:
+def _makes_fractions(node: ir.Node) -> bool:
+    if type(node) is ir.Constant:
         return is_number(node.value) and bool(node.value % 1)
-    return type(node) is m.Query or (type(node) is m.Arithmetic and "/" in node.operators)
+    return type(node) is ir.Query or (type(node) is ir.Arithmetic and "/" in node.operators)
 
 
 class _Table:
-    def __init__(self, theory: Chains, rows: Sequence[Sequence[m.Clause]], fractional: set[int]) -> None:
+    def __init__(self, theory: Chains, rows: Sequence[Sequence[ir.Clause]], fractional: set[int]) -> None:
         self.theory, self.logic, self.first = theory, theory.logic, rows[0][0]
         self.outputs = {clause.slot: clause for row in rows for clause in row}
         cells = [self._cells(row[0]) for row in rows]
@@ -95,15 +95,15 @@ class _Table:
         self._steps = 200_000 + 50 * len(rows)
         self._complete: set[tuple[int, frozenset[int]]] = set()
 
-    def _cells(self, row: m.Clause) -> Formula:
+    def _cells(self, row: ir.Clause) -> Formula:
         cells = (each for each in conjuncts(instance(row, {}).premise) if not is_implied(each))
-        written = (each for each in cells if not isinstance(each, m.Unless | m.Stored | m.AtLeast))
+        written = (each for each in cells if not isinstance(each, ir.Unless | ir.Stored | ir.AtLeast))
         return every(map(self.logic.strength if row.term else self.logic.believed, written))
 
     def _is_counted(self, subject: Subject, fractional: set[int]) -> bool:
         node = subject.node
         return (
-            type(node) is m.Read and self.logic.attributes[node.slot].kind == m.NUMBER and node.slot not in fractional
+            type(node) is ir.Read and self.logic.attributes[node.slot].kind == ir.NUMBER and node.slot not in fractional
         )
 
     def _domain(self, subject: Subject) -> Span:
@@ -117,7 +117,7 @@ class _Table:
     def gaps(self) -> Iterator[State]:
         """Those that can come about, and that no other rule fills. Raises TooHard."""
         columns = (subject.node for subject in self.domains)
-        if any(type(node) is m.Read and self.logic.attributes[node.slot].role == m.MEMBER for node in columns):
+        if any(type(node) is ir.Read and self.logic.attributes[node.slot].role == ir.MEMBER for node in columns):
             return  # the rows for the values of an `any of` add up, and there may be none
         if not self.rows:
             return  # none can fire, which is reported already

@@ -13,7 +13,7 @@ from educe.authoring.lint import spans
 from educe.authoring.lint.logic import Logic, instance
 from educe.authoring.lint.search import Atom, Formula, State, Subject, atoms, box, every
 from educe.authoring.lint.spans import Cut
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 MAX_PAIRS = 20_000
 _HEAD = "#"  # starts the standard names of the variables in a conclusion's arguments
@@ -54,13 +54,13 @@ class _Ranking:
 
 def _sort(subject: Subject) -> Any:
     """What a subject is, whatever its arguments."""
-    return subject.node.slot if isinstance(subject.node, m.Read | m.Literal) else type(subject.node)
+    return subject.node.slot if isinstance(subject.node, ir.Read | ir.Literal) else type(subject.node)
 
 
 class Index:
     """The clauses conclude one attribute. `extra` says more of each, to keep it apart from others."""
 
-    def __init__(self, logic: Logic, clauses: Sequence[m.Clause], extra: Sequence[Formula] = ()) -> None:
+    def __init__(self, logic: Logic, clauses: Sequence[ir.Clause], extra: Sequence[Formula] = ()) -> None:
         self.everyone = (1 << len(clauses)) - 1
         self.formulas = [self._formula(logic, clause) for clause in clauses]
         self.formulas = [every(pair) for pair in zip(self.formulas, extra, strict=True)] if extra else self.formulas
@@ -77,11 +77,11 @@ class Index:
         self._masks: dict[int, int] = {}
 
     @staticmethod
-    def _formula(logic: Logic, clause: m.Clause) -> Formula:
+    def _formula(logic: Logic, clause: ir.Clause) -> Formula:
         fixed = [
-            logic.lies_in(m.Variable(f"{_HEAD}{position}"), spans.point(argument.value))
+            logic.lies_in(ir.Variable(f"{_HEAD}{position}"), spans.point(argument.value))
             for position, argument in enumerate(clause.arguments)
-            if type(argument) is m.Constant
+            if type(argument) is ir.Constant
         ]
         return every([logic.fires(instance(clause, _head_names(clause))), *fixed])
 
@@ -127,14 +127,14 @@ class Index:
             return alike
         starts, stops = self._ranked(subject)
         inside = starts.after(bisect_left(starts.cuts, span[0])) & stops.first(bisect_right(stops.cuts, span[-1]))
-        if type(subject.node) is m.Variable:
+        if type(subject.node) is ir.Variable:
             return inside
         return inside | self._mask(self._loose.get(subject, ())) | alike & self._odd
 
 
-def _head_names(clause: m.Clause) -> dict[str, m.Expression]:
+def _head_names(clause: ir.Clause) -> dict[str, ir.Expression]:
     numbered = reversed(list(enumerate(clause.arguments)))
-    return {node.name: m.Variable(f"{_HEAD}{position}") for position, node in numbered if type(node) is m.Variable}
+    return {node.name: ir.Variable(f"{_HEAD}{position}") for position, node in numbered if type(node) is ir.Variable}
 
 
 def _is_shared(subject: Subject) -> bool:

@@ -16,22 +16,22 @@ from educe.authoring.lint.search import FALSE, TRUE, Formula, Subject, atom, den
 from educe.authoring.lint.spans import Span
 from educe.authoring.lint.terms import above
 from educe.calculus.arithmetic import FAILURES, comparison
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, mentioned, negate, own_variables, substitute, walk
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 _LOCAL = "*"  # starts the names of the variables that belong to an exception or an aggregate
 
 
-def instance(clause: m.Clause, values: Mapping[str, m.Expression]) -> m.Clause:
+def instance(clause: ir.Clause, values: Mapping[str, ir.Expression]) -> ir.Clause:
     """The clause with some variables replaced, and with standard names for those of its exceptions and aggregates."""
-    names = dict.fromkeys(node.name for node in walk([clause.premise, *head(clause)]) if type(node) is m.Variable)
+    names = dict.fromkeys(node.name for node in walk([clause.premise, *head(clause)]) if type(node) is ir.Variable)
     if not names:
         return clause
     local = [name for name in names if name not in clause.variables]
-    values = {**{name: m.Variable(f"{_LOCAL}{number}") for number, name in enumerate(local)}, **values}
+    values = {**{name: ir.Variable(f"{_LOCAL}{number}") for number, name in enumerate(local)}, **values}
     premise, arguments, value, cf = substitute((clause.premise, clause.arguments, clause.value, clause.cf), values)
-    variables = mentioned(*substitute(tuple(map(m.Variable, clause.variables)), values))
+    variables = mentioned(*substitute(tuple(map(ir.Variable, clause.variables)), values))
     return clause._replace(premise=premise, arguments=arguments, value=value, cf=cf, variables=tuple(sorted(variables)))
 
 
@@ -46,19 +46,19 @@ class Logic:
         self.reach, self.attributes, self.level, self.definite = reach, reach.attributes, level, definite
         self._subjects: dict[Any, Subject] = {}
 
-    def subject(self, node: m.Node) -> Subject:
+    def subject(self, node: ir.Node) -> Subject:
         # Nodes of different types can be equal as tuples.
-        key = node.slot if type(node) is m.Read and not node.arguments else repr(node)
+        key = node.slot if type(node) is ir.Read and not node.arguments else repr(node)
         if key not in self._subjects:
             self._subjects[key] = Subject(node, *self._domain(node), mentioned(node))
         return self._subjects[key]
 
-    def _domain(self, node: m.Node) -> tuple[Span, bool]:
-        if isinstance(node, m.Condition):
+    def _domain(self, node: ir.Node) -> tuple[Span, bool]:
+        if isinstance(node, ir.Condition):
             return spans.join([spans.YES, spans.NO]), False
-        if type(node) is m.Variable:
+        if type(node) is ir.Variable:
             return spans.KNOWN, False
-        if type(node) is not m.Read:
+        if type(node) is not ir.Read:
             found = extent(node, self.reach.of_read)
             return spans.join([spans.UNKNOWN, found.span]), found.whole
         attribute, bounds = self.attributes[node.slot], self.reach.bounds[node.slot]
@@ -67,112 +67,112 @@ class Logic:
             return bounds.values, bounds.whole
         return spans.join([spans.UNKNOWN, bounds.values]), bounds.whole
 
-    def lies_in(self, node: m.Node, span: Span) -> Formula:
+    def lies_in(self, node: ir.Node, span: Span) -> Formula:
         return atom(self.subject(node), span)
 
-    def _taken_whole(self, node: m.Condition) -> Formula:
+    def _taken_whole(self, node: ir.Condition) -> Formula:
         return self.lies_in(node, spans.YES)
 
     def _is_loose(self, slot: int) -> bool:
         return self.reach.bounds[slot].several and not self.definite
 
-    def believed(self, node: m.Condition) -> Formula:
+    def believed(self, node: ir.Condition) -> Formula:
         match node:
-            case m.All(items):
+            case ir.All(items):
                 return every(map(self.believed, items))
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 return some(least, map(self.believed, items))
-            case m.Unless(condition, exception):
+            case ir.Unless(condition, exception):
                 return every([self.believed(condition), deny(self._exception(exception))])
-            case m.Known(subject, negated):
+            case ir.Known(subject, negated):
                 return deny(self._known(subject)) if negated else self._known(subject)
             case _ if self.reach.highest(node) <= self.reach.threshold:
                 return FALSE
-            case m.Literal():
+            case ir.Literal():
                 return self._literal(node)
-            case m.Comparison():
+            case ir.Comparison():
                 return self._comparison(node)
-            case m.Fuzzy():
+            case ir.Fuzzy():
                 return self._fuzzy(node)
-            case m.Consistent(literal) if assumed_value(self.attributes[literal.slot]) is None:
+            case ir.Consistent(literal) if assumed_value(self.attributes[literal.slot]) is None:
                 opposed = FALSE if self.attributes[literal.slot].closed else self.believed(negate(literal))
                 return FALSE if node.negated else every([self._taken_whole(node), deny(opposed)])
         return self._taken_whole(node)
 
-    def strength(self, node: m.Condition) -> Formula:
+    def strength(self, node: ir.Condition) -> Formula:
         """As `believed`, for a rule that concludes a fuzzy term, where any CF above 0 counts."""
         match node:
-            case m.All(items):
+            case ir.All(items):
                 return every(map(self.strength, items))
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 return some(least, map(self.strength, items))
-            case m.Unless(condition):
-                return every([self.strength(condition), self.believed(node._replace(condition=m.ALWAYS))])
-            case m.Fuzzy(read, term) if self.level == self.reach.threshold:
+            case ir.Unless(condition):
+                return every([self.strength(condition), self.believed(node._replace(condition=ir.ALWAYS))])
+            case ir.Fuzzy(read, term) if self.level == self.reach.threshold:
                 return self.lies_in(read, above(self.attributes[read.slot].terms[term.name], term, 0.0))
-            case m.Literal(slot) if self.reach.bounds[slot].graded and not self.definite:
-                return self._taken_whole(m.All((node,))) if self.reach.highest(node) else FALSE
+            case ir.Literal(slot) if self.reach.bounds[slot].graded and not self.definite:
+                return self._taken_whole(ir.All((node,))) if self.reach.highest(node) else FALSE
         return self.believed(node)
 
-    def fires(self, clause: m.Clause) -> Formula:
+    def fires(self, clause: ir.Clause) -> Formula:
         return self.strength(clause.premise) if clause.term else self.believed(clause.premise)
 
-    def _exception(self, node: m.Condition) -> Formula:
-        if type(node) is m.AtLeast and node.least == 1:
+    def _exception(self, node: ir.Condition) -> Formula:
+        if type(node) is ir.AtLeast and node.least == 1:
             return some(1, map(self._exception, node.items))
         if any(name.startswith(_LOCAL) for name in own_variables(node)):
-            return self._taken_whole(m.All((node,)))
+            return self._taken_whole(ir.All((node,)))
         return self.believed(node)
 
-    def _literal(self, node: m.Literal) -> Formula:
-        read = m.Read(node.slot, node.arguments)
+    def _literal(self, node: ir.Literal) -> Formula:
+        read = ir.Read(node.slot, node.arguments)
         if node.value is None:
             return self.lies_in(read, spans.NO if node.negated else spans.YES)
         if self._is_loose(node.slot):
             if node.negated:
                 return every([self._taken_whole(node), deny(self._taken_whole(node._replace(negated=False)))])
             return every([self._taken_whole(node), self._known(read)])
-        formula = self._comparison(m.Comparison("!=" if node.negated else "=", read, node.value))
+        formula = self._comparison(ir.Comparison("!=" if node.negated else "=", read, node.value))
         return self._weakened(formula, node, node.slot) if node.negated else formula
 
-    def _weakened(self, formula: Formula, node: m.Condition, slot: int) -> Formula:
+    def _weakened(self, formula: Formula, node: ir.Condition, slot: int) -> Formula:
         """An uncertain value may be right for a condition, and yet too weak for it."""
         if self.reach.bounds[slot].graded and not self.definite:
             return every([formula, self._taken_whole(node)])
         return formula
 
-    def _fuzzy(self, node: m.Fuzzy) -> Formula:
+    def _fuzzy(self, node: ir.Fuzzy) -> Formula:
         if self.level is None:
             return every([self._taken_whole(node), self._known(node.read)])
         span = above(self.attributes[node.read.slot].terms[node.term.name], node.term, self.level)
         return self._weakened(self.lies_in(node.read, span), node, node.read.slot)
 
-    def _known(self, node: m.Node) -> Formula:
+    def _known(self, node: ir.Node) -> Formula:
         match node:
-            case m.Members(literals):
+            case ir.Members(literals):
                 return some(1, map(self.believed, literals))
-            case m.Literal() | m.Comparison():
+            case ir.Literal() | ir.Comparison():
                 return some(1, map(self.believed, (node, negate(node))))
-            case m.Read(slot) if self.reach.strongest(slot) <= self.reach.threshold:
+            case ir.Read(slot) if self.reach.strongest(slot) <= self.reach.threshold:
                 return FALSE
-            case m.Read(slot) if self.definite or not (self._is_loose(slot) or self.attributes[slot].role == m.SCORE):
+            case ir.Read(slot) if self.definite or not (self._is_loose(slot) or self.attributes[slot].role == ir.SCORE):
                 return self.lies_in(node, spans.KNOWN)
-        return self._taken_whole(m.Known(node))
+        return self._taken_whole(ir.Known(node))
 
-    def _comparison(self, node: m.Comparison) -> Formula:
+    def _comparison(self, node: ir.Comparison) -> Formula:
         operator, left, right, scale = node
-        if type(left) is m.Constant or (type(right) is not m.Constant and repr(right) < repr(left)):
+        if type(left) is ir.Constant or (type(right) is not ir.Constant and repr(right) < repr(left)):
             operator, left, right = _MIRRORED[operator], right, left
         order = (self.attributes[scale].item or self.attributes[scale]).values
         # An open score has no value, and yet it can be compared.
-        reads = [read for read in needed_reads([left, right]) if self.attributes[read.slot].role != m.SCORE]
-        known = [self._known(read) for read in reads if read is not left or type(right) is not m.Constant]
-        if type(right) is not m.Constant:
-            difference = m.Arithmetic(("-",), (left, right))
+        reads = [read for read in needed_reads([left, right]) if self.attributes[read.slot].role != ir.SCORE]
+        known = [self._known(read) for read in reads if read is not left or type(right) is not ir.Constant]
+        if type(right) is not ir.Constant:
+            difference = ir.Arithmetic(("-",), (left, right))
             return every([self.lies_in(difference, spans.meet(spans.compared(operator, 0), spans.NUMBERS)), *known])
         try:
             compare = comparison(operator, order)
-            if type(left) is m.Constant:
+            if type(left) is ir.Constant:
                 return TRUE if compare(left.value, right.value) > 0 else FALSE
             span = spans.join(spans.point(value) for value in order if compare(value, right.value) > 0)
         except FAILURES:

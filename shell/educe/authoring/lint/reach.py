@@ -15,7 +15,7 @@ from educe.authoring.lint import spans
 from educe.authoring.lint.extents import Extent, extent
 from educe.authoring.lint.spans import Span
 from educe.calculus.certainty import NEARLY, SLACK
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, head, walk
 
 Strengths = dict[Any, float]  # by value. None is a yes/no's own, and otherwise any value at all.
@@ -45,50 +45,50 @@ class Bounds:
         return max((most(self.pro, value) for value in self.pro), default=0.0)
 
 
-def declared_values(attribute: m.Attribute) -> Span:
-    if attribute.kind == m.YES_NO:
+def declared_values(attribute: ir.Attribute) -> Span:
+    if attribute.kind == ir.YES_NO:
         return spans.join([spans.YES, spans.NO])
-    if attribute.kind in (m.ONE_OF, m.SCALE):
+    if attribute.kind in (ir.ONE_OF, ir.SCALE):
         return spans.join(map(spans.point, attribute.values))
-    if attribute.kind == m.NUMBER:
+    if attribute.kind == ir.NUMBER:
         return spans.between(*attribute.limits) if attribute.limits else spans.NUMBERS
-    return {m.DATE: spans.DATES, m.TEXT: spans.NAMES}.get(attribute.kind, spans.KNOWN)
+    return {ir.DATE: spans.DATES, ir.TEXT: spans.NAMES}.get(attribute.kind, spans.KNOWN)
 
 
-def assumed_value(attribute: m.Attribute) -> m.Value | None:
+def assumed_value(attribute: ir.Attribute) -> ir.Value | None:
     """The value that it has while nothing is said of it."""
-    return "no" if attribute.default is None and attribute.closed and attribute.kind == m.YES_NO else attribute.default
+    return "no" if attribute.default is None and attribute.closed and attribute.kind == ir.YES_NO else attribute.default
 
 
-def needed_reads(nodes: Iterable[m.Node]) -> Iterator[m.Read]:
+def needed_reads(nodes: Iterable[ir.Node]) -> Iterator[ir.Read]:
     """The attributes that must have values for these expressions to have any."""
     for node in nodes:
-        if type(node) is m.Read:
+        if type(node) is ir.Read:
             yield node
-        elif isinstance(node, m.Arithmetic | m.Call):
+        elif isinstance(node, ir.Arithmetic | ir.Call):
             yield from needed_reads(node.operands)
 
 
-def constant(node: m.Expression | None) -> Any:
-    return node.value if type(node) is m.Constant else None
+def constant(node: ir.Expression | None) -> Any:
+    return node.value if type(node) is ir.Constant else None
 
 
-def is_computed(clause: m.Clause) -> bool:
-    return bool(clause.term) or (clause.value is not None and type(clause.value) is not m.Constant)
+def is_computed(clause: ir.Clause) -> bool:
+    return bool(clause.term) or (clause.value is not None and type(clause.value) is not ir.Constant)
 
 
-def free_variables(clause: m.Clause) -> list[str]:
+def free_variables(clause: ir.Clause) -> list[str]:
     """Those that its conclusion does not fix. With any, it may contribute to one conclusion many times."""
-    fixed = {node.name for node in clause.arguments if type(node) is m.Variable}
+    fixed = {node.name for node in clause.arguments if type(node) is ir.Variable}
     for item in reversed(conjuncts(clause.premise)) if clause.variables else ():
-        if type(item) is m.Literal and item.implied:  # an instance has one parent
-            names = [node.name for node in item.arguments if type(node) is m.Variable]
+        if type(item) is ir.Literal and item.implied:  # an instance has one parent
+            names = [node.name for node in item.arguments if type(node) is ir.Variable]
             fixed.update(names if fixed.issuperset(names[:1]) else ())
     return [name for name in clause.variables if name not in fixed]
 
 
-def _repeats(clause: m.Clause) -> bool:
-    return any(m.Variable(name) != clause.value for name in free_variables(clause))
+def _repeats(clause: ir.Clause) -> bool:
+    return any(ir.Variable(name) != clause.value for name in free_variables(clause))
 
 
 def bands(count: int, exclusive: Callable[[int, int], bool]) -> list[list[int]]:
@@ -106,33 +106,38 @@ def bands(count: int, exclusive: Callable[[int, int], bool]) -> list[list[int]]:
 class Reach:
     """`exclusive` says whether two clauses never both contribute to one conclusion."""
 
-    def __init__(self, model: m.Model, exclusive: Callable[[m.Clause, m.Clause], bool]) -> None:
-        self.model, self.attributes, self._exclusive = model, model.attributes, exclusive
+    def __init__(self, rulebase: ir.RuleBase, exclusive: Callable[[ir.Clause, ir.Clause], bool]) -> None:
+        self.rulebase, self.attributes, self._exclusive = rulebase, rulebase.attributes, exclusive
         self.interviews = any(attribute.ask for attribute in self.attributes)
-        steps = [step for test in model.tests for step in test.steps]
+        steps = [step for test in rulebase.tests for step in test.steps]
         self.given_by_tests = {f.slot for step in steps if step.word in ("given", "append") for f in step.facts}
         self.given_by_tests -= {fact.slot for step in steps if step.word == "answer" for fact in step.facts}
-        self.threshold = model.threshold + SLACK
-        told = [deed for action in model.actions for deed in action.deeds if deed.word in ("tell", "append")]
-        self.given = {fact.slot for fact in model.facts} | {deed.slot for deed in told}
-        self._unsure = {deed.slot for deed in told if constant(deed.cf) != 1}
-        self._unsure |= {fact.slot for fact in model.facts if not self._is_definite(fact)}
+        self.threshold = rulebase.threshold + SLACK
+        told = [
+            operation
+            for action in rulebase.actions
+            for operation in action.operations
+            if operation.word in ("tell", "append")
+        ]
+        self.given = {fact.slot for fact in rulebase.facts} | {operation.slot for operation in told}
+        self._unsure = {operation.slot for operation in told if constant(operation.cf) != 1}
+        self._unsure |= {fact.slot for fact in rulebase.facts if not self._is_definite(fact)}
         self.inputs = {a.slot for a in self.attributes if self._is_input(a)}
         self.dead: set[int] = set()  # the ids of the clauses that never fire
         self.bounds = [self.anything(attribute) for attribute in self.attributes]
 
-    def _is_definite(self, fact: m.Fact) -> bool:
+    def _is_definite(self, fact: ir.Fact) -> bool:
         if type(fact.answer) is not tuple:
             return fact.answer in (-1, 0, 1)
         cfs = [cf for _, cf in fact.answer]
         return set(cfs) <= {1, -1} if self.attributes[fact.slot].members else cfs in ([], [1])
 
-    def owner(self, slot: int) -> m.Attribute:
+    def owner(self, slot: int) -> ir.Attribute:
         return self.attributes[self.attributes[slot].owner]
 
-    def _is_input(self, attribute: m.Attribute) -> bool:
+    def _is_input(self, attribute: ir.Attribute) -> bool:
         owner = self.owner(attribute.slot)
-        if owner.ask or owner.assumable or owner.role in (m.ENTITY, m.MODEL) or owner.slot in self.given:
+        if owner.ask or owner.assumable or owner.role in (ir.ENTITY, ir.MODEL) or owner.slot in self.given:
             return True
         return owner.slot not in self.concluded or (owner.slot in self.given_by_tests and not self.interviews)
 
@@ -140,38 +145,38 @@ class Reach:
     def concluded(self) -> set[int]:
         return {attribute.owner for attribute in self.attributes if attribute.group >= 0}
 
-    def anything(self, attribute: m.Attribute) -> Bounds:
+    def anything(self, attribute: ir.Attribute) -> Bounds:
         unsure = attribute.owner in self._unsure
         bounds = Bounds(declared_values(attribute), graded=unsure or attribute.group >= 0)
-        bounds.several = attribute.kind != m.YES_NO and (bounds.graded or attribute.closed)
-        if attribute.role == m.MEMBER and attribute.slot not in self.inputs and attribute.group < 0:
+        bounds.several = attribute.kind != ir.YES_NO and (bounds.graded or attribute.closed)
+        if attribute.role == ir.MEMBER and attribute.slot not in self.inputs and attribute.group < 0:
             return self._summed(attribute, [])
         return bounds
 
-    def live(self, slot: int) -> list[m.Clause]:
+    def live(self, slot: int) -> list[ir.Clause]:
         return [clause for clause in self.attributes[slot].clauses if id(clause) not in self.dead]
 
     # Conditions and clauses
 
-    def highest(self, node: m.Condition) -> float:
+    def highest(self, node: ir.Condition) -> float:
         match node:
-            case m.Literal():
+            case ir.Literal():
                 return self._literal(node)
-            case m.All(items):
+            case ir.All(items):
                 return min(map(self.highest, items), default=1.0)
-            case m.AtLeast(least, items):
+            case ir.AtLeast(least, items):
                 return sorted(map(self.highest, items))[-least] if items else 0.0
-            case m.Unless(condition):
+            case ir.Unless(condition):
                 return self.highest(condition)
-            case m.Comparison(_, left, right):
+            case ir.Comparison(_, left, right):
                 return self._of_values([left, right])
-            case m.Fuzzy(read):
+            case ir.Fuzzy(read):
                 return self._of_values([read])
-            case m.Known(m.Read() as read, False):
+            case ir.Known(ir.Read() as read, False):
                 return float(self._of_values([read]) > 0)
         return 1.0
 
-    def _literal(self, node: m.Literal) -> float:
+    def _literal(self, node: ir.Literal) -> float:
         attribute, bounds, value = self.attributes[node.slot], self.bounds[node.slot], constant(node.value)
         if node.value is None:
             return most(bounds.con if node.negated else bounds.pro, None)
@@ -184,17 +189,17 @@ class Reach:
 
     def strongest(self, slot: int) -> float:
         bounds = self.bounds[slot]
-        return max(bounds.strongest, most(bounds.con, None) * (self.attributes[slot].kind == m.YES_NO))
+        return max(bounds.strongest, most(bounds.con, None) * (self.attributes[slot].kind == ir.YES_NO))
 
-    def _of_values(self, nodes: Iterable[m.Node]) -> float:
+    def _of_values(self, nodes: Iterable[ir.Node]) -> float:
         cf = min((self.strongest(read.slot) for read in needed_reads(nodes)), default=1.0)
         return cf if cf > self.threshold else 0.0
 
-    def of_read(self, read: m.Read) -> Extent:
+    def of_read(self, read: ir.Read) -> Extent:
         bounds = self.bounds[read.slot]
         return Extent(*spans.ends(bounds.values), bounds.whole)
 
-    def contributions(self, clause: m.Clause) -> tuple[float, float]:
+    def contributions(self, clause: ir.Clause) -> tuple[float, float]:
         """The most that one firing adds for its conclusion, and against it."""
         cf = min(self.highest(clause.premise), self._of_values(head(clause)))
         if clause.term:
@@ -206,10 +211,10 @@ class Reach:
 
     # Attributes
 
-    def work_out(self, group: m.Group) -> None:
+    def work_out(self, group: ir.Group) -> None:
         """Set the bounds of a group, once those of all that it reads are set."""
         members = [self.attributes[slot] for slot in group.slots]
-        if group.kind == m.ACYCLIC:
+        if group.kind == ir.ACYCLIC:
             self._set(members[0])
             return
         inside = set(group.slots)
@@ -228,16 +233,16 @@ class Reach:
                 rises[slot] += 1
                 waiting |= dict.fromkeys(reader for reader in attribute.readers if reader in inside)
 
-    def _set(self, attribute: m.Attribute) -> None:
+    def _set(self, attribute: ir.Attribute) -> None:
         found = self._summed(attribute, self.live(attribute.slot))
         if attribute.slot not in self.inputs:
             self.bounds[attribute.slot] = found
         elif attribute.owner not in self._unsure:
             self.bounds[attribute.slot] = Bounds(declared_values(attribute), graded=found.graded, several=found.several)
 
-    def evidence(self, clauses: Sequence[m.Clause]) -> tuple[Strengths, Strengths]:
+    def evidence(self, clauses: Sequence[ir.Clause]) -> tuple[Strengths, Strengths]:
         """The greatest MB and MD that the clauses can give each value."""
-        found: tuple[dict[Any, list[tuple[m.Clause, float]]], ...] = ({}, {})
+        found: tuple[dict[Any, list[tuple[ir.Clause, float]]], ...] = ({}, {})
         for clause in clauses:
             for side, cf in zip(found, self.contributions(clause), strict=True):
                 if cf:
@@ -245,21 +250,21 @@ class Reach:
         pro, con = ({value: self._combined(pieces) for value, pieces in side.items()} for side in found)
         return pro, con
 
-    def _combined(self, pieces: list[tuple[m.Clause, float]]) -> float:
+    def _combined(self, pieces: list[tuple[ir.Clause, float]]) -> float:
         looping = max((cf for clause, cf in pieces if clause.recursive), default=0.0)
         clauses = [clause for clause, _ in pieces if not clause.recursive]
         cfs = [max(cf, NEARLY) if _repeats(clause) else cf for clause, cf in pieces if not clause.recursive]
-        in_loop = self.model.groups[self.attributes[pieces[0][0].slot].group].kind != m.ACYCLIC
+        in_loop = self.rulebase.groups[self.attributes[pieces[0][0].slot].group].kind != ir.ACYCLIC
         if 1 < len(cfs) <= _FEW and max(cfs) <= self.threshold and not in_loop:  # only here does it decide anything
             apart = bands(len(cfs), lambda a, b: self._exclusive(clauses[a], clauses[b]))
             cfs = [max(cfs[number] for number in band) for band in apart]
         return max(looping, reduce(_together, cfs, 0.0))
 
-    def _summed(self, attribute: m.Attribute, clauses: Sequence[m.Clause]) -> Bounds:
+    def _summed(self, attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> Bounds:
         pro, con = self.evidence(clauses)
         bounds = Bounds((), pro, con, graded=any(map(self._is_graded, clauses)))
         assumed = assumed_value(attribute)
-        if attribute.kind == m.YES_NO:
+        if attribute.kind == ir.YES_NO:
             if assumed is not None:
                 (pro if assumed == "yes" else con)[None] = 1.0
             sides = ((spans.YES, pro), (spans.NO, con))
@@ -268,21 +273,21 @@ class Reach:
         if assumed is not None:
             pro[assumed] = 1.0
         believed = [value for value in pro if value is not None and most(pro, value) > self.threshold]
-        extents = [extent(c.value or m.Variable(""), self.of_read) for c in clauses if is_computed(c)]
+        extents = [extent(c.value or ir.Variable(""), self.of_read) for c in clauses if is_computed(c)]
         values = [*map(spans.point, believed), *(each.span for each in extents)]
         bounds.values = spans.meet(spans.join(values), declared_values(attribute))
-        extents += [extent(m.Constant(value), self.of_read) for value in believed]
-        bounds.whole = attribute.kind == m.NUMBER and all(each.whole for each in extents)
-        rivalled = bounds.graded and attribute.kind != m.SCALE and (len(pro) > 1 or None in pro)
+        extents += [extent(ir.Constant(value), self.of_read) for value in believed]
+        bounds.whole = attribute.kind == ir.NUMBER and all(each.whole for each in extents)
+        rivalled = bounds.graded and attribute.kind != ir.SCALE and (len(pro) > 1 or None in pro)
         bounds.several = bool(con) or attribute.closed or rivalled
         return bounds
 
-    def _is_graded(self, clause: m.Clause) -> bool:
-        if clause.term or type(clause.value) is m.Points:
+    def _is_graded(self, clause: ir.Clause) -> bool:
+        if clause.term or type(clause.value) is ir.Points:
             return False
         return constant(clause.cf) not in (1, -1) or any(
             self.bounds[node.slot].graded
-            if isinstance(node, m.Read | m.Literal)
-            else isinstance(node, m.Fuzzy | m.Degree) or (type(node) is m.Call and bool(node.declared))
+            if isinstance(node, ir.Read | ir.Literal)
+            else isinstance(node, ir.Fuzzy | ir.Degree) or (type(node) is ir.Call and bool(node.declared))
             for node in walk([clause.premise, *head(clause)])
         )

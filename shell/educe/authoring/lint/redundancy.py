@@ -18,17 +18,17 @@ from educe.authoring.lint.logic import Logic, instance
 from educe.authoring.lint.reach import constant
 from educe.authoring.lint.search import MAX_STEPS, TRUE, Formula, TooHard, deny, every, solution
 from educe.authoring.lint.survey import Survey, is_otherwise
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, mentioned, substitute, walk
 
 _MAX_RENAMINGS = 50
-Values = dict[str, m.Expression]
+Values = dict[str, ir.Expression]
 
 
 class _Cover(NamedTuple):
     """A clause that fires wherever another does."""
 
-    general: m.Clause
+    general: ir.Clause
     mutual: bool
 
 
@@ -37,7 +37,7 @@ def redundant_rules(survey: Survey) -> Iterator[Finding]:
     covers: dict[int, _Cover] = {}
     for attribute in survey.attributes:
         clauses = [c for c in survey.reach.live(attribute.slot) if c.rule in survey.rules and not is_otherwise(c.rule)]
-        if len(clauses) < 2 or attribute.role in (m.APPLIES, m.MATCHED):
+        if len(clauses) < 2 or attribute.role in (ir.APPLIES, ir.MATCHED):
             continue
         if stopped := _find_covers(survey, theory, clauses, covers):
             yield survey.cut_short(stopped, "duplicate and subsumed rules")
@@ -50,8 +50,8 @@ def redundant_rules(survey: Survey) -> Iterator[Finding]:
 
 
 def _find_covers(
-    survey: Survey, theory: Arithmetic, clauses: Sequence[m.Clause], covers: dict[int, _Cover]
-) -> m.Rule | None:
+    survey: Survey, theory: Arithmetic, clauses: Sequence[ir.Clause], covers: dict[int, _Cover]
+) -> ir.Rule | None:
     """Note each clause's cover, if it has one. Gives the rule at which a limit stopped it."""
     attribute, stopped = survey.attributes[clauses[0].slot], None
     index = Index(theory.logic, clauses, [_conclusion(theory.logic, attribute, clause) for clause in clauses])
@@ -75,30 +75,30 @@ def _find_covers(
     return stopped
 
 
-def _conclusion(logic: Logic, attribute: m.Attribute, clause: m.Clause) -> Formula:
+def _conclusion(logic: Logic, attribute: ir.Attribute, clause: ir.Clause) -> Formula:
     """For the index: a clause covers only those with its own value or, on a scale, a lower one."""
     value = clause.term.name if clause.term and clause.rule.row else constant(clause.value)
     if value is None:
         return TRUE
-    span = spans.between(0, attribute.values.index(value)) if attribute.kind == m.SCALE else spans.point(value)
-    return logic.lies_in(m.Variable("#value"), span)
+    span = spans.between(0, attribute.values.index(value)) if attribute.kind == ir.SCALE else spans.point(value)
+    return logic.lies_in(ir.Variable("#value"), span)
 
 
-def _outranks(general: m.Clause, specific: m.Clause, attribute: m.Attribute) -> bool:
+def _outranks(general: ir.Clause, specific: ir.Clause, attribute: ir.Attribute) -> bool:
     values = [constant(clause.value) for clause in (general, specific)]
-    if attribute.kind != m.SCALE or None in values or constant(general.cf) != 1 or (constant(specific.cf) or 0) <= 0:
+    if attribute.kind != ir.SCALE or None in values or constant(general.cf) != 1 or (constant(specific.cf) or 0) <= 0:
         return False
     return attribute.values.index(values[0]) > attribute.values.index(values[1])
 
 
-def _makes_needless(general: m.Clause, specific: m.Clause) -> bool:
+def _makes_needless(general: ir.Clause, specific: ir.Clause) -> bool:
     cf, other = constant(general.cf), constant(specific.cf)
     if cf is None or other is None or general.term != specific.term or (general.recursive and not specific.recursive):
         return False
     return bool(cf == other or (abs(cf) == 1 and cf * other > 0))
 
 
-def _implies(theory: Arithmetic, attribute: m.Attribute, specific: m.Clause, general: m.Clause) -> bool:
+def _implies(theory: Arithmetic, attribute: ir.Attribute, specific: ir.Clause, general: ir.Clause) -> bool:
     """Whether the general clause speaks of the same conclusion wherever the specific one fires."""
     if bool(specific.term) != bool(general.term) or specific.rule == general.rule:
         return False
@@ -114,18 +114,18 @@ def _implies(theory: Arithmetic, attribute: m.Attribute, specific: m.Clause, gen
     return False
 
 
-def _same(a: m.Expression | None, b: m.Expression | None) -> bool:
-    return a == b if type(a) is type(b) is m.Constant else repr(a) == repr(b)
+def _same(a: ir.Expression | None, b: ir.Expression | None) -> bool:
+    return a == b if type(a) is type(b) is ir.Constant else repr(a) == repr(b)
 
 
-def _renamings(general: m.Clause, specific: m.Clause) -> Iterator[Values]:
+def _renamings(general: ir.Clause, specific: ir.Clause) -> Iterator[Values]:
     """Values for the general clause's variables, under which it reads only what the specific one reads."""
     match = unify(general.arguments, specific.arguments)
     if match is None:
         return
-    theirs = [node for node in walk([specific.premise]) if isinstance(node, m.Read | m.Literal)]
-    needed = (item for item in conjuncts(general.premise) if not isinstance(item, m.AtLeast | m.Unless))
-    reads = [node for node in walk(needed) if isinstance(node, m.Read | m.Literal) and node.arguments]
+    theirs = [node for node in walk([specific.premise]) if isinstance(node, ir.Read | ir.Literal)]
+    needed = (item for item in conjuncts(general.premise) if not isinstance(item, ir.AtLeast | ir.Unless))
+    reads = [node for node in walk(needed) if isinstance(node, ir.Read | ir.Literal) and node.arguments]
     reads = [read for read in reads if mentioned(*read.arguments) <= set(general.variables)]
     stack = [(match[0], 0)]
     for _ in range(MAX_STEPS):
@@ -136,13 +136,13 @@ def _renamings(general: m.Clause, specific: m.Clause) -> Iterator[Values]:
             found = (_matched(reads[done], other, values) for other in reversed(theirs))
             stack += {repr(each): (each, done + 1) for each in found if each is not None}.values()
         elif name := next((name for name in general.variables if name not in values), None):
-            stack += ((values | {name: m.Variable(other)}, done) for other in specific.variables)
+            stack += ((values | {name: ir.Variable(other)}, done) for other in specific.variables)
         else:
             yield values
     raise TooHard
 
 
-def _matched(read: m.Read | m.Literal, other: m.Read | m.Literal, values: Values) -> Values | None:
+def _matched(read: ir.Read | ir.Literal, other: ir.Read | ir.Literal, values: Values) -> Values | None:
     if read.slot != other.slot or (match := unify(read.arguments, other.arguments)) is None:
         return None
     values = match[0] | values
@@ -150,7 +150,7 @@ def _matched(read: m.Read | m.Literal, other: m.Read | m.Literal, values: Values
     return None if bound and repr(substitute(read.arguments, values)) != repr(other.arguments) else values
 
 
-def _duplicate(survey: Survey, clause: m.Clause, first: m.Clause, wholly: bool) -> Finding:
+def _duplicate(survey: Survey, clause: ir.Clause, first: ir.Clause, wholly: bool) -> Finding:
     title, other = survey.title(clause.rule), survey.cite(first.rule)
     cfs = [constant(each.cf) for each in (clause, first)]
     if clause.term != first.term or (None not in cfs and cfs[0] * cfs[1] < 0):
@@ -162,7 +162,7 @@ def _duplicate(survey: Survey, clause: m.Clause, first: m.Clause, wholly: bool) 
     return Finding(survey.place(clause.rule), message, f"{doubled}Remove one, or correct its conditions.")
 
 
-def _subsumed(survey: Survey, clause: m.Clause, general: m.Clause) -> Finding:
+def _subsumed(survey: Survey, clause: ir.Clause, general: ir.Clause) -> Finding:
     message = f"{survey.title(clause.rule)} is subsumed by {survey.cite(general.rule)}, which fires wherever it does"
     if _outranks(general, clause, survey.attributes[clause.slot]):
         message += ", and concludes a higher value on the scale"

@@ -7,7 +7,7 @@ from typing import NamedTuple, Protocol
 
 from educe.authoring.lint import spans
 from educe.authoring.lint.spans import Span
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 MAX_STEPS = 1000  # branches of one search
 
@@ -17,7 +17,7 @@ class Subject:
 
     __slots__ = ("node", "domain", "whole", "variables")
 
-    def __init__(self, node: m.Node, domain: Span, whole: bool, variables: set[str]) -> None:
+    def __init__(self, node: ir.Node, domain: Span, whole: bool, variables: set[str]) -> None:
         self.node, self.whole, self.variables = node, whole, variables
         self.domain = spans.whole(domain) if whole else domain
 

@@ -12,7 +12,7 @@ from collections.abc import Iterable, Iterator
 from datetime import date
 from typing import Any
 
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 Cut = tuple[int, Any, int]
 Span = tuple[Cut, ...]
@@ -30,7 +30,7 @@ def _before(value: Any) -> Cut:
     return _NAME if isinstance(value, str) else _NUMBER, value, 0
 
 
-def point(value: m.Value) -> Span:
+def point(value: ir.Value) -> Span:
     family, at, _ = start = _before(value)
     return start, (family, at + 1, 0) if family == _DATE else (family, at, 1)
 
@@ -42,7 +42,7 @@ def between(low: float, high: float) -> Span:
     return (_before(low), NUMBERS[1] if high == math.inf else (_NUMBER, high, 1)) if low <= high else ()
 
 
-def compared(operator: str, value: m.Value) -> Span:
+def compared(operator: str, value: ir.Value) -> Span:
     """The values that stand so to this one."""
     start, stop = own = point(value)
     if operator in ("=", "!="):
@@ -111,13 +111,13 @@ def ends(span: Span) -> tuple[float, float]:
     return known[0][1], math.inf if known[-1] == NUMBERS[1] else known[-1][1]
 
 
-def example(span: Span) -> m.Value | None:
+def example(span: Span) -> ir.Value | None:
     """A plain known value in it, if it has one."""
     found = (value for start, stop in stretches(meet(span, KNOWN)) for value in _examples(start, stop))
     return next((value for value in found if meet(span, point(value)) == point(value)), None)
 
 
-def _examples(start: Cut, stop: Cut) -> Iterator[m.Value]:
+def _examples(start: Cut, stop: Cut) -> Iterator[ir.Value]:
     family, low = start[:2]
     high = stop[1] if stop[0] == family else math.inf
     if family == _NAME:

@@ -17,7 +17,7 @@ from educe.consultation.base import Base
 from educe.errors import Diagnostic
 from educe.explain.wording import Bound, Words, rule_title
 from educe.language.check.defaults import OTHERWISE, concludes_against
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, head, walk
 from educe.tms.store import Store
 
@@ -25,21 +25,21 @@ _MAX_ITEMS = 60  # of a score whose totals are listed
 _MAX_TOTALS = 1000
 
 
-def is_otherwise(rule: m.Rule) -> bool:
+def is_otherwise(rule: ir.Rule) -> bool:
     return rule.kind == "row" and rule.name.endswith(f" {OTHERWISE}")
 
 
-def requirements(clause: m.Clause) -> list[m.Condition]:
+def requirements(clause: ir.Clause) -> list[ir.Condition]:
     """All that a clause needs in order to fire."""
     clause = instance(clause, {})
-    return [*conjuncts(clause.premise), *map(m.Known, needed_reads(head(clause)))]
+    return [*conjuncts(clause.premise), *map(ir.Known, needed_reads(head(clause)))]
 
 
 class _AsWritten(Words):
     """An entity's attribute stands with no arguments where it means the current instance."""
 
-    def read(self, node: m.Read | m.Literal, bound: Bound) -> str:
-        if all(type(argument) is m.Variable and argument.name[0] != "?" for argument in node.arguments):
+    def read(self, node: ir.Read | ir.Literal, bound: Bound) -> str:
+        if all(type(argument) is ir.Variable and argument.name[0] != "?" for argument in node.arguments):
             return self.subject(node.slot, ())
         return super().read(node, bound)
 
@@ -47,25 +47,25 @@ class _AsWritten(Words):
         return self
 
 
-def _names_kinds(attribute: m.Attribute) -> bool:
+def _names_kinds(attribute: ir.Attribute) -> bool:
     """Whether its rules only say that other things are such a thing, as a penguin is a bird."""
     premises = (clause.premise for clause in attribute.clauses)
-    return attribute.kind == m.YES_NO and all(type(each) is m.Literal and not each.negated for each in premises)
+    return attribute.kind == ir.YES_NO and all(type(each) is ir.Literal and not each.negated for each in premises)
 
 
 class Survey:
-    def __init__(self, model: m.Model) -> None:
-        self.model, self.attributes = model, model.attributes
-        self.base = Base(model)  # with none of the host's functions, so a check calls none
-        self.words = _AsWritten(self.base, Store(self.base.layout), model.spellings, english=False)
-        self.reach = reach = Reach(model, self._exclude_each_other)
+    def __init__(self, rulebase: ir.RuleBase) -> None:
+        self.rulebase, self.attributes = rulebase, rulebase.attributes
+        self.base = Base(rulebase)  # with none of the host's functions, so a check calls none
+        self.words = _AsWritten(self.base, Store(self.base.layout), rulebase.spellings, english=False)
+        self.reach = reach = Reach(rulebase, self._exclude_each_other)
         self.logic = Logic(reach, reach.threshold)
         self.arithmetic = Arithmetic(self.logic)
         # A program that gives the facts may give a bird, and not say what kind.
         kinds = (a.slot for a in self.attributes if not reach.interviews and a.declared and _names_kinds(a))
         self.chains = Chains(self.logic, 16, 8, reach.inputs.union(kinds))
-        self.too_hard: dict[m.Rule, None] = {}
-        for group in model.groups:
+        self.too_hard: dict[ir.Rule, None] = {}
+        for group in rulebase.groups:
             self._work_out(group)
         self.certain = self.cases(FULLY)
 
@@ -73,17 +73,17 @@ class Survey:
         """A theory in which to look for a case."""
         return Chains(Logic(self.reach, level, definite=True), 100, 100, self.reach.inputs)
 
-    def _work_out(self, group: m.Group) -> None:
+    def _work_out(self, group: ir.Group) -> None:
         reach = self.reach
         clauses = [clause for slot in group.slots for clause in self.attributes[slot].clauses]
         reach.dead.update(id(clause) for clause in clauses if not self.can_hold(clause, requirements(clause)))
         reach.work_out(group)
-        if group.kind != m.ACYCLIC:
+        if group.kind != ir.ACYCLIC:
             reach.dead.update(id(c) for c in clauses if not c.term and reach.highest(c.premise) <= reach.threshold)
-        elif len(clauses) == 1 and type(clauses[0].value) is m.Points and clauses[0].slot not in reach.inputs:
+        elif len(clauses) == 1 and type(clauses[0].value) is ir.Points and clauses[0].slot not in reach.inputs:
             self._list_totals(clauses[0])
 
-    def can_hold(self, clause: m.Clause, conditions: list[m.Condition], theory: Theory | None = None) -> bool:
+    def can_hold(self, clause: ir.Clause, conditions: list[ir.Condition], theory: Theory | None = None) -> bool:
         """Whether some of a clause's conditions may hold together. In doubt, they may."""
         # A complete table has rows for combinations that other rules keep apart.
         theory = theory or (self.arithmetic if clause.rule.kind == "row" and not self._overridden(clause) else None)
@@ -94,18 +94,18 @@ class Survey:
             self.too_hard[clause.rule] = None
             return True
 
-    def _exclude_each_other(self, first: m.Clause, second: m.Clause) -> bool:
+    def _exclude_each_other(self, first: ir.Clause, second: ir.Clause) -> bool:
         if repr(first.arguments) != repr(second.arguments) or free_variables(first) or free_variables(second):
             return False
         return not self.can_hold(first, [*requirements(first), *requirements(second)], self.arithmetic)
 
-    def _overridden(self, clause: m.Clause) -> bool:
-        return type(clause.premise) is m.Unless and clause.premise.reason != OTHERWISE
+    def _overridden(self, clause: ir.Clause) -> bool:
+        return type(clause.premise) is ir.Unless and clause.premise.reason != OTHERWISE
 
-    def _list_totals(self, clause: m.Clause) -> None:
+    def _list_totals(self, clause: ir.Clause) -> None:
         """Items that exclude each other, such as the bands of one measurement, count once."""
         score = instance(clause, {}).value
-        assert type(score) is m.Points
+        assert type(score) is ir.Points
         points = [constant(each) for each in score.points]
         if None in points or len(points) > _MAX_ITEMS:
             return
@@ -121,63 +121,67 @@ class Survey:
     # The text
 
     @cached_property
-    def rules(self) -> dict[m.Rule, list[m.Clause]]:
+    def rules(self) -> dict[ir.Rule, list[ir.Clause]]:
         """Each rule, row, definition, score and advice with its conclusions, in file order."""
-        written = (a for a in self.attributes if a.role not in (m.APPLIES, m.MATCHED, m.MODEL, m.ABDUCED))
-        rules: dict[m.Rule, list[m.Clause]] = {}
+        written = (a for a in self.attributes if a.role not in (ir.APPLIES, ir.MATCHED, ir.MODEL, ir.ABDUCED))
+        rules: dict[ir.Rule, list[ir.Clause]] = {}
         for clause in (clause for attribute in written for clause in attribute.clauses):
             rules.setdefault(clause.rule, []).append(clause)
         return dict(sorted(rules.items(), key=lambda item: (item[0].pos, item[0].row or ())))
 
     @cached_property
-    def overriding(self) -> set[m.Rule]:
-        return {clause.rule for a in self.attributes if a.role == m.APPLIES for clause in a.clauses}
+    def overriding(self) -> set[ir.Rule]:
+        return {clause.rule for a in self.attributes if a.role == ir.APPLIES for clause in a.clauses}
 
     @cached_property
-    def nodes(self) -> list[tuple[m.Rule, m.Node]]:
+    def nodes(self) -> list[tuple[ir.Rule, ir.Node]]:
         """Every part of what rules, advice, actions and `never` lines read."""
         return [(rule, node) for rule, roots in self._roots() for node in walk(roots)]
 
-    def _roots(self) -> Iterator[tuple[m.Rule, list[m.Node]]]:
+    def _roots(self) -> Iterator[tuple[ir.Rule, list[ir.Node]]]:
         for rule, clauses in self.rules.items():
             for clause in clauses:
                 holes = (part for part in self.attributes[clause.slot].template if not isinstance(part, str))
                 yield rule, [clause.premise, *head(clause), *holes]
-        for action in self.model.actions:
-            used = (part for deed in action.deeds for part in (*deed.arguments, *deed.values, deed.cf))
+        for action in self.rulebase.actions:
+            used = (
+                part
+                for operation in action.operations
+                for part in (*operation.arguments, *operation.values, operation.cf)
+            )
             yield action.rule, [action.condition, *used]
-        for never in self.model.nevers:
+        for never in self.rulebase.nevers:
             yield never.rule, [never.condition]
 
     def at(self, pos: int) -> Place:
-        return Place(self.model.sources.diagnostic(pos))
+        return Place(self.rulebase.sources.diagnostic(pos))
 
-    def place(self, rule: m.Rule) -> Place:
-        line = self.model.sources.diagnostic(rule.pos)
+    def place(self, rule: ir.Rule) -> Place:
+        line = self.rulebase.sources.diagnostic(rule.pos)
         return Place(Diagnostic("", *rule.row), line) if rule.row else Place(line)
 
-    def place_of(self, pattern: str, rule: m.Rule) -> Place:
+    def place_of(self, pattern: str, rule: ir.Rule) -> Place:
         """Where a pattern's group first stands in a rule, or else the rule."""
-        found = re.search(pattern, self.model.sources.excerpt(rule.pos, rule.end), re.IGNORECASE)
+        found = re.search(pattern, self.rulebase.sources.excerpt(rule.pos, rule.end), re.IGNORECASE)
         if found is None:
             return self.place(rule)
         first = self.at(rule.pos)
         return first if first.accepted else self.at(rule.pos + found.start(1))
 
-    def title(self, rule: m.Rule) -> str:
+    def title(self, rule: ir.Rule) -> str:
         if rule.kind == "row":
             table, _, row = rule.name.partition(" ")
             return f"{'the otherwise row' if is_otherwise(rule) else row} of table {table}"
         return f"this {rule.kind}" if rule.kind in ("advice", "never") else rule_title(rule)
 
-    def cite(self, rule: m.Rule) -> str:
-        return f"{self.title(rule)} ({rule.place or self.model.sources.place(rule.pos)})"
+    def cite(self, rule: ir.Rule) -> str:
+        return f"{self.title(rule)} ({rule.place or self.rulebase.sources.place(rule.pos)})"
 
-    def statement(self, clause: m.Clause) -> str:
+    def statement(self, clause: ir.Clause) -> str:
         """What a clause concludes, with no CF."""
-        return self.words.conclusion(clause._replace(cf=m.Constant(-1 if concludes_against(clause) else 1)), {})
+        return self.words.conclusion(clause._replace(cf=ir.Constant(-1 if concludes_against(clause) else 1)), {})
 
-    def cut_short(self, rule: m.Rule, check: str) -> Finding:
+    def cut_short(self, rule: ir.Rule, check: str) -> Finding:
         message = f"the check for {check} reached its limit at {self.title(rule)}, and may have missed some"
         hint = "Mend any warnings above. Simpler conditions, or fewer rules for one conclusion, are checked in full."
         return Finding(self.place(rule), message, hint, cut_short=True)

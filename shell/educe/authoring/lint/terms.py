@@ -15,7 +15,7 @@ from educe.calculus.arithmetic import show
 from educe.calculus.mamdani import Term
 from educe.calculus.shapes import Curved, Shape
 from educe.compiler.runtime import degree
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 if TYPE_CHECKING:
     from educe.authoring.lint.survey import Survey
@@ -58,7 +58,7 @@ def uncovered_ranges(survey: Survey) -> Iterator[Finding]:
     """One term is no attempt to cover a range. A rule that reads `not` of a term covers all that the term does not."""
     denials: dict[int, set[Term]] = {}
     for _, node in survey.nodes:
-        if type(node) is m.Fuzzy and node.term.negated:
+        if type(node) is ir.Fuzzy and node.term.negated:
             denials.setdefault(node.read.slot, set()).add(node.term)
     for attribute in (each for each in survey.attributes if len(each.terms) > 1):
         terms = [*map(Term, attribute.terms), *denials.get(attribute.slot, ())]
@@ -69,7 +69,7 @@ def uncovered_ranges(survey: Survey) -> Iterator[Finding]:
             yield Finding(survey.at(attribute.pos), message, hint)
 
 
-def _gaps(attribute: m.Attribute, terms: list[Term]) -> Span:
+def _gaps(attribute: ir.Attribute, terms: list[Term]) -> Span:
     shapes = [attribute.terms[term.name] for term in terms]
     levels = [_FAINT if isinstance(shape, Curved) else 0.0 for shape in shapes]
     covered = spans.join(map(above, shapes, terms, levels))

@@ -9,7 +9,7 @@ from educe.authoring.lint.findings import Finding
 from educe.authoring.lint.reach import assumed_value, constant
 from educe.authoring.lint.slips import Slips
 from educe.authoring.lint.survey import Survey
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.vocabulary import TODAY
 from educe.language.ir.walking import walk
@@ -18,27 +18,27 @@ from educe.language.names import did_you_mean, fold
 _GUESSED = 20  # unread conclusions that are compared with every name
 
 
-def _slots(survey: Survey, nodes: Iterable[m.Node]) -> set[int]:
+def _slots(survey: Survey, nodes: Iterable[ir.Node]) -> set[int]:
     found = set()
     for node in walk(nodes):
-        if isinstance(node, m.Read | m.Literal):
+        if isinstance(node, ir.Read | ir.Literal):
             found.add(survey.reach.owner(node.slot).slot)
-        elif type(node) is m.Report:
+        elif type(node) is ir.Report:
             found |= _slots(survey, [node.subject] if node.subject else [])
     return found
 
 
 def _read(survey: Survey) -> set[int]:
     """What something has a use for. A loop's reading of itself does not count."""
-    model, attributes, owner = survey.model, survey.attributes, survey.reach.owner
-    read = _slots(survey, model.until) | {goal.slot for goal in model.goals if model.aimed}
+    rulebase, attributes, owner = survey.rulebase, survey.attributes, survey.reach.owner
+    read = _slots(survey, rulebase.until) | {goal.slot for goal in rulebase.goals if rulebase.aimed}
     for rule, node in survey.nodes:
-        if isinstance(node, m.Read | m.Literal) and (rule.kind in ("advice", "action", "never")):
+        if isinstance(node, ir.Read | ir.Literal) and (rule.kind in ("advice", "action", "never")):
             read.add(owner(node.slot).slot)
     for attribute in attributes:
         if any(attributes[reader].group != attribute.group for reader in attribute.readers):
             read.add(owner(attribute.slot).slot)
-    for group in model.groups:
+    for group in rulebase.groups:
         if any(owner(slot).slot in read for slot in group.slots):
             read.update(owner(slot).slot for slot in group.slots)
     return read
@@ -46,18 +46,18 @@ def _read(survey: Survey) -> set[int]:
 
 def unread_conclusions(survey: Survey) -> Iterator[Finding]:
     """With no `goal` line, what nothing reads is a goal, and only a name that looks like a slip is reported."""
-    model, reach, read = survey.model, survey.reach, _read(survey)
-    expected = [each.condition for test in model.tests for step in test.steps for each in step.expectations]
+    rulebase, reach, read = survey.rulebase, survey.reach, _read(survey)
+    expected = [each.condition for test in rulebase.tests for step in test.steps for each in step.expectations]
     tested = _slots(survey, expected)
-    named = {name: survey.attributes[slot] for name, slot in model.names.items()}
-    concluding: dict[int, list[m.Rule]] = {}
+    named = {name: survey.attributes[slot] for name, slot in rulebase.names.items()}
+    concluding: dict[int, list[ir.Rule]] = {}
     for rule, clauses in survey.rules.items():
         for clause in clauses:
             concluding.setdefault(reach.owner(clause.slot).slot, []).append(rule)
     unread = {name: a for name, a in named.items() if a.slot not in read and (a.slot in concluding or not a.declared)}
     slips = Slips(named if unread else ())
 
-    def standing(attribute: m.Attribute) -> tuple[int, ...]:
+    def standing(attribute: ir.Attribute) -> tuple[int, ...]:
         slot = attribute.slot
         return slot in read, attribute.declared, slot in tested, len(concluding.get(slot, ())), -attribute.pos
 
@@ -67,7 +67,7 @@ def unread_conclusions(survey: Survey) -> Iterator[Finding]:
         meant = next((a for a in near if standing(a) > standing(attribute) and not attribute.declared), None)
         if meant and not (attribute.slot in tested and meant.slot not in read):
             hint = f"Did you mean {meant.name}?"
-        elif model.aimed and rules and not (attribute.slot in tested or _serves(survey, attribute, rules)):
+        elif rulebase.aimed and rules and not (attribute.slot in tested or _serves(survey, attribute, rules)):
             known = [a.name for a in named.values() if a.slot in read] if number < _GUESSED else []
             hint = "Read it in a rule, add it to the goals, or remove it."
             hint = hint if attribute.declared else did_you_mean(attribute.name, known, hint)
@@ -82,7 +82,7 @@ def unread_conclusions(survey: Survey) -> Iterator[Finding]:
     yield from _unread_values(survey)
 
 
-def _serves(survey: Survey, attribute: m.Attribute, rules: list[m.Rule]) -> bool:
+def _serves(survey: Survey, attribute: ir.Attribute, rules: list[ir.Rule]) -> bool:
     """An exception has to conclude something, and what rests on assumptions is there for nogoods and explanations."""
     return attribute.supposed or survey.overriding.issuperset(rules)
 
@@ -92,10 +92,10 @@ def _unread_values(survey: Survey) -> Iterator[Finding]:
     read: dict[int, set[object]] = {}
     for _, node in survey.nodes:
         match node:
-            case m.Literal(slot, _, m.Constant(value)) | m.Comparison(_, m.Read(slot), m.Constant(value)):
+            case ir.Literal(slot, _, ir.Constant(value)) | ir.Comparison(_, ir.Read(slot), ir.Constant(value)):
                 read.setdefault(slot, set()).add(value)
-    for attribute in (each for each in survey.attributes if each.kind == m.OPEN and each.role == m.PLAIN):
-        concluding: dict[str, list[m.Clause]] = {}
+    for attribute in (each for each in survey.attributes if each.kind == ir.OPEN and each.role == ir.PLAIN):
+        concluding: dict[str, list[ir.Clause]] = {}
         for clause in attribute.clauses:
             if isinstance(value := constant(clause.value), str):
                 concluding.setdefault(value, []).append(clause)
@@ -109,25 +109,25 @@ def _unread_values(survey: Survey) -> Iterator[Finding]:
                 yield Finding(survey.place(clauses[0].rule), f"{message}, which nothing reads", hint)
 
 
-def _causes(model: m.Model) -> set[str]:
+def _causes(rulebase: ir.RuleBase) -> set[str]:
     """They are abduced, and not asked."""
-    sources: list[Any] = [a.source for a in model.attributes if a.family == "causes"]
+    sources: list[Any] = [a.source for a in rulebase.attributes if a.family == "causes"]
     return {name for source in sources for name in source.model.links}
 
 
 def unaskable_inputs(survey: Survey) -> Iterator[Finding]:
     """A knowledge base with no questions gets its facts from a program, and so does an input that tests give."""
-    model, attributes, reach = survey.model, survey.attributes, survey.reach
-    goals = {goal.slot for goal in model.goals}
-    holes = (part for slot in model.advice for part in attributes[slot].template if not isinstance(part, str))
-    roots = [*goals, *model.advice, *_slots(survey, [*model.until, *holes])]
+    rulebase, attributes, reach = survey.rulebase, survey.attributes, survey.reach
+    goals = {goal.slot for goal in rulebase.goals}
+    holes = (part for slot in rulebase.advice for part in attributes[slot].template if not isinstance(part, str))
+    roots = [*goals, *rulebase.advice, *_slots(survey, [*rulebase.until, *holes])]
     behind = components(roots, lambda slot: (*attributes[slot].reads, *attributes[slot].members.values()))
     needed = {reach.owner(slot).slot for part in behind for slot in part}
-    causes = _causes(model)
+    causes = _causes(rulebase)
     for attribute in (
         attributes[slot] for slot in sorted(needed - reach.concluded - reach.given - reach.given_by_tests)
     ):
-        if attribute.ask or attribute.role != m.PLAIN or attribute.assumable or assumed_value(attribute) is not None:
+        if attribute.ask or attribute.role != ir.PLAIN or attribute.assumable or assumed_value(attribute) is not None:
             continue
         if fold(attribute.name) not in causes | {TODAY} and (reach.interviews or attribute.slot in goals):
             what = "a goal" if attribute.slot in goals else "needed"

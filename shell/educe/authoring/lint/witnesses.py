@@ -20,7 +20,7 @@ from educe.authoring.lint.survey import Survey
 from educe.calculus.arithmetic import equal, is_number
 from educe.consultation.case import Case
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.values import answer
 from educe.language.ir.walking import head, walk
@@ -30,7 +30,7 @@ _GUESSES = 60  # at the inputs of a computed value, for one solution
 _ALL_GUESSES = 10_000  # and for one knowledge base
 _MAX_PARTS = 2000  # of the rules behind a computed value
 
-Facts = dict[tuple[int, tuple[Any, ...]], m.Value]
+Facts = dict[tuple[int, tuple[Any, ...]], ir.Value]
 
 
 def case_in_words(survey: Survey, state: State) -> str:
@@ -38,11 +38,11 @@ def case_in_words(survey: Survey, state: State) -> str:
     texts = []
     for subject, span in state.items():
         node, value = subject.node, spans.example(span)
-        if value is None or isinstance(node, m.Condition):
+        if value is None or isinstance(node, ir.Condition):
             continue
-        if type(node) is m.Read and survey.attributes[node.slot].kind == m.YES_NO:
-            if survey.attributes[node.slot].role != m.ENTITY:
-                texts.append(survey.words.condition(m.Literal(*node, None, value == "no"), {}))
+        if type(node) is ir.Read and survey.attributes[node.slot].kind == ir.YES_NO:
+            if survey.attributes[node.slot].role != ir.ENTITY:
+                texts.append(survey.words.condition(ir.Literal(*node, None, value == "no"), {}))
         else:
             verb = "is" if isinstance(value, str) else "="
             texts.append(f"{survey.words.expression(node, {})} {verb} {survey.words.value(value)}")
@@ -62,14 +62,14 @@ class Witnesses:
             case.engine.update()
         return case
 
-    def find(self, state: State, clauses: Sequence[m.Clause], arguments: Sequence[m.Expression]) -> str | None:
+    def find(self, state: State, clauses: Sequence[ir.Clause], arguments: Sequence[ir.Expression]) -> str | None:
         """Facts, as they are typed, that make the clauses conflict about these arguments."""
         self._namesakes.clear()
         computed = {subject: span for subject, span in state.items() if self._is_computed(subject, span)}
         given = {subject: span for subject, span in state.items() if self._is_given(subject, span)}
         narrowed = {s: span for s, span in given.items() if span != spans.meet(s.domain, spans.KNOWN)}
         apart = self._are_apart(computed, narrowed)
-        if apart and all(type(subject.node) is m.Read for subject in computed):
+        if apart and all(type(subject.node) is ir.Read for subject in computed):
             tries: Iterator[State] = iter([given | computed])
         else:
             tries = islice(self._guesses(state, given, list(computed)), _GUESSES)
@@ -78,29 +78,29 @@ class Witnesses:
             if (text := self._confirmed(facts, clauses, self._values(arguments, state))) is not None:
                 return text
         # No fact sets what a model, an aggregate or the host works out, so that is only described.
-        beyond = (n for n in walk(s.node for s in computed) if isinstance(n, m.Query | m.Aggregate) or _is_hosted(n))
-        hidden = any(isinstance(subject.node, m.Condition) for subject in state)
+        beyond = (n for n in walk(s.node for s in computed) if isinstance(n, ir.Query | ir.Aggregate) or _is_hosted(n))
+        hidden = any(isinstance(subject.node, ir.Condition) for subject in state)
         return case_in_words(self.survey, narrowed | computed) if apart and any(beyond) and not hidden else None
 
     def _is_computed(self, subject: Subject, span: spans.Span) -> bool:
         node = subject.node
-        if isinstance(node, m.Condition | m.Variable) or spans.meet(span, spans.UNKNOWN):
+        if isinstance(node, ir.Condition | ir.Variable) or spans.meet(span, spans.UNKNOWN):
             return False
-        return type(node) is not m.Read or not (node.slot in self.chains.supplied or self.chains.explains(node.slot))
+        return type(node) is not ir.Read or not (node.slot in self.chains.supplied or self.chains.explains(node.slot))
 
     def _is_given(self, subject: Subject, span: spans.Span) -> bool:
-        if type(subject.node) is not m.Read or subject.node.slot not in self.chains.supplied:
+        if type(subject.node) is not ir.Read or subject.node.slot not in self.chains.supplied:
             return False
         assumed = assumed_value(self.attributes[subject.node.slot])
         return not spans.meet(span, spans.UNKNOWN if assumed is None else spans.point(assumed))
 
     def _are_apart(self, computed: State, given: State) -> bool:
         """Whether each computed value rests on attributes that nothing else in the case touches."""
-        taken = {subject.node.slot for subject in given if type(subject.node) is m.Read}
+        taken = {subject.node.slot for subject in given if type(subject.node) is ir.Read}
         for subject in computed:
-            reads = [node.slot for node in walk([subject.node]) if isinstance(node, m.Read | m.Literal)]
+            reads = [node.slot for node in walk([subject.node]) if isinstance(node, ir.Read | ir.Literal)]
             behind = {slot for part in components(reads, lambda slot: self.attributes[slot].reads) for slot in part}
-            behind = {slot for slot in behind if self.attributes[slot].role != m.ENTITY}
+            behind = {slot for slot in behind if self.attributes[slot].role != ir.ENTITY}
             if behind & taken:
                 return False
             taken |= behind
@@ -112,13 +112,13 @@ class Witnesses:
         marks = {0, 1, 10, 100, *(number for span in state.values() for number in spans.numbers(span))}
         parts = list(walk(subject.node for subject in computed))
         for node in parts:
-            if type(node) is m.Constant and is_number(node.value):
+            if type(node) is ir.Constant and is_number(node.value):
                 marks.add(node.value)
-            if not isinstance(node, m.Read | m.Literal) or node.slot in self.survey.reach.given:
+            if not isinstance(node, ir.Read | ir.Literal) or node.slot in self.survey.reach.given:
                 continue
-            attribute, subject = self.attributes[node.slot], self.chains.logic.subject(m.Read(*node[:2]))
+            attribute, subject = self.attributes[node.slot], self.chains.logic.subject(ir.Read(*node[:2]))
             if node.slot in self.chains.supplied:
-                if attribute.kind != m.SERIES and attribute.role != m.MODEL:
+                if attribute.kind != ir.SERIES and attribute.role != ir.MODEL:
                     inputs[subject] = spans.meet(state.get(subject, subject.domain), declared_values(attribute))
                     marks.update(spans.numbers(inputs[subject]))
             elif len(parts) < _MAX_PARTS:
@@ -132,11 +132,11 @@ class Witnesses:
             self._guessed += 1
             yield given | {subject: _guess(span, sorted(marks), chance) for subject, span in inputs.items()}
 
-    def _values(self, arguments: Sequence[m.Expression], state: State) -> tuple[Any, ...]:
-        bound = {node.name: self._value(node, state) for node in walk(arguments) if type(node) is m.Variable}
+    def _values(self, arguments: Sequence[ir.Expression], state: State) -> tuple[Any, ...]:
+        bound = {node.name: self._value(node, state) for node in walk(arguments) if type(node) is ir.Variable}
         return self.survey.base.parts.arguments(self.survey.words.store, tuple(arguments), bound)
 
-    def _value(self, variable: m.Variable, state: State) -> m.Value | None:
+    def _value(self, variable: ir.Variable, state: State) -> ir.Value | None:
         """Unless the case needs some other value, a variable stands for a thing that is named after it."""
         stem = re.sub(r"^\?|['@].*", "", variable.name)
         namesakes = self._namesakes.setdefault(stem, {})
@@ -148,25 +148,25 @@ class Witnesses:
     def _facts(self, told: State, state: State) -> Facts:
         facts: Facts = {}
         for subject, span in told.items():
-            assert type(subject.node) is m.Read
+            assert type(subject.node) is ir.Read
             arguments, value = self._values(subject.node.arguments, state), spans.example(span)
             if value is not None and None not in arguments:
                 facts[subject.node.slot, arguments] = value
         return facts
 
-    def _confirmed(self, facts: Facts, clauses: Sequence[m.Clause], arguments: tuple[Any, ...]) -> str | None:
-        breaths: dict[tuple[int, tuple[Any, ...]], list[tuple[m.Value, float]]] = {}
+    def _confirmed(self, facts: Facts, clauses: Sequence[ir.Clause], arguments: tuple[Any, ...]) -> str | None:
+        groups: dict[tuple[int, tuple[Any, ...]], list[tuple[ir.Value, float]]] = {}
         for (slot, key), value in facts.items():
             attribute = self.attributes[slot]
             pair = (
-                (attribute.values[0], 1.0 if value == "yes" else -1.0) if attribute.role == m.MEMBER else (value, 1.0)
+                (attribute.values[0], 1.0 if value == "yes" else -1.0) if attribute.role == ir.MEMBER else (value, 1.0)
             )
-            breaths.setdefault((self.survey.reach.owner(slot).slot, key), []).append(pair)
+            groups.setdefault((self.survey.reach.owner(slot).slot, key), []).append(pair)
         case, texts = self._blank.copy(), []
         try:
-            for (slot, key), pairs in breaths.items():
+            for (slot, key), pairs in groups.items():
                 said = answer(self.attributes[slot], pairs, 0)
-                case.give(slot, m.pack(key), said)
+                case.give(slot, ir.pack(key), said)
                 texts.append(self.survey.words.fact(slot, key, said))
             case.engine.update()
             first, second = (case.base.parts.firings(case.engine.store, clause, arguments) for clause in clauses)
@@ -179,8 +179,8 @@ class Witnesses:
         return None
 
 
-def _is_hosted(node: m.Node) -> bool:
-    return type(node) is m.Call and bool(node.declared or node.function in ("last", "readings", "length"))
+def _is_hosted(node: ir.Node) -> bool:
+    return type(node) is ir.Call and bool(node.declared or node.function in ("last", "readings", "length"))
 
 
 def _guess(span: spans.Span, marks: list[float], chance: random.Random) -> spans.Span:

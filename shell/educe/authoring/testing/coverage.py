@@ -62,7 +62,7 @@ class Meter:
             watch = Watch(base, survey, self._hit)
         for key, target in survey.targets.items():
             self._targets.setdefault(key, target)
-        return [run_test(base, test, WatchedScript(watch)) for test in base.model.tests]
+        return [run_test(base, test, WatchedScript(watch)) for test in base.rulebase.tests]
 
     def _reached(self, key: Hashable) -> bool:
         """Whether all that it lies within was exercised."""

@@ -14,7 +14,7 @@ from typing import Any
 from educe.errors import Diagnostic
 from educe.explain.wording import is_implied, visible
 from educe.language.check.conditions import Resolver, is_condition
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.names import fold
 from educe.language.sources import Sources
@@ -24,45 +24,45 @@ from educe.language.syntax.parser import parse_file
 Spot = tuple[str, int, int]  # a file's real path, its text's hash and an offset: alike in all that include it
 
 
-def is_override(node: m.Condition, attributes: list[m.Attribute]) -> bool:
+def is_override(node: ir.Condition, attributes: list[ir.Attribute]) -> bool:
     """Whether it is an exception that `overrides` added."""
-    first = node.items[0] if type(node) is m.AtLeast and node.items else node
-    return type(first) is m.Literal and attributes[first.slot].role == m.APPLIES
+    first = node.items[0] if type(node) is ir.AtLeast and node.items else node
+    return type(first) is ir.Literal and attributes[first.slot].role == ir.APPLIES
 
 
 class Places:
-    def __init__(self, model: m.Model) -> None:
-        self.model, self.vocabulary = model, Vocabulary(model, ChainMap({}, model.spellings))
+    def __init__(self, rulebase: ir.RuleBase) -> None:
+        self.rulebase, self.vocabulary = rulebase, Vocabulary(rulebase, ChainMap({}, rulebase.spellings))
         self.declarations: dict[int, Any] = {}
         self._files: list[Spot] = []
         again = Sources()
-        for name, text in zip(model.sources.names, model.sources.texts, strict=True):
+        for name, text in zip(rulebase.sources.names, rulebase.sources.texts, strict=True):
             base = again.add(name, text)
             self._files.append((os.path.realpath(name), hash(text), base))
             self.declarations.update((node.pos, node) for node in parse_file(text, base).declarations)
 
     def spot(self, pos: int) -> Spot:
-        path, digest, base = self._files[self.model.sources.file(pos)]
+        path, digest, base = self._files[self.rulebase.sources.file(pos)]
         return path, digest, pos - base
 
-    def of_rule(self, rule: m.Rule) -> Diagnostic:
-        return Diagnostic("", *rule.row) if rule.row else self.model.sources.diagnostic(rule.pos)
+    def of_rule(self, rule: ir.Rule) -> Diagnostic:
+        return Diagnostic("", *rule.row) if rule.row else self.rulebase.sources.diagnostic(rule.pos)
 
-    def count(self, node: m.Condition) -> int:
+    def count(self, node: ir.Condition) -> int:
         """How many of a checked condition's leaves were written in it."""
-        if isinstance(node, m.All | m.AtLeast):
+        if isinstance(node, ir.All | ir.AtLeast):
             return sum(map(self.count, node.items))
-        if isinstance(node, m.Unless):
-            added = node.reason or is_override(node.exception, self.model.attributes)
+        if isinstance(node, ir.Unless):
+            added = node.reason or is_override(node.exception, self.rulebase.attributes)
             return self.count(node.condition) + (0 if added else self.count(node.exception))
         return 0 if is_implied(node) else len(visible([node]))
 
-    def of_premise(self, clause: m.Clause) -> list[int]:
+    def of_premise(self, clause: ir.Clause) -> list[int]:
         """Each leaf's position. A condition that is concluded, as in `x = a or b`, has joined the premise."""
         node = self.declarations[clause.rule.pos]
         if not isinstance(node, syntax.Rule):
             return list(self.leaves(node.condition)) if isinstance(node, syntax.Advice | syntax.Action) else []
-        name, written = fold(self.model.attributes[clause.slot].name), [node.premise] if node.premise else []
+        name, written = fold(self.rulebase.attributes[clause.slot].name), [node.premise] if node.premise else []
         for said, _ in node.conclusions:
             if isinstance(said, syntax.Comparison) and fold(getattr(said.left, "name", "")) == name:
                 written += [said.right] if is_condition(said.right) else []

@@ -9,7 +9,7 @@ from educe.authoring.testing.places import Places, is_override
 from educe.consultation.base import Base
 from educe.errors import Diagnostic
 from educe.explain.wording import Words, rule_title
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import either, own_variables, substitute, walk
 from educe.language.names import fold
 from educe.tms.store import Store
@@ -34,30 +34,30 @@ class Probe(NamedTuple):
     """The clause has no arguments, so that one run finds its firings for all of the conclusion's `arguments`."""
 
     target: Hashable
-    clause: m.Clause
-    arguments: tuple[m.Expression, ...]
+    clause: ir.Clause
+    arguments: tuple[ir.Expression, ...]
 
 
 class _Path(NamedTuple):
     """The way down to a part of a premise. The rule goes through the part where it and the `rest` hold."""
 
-    clause: m.Clause
-    rest: tuple[m.Condition, ...]
+    clause: ir.Clause
+    rest: tuple[ir.Condition, ...]
     within: Hashable
     verb: str
 
-    def beside(self, *others: m.Condition) -> _Path:
+    def beside(self, *others: ir.Condition) -> _Path:
         return self._replace(rest=(*self.rest, *others))
 
 
-def _title(rule: m.Rule) -> str:
+def _title(rule: ir.Rule) -> str:
     if rule.kind != "advice":
         return rule_title(rule)
     text = " ".join(rule.name.split())
     return f'the advice "{text if len(text) <= _QUOTED else text[:_QUOTED].rstrip() + "..."}"'
 
 
-def _family(rule: m.Rule) -> str:
+def _family(rule: ir.Rule) -> str:
     """`overrides` names a whole table, and not its rows."""
     return rule_title(rule).partition(",")[0]
 
@@ -66,100 +66,100 @@ class Survey:
     """Targets have keys that are the same in every knowledge base that includes their file."""
 
     def __init__(self, base: Base) -> None:
-        self.attributes, self.sources, self.places = base.attributes, base.model.sources, Places(base.model)
-        self.words = Words(base, Store(base.layout), base.model.spellings, english=False)
+        self.attributes, self.sources, self.places = base.attributes, base.rulebase.sources, Places(base.rulebase)
+        self.words = Words(base, Store(base.layout), base.rulebase.spellings, english=False)
         self.targets: dict[Hashable, Target] = {}
         self.probes: list[Probe] = []
         for attribute in base.attributes:
-            for clause in attribute.clauses if attribute.role <= m.ADVICE else ():
+            for clause in attribute.clauses if attribute.role <= ir.ADVICE else ():
                 self._rule(clause)
-        for action in base.model.actions:
+        for action in base.rulebase.actions:
             self._rule(action.as_clause())
 
-    def key(self, rule: m.Rule) -> Hashable:
+    def key(self, rule: ir.Rule) -> Hashable:
         return self.places.spot(rule.pos), fold(rule.name)
 
-    def _probe(self, key: Hashable, clause: m.Clause, premise: m.Condition) -> None:
+    def _probe(self, key: Hashable, clause: ir.Clause, premise: ir.Condition) -> None:
         self.probes.append(Probe(key, clause._replace(premise=premise, arguments=()), clause.arguments))
 
-    def _rule(self, clause: m.Clause) -> None:
+    def _rule(self, clause: ir.Clause) -> None:
         rule, key = clause.rule, self.key(clause.rule)
         place = self.places.of_rule(rule)._replace(message=f"{_title(rule)} {_IDLE.get(rule.kind, 'never fired')}")
         self.targets[key] = Target(ROW if rule.kind == "row" else RULE, place)
         path = _Path(clause, (), key, _FIRED.get(rule.kind, "never fired by way of"))
-        if type(clause.value) is m.Points:
-            self._probe(key, clause, m.All((clause.premise, either(clause.value.items))))
+        if type(clause.value) is ir.Points:
+            self._probe(key, clause, ir.All((clause.premise, either(clause.value.items))))
             for item, (_, written) in zip(clause.value.items, self.places.declarations[rule.pos].items, strict=True):
                 self._condition(item, list(self.places.leaves(written)), path.beside(clause.premise))
             return
         if rule.kind != "action":  # which may match and yet not fire
             self._probe(key, clause, clause.premise)
-        if any(isinstance(node, m.AtLeast | m.Unless) for node in walk([clause.premise])):
+        if any(isinstance(node, ir.AtLeast | ir.Unless) for node in walk([clause.premise])):
             self._descend(clause.premise, self.places.of_premise(clause), path)
 
-    def _condition(self, node: m.Condition, places: list[int], path: _Path) -> None:
+    def _condition(self, node: ir.Condition, places: list[int], path: _Path) -> None:
         if not places:  # a bare yes or no
             return
         text = self.words.condition(node, {})
         key = self.places.spot(places[0]), fold(text)
         message = f"{_title(path.clause.rule)} {path.verb}: {text}"
         self.targets[key] = Target(CONDITION, self.sources.diagnostic(places[0], message), (path.within,))
-        self._probe(key, path.clause, m.All((*path.rest, node)))
+        self._probe(key, path.clause, ir.All((*path.rest, node)))
         self._descend(node, places, path._replace(within=key))
 
-    def _shared(self, items: Sequence[m.Condition], places: list[int]) -> Iterator[tuple[m.Condition, list[int]]]:
+    def _shared(self, items: Sequence[ir.Condition], places: list[int]) -> Iterator[tuple[ir.Condition, list[int]]]:
         start = 0
         for item in items:
             yield item, places[start : (start := start + self.places.count(item))]
 
-    def _alternatives(self, node: m.Condition, places: list[int]) -> Iterator[tuple[m.Condition, list[int]]]:
-        if type(node) is m.AtLeast and node.least == 1 and len(set(places)) > 1:
+    def _alternatives(self, node: ir.Condition, places: list[int]) -> Iterator[tuple[ir.Condition, list[int]]]:
+        if type(node) is ir.AtLeast and node.least == 1 and len(set(places)) > 1:
             for item, own in self._shared(node.items, places):
                 yield from self._alternatives(item, own)
         else:
             yield node, places
 
-    def _descend(self, node: m.Condition, places: list[int], path: _Path) -> None:
-        if type(node) is m.Unless:
+    def _descend(self, node: ir.Condition, places: list[int], path: _Path) -> None:
+        if type(node) is ir.Unless:
             self._unless(node, places, path)
-        elif not isinstance(node, m.All | m.AtLeast) or (type(node) is m.AtLeast and len(set(places)) < 2):
+        elif not isinstance(node, ir.All | ir.AtLeast) or (type(node) is ir.AtLeast and len(set(places)) < 2):
             return
-        elif type(node) is m.AtLeast and node.least == 1:
+        elif type(node) is ir.AtLeast and node.least == 1:
             for item, own in self._alternatives(node, places):
                 self._condition(item, own, path)
         else:
             for n, (item, own) in enumerate(self._shared(node.items, places)):
                 others = node.items[:n] + node.items[n + 1 :]
-                if type(node) is m.AtLeast:
-                    self._condition(item, own, path.beside(m.AtLeast(node.least - 1, others)))
+                if type(node) is ir.AtLeast:
+                    self._condition(item, own, path.beside(ir.AtLeast(node.least - 1, others)))
                 else:
                     self._descend(item, own, path.beside(*others))
 
-    def _unless(self, node: m.Unless, places: list[int], path: _Path) -> None:
+    def _unless(self, node: ir.Unless, places: list[int], path: _Path) -> None:
         guarded = self.places.count(node.condition)
-        self._descend(node.condition, places[:guarded], path.beside(node._replace(condition=m.ALWAYS)))
+        self._descend(node.condition, places[:guarded], path.beside(node._replace(condition=ir.ALWAYS)))
         blocked = path.beside(node.condition)._replace(verb=_BLOCKED)
         if is_override(node.exception, self.attributes):
             for literal in walk([node.exception]):
-                if type(literal) is m.Literal:
+                if type(literal) is ir.Literal:
                     self._override(literal, blocked)
         elif not node.reason:
             for item, own in self._alternatives(node.exception, places[guarded:]):
                 self._condition(item, own, _binding(item, blocked))
 
-    def _override(self, applies: m.Literal, path: _Path) -> None:
+    def _override(self, applies: ir.Literal, path: _Path) -> None:
         winner, loser = self.attributes[applies.slot].clauses[0].rule, path.clause.rule
         key = self.places.spot(winner.pos), self.places.spot(loser.pos)
         place = self.sources.diagnostic(winner.pos, f"{_family(winner)} never overrode {_family(loser)}")
         self.targets[key] = Target(CONDITION, place, tuple(self.key(r) for r in (winner, loser) if r.kind != "row"))
-        self._probe(key, path.clause, m.All((*path.rest, applies)))
+        self._probe(key, path.clause, ir.All((*path.rest, applies)))
 
 
-def _binding(exception: m.Condition, path: _Path) -> _Path:
+def _binding(exception: ir.Condition, path: _Path) -> _Path:
     """Make an exception's own variables the clause's, apart from namesakes in other exceptions and aggregates."""
     clause = path.clause
     own = sorted(own_variables(exception) - set(clause.variables))
     if not own:
         return path
-    rest, value, cf = substitute((path.rest, clause.value, clause.cf), {name: m.Variable(name + "''") for name in own})
+    rest, value, cf = substitute((path.rest, clause.value, clause.cf), {name: ir.Variable(name + "''") for name in own})
     return path._replace(clause=clause._replace(value=value, cf=cf, variables=(*clause.variables, *own)), rest=rest)

@@ -11,7 +11,7 @@ from educe.consultation import outcomes
 from educe.consultation.case import MADE, Case
 from educe.engine.inquiries import VALUE
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import quote
 from educe.language.sources import Fault
 
@@ -44,10 +44,10 @@ def record(case: Case, name: str) -> str:
         if case.actor and _replay(case, gone, facts, None) is None:
             raise Error("the actions do not come to the same facts when all are given at once, so no test replays this")
 
-    def written(chosen: Iterable[m.Fact]) -> list[str]:
-        return [words.fact(fact.slot, m.unpack(fact.key), fact.answer) for fact in chosen]
+    def written(chosen: Iterable[ir.Fact]) -> list[str]:
+        return [words.fact(fact.slot, ir.unpack(fact.key), fact.answer) for fact in chosen]
 
-    lines = _step("retract", (words.subject(slot, m.unpack(key)) for slot, key in gone))
+    lines = _step("retract", (words.subject(slot, ir.unpack(key)) for slot, key in gone))
     lines += _step("given", written(fact for fact in facts if not answers or fact[:2] not in order))
     if asked is not None:
         lines += [*_step("answer", written(fact for fact in answers if fact.origin != MADE)), "  consult"]
@@ -66,7 +66,7 @@ def _before_actions(case: Case) -> Case:
 
 
 def _replay(
-    case: Case, gone: list[tuple[int, m.Key]], given: list[m.Fact], answers: list[m.Fact] | None
+    case: Case, gone: list[tuple[int, ir.Key]], given: list[ir.Fact], answers: list[ir.Fact] | None
 ) -> list[tuple[int, tuple[object, ...]]] | None:
     """The questions that the script would be asked, or None if it would end with other facts."""
     script = Script(case.base)
@@ -78,10 +78,10 @@ def _replay(
         script.act() if answers is None else script.consult()
     except (Fault, Error):
         return None
-    clock = case.base.model.names.get("today")
+    clock = case.base.rulebase.names.get("today")
     ours, theirs = ({f[:2]: f.answer for f in each.facts() if f.slot != clock} for each in (case, script.case))
     return (
-        [(want.slot, want.arguments) for want in script.case.course.asked if want.kind == VALUE]
+        [(inquiry.slot, inquiry.arguments) for inquiry in script.case.course.asked if inquiry.kind == VALUE]
         if ours == theirs
         else None
     )
@@ -94,14 +94,14 @@ def _expectations(case: Case) -> list[str]:
         text = words.condition(outcomes.literal(case, slot, key, value), {})
         found.append(f"{text} cf {show(cf) if cf == 1 else f'{cf:.3f}'}")
     concluded = {each[0] for each in held}
-    for goal in case.base.model.goals:
+    for goal in case.base.rulebase.goals:
         attribute = case.base.attributes[goal.slot]
         if goal.slot not in concluded and not attribute.labels:
             doubted = f"abduced({attribute.name}) <= {show(case.base.threshold)}"
-            found.append(doubted if attribute.role == m.ABDUCED else f"unknown {attribute.name}")
-    if case.base.model.advice:
+            found.append(doubted if attribute.role == ir.ABDUCED else f"unknown {attribute.name}")
+    if case.base.rulebase.advice:
         found.append(f"advice() = [{', '.join(quote(text) for text, _ in outcomes.advice(case))}]")
     if case.actor:
         found.append(f"said() = [{', '.join(map(quote, case.actor.said))}]")
-    clashes = reports.evaluate(case, lambda store: store.hooks(m.Report("conflicts")))
+    clashes = reports.evaluate(case, lambda store: store.hooks(ir.Report("conflicts")))
     return [*found, f"count(conflicts()) = {len(clashes)}"] if clashes or not found else found

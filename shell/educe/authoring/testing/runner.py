@@ -14,9 +14,9 @@ from educe.calculus.certainty import SLACK
 from educe.consultation import evaluation as reports
 from educe.consultation.base import Base
 from educe.consultation.case import Case, Pending
-from educe.engine.inquiries import VALUE, Want
+from educe.engine.inquiries import VALUE, Inquiry
 from educe.errors import Diagnostic, Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import own_variables
 from educe.language.names import fold
 from educe.language.sources import Fault
@@ -41,32 +41,32 @@ class Result(NamedTuple):
         return not self.failures
 
 
-def run_test(base: Base, test: m.Test, script: Script | None = None) -> Result:
+def run_test(base: Base, test: ir.Test, script: Script | None = None) -> Result:
     script, failures = script or Script(base), []
     for number, step in enumerate(test.steps):
         try:
             ahead = (each.word for each in islice(test.steps, number + 1, None) if each.word in ("consult", "expect"))
-            failures += script.step(step, bool(base.model.actions) and next(ahead, "") == "consult")
+            failures += script.step(step, bool(base.rulebase.actions) and next(ahead, "") == "consult")
         except Error as error:
             failures.append(script.failure(step.pos, str(error)))
             break
         except Fault as fault:
             failures.append(script.failure(step.pos, fault.message, fault.suggestion))
             break
-    place = base.model.sources.diagnostic(test.pos)
+    place = base.rulebase.sources.diagnostic(test.pos)
     return Result(test.name, place.file, place.line, failures)
 
 
 class Script:
     def __init__(self, base: Base) -> None:
         self.base, self.case = base, Case(base)
-        self.held: dict[tuple[int, m.Key], Any] = {}
+        self.held: dict[tuple[int, ir.Key], Any] = {}
         self.case.supply_today(date.today())
 
     def failure(self, pos: int, message: str, explanation: str = "") -> Failure:
-        return Failure(self.base.model.sources.diagnostic(pos, message), explanation)
+        return Failure(self.base.rulebase.sources.diagnostic(pos, message), explanation)
 
-    def step(self, step: m.Step, interview_follows: bool = False) -> list[Failure]:
+    def step(self, step: ir.Step, interview_follows: bool = False) -> list[Failure]:
         """What is given on the way to a `consult` is part of its interview, so actions wait for that."""
         if step.word == "given":
             self.case.give_all(step.facts)
@@ -84,7 +84,7 @@ class Script:
         return [failure for expectation in step.expectations for failure in self._check(expectation)]
 
     def act(self, interviewing: bool = False) -> None:
-        if self.base.model.actions:
+        if self.base.rulebase.actions:
             self.case.agenda().run(None, interviewing)
 
     def _next(self) -> Pending | None:
@@ -96,45 +96,45 @@ class Script:
         case = self.case
         case.course.asked = []
         while pending := self._next():
-            want = pending.want
-            if want.kind != VALUE:
-                name = self._instance(want)
-                case.offer(want, name is not None, name)
-            elif (place := (want.slot, m.pack(want.arguments))) in self.held:
-                case.reply(want, self.held[place])
+            inquiry = pending.inquiry
+            if inquiry.kind != VALUE:
+                name = self._instance(inquiry)
+                case.offer(inquiry, name is not None, name)
+            elif (place := (inquiry.slot, ir.pack(inquiry.arguments))) in self.held:
+                case.reply(inquiry, self.held[place])
             else:
                 from educe.explain.why import why
 
-                subject = case.words(english=False).subject(want.slot, want.arguments)
+                subject = case.words(english=False).subject(inquiry.slot, inquiry.arguments)
                 assert pending.goal
                 reason = why(case.words(), subject, pending.trails, pending.goal).step(0)
                 raise Fault(0, f"the interview asks for {subject}, which the test does not answer", reason)
 
-    def _instance(self, want: Want) -> m.Value | None:
+    def _instance(self, inquiry: Inquiry) -> ir.Value | None:
         """An instance that the script holds back says yes to "any?" or "another?"."""
         for (slot, key), answer in self.held.items():
             if (
-                slot == want.slot
-                and m.unpack(key)[1:] == want.arguments
+                slot == inquiry.slot
+                and ir.unpack(key)[1:] == inquiry.arguments
                 and answer > 0
                 and self.case.given(slot, key) is None
             ):
-                return m.unpack(key)[0]  # type: ignore[no-any-return]
+                return ir.unpack(key)[0]  # type: ignore[no-any-return]
         return None
 
-    def _first_instance(self, want: Want) -> m.Value | None:
+    def _first_instance(self, inquiry: Inquiry) -> ir.Value | None:
         """`answer room(room-2)` speaks of a second room, so the first is still made."""
-        name = self._instance(want)
-        numbered = re.fullmatch(rf"{re.escape(fold(self.base.attributes[want.slot].name))}-\d+", str(name))
+        name = self._instance(inquiry)
+        numbered = re.fullmatch(rf"{re.escape(fold(self.base.attributes[inquiry.slot].name))}-\d+", str(name))
         return None if numbered else name
 
-    def _check(self, expectation: m.Expectation) -> Iterator[Failure]:
+    def _check(self, expectation: ir.Expectation) -> Iterator[Failure]:
         condition, wanted, parts = expectation.condition, expectation.cf, self.base.parts
         cf = reports.evaluate(self.case, lambda store: parts.cf(store, condition, {}))
         if not (abs(cf - wanted.value) <= SLACK or equal(cf, wanted.value) if wanted else cf > self.base.threshold):
             yield reports.evaluate(self.case, lambda store: self._explained(expectation, cf))
 
-    def _explained(self, expectation: m.Expectation, cf: float) -> Failure:
+    def _explained(self, expectation: ir.Expectation, cf: float) -> Failure:
         from educe.consultation.explanations import how, why_not
 
         case, condition, words = self.case, expectation.condition, self.case.words(english=False)
@@ -144,21 +144,21 @@ class Script:
         actual = f"its cf is {show(round(cf, 6))}"
         subject = (
             condition.left
-            if type(condition) is m.Comparison
+            if type(condition) is ir.Comparison
             else condition.subject
-            if type(condition) is m.Known
+            if type(condition) is ir.Known
             else None
         )
         if (
             subject is not None
-            and not isinstance(subject, m.Condition)
+            and not isinstance(subject, ir.Condition)
             and not own_variables(subject)
             and not expectation.cf
         ):
             value = self.base.parts.value(case.engine.store, subject, {})[0]
             actual = f"{words.expression(subject, {})} is {words.value(value)}"
-        explanation = why_not(case, condition) if type(condition) is m.Literal and cf == 0 else how(case, condition)
-        text = "" if type(subject) is m.Report else str(explanation)
+        explanation = why_not(case, condition) if type(condition) is ir.Literal and cf == 0 else how(case, condition)
+        text = "" if type(subject) is ir.Report else str(explanation)
         return self.failure(expectation.pos, f"expected {expected}, but {actual}", text)
 
 

@@ -14,7 +14,7 @@ from educe.compiler.parts import Firing, Parts
 from educe.consultation.base import Base
 from educe.engine.assumptions import Suppositions
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjoin, head, own_variables, walk
 from educe.tms.jtms import CURRENT, FRESH, Engine
 from educe.tms.store import Store
@@ -28,14 +28,14 @@ class Watch:
 
     def __init__(self, base: Base, survey: Survey, hit: set[Hashable]) -> None:
         self.base, self.parts, self.hit = base, Parts(base), hit
-        self.actions = [survey.key(action.rule) for action in base.model.actions]
+        self.actions = [survey.key(action.rule) for action in base.rulebase.actions]
         self.supposed = [probe for probe in survey.probes if base.attributes[probe.clause.slot].supposed]
         # By the slot that they read or, negated, by the one that they conclude, which a given fact may settle.
         self.waiting: dict[int, list[Probe]] = {}
-        spontaneous = {0, *base.model.spontaneous}
+        spontaneous = {0, *base.rulebase.spontaneous}
         for probe in survey.probes:
             clause = probe.clause
-            slots = {n.slot for n in walk([clause.premise, *head(clause)]) if isinstance(n, m.Read | m.Literal)}
+            slots = {n.slot for n in walk([clause.premise, *head(clause)]) if isinstance(n, ir.Read | ir.Literal)}
             for slot in slots | {-clause.slot} | ({_AFRESH} if clause.slot in spontaneous else set()):
                 self.waiting.setdefault(slot, []).append(probe)
 
@@ -54,7 +54,7 @@ class Watch:
     def _fires(self, store: Store, probe: Probe) -> bool:
         """Defaults that block each other all take part, though none surely fires."""
         clause, group = probe.clause, self.base.attributes[probe.clause.slot].group
-        tied = clause.slot in store.doubts and self.base.model.groups[group].kind == m.DEFAULT_LOOP
+        tied = clause.slot in store.doubts and self.base.rulebase.groups[group].kind == ir.DEFAULT_LOOP
         return any(self._counts(store, probe, each) for each in self.parts.firings(store, clause, (), tied))
 
     def _counts(self, store: Store, probe: Probe, firing: Firing) -> bool:
@@ -62,12 +62,12 @@ class Watch:
         slot, arguments = probe.clause.slot, self.parts.arguments(store, probe.arguments, firing.bound)
         if None in arguments:
             return False
-        answer = store.given(slot).get(m.pack(arguments))
+        answer = store.given(slot).get(ir.pack(arguments))
         return not answer or not (
             self.base.procedure(slot).settles(answer) or any(equal(value, firing.value) for value, _ in answer)
         )
 
-    def suppose(self, engine: Engine, query: m.Condition | None) -> None:
+    def suppose(self, engine: Engine, query: ir.Condition | None) -> None:
         """Hit what fires under some consistent set of assumptions."""
         probes = [probe for probe in self.supposed if probe.target not in self.hit]
         if not probes:
@@ -75,7 +75,7 @@ class Watch:
         with _undisturbed(engine.store), suppress(Error):
             suppositions = Suppositions(engine, query, lambda slot, key: "")
             for key, clause, _ in probes:
-                computed = [m.Known(node) for node in head(clause) if own_variables(node)]
+                computed = [ir.Known(node) for node in head(clause) if own_variables(node)]
                 if suppositions.label(conjoin([clause.premise, *computed])):
                     self.hit.add(key)
 
@@ -124,14 +124,14 @@ class WatchedScript(Script):
         self.watch = watch
         self.case.engine = _WatchedEngine(self.case.engine, watch.look)
 
-    def step(self, step: m.Step, interview_follows: bool = False) -> list[Failure]:
+    def step(self, step: ir.Step, interview_follows: bool = False) -> list[Failure]:
         failures = super().step(step, interview_follows)
         # Conclusions that the test does not draw itself could call the host, which might then answer it differently.
-        if step.word != "answer" and not self.base.model.functions:
+        if step.word != "answer" and not self.base.rulebase.functions:
             with suppress(Error):
                 self.case.engine.update()
         for node in walk(expectation.condition for expectation in step.expectations):
-            if type(node) is m.Report and node.function in _SUPPOSING:
+            if type(node) is ir.Report and node.function in _SUPPOSING:
                 self.watch.suppose(self.case.engine, node.subject)
         return failures
 

@@ -12,11 +12,11 @@ from educe.consultation.consultation import Consultation
 from educe.consultation.intake import answer_of
 from educe.consultation.knowledge_base import KnowledgeBase
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 
 def heading_test(kb: KnowledgeBase) -> Callable[[str], bool]:
-    return recognizer(kb._base.model)
+    return recognizer(kb._base.rulebase)
 
 
 class Headings:
@@ -26,9 +26,9 @@ class Headings:
         base, layout = kb._base, find_layout(kb._base, headings)
         places = layout.inputs | layout.expected
         kinds = {at: base.attributes[slot].kind for (slot, _), at in places.items()}
-        self.kinds = kinds | dict.fromkeys(layout.cfs.values(), m.NUMBER)  # of the columns that are read, by position
+        self.kinds = kinds | dict.fromkeys(layout.cfs.values(), ir.NUMBER)  # of the columns that are read, by position
         self.expected = [headings[at] for at in layout.expected.values()]
-        self.lacks_today = _reads_today(kb) and (base.model.names["today"], ()) not in layout.inputs
+        self.lacks_today = _reads_today(kb) and (base.rulebase.names["today"], ()) not in layout.inputs
 
 
 def _reads_today(kb: KnowledgeBase) -> bool:

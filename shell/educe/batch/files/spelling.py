@@ -10,12 +10,12 @@ import polars as pl
 
 from educe.batch.files.parts import Cases, Column, column_of, listed
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import fold
 from educe.reading import dates, numbers
 from educe.reading.cell_words import MISSING
 
-KINDS = (m.NUMBER, m.DATE, m.OPEN)
+KINDS = (ir.NUMBER, ir.DATE, ir.OPEN)
 
 # The usual numbers, which polars converts. `numbers.readings` agrees on them, and takes the rest.
 _USUAL = r"^-?[0-9]{1,15}(?:[.,][0-9]{1,30})?$"
@@ -35,7 +35,7 @@ class Spelling:
         if position not in self.kinds or (texts := _texts(column)) is None:
             return column
         values = pl.repeat(None, len(texts), dtype=pl.Float64, eager=True)
-        if self.kinds[position] == m.NUMBER:
+        if self.kinds[position] == ir.NUMBER:
             values = self._usual(position, texts)
         rest: dict[str, Any] = {}
         for text in texts.filter(values.is_null()).drop_nulls().unique().to_list():
@@ -43,7 +43,7 @@ class Spelling:
                 rest[text] = self._value(position, text)
             except Error as error:
                 rest[text] = error
-        if self.kinds[position] == m.NUMBER and not isinstance(column, list) and set(rest.values()) <= {None}:
+        if self.kinds[position] == ir.NUMBER and not isinstance(column, list) and set(rest.values()) <= {None}:
             return values
         cells = []
         for row, (cell, text, value) in enumerate(zip(listed(column), texts.to_list(), values.to_list(), strict=True)):
@@ -63,10 +63,10 @@ class Spelling:
 
     def _value(self, position: int, text: str) -> Any:
         kind = self.kinds[position]
-        if fold(text) in MISSING or (kind == m.NUMBER and fold(text) == "nan"):
+        if fold(text) in MISSING or (kind == ir.NUMBER and fold(text) == "nan"):
             return None
-        is_code = kind == m.OPEN and text.startswith("0") and text.isdecimal() and len(text) > 1
-        if kind != m.DATE and not is_code and (found := numbers.readings(text)):
+        is_code = kind == ir.OPEN and text.startswith("0") and text.isdecimal() and len(text) > 1
+        if kind != ir.DATE and not is_code and (found := numbers.readings(text)):
             if len(set(found.values())) == 1:
                 return next(iter(found.values()))
             if (mark := self._mark(position)) and (mark in text or self._conventions(position, _MARKS)):
@@ -76,7 +76,7 @@ class Spelling:
                 f"{text} could be {whole} or a fraction, and the other cells do not settle which. "
                 f"Write it as {whole} or as {fraction:.4f}."
             )
-        if kind == m.NUMBER:
+        if kind == ir.NUMBER:
             return text
         days = dates.readings(text)
         orders = self._conventions(position, _ORDERS) if len(set(days.values())) > 1 else set()
@@ -119,6 +119,6 @@ def _signs(texts: pl.Series, kind: str) -> set[str]:
     patterns = {_PADDED: r"^-?\d+\.\d\d0$", _WHOLE: r"^\d+$"}
     signs.update(sign for sign, pattern in patterns.items() if texts.str.contains(pattern).any())
     for text in texts.filter(~usual).unique().to_list():
-        if len(found := dates.readings(text) if kind == m.DATE else numbers.readings(text)) == 1:
+        if len(found := dates.readings(text) if kind == ir.DATE else numbers.readings(text)) == 1:
             signs.update(found)
     return signs

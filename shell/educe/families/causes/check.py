@@ -10,7 +10,7 @@ from educe.errors import LimitError
 from educe.families.causes.source import CauseSource, Sign
 from educe.families.protocol import Question
 from educe.language.check.expressions import Expressions, Typed
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.values import admit, constant, spell
 from educe.language.ir.vocabulary import CAUSES, OF_CAUSES, Vocabulary
@@ -35,32 +35,34 @@ class CauseChecker:
     """Causes are declared before types are inferred, and linked once every rule is known."""
 
     def __init__(self, vocabulary: Vocabulary, written: Sequence[syntax.Cause], faults: list[Fault]) -> None:
-        self.vocabulary, self.model, self.faults = vocabulary, vocabulary.model, faults
+        self.vocabulary, self.rulebase, self.faults = vocabulary, vocabulary.rulebase, faults
         self.causes: dict[str, syntax.Cause] = {}
-        self.aims: dict[str, m.Attribute] = {}
+        self.aims: dict[str, ir.Attribute] = {}
         self.middle: list[syntax.Reference] = []  # goals that are causes, but not candidates
-        self.rule = m.Rule("causes", "the", written[0].pos, written[0].pos)
+        self.rule = ir.Rule("causes", "the", written[0].pos, written[0].pos)
         for node in written:
             name = fold(node.name.text)
             if name in self.causes:
-                hint = f"It is first at {self.model.sources.place(self.causes[name].pos)}. List its effects together."
+                hint = (
+                    f"It is first at {self.rulebase.sources.place(self.causes[name].pos)}. List its effects together."
+                )
                 faults.append(Fault(node.name.pos, f"the cause {node.name.text} is declared twice", hint))
                 continue
             self.causes[name] = node
             constant(node.name.text, vocabulary.spellings)
-            attribute = vocabulary.find(node.name.text) or self.model.add(node.name.text, m.YES_NO, node.name.pos)
-            if attribute.kind != m.YES_NO or attribute.labels:
+            attribute = vocabulary.find(node.name.text) or self.rulebase.add(node.name.text, ir.YES_NO, node.name.pos)
+            if attribute.kind != ir.YES_NO or attribute.labels:
                 faults.append(Fault(node.name.pos, f"a cause is yes/no with no arguments, and {attribute.name} is not"))
             if node.means:
                 attribute.means = str(node.means.value).replace("{", "{{").replace("}", "}}")
-            attribute.declared, self.model.names[name] = True, attribute.slot
-        self.attribute = self.model.add(CAUSES, m.OPEN, written[0].pos)
+            attribute.declared, self.rulebase.names[name] = True, attribute.slot
+        self.attribute = self.rulebase.add(CAUSES, ir.OPEN, written[0].pos)
         explained = {fold(effect.name.text) for node in self.causes.values() for effect in node.effects}
         self.candidates = tuple(name for name, node in self.causes.items() if node.prior or name not in explained)
-        self.attribute.role, self.attribute.family, self.attribute.values = m.MODEL, "causes", self.candidates
-        self.model.models[MODEL] = self.attribute.slot
+        self.attribute.role, self.attribute.family, self.attribute.values = ir.MODEL, "causes", self.candidates
+        self.rulebase.models[MODEL] = self.attribute.slot
 
-    def goals(self, target: syntax.Reference) -> list[m.Goal]:
+    def goals(self, target: syntax.Reference) -> list[ir.Goal]:
         """As a goal, a cause is how far it is abduced. `causes` stands for all that are candidates."""
         name = fold(target.name)
         if name in self.causes and name not in self.candidates:
@@ -71,29 +73,29 @@ class CauseChecker:
             raise Fault(target.pos, f"{target.name} takes no arguments")
         return self._aim(names)
 
-    def _aim(self, names: Sequence[str]) -> list[m.Goal]:
+    def _aim(self, names: Sequence[str]) -> list[ir.Goal]:
         for name in names:
             if name not in self.aims:
-                cause = self.model.attributes[self.model.names[name]]
-                aim = self.aims[name] = self.model.add(cause.name, m.YES_NO, cause.pos)
-                aim.role, aim.means = m.ABDUCED, cause.means
-        return [m.Goal(self.aims[name].slot, ()) for name in names]
+                cause = self.rulebase.attributes[self.rulebase.names[name]]
+                aim = self.aims[name] = self.rulebase.add(cause.name, ir.YES_NO, cause.pos)
+                aim.role, aim.means = ir.ABDUCED, cause.means
+        return [ir.Goal(self.aims[name].slot, ()) for name in names]
 
-    def finish(self, clauses: Sequence[m.Clause]) -> list[m.Clause]:
+    def finish(self, clauses: Sequence[ir.Clause]) -> list[ir.Clause]:
         downstream = self._downstream(clauses)
-        if not self.model.goals and all(self.model.attributes[slot].hidden for slot in downstream):
+        if not self.rulebase.goals and all(self.rulebase.attributes[slot].hidden for slot in downstream):
             self._aim(self.candidates)  # no rule reads them, so they are goals by default
         concluded = {clause.slot for clause in clauses}
         for target in self.middle:
-            slot = self.model.names[fold(target.name)]
-            if slot not in concluded and not self.model.attributes[slot].ask:
+            slot = self.rulebase.names[fold(target.name)]
+            if slot not in concluded and not self.rulebase.attributes[slot].ask:
                 self.faults.append(Fault(target.pos, f"nothing can establish the goal {target.name}", _CANDIDATES))
         signs: dict[str, Sign] = {}
         written = {name: node.name.text for name, node in self.causes.items()}
         causes = [self._cause(name, node, signs, written) for name, node in self.causes.items()]
         for name in self.causes:
             # A cause counts as a finding of itself, unless rules conclude it from the covers.
-            if (attribute := self.model.attributes[self.model.names[name]]).slot not in downstream:
+            if (attribute := self.rulebase.attributes[self.rulebase.names[name]]).slot not in downstream:
                 signs.setdefault(name, Sign(name, attribute.slot, None, attribute.cost))
         before = len(self.faults)
         try:
@@ -104,22 +106,22 @@ class CauseChecker:
             self.faults.append(Fault(self.rule.pos, str(error)))
         if self.faults[before:]:
             return []
-        reads = m.Call("list", tuple(m.Read(slot, ()) for slot in source.observed))
+        reads = ir.Call("list", tuple(ir.Read(slot, ()) for slot in source.observed))
         # It is never run: it puts the model in the plan.
-        made = [m.Clause(self.rule, m.ALWAYS, self.attribute.slot, (), reads)]
+        made = [ir.Clause(self.rule, ir.ALWAYS, self.attribute.slot, (), reads)]
         for name, aim in self.aims.items():
-            rule = m.Rule(aim.name, "cause", self.causes[name].pos, self.causes[name].pos)
+            rule = ir.Rule(aim.name, "cause", self.causes[name].pos, self.causes[name].pos)
             made.append(
-                m.Clause(rule, m.ALWAYS, aim.slot, (), cf=_query(self.attribute.slot, "abduced", m.Constant(name)))
+                ir.Clause(rule, ir.ALWAYS, aim.slot, (), cf=_query(self.attribute.slot, "abduced", ir.Constant(name)))
             )
         return made
 
-    def _downstream(self, clauses: Sequence[m.Clause]) -> set[int]:
+    def _downstream(self, clauses: Sequence[ir.Clause]) -> set[int]:
         """The model, and all that rules conclude from it."""
         readers: dict[int, list[int]] = {}
         for clause in clauses:
             for part in walk([clause.premise, *head(clause)]):
-                if isinstance(part, m.Read | m.Literal):
+                if isinstance(part, ir.Read | ir.Literal):
                     readers.setdefault(part.slot, []).append(clause.slot)
         return {slot for part in components([self.attribute.slot], lambda slot: readers.get(slot, ())) for slot in part}
 
@@ -143,33 +145,33 @@ class CauseChecker:
 
     def _sign(self, effect: syntax.Effect) -> tuple[Sign, str]:
         attribute, name = self.vocabulary.attribute(effect.name.text, effect.name.pos), fold(effect.name.text)
-        if attribute.labels or attribute.kind in (m.NUMBER, m.DATE, m.SERIES):
+        if attribute.labels or attribute.kind in (ir.NUMBER, ir.DATE, ir.SERIES):
             hint = f"Conclude a yes/no finding from {attribute.name} with a rule."
             raise Fault(effect.name.pos, f"{attribute.name} cannot be an effect", hint)
-        if effect.value is None and attribute.kind != m.YES_NO:
+        if effect.value is None and attribute.kind != ir.YES_NO:
             hint = f"Write {attribute.name} is VALUE."
             raise Fault(effect.name.pos, "an effect is a yes/no attribute, or one value of another", hint)
         spellings = self.vocabulary.spellings
         value = admit(attribute, effect.value.value, spellings, effect.value.pos) if effect.value else YES
-        if attribute.kind == m.YES_NO and value == YES:
+        if attribute.kind == ir.YES_NO and value == YES:
             sign, text = Sign(name, attribute.slot, None, attribute.cost), attribute.name
         else:
             slot = attribute.members.get(value, attribute.slot)
-            sign = Sign(f"{name} is {show(value)}", slot, value, attribute.cost, attribute.kind == m.YES_NO)
+            sign = Sign(f"{name} is {show(value)}", slot, value, attribute.cost, attribute.kind == ir.YES_NO)
             text = f"{attribute.name} is {spell(value, spellings)}"
         constant(text, spellings)  # so that unexplained() shows it as written
         return sign, text
 
 
-def _query(slot: int, function: str, *operands: m.Expression) -> m.Query:
-    return m.Query(m.Read(slot, ()), Question(function, (), f"{function}({'{0}' * len(operands)})"), operands)
+def _query(slot: int, function: str, *operands: ir.Expression) -> ir.Query:
+    return ir.Query(ir.Read(slot, ()), Question(function, (), f"{function}({'{0}' * len(operands)})"), operands)
 
 
 def cause_query(checker: Expressions, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
-    model = checker.vocabulary.model
-    if MODEL not in model.models:
+    rulebase = checker.vocabulary.rulebase
+    if MODEL not in rulebase.models:
         raise Fault(pos, f"{function} needs causes, and none is declared", "Write: cause NAME explains EFFECT, ...")
-    attribute, kind = model.attributes[model.models[MODEL]], OF_CAUSES[function]
+    attribute, kind = rulebase.attributes[rulebase.models[MODEL]], OF_CAUSES[function]
     match function, operands:
         case "abduced", (syntax.Variable() as variable,):
             return Typed(_query(attribute.slot, function, checker.variable(variable)), kind)
@@ -179,7 +181,7 @@ def cause_query(checker: Expressions, function: str, operands: tuple[syntax.Node
                     raise Fault(at, f"{name} is not a candidate cause", _CANDIDATES)
                 message = "" if fold(name) in checker.vocabulary.excused else f"{name} is not a cause"
                 raise Fault(at, message, did_you_mean(name, list(map(str, attribute.values))))
-            return Typed(_query(attribute.slot, function, m.Constant(fold(name))), kind)
+            return Typed(_query(attribute.slot, function, ir.Constant(fold(name))), kind)
         case _, () if function != "abduced":
             return Typed(_query(attribute.slot, function), kind)
     raise Fault(pos, f"{function} cannot take this", f"Write {function}({'CAUSE' * (function == 'abduced')}).")

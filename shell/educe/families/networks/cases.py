@@ -10,7 +10,7 @@ from unicodedata import normalize
 
 from educe.calculus.arithmetic import show
 from educe.language.check.sheet_rows import Columns
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
 from educe.language.names import did_you_mean, fold, fold_heading, listed
 from educe.language.sources import Fault
@@ -53,7 +53,7 @@ class Cases:
         attribute = attribute if attribute and attribute.declared else None
         states = node.states
         if not states and attribute:
-            values = ("yes", "no") if attribute.kind == m.YES_NO else attribute.values
+            values = ("yes", "no") if attribute.kind == ir.YES_NO else attribute.values
             states = tuple(spell(value, self.vocabulary.spellings) for value in values)
         if not states:
             names = (self._name(cell) for text, cell in cells.items() if fold(text) not in MISSING)
@@ -63,7 +63,7 @@ class Cases:
                 raise Fault(pos, message, "Leave it out, or put its values in bands.")
             states = tuple(found[name] for name in sorted(found))
             self._note_strays(node, position)
-        named = m.Attribute(0, node.name, m.ONE_OF, pos)
+        named = ir.Attribute(0, node.name, ir.ONE_OF, pos)
         named.values = tuple(map(fold, states))
         codes = {text: self._code(named, cell) for text, cell in reversed(cells.items())}
         self.codes[node.name] = [codes[row[position].text] for row in self.columns.sheet.rows]
@@ -86,9 +86,9 @@ class Cases:
                 continue
             if hint or numeric or not any(map(str.isalnum, cell.text)):
                 message = f"only this case has {cell.text}, which becomes a state of {node.name}"
-                self.vocabulary.model.notes.append(self.columns.sheet.diagnostic(cell, message, hint))
+                self.vocabulary.rulebase.notes.append(self.columns.sheet.diagnostic(cell, message, hint))
 
-    def _code(self, node: m.Attribute, cell: Cell) -> int:
+    def _code(self, node: ir.Attribute, cell: Cell) -> int:
         """A cell's place among the node's states, or -1 if it is missing."""
         text, name = fold(cell.text), fold(self._name(cell))
         loosely = declared(node, cell.text) if any(map(str.isalpha, text)) else None  # so that -1 is never 1

@@ -15,7 +15,7 @@ from educe.families.networks.feeds import Feed
 from educe.families.networks.source import NetworkSource
 from educe.families.networks.tables import TableChecker, find_node, number, outline, slips
 from educe.language.check.sheet_rows import SheetReader
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant, is_node_name
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.names import fold, listed
@@ -31,7 +31,7 @@ _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 
 class NetworkChecker:
     def __init__(self, vocabulary: Vocabulary, sheets: SheetReader, written: syntax.Network) -> None:
-        self.vocabulary, self.model, self.sheets, self.written = vocabulary, vocabulary.model, sheets, written
+        self.vocabulary, self.rulebase, self.sheets, self.written = vocabulary, vocabulary.rulebase, sheets, written
         self.faults = sheets.faults
         self.nodes: dict[str, Node] = {}  # by folded name
         self.places: dict[str, int] = {}
@@ -54,11 +54,11 @@ class NetworkChecker:
             raise Fault(found[1].pos, f"this network has '{word}' twice", "Keep one.")
         return found
 
-    def check(self, rule: m.Rule) -> list[m.Clause]:
+    def check(self, rule: ir.Rule) -> list[ir.Clause]:
         name = self.written.name
-        if fold(name.text) in self.model.models:
+        if fold(name.text) in self.rulebase.models:
             raise Fault(name.pos, f"two networks are named {name.text}", "Rename one.")
-        made: list[m.Clause] = []
+        made: list[ir.Clause] = []
         self._try(lambda: made.extend(self._source(rule)))
         if not made:
             self._give_up()
@@ -70,7 +70,7 @@ class NetworkChecker:
         if self.outlined:
             self._observed()
         elif any(fold(word.text) == "all" for word, _ in pairs):  # a file that cannot be read may hold any name
-            words = re.findall(r"[\w-]+", "\n".join(self.model.sources.texts))
+            words = re.findall(r"[\w-]+", "\n".join(self.rulebase.sources.texts))
             self.vocabulary.excused.update(map(fold, set(words)))
         names = [self.written.name, *(renamed or word for word, renamed in pairs)]
         self.vocabulary.excused.update([fold(word.text) for word in names], self.nodes)
@@ -78,7 +78,7 @@ class NetworkChecker:
     def _pairs(self, named: bool) -> list[syntax.Pairs]:
         return [part for part in self.written.parts if isinstance(part, syntax.Pairs) and bool(part.name) == named]
 
-    def _source(self, rule: m.Rule) -> Iterator[m.Clause]:
+    def _source(self, rule: ir.Rule) -> Iterator[ir.Clause]:
         name = self.written.name
         try:
             curves: list[Curve] = []
@@ -97,12 +97,12 @@ class NetworkChecker:
             raise Fault(self.places.get(error.node, unplaced), str(error)) from None
         except LimitError as error:
             raise Fault(name.pos, str(error)) from None
-        attribute = self.model.add(name.text, m.OPEN, name.pos)
-        attribute.role, attribute.source = m.MODEL, source
-        self.model.models[fold(name.text)] = attribute.slot
+        attribute = self.rulebase.add(name.text, ir.OPEN, name.pos)
+        attribute.role, attribute.source = ir.MODEL, source
+        self.rulebase.models[fold(name.text)] = attribute.slot
         # The clause is never run. It puts the model in the plan, after all that it observes.
-        yield m.Clause(
-            rule, m.ALWAYS, attribute.slot, (), m.Call("list", tuple(m.Read(s, ()) for s in source.observed))
+        yield ir.Clause(
+            rule, ir.ALWAYS, attribute.slot, (), ir.Call("list", tuple(ir.Read(s, ()) for s in source.observed))
         )
 
     def _curves(self) -> list[Curve]:
@@ -117,7 +117,7 @@ class NetworkChecker:
             with suppress(ModelError):  # a payoff that the curve cannot value is reported with the network
                 preferences.check([part for part in self.written.parts if isinstance(part, syntax.Preference)])
 
-    def _value(self, state: str) -> m.Value:
+    def _value(self, state: str) -> ir.Value:
         if _NUMBER.fullmatch(state) and show(float(state)) == state:
             return float(state) if "." in state else int(state)
         return constant(state, self.vocabulary.spellings)
@@ -133,7 +133,7 @@ class NetworkChecker:
         from educe.families.networks.formats import legal_names, read_network_file
 
         network, notes = read_network_file(*self.sheets.open_file(file))
-        self.model.notes += notes
+        self.rulebase.notes += notes
         for node in legal_names(network, is_node_name, fold).nodes:
             self._add(node, file.pos)
 
@@ -194,7 +194,9 @@ class NetworkChecker:
             causes = [line.cells[0] for line in node.lines] if node.kind.startswith("noisy") else []
             if vague.isdisjoint(fold(word.text) for word in (*node.parents, *causes) if word):
                 self._try(measure, node)
-            self.model.notes += [self.model.sources.diagnostic(f.pos, f.message, f.suggestion) for f in slips(node)]
+            self.rulebase.notes += [
+                self.rulebase.sources.diagnostic(f.pos, f.message, f.suggestion) for f in slips(node)
+            ]
         check_size(sum(sizes.values()))
         for checker in sizes:
             self._try(complete, checker)
@@ -238,21 +240,21 @@ class NetworkChecker:
                 named.setdefault(node.name, (node, everything._replace(value=node.name, text=node.name)))
         return named
 
-    def _feeds(self, values: dict[str, dict[str, m.Value]]) -> list[Feed]:
+    def _feeds(self, values: dict[str, dict[str, ir.Value]]) -> list[Feed]:
         feeds: list[Feed] = []
         for node, word in self._observed().values():
             self._try(lambda node, word: feeds.append(self._feed(node, word, values[node.name])), node, word)
         return feeds
 
-    def _feed(self, node: Node, word: syntax.Word, values: dict[str, m.Value]) -> Feed:
+    def _feed(self, node: Node, word: syntax.Word, values: dict[str, ir.Value]) -> Feed:
         states = tuple(values.values())
         attribute = self.vocabulary.find(word.text) or self._declare(node, word, states)
-        if attribute.kind == m.OPEN and set(map(show, attribute.values)) <= set(map(show, states)):
-            attribute.kind, attribute.values = m.ONE_OF, states
-        own = ("yes", "no") if attribute.kind == m.YES_NO else attribute.values
+        if attribute.kind == ir.OPEN and set(map(show, attribute.values)) <= set(map(show, states)):
+            attribute.kind, attribute.values = ir.ONE_OF, states
+        own = ("yes", "no") if attribute.kind == ir.YES_NO else attribute.values
         places = {show(value): place for place, value in enumerate(states)}
         hint = f"The states of {node.name} are {listed(node.states, 'and')}. Let rules conclude them."
-        if attribute.labels or attribute.kind not in (m.YES_NO, m.ONE_OF, m.SCALE, m.OPEN):
+        if attribute.labels or attribute.kind not in (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.OPEN):
             what = "has arguments" if attribute.labels else f"is of type {attribute.kind}"
             raise Fault(word.pos, f"{attribute.name} {what}, so it cannot feed a node", hint)
         for value in own:
@@ -269,10 +271,10 @@ class NetworkChecker:
             node.kind == "decision",
         )
 
-    def _declare(self, node: Node, word: syntax.Word, states: tuple[m.Value, ...]) -> m.Attribute:
+    def _declare(self, node: Node, word: syntax.Word, states: tuple[ir.Value, ...]) -> ir.Attribute:
         yes_no = set(states) == {"yes", "no"}
-        attribute = self.model.add(word.text, m.YES_NO if yes_no else m.ONE_OF, word.pos)
+        attribute = self.rulebase.add(word.text, ir.YES_NO if yes_no else ir.ONE_OF, word.pos)
         attribute.declared, attribute.values = True, () if yes_no else states
         attribute.ask = (node.label or word.text).rstrip("?").replace("{", "{{").replace("}", "}}") + "?"
-        self.model.names[fold(word.text)] = attribute.slot
+        self.rulebase.names[fold(word.text)] = attribute.slot
         return attribute

@@ -8,7 +8,7 @@ from educe.families.networks.source import NetworkSource, Pattern, State
 from educe.families.networks.tables import find_node, find_state
 from educe.families.protocol import Question
 from educe.language.check.expressions import Expressions, Typed
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import QUERIES
 from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
@@ -33,9 +33,9 @@ _OF_ACTS = ("expected-utility", "monetary-value", "certainty-equivalent", "risk-
 
 class QueryChecker:
     def __init__(self, checker: Expressions, function: str, pos: int) -> None:
-        self.checker, self.model, self.function, self.pos = checker, checker.vocabulary.model, function, pos
-        self.attribute: m.Attribute | None = None
-        self.operands: list[m.Expression] = []
+        self.checker, self.rulebase, self.function, self.pos = checker, checker.vocabulary.rulebase, function, pos
+        self.attribute: ir.Attribute | None = None
+        self.operands: list[ir.Expression] = []
 
     def check(self, operands: tuple[syntax.Node, ...]) -> Typed:
         subject, text = self._subject(operands)
@@ -46,14 +46,14 @@ class QueryChecker:
         if self.function == "expected-utility" and all(node.kind != "utility" for node in network.nodes):
             raise Fault(self.pos, f"expected-utility needs a utility node, and {self.attribute.name} has none")
         question = Question(self.function, subject, f"{self.function}({text})")
-        query = m.Query(m.Read(self.attribute.slot, ()), question, tuple(self.operands))
-        if QUERIES[self.function] != m.OPEN:
+        query = ir.Query(ir.Read(self.attribute.slot, ()), question, tuple(self.operands))
+        if QUERIES[self.function] != ir.OPEN:
             return Typed(query, QUERIES[self.function])
         if not subject and self.function == "likeliest":
-            return Typed(query, m.LIST)
-        states = m.Attribute(0, question.text, m.ONE_OF, self.pos)  # so that what it is compared with is checked
+            return Typed(query, ir.LIST)
+        states = ir.Attribute(0, question.text, ir.ONE_OF, self.pos)  # so that what it is compared with is checked
         states.values = self._source.answers(question)
-        return Typed(query, m.ONE_OF, states)
+        return Typed(query, ir.ONE_OF, states)
 
     @property
     def _source(self) -> NetworkSource:
@@ -107,14 +107,14 @@ class QueryChecker:
         return (one.name, other.name, tuple(node.name for node in supposed)), text
 
     def _network(self, word: syntax.Word) -> str:
-        slot = self.model.models.get(fold(word.text))
+        slot = self.rulebase.models.get(fold(word.text))
         if not slot:
-            names = [self.model.attributes[each].name for each in self.model.models.values()]
+            names = [self.rulebase.attributes[each].name for each in self.rulebase.models.values()]
             message = "" if fold(word.text) in self.checker.vocabulary.excused else f"there is no network {word.text}"
             raise Fault(word.pos, message, did_you_mean(word.text, names))
         if self.attribute and self.attribute.slot != slot:
             raise Fault(word.pos, "one query asks one network", f"This one began with {self.attribute.name}.")
-        self.attribute = self.model.attributes[slot]
+        self.attribute = self.rulebase.attributes[slot]
         return self.attribute.name
 
     def _node(self, written: syntax.Node, kind: str = "") -> Node:

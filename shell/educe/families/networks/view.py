@@ -31,13 +31,13 @@ class Choice(NamedTuple):
 
 def sources(base: Base) -> list[NetworkSource]:
     found: list[Any] = [
-        a.source for a in map(base.attributes.__getitem__, base.model.models.values()) if a.family == "network"
+        a.source for a in map(base.attributes.__getitem__, base.rulebase.models.values()) if a.family == "network"
     ]
     return found
 
 
 def situation(case: Case, name: str) -> NetworkSituation:
-    models = case.base.model.models
+    models = case.base.rulebase.models
     slot = models.get(fold(name)) if isinstance(name, str) else None
     if not slot or case.base.attributes[slot].family != "network":
         names = [case.base.attributes[each].name for each in models.values()]
@@ -115,9 +115,9 @@ def cliques(case: Case, name: str) -> list[Clique]:
 def plot(case: Case, subject: str) -> NetworkPlot | None:
     """None unless the subject is NETWORK or NETWORK.NODE. A number with terms hides a network of its name."""
     name, dot, node = map(str.strip, str(subject).partition("."))
-    model = case.base.model
-    slot = model.names.get(fold(name), 0)
-    meant = fold(name) in model.models or not slot and nearest(name, model.models)
+    rulebase = case.base.rulebase
+    slot = rulebase.names.get(fold(name), 0)
+    meant = fold(name) in rulebase.models or not slot and nearest(name, rulebase.models)
     if "(" in name or not dot and (case.base.attributes[slot].terms or not meant):
         return None
     from educe.plots.network import Marginal, NetworkPlot

@@ -12,7 +12,7 @@ from educe.families.temporal.filtering import Sensor
 from educe.families.temporal.learning import learned
 from educe.families.temporal.source import TimeSource
 from educe.language.check.sheet_rows import SheetReader
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant, spell
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import either
@@ -33,13 +33,13 @@ _PARTS = {
 
 class TimedChecker:
     def __init__(self, vocabulary: Vocabulary, sheets: SheetReader, written: syntax.Timed) -> None:
-        self.vocabulary, self.model, self.sheets, self.written = vocabulary, vocabulary.model, sheets, written
+        self.vocabulary, self.rulebase, self.sheets, self.written = vocabulary, vocabulary.rulebase, sheets, written
         self.feeds = [pair for part in written.parts if isinstance(part, syntax.Pairs) for pair in part.pairs]
 
-    def check(self, rule: m.Rule) -> list[m.Clause]:
+    def check(self, rule: ir.Rule) -> list[ir.Clause]:
         name = self.written.name
-        made: list[m.Clause] = []
-        if fold(name.text) in self.model.models:
+        made: list[ir.Clause] = []
+        if fold(name.text) in self.rulebase.models:
             raise Fault(name.pos, f"two models are named {name.text}", "Rename one.")
         self.sheets.attempt(name.pos, lambda: made.extend(self._clauses(rule)))
         if not made:  # its queries, and the attributes that it would have declared, draw no more errors
@@ -76,7 +76,7 @@ class TimedChecker:
                 raise Fault(node.pos, f"{node.text} is observed twice", "Remove one.")
             seen.add(fold(node.text))
 
-    def _clauses(self, rule: m.Rule) -> list[m.Clause]:
+    def _clauses(self, rule: ir.Rule) -> list[ir.Clause]:
         written, faults = self.written, self.sheets.faults
         self._check_parts()
         self._check_feeds()
@@ -96,40 +96,40 @@ class TimedChecker:
         if len({(len(each.labels), each.entities) for each in observed}) > 1:
             raise Fault(self.feeds[-1][0].pos, "the series that one model observes must have the same arguments")
         for slip in time_models.emission_slips(written):
-            self.model.notes.append(self.model.sources.diagnostic(slip.pos, slip.message, slip.suggestion))
+            self.rulebase.notes.append(self.rulebase.sources.diagnostic(slip.pos, slip.message, slip.suggestion))
         values = {node: [self._value(state) for state in states] for node, states in built.states.items()}
-        attribute = self.model.add(written.name.text, m.OPEN, written.name.pos)
-        attribute.role, attribute.family = m.MODEL, written.kind
+        attribute = self.rulebase.add(written.name.text, ir.OPEN, written.name.pos)
+        attribute.role, attribute.family = ir.MODEL, written.kind
         attribute.source = TimeSource(written.kind, built.model, sensors, built.states, values)
         if observed and observed[0].labels:
             attribute.labels, attribute.entities = observed[0].labels, observed[0].entities
-        self.model.models[fold(attribute.name)] = attribute.slot
+        self.rulebase.models[fold(attribute.name)] = attribute.slot
         # The clause is never run. It puts the model in the plan, and leads from a series to its instance.
         names = tuple(f"?{n}" for n in range(len(attribute.labels)))
-        arguments = tuple(map(m.Variable, names))
-        reads = tuple(m.Read(each.slot, arguments) for each in observed)
-        premise = either(map(m.Stored, reads)) if names else m.ALWAYS
-        return [m.Clause(rule, premise, attribute.slot, arguments, m.Call("list", reads), variables=names)]
+        arguments = tuple(map(ir.Variable, names))
+        reads = tuple(ir.Read(each.slot, arguments) for each in observed)
+        premise = either(map(ir.Stored, reads)) if names else ir.ALWAYS
+        return [ir.Clause(rule, premise, attribute.slot, arguments, ir.Call("list", reads), variables=names)]
 
-    def _value(self, state: str) -> m.Value:
+    def _value(self, state: str) -> ir.Value:
         return (
             int(state)
             if state.isdecimal() and show(int(state)) == state
             else constant(state, self.vocabulary.spellings)
         )
 
-    def _series(self, word: syntax.Word, symbols: Sequence[str] | None) -> m.Attribute:
+    def _series(self, word: syntax.Word, symbols: Sequence[str] | None) -> ir.Attribute:
         """The observed attribute, declared and askable if nothing declares it."""
         attribute = self.vocabulary.find(word.text)
         if attribute is None:
             values = tuple(map(self._value, symbols or ()))
-            kind = m.NUMBER if symbols is None else m.YES_NO if set(values) == {"yes", "no"} else m.ONE_OF
-            attribute = self.model.add(word.text, m.SERIES, word.pos)
-            attribute.item = m.Attribute(0, word.text, kind, word.pos)
-            attribute.item.values = values if kind == m.ONE_OF else ()
+            kind = ir.NUMBER if symbols is None else ir.YES_NO if set(values) == {"yes", "no"} else ir.ONE_OF
+            attribute = self.rulebase.add(word.text, ir.SERIES, word.pos)
+            attribute.item = ir.Attribute(0, word.text, kind, word.pos)
+            attribute.item.values = values if kind == ir.ONE_OF else ()
             attribute.declared, attribute.ask = True, f"What are the readings of {word.text}, in order?"
-            self.model.names[fold(word.text)] = attribute.slot
-        if not attribute.item or (attribute.item.kind == m.NUMBER) != (symbols is None):
+            self.rulebase.names[fold(word.text)] = attribute.slot
+        if not attribute.item or (attribute.item.kind == ir.NUMBER) != (symbols is None):
             wanted = "number" if symbols is None else f"one of {', '.join(symbols)}"
             wanted = "yes/no" if set(symbols or ()) == {"yes", "no"} else wanted
             raise Fault(
@@ -139,13 +139,13 @@ class TimedChecker:
             )
         return attribute
 
-    def _sensor(self, attribute: m.Attribute, symbols: Sequence[str] | None, feed: tuple[syntax.Word, Any]) -> Sensor:
+    def _sensor(self, attribute: ir.Attribute, symbols: Sequence[str] | None, feed: tuple[syntax.Word, Any]) -> Sensor:
         item = attribute.item
         assert item
         if symbols is None:
             return Sensor(attribute.slot, attribute.name, None)
         codes = {fold(symbol): code for code, symbol in enumerate(symbols)}
-        for value in ("yes", "no") if item.kind == m.YES_NO else item.values:
+        for value in ("yes", "no") if item.kind == ir.YES_NO else item.values:
             if show(value) not in codes:
                 message = (
                     f"{attribute.name} may be {spell(value, self.vocabulary.spellings)}, which the model never gives"

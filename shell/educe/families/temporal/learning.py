@@ -8,7 +8,7 @@ from typing import Any
 from educe.families.networks.tables import number
 from educe.families.temporal.filtering import Sensor, as_array
 from educe.language.check.sheet_rows import SheetReader
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.names import fold
 from educe.language.sources import Fault
@@ -20,7 +20,7 @@ _SEQUENCE = "sequence"
 
 
 def learned(
-    model: Any, observed: Sequence[m.Attribute], sensors: Sequence[Sensor], clause: syntax.Clause, sheets: SheetReader
+    model: Any, observed: Sequence[ir.Attribute], sensors: Sequence[Sensor], clause: syntax.Clause, sheets: SheetReader
 ) -> Any:
     """The file has a column for each observed series, a row for each step, and may have a column `sequence`."""
     file, *rounds = clause.values

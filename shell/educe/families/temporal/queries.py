@@ -9,7 +9,7 @@ from educe.families.networks.tables import find_state
 from educe.families.protocol import Question
 from educe.families.temporal.source import TimeSource
 from educe.language.check.expressions import Expressions, Typed
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
@@ -29,12 +29,12 @@ _FORMS = {
 class TimeQueryChecker:
     """A question's subject is its node, what is asked of that, and its time. An int in it is an operand's position."""
 
-    def __init__(self, checker: Expressions, attribute: m.Attribute, function: str, pos: int) -> None:
+    def __init__(self, checker: Expressions, attribute: ir.Attribute, function: str, pos: int) -> None:
         assert isinstance(attribute.source, TimeSource)
         self.checker, self.attribute, self.function, self.pos = checker, attribute, function, pos
         self.source, self.kind = attribute.source, attribute.family
-        self.operands: list[m.Expression] = []
-        self.arguments: tuple[m.Expression, ...] | None = None
+        self.operands: list[ir.Expression] = []
+        self.arguments: tuple[ir.Expression, ...] | None = None
 
     def _misuse(self, pos: int) -> Fault:
         forms = {function: form.replace("M", self.attribute.name, 1) for function, form in _FORMS[self.kind].items()}
@@ -59,22 +59,22 @@ class TimeQueryChecker:
         if function == "trellis" and (asked[1] or asked[0][1:]):
             raise self._misuse(written.pos)
         question = Question(function, (node, asked, time), f"{function}({text}{when})")
-        query = m.Query(m.Read(self.attribute.slot, self.arguments or ()), question, tuple(self.operands))
+        query = ir.Query(ir.Read(self.attribute.slot, self.arguments or ()), question, tuple(self.operands))
         if self.kind == "words" and function in ("best", "likeliest"):
-            return Typed(query, m.ONE_OF, self._holder(m.ONE_OF, node))
+            return Typed(query, ir.ONE_OF, self._holder(ir.ONE_OF, node))
         if function in ("likeliest", "trellis"):  # a series, so that `last` reads it
-            series = self._holder(m.SERIES, node)
-            series.item = self._holder(m.NUMBER if function == "trellis" else m.ONE_OF, node)
-            return Typed(m.Call("readings", (query,)), m.LIST, series)
-        return Typed(query, m.NUMBER)
+            series = self._holder(ir.SERIES, node)
+            series.item = self._holder(ir.NUMBER if function == "trellis" else ir.ONE_OF, node)
+            return Typed(ir.Call("readings", (query,)), ir.LIST, series)
+        return Typed(query, ir.NUMBER)
 
-    def _holder(self, kind: str, node: str) -> m.Attribute:
+    def _holder(self, kind: str, node: str) -> ir.Attribute:
         """Stands for the answer's type, against which the values beside it are checked."""
-        holder = m.Attribute(0, f"{self.function}({self.attribute.name})", kind, self.pos)
-        holder.values = tuple(self.source.values[node]) if kind == m.ONE_OF else ()
+        holder = ir.Attribute(0, f"{self.function}({self.attribute.name})", kind, self.pos)
+        holder.values = tuple(self.source.values[node]) if kind == ir.ONE_OF else ()
         return holder
 
-    def _operand(self, expression: m.Expression) -> tuple[int, str]:
+    def _operand(self, expression: ir.Expression) -> tuple[int, str]:
         self.operands.append(expression)
         return len(self.operands) - 1, f"{{{len(self.operands) - 1}}}"
 
@@ -89,17 +89,17 @@ class TimeQueryChecker:
         if isinstance(written, syntax.Chain) and is_now(written.operands[0]) and written.operators[0] in "+-":
             sign, first = written.operators[0], written.operands[1]
             if len(written.operators) == 1:
-                place, text = self._operand(self.checker.operand(first, m.NUMBER))
+                place, text = self._operand(self.checker.operand(first, ir.NUMBER))
                 return (1 if sign == "+" else -1, place), f" at now {sign} {text}"
             zero = syntax.Word(0, "0", written.pos)
             place, text = self._operand(
-                self.checker.operand(written._replace(operands=(zero, *written.operands[1:])), m.NUMBER)
+                self.checker.operand(written._replace(operands=(zero, *written.operands[1:])), ir.NUMBER)
             )
             return (1, place), f" at now + {text}"
         step = written.value if isinstance(written, syntax.Word) else 1
         if not isinstance(step, int | float) or step < 1 or step % 1:
             raise Fault(written.pos, "readings are counted from 1, in whole steps", "For the future, write: at now + 1")
-        place, text = self._operand(self.checker.operand(written, m.NUMBER))
+        place, text = self._operand(self.checker.operand(written, ir.NUMBER))
         return (0, place), f" at {text}"
 
     def _node(self, written: syntax.Node, dotted: bool) -> tuple[str, str]:
@@ -129,7 +129,7 @@ class TimeQueryChecker:
             raise self._misuse(written.pos)
         node, text = self._node(written.left, True)
         operator = OPPOSITE[written.operator] if negated else written.operator
-        place, limit = self._operand(self.checker.operand(written.right, m.NUMBER))
+        place, limit = self._operand(self.checker.operand(written.right, ir.NUMBER))
         return node, (operator, place), f"{text} {operator} {limit}"
 
     def _states(self, written: syntax.Node) -> tuple[str, Any, str]:

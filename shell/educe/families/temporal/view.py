@@ -14,7 +14,7 @@ from educe.consultation.outcomes import shown
 from educe.consultation.queries import Queries
 from educe.consultation.records import Estimate, TimeModel, Trellis
 from educe.errors import Error
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.names import did_you_mean, fold, listed
 
 if TYPE_CHECKING:
@@ -36,15 +36,15 @@ class _Run(NamedTuple):
     readings: Any
 
 
-def _attributes(base: Base) -> dict[str, m.Attribute]:
+def _attributes(base: Base) -> dict[str, ir.Attribute]:
     return {
         name: base.attributes[slot]
-        for name, slot in base.model.models.items()
+        for name, slot in base.rulebase.models.items()
         if base.attributes[slot].family in _KINDS
     }
 
 
-def _described(attribute: m.Attribute) -> TimeModel:
+def _described(attribute: ir.Attribute) -> TimeModel:
     source: Any = attribute.source
     nodes = source.states[""] if attribute.family == "kalman" else tuple(filter(None, source.states))
     states = {} if attribute.family == "kalman" else dict(source.states)
@@ -56,19 +56,19 @@ def models(base: Base) -> list[TimeModel]:
     return [_described(attribute) for attribute in _attributes(base).values()]
 
 
-def _key(case: Case, queries: Queries, attribute: m.Attribute, written: str | None) -> m.Key:
+def _key(case: Case, queries: Queries, attribute: ir.Attribute, written: str | None) -> ir.Key:
     """The arguments are read as those of the first series that the model observes, which has the same."""
     if not written:
         return _only_instance(case, attribute) if attribute.labels else ()
     if not attribute.labels:
         raise Error(f"{attribute.name} takes no arguments")
     read: Any = queries.check("expression", _described(attribute).observes[0] + written).node
-    if type(read) is not m.Read:
+    if type(read) is not ir.Read:
         raise Error(f"{attribute.name}{written} names no one instance")
-    return m.pack(case.base.parts.arguments(case.engine.store, read.arguments, {}))
+    return ir.pack(case.base.parts.arguments(case.engine.store, read.arguments, {}))
 
 
-def _only_instance(case: Case, attribute: m.Attribute) -> m.Key:
+def _only_instance(case: Case, attribute: ir.Attribute) -> ir.Key:
     source: Any = attribute.source
     keys = list(
         dict.fromkeys(key for slot in source.observed for key, cell in case.engine.store.items(slot) if cell[0])
@@ -77,7 +77,7 @@ def _only_instance(case: Case, attribute: m.Attribute) -> m.Key:
         return keys[0]
     _need_readings(attribute.name, len(keys))
     words = case.words(english=False)
-    raise Error(f"Say which. Write {listed(sorted(words.subject(attribute.slot, m.unpack(key)) for key in keys))}.")
+    raise Error(f"Say which. Write {listed(sorted(words.subject(attribute.slot, ir.unpack(key)) for key in keys))}.")
 
 
 def _run(case: Case, queries: Queries, subject: str) -> _Run:
@@ -95,7 +95,7 @@ def _run(case: Case, queries: Queries, subject: str) -> _Run:
         raise Error(f"{attribute.name} has no node {parts[3]}. {hint}")
     case.engine.update()
     key = _key(case, queries, attribute, parts[2])
-    title = case.words(english=False).subject(attribute.slot, m.unpack(key))
+    title = case.words(english=False).subject(attribute.slot, ir.unpack(key))
     situation = case.engine.store.get(attribute.slot, key)[0]
     if not isinstance(situation, TimeSituation):
         raise Error(f"{title} has no readings yet. It reads {listed(described.observes, 'and')}.")
@@ -141,7 +141,7 @@ def model_plot(case: Case, queries: Queries, subject: str) -> TimePlot | None:
     parts, base = _SUBJECT.fullmatch(subject), case.base
     if not parts or fold(parts[1]) not in _attributes(base):
         return None
-    if not parts[3] and base.attributes[base.model.names.get(fold(parts[1]), 0)].terms:
+    if not parts[3] and base.attributes[base.rulebase.names.get(fold(parts[1]), 0)].terms:
         return None
     from educe.plots.timeline import TimePlot
 
@@ -203,7 +203,7 @@ def _chances(run: _Run) -> Iterator[Track]:
             yield Track(_track_name(node, state), course)
 
 
-def _readings(case: Case, attribute: m.Attribute, name: str, series: Series | None) -> Readings:
+def _readings(case: Case, attribute: ir.Attribute, name: str, series: Series | None) -> Readings:
     from educe.plots.timeline import Readings
 
     labels = tuple(show(shown(case, label)) for label in series.labels) if series and series.labels else ()
@@ -211,15 +211,15 @@ def _readings(case: Case, attribute: m.Attribute, name: str, series: Series | No
     return Readings(name, values, labels, attribute.item.unit if attribute.item else "")
 
 
-def series_plot(case: Case, node: m.Node) -> TimePlot | None:
+def series_plot(case: Case, node: ir.Node) -> TimePlot | None:
     """None unless the node reads a series."""
-    if type(node) is not m.Read or not (attribute := case.base.attributes[node.slot]).item:
+    if type(node) is not ir.Read or not (attribute := case.base.attributes[node.slot]).item:
         return None
     from educe.plots.timeline import TimePlot
 
     case.engine.update()
     arguments = case.base.parts.arguments(case.engine.store, node.arguments, {})
     title = case.words(english=False).subject(node.slot, arguments)
-    series = case.engine.store.get(node.slot, m.pack(arguments))[0]
+    series = case.engine.store.get(node.slot, ir.pack(arguments))[0]
     _need_readings(title, len(series or ()))
     return TimePlot(title, len(series), [], [_readings(case, attribute, title, series)])

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from educe.language.check.expressions import Expressions, Typed
 from educe.language.check.scoping import close_scope
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import head, parts, walk
 from educe.language.names import fold
@@ -14,56 +14,58 @@ from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 
 _UNDOING = {
-    m.Consistent: "a default",
-    m.Aggregate: "an aggregate",
-    m.Members: "a list",
-    m.Measure: "its certainty",
-    m.Undecided: "'undecided'",
-    m.Points: "a score",
+    ir.Consistent: "a default",
+    ir.Aggregate: "an aggregate",
+    ir.Members: "a list",
+    ir.Measure: "its certainty",
+    ir.Undecided: "'undecided'",
+    ir.Points: "a score",
 }
 _HINT = "Under assumptions, more can only be concluded, never less. Read it in a plain condition."
 
 
 def declare_assumables(vocabulary: Vocabulary, declarations: Iterable[syntax.Declaration]) -> Iterator[Fault]:
-    model = vocabulary.model
+    rulebase = vocabulary.rulebase
     for subject in (each for node in declarations if isinstance(node, syntax.Assumable) for each in node.subjects):
         labels = [getattr(argument, "name", "") for argument in subject.arguments or ()]
         attribute = vocabulary.find(subject.name)
         if attribute is None:
-            attribute = model.add(subject.name, m.YES_NO, subject.pos)
+            attribute = rulebase.add(subject.name, ir.YES_NO, subject.pos)
             attribute.labels = tuple(label.lstrip("?") for label in labels)
-            attribute.declared, model.names[fold(subject.name)] = True, attribute.slot
+            attribute.declared, rulebase.names[fold(subject.name)] = True, attribute.slot
         if not all(label.startswith("?") for label in labels):
             yield Fault(subject.pos, "an assumable's arguments are variables", f"Write {subject.name}(?x).")
-        elif attribute.kind != m.YES_NO or (labels and len(labels) != len(attribute.labels)):
-            hint = "Give it the same arguments everywhere." if attribute.kind == m.YES_NO else "An assumable is yes/no."
+        elif attribute.kind != ir.YES_NO or (labels and len(labels) != len(attribute.labels)):
+            hint = (
+                "Give it the same arguments everywhere." if attribute.kind == ir.YES_NO else "An assumable is yes/no."
+            )
             yield Fault(subject.pos, f"this does not fit the declaration of {attribute.name}", hint)
         else:
             attribute.assumable = attribute.supposed = True
 
 
-def _misreadings(node: m.Node, attributes: Sequence[m.Attribute], through: str = "") -> Iterator[str]:
+def _misreadings(node: ir.Node, attributes: Sequence[ir.Attribute], through: str = "") -> Iterator[str]:
     """How a node reads an assumable's consequences in a way that a further assumption could undo."""
-    if isinstance(node, m.Read | m.Literal):
+    if isinstance(node, ir.Read | ir.Literal):
         if through and attributes[node.slot].supposed:
             yield f"reads {attributes[node.slot].name}, which may rest on an assumption, through {through}"
-    elif type(node) is m.Unless:
+    elif type(node) is ir.Unless:
         yield from _misreadings(node.condition, attributes, through)
         yield from _misreadings(node.exception, attributes, "a default")
     else:
-        own = "'unknown'" if type(node) is m.Known and node.negated else _UNDOING.get(type(node), "")
+        own = "'unknown'" if type(node) is ir.Known and node.negated else _UNDOING.get(type(node), "")
         for part in parts(node):
             yield from _misreadings(part, attributes, through or own)
 
 
-def _reader(attribute: m.Attribute, rule: m.Rule) -> str:
+def _reader(attribute: ir.Attribute, rule: ir.Rule) -> str:
     if attribute.family == "causes":
         return "the model of causes"
-    return "this advice" if attribute.role == m.ADVICE else f"{rule.kind} {rule.name}"
+    return "this advice" if attribute.role == ir.ADVICE else f"{rule.kind} {rule.name}"
 
 
-def check_suppositions(model: m.Model) -> Iterator[Fault]:
-    attributes = model.attributes
+def check_suppositions(rulebase: ir.RuleBase) -> Iterator[Fault]:
+    attributes = rulebase.attributes
     cone = [attribute for attribute in attributes if attribute.assumable]
     for attribute in cone:
         for reader in (attributes[slot] for slot in attribute.readers):
@@ -83,13 +85,13 @@ def check_suppositions(model: m.Model) -> Iterator[Fault]:
                 each for node in (clause.premise, *head(clause)) for each in _misreadings(node, attributes, through)
             ):
                 yield Fault(clause.rule.pos, f"{_reader(attribute, clause.rule)} {trouble}", _HINT)
-    for never in model.nevers if cone else ():
+    for never in rulebase.nevers if cone else ():
         yield from (
             Fault(never.rule.pos, f"this {trouble}", _HINT) for trouble in _misreadings(never.condition, attributes)
         )
 
 
-def check_supposable(condition: m.Condition, attributes: Sequence[m.Attribute]) -> None:
+def check_supposable(condition: ir.Condition, attributes: Sequence[ir.Attribute]) -> None:
     for trouble in _misreadings(condition, attributes):
         raise Fault(0, f"this {trouble}", _HINT)
 
@@ -106,10 +108,10 @@ def supposition(checker: Expressions, function: str, operands: tuple[syntax.Node
     slots: list[int] = []
     for node in minimised:
         attribute = checker.vocabulary.attribute(node.name, node.pos)
-        if attribute.kind not in (m.YES_NO, m.ANY_OF):
+        if attribute.kind not in (ir.YES_NO, ir.ANY_OF):
             raise Fault(node.pos, f"only a yes/no or an 'any of' can be minimised, and {attribute.name} is neither")
         slots += attribute.members.values() or [attribute.slot]
-    if inner := next((part for part in walk([condition]) if type(part) is m.Report), None):
+    if inner := next((part for part in walk([condition]) if type(part) is ir.Report), None):
         raise Fault(pos, f"{inner.function}() cannot be read under assumptions", "Ask for it by itself.")
-    report = m.Report(function, close_scope(checker, condition)[0], tuple(slots))
-    return Typed(report, m.YES_NO if slots else m.LIST)
+    report = ir.Report(function, close_scope(checker, condition)[0], tuple(slots))
+    return Typed(report, ir.YES_NO if slots else ir.LIST)

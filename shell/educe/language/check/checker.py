@@ -20,10 +20,10 @@ from educe.language.check.queries import closed_condition
 from educe.language.check.rules import RuleChecker
 from educe.language.check.scoping import close_scope
 from educe.language.check.sheet_rows import SheetReader
-from educe.language.check.statements import Breath
+from educe.language.check.statements import FactGroup
 from educe.language.check.tables import row_rules
 from educe.language.check.undeclared import infer
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import own_variables
@@ -36,42 +36,42 @@ if TYPE_CHECKING:
     from educe.families.causes.check import CauseChecker
 
 
-def check(text: str, name: str, path: Path | None, folder: Path) -> tuple[m.Model, dict[Path, bytes]]:
+def check(text: str, name: str, path: Path | None, folder: Path) -> tuple[ir.RuleBase, dict[Path, bytes]]:
     """The knowledge base, and the other files that it read. Raises LoadError."""
-    model, files, errors = examine(text, name, path, folder)
+    rulebase, files, errors = examine(text, name, path, folder)
     if errors:
         raise LoadError(errors)
-    return model, files
+    return rulebase, files
 
 
 def examine(
     text: str, name: str, path: Path | None, folder: Path, buffers: Mapping[Path, str] | None = None
-) -> tuple[m.Model, dict[Path, bytes], list[Diagnostic]]:
+) -> tuple[ir.RuleBase, dict[Path, bytes], list[Diagnostic]]:
     """As much of the knowledge base as could be made, the other files that it read, and its errors."""
-    model = m.Model()
-    reader = Reader(model.sources, buffers)
-    checker = _Checker(model, reader)
+    rulebase = ir.RuleBase()
+    reader = Reader(rulebase.sources, buffers)
+    checker = _Checker(rulebase, reader)
     checker.run(reader.read(text, name, path, folder))
     errors = checker.diagnostics()
     if not errors:
-        model.sources.cells.clear()
-    model.files = [str(file.resolve()) for file in reader.files]
-    return model, reader.files, errors
+        rulebase.sources.cells.clear()
+    rulebase.files = [str(file.resolve()) for file in reader.files]
+    return rulebase, reader.files, errors
 
 
 class _Checker:
-    def __init__(self, model: m.Model, reader: Reader) -> None:
-        self.model, self.reader, self.faults = model, reader, reader.faults
-        self.vocabulary = Vocabulary(model, model.spellings, reader.skipped)
+    def __init__(self, rulebase: ir.RuleBase, reader: Reader) -> None:
+        self.rulebase, self.reader, self.faults = rulebase, reader, reader.faults
+        self.vocabulary = Vocabulary(rulebase, rulebase.spellings, reader.skipped)
         self.vocabulary.loading = True
         # What only a test names is no part of the knowledge base.
-        self.testing = Vocabulary(model, ChainMap({}, model.spellings), reader.skipped)
+        self.testing = Vocabulary(rulebase, ChainMap({}, rulebase.spellings), reader.skipped)
         self.testing.loading = True
         self.sheets = SheetReader(self.vocabulary, reader.open, self.faults)
-        self.clauses: list[m.Clause] = []
+        self.clauses: list[ir.Clause] = []
         self.rules: dict[str, syntax.Word] = {}
         self.overrides: list[tuple[str, syntax.Word]] = []
-        self.stated = Breath(self.vocabulary)
+        self.stated = FactGroup(self.vocabulary)
         self.threshold: syntax.Word | None = None
         self.causal: CauseChecker | None = None
         self.rows: dict[int, list[tuple[syntax.Row, syntax.Rule]]] = {}
@@ -79,7 +79,7 @@ class _Checker:
     def run(self, declarations: list[syntax.Declaration]) -> None:
         if self.reader.incomplete:
             return
-        model = self.model
+        rulebase = self.rulebase
         declarer = Declarer(self.vocabulary, self.faults)
         declarer.declare(declarations)
         declare_functions(declarer, declarations)
@@ -91,27 +91,27 @@ class _Checker:
         for node in declarations:  # before the rules, which may read the attributes that `observe` declares
             if isinstance(node, syntax.Network | syntax.Timed):
                 self._try(self._model, node)
-        self.faults += name_clashes(model)
+        self.faults += name_clashes(rulebase)
         for node in declarations:
             self._try(_CHECKS.get(type(node), _Checker._nothing), self, node)
             if len(self.faults) > MAX_ERRORS:
                 return
-        model.facts = list(self.stated.facts(placed=True))
+        rulebase.facts = list(self.stated.facts(placed=True))
         self.faults += self.stated.faults
-        model.aimed = bool(model.goals)
+        rulebase.aimed = bool(rulebase.goals)
         if self.causal:
             self.clauses += self.causal.finish(self.clauses)
-        apply_nevers(self.clauses, model)
+        apply_nevers(self.clauses, rulebase)
         unread = self.reader.skipped - self.rules.keys()
         if overrides := [pair for pair in self.overrides if fold(pair[1].text) not in unread]:
-            Overrides(model, self.clauses, self.faults).apply(overrides, self.rules)
-        self.faults += plan(model, self.clauses)
-        self.faults += check_suppositions(model)
-        if not model.goals:
-            model.goals = [self._open_goal(attribute) for attribute in default_goals(model, self.clauses)]
+            Overrides(rulebase, self.clauses, self.faults).apply(overrides, self.rules)
+        self.faults += plan(rulebase, self.clauses)
+        self.faults += check_suppositions(rulebase)
+        if not rulebase.goals:
+            rulebase.goals = [self._open_goal(attribute) for attribute in default_goals(rulebase, self.clauses)]
 
     def diagnostics(self) -> list[Diagnostic]:
-        sources = self.model.sources
+        sources = self.rulebase.sources
         found = [sources.diagnostic(f.pos, f.message, f.suggestion) for f in self.faults if f.message]
         order = {name: position for position, name in enumerate(sources.names)}
         found = sorted(
@@ -159,15 +159,15 @@ class _Checker:
     def _setting(self, node: syntax.Setting) -> None:
         value = node.value.value
         if node.word == "title":
-            if self.model.sources.file(node.pos) == 0 or not self.model.title:
-                self.model.title = str(value)
+            if self.rulebase.sources.file(node.pos) == 0 or not self.rulebase.title:
+                self.rulebase.title = str(value)
         elif not isinstance(value, int | float) or not 0 <= value < 1:
             raise Fault(node.value.pos, "a threshold is at least 0 and less than 1", "The usual one is 0.2.")
         elif self.threshold and self.threshold.value != value:
-            hint = f"It is {self.threshold.text} at {self.model.sources.place(self.threshold.pos)}. Keep one."
+            hint = f"It is {self.threshold.text} at {self.rulebase.sources.place(self.threshold.pos)}. Keep one."
             raise Fault(node.value.pos, "the threshold is set twice", hint)
         else:
-            self.threshold, self.model.threshold = node.value, value
+            self.threshold, self.rulebase.threshold = node.value, value
 
     def _facts(self, node: syntax.Facts) -> None:
         self.stated.read(node.claims)
@@ -175,29 +175,29 @@ class _Checker:
     def _facts_from(self, node: syntax.FactsFrom) -> None:
         self.sheets.facts(node, self.stated)
 
-    def _header(self, name: str, kind: str, pos: int, notes: tuple[syntax.Clause, ...] = ()) -> m.Rule:
+    def _header(self, name: str, kind: str, pos: int, notes: tuple[syntax.Clause, ...] = ()) -> ir.Rule:
         end = self.reader.ends.get(pos, pos)
         if kind in ("rule", "define", "score", "action", "network", *_TIMED):
-            self.model.rules.append((name, (pos, end)))
+            self.rulebase.rules.append((name, (pos, end)))
         if not notes:
-            return m.Rule(name, kind, pos, end)
+            return ir.Rule(name, kind, pos, end)
         texts = {note.word: str(note.values[0].value) for note in notes}
         for note in notes:
             if kind not in _TAKES.get(note.word, (kind,)):
                 raise Fault(note.pos, f"this {kind} cannot have '{note.word}'")
-        return m.Rule(name, kind, pos, end, texts.get("description", ""), texts.get("source", ""))
+        return ir.Rule(name, kind, pos, end, texts.get("description", ""), texts.get("source", ""))
 
     def _name(self, name: syntax.Word, notes: tuple[syntax.Clause, ...]) -> None:
         folded = fold(name.text)
         if earlier := self.rules.get(folded):
-            hint = f"The first is at {self.model.sources.place(earlier.pos)}. Rename one."
+            hint = f"The first is at {self.rulebase.sources.place(earlier.pos)}. Rename one."
             self.faults.append(Fault(name.pos, f"two rules are named {name.text}", hint))
         self.rules[folded] = name
         for note in notes:
             if note.word == "overrides":
                 self.overrides += ((folded, word) for word in note.values)
 
-    def _add(self, method: Callable[..., list[m.Clause]], rule: m.Rule, node: object) -> list[m.Clause]:
+    def _add(self, method: Callable[..., list[ir.Clause]], rule: ir.Rule, node: object) -> list[ir.Clause]:
         checker = RuleChecker(self.vocabulary)
         try:
             clauses = method(checker, rule, node)
@@ -223,40 +223,40 @@ class _Checker:
         checker = ActionChecker(self.vocabulary)
         try:
             if action := checker.action(self._header(node.name.text, "action", node.pos, node.notes), node):
-                self.model.actions.append(action)
+                self.rulebase.actions.append(action)
         finally:
             self.faults += checker.faults
 
     def _table(self, node: syntax.Table) -> None:
         self._name(node.name, node.notes)
-        self.model.rules.append((node.name.text, (node.pos, self.reader.ends[node.pos])))
+        self.rulebase.rules.append((node.name.text, (node.pos, self.reader.ends[node.pos])))
         start = len(self.clauses)
         for row, written in self.rows[node.pos]:
             rule = self._header(written.name.text, "row", node.pos, node.notes)
-            found = self.model.sources.diagnostic(row.pos)
-            rule = rule._replace(place=self.model.sources.place(row.pos), row=found[1:5])
+            found = self.rulebase.sources.diagnostic(row.pos)
+            rule = rule._replace(place=self.rulebase.sources.place(row.pos), row=found[1:5])
             self._try(self._add, RuleChecker.row, rule, (written, node.inputs))
         rows = self.clauses[start:]
         if any(clause.rule.name.endswith(OTHERWISE) for clause in rows):
             self.clauses[start:] = self._otherwise(node, rows)
 
-    def _otherwise(self, node: syntax.Table, rows: list[m.Clause]) -> Iterator[m.Clause]:
+    def _otherwise(self, node: syntax.Table, rows: list[ir.Clause]) -> Iterator[ir.Clause]:
         """A hidden attribute holds wherever some row matches."""
-        matched = self.model.add(node.name.text, m.YES_NO, node.pos)
-        matched.role = m.MATCHED
+        matched = self.rulebase.add(node.name.text, ir.YES_NO, node.pos)
+        matched.role = ir.MATCHED
         matched.labels = tuple(sorted(set.intersection(*(own_variables(row.premise) for row in rows))))
-        arguments = tuple(map(m.Variable, matched.labels))
+        arguments = tuple(map(ir.Variable, matched.labels))
         seen = set()
         for row in rows:
             if row.rule.name.endswith(OTHERWISE):
-                yield row._replace(premise=m.Unless(row.premise, m.Literal(matched.slot, arguments), OTHERWISE))
+                yield row._replace(premise=ir.Unless(row.premise, ir.Literal(matched.slot, arguments), OTHERWISE))
                 continue
             yield row
             if row.rule.name not in seen:
                 seen.add(row.rule.name)
-                yield m.Clause(row.rule, row.premise, matched.slot, arguments, variables=row.variables)
+                yield ir.Clause(row.rule, row.premise, matched.slot, arguments, variables=row.variables)
 
-    def _condition(self, node: syntax.Node) -> m.Condition:
+    def _condition(self, node: syntax.Node) -> ir.Condition:
         resolver = Resolver(self.vocabulary)
         condition = resolver.condition(node)
         self.faults += resolver.faults
@@ -264,48 +264,48 @@ class _Checker:
 
     def _never(self, node: syntax.Never) -> None:
         rule = self._header("", "never", node.pos)
-        text = " ".join(self.model.sources.excerpt(rule.pos, rule.end).partition("#")[0].split())
-        self.model.nevers.append(m.Never(rule._replace(description=text), self._condition(node.condition)))
+        text = " ".join(self.rulebase.sources.excerpt(rule.pos, rule.end).partition("#")[0].split())
+        self.rulebase.nevers.append(ir.Never(rule._replace(description=text), self._condition(node.condition)))
 
     def _goal(self, node: syntax.Goal) -> None:
         for target in node.targets:
             self._try(self._target, target)
         if node.until:
-            self.model.until.append(self._condition(node.until))
+            self.rulebase.until.append(self._condition(node.until))
 
     def _target(self, target: syntax.Reference) -> None:
         if self.causal and (goals := self.causal.goals(target)):
-            self.model.goals += goals
+            self.rulebase.goals += goals
             return
         attribute = self.vocabulary.attribute(target.name, target.pos)
         goal = self._open_goal(attribute)
         if target.arguments is not None:
-            goal = m.Goal(attribute.slot, Resolver(self.vocabulary).arguments(attribute, target))
-            if any(type(argument) not in (m.Constant, m.Variable) for argument in goal.arguments):
+            goal = ir.Goal(attribute.slot, Resolver(self.vocabulary).arguments(attribute, target))
+            if any(type(argument) not in (ir.Constant, ir.Variable) for argument in goal.arguments):
                 raise Fault(target.pos, "a goal's arguments are constants or variables")
-        self.model.goals.append(goal)
+        self.rulebase.goals.append(goal)
 
-    def _open_goal(self, attribute: m.Attribute) -> m.Goal:
-        return m.Goal(attribute.slot, tuple(m.Variable(f"?{n}") for n in range(len(attribute.labels))))
+    def _open_goal(self, attribute: ir.Attribute) -> ir.Goal:
+        return ir.Goal(attribute.slot, tuple(ir.Variable(f"?{n}") for n in range(len(attribute.labels))))
 
     def _test(self, node: syntax.Test) -> None:
-        self.model.tests.append(m.Test(str(node.name.value), node.pos, tuple(map(self._step, node.steps))))
+        self.rulebase.tests.append(ir.Test(str(node.name.value), node.pos, tuple(map(self._step, node.steps))))
 
-    def _step(self, step: syntax.Clause) -> m.Step:
+    def _step(self, step: syntax.Clause) -> ir.Step:
         if step.word == "expect":
-            return m.Step(step.word, step.pos, (), tuple(filter(None, map(self._expectation, step.claims))))
-        breath = Breath(self.testing, step.word == "append").read(step.claims, bare=step.word == "retract")
-        facts = breath.facts()
-        self.faults += breath.faults
-        return m.Step(step.word, step.pos, facts)
+            return ir.Step(step.word, step.pos, (), tuple(filter(None, map(self._expectation, step.claims))))
+        group = FactGroup(self.testing, step.word == "append").read(step.claims, bare=step.word == "retract")
+        facts = group.facts()
+        self.faults += group.faults
+        return ir.Step(step.word, step.pos, facts)
 
-    def _expectation(self, claim: syntax.Claim) -> m.Expectation | None:
+    def _expectation(self, claim: syntax.Claim) -> ir.Expectation | None:
         resolver, cf = Resolver(self.testing, EXPECT), None
         try:
             if isinstance(claim.cf, syntax.Word):
                 strength(claim.cf.value, claim.cf.pos)
-                cf = m.Constant(resolver.rounded(claim.cf, resolver.expression(claim.cf)).expression[0])
-            return m.Expectation(closed_condition(resolver, claim.statement), cf, claim.statement.pos)
+                cf = ir.Constant(resolver.rounded(claim.cf, resolver.expression(claim.cf)).expression[0])
+            return ir.Expectation(closed_condition(resolver, claim.statement), cf, claim.statement.pos)
         except Fault as fault:
             self.faults += [fault, *resolver.faults]
             return None

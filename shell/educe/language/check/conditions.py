@@ -7,7 +7,7 @@ from typing import Any
 
 from educe.calculus.mamdani import Term
 from educe.language.check.expressions import EXPECT, Expressions, Typed, broad_kind, in_words
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import expand
 from educe.language.ir.values import admit, constant, expected, spell
 from educe.language.ir.vocabulary import OF_CAUSES, QUERIES, Vocabulary
@@ -17,7 +17,7 @@ from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 
 _HEDGES = {"very": 2.0, "somewhat": 0.5}
-_NAMED = (m.YES_NO, m.ONE_OF, m.SCALE, m.ANY_OF, m.TEXT, m.OPEN)
+_NAMED = (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.ANY_OF, ir.TEXT, ir.OPEN)
 
 
 def is_condition(node: syntax.Node) -> bool:
@@ -26,11 +26,11 @@ def is_condition(node: syntax.Node) -> bool:
         return node.word != "-"
     if isinstance(node, syntax.Reference):
         name = fold(node.name)
-        return node.arguments is not None and (name in ("undecided", "circumscribed") or QUERIES.get(name) == m.YES_NO)
+        return node.arguments is not None and (name in ("undecided", "circumscribed") or QUERIES.get(name) == ir.YES_NO)
     return isinstance(node, syntax.Comparison | syntax.Is | syntax.Junction | syntax.AtLeast)
 
 
-def term_of(attribute: m.Attribute, wording: syntax.Wording) -> Term | None:
+def term_of(attribute: ir.Attribute, wording: syntax.Wording) -> Term | None:
     """The fuzzy term that follows `is`, if one does."""
     word = wording.value
     name = fold(str(word.value)) if isinstance(word, syntax.Word) else ""
@@ -40,11 +40,11 @@ def term_of(attribute: m.Attribute, wording: syntax.Wording) -> Term | None:
             power *= _HEDGES[hedge]
         return Term(name, power, wording.negated)
     named = isinstance(word, syntax.Word) and isinstance(word.value, str)
-    if wording.hedges or (attribute.kind == m.NUMBER and named):
+    if wording.hedges or (attribute.kind == ir.NUMBER and named):
         written = word.text if isinstance(word, syntax.Word) else word.name
         if attribute.terms:
             hint = f"{did_you_mean(written, attribute.terms)} Its terms are {listed(attribute.terms, 'and')}."
-        elif attribute.kind == m.NUMBER and not wording.hedges:
+        elif attribute.kind == ir.NUMBER and not wording.hedges:
             ranged = re.fullmatch(r"([0-9.]+) *(?:-|–|to) *([0-9.]+)", written)
             hint = (
                 f"Write a range as {ranged[1]}..{ranged[2]}." if ranged else "Give a number, or declare it as a term."
@@ -56,30 +56,33 @@ def term_of(attribute: m.Attribute, wording: syntax.Wording) -> Term | None:
     return None
 
 
-def _model_named(vocabulary: Vocabulary, operands: tuple[syntax.Node, ...]) -> m.Attribute | None:
+def _model_named(vocabulary: Vocabulary, operands: tuple[syntax.Node, ...]) -> ir.Attribute | None:
     """The model that a query begins with."""
     node: Any = operands[0] if operands else None
     while node is not None and not isinstance(node, syntax.Reference | syntax.Dotted):
         swapped = isinstance(node, syntax.Comparison) and isinstance(node.right, syntax.Dotted)
         inner = (getattr(node, field, None) for field in ("subject", "right" if swapped else "left", "operand"))
         node = node.items[0] if isinstance(node, syntax.Junction) else next(filter(None, inner), None)
-    model, name = vocabulary.model, node and fold(node.model.text if isinstance(node, syntax.Dotted) else node.name)
-    slot = model.models.get(name or "")
+    rulebase, name = (
+        vocabulary.rulebase,
+        node and fold(node.model.text if isinstance(node, syntax.Dotted) else node.name),
+    )
+    slot = rulebase.models.get(name or "")
     if node and not slot and name in vocabulary.excused:
         raise Fault(node.pos, "")
-    if isinstance(node, syntax.Dotted) and node.arguments and slot and not model.attributes[slot].labels:
+    if isinstance(node, syntax.Dotted) and node.arguments and slot and not rulebase.attributes[slot].labels:
         raise Fault(node.pos, f"{node.model.text} takes no arguments")
-    return model.attributes[slot] if slot else None
+    return rulebase.attributes[slot] if slot else None
 
 
 class Resolver(Expressions):
-    def condition(self, node: syntax.Node) -> m.Condition:
+    def condition(self, node: syntax.Node) -> ir.Condition:
         """A fault is noted and checking goes on, so that one load reports every fault in a rule."""
         try:
             return self.nested(self._condition, node)
         except Fault as fault:
             self.faults.append(fault)
-            return m.ALWAYS
+            return ir.ALWAYS
 
     def query(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
         if function in OF_CAUSES:
@@ -102,7 +105,7 @@ class Resolver(Expressions):
 
         return supposition(Resolver(self.vocabulary, self.context), function, operands, pos)
 
-    def _condition(self, node: syntax.Node) -> m.Condition:
+    def _condition(self, node: syntax.Node) -> ir.Condition:
         match node:
             case syntax.Reference():
                 return self._named(node)
@@ -111,7 +114,7 @@ class Resolver(Expressions):
             case syntax.Junction("or", items):
                 return either(map(self.condition, items))
             case syntax.Junction(_, items):
-                return m.Unless(self.condition(items[0]), either(map(self.condition, items[1:])))
+                return ir.Unless(self.condition(items[0]), either(map(self.condition, items[1:])))
             case syntax.Is():
                 return self._is(node)
             case syntax.Comparison():
@@ -120,18 +123,18 @@ class Resolver(Expressions):
                 return negate(self.condition(operand))
             case syntax.Prefix("known" | "unknown" as word, operand):
                 subject = self.condition(operand) if is_condition(operand) else self.expression(operand)[0]
-                return m.Known(subject, word == "unknown")
+                return ir.Known(subject, word == "unknown")
             case syntax.Prefix("consistent-with", operand):
                 faults, literal = len(self.faults), self.condition(operand)
-                if type(literal) is m.Literal:
-                    return m.Consistent(literal)
+                if type(literal) is ir.Literal:
+                    return ir.Consistent(literal)
                 message = "" if len(self.faults) > faults else "consistent-with takes one attribute or value"
                 raise Fault(operand.pos, message, "Write: consistent-with x, or consistent-with x is v.")
             case syntax.AtLeast(least, items):
                 if least % 1 or not 1 <= least <= len(items):
                     message = f"'at least' needs a whole number from 1 to {len(items)}, the length of its list"
                     raise Fault(node.pos, message)
-                return m.AtLeast(int(least), tuple(map(self.condition, items)))
+                return ir.AtLeast(int(least), tuple(map(self.condition, items)))
         raise self._no_condition(node, self.expression(node))
 
     def _no_condition(self, node: syntax.Node, typed: Typed) -> Fault:
@@ -141,79 +144,79 @@ class Resolver(Expressions):
         message = f"{name if typed.attribute else 'this'} is not yes or no, so it is no condition by itself"
         return Fault(node.pos, message, f"Say what is wanted of it: {example}, or known {name}.")
 
-    def _named(self, node: syntax.Reference) -> m.Condition:
+    def _named(self, node: syntax.Reference) -> ir.Condition:
         if node.arguments is not None and self.names_function(node):
             built_in = "" if self.vocabulary.function(node) else fold(node.name)
             if built_in == "undecided" and len(node.arguments) == 1:
                 return self._undecided(node.arguments[0])
             typed = self.expression(node)
             if built_in in ("abduced", "evidence"):
-                return m.Degree(typed.expression)
-            if typed.kind != m.YES_NO:
+                return ir.Degree(typed.expression)
+            if typed.kind != ir.YES_NO:
                 raise self._no_condition(node, typed)
-            return m.Comparison("=", typed.expression, m.Constant("yes"))
+            return ir.Comparison("=", typed.expression, ir.Constant("yes"))
         attribute = self.vocabulary.find(node.name)
         if attribute is None and node.arguments is None and fold(node.name) in ("yes", "no"):
-            return m.ALWAYS if fold(node.name) == "yes" else negate(m.ALWAYS)
+            return ir.ALWAYS if fold(node.name) == "yes" else negate(ir.ALWAYS)
         attribute = attribute or self.vocabulary.attribute(node.name, node.pos)
-        if attribute.kind != m.YES_NO:
-            raise self._no_condition(node, Typed(m.ONE, attribute.kind, attribute))
-        return m.Literal(attribute.slot, self.arguments(attribute, node))
+        if attribute.kind != ir.YES_NO:
+            raise self._no_condition(node, Typed(ir.ONE, attribute.kind, attribute))
+        return ir.Literal(attribute.slot, self.arguments(attribute, node))
 
-    def _undecided(self, node: syntax.Node) -> m.Condition:
-        if isinstance(node, syntax.Reference) and (typed := self.expression(node)).kind != m.YES_NO:
-            return m.Undecided(m.Known(typed.expression))
-        return m.Undecided(self.condition(node))
+    def _undecided(self, node: syntax.Node) -> ir.Condition:
+        if isinstance(node, syntax.Reference) and (typed := self.expression(node)).kind != ir.YES_NO:
+            return ir.Undecided(ir.Known(typed.expression))
+        return ir.Undecided(self.condition(node))
 
-    def _is(self, node: syntax.Is) -> m.Condition:
+    def _is(self, node: syntax.Is) -> ir.Condition:
         subject, wording = self.expression(node.subject), node.wording
         attribute, read = subject.attribute, subject.expression
         if attribute and attribute.item:
             admit(attribute, None, {}, node.pos)
-        if attribute and type(read) is m.Read and (term := term_of(attribute, wording)):
-            return m.Fuzzy(read, term)
+        if attribute and type(read) is ir.Read and (term := term_of(attribute, wording)):
+            return ir.Fuzzy(read, term)
         if wording.hedges:
             raise Fault(wording.value.pos, f"'{wording.hedges[0]}' goes with a fuzzy term of a number")
-        by_value = attribute and attribute.kind == m.NUMBER and (self.context == EXPECT or attribute.role == m.SCORE)
-        if attribute is None or by_value or isinstance(read, m.Query | m.Call):
+        by_value = attribute and attribute.kind == ir.NUMBER and (self.context == EXPECT or attribute.role == ir.SCORE)
+        if attribute is None or by_value or isinstance(read, ir.Query | ir.Call):
             operator = "!=" if wording.negated else "="
             return self._comparison(syntax.Comparison(operator, node.subject, wording.value, node.pos))
-        arguments = read.literals[0].arguments if type(read) is m.Members else read.arguments  # type: ignore[union-attr]
+        arguments = read.literals[0].arguments if type(read) is ir.Members else read.arguments  # type: ignore[union-attr]
         if isinstance(wording.value, syntax.Word):
             return self.literal(attribute, arguments, self.value(attribute, wording.value), wording.negated)
         variable = self.variable(wording.value)
-        if attribute.kind not in (m.YES_NO, m.ANY_OF):
-            return m.Literal(attribute.slot, arguments, variable, wording.negated)
+        if attribute.kind not in (ir.YES_NO, ir.ANY_OF):
+            return ir.Literal(attribute.slot, arguments, variable, wording.negated)
         values = attribute.values or ("yes", "no")
         return expand(variable, {each: self.literal(attribute, arguments, each, wording.negated) for each in values})
 
-    def value(self, attribute: m.Attribute, word: syntax.Word) -> m.Value:
-        if attribute.kind == m.NUMBER and isinstance(word.value, str):
+    def value(self, attribute: ir.Attribute, word: syntax.Word) -> ir.Value:
+        if attribute.kind == ir.NUMBER and isinstance(word.value, str):
             raise Fault(word.pos, f"{attribute.name} cannot be {word.text}", f"It takes {expected(attribute, {})}.")
         return admit(attribute, word.value, self.vocabulary.spellings, word.pos)
 
     def literal(
-        self, attribute: m.Attribute, arguments: tuple[m.Expression, ...], value: m.Value, negated: bool
-    ) -> m.Literal:
-        if attribute.kind == m.YES_NO:
-            return m.Literal(attribute.slot, arguments, None, negated != (value == "no"))
-        if attribute.kind == m.ANY_OF:
-            return m.Literal(attribute.members[value], arguments, None, negated)
-        return m.Literal(attribute.slot, arguments, m.Constant(value), negated)
+        self, attribute: ir.Attribute, arguments: tuple[ir.Expression, ...], value: ir.Value, negated: bool
+    ) -> ir.Literal:
+        if attribute.kind == ir.YES_NO:
+            return ir.Literal(attribute.slot, arguments, None, negated != (value == "no"))
+        if attribute.kind == ir.ANY_OF:
+            return ir.Literal(attribute.members[value], arguments, None, negated)
+        return ir.Literal(attribute.slot, arguments, ir.Constant(value), negated)
 
-    def beside(self, node: syntax.Node, attribute: m.Attribute | None) -> Typed:
+    def beside(self, node: syntax.Node, attribute: ir.Attribute | None) -> Typed:
         """An expression that meets an attribute, where a bare name may be one of its values."""
         if attribute and attribute.kind in _NAMED:
             if isinstance(node, syntax.Reference) and node.arguments is None:
                 name = fold(node.name)
-                open_ended = attribute.kind in (m.TEXT, m.OPEN)
+                open_ended = attribute.kind in (ir.TEXT, ir.OPEN)
                 if (name in attribute.values) or not (open_ended or self.vocabulary.find(name)):
                     node = syntax.Word(node.name, node.name, node.pos)
-            if isinstance(node, syntax.Word) and attribute.kind != m.OPEN:
-                return Typed(m.Constant(self.value(attribute, node)), m.OPEN)
+            if isinstance(node, syntax.Word) and attribute.kind != ir.OPEN:
+                return Typed(ir.Constant(self.value(attribute, node)), ir.OPEN)
         return self.expression(node)
 
-    def _comparison(self, node: syntax.Comparison) -> m.Condition:
+    def _comparison(self, node: syntax.Comparison) -> ir.Condition:
         if isinstance(node.left, syntax.Reference) and (
             node.left.arguments is not None or self.vocabulary.find(node.left.name)
         ):
@@ -222,34 +225,34 @@ class Resolver(Expressions):
         else:
             named = self.vocabulary.find(node.right.name) if isinstance(node.right, syntax.Reference) else None
             left, right = self.beside(node.left, named), self.expression(node.right)
-        if left.kind == m.LIST and left.attribute and type(right.expression) is m.Constant:
+        if left.kind == ir.LIST and left.attribute and type(right.expression) is ir.Constant:
             hint = f"Write {left.attribute.name} is VALUE for one of them, or = [VALUE, ...] for all."
             raise Fault(node.right.pos, f"{left.attribute.name} has several values at once", hint)
-        kinds = {broad_kind(left), broad_kind(right)} - {m.OPEN}
+        kinds = {broad_kind(left), broad_kind(right)} - {ir.OPEN}
         if len(kinds) > 1:
             sides = [
                 f"{side.attribute.name} ({in_words(side.kind)})" if side.attribute else in_words(side.kind)
                 for side in (left, right)
             ]
-            hint = "Write a date as year-month-day: 2024-12-31." if m.DATE in kinds else ""
+            hint = "Write a date as year-month-day: 2024-12-31." if ir.DATE in kinds else ""
             raise Fault(node.right.pos, "{} cannot be compared with {}".format(*sides), hint)
         if node.operator in ("=", "!="):
             self._check_list(left, node.right)
             left, right = self.rounded(node.left, left), self.rounded(node.right, right)
-            return m.Comparison(node.operator, left.expression, right.expression)
-        scales = [side.attribute for side in (left, right) if side.attribute and side.kind == m.SCALE]
+            return ir.Comparison(node.operator, left.expression, right.expression)
+        scales = [side.attribute for side in (left, right) if side.attribute and side.kind == ir.SCALE]
         if len({scale.values for scale in scales}) > 1:
             raise Fault(node.right.pos, f"{scales[0].name} and {scales[1].name} are on different scales")
-        if kinds & {m.TEXT, m.LIST} and not scales:
+        if kinds & {ir.TEXT, ir.LIST} and not scales:
             hint = "To give values an order, declare a scale: one of low < medium < high."
             raise Fault(node.pos, f"'{node.operator}' needs numbers, dates or the values of a scale", hint)
         by_name = scales and not all(isinstance(value, int | float) for value in scales[0].values)
         # A series' reading has no slot of its own.
         slot = (scales[0].slot or self.vocabulary.attribute(scales[0].name).slot) if by_name else 0
-        return m.Comparison(node.operator, left.expression, right.expression, slot)
+        return ir.Comparison(node.operator, left.expression, right.expression, slot)
 
     def _check_list(self, subject: Typed, other: syntax.Node) -> None:
-        if subject.attribute and subject.attribute.kind == m.ANY_OF and isinstance(other, syntax.ListOf):
+        if subject.attribute and subject.attribute.kind == ir.ANY_OF and isinstance(other, syntax.ListOf):
             for item in other.items:
                 if isinstance(item, syntax.Reference) and item.arguments is None:
                     admit(subject.attribute, constant(item.name, {}), self.vocabulary.spellings, item.pos)

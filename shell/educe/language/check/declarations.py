@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 
 from educe.calculus.mamdani import Output
 from educe.calculus.shapes import SHAPES, Shape, make_shape
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces, typed_form
 from educe.language.ir.values import admit, constant
 from educe.language.ir.vocabulary import Vocabulary
@@ -19,7 +19,7 @@ _BLOCK_OPTIONS = {"inference": "inference", "aggregation": "aggregation", "defuz
 
 class Declarer:
     def __init__(self, vocabulary: Vocabulary, faults: list[Fault]) -> None:
-        self.vocabulary, self.model, self.faults = vocabulary, vocabulary.model, faults
+        self.vocabulary, self.rulebase, self.faults = vocabulary, vocabulary.rulebase, faults
 
     def declare(self, declarations: Iterable[syntax.Declaration]) -> None:
         made = []
@@ -33,7 +33,7 @@ class Declarer:
             if isinstance(node, syntax.Attribute):
                 self._try(self.type, attribute, node)
             self._options(attribute, node.options)
-            if attribute.kind == m.ANY_OF:
+            if attribute.kind == ir.ANY_OF:
                 self._members(attribute)
 
     def _try(self, check: Callable[..., None], *arguments: object) -> None:
@@ -42,76 +42,78 @@ class Declarer:
         except Fault as fault:
             self.faults.append(fault)
 
-    def _name(self, node: syntax.Attribute | syntax.Entity) -> m.Attribute | None:
+    def _name(self, node: syntax.Attribute | syntax.Entity) -> ir.Attribute | None:
         name = node.name
-        if earlier := self.model.names.get(fold(name.text)):
-            place = self.model.sources.place(self.model.attributes[earlier].pos)
+        if earlier := self.rulebase.names.get(fold(name.text)):
+            place = self.rulebase.sources.place(self.rulebase.attributes[earlier].pos)
             hint = f"It is first declared at {place}. Keep one, or rename one."
             self.faults.append(Fault(name.pos, f"{name.text} is declared twice", hint))
             return None
         is_entity = isinstance(node, syntax.Entity)
-        attribute = self.model.add(name.text, m.YES_NO if isinstance(node, syntax.Entity) else node.type.word, name.pos)
+        attribute = self.rulebase.add(
+            name.text, ir.YES_NO if isinstance(node, syntax.Entity) else node.type.word, name.pos
+        )
         attribute.declared = True
         if is_entity:
-            attribute.role, attribute.labels, attribute.entities = m.ENTITY, (name.text,), (attribute.slot,)
-        self.model.names[fold(name.text)] = attribute.slot
+            attribute.role, attribute.labels, attribute.entities = ir.ENTITY, (name.text,), (attribute.slot,)
+        self.rulebase.names[fold(name.text)] = attribute.slot
         return attribute
 
-    def _entity(self, entity: m.Attribute, node: syntax.Entity) -> None:
+    def _entity(self, entity: ir.Attribute, node: syntax.Entity) -> None:
         if node.parent is None:
             return
         parent = self.vocabulary.find(node.parent.text)
-        if not parent or parent.role != m.ENTITY:
-            entities = [other.name for other in self.model.attributes if other.role == m.ENTITY]
+        if not parent or parent.role != ir.ENTITY:
+            entities = [other.name for other in self.rulebase.attributes if other.role == ir.ENTITY]
             hint = did_you_mean(node.parent.text, entities, f"Declare it: entity {node.parent.text}")
             raise Fault(node.parent.pos, f"{node.parent.text} is not an entity", hint)
         ancestor = parent.slot
         while ancestor and ancestor != entity.slot:
-            ancestor = self.model.attributes[ancestor].parent
+            ancestor = self.rulebase.attributes[ancestor].parent
         if ancestor:
             raise Fault(node.parent.pos, f"{entity.name} would be inside itself", "Entities form a tree.")
         entity.parent = parent.slot
         entity.labels, entity.entities = (entity.name, parent.name), (entity.slot, parent.slot)
 
-    def type(self, attribute: m.Attribute, node: syntax.Attribute) -> None:
+    def type(self, attribute: ir.Attribute, node: syntax.Attribute) -> None:
         if node.labels:
             attribute.labels = tuple(label.text for label in node.labels)
-            named = [self.model.attributes[self.model.names.get(fold(label), 0)] for label in attribute.labels]
-            if any(other.role == m.ENTITY for other in named):
-                attribute.entities = tuple(other.slot if other.role == m.ENTITY else 0 for other in named)
+            named = [self.rulebase.attributes[self.rulebase.names.get(fold(label), 0)] for label in attribute.labels]
+            if any(other.role == ir.ENTITY for other in named):
+                attribute.entities = tuple(other.slot if other.role == ir.ENTITY else 0 for other in named)
         if attribute.kind.startswith("series of "):
-            attribute.item = m.Attribute(0, attribute.name, attribute.kind.removeprefix("series of "), attribute.pos)
-            attribute.kind, attribute = m.SERIES, attribute.item
-            if attribute.kind == m.ANY_OF or attribute.kind.startswith("series"):
+            attribute.item = ir.Attribute(0, attribute.name, attribute.kind.removeprefix("series of "), attribute.pos)
+            attribute.kind, attribute = ir.SERIES, attribute.item
+            if attribute.kind == ir.ANY_OF or attribute.kind.startswith("series"):
                 raise Fault(node.type.pos, "each reading of a series is one value", "Declare a series for each.")
         words = node.type.values
-        if attribute.kind == m.NUMBER:
+        if attribute.kind == ir.NUMBER:
             attribute.unit = next((word.value for word in words if isinstance(word.value, str)), "")
             limits = [word.value for word in words if isinstance(word.value, int | float)]
             if limits and limits[0] > limits[1]:
                 raise Fault(words[0].pos, "this range is empty", f"Write {words[1].text}..{words[0].text}.")
             attribute.limits = (limits[0], limits[1]) if limits else None
         elif words:
-            values: dict[m.Value, None] = {}
+            values: dict[ir.Value, None] = {}
             for word in words:
                 if (value := constant(word.value, self.vocabulary.spellings, word.pos)) in values:
                     self.faults.append(Fault(word.pos, f"{word.text} is listed twice", "Remove one."))
                 values[value] = None
             attribute.values = tuple(values)
 
-    def _members(self, attribute: m.Attribute) -> None:
+    def _members(self, attribute: ir.Attribute) -> None:
         members = {}
         for value in attribute.values:
-            member = self.model.add(attribute.name, m.YES_NO, attribute.pos)
-            member.role, member.parent, member.values = m.MEMBER, attribute.slot, (value,)
+            member = self.rulebase.add(attribute.name, ir.YES_NO, attribute.pos)
+            member.role, member.parent, member.values = ir.MEMBER, attribute.slot, (value,)
             member.labels, member.entities, member.closed = (attribute.labels, attribute.entities, attribute.closed)
             members[value] = member.slot
         attribute.members = members
 
-    def _options(self, attribute: m.Attribute, options: tuple[syntax.Clause, ...]) -> None:
+    def _options(self, attribute: ir.Attribute, options: tuple[syntax.Clause, ...]) -> None:
         seen = set()
         for option in options:
-            word = "ask" if option.word == "ask first" and attribute.role != m.ENTITY else option.word
+            word = "ask" if option.word == "ask first" and attribute.role != ir.ENTITY else option.word
             if word in seen and word not in ("term", "wordings"):
                 self.faults.append(Fault(option.pos, f"{attribute.name} has '{word}' twice", "Keep one."))
             seen.add(word)
@@ -120,11 +122,11 @@ class Declarer:
         if block or attribute.terms:
             self._try(self._block, attribute, block)
 
-    def _option(self, attribute: m.Attribute, option: syntax.Clause) -> None:
+    def _option(self, attribute: ir.Attribute, option: syntax.Clause) -> None:
         word = option.word
         if word in ("ask", "ask first", "help", "means"):
             text = self._wording(attribute, option.values[0])
-            if word == "ask first" and attribute.role == m.ENTITY:
+            if word == "ask first" and attribute.role == ir.ENTITY:
                 attribute.ask_any = text
             else:
                 setattr(attribute, word.split()[0], text)
@@ -136,7 +138,7 @@ class Declarer:
                 raise Fault(option.pos, message, 'For its own wording, write: means "..."')
             for value, wording in zip(option.values[::2], option.values[1::2], strict=True):
                 self._try(self._value_wording, attribute, value, wording)
-        elif attribute.role == m.ENTITY:
+        elif attribute.role == ir.ENTITY:
             raise Fault(option.pos, f"an entity cannot have '{word}'", "It takes ask first, ask, help and means.")
         elif attribute.item and word in ("closed", "default"):
             raise Fault(option.pos, f"a series cannot have '{word}'", "A missing reading is unknown.")
@@ -148,13 +150,13 @@ class Declarer:
                 raise Fault(option.values[0].pos, "a cost cannot be negative")
             attribute.cost = cost
         elif word == "default":
-            if attribute.kind == m.ANY_OF:
+            if attribute.kind == ir.ANY_OF:
                 hint = f"Use closed, or a rule: if ... unless ... then {attribute.name} is VALUE."
                 raise Fault(option.pos, "an 'any of' cannot have a default", hint)
             attribute.default = admit(
                 attribute, option.values[0].value, self.vocabulary.spellings, option.values[0].pos
             )
-        elif attribute.kind != m.NUMBER:
+        elif attribute.kind != ir.NUMBER:
             raise Fault(option.pos, f"only a number can have '{word}', and {attribute.name} is not one")
         elif option.shape:
             name = fold(str(option.values[0].value))
@@ -164,7 +166,7 @@ class Declarer:
             attribute.terms = {**attribute.terms, name: _UNREAD}
             attribute.terms = {**attribute.terms, name: _shape(option.shape)}
 
-    def _value_wording(self, attribute: m.Attribute, word: syntax.Word, wording: syntax.Word) -> None:
+    def _value_wording(self, attribute: ir.Attribute, word: syntax.Word, wording: syntax.Word) -> None:
         """A wording may be typed in place of its value, so it must not be taken for another."""
         value, text = admit(attribute, word.value, self.vocabulary.spellings, word.pos), str(wording.value).strip()
         if value in attribute.wordings:
@@ -176,12 +178,12 @@ class Declarer:
             raise Fault(wording.pos, f"this wording stands for another value of {attribute.name} too", "Reword one.")
         attribute.wordings = {**attribute.wordings, value: text}
 
-    def _wording(self, attribute: m.Attribute, word: syntax.Word) -> str:
+    def _wording(self, attribute: ir.Attribute, word: syntax.Word) -> str:
         """A text whose {...} name the attribute's arguments, or the instances that they lie in."""
         names = set(map(fold, attribute.labels))
         for entity in attribute.entities:
-            while entity := self.model.attributes[entity].parent:
-                names.add(fold(self.model.attributes[entity].name))
+            while entity := self.rulebase.attributes[entity].parent:
+                names.add(fold(self.rulebase.attributes[entity].name))
         for piece in pieces(str(word.value))[1::2]:
             if fold(piece.strip().lstrip("?")) not in names:
                 fillers = f"It may use {listed([f'{{{name}}}' for name in sorted(names)])}. " if names else ""
@@ -189,7 +191,7 @@ class Declarer:
                 raise Fault(word.pos + max(word.text.find("{" + piece), 0), message, fillers + "For a brace, write {{.")
         return str(word.value)
 
-    def _block(self, attribute: m.Attribute, options: list[syntax.Clause]) -> None:
+    def _block(self, attribute: ir.Attribute, options: list[syntax.Clause]) -> None:
         choices = {_BLOCK_OPTIONS[option.word]: fold(option.values[0].text) for option in options}
         if attribute.limits:
             try:

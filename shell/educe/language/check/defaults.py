@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.walking import conjoin, conjuncts, either, mentioned, own_variables, rewrite, substitute, walk
 from educe.language.names import did_you_mean, fold, listed
@@ -14,68 +14,68 @@ from educe.language.syntax import tree as syntax
 OTHERWISE = "otherwise"  # the reason on the exception of a table's last row, which is no default
 
 
-def has_default(condition: m.Condition) -> bool:
+def has_default(condition: ir.Condition) -> bool:
     return any(
-        type(node) is m.Consistent or (type(node) is m.Unless and node.reason != OTHERWISE)
+        type(node) is ir.Consistent or (type(node) is ir.Unless and node.reason != OTHERWISE)
         for node in walk([condition])
     )
 
 
-def concludes_against(clause: m.Clause) -> bool:
-    cf = clause.cf.operands[0] if type(clause.cf) is m.Arithmetic else clause.cf
-    return type(cf) is m.Constant and cf.value < 0
+def concludes_against(clause: ir.Clause) -> bool:
+    cf = clause.cf.operands[0] if type(clause.cf) is ir.Arithmetic else clause.cf
+    return type(cf) is ir.Constant and cf.value < 0
 
 
-def apply_nevers(clauses: list[m.Clause], model: m.Model) -> None:
+def apply_nevers(clauses: list[ir.Clause], rulebase: ir.RuleBase) -> None:
     """`never a and b` adds `unless b` to each rule with a default that directly concludes `a`."""
-    bans: dict[int, list[tuple[m.Literal, list[m.Condition], m.Never]]] = {}
-    for never in model.nevers:
+    bans: dict[int, list[tuple[ir.Literal, list[ir.Condition], ir.Never]]] = {}
+    for never in rulebase.nevers:
         whole = never.condition
-        for alternative in whole.items if type(whole) is m.AtLeast and whole.least == 1 else (whole,):
+        for alternative in whole.items if type(whole) is ir.AtLeast and whole.least == 1 else (whole,):
             items = conjuncts(alternative)
             for position, item in enumerate(items):
-                if type(item) is m.Literal:
+                if type(item) is ir.Literal:
                     bans.setdefault(item.slot, []).append((item, items[:position] + items[position + 1 :], never))
     for position, clause in enumerate(clauses):
         if clause.slot in bans and not clause.term and has_default(clause.premise):
             premise = clause.premise
             for literal, others, never in sorted(bans[clause.slot], key=lambda ban: ban[2].rule.description):
                 if (exception := _forbidden(clause, literal, others)) is not None:
-                    premise = m.Unless(premise, exception, never.rule.description)
+                    premise = ir.Unless(premise, exception, never.rule.description)
             clauses[position] = clause._replace(premise=premise)
 
 
-def _forbidden(clause: m.Clause, literal: m.Literal, others: list[m.Condition]) -> m.Condition | None:
+def _forbidden(clause: ir.Clause, literal: ir.Literal, others: list[ir.Condition]) -> ir.Condition | None:
     """The rest of a `never`, in the clause's own variables, if the clause concludes the literal."""
     if literal.negated != concludes_against(clause):
         return None
     pairs = list(zip(literal.arguments, clause.arguments, strict=True))
     if literal.value is not None and clause.value is not None:
         pairs.append((literal.value, clause.value))
-    values: dict[str, m.Expression] = {}
+    values: dict[str, ir.Expression] = {}
     tests = []
     for banned, concluded in pairs:
-        if type(banned) is m.Variable and banned.name not in values and type(concluded) in (m.Variable, m.Constant):
+        if type(banned) is ir.Variable and banned.name not in values and type(concluded) in (ir.Variable, ir.Constant):
             values[banned.name] = concluded
-        elif type(banned) is m.Constant and type(concluded) is m.Constant:
+        elif type(banned) is ir.Constant and type(concluded) is ir.Constant:
             if banned.value != concluded.value:
                 return None
         else:
             tests.append((banned, concluded))
-    values = {name: values.get(name, m.Variable(name + "'")) for name in mentioned(literal, *others)}
-    equalities = [m.Comparison("=", substitute(banned, values), concluded) for banned, concluded in tests]
+    values = {name: values.get(name, ir.Variable(name + "'")) for name in mentioned(literal, *others)}
+    equalities = [ir.Comparison("=", substitute(banned, values), concluded) for banned, concluded in tests]
     return conjoin([*equalities, *substitute(tuple(others), values)])
 
 
 class Overrides:
     """Gives each overriding rule a hidden attribute that holds wherever it applies."""
 
-    def __init__(self, model: m.Model, clauses: list[m.Clause], faults: list[Fault]) -> None:
-        self.model, self.clauses, self.faults = model, clauses, faults
+    def __init__(self, rulebase: ir.RuleBase, clauses: list[ir.Clause], faults: list[Fault]) -> None:
+        self.rulebase, self.clauses, self.faults = rulebase, clauses, faults
         self.above: dict[str, list[str]] = {}
-        self.written: dict[str, list[m.Clause]] = {}
+        self.written: dict[str, list[ir.Clause]] = {}
         self.hidden: dict[object, int] = {}
-        self.waiting: list[tuple[int, m.Clause, m.Clause]] = []
+        self.waiting: list[tuple[int, ir.Clause, ir.Clause]] = []
 
     def apply(self, overrides: Sequence[tuple[str, syntax.Word]], rules: Mapping[str, syntax.Word]) -> None:
         for name, word in overrides:
@@ -99,19 +99,19 @@ class Overrides:
         while self.waiting:
             self._fill(*self.waiting.pop())
 
-    def _fill(self, slot: int, original: m.Clause, clause: m.Clause) -> None:
+    def _fill(self, slot: int, original: ir.Clause, clause: ir.Clause) -> None:
         self.clauses.append(self._restrain(clause._replace(slot=slot), original))
 
-    def _restrain(self, clause: m.Clause, conclusion: m.Clause) -> m.Clause:
+    def _restrain(self, clause: ir.Clause, conclusion: ir.Clause) -> ir.Clause:
         """Switch `clause` off where a rule that overrides it applies to `conclusion`'s arguments."""
         names = sorted(set(self.above.get(_family(clause), ())))
         blockers = [literal for name in names for literal in self._applies(name, conclusion)]
-        return clause._replace(premise=m.Unless(clause.premise, either(blockers))) if blockers else clause
+        return clause._replace(premise=ir.Unless(clause.premise, either(blockers))) if blockers else clause
 
     def _subject(self, slot: int) -> int:
-        return self.model.attributes[slot].owner
+        return self.rulebase.attributes[slot].owner
 
-    def _applies(self, name: str, loser: m.Clause) -> list[m.Literal]:
+    def _applies(self, name: str, loser: ir.Clause) -> list[ir.Literal]:
         winners = self.written.get(name, [])
         shared = {self._subject(c.slot) for c in winners} & {
             self._subject(c.slot) for c in self.written[_family(loser)]
@@ -122,33 +122,33 @@ class Overrides:
             theirs, ours = winner.arguments, loser.arguments
             if len(theirs) != len(ours) or self._unlike(winner, loser):
                 common = set(winner.variables) & set(loser.variables) & own_variables(*theirs, *ours)
-                theirs = ours = tuple(map(m.Variable, sorted(common)))
+                theirs = ours = tuple(map(ir.Variable, sorted(common)))
             key = (name, id(winner), repr(theirs), frozenset(shared))
             if key not in self.hidden:
                 self.hidden[key] = self._hide(winner, theirs, shared)
-            literals[key] = m.Literal(self.hidden[key], ours)
+            literals[key] = ir.Literal(self.hidden[key], ours)
         return list(literals.values())
 
-    def _unlike(self, winner: m.Clause, loser: m.Clause) -> bool:
+    def _unlike(self, winner: ir.Clause, loser: ir.Clause) -> bool:
         """Whether the two conclusions are about different entities."""
-        theirs, ours = (self.model.attributes[clause.slot].entities for clause in (winner, loser))
+        theirs, ours = (self.rulebase.attributes[clause.slot].entities for clause in (winner, loser))
         return bool(theirs and ours and theirs != ours)
 
-    def _hide(self, winner: m.Clause, arguments: tuple[m.Expression, ...], shared: set[int]) -> int:
-        attribute = self.model.add(winner.rule.name, m.YES_NO, winner.rule.pos)
-        attribute.role, attribute.labels = m.APPLIES, ("argument",) * len(arguments)
+    def _hide(self, winner: ir.Clause, arguments: tuple[ir.Expression, ...], shared: set[int]) -> int:
+        attribute = self.rulebase.add(winner.rule.name, ir.YES_NO, winner.rule.pos)
+        attribute.role, attribute.labels = ir.APPLIES, ("argument",) * len(arguments)
 
-        def drop(node: m.Node) -> m.Node | None:
-            return m.ALWAYS if type(node) is m.Consistent and self._subject(node.literal.slot) in shared else None
+        def drop(node: ir.Node) -> ir.Node | None:
+            return ir.ALWAYS if type(node) is ir.Consistent and self._subject(node.literal.slot) in shared else None
 
         premise = rewrite(winner.premise, drop)
         computed = [node for node in (winner.value, winner.cf) if node and own_variables(node) - own_variables(premise)]
-        premise = conjoin([premise, *map(m.Known, computed)])
-        applies = m.Clause(winner.rule, premise, 0, arguments, variables=winner.variables)
+        premise = conjoin([premise, *map(ir.Known, computed)])
+        applies = ir.Clause(winner.rule, premise, 0, arguments, variables=winner.variables)
         self.waiting.append((attribute.slot, winner, applies))
         return attribute.slot
 
 
-def _family(clause: m.Clause) -> str:
+def _family(clause: ir.Clause) -> str:
     """The name by which `overrides` knows a clause: its rule's, or its table's."""
     return fold(clause.rule.name.partition(" ")[0])

@@ -8,7 +8,7 @@ from datetime import date
 from typing import NamedTuple, TypeVar
 
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS, Rounded, is_number
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import argument, constant, write
 from educe.language.ir.vocabulary import (
     BUILT_INS,
@@ -30,25 +30,25 @@ T = TypeVar("T")
 
 
 class Typed(NamedTuple):
-    expression: m.Expression
+    expression: ir.Expression
     kind: str
-    attribute: m.Attribute | None = None
+    attribute: ir.Attribute | None = None
 
 
 def kind_of(value: object) -> str:
-    return m.NUMBER if is_number(value) else m.DATE if isinstance(value, date) else m.TEXT
+    return ir.NUMBER if is_number(value) else ir.DATE if isinstance(value, date) else ir.TEXT
 
 
 def in_words(kind: str) -> str:
-    return {m.NUMBER: "a number", m.DATE: "a date", m.LIST: "a list", m.YES_NO: "yes or no"}.get(kind, "a name")
+    return {ir.NUMBER: "a number", ir.DATE: "a date", ir.LIST: "a list", ir.YES_NO: "yes or no"}.get(kind, "a name")
 
 
 def broad_kind(typed: Typed) -> str:
     """number, date, list, text for any name, or open for whatever only a run can tell."""
-    if typed.attribute and typed.kind in (m.ONE_OF, m.SCALE):
+    if typed.attribute and typed.kind in (ir.ONE_OF, ir.SCALE):
         kinds = set(map(kind_of, typed.attribute.values))
-        return kinds.pop() if len(kinds) == 1 else m.OPEN
-    return m.TEXT if typed.kind in (m.YES_NO, m.ONE_OF, m.SCALE) else typed.kind
+        return kinds.pop() if len(kinds) == 1 else ir.OPEN
+    return ir.TEXT if typed.kind in (ir.YES_NO, ir.ONE_OF, ir.SCALE) else typed.kind
 
 
 class Expressions(ABC):
@@ -56,14 +56,14 @@ class Expressions(ABC):
 
     def __init__(self, vocabulary: Vocabulary, context: int = RULE) -> None:
         self.vocabulary, self.context = vocabulary, context
-        self.attributes = vocabulary.model.attributes
+        self.attributes = vocabulary.rulebase.attributes
         self.variables: dict[str, int] = {}  # where each is first written
         self.entities: list[int] = []  # those whose current instance is meant
         self.faults: list[Fault] = []
         self._depth = 0
 
     @abstractmethod
-    def condition(self, node: syntax.Node) -> m.Condition: ...
+    def condition(self, node: syntax.Node) -> ir.Condition: ...
 
     @abstractmethod
     def query(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed: ...
@@ -81,19 +81,19 @@ class Expressions(ABC):
         finally:
             self._depth -= 1
 
-    def variable(self, node: syntax.Variable) -> m.Variable:
+    def variable(self, node: syntax.Variable) -> ir.Variable:
         name = fold(node.name)
         self.variables.setdefault(name, node.pos)
-        return m.Variable(name)
+        return ir.Variable(name)
 
-    def instance(self, entity: int, pos: int) -> m.Variable:
+    def instance(self, entity: int, pos: int) -> ir.Variable:
         if entity not in self.entities:
             self.entities.append(entity)
         variable = instance_variable(self.attributes[entity])
         self.variables.setdefault(variable.name, pos)
         return variable
 
-    def arguments(self, attribute: m.Attribute, reference: syntax.Reference) -> tuple[m.Expression, ...]:
+    def arguments(self, attribute: ir.Attribute, reference: syntax.Reference) -> tuple[ir.Expression, ...]:
         if reference.arguments is None:
             if not attribute.labels:
                 return ()
@@ -106,18 +106,18 @@ class Expressions(ABC):
             for node, entity in zip(reference.arguments or (), entities, strict=True)
         )
 
-    def _argument(self, node: syntax.Node, attribute: m.Attribute, entity: int) -> m.Expression:
+    def _argument(self, node: syntax.Node, attribute: ir.Attribute, entity: int) -> ir.Expression:
         match node:
             case syntax.Word(value):
-                return m.Constant(argument(value, self.vocabulary.spellings, node.pos))
+                return ir.Constant(argument(value, self.vocabulary.spellings, node.pos))
             case syntax.Reference(name, None):
                 named = self.vocabulary.find(name) if self.context == RULE and fold(name) != "today" else None
-                if named and named.role == m.ENTITY and (named.slot == entity or not attribute.declared):
+                if named and named.role == ir.ENTITY and (named.slot == entity or not attribute.declared):
                     return self.instance(named.slot, node.pos)
-                return m.Constant(argument(name, self.vocabulary.spellings))
+                return ir.Constant(argument(name, self.vocabulary.spellings))
         return self._computed_argument(node)
 
-    def _computed_argument(self, node: syntax.Node) -> m.Expression:
+    def _computed_argument(self, node: syntax.Node) -> ir.Expression:
         stack = [node]
         while stack:
             match part := stack.pop():
@@ -142,17 +142,17 @@ class Expressions(ABC):
     def _expression(self, node: syntax.Node) -> Typed:
         match node:
             case syntax.Word(value):
-                return Typed(m.Constant(constant(value, self.vocabulary.spellings, node.pos)), kind_of(value))
+                return Typed(ir.Constant(constant(value, self.vocabulary.spellings, node.pos)), kind_of(value))
             case syntax.Variable():
-                return Typed(self.variable(node), m.OPEN)
+                return Typed(self.variable(node), ir.OPEN)
             case syntax.Reference():
                 return self._reference(node)
             case syntax.Chain():
                 return self._chain(node)
             case syntax.Prefix("-", operand):
-                return Typed(m.Arithmetic(("*",), (m.Constant(-1), self.operand(operand, m.NUMBER))), m.NUMBER)
+                return Typed(ir.Arithmetic(("*",), (ir.Constant(-1), self.operand(operand, ir.NUMBER))), ir.NUMBER)
             case syntax.ListOf(items):
-                return Typed(m.Call("list", tuple(self.nested(self._item, item) for item in items)), m.LIST)
+                return Typed(ir.Call("list", tuple(self.nested(self._item, item) for item in items)), ir.LIST)
             case syntax.Where():
                 raise Fault(node.pos, "'where' belongs in count, sum, min, max or mean")
             case syntax.Dotted() | syntax.Supposing() | syntax.At():
@@ -161,37 +161,37 @@ class Expressions(ABC):
                 raise Fault(node.pos, "unknown is not a value", "Write: unknown NAME")
         raise Fault(node.pos, "a condition stands where a value should be", "Its CF is certainty(...).")
 
-    def operand(self, node: syntax.Node, *kinds: str) -> m.Expression:
+    def operand(self, node: syntax.Node, *kinds: str) -> ir.Expression:
         return self._typed_operand(node, *kinds).expression
 
     def _typed_operand(self, node: syntax.Node, *kinds: str) -> Typed:
         typed = self.expression(node)
-        if broad_kind(typed) not in (*kinds, m.OPEN):
+        if broad_kind(typed) not in (*kinds, ir.OPEN):
             subject = typed.attribute.name if typed.attribute else "this"
-            hint = f"For its CF, write certainty({subject})." if typed.kind == m.YES_NO else ""
+            hint = f"For its CF, write certainty({subject})." if typed.kind == ir.YES_NO else ""
             message = f"{subject} is {in_words(typed.kind)}, and {in_words(kinds[0])} is needed here"
             raise Fault(node.pos, message, hint)
         return typed
 
     def _chain(self, node: syntax.Chain) -> Typed:
-        allowed = (m.NUMBER, m.DATE) if node.operators[0] in "+-" else (m.NUMBER,)
+        allowed = (ir.NUMBER, ir.DATE) if node.operators[0] in "+-" else (ir.NUMBER,)
         operands = [self._typed_operand(operand, *allowed) for operand in node.operands]
-        kind = broad_kind(operands[0]) if len(allowed) > 1 else m.NUMBER
+        kind = broad_kind(operands[0]) if len(allowed) > 1 else ir.NUMBER
         for operator, operand, written in zip(node.operators, operands[1:], node.operands[1:], strict=True):
-            other = broad_kind(operand) if len(allowed) > 1 else m.NUMBER
-            if other == m.DATE and kind == (m.DATE if operator == "+" else m.NUMBER):
+            other = broad_kind(operand) if len(allowed) > 1 else ir.NUMBER
+            if other == ir.DATE and kind == (ir.DATE if operator == "+" else ir.NUMBER):
                 raise Fault(written.pos, "dates cannot be combined like this", "Add days, or use days(a, b).")
             kind = sum_kind(operator, kind, other)
-        return Typed(m.Arithmetic(node.operators, tuple(operand.expression for operand in operands)), kind)
+        return Typed(ir.Arithmetic(node.operators, tuple(operand.expression for operand in operands)), kind)
 
-    def _item(self, node: syntax.Node) -> m.Expression:
+    def _item(self, node: syntax.Node) -> ir.Expression:
         """Names inside a list stand for themselves, and so do facts made of them."""
         if isinstance(node, syntax.Reference) and node.arguments is None:
-            return m.Constant(constant(node.name, self.vocabulary.spellings))
+            return ir.Constant(constant(node.name, self.vocabulary.spellings))
         if isinstance(node, syntax.Gap):
-            return m.Constant(())  # None would make the whole list unknown
+            return ir.Constant(())  # None would make the whole list unknown
         if (text := self._statement(node)) is not None:
-            return m.Constant(text)
+            return ir.Constant(text)
         return self.rounded(node, self.expression(node)).expression
 
     def _statement(self, node: syntax.Node, depth: int = 0) -> str | None:
@@ -228,7 +228,7 @@ class Expressions(ABC):
         number = Rounded(node.value)
         last_place = float(f"1e{int(exponent[:8] or 0) - len(digits.partition('.')[2])}")
         number.tolerance = last_place * (0.5 + 1e-6)
-        return typed._replace(expression=m.Constant(number))
+        return typed._replace(expression=ir.Constant(number))
 
     def names_function(self, node: syntax.Reference) -> bool:
         """A user's name hides a built-in function only at the same number of arguments."""
@@ -246,37 +246,37 @@ class Expressions(ABC):
             if function.result is None:
                 hint = f"Run it from an action, with call, or declare its type: function {function.name}(...): TYPE"
                 raise Fault(node.pos, f"{function.name} gives no value", hint)
-            return Typed(m.Call("host", self.passed(function, node), function), function.result.kind, function.result)
+            return Typed(ir.Call("host", self.passed(function, node), function), function.result.kind, function.result)
         if self.names_function(node):
             return self._call(fold(node.name), node.arguments or (), node.pos)
         if node.arguments is None and fold(node.name) in ("yes", "no") and not self.vocabulary.find(node.name):
-            return Typed(m.Constant(fold(node.name)), m.YES_NO)
+            return Typed(ir.Constant(fold(node.name)), ir.YES_NO)
         advice = f'If it is a value, write "is {node.name}", or quote it.' if not node.arguments else ""
         attribute = self.vocabulary.attribute(node.name, node.pos, advice if self._is_value(node.name) else "")
-        if attribute.role == m.ENTITY and node.arguments is None:
-            return Typed(self.instance(attribute.slot, node.pos), m.OPEN)
+        if attribute.role == ir.ENTITY and node.arguments is None:
+            return Typed(self.instance(attribute.slot, node.pos), ir.OPEN)
         arguments = self.arguments(attribute, node)
-        if attribute.kind == m.ANY_OF:
-            literals = tuple(m.Literal(slot, arguments) for slot in attribute.members.values())
-            return Typed(m.Members(literals), m.LIST, attribute)
+        if attribute.kind == ir.ANY_OF:
+            literals = tuple(ir.Literal(slot, arguments) for slot in attribute.members.values())
+            return Typed(ir.Members(literals), ir.LIST, attribute)
         if attribute.item:
-            return Typed(m.Call("readings", (m.Read(attribute.slot, arguments),)), m.LIST, attribute)
-        return Typed(m.Read(attribute.slot, arguments), attribute.kind, attribute)
+            return Typed(ir.Call("readings", (ir.Read(attribute.slot, arguments),)), ir.LIST, attribute)
+        return Typed(ir.Read(attribute.slot, arguments), attribute.kind, attribute)
 
-    def passed(self, function: m.Function, node: syntax.Reference) -> tuple[m.Expression, ...]:
+    def passed(self, function: ir.Function, node: syntax.Reference) -> tuple[ir.Expression, ...]:
         """The operands of a call to the host."""
         operands, wanted = node.arguments or (), len(function.parameters)
         if len(operands) != wanted:
             raise Fault(node.pos, f"{function.name} takes {arguments_counted(wanted)}, not {len(operands)}")
         return tuple(map(self._passed, function.parameters, operands))
 
-    def _passed(self, parameter: m.Attribute, node: syntax.Node) -> m.Expression:
+    def _passed(self, parameter: ir.Attribute, node: syntax.Node) -> ir.Expression:
         typed = self.expression(node)
-        wanted = m.LIST if parameter.item else parameter.kind
-        if (typed.kind if typed.kind == m.YES_NO else broad_kind(typed)) not in (wanted, m.OPEN):
+        wanted = ir.LIST if parameter.item else parameter.kind
+        if (typed.kind if typed.kind == ir.YES_NO else broad_kind(typed)) not in (wanted, ir.OPEN):
             raise Fault(node.pos, f"{parameter.name} is {in_words(wanted)}, and this is {in_words(typed.kind)}")
         # A text is left as written: the spellings in a query or a test are kept nowhere else.
-        return m.Constant(node.value) if isinstance(node, syntax.Word) and wanted == m.TEXT else typed.expression
+        return ir.Constant(node.value) if isinstance(node, syntax.Word) and wanted == ir.TEXT else typed.expression
 
     def _last(self, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
         series = self.expression(operands[0]) if len(operands) in (1, 2) else None
@@ -284,16 +284,16 @@ class Expressions(ABC):
             not series
             or not series.attribute
             or not series.attribute.item
-            or type(series.expression) is not m.Call
+            or type(series.expression) is not ir.Call
             or series.expression.function != "readings"
         ):
             raise Fault(pos, "last takes a series", "Write last(SERIES), or last(SERIES, N) for a list.")
-        count = [self.operand(operand, m.NUMBER) for operand in operands[1:]]
-        call, item = m.Call("last", (*series.expression.operands, *count)), series.attribute.item
-        return Typed(call, m.LIST, series.attribute) if count else Typed(call, item.kind, item)
+        count = [self.operand(operand, ir.NUMBER) for operand in operands[1:]]
+        call, item = ir.Call("last", (*series.expression.operands, *count)), series.attribute.item
+        return Typed(call, ir.LIST, series.attribute) if count else Typed(call, item.kind, item)
 
     def _is_value(self, name: str) -> bool:
-        return fold(name) in self.vocabulary.model.spellings
+        return fold(name) in self.vocabulary.rulebase.spellings
 
     def _call(self, name: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
         if name == "last":
@@ -312,43 +312,43 @@ class Expressions(ABC):
             takes = listed([str(arity or "no") for arity in arities])
             raise Fault(pos, f"{name} takes {takes} argument{'' if arities == (1,) else 's'}, not {len(operands)}")
         if function:
-            return Typed(m.Call(name, tuple(self.operand(node, function.takes) for node in operands)), m.NUMBER)
+            return Typed(ir.Call(name, tuple(self.operand(node, function.takes) for node in operands)), ir.NUMBER)
         if name in MEASURES[:3]:
             condition = self.condition(operands[0])
-            if name != "certainty" and type(condition) is not m.Literal and not self.faults:
+            if name != "certainty" and type(condition) is not ir.Literal and not self.faults:
                 raise Fault(pos, f"{name} takes one attribute, or one value of one", f"Write {name}(x is v).")
-            return Typed(m.Measure(name, condition), m.NUMBER)
+            return Typed(ir.Measure(name, condition), ir.NUMBER)
         if name not in REPORTS:
             raise Fault(pos, f"{name}(...) is a condition, and a value is needed here")
-        return Typed(m.Report(name), m.OPEN if name == "best-measurement" else m.LIST)
+        return Typed(ir.Report(name), ir.OPEN if name == "best-measurement" else ir.LIST)
 
     def _aggregate(self, name: str, operands: tuple[syntax.Node, ...]) -> Typed:
-        kinds: tuple[str, ...] = (m.NUMBER, m.DATE) if name in ("min", "max") else (m.NUMBER,)
+        kinds: tuple[str, ...] = (ir.NUMBER, ir.DATE) if name in ("min", "max") else (ir.NUMBER,)
         if name == "count":
-            kinds = (m.LIST,) if len(operands) == 1 else (m.NUMBER, m.DATE, m.TEXT)
+            kinds = (ir.LIST,) if len(operands) == 1 else (ir.NUMBER, ir.DATE, ir.TEXT)
         first = operands[0]
         if isinstance(first, syntax.Where) and len(operands) == 1:
             where = self.condition(first.condition)
             if name == "count":
-                kinds = (m.NUMBER, m.DATE, m.TEXT, m.LIST)
+                kinds = (ir.NUMBER, ir.DATE, ir.TEXT, ir.LIST)
             typed = self._typed_operand(first.expression, *kinds)
-            return Typed(m.Aggregate(name, typed.expression, where), aggregate_kind(name, broad_kind(typed)))
+            return Typed(ir.Aggregate(name, typed.expression, where), aggregate_kind(name, broad_kind(typed)))
         if isinstance(first, syntax.ListOf) and name != "count":
             for item in first.items:
                 if isinstance(item, syntax.Reference) and item.arguments is None:
                     message = f"inside [...] {item.name} stands for itself, and is no number"
                     raise Fault(item.pos, message, f"Leave the square brackets out: {name}(a, b).")
         if len(operands) == 1:
-            if not isinstance(first, syntax.ListOf) and self.expression(first).kind != m.LIST:
+            if not isinstance(first, syntax.ListOf) and self.expression(first).kind != ir.LIST:
                 hint = f"Write {name}(VALUE where CONDITION), or {name}(a, b)."
                 raise Fault(first.pos, f"{name} needs several values", hint)
-            kind = m.OPEN if name in ("min", "max") else m.NUMBER
+            kind = ir.OPEN if name in ("min", "max") else ir.NUMBER
             listing = self.expression(first).expression
-            if name == "count" and type(listing) is m.Call and listing.function == "readings":
+            if name == "count" and type(listing) is ir.Call and listing.function == "readings":
                 return Typed(listing._replace(function="length"), kind)
-            return Typed(m.Call(name, (listing,)), kind)
+            return Typed(ir.Call(name, (listing,)), kind)
         values = [self._typed_operand(node, *kinds) for node in operands]
-        call = m.Call(name, tuple(value.expression for value in values))
+        call = ir.Call(name, tuple(value.expression for value in values))
         return Typed(call, aggregate_kind(name, broad_kind(values[0])))
 
 
@@ -357,12 +357,12 @@ def _names_node(node: syntax.Node) -> bool:
 
 
 def aggregate_kind(function: str, item: str) -> str:
-    return item if function in ("min", "max") else m.NUMBER
+    return item if function in ("min", "max") else ir.NUMBER
 
 
 def sum_kind(operator: str, left: str, right: str) -> str:
-    if operator == "-" and right == m.DATE:
-        return m.NUMBER
-    if m.OPEN in (left, right):
-        return m.OPEN
-    return m.DATE if m.DATE in (left, right) else m.NUMBER
+    if operator == "-" and right == ir.DATE:
+        return ir.NUMBER
+    if ir.OPEN in (left, right):
+        return ir.OPEN
+    return ir.DATE if ir.DATE in (left, right) else ir.NUMBER

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from educe.language.check.defaults import concludes_against
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Union, clause_binders, reach
 from educe.language.ir.components import components
 from educe.language.ir.walking import head, mentioned, parts
@@ -18,13 +18,13 @@ from educe.language.sources import Fault
 POSITIVE, PLAINLY, CONSISTENTLY, ANYHOW = range(4)
 
 _HOW = {
-    m.Known: "under 'unknown'",
-    m.Aggregate: "in an aggregate",
-    m.Measure: "for its certainty",
-    m.Undecided: "under 'undecided'",
-    m.Points: "in a score",
-    m.Members: "as a list",
-    m.Query: "as a model",
+    ir.Known: "under 'unknown'",
+    ir.Aggregate: "in an aggregate",
+    ir.Measure: "for its certainty",
+    ir.Undecided: "under 'undecided'",
+    ir.Points: "in a score",
+    ir.Members: "as a list",
+    ir.Query: "as a model",
 }
 
 
@@ -39,23 +39,23 @@ class Reading(NamedTuple):
         return self.excepting or self.way == CONSISTENTLY
 
 
-def readings(node: m.Node, way: int = POSITIVE, excepting: bool = False, words: str = "") -> Iterator[Reading]:
+def readings(node: ir.Node, way: int = POSITIVE, excepting: bool = False, words: str = "") -> Iterator[Reading]:
     match node:
-        case m.Literal(slot, _, value, negated):
+        case ir.Literal(slot, _, value, negated):
             if negated and way == POSITIVE:
                 way, words = PLAINLY, "under 'not'"
-            if type(value) is m.Variable:
+            if type(value) is ir.Variable:
                 way, words = ANYHOW, "for its value"
             yield Reading(slot, way, excepting, words)
-        case m.Read(slot):
+        case ir.Read(slot):
             yield Reading(slot, max(way, PLAINLY), excepting, words or "for its value")
-        case m.Consistent(literal):
+        case ir.Consistent(literal):
             yield Reading(literal.slot, max(way, CONSISTENTLY), excepting, words)
-        case m.Unless(condition, exception):
+        case ir.Unless(condition, exception):
             yield from readings(condition, way, excepting, words)
             yield from readings(exception, way, True, words)
         case _:
-            if type(node) is m.Known and not node.negated and type(node.subject) in (m.Read, m.Members):
+            if type(node) is ir.Known and not node.negated and type(node.subject) in (ir.Read, ir.Members):
                 way, words = max(way, PLAINLY), words or "under 'known'"
             elif type(node) in _HOW:
                 way, words = ANYHOW, _HOW[type(node)]
@@ -63,7 +63,7 @@ def readings(node: m.Node, way: int = POSITIVE, excepting: bool = False, words: 
                 yield from readings(part, way, excepting, words)
 
 
-def _clause_readings(clause: m.Clause) -> Iterator[Reading]:
+def _clause_readings(clause: ir.Clause) -> Iterator[Reading]:
     yield from readings(clause.premise)
     for node in head(clause):
         yield from readings(node, ANYHOW, False, "to compute its conclusion")
@@ -72,8 +72,8 @@ def _clause_readings(clause: m.Clause) -> Iterator[Reading]:
 class Loop:
     """Attributes that depend on each other."""
 
-    def __init__(self, model: m.Model, slots: Sequence[int]) -> None:
-        self.attributes, self.slots = model.attributes, set(slots)
+    def __init__(self, rulebase: ir.RuleBase, slots: Sequence[int]) -> None:
+        self.attributes, self.slots = rulebase.attributes, set(slots)
         self.reads = {
             slot: [[r for r in _clause_readings(c) if r.slot in self.slots] for c in self.attributes[slot].clauses]
             for slot in slots
@@ -81,7 +81,7 @@ class Loop:
 
     def check(self) -> tuple[int, list[Fault]]:
         """Mark the recursive clauses, and return the group's kind with any faults."""
-        faults, kind = [], m.RECURSIVE
+        faults, kind = [], ir.RECURSIVE
         firm = {slot: {r.slot for rs in reads for r in rs if not r.by_default} for slot, reads in self.reads.items()}
         circle_of = {slot: circle for circle in components(firm, firm.__getitem__) for slot in circle}
         for slot, reads in self.reads.items():
@@ -95,25 +95,25 @@ class Loop:
                     faults.append(Fault(clause.rule.pos, message, trouble[1]))
                 clauses.append(clause._replace(recursive=bool(own)))
                 if len(own) < len(found) or concludes_against(clause) or attribute.default is not None:
-                    kind = m.DEFAULT_LOOP
+                    kind = ir.DEFAULT_LOOP
             attribute.clauses = tuple(clauses)
         return kind, faults
 
     def _name(self, slot: int) -> str:
         attribute = self.attributes[slot]
-        return f"{attribute.name} is {attribute.values[0]}" if attribute.role == m.MEMBER else attribute.name
+        return f"{attribute.name} is {attribute.values[0]}" if attribute.role == ir.MEMBER else attribute.name
 
     def _names(self, slots: Sequence[int] | set[int]) -> str:
         return listed(sorted({self._name(slot) for slot in slots}), "and")
 
-    def _recursion(self, clause: m.Clause, own: list[Reading]) -> tuple[str, str] | None:
+    def _recursion(self, clause: ir.Clause, own: list[Reading]) -> tuple[str, str] | None:
         if not own:
             return None
         hint = "A loop may read itself only in positive yes/no or 'any of' conditions, or after 'unless'."
         for reading in own:
-            if reading.way != POSITIVE or self.attributes[reading.slot].kind != m.YES_NO:
+            if reading.way != POSITIVE or self.attributes[reading.slot].kind != ir.YES_NO:
                 return f"reads {self._name(reading.slot)} {reading.words or 'for its value'}", hint
-        if self.attributes[clause.slot].kind != m.YES_NO:
+        if self.attributes[clause.slot].kind != ir.YES_NO:
             return f"concludes a value of {self._name(clause.slot)}", hint
         if concludes_against(clause):
             return "concludes negatively", "A rule that reads its own loop must conclude positively."
@@ -121,8 +121,8 @@ class Loop:
             return ("computes an argument", "It could go on for ever. List the values as facts, and read those.")
         return None
 
-    def _computes(self, clause: m.Clause) -> bool:
-        if any(type(argument) not in (m.Constant, m.Variable) for argument in clause.arguments):
+    def _computes(self, clause: ir.Clause) -> bool:
+        if any(type(argument) not in (ir.Constant, ir.Variable) for argument in clause.arguments):
             return True
         copying = _without_arithmetic(clause_binders(clause, self.attributes))
         return not mentioned(*clause.arguments) <= reach(copying)
@@ -143,12 +143,12 @@ class Loop:
         pairs = zip(attribute.clauses, self.reads[slot], strict=True)
         if any(concludes_against(clause) and found for clause, found in pairs):
             return True
-        if attribute.kind == m.YES_NO:
+        if attribute.kind == ir.YES_NO:
             return False
         values = {repr(clause.value) for clause in attribute.clauses}
         varied = any(
             clause.term
-            or (type(clause.value) is not m.Constant and set(clause.variables) - mentioned(*clause.arguments))
+            or (type(clause.value) is not ir.Constant and set(clause.variables) - mentioned(*clause.arguments))
             for clause in attribute.clauses
         )
         return len(values) > 1 or varied or attribute.default is not None
@@ -160,5 +160,5 @@ def _without_arithmetic(available: Sequence[Binder]) -> list[Binder]:
         if type(binder) is Union
         else binder
         for binder in available
-        if type(binder) is not Assign or type(binder.expression) in (m.Constant, m.Variable, m.Read)
+        if type(binder) is not Assign or type(binder.expression) in (ir.Constant, ir.Variable, ir.Read)
     ]

@@ -4,16 +4,16 @@ from __future__ import annotations
 
 from educe.language.check.defaults import OTHERWISE
 from educe.language.check.loops import Loop
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import clause_binders, holds_by_default, needs_input
 from educe.language.ir.components import components
 from educe.language.ir.walking import head, parts
 from educe.language.sources import Fault
 
 
-def plan(model: m.Model, clauses: list[m.Clause]) -> list[Fault]:
-    attributes = model.attributes
-    by_slot: dict[int, list[m.Clause]] = {}
+def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
+    attributes = rulebase.attributes
+    by_slot: dict[int, list[ir.Clause]] = {}
     for clause in clauses:
         by_slot.setdefault(clause.slot, []).append(clause)
     readers: dict[int, list[int]] = {}
@@ -21,67 +21,67 @@ def plan(model: m.Model, clauses: list[m.Clause]) -> list[Fault]:
         attribute = attributes[slot]
         attribute.clauses = tuple(own)
         _survey(attribute, attributes)
-        if attribute.role == m.ABDUCED:
+        if attribute.role == ir.ABDUCED:
             continue  # no rule reads it, and it is costly, so it is worked out only when goals are reported
         for read in attribute.reads:
             readers.setdefault(read, []).append(slot)
         if attribute.source or not all(_waits_for_input(clause, attributes) for clause in own):
-            model.spontaneous.append(slot)
+            rulebase.spontaneous.append(slot)
     for slot, found in readers.items():
         attributes[slot].readers = tuple(found)
 
     faults = []
     for slots in components(by_slot, lambda slot: filter(by_slot.__contains__, attributes[slot].reads)):
-        kind = m.ACYCLIC
+        kind = ir.ACYCLIC
         if len(slots) > 1 or slots[0] in attributes[slots[0]].reads:
-            kind, found_faults = Loop(model, slots).check()
+            kind, found_faults = Loop(rulebase, slots).check()
             faults += found_faults
         members = [attributes[slot] for slot in slots]
         defeasible = any(a.defeasible or any(attributes[read].defeasible for read in a.reads) for a in members)
         for attribute in members:
-            attribute.group = len(model.groups)
+            attribute.group = len(rulebase.groups)
             if defeasible:
                 attribute.defeasible = True
-        model.groups.append(m.Group(kind, tuple(slots)))
+        rulebase.groups.append(ir.Group(kind, tuple(slots)))
     return faults
 
 
-def _survey(attribute: m.Attribute, attributes: list[m.Attribute]) -> None:
+def _survey(attribute: ir.Attribute, attributes: list[ir.Attribute]) -> None:
     """Note what an attribute's rules read, and how."""
     reads: dict[int, None] = {}
-    stack: list[m.Node] = []
+    stack: list[ir.Node] = []
     for clause in attribute.clauses:
         stack += (clause.premise, *head(clause))
     while stack:
         node = stack.pop()
-        if type(node) is m.Literal or type(node) is m.Read:
+        if type(node) is ir.Literal or type(node) is ir.Read:
             reads[node.slot] = None
             continue
-        if type(node) is m.Consistent:
+        if type(node) is ir.Consistent:
             attributes[node.literal.slot].weighed = attribute.defeasible = True
-        elif type(node) is m.Measure and type(node.condition) is m.Literal and node.function != "certainty":
+        elif type(node) is ir.Measure and type(node.condition) is ir.Literal and node.function != "certainty":
             attributes[node.condition.slot].weighed = True
-        elif type(node) is m.Unless and node.reason != OTHERWISE:
+        elif type(node) is ir.Unless and node.reason != OTHERWISE:
             attribute.defeasible = True
         stack += parts(node)
     attribute.reads = tuple(reads)
 
 
-def _waits_for_input(clause: m.Clause, attributes: list[m.Attribute]) -> bool:
-    first = clause.premise.items[0] if type(clause.premise) is m.All and clause.premise.items else clause.premise
-    if type(first) is m.Literal and not holds_by_default(first, attributes[first.slot]):
+def _waits_for_input(clause: ir.Clause, attributes: list[ir.Attribute]) -> bool:
+    first = clause.premise.items[0] if type(clause.premise) is ir.All and clause.premise.items else clause.premise
+    if type(first) is ir.Literal and not holds_by_default(first, attributes[first.slot]):
         return True
     return needs_input(clause_binders(clause, attributes))
 
 
-def default_goals(model: m.Model, clauses: list[m.Clause]) -> list[m.Attribute]:
+def default_goals(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[ir.Attribute]:
     """Whatever rules conclude and none reads. A loop's reading of itself does not count."""
-    attributes = model.attributes
+    attributes = rulebase.attributes
     concluded = [attributes[slot] for slot in dict.fromkeys(clause.slot for clause in clauses)]
     used = {
         attribute.group
         for attribute in concluded
-        if any(attributes[r].group != attribute.group and attributes[r].role != m.ADVICE for r in attribute.readers)
+        if any(attributes[r].group != attribute.group and attributes[r].role != ir.ADVICE for r in attribute.readers)
     }
     unread = (attributes[attribute.owner] for attribute in concluded if attribute.group not in used)
-    return [attribute for attribute in dict.fromkeys(unread) if not attribute.hidden or attribute.role == m.ABDUCED]
+    return [attribute for attribute in dict.fromkeys(unread) if not attribute.hidden or attribute.role == ir.ABDUCED]

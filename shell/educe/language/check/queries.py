@@ -9,8 +9,8 @@ from educe.errors import LoadError, as_text
 from educe.language.check.conditions import Resolver, is_condition
 from educe.language.check.expressions import QUERY, Typed
 from educe.language.check.scoping import close_inner, close_scope
-from educe.language.check.statements import Breath
-from educe.language.ir import rulebase as m
+from educe.language.check.statements import FactGroup
+from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.ir.walking import own_variables
 from educe.language.sources import Fault, Sources
@@ -18,7 +18,7 @@ from educe.language.syntax import fragments
 from educe.language.syntax import tree as syntax
 
 
-def closed_condition(resolver: Resolver, node: syntax.Node) -> m.Condition:
+def closed_condition(resolver: Resolver, node: syntax.Node) -> ir.Condition:
     """A variable left open in it means "for some"."""
     condition = resolver.condition(node)
     if resolver.faults:
@@ -38,12 +38,12 @@ def _placed(text: str) -> Iterator[None]:
         raise LoadError([found._replace(line=0)]) from None
 
 
-def condition(vocabulary: Vocabulary, text: str) -> m.Condition:
+def condition(vocabulary: Vocabulary, text: str) -> ir.Condition:
     with _placed(text):
         return closed_condition(Resolver(vocabulary, QUERY), fragments.query(text))
 
 
-def subject(vocabulary: Vocabulary, text: str) -> Typed | m.Condition:
+def subject(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
     """An expression, or a condition if that is what was written. An entity's attribute may stay open."""
     with _placed(text):
         node, resolver = fragments.query(text), Resolver(vocabulary, QUERY)
@@ -58,19 +58,19 @@ def subject(vocabulary: Vocabulary, text: str) -> Typed | m.Condition:
         if resolver.faults:
             raise resolver.faults[0]
         open_variables = own_variables(typed.expression)
-        if type(typed.expression) is m.Call and typed.expression.declared:
+        if type(typed.expression) is ir.Call and typed.expression.declared:
             typed = typed._replace(attribute=None)  # it has no beliefs to list for open arguments
-        if resolver.entities or (open_variables and (not typed.attribute or type(typed.expression) is m.Query)):
-            entity = vocabulary.model.attributes[resolver.entities[0]].name if resolver.entities else ""
+        if resolver.entities or (open_variables and (not typed.attribute or type(typed.expression) is ir.Query)):
+            entity = vocabulary.rulebase.attributes[resolver.entities[0]].name if resolver.entities else ""
             what = f"which {entity} is meant" if entity else f"what {min(open_variables)} is"
-            if (not typed.attribute or type(typed.expression) is m.Query) or not open_variables:
+            if (not typed.attribute or type(typed.expression) is ir.Query) or not open_variables:
                 raise Fault(node.pos, f"this does not say {what}", "Give the arguments.")
-        if type(typed.expression) is m.Call and typed.expression.function == "readings":
+        if type(typed.expression) is ir.Call and typed.expression.function == "readings":
             typed = typed._replace(expression=typed.expression.operands[0])
         return typed._replace(expression=close_inner(resolver, typed.expression, sorted(open_variables)))
 
 
-def expression(vocabulary: Vocabulary, text: str) -> Typed | m.Condition:
+def expression(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
     """As `subject`, with one value."""
     found = subject(vocabulary, text)
     if isinstance(found, Typed) and found.attribute and own_variables(found.expression):
@@ -79,10 +79,10 @@ def expression(vocabulary: Vocabulary, text: str) -> Typed | m.Condition:
     return found
 
 
-def facts(vocabulary: Vocabulary, text: str, bare: bool = False, appending: bool = False) -> tuple[m.Fact, ...]:
+def facts(vocabulary: Vocabulary, text: str, bare: bool = False, appending: bool = False) -> tuple[ir.Fact, ...]:
     with _placed(text):
-        breath = Breath(vocabulary, appending).read(fragments.claims(text), bare)
-        found = breath.facts()
-        if breath.faults:
-            raise breath.faults[0]
+        group = FactGroup(vocabulary, appending).read(fragments.claims(text), bare)
+        found = group.facts()
+        if group.faults:
+            raise group.faults[0]
         return found

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence, Set
 from typing import TypeVar
 
 from educe.language.check.expressions import Expressions
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, holds_by_default, reach
 from educe.language.ir.vocabulary import instance_variable
 from educe.language.ir.walking import conjoin, either, mentioned, own_variables, parts, rewrite, walk
@@ -20,11 +20,11 @@ T = TypeVar("T")
 
 def close_scope(
     checker: Expressions,
-    premise: m.Condition,
-    computed: Sequence[m.Node] = (),
-    shown: Sequence[m.Node] = (),
-    conclusion: m.Read | None = None,
-) -> tuple[m.Condition, tuple[str, ...]]:
+    premise: ir.Condition,
+    computed: Sequence[ir.Node] = (),
+    shown: Sequence[ir.Node] = (),
+    conclusion: ir.Read | None = None,
+) -> tuple[ir.Condition, tuple[str, ...]]:
     """The premise with all that it needs to bind its variables, and those variables.
 
     What the conclusion is `computed` from may bind variables too. What is only `shown` may be
@@ -41,7 +41,7 @@ def close_inner(checker: Expressions, node: T, variables: Sequence[str]) -> T:
     return _Scope(checker).inner(node, set(variables))
 
 
-def instances(entities: Sequence[int], attributes: Sequence[m.Attribute]) -> list[m.Literal]:
+def instances(entities: Sequence[int], attributes: Sequence[ir.Attribute]) -> list[ir.Literal]:
     """The instance facts that tie the named entities together, parents first."""
     lines = []
     for entity in entities:
@@ -58,7 +58,7 @@ def instances(entities: Sequence[int], attributes: Sequence[m.Attribute]) -> lis
         start = min([*named, *shared[-1:]]) + 1 if shared else len(line) - 1
         needed.update(dict.fromkeys(line[start:]))
     return [
-        m.Literal(
+        ir.Literal(
             slot, tuple(instance_variable(attributes[entity]) for entity in attributes[slot].entities), implied=True
         )
         for slot in needed
@@ -66,12 +66,12 @@ def instances(entities: Sequence[int], attributes: Sequence[m.Attribute]) -> lis
 
 
 class _Scope:
-    def __init__(self, checker: Expressions, conclusion: m.Read | None = None) -> None:
+    def __init__(self, checker: Expressions, conclusion: ir.Read | None = None) -> None:
         self.checker, self.attributes, self.conclusion = checker, checker.attributes, conclusion
 
     def close(
-        self, premise: m.Condition, computed: Sequence[m.Node], shown: Sequence[m.Node], outer: Set[str]
-    ) -> tuple[m.Condition, set[str]]:
+        self, premise: ir.Condition, computed: Sequence[ir.Node], shown: Sequence[ir.Node], outer: Set[str]
+    ) -> tuple[ir.Condition, set[str]]:
         scope = own_variables(premise, *computed, *shown) | outer
         if len(scope) > MAX_VARIABLES:
             pos = max(self.checker.variables.values())
@@ -88,16 +88,16 @@ class _Scope:
             if fallback is None or any(repr(fallback) == repr(part) for part in walk([premise])):
                 raise self._unbound(name, premise, scope - missing)
             scope |= own_variables(fallback)
-            premise = conjoin([fallback, premise] if type(fallback) is m.Literal else [premise, fallback])
+            premise = conjoin([fallback, premise] if type(fallback) is ir.Literal else [premise, fallback])
         return self.inner(premise, scope), scope
 
     def inner(self, node: T, scope: Set[str]) -> T:
         """Close the aggregates and exceptions inside a node."""
 
-        def change(part: m.Node) -> m.Node | None:
-            if type(part) is m.Aggregate:
+        def change(part: ir.Node) -> ir.Node | None:
+            if type(part) is ir.Aggregate:
                 return part._replace(where=self.close(part.where, (), [part.expression], scope)[0])
-            if type(part) is m.Unless:
+            if type(part) is ir.Unless:
                 return part._replace(
                     condition=self.inner(part.condition, scope), exception=self._exception(part.exception, scope)
                 )
@@ -106,56 +106,56 @@ class _Scope:
         closed: T = rewrite(node, change)
         return closed
 
-    def _exception(self, exception: m.Condition, scope: Set[str]) -> m.Condition:
+    def _exception(self, exception: ir.Condition, scope: Set[str]) -> ir.Condition:
         """Each alternative of an exception has its own "there is none"."""
-        if type(exception) is m.AtLeast and exception.least == 1:
+        if type(exception) is ir.AtLeast and exception.least == 1:
             return exception._replace(items=tuple(self._exception(item, scope) for item in exception.items))
         return self.close(exception, (), (), scope)[0]
 
     def _fallback(
-        self, name: str, premise: m.Condition, computed: Sequence[m.Node], shown: Sequence[m.Node]
-    ) -> m.Condition | None:
+        self, name: str, premise: ir.Condition, computed: Sequence[ir.Node], shown: Sequence[ir.Node]
+    ) -> ir.Condition | None:
         """With no better binder, a variable ranges over an entity's instances, or over what is stored."""
-        variable = m.Variable(name)
+        variable = ir.Variable(name)
         for node in walk([premise, *computed, *shown]):
-            if isinstance(node, m.Read | m.Literal):
+            if isinstance(node, ir.Read | ir.Literal):
                 for argument, slot in zip(node.arguments, self.attributes[node.slot].entities, strict=False):
-                    if slot and type(argument) is m.Variable and argument.name == name:
-                        parents = [m.Variable(f"{name}'s parent")] if self.attributes[slot].parent else []
-                        return m.Literal(slot, (variable, *parents), implied=True)
+                    if slot and type(argument) is ir.Variable and argument.name == name:
+                        parents = [ir.Variable(f"{name}'s parent")] if self.attributes[slot].parent else []
+                        return ir.Literal(slot, (variable, *parents), implied=True)
         shown = [node for node in shown if node is not self.conclusion]
         reads = {repr(read): read for node in (premise, *computed, *shown) for read in self._reads(node, name)}
-        return either(map(m.Stored, reads.values())) if reads else None
+        return either(map(ir.Stored, reads.values())) if reads else None
 
-    def _reads(self, node: m.Node, name: str) -> Iterator[m.Read]:
+    def _reads(self, node: ir.Node, name: str) -> Iterator[ir.Read]:
         match node:
-            case m.Read(slot, arguments) | m.Literal(slot, arguments):
-                fixed = type(node) is m.Literal and type(node.value) is not m.Variable
-                if isinstance(node, m.Literal) and fixed and holds_by_default(node, self.attributes[slot]):
+            case ir.Read(slot, arguments) | ir.Literal(slot, arguments):
+                fixed = type(node) is ir.Literal and type(node.value) is not ir.Variable
+                if isinstance(node, ir.Literal) and fixed and holds_by_default(node, self.attributes[slot]):
                     return
-                if any(type(argument) is m.Variable and argument.name == name for argument in arguments):
-                    yield m.Read(slot, arguments)
-            case m.Known(_, True) | m.Consistent() | m.Aggregate():
+                if any(type(argument) is ir.Variable and argument.name == name for argument in arguments):
+                    yield ir.Read(slot, arguments)
+            case ir.Known(_, True) | ir.Consistent() | ir.Aggregate():
                 return
-            case m.AtLeast(_, items) if not all(name in mentioned(item) for item in items):
+            case ir.AtLeast(_, items) if not all(name in mentioned(item) for item in items):
                 return
-            case m.Unless(condition):
+            case ir.Unless(condition):
                 yield from self._reads(condition, name)
             case _:
                 for part in parts(node):
                     yield from self._reads(part, name)
 
-    def _unbound(self, name: str, premise: m.Condition, bound: Set[str]) -> Fault:
+    def _unbound(self, name: str, premise: ir.Condition, bound: Set[str]) -> Fault:
         uses = [node for node in walk([premise]) if name in mentioned(node)]
         kinds = {type(node) for node in uses}
         stem = name.rpartition("-")[0]
         if stem in bound:
             hint = f"Subtraction needs spaces: {stem} - {name[len(stem) + 1 :]}"
-        elif any(type(n) is m.AtLeast and not all(name in mentioned(item) for item in n.items) for n in uses):
+        elif any(type(n) is ir.AtLeast and not all(name in mentioned(item) for item in n.items) for n in uses):
             hint = "Both sides of an 'or' must bind the same variables."
-        elif m.Aggregate in kinds or any(type(n) is m.Unless and name in mentioned(n.exception) for n in uses):
+        elif ir.Aggregate in kinds or any(type(n) is ir.Unless and name in mentioned(n.exception) for n in uses):
             hint = f"An aggregate or an exception binds nothing outside itself. Add a condition such as thing({name})."
-        elif kinds & {m.Known, m.Consistent, m.Literal}:
+        elif kinds & {ir.Known, ir.Consistent, ir.Literal}:
             hint = f"This holds for anything that was never mentioned. Add a condition such as thing({name})."
         else:
             hint = did_you_mean(name, bound, f"Read an attribute of it in the premise, as in thing({name}).")

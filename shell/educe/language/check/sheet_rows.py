@@ -10,8 +10,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from educe.errors import Diagnostic, Error, LoadError
-from educe.language.check.statements import Breath
-from educe.language.ir import rulebase as m
+from educe.language.check.statements import FactGroup
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import admit, argument, strength
 from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.names import did_you_mean, fold, fold_heading, listed
@@ -39,7 +39,7 @@ class Columns:
             self.by_heading.setdefault(fold_heading(cell.text), []).append(position)
 
     def pos(self, cell: Cell) -> int:
-        return self.vocabulary.model.sources.add_cell(partial(self.sheet.diagnostic, cell))
+        return self.vocabulary.rulebase.sources.add_cell(partial(self.sheet.diagnostic, cell))
 
     def find(self, heading: str) -> int | None:
         found = self.by_heading.get(fold_heading(heading), [])
@@ -54,19 +54,19 @@ class Columns:
         hint = did_you_mean(heading, headings, f"Its columns are {listed(headings, 'and')}.")
         raise Fault(pos, f"the file has no column {heading}", f"{hint} {mapping}".strip())
 
-    def word(self, attribute: m.Attribute | None, cell: Cell, text: str, pos: int) -> syntax.Word:
+    def word(self, attribute: ir.Attribute | None, cell: Cell, text: str, pos: int) -> syntax.Word:
         value = declared(attribute, text)
-        kind = attribute.kind if attribute and attribute.kind else m.OPEN
+        kind = attribute.kind if attribute and attribute.kind else ir.OPEN
         piece = None if text == cell.text else text
-        if value is None and kind == m.YES_NO:
+        if value is None and kind == ir.YES_NO:
             value = TRUTHS.get(fold(text), text)
         if (
             value is None
-            and kind not in (m.TEXT, m.DATE)
-            and not re.fullmatch(r"0[0-9]+", text if kind == m.OPEN else "")
+            and kind not in (ir.TEXT, ir.DATE)
+            and not re.fullmatch(r"0[0-9]+", text if kind == ir.OPEN else "")
         ):
             value = self.sheet.number(cell, piece)
-        if value is None and kind in (m.DATE, m.OPEN):
+        if value is None and kind in (ir.DATE, ir.OPEN):
             value = self.sheet.date(cell, piece)
         return syntax.Word(text if value is None else value, text, pos)
 
@@ -74,9 +74,9 @@ class Columns:
         number = self.sheet.number(cell, text)
         return syntax.Word(text or cell.text if number is None else number, text or cell.text, self.pos(cell))
 
-    def wording(self, attribute: m.Attribute | None, cell: Cell) -> tuple[syntax.Wording, syntax.Word | None]:
+    def wording(self, attribute: ir.Attribute | None, cell: Cell) -> tuple[syntax.Wording, syntax.Word | None]:
         pos, found = self.pos(cell), _WORDING.fullmatch(cell.text)
-        if not found or not attribute or attribute.kind == m.TEXT or declared(attribute, cell.text) is not None:
+        if not found or not attribute or attribute.kind == ir.TEXT or declared(attribute, cell.text) is not None:
             rest, _, cf = (cell.text, "", "") if attribute else cell.text.partition(" cf ")
             return syntax.Wording(False, (), self.word(attribute, cell, rest, pos)), self.cf(cell, cf) if cf else None
         wording = syntax.Wording(
@@ -84,7 +84,7 @@ class Columns:
         )
         return wording, self.cf(cell, found[4]) if found[4] else None
 
-    def test(self, attribute: m.Attribute | None, cell: Cell) -> syntax.Wording | syntax.Bounds:
+    def test(self, attribute: ir.Attribute | None, cell: Cell) -> syntax.Wording | syntax.Bounds:
         text, pos = cell.text, self.pos(cell)
         if declared(attribute, text) is None or fold(text) == "any":
             if not text:
@@ -118,25 +118,25 @@ class Columns:
         return syntax.Row(tests, tuple(results), self.pos(cells[inputs[0][1]]))
 
     def say(
-        self, breath: Breath, attribute: m.Attribute, key: m.Key, cell: Cell | None, cf: Cell | None, pos: int
+        self, group: FactGroup, attribute: ir.Attribute, key: ir.Key, cell: Cell | None, cf: Cell | None, pos: int
     ) -> None:
         """Add one cell's fact. With no cell, the row itself says yes."""
         certainty = strength(self.cf(cf).value, self.pos(cf)) if cf and cf.text else 1.0
         if cell and attribute.item:
-            breath.extend(attribute.slot, key, [self.reading(attribute, cell)], pos)
+            group.extend(attribute.slot, key, [self.reading(attribute, cell)], pos)
             return
         if cell is None:
-            breath.add(attribute.slot, key, [("yes", certainty)], pos)
+            group.add(attribute.slot, key, [("yes", certainty)], pos)
             return
         whole = declared(attribute, cell.text) is not None
         if whole or fold(cell.text) not in MISSING:
             pos = self.pos(cell)
-            texts = chosen(cell.text) if attribute.kind == m.ANY_OF and not whole else [cell.text]
+            texts = chosen(cell.text) if attribute.kind == ir.ANY_OF and not whole else [cell.text]
             words = [self.word(attribute, cell, text, pos) for text in texts]
             values = [admit(attribute, word.value, self.vocabulary.spellings, pos) for word in words]
-            breath.add(attribute.slot, key, [(value, certainty) for value in values], pos, not texts and certainty > 0)
+            group.add(attribute.slot, key, [(value, certainty) for value in values], pos, not texts and certainty > 0)
 
-    def reading(self, series: m.Attribute, cell: Cell) -> m.Value | None:
+    def reading(self, series: ir.Attribute, cell: Cell) -> ir.Value | None:
         """One reading of a series, or None for a gap."""
         assert series.item
         if declared(series.item, cell.text) is None and fold(cell.text) in MISSING:
@@ -155,17 +155,17 @@ class Columns:
                 hint = "Write unknown in it for a gap, or remove it."
                 raise Fault(self.pos(after), "the empty row above this one may be a missing reading", hint)
 
-    def key(self, cells: Sequence[Cell], positions: Sequence[int]) -> m.Key:
+    def key(self, cells: Sequence[Cell], positions: Sequence[int]) -> ir.Key:
         values = []
         for position in positions:
             cell = cells[position]
             if not cell.text:
                 raise Fault(self.pos(cell), "this cell is empty", "Every argument needs a value.")
             values.append(argument(self.word(None, cell, cell.text, 0).value, self.vocabulary.spellings))
-        return m.pack(tuple(values))
+        return ir.pack(tuple(values))
 
 
-_Column = tuple[m.Attribute | None, int, int | None]  # the attribute, its column, and that of its cf
+_Column = tuple[ir.Attribute | None, int, int | None]  # the attribute, its column, and that of its cf
 
 
 class SheetReader:
@@ -232,16 +232,16 @@ class SheetReader:
 
         all(self.attempt(file.pos, partial(add, cells)) for cells in columns.sheet.rows)
 
-    def facts(self, node: syntax.FactsFrom, breath: Breath) -> None:
-        self.attempt(node.file.pos, partial(self._relation if node.name else self._records, node, breath))
+    def facts(self, node: syntax.FactsFrom, group: FactGroup) -> None:
+        self.attempt(node.file.pos, partial(self._relation if node.name else self._records, node, group))
 
-    def _relation(self, node: syntax.FactsFrom, breath: Breath) -> None:
+    def _relation(self, node: syntax.FactsFrom, group: FactGroup) -> None:
         """One attribute, a row for each fact: its arguments, then its value unless the row means yes."""
         assert node.name
         attribute = self.vocabulary.attribute(node.name.text, node.name.pos)
         labels = attribute.labels
         columns = self.open(node.file, [attribute.name, *labels])
-        value = None if attribute.role == m.ENTITY else columns.find(attribute.name)
+        value = None if attribute.role == ir.ENTITY else columns.find(attribute.name)
         cf = next((at for name in (f"{attribute.name} cf", "cf") if (at := columns.find(name)) is not None), None)
         distinct = len(set(map(fold_heading, labels))) == len(labels)
         if distinct and all(fold_heading(label) in columns.by_heading for label in labels):
@@ -250,23 +250,23 @@ class SheetReader:
         else:
             rest = [at for at in range(len(columns.sheet.headings)) if at not in (value, cf)]
             positions, rest = rest[: len(labels)], rest[len(labels) :]
-            if len(positions) < len(labels) or (labels and len(rest) > (value is None and attribute.kind != m.YES_NO)):
+            if len(positions) < len(labels) or (labels and len(rest) > (value is None and attribute.kind != ir.YES_NO)):
                 hint = "Head a column with each argument's label, or give just those columns, in order."
                 raise Fault(node.file.pos, f"the file's columns do not fit {signature(attribute)}", hint)
-        if value is None and attribute.kind != m.YES_NO:
+        if value is None and attribute.kind != ir.YES_NO:
             value = rest[0] if len(rest) == 1 else columns.need(attribute.name, node.file.pos, "")
-        self._say_all(columns, [(attribute, positions, value, cf)], breath)
+        self._say_all(columns, [(attribute, positions, value, cf)], group)
 
-    def _records(self, node: syntax.FactsFrom, breath: Breath) -> None:
+    def _records(self, node: syntax.FactsFrom, group: FactGroup) -> None:
         """A column for each attribute, beside columns headed with the labels of their arguments."""
-        model = self.vocabulary.model
-        named = {fold_heading(name): model.attributes[slot] for name, slot in model.names.items()}
+        rulebase = self.vocabulary.rulebase
+        named = {fold_heading(name): rulebase.attributes[slot] for name, slot in rulebase.names.items()}
         columns = self.open(node.file, [*named, *(label for a in named.values() for label in a.labels)])
         present = [named[heading] for heading in columns.by_heading if heading in named]
-        labels = {fold_heading(label) for a in present if a.role != m.ENTITY for label in a.labels}
-        wanted: list[tuple[m.Attribute, list[int], int | None, int | None]] = []
+        labels = {fold_heading(label) for a in present if a.role != ir.ENTITY for label in a.labels}
+        wanted: list[tuple[ir.Attribute, list[int], int | None, int | None]] = []
         for attribute in present:
-            if attribute.role != m.ENTITY and fold_heading(attribute.name) in labels and not attribute.labels:
+            if attribute.role != ir.ENTITY and fold_heading(attribute.name) in labels and not attribute.labels:
                 continue
             hint = f"{signature(attribute)} needs a column for each argument."
             positions = [columns.need(label, node.file.pos, hint) for label in attribute.labels]
@@ -276,7 +276,7 @@ class SheetReader:
                     f"{signature(attribute)} has one label twice",
                     f"Write: fact {attribute.name} from ...",
                 )
-            value = None if attribute.role == m.ENTITY else columns.find(attribute.name)
+            value = None if attribute.role == ir.ENTITY else columns.find(attribute.name)
             wanted.append((attribute, positions, value, columns.find(f"{attribute.name} cf")))
         used = {at for _, positions, value, cf in wanted for at in (*positions, value, cf)}
         for position, cell in enumerate(columns.sheet.headings):
@@ -289,10 +289,13 @@ class SheetReader:
                     fold_heading(cell.text), named, "To read some columns only, write: fact NAME from ..."
                 )
                 self.faults.append(Fault(columns.pos(cell), f"no attribute is named {cell.text}", hint))
-        self._say_all(columns, wanted, breath)
+        self._say_all(columns, wanted, group)
 
     def _say_all(
-        self, columns: Columns, wanted: Sequence[tuple[m.Attribute, list[int], int | None, int | None]], breath: Breath
+        self,
+        columns: Columns,
+        wanted: Sequence[tuple[ir.Attribute, list[int], int | None, int | None]],
+        group: FactGroup,
     ) -> None:
         if series := sum(bool(attribute.item) for attribute, *_ in wanted):
             columns.check_no_empty_rows(series)
@@ -301,6 +304,6 @@ class SheetReader:
             pos = columns.pos(cells[0])
             for attribute, positions, value, cf in wanted:
                 cell, cf_cell = (None if at is None else cells[at] for at in (value, cf))
-                columns.say(breath, attribute, columns.key(cells, positions), cell, cf_cell, pos)
+                columns.say(group, attribute, columns.key(cells, positions), cell, cf_cell, pos)
 
         all(self.attempt(0, partial(say, cells)) for cells in columns.sheet.rows)

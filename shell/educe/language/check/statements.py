@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from educe.language.check.conditions import Resolver
 from educe.language.check.expressions import QUERY
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.values import admit, answer, check_parent, strength
 from educe.language.ir.vocabulary import Vocabulary
@@ -52,28 +52,28 @@ def single_claims(claims: Iterable[syntax.Claim]) -> Iterator[syntax.Claim]:
             yield claim
 
 
-class Breath:
+class FactGroup:
     """Facts that are given together. Several values of one attribute are a split answer."""
 
     def __init__(self, vocabulary: Vocabulary, appending: bool = False) -> None:
         self.vocabulary, self.appending = vocabulary, appending
         self.faults: list[Fault] = []
-        self._said: dict[tuple[int, m.Key], tuple[list[tuple[m.Value, float]], int]] = {}
-        self._readings: dict[tuple[int, m.Key], tuple[list[object], int]] = {}
-        self._lists: set[tuple[int, m.Key]] = set()
+        self._said: dict[tuple[int, ir.Key], tuple[list[tuple[ir.Value, float]], int]] = {}
+        self._readings: dict[tuple[int, ir.Key], tuple[list[object], int]] = {}
+        self._lists: set[tuple[int, ir.Key]] = set()
 
-    def add(self, slot: int, key: m.Key, pairs: list[tuple[m.Value, float]], pos: int, whole: bool = False) -> None:
+    def add(self, slot: int, key: ir.Key, pairs: list[tuple[ir.Value, float]], pos: int, whole: bool = False) -> None:
         said = self._said.get((slot, key), ([], 0))[0]
         said += pairs
         self._said[slot, key] = (said, pos)
         if whole:
             self._lists.add((slot, key))
 
-    def extend(self, slot: int, key: m.Key, readings: Iterable[object], pos: int) -> None:
+    def extend(self, slot: int, key: ir.Key, readings: Iterable[object], pos: int) -> None:
         """Readings of one series follow each other."""
         self._readings.setdefault((slot, key), ([], pos))[0].extend(readings)
 
-    def read(self, claims: Iterable[syntax.Claim], bare: bool = False) -> Breath:
+    def read(self, claims: Iterable[syntax.Claim], bare: bool = False) -> FactGroup:
         """With `bare`, an attribute may be named with no value, as in `retract`."""
         for claim in single_claims(claims):
             try:
@@ -89,10 +89,10 @@ class Breath:
         self.vocabulary.check_arity(attribute, subject)
         arguments = resolver.arguments(attribute, subject)
         for written, argument in zip(subject.arguments or (), arguments, strict=True):
-            if type(argument) is not m.Constant:
+            if type(argument) is not ir.Constant:
                 hint = "To say something of every value, write a rule."
                 raise Fault(written.pos, "a fact's arguments are constants", hint)
-        key = m.pack(tuple(argument[0] for argument in arguments))
+        key = ir.pack(tuple(argument[0] for argument in arguments))
         cf = strength(claim.cf.value, claim.cf.pos) if isinstance(claim.cf, syntax.Word) else 1.0
         cf = -cf if said.negated else cf
         node = said.wording.value if said.wording else said.expression
@@ -108,15 +108,15 @@ class Breath:
             self.extend(attribute.slot, key, readings, subject.pos)
             return
         if said.unknown or (node is None and bare):
-            values: list[m.Value] = []
-        elif node is None and attribute.kind == m.YES_NO:
+            values: list[ir.Value] = []
+        elif node is None and attribute.kind == ir.YES_NO:
             values = ["yes"]
         elif node is None:
             raise Fault(subject.pos, f"{attribute.name} needs a value", _example(attribute))
         elif said.wording and said.wording.hedges:
             raise Fault(node.pos, "a fact gives a value, with no 'very' or 'somewhat'", _example(attribute))
         elif isinstance(node, syntax.ListOf):
-            if attribute.kind != m.ANY_OF:
+            if attribute.kind != ir.ANY_OF:
                 hint = f"For a split answer write: {attribute.name} is a cf 0.8, {attribute.name} is b cf 0.3."
                 raise Fault(node.pos, f"{attribute.name} has one value, not a list", hint)
             values = [resolver.value(attribute, _word(item)) for item in node.items]
@@ -124,34 +124,34 @@ class Breath:
             values = [resolver.value(attribute, _word(node))]
         self.add(attribute.slot, key, [(value, cf) for value in values], subject.pos, whole and cf > 0)
 
-    def facts(self, placed: bool = False) -> tuple[m.Fact, ...]:
+    def facts(self, placed: bool = False) -> tuple[ir.Fact, ...]:
         """With `placed`, each fact's origin is its file and line."""
-        model, facts = self.vocabulary.model, []
-        parents: dict[tuple[int, m.Value], m.Value] = {}
+        rulebase, facts = self.vocabulary.rulebase, []
+        parents: dict[tuple[int, ir.Value], ir.Value] = {}
         for (slot, key), (pairs, pos) in self._said.items():
             try:
-                said = answer(model.attributes[slot], pairs, pos, (slot, key) in self._lists)
+                said = answer(rulebase.attributes[slot], pairs, pos, (slot, key) in self._lists)
                 if type(said) is float and said > 0:
-                    check_parent(model.attributes[slot], key, parents, pos)
-                facts.append(m.Fact(slot, key, said, f"stated at {model.sources.place(pos)}" if placed else ""))
+                    check_parent(rulebase.attributes[slot], key, parents, pos)
+                facts.append(ir.Fact(slot, key, said, f"stated at {rulebase.sources.place(pos)}" if placed else ""))
             except Fault as fault:
                 self.faults.append(fault)
         for (slot, key), (readings, pos) in self._readings.items():
             try:
-                series = make_series(model.attributes[slot], readings, self.vocabulary.spellings, pos)
+                series = make_series(rulebase.attributes[slot], readings, self.vocabulary.spellings, pos)
                 facts.append(
-                    m.Fact(slot, key, ((series, 1.0),), f"stated at {model.sources.place(pos)}" if placed else "")
+                    ir.Fact(slot, key, ((series, 1.0),), f"stated at {rulebase.sources.place(pos)}" if placed else "")
                 )
             except Fault as fault:
                 self.faults.append(fault)
         return tuple(facts)
 
 
-def _example(attribute: m.Attribute) -> str:
-    return f"Write {attribute.name} {'= VALUE' if attribute.kind in (m.NUMBER, m.DATE) else 'is VALUE'}."
+def _example(attribute: ir.Attribute) -> str:
+    return f"Write {attribute.name} {'= VALUE' if attribute.kind in (ir.NUMBER, ir.DATE) else 'is VALUE'}."
 
 
-def _reading(item: m.Attribute, node: syntax.Node) -> object:
+def _reading(item: ir.Attribute, node: syntax.Node) -> object:
     if isinstance(node, syntax.Gap):
         return None
     admit(item, (word := _word(node)).value, {}, word.pos)

@@ -8,7 +8,7 @@ from educe.calculus.arithmetic import AGGREGATES
 from educe.language.check.conditions import is_condition
 from educe.language.check.expressions import aggregate_kind, kind_of, sum_kind
 from educe.language.check.statements import Statement, single_claims, statement
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant
 from educe.language.ir.vocabulary import BUILT_INS, QUERIES, Vocabulary
 from educe.language.names import fold
@@ -33,7 +33,7 @@ def _claims(node: syntax.Declaration) -> Iterable[syntax.Claim]:
     if isinstance(node, syntax.Rule):
         return node.conclusions
     if isinstance(node, syntax.Action):
-        return [deed.claims[0] for deed in node.deeds if deed.word == "tell"]
+        return [operation.claims[0] for operation in node.operations if operation.word == "tell"]
     return single_claims(node.claims) if isinstance(node, syntax.Facts) else ()
 
 
@@ -42,7 +42,7 @@ class _Waiting(Exception):
 
 
 def infer(vocabulary: Vocabulary, declarations: Iterable[syntax.Declaration]) -> None:
-    model = vocabulary.model
+    rulebase = vocabulary.rulebase
     uses: dict[int, list[Statement]] = {}
     declarations = list(declarations)
     timed = (part for node in declarations if isinstance(node, syntax.Timed) for part in node.parts)
@@ -54,12 +54,12 @@ def infer(vocabulary: Vocabulary, declarations: Iterable[syntax.Declaration]) ->
             if attribute is None and series and fold(subject.name) in series:
                 continue  # its model declares it
             if attribute is None:
-                attribute = model.add(subject.name, _PENDING, subject.pos)
-                model.names[fold(subject.name)] = attribute.slot
+                attribute = rulebase.add(subject.name, _PENDING, subject.pos)
+                rulebase.names[fold(subject.name)] = attribute.slot
                 if subject.arguments:
                     attribute.labels = tuple(_label(part, n) for n, part in enumerate(subject.arguments, 1))
-            if isinstance(node, syntax.Score) and attribute.kind in (_PENDING, m.NUMBER):
-                attribute.role = m.SCORE
+            if isinstance(node, syntax.Score) and attribute.kind in (_PENDING, ir.NUMBER):
+                attribute.role = ir.SCORE
             if attribute.kind == _PENDING:
                 uses.setdefault(attribute.slot, []).append(said)
 
@@ -68,49 +68,49 @@ def infer(vocabulary: Vocabulary, declarations: Iterable[syntax.Declaration]) ->
     while ready:
         slot = ready.pop()
         try:
-            _settle(vocabulary, model.attributes[slot], uses[slot])
+            _settle(vocabulary, rulebase.attributes[slot], uses[slot])
             ready += waiting.pop(slot, ())
         except _Waiting as wait:
             waiting.setdefault(wait.args[0], []).append(slot)
     for slot in uses:  # what is left is defined in a circle, which is reported as a loop
-        model.attributes[slot].kind = model.attributes[slot].kind or m.OPEN
+        rulebase.attributes[slot].kind = rulebase.attributes[slot].kind or ir.OPEN
 
 
 def _label(argument: syntax.Node, position: int) -> str:
     return argument.name.lstrip("?") if isinstance(argument, syntax.Variable) else f"argument-{position}"
 
 
-def _settle(vocabulary: Vocabulary, attribute: m.Attribute, uses: list[Statement]) -> None:
+def _settle(vocabulary: Vocabulary, attribute: ir.Attribute, uses: list[Statement]) -> None:
     nodes = [said.wording.value if said.wording else said.expression for said in uses if not said.unknown]
     if not nodes or nodes[0] is None and not any(nodes):
-        attribute.kind = m.YES_NO if nodes else m.OPEN
+        attribute.kind = ir.YES_NO if nodes else ir.OPEN
         return
     kinds = set()
     for node in nodes:
         try:
-            kinds.add(m.YES_NO if node is None else _kind(vocabulary, node))
+            kinds.add(ir.YES_NO if node is None else _kind(vocabulary, node))
         except _Waiting as wait:
             if wait.args[0] != attribute.slot:  # as in `tell n = n + 1`, the other uses decide
                 raise
-    if kinds == {m.YES_NO} or nodes[0] is None:
-        attribute.kind = m.YES_NO
-    elif kinds in ({m.NUMBER}, {m.DATE}):
+    if kinds == {ir.YES_NO} or nodes[0] is None:
+        attribute.kind = ir.YES_NO
+    elif kinds in ({ir.NUMBER}, {ir.DATE}):
         attribute.kind = kinds.pop()
     else:
         words = [node for node in nodes if isinstance(node, syntax.Word)]
-        attribute.kind = m.OPEN
+        attribute.kind = ir.OPEN
         attribute.values = tuple({constant(word.value, vocabulary.spellings, word.pos): None for word in words})
 
 
 def _kind(vocabulary: Vocabulary, node: syntax.Node, depth: int = 0) -> str:
     """A guess that errs towards OPEN. The expression is checked properly later."""
     if is_condition(node):
-        return m.YES_NO
+        return ir.YES_NO
     match node:
         case _ if depth > 100:
-            return m.OPEN
+            return ir.OPEN
         case syntax.Word(str() as text):
-            return m.YES_NO if fold(text) in ("yes", "no") else m.OPEN
+            return ir.YES_NO if fold(text) in ("yes", "no") else ir.OPEN
         case syntax.Word(value):
             return kind_of(value)
         case syntax.Chain(operators, operands) if operators[0] in "+-":
@@ -119,26 +119,26 @@ def _kind(vocabulary: Vocabulary, node: syntax.Node, depth: int = 0) -> str:
                 kind = sum_kind(operator, kind, _kind(vocabulary, operand, depth + 1))
             return kind
         case syntax.Chain() | syntax.Prefix():
-            return m.NUMBER
+            return ir.NUMBER
         case syntax.Where(expression):
             return _kind(vocabulary, expression, depth + 1)
         case syntax.Reference(name, arguments):
             attribute = vocabulary.find(name)
             if (function := vocabulary.function(node)) and function.result:
-                return function.result.kind if function.result.kind in (m.YES_NO, m.NUMBER, m.DATE) else m.OPEN
+                return function.result.kind if function.result.kind in (ir.YES_NO, ir.NUMBER, ir.DATE) else ir.OPEN
             if arguments and fold(name) in BUILT_INS and not (attribute and vocabulary.fits(attribute, node)):
                 if fold(name) == "last":
                     series = vocabulary.find(arguments[0].name) if isinstance(arguments[0], syntax.Reference) else None
-                    kind = series.item.kind if series and series.item else m.OPEN
-                    return kind if kind in (m.YES_NO, m.NUMBER, m.DATE) else m.OPEN
+                    kind = series.item.kind if series and series.item else ir.OPEN
+                    return kind if kind in (ir.YES_NO, ir.NUMBER, ir.DATE) else ir.OPEN
                 if fold(name) in QUERIES:
                     return QUERIES[fold(name)]
-                item = _kind(vocabulary, arguments[0], depth + 1) if fold(name) in AGGREGATES else m.NUMBER
+                item = _kind(vocabulary, arguments[0], depth + 1) if fold(name) in AGGREGATES else ir.NUMBER
                 return aggregate_kind(fold(name), item)
             if attribute is None:
-                return m.YES_NO if fold(name) in ("yes", "no") else m.OPEN
+                return ir.YES_NO if fold(name) in ("yes", "no") else ir.OPEN
             if attribute.kind == _PENDING:
                 raise _Waiting(attribute.slot)
-            if attribute.role != m.ENTITY and attribute.kind in (m.YES_NO, m.NUMBER, m.DATE):
+            if attribute.role != ir.ENTITY and attribute.kind in (ir.YES_NO, ir.NUMBER, ir.DATE):
                 return attribute.kind
-    return m.OPEN
+    return ir.OPEN

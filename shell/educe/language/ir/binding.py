@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple
 
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, mentioned, own_variables, parts
 
 
@@ -17,7 +17,7 @@ class Scan(NamedTuple):
     """The arguments for which an attribute has a belief; with `value`, a belief in that value."""
 
     slot: int
-    arguments: tuple[m.Expression, ...]
+    arguments: tuple[ir.Expression, ...]
     value: str = ""
 
 
@@ -25,12 +25,12 @@ class Values(NamedTuple):
     """The values of an attribute that have evidence."""
 
     variable: str
-    read: m.Read
+    read: ir.Read
 
 
 class Assign(NamedTuple):
     variable: str
-    expression: m.Expression
+    expression: ir.Expression
     needs: frozenset[str]
 
 
@@ -41,55 +41,55 @@ class Union(NamedTuple):
 Binder = Scan | Values | Assign | Union
 
 
-def holds_by_default(literal: m.Literal, attribute: m.Attribute) -> bool:
+def holds_by_default(literal: ir.Literal, attribute: ir.Attribute) -> bool:
     """Whether the literal may be believed for arguments that nothing was ever said about."""
     default = attribute.default
     if default is None:
         return attribute.closed and literal.negated
-    if type(literal.value) is m.Variable:
+    if type(literal.value) is ir.Variable:
         return True
     return (default == (literal.value[0] if literal.value else "yes")) != literal.negated
 
 
-def binders(node: m.Node, attributes: Sequence[m.Attribute], scope: Set[str]) -> Iterator[Binder]:
+def binders(node: ir.Node, attributes: Sequence[ir.Attribute], scope: Set[str]) -> Iterator[Binder]:
     """The binders that follow from a condition being believed, or from an expression being known."""
     match node:
-        case m.Literal(slot, arguments, value, negated):
+        case ir.Literal(slot, arguments, value, negated):
             attribute = attributes[slot]
-            name = value.name if type(value) is m.Variable and not negated else ""
+            name = value.name if type(value) is ir.Variable and not negated else ""
             if not holds_by_default(node, attribute):
                 yield Scan(slot, arguments, name)
             if name:
-                yield Values(name, m.Read(slot, arguments))
-        case m.Read(slot, arguments):
+                yield Values(name, ir.Read(slot, arguments))
+        case ir.Read(slot, arguments):
             attribute = attributes[slot]
-            if attribute.default is None and not (attribute.closed and attribute.kind == m.YES_NO):
+            if attribute.default is None and not (attribute.closed and attribute.kind == ir.YES_NO):
                 yield Scan(slot, arguments)
-        case m.Stored(read):
+        case ir.Stored(read):
             yield Scan(*read)
-        case m.AtLeast(_, items):
+        case ir.AtLeast(_, items):
             yield Union(tuple(tuple(binders(item, attributes, scope)) for item in items))
-        case m.Members(literals):
+        case ir.Members(literals):
             yield Union(tuple((Scan(literal.slot, literal.arguments),) for literal in literals))
-        case m.Unless(condition):
+        case ir.Unless(condition):
             yield from binders(condition, attributes, scope)
-        case m.Known(m.Read() | m.Members() | m.Arithmetic() | m.Call() | m.Query() as subject, False):
+        case ir.Known(ir.Read() | ir.Members() | ir.Arithmetic() | ir.Call() | ir.Query() as subject, False):
             yield from binders(subject, attributes, scope)
-        case m.Degree(m.Query() as query):
+        case ir.Degree(ir.Query() as query):
             yield from binders(query, attributes, scope)
-        case m.Query(model, question, (m.Variable(name),)) if question.function == "abduced":
+        case ir.Query(model, question, (ir.Variable(name),)) if question.function == "abduced":
             causes = attributes[model.slot].values
-            yield Union(tuple((Assign(name, m.Constant(cause), frozenset()),) for cause in causes))
-        case m.All() | m.Arithmetic() | m.Call() | m.Fuzzy() | m.Comparison():
+            yield Union(tuple((Assign(name, ir.Constant(cause), frozenset()),) for cause in causes))
+        case ir.All() | ir.Arithmetic() | ir.Call() | ir.Fuzzy() | ir.Comparison():
             for part in parts(node):
                 yield from binders(part, attributes, scope)
-            if type(node) is m.Comparison and node.operator == "=":
+            if type(node) is ir.Comparison and node.operator == "=":
                 for target, source in ((node.left, node.right), (node.right, node.left)):
-                    if type(target) is m.Variable:
+                    if type(target) is ir.Variable:
                         yield Assign(target.name, source, frozenset(mentioned(source) & scope))
 
 
-def clause_binders(clause: m.Clause, attributes: Sequence[m.Attribute]) -> list[Binder]:
+def clause_binders(clause: ir.Clause, attributes: Sequence[ir.Attribute]) -> list[Binder]:
     scope = own_variables(clause.premise, *head(clause))
     return [binder for node in (clause.premise, *head(clause)) for binder in binders(node, attributes, scope)]
 
@@ -98,7 +98,7 @@ def yields(binder: Binder, bound: Set[str]) -> set[str]:
     """The further variables that a binder can give values to, once `bound` have theirs."""
     match binder:
         case Scan(_, arguments):
-            plain = {argument.name for argument in arguments if type(argument) is m.Variable}
+            plain = {argument.name for argument in arguments if type(argument) is ir.Variable}
             return plain - bound if mentioned(*arguments) <= plain | bound else set()
         case Values(variable, read):
             return {variable} - bound if mentioned(read) <= bound else set()

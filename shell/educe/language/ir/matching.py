@@ -5,68 +5,68 @@ from __future__ import annotations
 from collections.abc import Sequence
 
 from educe.calculus.arithmetic import equal
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjoin, conjuncts, either, mentioned, rewrite, substitute, walk
 
 
-class Cases(dict[m.Value, m.Literal]):
+class Cases(dict[ir.Value, ir.Literal]):
     """What `x is ?v` says for each value of the variable."""
 
     variable = ""
 
-    def literal(self, value: object) -> m.Literal | None:
+    def literal(self, value: object) -> ir.Literal | None:
         return next((literal for case, literal in self.items() if equal(case, value)), None)
 
 
-def expand(variable: m.Variable, literals: dict[m.Value, m.Literal]) -> m.Condition:
-    return either(m.All((m.Comparison("=", variable, m.Constant(v)), literal)) for v, literal in literals.items())
+def expand(variable: ir.Variable, literals: dict[ir.Value, ir.Literal]) -> ir.Condition:
+    return either(ir.All((ir.Comparison("=", variable, ir.Constant(v)), literal)) for v, literal in literals.items())
 
 
-def cases_of(node: m.Node) -> Cases | None:
+def cases_of(node: ir.Node) -> Cases | None:
     """The inverse of `expand`, if that could have made this node."""
     cases, subjects = Cases(), set()
-    for item in node.items if type(node) is m.AtLeast and node.least == 1 else (node,):
+    for item in node.items if type(node) is ir.AtLeast and node.least == 1 else (node,):
         match item:
-            case m.All((m.Comparison("=", m.Variable(name), m.Constant(value)), m.Literal() as literal)):
+            case ir.All((ir.Comparison("=", ir.Variable(name), ir.Constant(value)), ir.Literal() as literal)):
                 cases.variable, cases[value] = name, literal
                 subjects.add((name, repr(literal.arguments)))
             case _:
                 return None
-    whole = len(subjects) == 1 and type(node) is m.AtLeast and len(cases) == len(node.items)
+    whole = len(subjects) == 1 and type(node) is ir.AtLeast and len(cases) == len(node.items)
     return cases if whole else None
 
 
 def for_values(
-    clauses: dict[m.Value, m.Clause], expression: m.Expression, attributes: Sequence[m.Attribute]
-) -> list[m.Clause]:
+    clauses: dict[ir.Value, ir.Clause], expression: ir.Expression, attributes: Sequence[ir.Attribute]
+) -> list[ir.Clause]:
     """Each value's clause, narrowed to where the expression has that value. Those that could never fire go."""
     found = {value: _narrowed(clause, expression, value, attributes) for value, clause in clauses.items()}
     # With none left, the rule stays as it is written, so that it is still checked and reported.
     return list(filter(None, found.values())) or [_tested(c, expression, value) for value, c in clauses.items()]
 
 
-def _tested(clause: m.Clause, expression: m.Expression, value: m.Value) -> m.Clause:
-    return clause._replace(premise=conjoin([clause.premise, m.Comparison("=", expression, m.Constant(value))]))
+def _tested(clause: ir.Clause, expression: ir.Expression, value: ir.Value) -> ir.Clause:
+    return clause._replace(premise=conjoin([clause.premise, ir.Comparison("=", expression, ir.Constant(value))]))
 
 
 def _narrowed(
-    clause: m.Clause, variable: m.Expression, value: m.Value, attributes: Sequence[m.Attribute]
-) -> m.Clause | None:
-    if type(variable) is not m.Variable:
+    clause: ir.Clause, variable: ir.Expression, value: ir.Value, attributes: Sequence[ir.Attribute]
+) -> ir.Clause | None:
+    if type(variable) is not ir.Variable:
         return _tested(clause, variable, value)
     name = variable.name
 
-    def lacks(node: m.Node) -> bool:
+    def lacks(node: ir.Node) -> bool:
         """Whether it makes the variable range over values, and this is not among them."""
-        node = node.expression if type(node) is m.Degree and not node.negated else node
-        if type(node) is m.Query:
+        node = node.expression if type(node) is ir.Degree and not node.negated else node
+        if type(node) is ir.Query:
             abduced = node.question.function == "abduced" and name in mentioned(node)
             return abduced and value not in attributes[node.model.slot].values
         cases = cases_of(node)
         return bool(cases and cases.variable == name and not cases.literal(value))
 
-    def decide(node: m.Node) -> m.Node | None:
-        if type(node) is m.All:
+    def decide(node: ir.Node) -> ir.Node | None:
+        if type(node) is ir.All:
             return conjoin(rewrite(node.items, decide))
         cases = cases_of(node)
         return cases.literal(value) if cases and cases.variable == name else None
@@ -76,5 +76,5 @@ def _narrowed(
     if any(map(lacks, walk([clause.premise, clause.cf]))):  # its binders tell an interview what is sure to fail
         return _tested(clause, variable, value)
     parts = rewrite((clause.premise, clause.arguments, clause.cf), decide)
-    premise, arguments, cf = substitute(parts, {name: m.Constant(value)})
+    premise, arguments, cf = substitute(parts, {name: ir.Constant(value)})
     return clause._replace(premise=premise, arguments=arguments, cf=cf)

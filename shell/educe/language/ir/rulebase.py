@@ -309,7 +309,7 @@ class Never(NamedTuple):
     condition: Condition
 
 
-class Deed(NamedTuple):
+class Operation(NamedTuple):
     """A step of an action. `values` are what is told, withdrawn, appended or passed, or a text's holes."""
 
     word: str
@@ -327,7 +327,7 @@ class Action(NamedTuple):
     priority: float
     condition: Condition
     variables: tuple[str, ...]
-    deeds: tuple[Deed, ...]
+    operations: tuple[Operation, ...]
 
     def as_clause(self) -> Clause:
         """Its condition, in a clause that concludes nothing."""
@@ -367,7 +367,7 @@ class Group(NamedTuple):
     slots: tuple[int, ...]
 
 
-class Model:
+class RuleBase:
     """Slots count from 1, so that 0 can mean "none"."""
 
     def __init__(self) -> None:

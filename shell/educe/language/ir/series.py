@@ -11,21 +11,21 @@ from numbers import Real
 from typing import Any
 
 from educe.calculus.series import GAP, Series
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import MAX_NUMBER, Spellings, admit
 from educe.language.sources import Fault
 
 MAX_READINGS = 50_000_000
 
 
-def is_gap(item: m.Attribute, raw: Any) -> bool:
+def is_gap(item: ir.Attribute, raw: Any) -> bool:
     if isinstance(raw, str):
         return raw.strip().lower() in ("unknown", "?", "") and raw.lower() not in item.values
     # pandas has markers of its own, and numpy floats of its own.
     return raw is None or type(raw).__name__ in ("NAType", "NaTType") or (isinstance(raw, Real) and bool(raw != raw))
 
 
-def make_series(attribute: m.Attribute, raws: Iterable[Any], spellings: Spellings, pos: int = 0) -> Series:
+def make_series(attribute: ir.Attribute, raws: Iterable[Any], spellings: Spellings, pos: int = 0) -> Series:
     """Each distinct reading is checked once, and plain numbers all together."""
     item = attribute.item
     assert item
@@ -37,7 +37,7 @@ def make_series(attribute: m.Attribute, raws: Iterable[Any], spellings: Spelling
     if len(readings) > MAX_READINGS:
         raise Fault(pos, f"a series may hold at most {MAX_READINGS:,} readings", "Thin them out, or give the latest.")
     try:
-        if item.kind == m.NUMBER:
+        if item.kind == ir.NUMBER:
             return Series(_numbers(item, readings))
         return _coded(item, readings, spellings)
     except (Fault, TypeError):
@@ -49,7 +49,7 @@ def make_series(attribute: m.Attribute, raws: Iterable[Any], spellings: Spelling
         raise
 
 
-def _numbers(item: m.Attribute, readings: Sequence[Any]) -> array[float]:
+def _numbers(item: ir.Attribute, readings: Sequence[Any]) -> array[float]:
     kinds = set(map(type, readings))
     if kinds <= {float, int, type(None)}:
         try:
@@ -73,8 +73,8 @@ def _within(numbers: array[float], low: float, high: float) -> bool:
     return not ((column < low) | (column > high)).any()
 
 
-def _coded(item: m.Attribute, readings: Sequence[Any], spellings: Spellings) -> Series:
-    places = {value: place for place, value in enumerate(("yes", "no") if item.kind == m.YES_NO else item.values)}
+def _coded(item: ir.Attribute, readings: Sequence[Any], spellings: Spellings) -> Series:
+    places = {value: place for place, value in enumerate(("yes", "no") if item.kind == ir.YES_NO else item.values)}
 
     class Codes(dict[Any, int]):
         def __missing__(self, raw: Any) -> int:

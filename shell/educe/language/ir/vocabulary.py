@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings
 from educe.language.names import arguments_counted, did_you_mean, fold
 from educe.language.sources import Fault
@@ -27,60 +27,60 @@ REPORTS = (
 )
 SUPPOSITIONS = ("explanations", "circumscribed")  # the reports that take a condition
 # The functions that ask a model, with the type of each answer.
-QUERIES = {"independent": m.YES_NO, "dominates": m.YES_NO, "strictly-dominates": m.YES_NO}
-QUERIES |= {"best": m.OPEN, "best-test": m.OPEN, "likeliest": m.OPEN, "cliques": m.LIST}
-QUERIES |= dict.fromkeys(["probability", "evidence", "likelihood", "log-likelihood", "information"], m.NUMBER)
-QUERIES |= dict.fromkeys(["expected-utility", "information-value"], m.NUMBER)
-QUERIES |= dict.fromkeys(["monetary-value", "certainty-equivalent", "risk-premium"], m.NUMBER)
-QUERIES |= {"deviation": m.NUMBER, "stationary": m.NUMBER, "trellis": m.LIST}
-OF_CAUSES = dict.fromkeys(["covers", "smallest-covers", "best-cover", "unexplained"], m.LIST)
-OF_CAUSES |= {"abduced": m.NUMBER, "cover-share": m.NUMBER}
+QUERIES = {"independent": ir.YES_NO, "dominates": ir.YES_NO, "strictly-dominates": ir.YES_NO}
+QUERIES |= {"best": ir.OPEN, "best-test": ir.OPEN, "likeliest": ir.OPEN, "cliques": ir.LIST}
+QUERIES |= dict.fromkeys(["probability", "evidence", "likelihood", "log-likelihood", "information"], ir.NUMBER)
+QUERIES |= dict.fromkeys(["expected-utility", "information-value"], ir.NUMBER)
+QUERIES |= dict.fromkeys(["monetary-value", "certainty-equivalent", "risk-premium"], ir.NUMBER)
+QUERIES |= {"deviation": ir.NUMBER, "stationary": ir.NUMBER, "trellis": ir.LIST}
+OF_CAUSES = dict.fromkeys(["covers", "smallest-covers", "best-cover", "unexplained"], ir.LIST)
+OF_CAUSES |= {"abduced": ir.NUMBER, "cover-share": ir.NUMBER}
 QUERIES |= OF_CAUSES
 CAUSES = "causes"  # the goal that stands for them all
 BUILT_INS = (*SUPPOSITIONS, "last", *AGGREGATES, *FUNCTIONS, *MEASURES, *REPORTS, *QUERIES)
 TODAY = "today"
 
 
-def instance_variable(entity: m.Attribute) -> m.Variable:
+def instance_variable(entity: ir.Attribute) -> ir.Variable:
     """The current instance. It has no `?`, so no variable in a file can be mistaken for it."""
-    return m.Variable(fold(entity.name))
+    return ir.Variable(fold(entity.name))
 
 
-def signature(attribute: m.Attribute) -> str:
+def signature(attribute: ir.Attribute) -> str:
     return f"{attribute.name}({', '.join(attribute.labels)})" if attribute.labels else attribute.name
 
 
 class Vocabulary:
     """`excused` names may have been declared by text that had an error, so no more is said about them."""
 
-    def __init__(self, model: m.Model, spellings: Spellings, excused: set[str] | None = None) -> None:
-        self.model, self.spellings, self.excused = model, spellings, set() if excused is None else excused
+    def __init__(self, rulebase: ir.RuleBase, spellings: Spellings, excused: set[str] | None = None) -> None:
+        self.rulebase, self.spellings, self.excused = rulebase, spellings, set() if excused is None else excused
         self.loading = False
 
-    def find(self, name: str) -> m.Attribute | None:
-        slot = self.model.names.get(name) or self.model.names.get(fold(name))
+    def find(self, name: str) -> ir.Attribute | None:
+        slot = self.rulebase.names.get(name) or self.rulebase.names.get(fold(name))
         if slot:
-            return self.model.attributes[slot]
+            return self.rulebase.attributes[slot]
         if self.loading and fold(name) == TODAY:
-            today = self.model.add(TODAY, m.DATE, 0)
-            self.model.names[TODAY] = today.slot
+            today = self.rulebase.add(TODAY, ir.DATE, 0)
+            self.rulebase.names[TODAY] = today.slot
             return today
         return None
 
-    def function(self, node: syntax.Reference) -> m.Function | None:
+    def function(self, node: syntax.Reference) -> ir.Function | None:
         """The host's function that this calls. It hides a built-in one only at the same number of arguments."""
-        found = None if node.arguments is None else self.model.functions.get(fold(node.name))
+        found = None if node.arguments is None else self.rulebase.functions.get(fold(node.name))
         hidden = found and fold(node.name) in BUILT_INS and len(node.arguments or ()) != len(found.parameters)
         return None if hidden else found
 
-    def attribute(self, name: str, pos: int = 0, advice: str = "") -> m.Attribute:
+    def attribute(self, name: str, pos: int = 0, advice: str = "") -> ir.Attribute:
         if attribute := self.find(name):
             return attribute
         if fold(name) in self.excused:
             raise Fault(pos, "")
-        if function := self.model.functions.get(fold(name)):
+        if function := self.rulebase.functions.get(fold(name)):
             raise Fault(pos, f"the {function.title} is no attribute", f"Call it, as in {function.name}(...).")
-        if fold(name) in self.model.models:
+        if fold(name) in self.rulebase.models:
             raise Fault(pos, f"{name} is a model, and no attribute", "Ask it something, as in probability(...).")
         raise Fault(pos, f"nothing declares or concludes {name}", self._suggest(name, advice))
 
@@ -88,20 +88,20 @@ class Vocabulary:
         pieces = name.split("-")
         if len(pieces) > 1 and all(piece.isdigit() or self.find(piece) for piece in pieces):
             return f"Subtraction needs spaces: {' - '.join(pieces)}"
-        known = [self.model.attributes[slot].name for slot in self.model.names.values()]
-        known += [function.name for function in self.model.functions.values()]
+        known = [self.rulebase.attributes[slot].name for slot in self.rulebase.names.values()]
+        known += [function.name for function in self.rulebase.functions.values()]
         declare = f'Declare it, for example: attribute {name}: yes/no ask "...?"' if self.loading else ""
         return did_you_mean(name, known) or advice or did_you_mean(name, BUILT_INS, declare)
 
-    def fits(self, attribute: m.Attribute, reference: syntax.Reference) -> bool:
+    def fits(self, attribute: ir.Attribute, reference: syntax.Reference) -> bool:
         return len(reference.arguments or ()) == len(attribute.labels)
 
-    def check_arity(self, attribute: m.Attribute, reference: syntax.Reference) -> None:
+    def check_arity(self, attribute: ir.Attribute, reference: syntax.Reference) -> None:
         if self.fits(attribute, reference):
             return
         if not attribute.declared and fold(attribute.name) in self.excused:
             raise Fault(reference.pos, "")
         wanted, written = len(attribute.labels), len(reference.arguments or ())
-        origin = "" if attribute.declared else f", as at {self.model.sources.place(attribute.pos)}"
+        origin = "" if attribute.declared else f", as at {self.rulebase.sources.place(attribute.pos)}"
         message = f"{attribute.name} takes {arguments_counted(wanted)}, and has {written or 'none'} here"
         raise Fault(reference.pos, message, f"Write {signature(attribute)}{origin}.")

@@ -6,45 +6,45 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from educe.calculus.arithmetic import OPPOSITE
-from educe.language.ir import rulebase as m
+from educe.language.ir import rulebase as ir
 
 
-def _literal_parts(node: m.Literal) -> tuple[m.Node, ...]:
+def _literal_parts(node: ir.Literal) -> tuple[ir.Node, ...]:
     return node.arguments if node.value is None else (*node.arguments, node.value)
 
 
-_PARTS: dict[type, Callable[[Any], tuple[m.Node, ...]]] = {
-    m.Constant: lambda node: (),
-    m.Variable: lambda node: (),
-    m.Report: lambda node: (),
-    m.Read: lambda node: node.arguments,
-    m.Literal: _literal_parts,
-    m.Arithmetic: lambda node: node.operands,
-    m.Call: lambda node: node.operands,
-    m.Aggregate: lambda node: (node.where, node.expression),
-    m.Measure: lambda node: (node.condition,),
-    m.Members: lambda node: node.literals,
-    m.Points: lambda node: node.items + node.points,
-    m.Query: lambda node: (node.model, *node.operands),
-    m.Comparison: lambda node: (node.left, node.right),
-    m.Fuzzy: lambda node: (node.read,),
-    m.Degree: lambda node: (node.expression,),
-    m.Known: lambda node: (node.subject,),
-    m.Undecided: lambda node: (node.condition,),
-    m.Consistent: lambda node: (node.literal,),
-    m.Stored: lambda node: (node.read,),
-    m.All: lambda node: node.items,
-    m.AtLeast: lambda node: node.items,
-    m.Unless: lambda node: (node.condition, node.exception),
+_PARTS: dict[type, Callable[[Any], tuple[ir.Node, ...]]] = {
+    ir.Constant: lambda node: (),
+    ir.Variable: lambda node: (),
+    ir.Report: lambda node: (),
+    ir.Read: lambda node: node.arguments,
+    ir.Literal: _literal_parts,
+    ir.Arithmetic: lambda node: node.operands,
+    ir.Call: lambda node: node.operands,
+    ir.Aggregate: lambda node: (node.where, node.expression),
+    ir.Measure: lambda node: (node.condition,),
+    ir.Members: lambda node: node.literals,
+    ir.Points: lambda node: node.items + node.points,
+    ir.Query: lambda node: (node.model, *node.operands),
+    ir.Comparison: lambda node: (node.left, node.right),
+    ir.Fuzzy: lambda node: (node.read,),
+    ir.Degree: lambda node: (node.expression,),
+    ir.Known: lambda node: (node.subject,),
+    ir.Undecided: lambda node: (node.condition,),
+    ir.Consistent: lambda node: (node.literal,),
+    ir.Stored: lambda node: (node.read,),
+    ir.All: lambda node: node.items,
+    ir.AtLeast: lambda node: node.items,
+    ir.Unless: lambda node: (node.condition, node.exception),
 }
 
 
-def parts(node: m.Node) -> tuple[m.Node, ...]:
+def parts(node: ir.Node) -> tuple[ir.Node, ...]:
     """A node's children, from left to right as they are sought."""
     return _PARTS[type(node)](node)
 
 
-def walk(nodes: Iterable[m.Node]) -> Iterator[m.Node]:
+def walk(nodes: Iterable[ir.Node]) -> Iterator[ir.Node]:
     stack = list(nodes)[::-1]
     while stack:
         node = stack.pop()
@@ -52,45 +52,45 @@ def walk(nodes: Iterable[m.Node]) -> Iterator[m.Node]:
         stack += _PARTS[type(node)](node)[::-1]
 
 
-def head(clause: m.Clause) -> tuple[m.Expression, ...]:
+def head(clause: ir.Clause) -> tuple[ir.Expression, ...]:
     """The expressions that a clause computes its conclusion from."""
     return (*clause.arguments, clause.cf) if clause.value is None else (*clause.arguments, clause.value, clause.cf)
 
 
-def conjuncts(condition: m.Condition) -> list[m.Condition]:
+def conjuncts(condition: ir.Condition) -> list[ir.Condition]:
     """Conditions that must all be believed for this one to be. An exception stands on its own."""
-    if type(condition) is m.All:
+    if type(condition) is ir.All:
         return [part for item in condition.items for part in conjuncts(item)]
-    if type(condition) is m.Unless and condition.condition != m.ALWAYS:
-        return [*conjuncts(condition.condition), condition._replace(condition=m.ALWAYS)]
+    if type(condition) is ir.Unless and condition.condition != ir.ALWAYS:
+        return [*conjuncts(condition.condition), condition._replace(condition=ir.ALWAYS)]
     return [condition]
 
 
-def conjoin(items: Iterable[m.Condition]) -> m.Condition:
-    flat = tuple(part for item in items for part in (item.items if type(item) is m.All else (item,)))
-    return flat[0] if len(flat) == 1 else m.All(flat)
+def conjoin(items: Iterable[ir.Condition]) -> ir.Condition:
+    flat = tuple(part for item in items for part in (item.items if type(item) is ir.All else (item,)))
+    return flat[0] if len(flat) == 1 else ir.All(flat)
 
 
-def either(items: Iterable[m.Condition]) -> m.Condition:
+def either(items: Iterable[ir.Condition]) -> ir.Condition:
     flat = tuple(items)
-    return flat[0] if len(flat) == 1 else m.AtLeast(1, flat)
+    return flat[0] if len(flat) == 1 else ir.AtLeast(1, flat)
 
 
-def mentioned(*nodes: m.Node) -> set[str]:
-    return {node.name for node in walk(nodes) if type(node) is m.Variable}
+def mentioned(*nodes: ir.Node) -> set[str]:
+    return {node.name for node in walk(nodes) if type(node) is ir.Variable}
 
 
-def own_variables(*nodes: m.Node) -> set[str]:
+def own_variables(*nodes: ir.Node) -> set[str]:
     """The variables written outside any aggregate or exception. Those written only inside one are its own."""
     found = set()
     stack = list(nodes)
     while stack:
         node = stack.pop()
-        if type(node) is m.Variable:
+        if type(node) is ir.Variable:
             found.add(node.name)
-        elif type(node) is m.Unless:
+        elif type(node) is ir.Unless:
             stack.append(node.condition)
-        elif type(node) is not m.Aggregate:
+        elif type(node) is not ir.Aggregate:
             stack += parts(node)
     return found
 
@@ -102,31 +102,31 @@ def rewrite(node: Any, change: Callable[[Any], Any]) -> Any:
     if type(node) not in _PARTS:
         return node
     changed = change(node)
-    if changed is not None or type(node) in (m.Constant, m.Report):
+    if changed is not None or type(node) in (ir.Constant, ir.Report):
         return node if changed is None else changed
     return type(node)(*(rewrite(field, change) for field in node))
 
 
-def substitute(node: Any, values: Mapping[str, m.Expression]) -> Any:
-    return rewrite(node, lambda part: values.get(part.name) if type(part) is m.Variable else None)
+def substitute(node: Any, values: Mapping[str, ir.Expression]) -> Any:
+    return rewrite(node, lambda part: values.get(part.name) if type(part) is ir.Variable else None)
 
 
-def negate(condition: m.Condition) -> m.Condition:
+def negate(condition: ir.Condition) -> ir.Condition:
     """The condition whose CF is minus this one's, but for fuzzy terms, which take their complement."""
     match condition:
-        case m.All(items):
-            return m.AtLeast(1, tuple(map(negate, items)))
-        case m.AtLeast(1, items):
-            return m.All(tuple(map(negate, items)))
-        case m.AtLeast(least, items):
-            return m.AtLeast(len(items) - least + 1, tuple(map(negate, items)))
-        case m.Unless():
+        case ir.All(items):
+            return ir.AtLeast(1, tuple(map(negate, items)))
+        case ir.AtLeast(1, items):
+            return ir.All(tuple(map(negate, items)))
+        case ir.AtLeast(least, items):
+            return ir.AtLeast(len(items) - least + 1, tuple(map(negate, items)))
+        case ir.Unless():
             return condition._replace(condition=negate(condition.condition))
-        case m.Comparison():
+        case ir.Comparison():
             return condition._replace(operator=OPPOSITE[condition.operator])
-        case m.Fuzzy(_, term):
+        case ir.Fuzzy(_, term):
             return condition._replace(term=term._replace(negated=not term.negated))
-        case m.Stored():
+        case ir.Stored():
             return condition
         case _:
             return condition._replace(negated=not condition.negated)

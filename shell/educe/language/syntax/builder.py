@@ -269,7 +269,7 @@ class Builder:
     def advice(self, parts: Parts) -> None:
         self._declare(syntax.Advice, parts[0], parts[1], self._word(parts[2]))
 
-    def deed(self, parts: Parts) -> Clause:
+    def operation(self, parts: Parts) -> Clause:
         word, pos, subject = _keyword(parts[0]), self._pos(parts[0]), parts[-1]
         if isinstance(subject, Claim):
             return Clause(word, (), pos, None, (subject,))
@@ -277,8 +277,8 @@ class Builder:
 
     def action(self, parts: Parts) -> None:
         at = next(n for n in range(2, len(parts)) if not isinstance(parts[n], Clause))
-        notes, deeds = tuple(parts[2:at]), tuple(parts[at + 1 :])
-        self._declare(syntax.Action, parts[0], self._word(parts[1]), notes, parts[at], deeds)
+        notes, operations = tuple(parts[2:at]), tuple(parts[at + 1 :])
+        self._declare(syntax.Action, parts[0], self._word(parts[1]), notes, parts[at], operations)
 
     def function(self, parts: Parts) -> None:
         keyword, name, *parameters, description, result = parts

@@ -246,7 +246,7 @@ class Action(NamedTuple):
     name: Word
     notes: tuple[Clause, ...]
     condition: Node
-    deeds: tuple[Clause, ...]
+    operations: tuple[Clause, ...]
     pos: int
 
 

@@ -11,8 +11,8 @@ from educe.families.networks.view import sources
 from educe.importers import convert
 from educe.importers.networks import to_text
 from educe.language.ir.values import is_node_name
-from educe.language.names import fold
 from educe.models.network import Network, Node, NoisyMax
+from educe.names import fold
 from network_files import BIF, NET, XDSL, XDSL_MORE, XMLBIF, read
 
 # Every word that the grammar knows, and spellings that look like numbers, dates or syntax.

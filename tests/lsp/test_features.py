@@ -7,7 +7,6 @@ import pytest
 
 import educe
 from educe.consultation.loading import draft
-from educe.language.names import fold
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.messages import DECLARATIONS
 from educe.language.syntax.parser import keywords, parse_file
@@ -19,6 +18,7 @@ from educe.lsp.highlighting import colours, outline
 from educe.lsp.hover import hover
 from educe.lsp.index import Index, places_at
 from educe.lsp.workspace import Disk, Workspace
+from educe.names import fold
 
 BASE = """\
 entity room ask "Another?"

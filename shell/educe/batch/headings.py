@@ -10,7 +10,7 @@ from educe.consultation.base import Base
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary, signature
-from educe.language.names import fold, fold_heading, listed
+from educe.names import fold, fold_heading, listed
 
 Place = tuple[int, ir.Key]
 

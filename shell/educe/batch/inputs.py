@@ -19,8 +19,8 @@ from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
-from educe.language.names import fold
 from educe.language.sources import Fault
+from educe.names import fold
 from educe.reading.cell_words import MISSING, TRUTHS, chosen, declared
 
 

@@ -23,7 +23,7 @@ from educe.consultation.case import Case
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import walk
-from educe.language.names import listed
+from educe.names import listed
 
 _MOST_ROWS = 8192  # in a chunk, so that a rule's arrays stay in the processor's cache
 _FEWEST_ROWS = 256

@@ -11,7 +11,7 @@ import click
 
 from educe.batch.files.job import Job
 from educe.batch.files.summary import Agreement, Summary
-from educe.language.names import listed
+from educe.names import listed
 from educe.repl.screen import Screen
 
 _STEPS = 1000

@@ -12,7 +12,7 @@ import click
 import educe
 from educe.errors import one_line
 from educe.files import write_atomically
-from educe.language.names import nearest
+from educe.names import nearest
 from educe.repl.screen import Screen, described, plain_warnings, prepare_streams
 
 FAILED, BAD_INPUT = 1, 2

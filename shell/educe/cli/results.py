@@ -14,7 +14,7 @@ from educe.consultation.goals import explained
 from educe.consultation.records import Estimate, Trellis
 from educe.consultation.report import report
 from educe.errors import one_line
-from educe.language.names import fold
+from educe.names import fold
 from educe.repl import timelines
 from educe.repl.networks import View, network_named, network_plot
 from educe.repl.report import show_abduction, show_outcome

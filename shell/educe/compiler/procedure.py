@@ -19,7 +19,7 @@ from educe.compiler.views import Views
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import holds_by_default
 from educe.language.ir.walking import conjuncts, head
-from educe.language.names import fold
+from educe.names import fold
 from educe.tms.store import Store
 
 Keys = Collection[ir.Key]

@@ -16,7 +16,7 @@ from educe.language.ir.templates import pieces
 from educe.language.ir.values import Spellings, spell, write
 from educe.language.ir.vocabulary import QUERIES
 from educe.language.ir.walking import own_variables
-from educe.language.names import fold
+from educe.names import fold
 from educe.tms.store import EMPTY, Store
 
 Bound = Mapping[str, Any]

@@ -14,8 +14,8 @@ from educe.calculus.arithmetic import show
 from educe.errors import Diagnostic, printable
 from educe.families.networks.formats import legal_name, legal_names
 from educe.language.ir.values import ROW_WORDS, is_node_name, quote, write
-from educe.language.names import fold
 from educe.models.network import Network, Node, NoisyMax
+from educe.names import fold
 
 _WIDTH = 120
 _NUMBER = re.compile(r"-?[0-9]{1,15}(?:\.[0-9]+)?")

@@ -12,7 +12,6 @@ from typing import NamedTuple
 from educe.calculus.mamdani import AGGREGATIONS, DEFUZZIFIERS, INFERENCES
 from educe.calculus.shapes import SHAPES
 from educe.language.ir.vocabulary import BUILT_INS, QUERIES, REPORTS, SUPPOSITIONS
-from educe.language.names import fold
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.parser import keywords
 from educe.language.syntax.scanning import CURSOR, pieces, probe
@@ -39,6 +38,7 @@ from educe.lsp.mentions import (
     in_query,
     mentions,
 )
+from educe.names import fold
 
 KEYWORD = "keyword"
 MAX_COMPLETIONS = 300

@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from educe.files import plain_lines
-from educe.language.names import fold
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.includes import named_file, resolved
 from educe.language.syntax.parser import declaration_starts
 from educe.language.syntax.scanning import SKIPPED, pieces, scan
 from educe.lsp.mentions import FILE, NAME, Mention, Symbol, mentions
+from educe.names import fold
 
 _MAX_JOINED = 20  # lines of one declaration that look like the start of another
 _CODECS = {"utf-8": ("utf-8", 1), "utf-16": ("utf-16-le", 2), "utf-32": ("utf-32-le", 4)}

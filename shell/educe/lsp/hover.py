@@ -10,11 +10,11 @@ from educe.calculus.arithmetic import FUNCTIONS
 from educe.calculus.shapes import SHAPES
 from educe.errors import printable
 from educe.language.ir import rulebase as ir
-from educe.language.names import listed
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.scanning import MADE_UP, pieces
 from educe.lsp.index import Index, Place
 from educe.lsp.mentions import ATTRIBUTE, BUILT_IN, CONCLUDES, FUNCTION, MODEL, NODE, OPTION, RULE, VALUE, Symbol
+from educe.names import listed
 
 _MAX_LINES, _MAX_CHARACTERS = 20, 2000  # of a declaration that is quoted
 _TITLES = {"ask": "Question", "ask first": "First question", "help": "Help", "means": "Means", "default": "Default"}

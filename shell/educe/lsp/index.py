@@ -9,7 +9,6 @@ from typing import Any, NamedTuple
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
 from educe.language.ir.vocabulary import BUILT_INS, QUERIES, TODAY
-from educe.language.names import fold
 from educe.language.syntax import tree as syntax
 from educe.lsp.documents import Chunk, Document
 from educe.lsp.mentions import (
@@ -29,6 +28,7 @@ from educe.lsp.mentions import (
     Mention,
     Symbol,
 )
+from educe.names import fold
 
 TRUTHS = ("yes", "no")
 

@@ -11,11 +11,11 @@ from educe.language.check.expressions import MAX_NESTING
 from educe.language.check.statements import single_claims, statement
 from educe.language.ir.templates import pieces
 from educe.language.ir.vocabulary import QUERIES
-from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.scanning import scan
 from educe.language.syntax.time_builder import PREVIOUS
+from educe.names import fold
 
 ATTRIBUTE, VALUE, RULE, VARIABLE, MODEL, NODE = "attribute", "value", "rule", "variable", "model", "node"
 FUNCTION, BUILT_IN, FILE, CONSTANT, OUTCOME = "function", "built-in", "file", "constant", "outcome"

@@ -10,8 +10,7 @@ from typing import Any, NamedTuple
 from educe.consultation.records import Question
 from educe.errors import Error
 from educe.explain.wording import figure
-from educe.language.ir.templates import typed_form
-from educe.language.names import did_you_mean, listed
+from educe.names import did_you_mean, listed, typed_form
 from educe.reading import series as readings
 
 MAX_LINE = 10_000

@@ -6,7 +6,7 @@ import re
 from collections.abc import Collection
 
 from educe.language.ir import rulebase as ir
-from educe.language.names import fold, fold_heading
+from educe.names import fold, fold_heading
 
 MISSING = ("", "?", "na", "n/a", "unknown")
 ASIDES = ("note", "notes", "remark", "remarks", "comment", "comments")  # head columns that hold no facts

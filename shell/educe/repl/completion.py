@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import educe
 from educe import Consultation, Question
 from educe.language.ir.vocabulary import OF_CAUSES, QUERIES
-from educe.language.names import fold, stray_character
+from educe.names import fold, stray_character
 from educe.reading.answers import label
 from educe.repl.inquiring import SWITCHES, TOPICS
 from educe.repl.syntax import COMMANDS, read_call

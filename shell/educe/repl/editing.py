@@ -6,7 +6,7 @@ import re
 
 from educe import Consultation, Error, Question
 from educe.consultation.interviewing import called_up
-from educe.language.names import fold, listed
+from educe.names import fold, listed
 from educe.reading.answers import Answer, read_answer, read_series, unquoted
 from educe.repl.keeping import file_named
 from educe.repl.report import show_facts

@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from educe import Question
-from educe.language.names import fold
+from educe.names import fold
 from educe.reading.answers import label
 from educe.repl.syntax import read_call
 

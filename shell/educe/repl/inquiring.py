@@ -7,7 +7,7 @@ import re
 from educe import Attribute, Error
 from educe.consultation.goals import explained
 from educe.consultation.records import TimeModel
-from educe.language.names import did_you_mean, fold, listed
+from educe.names import did_you_mean, fold, listed
 from educe.reading.answers import label
 from educe.repl import networks, report, timelines
 from educe.repl.editing import show_answers

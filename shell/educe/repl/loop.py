@@ -9,7 +9,7 @@ from functools import partial
 
 from educe import Conflict, Consultation, Error, LimitError, Question
 from educe.consultation.interviewing import called_up
-from educe.language.names import did_you_mean, listed, nearest
+from educe.names import did_you_mean, listed, nearest
 from educe.reading.answers import MAX_LINE, label
 from educe.repl import acting, editing, inquiring, keeping, report
 from educe.repl.pipe import Pipe

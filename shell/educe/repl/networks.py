@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from educe import Consultation, Error, KnowledgeBase
 from educe.errors import one_line
 from educe.families.protocol import figure
-from educe.language.names import fold, listed
+from educe.names import fold, listed
 from educe.repl.screen import Screen, counted
 
 if TYPE_CHECKING:

@@ -19,7 +19,7 @@ from prompt_toolkit.output import ColorDepth
 from prompt_toolkit.styles import Style
 
 from educe.errors import printable
-from educe.language.names import fold
+from educe.names import fold
 from educe.reading.answers import MAX_LINE
 from educe.repl.completion import FILE_COMMANDS, FROM_FILE, complete
 from educe.repl.highlighting import highlight

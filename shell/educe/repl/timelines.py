@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 from educe import Consultation
 from educe.errors import one_line
-from educe.language.names import fold, listed
+from educe.names import fold, listed
 from educe.repl.networks import table
 from educe.repl.screen import Screen, counted
 

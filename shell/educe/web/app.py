@@ -18,7 +18,7 @@ from starlette.routing import Route
 from starlette.types import ASGIApp
 
 from educe import Error, KnowledgeBase
-from educe.language.names import listed
+from educe.names import listed
 from educe.web.calls import CALLS, describe, title
 from educe.web.guard import Guard, as_response
 from educe.web.messages import MAX_BODY, Refusal, encode

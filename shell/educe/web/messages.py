@@ -7,7 +7,7 @@ from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from educe.errors import Error
-from educe.language.names import did_you_mean, listed
+from educe.names import did_you_mean, listed
 from educe.reading.answers import MAX_LINE
 
 MAX_BODY = 2**20

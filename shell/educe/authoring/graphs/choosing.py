@@ -14,7 +14,7 @@ from educe.consultation.knowledge_base import KnowledgeBase
 from educe.errors import Error, as_text
 from educe.explain.how import Proof
 from educe.families.networks import view as networks
-from educe.language.names import did_you_mean, fold, listed
+from educe.names import did_you_mean, fold, listed
 
 if TYPE_CHECKING:
     from educe.models.network import Network

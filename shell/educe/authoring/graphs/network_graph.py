@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from educe.authoring.graphs.dot import Node
 from educe.authoring.graphs.graph import Graph
 from educe.families.protocol import figure
-from educe.language.names import listed
+from educe.names import listed
 from educe.plots.network import NetworkPlot, panels
 
 if TYPE_CHECKING:

@@ -15,7 +15,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces
 from educe.language.ir.vocabulary import signature
 from educe.language.ir.walking import head, parts, walk
-from educe.language.names import fold
+from educe.names import fold
 from educe.tms.store import Store
 
 _CROWD = 6  # readings and conclusions of an attribute's single values, past which each value gets a node

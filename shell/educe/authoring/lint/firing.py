@@ -13,7 +13,7 @@ from educe.calculus.arithmetic import show
 from educe.explain.wording import figure, is_implied
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, walk
-from educe.language.names import did_you_mean, listed
+from educe.names import did_you_mean, listed
 
 _CITED = 3
 Cause = tuple[str, str]  # why, and what to do

@@ -13,7 +13,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.vocabulary import TODAY
 from educe.language.ir.walking import walk
-from educe.language.names import did_you_mean, fold
+from educe.names import did_you_mean, fold
 
 _GUESSED = 20  # unread conclusions that are compared with every name
 

@@ -16,10 +16,10 @@ from educe.explain.wording import is_implied, visible
 from educe.language.check.conditions import Resolver, is_condition
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
-from educe.language.names import fold
 from educe.language.sources import Sources
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.parser import parse_file
+from educe.names import fold
 
 Spot = tuple[str, int, int]  # a file's real path, its text's hash and an offset: alike in all that include it
 

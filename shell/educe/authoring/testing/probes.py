@@ -11,7 +11,7 @@ from educe.errors import Diagnostic
 from educe.explain.wording import Words, rule_title
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import either, own_variables, substitute, walk
-from educe.language.names import fold
+from educe.names import fold
 from educe.tms.store import Store
 
 RULE, ROW, CONDITION = "rule", "row", "condition"

@@ -18,8 +18,8 @@ from educe.engine.inquiries import VALUE, Inquiry
 from educe.errors import Diagnostic, Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import own_variables
-from educe.language.names import fold
 from educe.language.sources import Fault
+from educe.names import fold
 
 
 class Failure(NamedTuple):

@@ -11,7 +11,7 @@ import polars as pl
 from educe.batch.files.parts import Cases, Column, column_of, listed
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.language.names import fold
+from educe.names import fold
 from educe.reading import dates, numbers
 from educe.reading.cell_words import MISSING
 

@@ -15,10 +15,10 @@ from educe.language.ir.components import components
 from educe.language.ir.values import admit, constant, spell
 from educe.language.ir.vocabulary import CAUSES, OF_CAUSES, Vocabulary
 from educe.language.ir.walking import head, walk
-from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.covers import CausalModel, Cause, CycleError
+from educe.names import did_you_mean, fold
 
 DEFAULT_STRENGTH = 0.9
 MODEL = "the causes"  # its key among the models, which no name can clash with

@@ -12,10 +12,10 @@ from educe.calculus.arithmetic import show
 from educe.language.check.sheet_rows import Columns
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
-from educe.language.names import did_you_mean, fold, fold_heading, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
+from educe.names import did_you_mean, fold, fold_heading, listed
 from educe.reading.cell_words import ASIDES, MISSING, TRUTHS, declared
 
 if TYPE_CHECKING:

@@ -18,13 +18,13 @@ from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant, is_node_name
 from educe.language.ir.vocabulary import Vocabulary
-from educe.language.names import fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.learning import learn
 from educe.models.network import ModelError, Network, Node
 from educe.models.triangulation import check_size
 from educe.models.utility import Curve
+from educe.names import fold, listed
 
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 

@@ -9,12 +9,12 @@ import numpy as np
 
 from educe.families.networks.tables import find_node, find_state, number, state_name
 from educe.language.check.declarations import parameters
-from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models import utility
 from educe.models.network import ModelError, Network, Node
 from educe.models.preferences import Preference, PreferenceError, check_preferences
+from educe.names import did_you_mean, fold, listed
 
 _CURVES: dict[str, tuple[Any, str]] = {
     "linear": (utility.Linear, "linear"),

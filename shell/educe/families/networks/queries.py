@@ -10,10 +10,10 @@ from educe.families.protocol import Question
 from educe.language.check.expressions import Expressions, Typed
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import QUERIES
-from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
+from educe.names import did_you_mean, fold
 
 _ACT = "NETWORK.DECISION is ACT"
 _FORMS = {

@@ -10,10 +10,10 @@ from typing import Any
 import numpy as np
 
 from educe.calculus.arithmetic import show
-from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import ModelError, Network, Node, NoisyMax
+from educe.names import did_you_mean, fold, listed
 
 MAX_TABLE = 5_000_000  # numbers in one node's table
 MAX_PARENTS = 30

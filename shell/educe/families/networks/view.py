@@ -8,7 +8,7 @@ from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.consultation.records import NextTest
 from educe.errors import Error
-from educe.language.names import did_you_mean, fold, nearest
+from educe.names import did_you_mean, fold, nearest
 
 if TYPE_CHECKING:
     from educe.families.networks.source import NetworkSituation, NetworkSource

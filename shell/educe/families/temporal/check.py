@@ -16,10 +16,10 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant, spell
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import either
-from educe.language.names import fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import ModelError
+from educe.names import fold, listed
 
 # The parts that each kind of model takes, beside `observe`.
 _PARTS = {

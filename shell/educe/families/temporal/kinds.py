@@ -9,12 +9,12 @@ import numpy as np
 
 from educe.families.networks.tables import TableChecker, find_node, find_state, number, outline, slips, state_name
 from educe.families.temporal.words import word_model
-from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.time_builder import PREVIOUS
 from educe.models import temporal
 from educe.models.network import ModelError, Node
+from educe.names import fold
 
 Words = Sequence[syntax.Word]
 

@@ -10,10 +10,10 @@ from educe.families.temporal.filtering import Sensor, as_array
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
-from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.temporal import ImpossibleReading, baum_welch
+from educe.names import fold
 
 MAX_ROUNDS = 10_000
 _SEQUENCE = "sequence"

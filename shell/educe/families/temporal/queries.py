@@ -10,10 +10,10 @@ from educe.families.protocol import Question
 from educe.families.temporal.source import TimeSource
 from educe.language.check.expressions import Expressions, Typed
 from educe.language.ir import rulebase as ir
-from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
+from educe.names import did_you_mean, fold, listed
 
 _LIKELIHOODS = {"likelihood": "M", "log-likelihood": "M"}
 _MARKOV = {"probability": "M is STATE at STEP", "likeliest": "M", "stationary": "M is STATE", "trellis": "M is STATE"}

@@ -15,7 +15,7 @@ from educe.consultation.queries import Queries
 from educe.consultation.records import Estimate, TimeModel, Trellis
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.language.names import did_you_mean, fold, listed
+from educe.names import did_you_mean, fold, listed
 
 if TYPE_CHECKING:
     from educe.families.temporal.source import TimeSituation

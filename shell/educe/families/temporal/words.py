@@ -6,11 +6,11 @@ from collections.abc import Sequence
 from typing import Any
 
 from educe.families.networks.tables import number, state_name
-from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models import temporal
 from educe.models.network import ModelError
+from educe.names import fold
 
 _Section = tuple[syntax.Clause, list[Any]]  # a word's heading and its parts
 

@@ -10,7 +10,7 @@ from typing import NamedTuple, TypeVar
 from educe.calculus.shapes import Shape
 from educe.errors import Diagnostic, LoadError
 from educe.files import plain_lines
-from educe.language.names import listed
+from educe.names import listed
 
 Place = tuple[int, int]  # line and column, from 1
 _T = TypeVar("_T")

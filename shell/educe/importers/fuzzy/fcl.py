@@ -30,7 +30,7 @@ from educe.importers.fuzzy.controller import (
     weight_of,
 )
 from educe.importers.fuzzy.fcl_syntax import Node, parse, place
-from educe.language.names import did_you_mean
+from educe.names import did_you_mean
 
 _T = TypeVar("_T")
 

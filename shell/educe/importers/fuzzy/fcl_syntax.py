@@ -10,7 +10,7 @@ from typing import Any, Protocol, cast
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
 from educe.importers.fuzzy.controller import Fault, Place, Source
-from educe.language.names import listed
+from educe.names import listed
 
 
 class Node(Protocol):

@@ -10,7 +10,7 @@ from educe.calculus.mamdani import hedge_words
 from educe.calculus.shapes import spell
 from educe.errors import printable
 from educe.importers.fuzzy.controller import Degree, Hedged, Is, Join, Strength, Variable, Weighted, walk
-from educe.language.names import fold, stray_character
+from educe.names import fold, stray_character
 
 MAX_FORMULA = 100_000  # characters; Einstein's operators repeat their operands, which doubles it at each level
 

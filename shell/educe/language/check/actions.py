@@ -6,9 +6,9 @@ from educe.language.check.rules import RuleChecker, needs_value, negative
 from educe.language.check.scoping import close_inner, close_scope
 from educe.language.check.statements import Statement, statement
 from educe.language.ir import rulebase as ir
-from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import did_you_mean, fold
 
 
 class ActionChecker(RuleChecker):

@@ -9,9 +9,9 @@ from educe.language.check.scoping import close_scope
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import head, parts, walk
-from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import fold
 
 _UNDOING = {
     ir.Consistent: "a default",

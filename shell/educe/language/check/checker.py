@@ -27,10 +27,10 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import own_variables
-from educe.language.names import fold
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.includes import Reader
+from educe.names import fold
 
 if TYPE_CHECKING:
     from educe.families.causes.check import CauseChecker

@@ -12,9 +12,9 @@ from educe.language.ir.matching import expand
 from educe.language.ir.values import admit, constant, expected, spell
 from educe.language.ir.vocabulary import OF_CAUSES, QUERIES, Vocabulary
 from educe.language.ir.walking import conjoin, either, negate
-from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import did_you_mean, fold, listed
 
 _HEDGES = {"very": 2.0, "somewhat": 0.5}
 _NAMED = (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.ANY_OF, ir.TEXT, ir.OPEN)

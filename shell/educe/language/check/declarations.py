@@ -7,12 +7,12 @@ from collections.abc import Callable, Iterable
 from educe.calculus.mamdani import Output
 from educe.calculus.shapes import SHAPES, Shape, make_shape
 from educe.language.ir import rulebase as ir
-from educe.language.ir.templates import pieces, typed_form
+from educe.language.ir.templates import pieces
 from educe.language.ir.values import admit, constant
 from educe.language.ir.vocabulary import Vocabulary
-from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import did_you_mean, fold, listed, typed_form
 
 _BLOCK_OPTIONS = {"inference": "inference", "aggregation": "aggregation", "defuzzify": "defuzzifier"}
 

@@ -7,9 +7,9 @@ from collections.abc import Mapping, Sequence
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.walking import conjoin, conjuncts, either, mentioned, own_variables, rewrite, substitute, walk
-from educe.language.names import did_you_mean, fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import did_you_mean, fold, listed
 
 OTHERWISE = "otherwise"  # the reason on the exception of a table's last row, which is no default
 

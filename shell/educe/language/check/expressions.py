@@ -19,9 +19,9 @@ from educe.language.ir.vocabulary import (
     Vocabulary,
     instance_variable,
 )
-from educe.language.names import arguments_counted, fold, listed
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import arguments_counted, fold, listed
 
 MAX_NESTING = 60
 RULE, QUERY, EXPECT = range(3)  # where the text stands

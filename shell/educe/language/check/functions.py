@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from educe.language.check.declarations import Declarer
 from educe.language.ir import rulebase as ir
-from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import fold
 
 
 def declare_functions(declarer: Declarer, declarations: list[syntax.Declaration]) -> None:

@@ -10,8 +10,8 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Union, clause_binders, reach
 from educe.language.ir.components import components
 from educe.language.ir.walking import head, mentioned, parts
-from educe.language.names import listed
 from educe.language.sources import Fault
+from educe.names import listed
 
 # How a rule reads an attribute: as a positive condition, in a way that more evidence can only help
 # once its sign is known, through consistent-with, or in a way that more evidence can undo.

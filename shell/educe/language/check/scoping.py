@@ -10,8 +10,8 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, holds_by_default, reach
 from educe.language.ir.vocabulary import instance_variable
 from educe.language.ir.walking import conjoin, either, mentioned, own_variables, parts, rewrite, walk
-from educe.language.names import did_you_mean
 from educe.language.sources import Fault
+from educe.names import did_you_mean
 
 MAX_VARIABLES = 40
 

@@ -14,9 +14,9 @@ from educe.language.check.statements import FactGroup
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import admit, argument, strength
 from educe.language.ir.vocabulary import Vocabulary, signature
-from educe.language.names import did_you_mean, fold, fold_heading, listed
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
+from educe.names import did_you_mean, fold, fold_heading, listed
 from educe.reading.cell_words import ASIDES, MISSING, TRUTHS, chosen, declared
 
 if TYPE_CHECKING:

@@ -11,9 +11,9 @@ from educe.language.check.statements import Statement, single_claims, statement
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant
 from educe.language.ir.vocabulary import BUILT_INS, QUERIES, Vocabulary
-from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import fold
 
 _PENDING = ""
 _NUMERIC = syntax.Word(0, "0", 0)

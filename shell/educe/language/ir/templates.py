@@ -1,10 +1,10 @@
-"""An author's texts: their {...}, and how a typed answer is matched with them."""
+"""Finds the {...} in an author's text."""
 
 from __future__ import annotations
 
 import re
 
-from educe.language.names import fold
+from educe.names import typed_form as typed_form
 
 _HOLE = re.compile(r"\{\{|\}\}|\{(?!\s*\})([^{}]*)\}")
 
@@ -22,8 +22,3 @@ def pieces(text: str) -> list[str]:
             plain = []
         start = hole.end()
     return [*found, "".join(plain) + text[start:]]
-
-
-def typed_form(text: str) -> str:
-    """What a typed answer is matched by. Spaces count as `-`. A sign at either end is kept, so that "A" is not "A-"."""
-    return fold("-".join(text.split()))

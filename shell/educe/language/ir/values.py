@@ -11,8 +11,8 @@ from typing import Any, Protocol
 from educe.calculus.arithmetic import as_argument, close, show
 from educe.calculus.series import Series
 from educe.language.ir.rulebase import ANY_OF, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
-from educe.language.names import fold, listed, nearest, stray_character
 from educe.language.sources import Fault
+from educe.names import fold, listed, nearest, stray_character
 
 
 class Spellings(Protocol):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings
-from educe.language.names import arguments_counted, did_you_mean, fold
 from educe.language.sources import Fault
+from educe.names import arguments_counted, did_you_mean, fold
 
 if TYPE_CHECKING:  # a base that comes from the cache needs no syntax tree
     from educe.language.syntax import tree as syntax

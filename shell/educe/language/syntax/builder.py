@@ -9,10 +9,10 @@ from typing import Any
 
 from lark import Token
 
-from educe.language.names import fold, stray_character
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.tree import Bounds, Claim, Clause, Comparison, Is, Junction, Prefix, Reference, Word
+from educe.names import fold, stray_character
 
 Parts = list[Any]
 

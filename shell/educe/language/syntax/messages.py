@@ -7,8 +7,8 @@ import re
 from lark import UnexpectedInput, UnexpectedToken
 
 from educe.language.lookalikes import retyping
-from educe.language.names import fold, listed, nearest
 from educe.language.sources import Fault
+from educe.names import fold, listed, nearest
 
 _Accepted = dict[str, tuple[str, ...]]  # the terminals that could come next, and the keywords' spellings
 

@@ -14,12 +14,12 @@ import lark
 from lark import Lark, Token, UnexpectedInput
 
 from educe.cache import Entry
-from educe.language.names import fold
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.builder import Builder
 from educe.language.syntax.messages import DECLARATIONS, describe
 from educe.language.syntax.time_builder import TimeBuilder
+from educe.names import fold
 
 _WORD = r'[^\s:(),"=]+'
 # A keyword that starts a line, or one that is followed by the unmistakable head of its declaration.

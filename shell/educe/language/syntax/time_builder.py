@@ -4,12 +4,12 @@ from __future__ import annotations
 
 from typing import Any
 
-from educe.language.names import fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.builder import Parts
 from educe.language.syntax.network_builder import NetworkBuilder
 from educe.language.syntax.tree import Line, Matrix, Moves, Word
+from educe.names import fold
 
 PREVIOUS = "previous "  # before a parent's name, which no name can clash with
 

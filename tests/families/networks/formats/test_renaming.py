@@ -1,7 +1,7 @@
 from educe.families.networks.formats import legal_names
 from educe.language.ir.values import is_node_name
-from educe.language.names import fold
 from educe.models.network import Network, Node
+from educe.names import fold
 
 
 def renamed(*nodes):

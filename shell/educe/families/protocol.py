@@ -1,9 +1,35 @@
-"""What the engine needs of any kind of model."""
+"""All that the rest of educe knows of a family of models.
+
+A `Source` is a checked model. It reads the beliefs that it observes into a `Situation`, which is the value of
+the model's hidden attribute, and so is kept up to date like any other. A rule puts a `Question` to that:
+
+    network home: ... observe alarm                   the source, which observes `alarm`
+    alarm                                             a situation: the network, given that finding
+    if probability(home.burglary) > 0.5 then ...      a question
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple, Protocol
+from collections.abc import Iterable, Mapping, Sequence
+from math import inf
+from typing import Any, ClassVar, NamedTuple, Protocol
+
+
+class Signature(NamedTuple):
+    """What a function that asks a model gives."""
+
+    kind: str
+    low: float = -inf
+    high: float = inf
+    condition: bool = False  # it is a CF, and so may stand as a condition
+    probability: bool = False  # it is easily mistaken for a CF
+
+
+class Family(NamedTuple):
+    package: str
+    noun: str  # what messages call one of its models
+    functions: Mapping[str, Signature]
+    named: bool = True  # otherwise a knowledge base has at most one, which its functions do not name
 
 
 class Question(NamedTuple):
@@ -12,6 +38,9 @@ class Question(NamedTuple):
     function: str
     subject: tuple[Any, ...]
     text: str
+    of_value: bool = (
+        False  # its operand is one of the model attribute's `values`, which a variable ranges over
+    )
 
 
 class Prospect(NamedTuple):
@@ -72,8 +101,16 @@ class Situation(Protocol):
 
 
 class Source(Protocol):
-    @property
-    def observed(self) -> Sequence[int]:
-        """The attributes that it reads."""
+    """A family's source inherits from this, for the defaults."""
+
+    family: ClassVar[Family]
+    observed: Sequence[int]  # the attributes that it reads
+    kind: str = ""  # the keyword that declared it, if it has a name
+    # The attributes that it abduces, by folded name, each with what it explains: a slot, a value, and whether denied.
+    abduces: Mapping[str, Sequence[tuple[int, Any, bool]]] = {}
 
     def read(self, cells: Sequence[Any], threshold: float) -> Situation: ...
+
+    def nodes(self) -> Mapping[str, Sequence[str]]:
+        """The nodes that its declaration may not spell out, each with its states, for an editor to offer."""
+        return {}

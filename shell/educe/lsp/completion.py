@@ -11,7 +11,8 @@ from typing import NamedTuple
 
 from educe.calculus.mamdani import AGGREGATIONS, DEFUZZIFIERS, INFERENCES
 from educe.calculus.shapes import SHAPES
-from educe.language.ir.vocabulary import BUILT_INS, QUERIES, REPORTS, SUPPOSITIONS
+from educe.language.ir.vocabulary import BUILT_INS, REPORTS, SUPPOSITIONS
+from educe.language.registry import SIGNATURES
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.parser import keywords
 from educe.language.syntax.scanning import CURSOR, pieces, probe
@@ -215,7 +216,7 @@ class _Cursor:
             others = (each for each in self.index.arguments(call.name) if each.span[0] != self.base + start)
             yield from _plain(CONSTANT, (each.mention.text for each in others))
             return
-        if call and call.name in (*QUERIES, "mean"):
+        if call and call.name in SIGNATURES:
             yield from self._members(MODEL, None, start)
         yield from self._members(ATTRIBUTE, None, start)
         yield from self._members(FUNCTION, None, start)

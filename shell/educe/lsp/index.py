@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cache, cached_property
 from typing import Any, NamedTuple
 
@@ -115,18 +115,18 @@ class Index:
                 rulebase.attributes[slot].name for slot in rulebase.names.values() if rulebase.attributes[slot].ask
             ]
         elif kind == NODE and owner:
-            names = [node.name for node in self._nodes(owner)]
+            names = list(self._nodes(owner))
         elif kind == VALUE and owner and owner.owner:
-            nodes = (node for node in self._nodes(owner.owner) if fold(node.name) == owner.name)
-            return {fold(state): write(state, {}) for node in nodes for state in node.states}
+            nodes = (states for node, states in self._nodes(owner.owner).items() if fold(node) == owner.name)
+            return {fold(state): write(state, {}) for states in nodes for state in states}
         elif kind == VALUE and owner and not self.declaration(owner) and (attribute := self.inferred(owner)):
             values = (attribute.item or attribute).values
             return {value: write(value, rulebase.spellings) for value in values if isinstance(value, str)}
         return {fold(name): name for name in names}
 
-    def _nodes(self, model: Symbol) -> Sequence[Any]:
+    def _nodes(self, model: Symbol) -> Mapping[str, Sequence[str]]:
         source = self.checked.attributes[self.checked.models.get(model.name, 0)].source
-        return getattr(getattr(source, "network", None), "nodes", ())
+        return source.nodes() if source else {}
 
     def _resolve(self, symbol: Symbol) -> Symbol:
         if symbol.kind == NAME:

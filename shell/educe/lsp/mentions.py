@@ -14,7 +14,7 @@ from educe.language.ir.vocabulary import QUERIES
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.scanning import scan
-from educe.language.syntax.time_builder import PREVIOUS
+from educe.language.syntax.tree import PREVIOUS
 from educe.names import fold
 
 ATTRIBUTE, VALUE, RULE, VARIABLE, MODEL, NODE = "attribute", "value", "rule", "variable", "model", "node"

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 import educe
 from educe import Consultation, Question
-from educe.language.ir.vocabulary import OF_CAUSES, QUERIES
+from educe.families import causes
+from educe.language.ir.vocabulary import QUERIES
 from educe.names import fold, stray_character
 from educe.reading.answers import label
 from educe.repl.inquiring import SWITCHES, TOPICS
@@ -23,7 +24,7 @@ _BEFORE_STATE = re.compile(r"([^\s,()]+\.[^\s,()]+)\)?\s+is(?:\s+not)?\s+$", re.
 _CHANGED = re.compile(r"([^\s,()]+)(?:\([^()]*\))?\s.*")
 _BEFORE_MODEL = re.compile(r"([^\s,().]+)(?:\([^()]*\))?(?:\.([^\s,()]+))?(\s+is(?:\s+not)?\s+)?$", re.IGNORECASE)
 _OF_TIME = ("probability", "likeliest", "likelihood", "log-likelihood", "mean", "deviation", "stationary", "last")
-_OF_ABDUCTION = (*OF_CAUSES, "explanations", "nogoods", "diagnoses", "best-measurement")
+_OF_ABDUCTION = (*causes.FAMILY.functions, "explanations", "nogoods", "diagnoses", "best-measurement")
 FROM_FILE = re.compile(r"(?:^|[\s=])from\s+(.*)", re.IGNORECASE)
 FILE_COMMANDS = ("load", "save", "resume")
 

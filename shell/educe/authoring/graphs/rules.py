@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Hashable, Iterator
+from collections.abc import Container, Hashable, Iterator
 from typing import Any
 
 from educe.authoring.graphs.dot import Node
@@ -106,8 +106,8 @@ class Overview:
         return key, "" if apart else shown
 
     def _described(self, a: ir.Attribute) -> Node:
-        if a.role == ir.MODEL:
-            return Node("model", a.name, ("" if a.family == "causes" else a.family,))
+        if a.source:
+            return Node("model", a.name, (a.source.kind,))
         kinds = [clause.rule.kind for slot in (a.slot, *a.members.values()) for clause in self.attributes[slot].clauses]
         look = "conclusion" if kinds else "assumption" if a.assumable else "question" if a.ask or a.ask_any else "input"
         notes = [
@@ -173,13 +173,17 @@ class Overview:
                 yield self._attribute(slot)[0], look, "unknown" if negated else "known"
             case ir.Members((ir.Literal(slot), *_)) | ir.Read(slot):
                 yield self._attribute(slot)[0], look, ""
-            case ir.Query(_, question, (ir.Constant(cause),)) if question.function == "abduced":
+            case ir.Query(_, _, (ir.Constant(cause),)) if cause in self._abduced_by(node):
                 yield self._attribute(self.rulebase.names[cause])[0], look, ""
             case ir.Degree(expression, True) if look == "supports":
                 yield from self._readings(expression, "not")
             case _:
                 for part in visible(node.items) if type(node) is ir.All else parts(node):
                     yield from () if is_implied(part) else self._readings(part, look)
+
+    def _abduced_by(self, query: ir.Query) -> Container[str]:
+        source = self.attributes[query.model.slot].source
+        return source.abduces if source else ()
 
     def _action(self, action: ir.Action) -> None:
         key = self._rule(action.rule)
@@ -191,21 +195,21 @@ class Overview:
                 self.graph.link(key, self._attribute(operation.slot)[0], "changes", operation.word)
 
     def _model(self, attribute: ir.Attribute) -> None:
-        source: Any = attribute.source
-        if attribute.family != "causes":
+        """What it observes leads to it, unless it is drawn as the causes that it abduces."""
+        source, nodes = attribute.source, self.graph.nodes
+        assert source
+        if not source.abduces:
             for slot in source.observed:
                 self.graph.link(self._attribute(slot)[0], self._attribute(attribute.slot)[0])
-            return
-        signs, nodes = {sign.name: sign for sign in source.signs}, self.graph.nodes
-        for name, effects in source.model.links.items():
+        for name, effects in source.abduces.items():
             cause = self._attribute(self.rulebase.names[name])[0]
             asked = ("may be asked",) * (nodes[cause].look == "question")
             nodes[cause] = nodes[cause]._replace(look="cause", notes=(*nodes[cause].notes, *asked))
             if (attribute.slot, None) in nodes and name in attribute.values:  # a rule reads the covers as a whole
                 self.graph.link(cause, (attribute.slot, None))
-            for sign in (signs[effect] for effect, _ in effects):
-                effect, label = self._attribute(sign.slot, None if sign.negated else sign.value)
-                self.graph.link(effect, cause, "explains", "not" if sign.negated else label)
+            for slot, value, denied in effects:
+                effect, label = self._attribute(slot, None if denied else value)
+                self.graph.link(effect, cause, "explains", "not" if denied else label)
 
     def _leftovers(self) -> None:
         """Draw the attributes that nothing uses, and lead concluded values to their whole attribute's node."""

@@ -5,12 +5,13 @@ from __future__ import annotations
 import re
 from collections.abc import Iterator
 
-from educe.authoring.lint.extents import PROBABILITIES, extent
+from educe.authoring.lint.extents import extent
 from educe.authoring.lint.findings import Finding
 from educe.authoring.lint.survey import Survey
 from educe.explain.wording import is_implied
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, mentioned, walk
+from educe.language.registry import SIGNATURES
 
 
 def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
@@ -19,7 +20,7 @@ def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
 
     def source(node: ir.Node | None, premise: ir.Condition, seen: frozenset[str] = frozenset()) -> ir.Query | None:
         match node:
-            case ir.Query(_, question) if question.function in (*PROBABILITIES, "likelihood"):
+            case ir.Query(_, question) if SIGNATURES[question.function].probability:
                 return node
             case ir.Read(slot):
                 return holding.get(slot)
@@ -44,7 +45,7 @@ def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
         if query := source(cf, premise):
             text = survey.words.expression(query, {})
             better = f"evidence({text.partition('(')[2]}, which is 0 at the prior"
-            if survey.attributes[query.model.slot].family != "network":
+            if (model := survey.attributes[query.model.slot].source) and "evidence" not in model.family.functions:
                 better = f"2 * {text} - 1, which is 0 at even odds"
             message = f"{survey.title(rule)} uses a probability as a cf: {text}"
             hint = f"A cf of 0 is no evidence, so any probability counts as support. Write cf {better}."

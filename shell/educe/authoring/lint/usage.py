@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any
 
 from educe.authoring.lint.findings import Finding
 from educe.authoring.lint.reach import assumed_value, constant
@@ -109,12 +108,6 @@ def _unread_values(survey: Survey) -> Iterator[Finding]:
                 yield Finding(survey.place(clauses[0].rule), f"{message}, which nothing reads", hint)
 
 
-def _causes(rulebase: ir.RuleBase) -> set[str]:
-    """They are abduced, and not asked."""
-    sources: list[Any] = [a.source for a in rulebase.attributes if a.family == "causes"]
-    return {name for source in sources for name in source.model.links}
-
-
 def unaskable_inputs(survey: Survey) -> Iterator[Finding]:
     """A knowledge base with no questions gets its facts from a program, and so does an input that tests give."""
     rulebase, attributes, reach = survey.rulebase, survey.attributes, survey.reach
@@ -123,13 +116,13 @@ def unaskable_inputs(survey: Survey) -> Iterator[Finding]:
     roots = [*goals, *rulebase.advice, *_slots(survey, [*rulebase.until, *holes])]
     behind = components(roots, lambda slot: (*attributes[slot].reads, *attributes[slot].members.values()))
     needed = {reach.owner(slot).slot for part in behind for slot in part}
-    causes = _causes(rulebase)
+    abduced = {name for model in attributes if model.source for name in model.source.abduces}
     for attribute in (
         attributes[slot] for slot in sorted(needed - reach.concluded - reach.given - reach.given_by_tests)
     ):
         if attribute.ask or attribute.role != ir.PLAIN or attribute.assumable or assumed_value(attribute) is not None:
             continue
-        if fold(attribute.name) not in causes | {TODAY} and (reach.interviews or attribute.slot in goals):
+        if fold(attribute.name) not in abduced | {TODAY} and (reach.interviews or attribute.slot in goals):
             what = "a goal" if attribute.slot in goals else "needed"
             message = f"{attribute.name} is {what}, but nobody can be asked for it, and no rule or fact gives it"
             hint = """Add a question, as in ask "...?". If a program supplies it, give it in a test."""

@@ -1,28 +1,26 @@
-"""Checks the `cause` declarations, and the functions that ask for their covers."""
+"""Checks the `cause` declarations, which together make one model."""
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from educe.calculus.arithmetic import show
 from educe.calculus.certainty import YES
 from educe.errors import LimitError
+from educe.families.causes.queries import CANDIDATES, MODEL, query
 from educe.families.causes.source import CauseSource, Sign
-from educe.families.protocol import Question
-from educe.language.check.expressions import Expressions, Typed
+from educe.language.check.models import FamilyChecker, add_model, connect
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.values import admit, constant, spell
-from educe.language.ir.vocabulary import CAUSES, OF_CAUSES, Vocabulary
 from educe.language.ir.walking import head, walk
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.covers import CausalModel, Cause, CycleError
-from educe.names import did_you_mean, fold
+from educe.names import fold
 
 DEFAULT_STRENGTH = 0.9
-MODEL = "the causes"  # its key among the models, which no name can clash with
-_CANDIDATES = "Only a cause that has a prior, or that nothing explains, is abduced."
+CAUSES = "causes"  # the goal that stands for them all
 
 
 def _chance(word: syntax.Word, what: str) -> float:
@@ -31,11 +29,11 @@ def _chance(word: syntax.Word, what: str) -> float:
     return word.value
 
 
-class CauseChecker:
+class Checker(FamilyChecker):
     """Causes are declared before types are inferred, and linked once every rule is known."""
 
-    def __init__(self, vocabulary: Vocabulary, written: Sequence[syntax.Cause], faults: list[Fault]) -> None:
-        self.vocabulary, self.rulebase, self.faults = vocabulary, vocabulary.rulebase, faults
+    def declare(self, written: Sequence[syntax.Cause]) -> Iterable[str]:
+        vocabulary, faults = self.vocabulary, self.faults
         self.causes: dict[str, syntax.Cause] = {}
         self.aims: dict[str, ir.Attribute] = {}
         self.middle: list[syntax.Reference] = []  # goals that are causes, but not candidates
@@ -56,11 +54,12 @@ class CauseChecker:
             if node.means:
                 attribute.means = str(node.means.value).replace("{", "{{").replace("}", "}}")
             attribute.declared, self.rulebase.names[name] = True, attribute.slot
-        self.attribute = self.rulebase.add(CAUSES, ir.OPEN, written[0].pos)
+        self.attribute = add_model(self.rulebase, MODEL, written[0].pos)
         explained = {fold(effect.name.text) for node in self.causes.values() for effect in node.effects}
         self.candidates = tuple(name for name, node in self.causes.items() if node.prior or name not in explained)
-        self.attribute.role, self.attribute.family, self.attribute.values = ir.MODEL, "causes", self.candidates
-        self.rulebase.models[MODEL] = self.attribute.slot
+        self.attribute.name, self.attribute.values = CAUSES, self.candidates
+        self.attribute.family = "causes"
+        return ()
 
     def goals(self, target: syntax.Reference) -> list[ir.Goal]:
         """As a goal, a cause is how far it is abduced. `causes` stands for all that are candidates."""
@@ -89,7 +88,7 @@ class CauseChecker:
         for target in self.middle:
             slot = self.rulebase.names[fold(target.name)]
             if slot not in concluded and not self.rulebase.attributes[slot].ask:
-                self.faults.append(Fault(target.pos, f"nothing can establish the goal {target.name}", _CANDIDATES))
+                self.faults.append(Fault(target.pos, f"nothing can establish the goal {target.name}", CANDIDATES))
         signs: dict[str, Sign] = {}
         written = {name: node.name.text for name, node in self.causes.items()}
         causes = [self._cause(name, node, signs, written) for name, node in self.causes.items()]
@@ -99,20 +98,18 @@ class CauseChecker:
                 signs.setdefault(name, Sign(name, attribute.slot, None, attribute.cost))
         before = len(self.faults)
         try:
-            source = self.attribute.source = CauseSource(CausalModel(causes), list(signs.values()), written)
+            source = CauseSource(CausalModel(causes), list(signs.values()), written)
         except CycleError as error:
             self.faults.append(Fault(self.causes[min(error.names)].pos, str(error), "Remove one of the links."))
         except LimitError as error:
             self.faults.append(Fault(self.rule.pos, str(error)))
         if self.faults[before:]:
             return []
-        reads = ir.Call("list", tuple(ir.Read(slot, ()) for slot in source.observed))
-        # It is never run: it puts the model in the plan.
-        made = [ir.Clause(self.rule, ir.ALWAYS, self.attribute.slot, (), reads)]
+        made = [connect(self.attribute, source, self.rule)]
         for name, aim in self.aims.items():
             rule = ir.Rule(aim.name, "cause", self.causes[name].pos, self.causes[name].pos)
             made.append(
-                ir.Clause(rule, ir.ALWAYS, aim.slot, (), cf=_query(self.attribute.slot, "abduced", ir.Constant(name)))
+                ir.Clause(rule, ir.ALWAYS, aim.slot, (), cf=query(self.attribute.slot, "abduced", ir.Constant(name)))
             )
         return made
 
@@ -161,27 +158,3 @@ class CauseChecker:
             text = f"{attribute.name} is {spell(value, spellings)}"
         constant(text, spellings)  # so that unexplained() shows it as written
         return sign, text
-
-
-def _query(slot: int, function: str, *operands: ir.Expression) -> ir.Query:
-    return ir.Query(ir.Read(slot, ()), Question(function, (), f"{function}({'{0}' * len(operands)})"), operands)
-
-
-def cause_query(checker: Expressions, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
-    rulebase = checker.vocabulary.rulebase
-    if MODEL not in rulebase.models:
-        raise Fault(pos, f"{function} needs causes, and none is declared", "Write: cause NAME explains EFFECT, ...")
-    attribute, kind = rulebase.attributes[rulebase.models[MODEL]], OF_CAUSES[function]
-    match function, operands:
-        case "abduced", (syntax.Variable() as variable,):
-            return Typed(_query(attribute.slot, function, checker.variable(variable)), kind)
-        case "abduced", (syntax.Reference(name, None, at) | syntax.Word(str() as name, _, at),):
-            if fold(name) not in attribute.values:
-                if checker.vocabulary.find(name):
-                    raise Fault(at, f"{name} is not a candidate cause", _CANDIDATES)
-                message = "" if fold(name) in checker.vocabulary.excused else f"{name} is not a cause"
-                raise Fault(at, message, did_you_mean(name, list(map(str, attribute.values))))
-            return Typed(_query(attribute.slot, function, ir.Constant(fold(name))), kind)
-        case _, () if function != "abduced":
-            return Typed(_query(attribute.slot, function), kind)
-    raise Fault(pos, f"{function} cannot take this", f"Write {function}({'CAUSE' * (function == 'abduced')}).")

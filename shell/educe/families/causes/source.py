@@ -11,7 +11,8 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import Bag, Listing
 from educe.calculus.certainty import NEARLY, NOTHING, UNKNOWN, certainty, in_doubt
-from educe.families.protocol import Account, Prospect, Question, figure
+from educe.families.causes import FAMILY
+from educe.families.protocol import Account, Prospect, Question, Source, figure
 from educe.models import covers
 from educe.models.covers import Case, CausalModel, Cover, Ranking, cover_shares, shares
 
@@ -28,8 +29,10 @@ class Sign(NamedTuple):
     negated: bool = False  # it is the `no` of a yes/no
 
 
-class CauseSource:
+class CauseSource(Source):
     """Names are folded. `written` has each as it was first written."""
+
+    family = FAMILY
 
     def __init__(self, model: CausalModel, signs: Sequence[Sign], written: dict[str, str]) -> None:
         self.model, self.signs, self.written = model, tuple(signs), written
@@ -37,6 +40,8 @@ class CauseSource:
         self._fetch = itemgetter(*[sign.slot for sign in signs], 0, 0)  # always a tuple, however few there are
         self.slots = {sign.name: sign.slot for sign in signs}
         self.costs = {sign.name: sign.cost for sign in signs}
+        effects = {sign.name: (sign.slot, sign.value, sign.negated) for sign in signs}
+        self.abduces = {cause: [effects[name] for name, _ in links] for cause, links in model.links.items()}
 
     def read(self, cells: Sequence[Any], threshold: float) -> CauseSituation:
         present: list[str] = []

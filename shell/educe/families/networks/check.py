@@ -14,6 +14,7 @@ from educe.families.networks.cases import Cases
 from educe.families.networks.feeds import Feed
 from educe.families.networks.source import NetworkSource
 from educe.families.networks.tables import TableChecker, find_node, number, outline, slips
+from educe.language.check.models import FamilyChecker, add_model, connect
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant, is_node_name
@@ -29,7 +30,13 @@ from educe.names import fold, listed
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 
 
-class NetworkChecker:
+class Checker(FamilyChecker):
+    def build(self, written: syntax.Network) -> list[ir.Clause]:
+        rule = self.header(written.name.text, "network", written.pos, written.notes, ["from"])
+        return _NetworkChecker(self.vocabulary, self.sheets, written).check(rule)
+
+
+class _NetworkChecker:
     def __init__(self, vocabulary: Vocabulary, sheets: SheetReader, written: syntax.Network) -> None:
         self.vocabulary, self.rulebase, self.sheets, self.written = vocabulary, vocabulary.rulebase, sheets, written
         self.faults = sheets.faults
@@ -97,13 +104,7 @@ class NetworkChecker:
             raise Fault(self.places.get(error.node, unplaced), str(error)) from None
         except LimitError as error:
             raise Fault(name.pos, str(error)) from None
-        attribute = self.rulebase.add(name.text, ir.OPEN, name.pos)
-        attribute.role, attribute.source = ir.MODEL, source
-        self.rulebase.models[fold(name.text)] = attribute.slot
-        # The clause is never run. It puts the model in the plan, after all that it observes.
-        yield ir.Clause(
-            rule, ir.ALWAYS, attribute.slot, (), ir.Call("list", tuple(ir.Read(s, ()) for s in source.observed))
-        )
+        yield connect(add_model(self.rulebase, name.text, name.pos), source, rule)
 
     def _curves(self) -> list[Curve]:
         return [network_preferences.curve(clause.shape) for clause in self._clauses("curve") if clause.shape]

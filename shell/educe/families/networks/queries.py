@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from typing import Any
 
+from educe.families.networks import FAMILY
 from educe.families.networks.source import NetworkSource, Pattern, State
 from educe.families.networks.tables import find_node, find_state
 from educe.families.protocol import Question
 from educe.language.check.expressions import Expressions, Typed
 from educe.language.ir import rulebase as ir
-from educe.language.ir.vocabulary import QUERIES
+from educe.language.registry import OWNERS
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
@@ -31,7 +32,15 @@ _OF_NETWORKS = ("likelihood", "log-likelihood", "cliques", "likeliest", "expecte
 _OF_ACTS = ("expected-utility", "monetary-value", "certainty-equivalent", "risk-premium")
 
 
-class QueryChecker:
+def check(
+    checker: Expressions, model: ir.Attribute | None, function: str, operands: tuple[syntax.Node, ...], pos: int
+) -> Typed:
+    if model and function not in FAMILY.functions:
+        raise Fault(pos, f"{function} is for {OWNERS[function].noun}, and {model.name} is a network")
+    return _QueryChecker(checker, function, pos).check(operands)
+
+
+class _QueryChecker:
     def __init__(self, checker: Expressions, function: str, pos: int) -> None:
         self.checker, self.rulebase, self.function, self.pos = checker, checker.vocabulary.rulebase, function, pos
         self.attribute: ir.Attribute | None = None
@@ -47,8 +56,8 @@ class QueryChecker:
             raise Fault(self.pos, f"expected-utility needs a utility node, and {self.attribute.name} has none")
         question = Question(self.function, subject, f"{self.function}({text})")
         query = ir.Query(ir.Read(self.attribute.slot, ()), question, tuple(self.operands))
-        if QUERIES[self.function] != ir.OPEN:
-            return Typed(query, QUERIES[self.function])
+        if (kind := FAMILY.functions[self.function].kind) != ir.OPEN:
+            return Typed(query, kind)
         if not subject and self.function == "likeliest":
             return Typed(query, ir.LIST)
         states = ir.Attribute(0, question.text, ir.ONE_OF, self.pos)  # so that what it is compared with is checked

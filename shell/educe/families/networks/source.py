@@ -11,9 +11,9 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.calculus.certainty import NOTHING, UNKNOWN, in_doubt
-from educe.families.networks import asking
+from educe.families.networks import FAMILY, asking
 from educe.families.networks.feeds import Feed, Finding
-from educe.families.protocol import Account, Prospect, Question, figure
+from educe.families.protocol import Account, Prospect, Question, Source, figure
 from educe.models.decisions import Decisions
 from educe.models.events import And, Event, Is, Not, Or
 from educe.models.factors import Impossible
@@ -33,8 +33,10 @@ State = str | int  # a state, or the position of the operand that names one
 Pattern = tuple[Any, ...]
 
 
-class NetworkSource:
+class NetworkSource(Source):
     """`values` gives, for each node, each state as the rule language has it."""
+
+    family, kind = FAMILY, "network"
 
     def __init__(
         self, name: str, network: Network, curve: Curve | None, feeds: Sequence[Feed], values: dict[str, dict[str, Any]]
@@ -58,6 +60,9 @@ class NetworkSource:
             if in_doubt(cell) and (states := feed.possible(cell, threshold)):
                 doubts[feed.node] = states
         return NetworkSituation(self, findings, doubts)
+
+    def nodes(self) -> dict[str, Sequence[str]]:
+        return {node.name: node.states for node in self.network.nodes}
 
     def answers(self, question: Question) -> tuple[Any, ...]:
         """All that `best`, `best-test` or a node's `likeliest` could be."""

@@ -11,11 +11,11 @@ from educe.families.temporal import kinds as time_models
 from educe.families.temporal.filtering import Sensor
 from educe.families.temporal.learning import learned
 from educe.families.temporal.source import TimeSource
+from educe.language.check.models import FamilyChecker, add_model, connect
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant, spell
 from educe.language.ir.vocabulary import Vocabulary
-from educe.language.ir.walking import either
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import ModelError
@@ -31,10 +31,24 @@ _PARTS = {
 }
 
 
-class TimedChecker:
+def _feeds(written: syntax.Timed) -> list[tuple[syntax.Word, syntax.Word | None]]:
+    """What it observes, each with its series if that has another name."""
+    return [pair for part in written.parts if isinstance(part, syntax.Pairs) for pair in part.pairs]
+
+
+class Checker(FamilyChecker):
+    def declare(self, written: Sequence[syntax.Timed]) -> list[str]:
+        return [fold((series or node).text) for model in written for node, series in _feeds(model)]
+
+    def build(self, written: syntax.Timed) -> list[ir.Clause]:
+        rule = self.header(written.name.text, written.kind, written.pos, written.notes)
+        return _TimedChecker(self.vocabulary, self.sheets, written).check(rule)
+
+
+class _TimedChecker:
     def __init__(self, vocabulary: Vocabulary, sheets: SheetReader, written: syntax.Timed) -> None:
         self.vocabulary, self.rulebase, self.sheets, self.written = vocabulary, vocabulary.rulebase, sheets, written
-        self.feeds = [pair for part in written.parts if isinstance(part, syntax.Pairs) for pair in part.pairs]
+        self.feeds = _feeds(written)
 
     def check(self, rule: ir.Rule) -> list[ir.Clause]:
         name = self.written.name
@@ -98,18 +112,11 @@ class TimedChecker:
         for slip in time_models.emission_slips(written):
             self.rulebase.notes.append(self.rulebase.sources.diagnostic(slip.pos, slip.message, slip.suggestion))
         values = {node: [self._value(state) for state in states] for node, states in built.states.items()}
-        attribute = self.rulebase.add(written.name.text, ir.OPEN, written.name.pos)
-        attribute.role, attribute.family = ir.MODEL, written.kind
-        attribute.source = TimeSource(written.kind, built.model, sensors, built.states, values)
+        attribute = add_model(self.rulebase, written.name.text, written.name.pos)
+        attribute.family = written.kind
         if observed and observed[0].labels:
             attribute.labels, attribute.entities = observed[0].labels, observed[0].entities
-        self.rulebase.models[fold(attribute.name)] = attribute.slot
-        # The clause is never run. It puts the model in the plan, and leads from a series to its instance.
-        names = tuple(f"?{n}" for n in range(len(attribute.labels)))
-        arguments = tuple(map(ir.Variable, names))
-        reads = tuple(ir.Read(each.slot, arguments) for each in observed)
-        premise = either(map(ir.Stored, reads)) if names else ir.ALWAYS
-        return [ir.Clause(rule, premise, attribute.slot, arguments, ir.Call("list", reads), variables=names)]
+        return [connect(attribute, TimeSource(written.kind, built.model, sensors, built.states, values), rule)]
 
     def _value(self, state: str) -> ir.Value:
         return (

@@ -11,7 +11,7 @@ from educe.families.networks.tables import TableChecker, find_node, find_state, 
 from educe.families.temporal.words import word_model
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
-from educe.language.syntax.time_builder import PREVIOUS
+from educe.language.syntax.tree import PREVIOUS
 from educe.models import temporal
 from educe.models.network import ModelError, Node
 from educe.names import fold

@@ -26,13 +26,22 @@ _FORMS = {
 }
 
 
-class TimeQueryChecker:
+def check(
+    checker: Expressions, model: ir.Attribute | None, function: str, operands: tuple[syntax.Node, ...], pos: int
+) -> Typed:
+    if model is None:
+        form = (_MARKOV | _FORMS["kalman"])[function].replace("M", "MODEL", 1)
+        raise Fault(pos, f"{function} cannot take this", f"Write {function}({form}).")
+    return _QueryChecker(checker, model, function, pos).check(operands)
+
+
+class _QueryChecker:
     """A question's subject is its node, what is asked of that, and its time. An int in it is an operand's position."""
 
     def __init__(self, checker: Expressions, attribute: ir.Attribute, function: str, pos: int) -> None:
         assert isinstance(attribute.source, TimeSource)
         self.checker, self.attribute, self.function, self.pos = checker, attribute, function, pos
-        self.source, self.kind = attribute.source, attribute.family
+        self.source, self.kind = attribute.source, attribute.source.kind
         self.operands: list[ir.Expression] = []
         self.arguments: tuple[ir.Expression, ...] | None = None
 

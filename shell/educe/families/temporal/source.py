@@ -14,7 +14,8 @@ from educe.calculus.arithmetic import comparison, show
 from educe.calculus.certainty import in_doubt
 from educe.calculus.series import Series
 from educe.errors import LimitError
-from educe.families.protocol import Account, Prospect, Question, briefly, figure
+from educe.families.protocol import Account, Prospect, Question, Source, briefly, figure
+from educe.families.temporal import FAMILY
 from educe.families.temporal.filtering import Filter, Sensor, as_array
 from educe.models.network import ModelError
 from educe.models.temporal import ImpossibleReading, State
@@ -25,8 +26,10 @@ _SHOWN = 8  # and the most of them that it names
 _LOOKS_BACK = 16  # past steps that are smoothed one by one, before the whole series is
 
 
-class TimeSource:
+class TimeSource(Source):
     """`states` and `values` give each node's states as written and as the rule language has them."""
+
+    family = FAMILY
 
     def __init__(
         self,

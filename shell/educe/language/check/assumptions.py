@@ -59,8 +59,8 @@ def _misreadings(node: ir.Node, attributes: Sequence[ir.Attribute], through: str
 
 
 def _reader(attribute: ir.Attribute, rule: ir.Rule) -> str:
-    if attribute.family == "causes":
-        return "the model of causes"
+    if attribute.source and not attribute.source.family.named:
+        return attribute.source.family.noun
     return "this advice" if attribute.role == ir.ADVICE else f"{rule.kind} {rule.name}"
 
 

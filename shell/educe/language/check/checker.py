@@ -1,13 +1,14 @@
-"""Syntax tree to checked knowledge base. One run finds every fault."""
+"""Syntax tree to checked knowledge base, in the passes that `_Checker.run` lists. One run finds every fault."""
 
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from educe.errors import Diagnostic, LoadError
+from educe.language import registry
 from educe.language.check.actions import ActionChecker
 from educe.language.check.assumptions import check_suppositions, declare_assumables
 from educe.language.check.conditions import Resolver
@@ -15,6 +16,7 @@ from educe.language.check.declarations import Declarer
 from educe.language.check.defaults import OTHERWISE, Overrides, apply_nevers
 from educe.language.check.expressions import EXPECT
 from educe.language.check.functions import declare_functions, name_clashes
+from educe.language.check.models import FamilyChecker
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.queries import closed_condition
 from educe.language.check.rules import RuleChecker
@@ -31,9 +33,6 @@ from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.includes import Reader
 from educe.names import fold
-
-if TYPE_CHECKING:
-    from educe.families.causes.check import CauseChecker
 
 
 def check(text: str, name: str, path: Path | None, folder: Path) -> tuple[ir.RuleBase, dict[Path, bytes]]:
@@ -73,38 +72,69 @@ class _Checker:
         self.overrides: list[tuple[str, syntax.Word]] = []
         self.stated = FactGroup(self.vocabulary)
         self.threshold: syntax.Word | None = None
-        self.causal: CauseChecker | None = None
+        self.families: dict[type, FamilyChecker] = {}  # those that are declared, by their kind of declaration
         self.rows: dict[int, list[tuple[syntax.Row, syntax.Rule]]] = {}
 
     def run(self, declarations: list[syntax.Declaration]) -> None:
         if self.reader.incomplete:
             return
-        rulebase = self.rulebase
+        self._declare(declarations)
+        reserved = self._declare_families(declarations)
+        infer(self.vocabulary, list(self._with_rows(declarations)), reserved)
+        self._build_models(declarations)  # before the rules, which may read the attributes that `observe` declares
+        self.faults += name_clashes(self.rulebase)
+        for node in declarations:
+            if step := _CHECKS.get(type(node)):
+                self._try(step, self, node)
+            if len(self.faults) > MAX_ERRORS:
+                return
+        self._finish()
+        self._add_exceptions()
+        self._plan()
+
+    def _declare(self, declarations: list[syntax.Declaration]) -> None:
         declarer = Declarer(self.vocabulary, self.faults)
         declarer.declare(declarations)
         declare_functions(declarer, declarations)
         self.faults += declare_assumables(self.vocabulary, declarations)
-        causes = [node for node in declarations if isinstance(node, syntax.Cause)]
-        if causes:
-            self._causes(causes)
-        infer(self.vocabulary, self._with_rows(declarations))
-        for node in declarations:  # before the rules, which may read the attributes that `observe` declares
-            if isinstance(node, syntax.Network | syntax.Timed):
-                self._try(self._model, node)
-        self.faults += name_clashes(rulebase)
+
+    def _declare_families(self, declarations: list[syntax.Declaration]) -> set[str]:
+        """Gives the names of the attributes that their models will declare."""
+        reserved: set[str] = set()
+        for name, family in registry.FAMILIES.items():
+            kind = getattr(syntax, name)
+            if written := [node for node in declarations if type(node) is kind]:
+                self.families[kind] = registry.module(family, "check").Checker(
+                    self.vocabulary, self.sheets, self._header
+                )
+                reserved.update(self.families[kind].declare(written))
+        return reserved
+
+    def _build_models(self, declarations: list[syntax.Declaration]) -> None:
         for node in declarations:
-            self._try(_CHECKS.get(type(node), _Checker._nothing), self, node)
-            if len(self.faults) > MAX_ERRORS:
-                return
+            if family := self.families.get(type(node)):
+                try:
+                    self.clauses += family.build(node)
+                except Fault as fault:
+                    self.faults.append(fault)
+
+    def _finish(self) -> None:
+        rulebase = self.rulebase
         rulebase.facts = list(self.stated.facts(placed=True))
         self.faults += self.stated.faults
         rulebase.aimed = bool(rulebase.goals)
-        if self.causal:
-            self.clauses += self.causal.finish(self.clauses)
+        for family in self.families.values():
+            self.clauses += family.finish(self.clauses)
+
+    def _add_exceptions(self) -> None:
+        rulebase = self.rulebase
         apply_nevers(self.clauses, rulebase)
         unread = self.reader.skipped - self.rules.keys()
         if overrides := [pair for pair in self.overrides if fold(pair[1].text) not in unread]:
             Overrides(rulebase, self.clauses, self.faults).apply(overrides, self.rules)
+
+    def _plan(self) -> None:
+        rulebase = self.rulebase
         self.faults += plan(rulebase, self.clauses)
         self.faults += check_suppositions(rulebase)
         if not rulebase.goals:
@@ -135,27 +165,6 @@ class _Checker:
                 self.rows[node.pos] = list(row_rules(self.sheets.table(node), self.faults))
                 yield from (rule for _, rule in self.rows[node.pos])
 
-    def _causes(self, causes: list[syntax.Cause]) -> None:
-        from educe.families.causes.check import CauseChecker
-
-        self.causal = CauseChecker(self.vocabulary, causes, self.faults)
-
-    def _model(self, node: syntax.Network | syntax.Timed) -> None:
-        """Models bring numpy with them, so their checkers are imported only when one is declared."""
-        if isinstance(node, syntax.Network):
-            from educe.families.networks.check import NetworkChecker
-
-            rule = self._header(node.name.text, "network", node.pos, node.notes)
-            self.clauses += NetworkChecker(self.vocabulary, self.sheets, node).check(rule)
-        else:
-            from educe.families.temporal.check import TimedChecker
-
-            rule = self._header(node.name.text, node.kind, node.pos, node.notes)
-            self.clauses += TimedChecker(self.vocabulary, self.sheets, node).check(rule)
-
-    def _nothing(self, node: syntax.Declaration) -> None:
-        pass
-
     def _setting(self, node: syntax.Setting) -> None:
         value = node.value.value
         if node.word == "title":
@@ -175,15 +184,18 @@ class _Checker:
     def _facts_from(self, node: syntax.FactsFrom) -> None:
         self.sheets.facts(node, self.stated)
 
-    def _header(self, name: str, kind: str, pos: int, notes: tuple[syntax.Clause, ...] = ()) -> ir.Rule:
+    def _header(
+        self, name: str, kind: str, pos: int, notes: Sequence[syntax.Clause] = (), takes: Sequence[str] = ()
+    ) -> ir.Rule:
+        """Anything with notes may have a description and a source. It `takes` any others."""
         end = self.reader.ends.get(pos, pos)
-        if kind in ("rule", "define", "score", "action", "network", *_TIMED):
+        if kind not in ("advice", "row", "never"):
             self.rulebase.rules.append((name, (pos, end)))
         if not notes:
             return ir.Rule(name, kind, pos, end)
         texts = {note.word: str(note.values[0].value) for note in notes}
         for note in notes:
-            if kind not in _TAKES.get(note.word, (kind,)):
+            if note.word not in ("description", "source", *takes):
                 raise Fault(note.pos, f"this {kind} cannot have '{note.word}'")
         return ir.Rule(name, kind, pos, end, texts.get("description", ""), texts.get("source", ""))
 
@@ -210,7 +222,7 @@ class _Checker:
         if node.premise is not None:
             self._name(node.name, node.notes)
         kind = "define" if node.premise is None else "rule"
-        self._add(RuleChecker.rule, self._header(node.name.text, kind, node.pos, node.notes), node)
+        self._add(RuleChecker.rule, self._header(node.name.text, kind, node.pos, node.notes, ["overrides"]), node)
 
     def _score(self, node: syntax.Score) -> None:
         self._add(RuleChecker.score, self._header(node.head.name, "score", node.pos, node.notes), node)
@@ -232,7 +244,7 @@ class _Checker:
         self.rulebase.rules.append((node.name.text, (node.pos, self.reader.ends[node.pos])))
         start = len(self.clauses)
         for row, written in self.rows[node.pos]:
-            rule = self._header(written.name.text, "row", node.pos, node.notes)
+            rule = self._header(written.name.text, "row", node.pos, node.notes, ["from", "overrides"])
             found = self.rulebase.sources.diagnostic(row.pos)
             rule = rule._replace(place=self.rulebase.sources.place(row.pos), row=found[1:5])
             self._try(self._add, RuleChecker.row, rule, (written, node.inputs))
@@ -274,9 +286,10 @@ class _Checker:
             self.rulebase.until.append(self._condition(node.until))
 
     def _target(self, target: syntax.Reference) -> None:
-        if self.causal and (goals := self.causal.goals(target)):
-            self.rulebase.goals += goals
-            return
+        for family in self.families.values():
+            if goals := family.goals(target):
+                self.rulebase.goals += goals
+                return
         attribute = self.vocabulary.attribute(target.name, target.pos)
         goal = self._open_goal(attribute)
         if target.arguments is not None:
@@ -311,8 +324,6 @@ class _Checker:
             return None
 
 
-_TIMED = ("hmm", "chain", "words", "kalman", "dynamic")
-_TAKES = {"from": ("row", "network"), "overrides": ("rule", "row")}
 _CHECKS: dict[type, Callable[[_Checker, Any], None]] = {
     syntax.Setting: _Checker._setting,
     syntax.Facts: _Checker._facts,

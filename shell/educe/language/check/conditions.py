@@ -6,11 +6,12 @@ import re
 from typing import Any
 
 from educe.calculus.mamdani import Term
+from educe.language import registry
 from educe.language.check.expressions import EXPECT, Expressions, Typed, broad_kind, in_words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import expand
 from educe.language.ir.values import admit, constant, expected, spell
-from educe.language.ir.vocabulary import OF_CAUSES, QUERIES, Vocabulary
+from educe.language.ir.vocabulary import QUERIES, Vocabulary
 from educe.language.ir.walking import conjoin, either, negate
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
@@ -85,20 +86,12 @@ class Resolver(Expressions):
             return ir.ALWAYS
 
     def query(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
-        if function in OF_CAUSES:
-            from educe.families.causes.check import cause_query
-
-            return cause_query(self, function, operands, pos)
-        model = _model_named(self.vocabulary, operands)
-        if model and model.family != "network":
-            from educe.families.temporal.queries import TimeQueryChecker
-
-            return TimeQueryChecker(self, model, function, pos).check(operands)
-        from educe.families.networks.queries import QueryChecker
-
-        if function in ("mean", "deviation", "stationary", "trellis") and model:
-            raise Fault(pos, f"{function} is for a model of time, and {model.name} is a network")
-        return QueryChecker(self, function, pos).check(operands)
+        """It is checked by the family of the model that it names, or else by the function's own."""
+        family = registry.OWNERS[function]
+        model = _model_named(self.vocabulary, operands) if family.named else None
+        queries = registry.module(model.source.family if model and model.source else family, "queries")
+        typed: Typed = queries.check(self, model, function, operands, pos)
+        return typed
 
     def supposition(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
         from educe.language.check.assumptions import supposition
@@ -150,7 +143,7 @@ class Resolver(Expressions):
             if built_in == "undecided" and len(node.arguments) == 1:
                 return self._undecided(node.arguments[0])
             typed = self.expression(node)
-            if built_in in ("abduced", "evidence"):
+            if built_in in QUERIES and registry.SIGNATURES[built_in].condition:
                 return ir.Degree(typed.expression)
             if typed.kind != ir.YES_NO:
                 raise self._no_condition(node, typed)

@@ -19,6 +19,7 @@ from educe.language.ir.vocabulary import (
     Vocabulary,
     instance_variable,
 )
+from educe.language.registry import SIGNATURES
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import arguments_counted, fold, listed
@@ -300,7 +301,7 @@ class Expressions(ABC):
             return self._last(operands, pos)
         if name in SUPPOSITIONS and self.context != RULE:
             return self.supposition(name, operands, pos)
-        if name in QUERIES or (name == "mean" and len(operands) == 1 and _names_node(operands[0])):
+        if name in QUERIES or (name in SIGNATURES and len(operands) == 1 and _names_node(operands[0])):
             return self.query(name, operands, pos)
         if name in AGGREGATES and operands:
             return self._aggregate(name, operands)

@@ -41,18 +41,16 @@ class _Waiting(Exception):
     """A type depends on one that is not inferred yet."""
 
 
-def infer(vocabulary: Vocabulary, declarations: Iterable[syntax.Declaration]) -> None:
+def infer(vocabulary: Vocabulary, declarations: Iterable[syntax.Declaration], reserved: set[str]) -> None:
+    """The `reserved` names are left for models to declare."""
     rulebase = vocabulary.rulebase
     uses: dict[int, list[Statement]] = {}
-    declarations = list(declarations)
-    timed = (part for node in declarations if isinstance(node, syntax.Timed) for part in node.parts)
-    series = {fold((b or a).text) for part in timed if isinstance(part, syntax.Pairs) for a, b in part.pairs}
     for node in declarations:
         for said in _statements(node):
             subject = said.subject
             attribute = vocabulary.find(subject.name)
-            if attribute is None and series and fold(subject.name) in series:
-                continue  # its model declares it
+            if attribute is None and reserved and fold(subject.name) in reserved:
+                continue
             if attribute is None:
                 attribute = rulebase.add(subject.name, _PENDING, subject.pos)
                 rulebase.names[fold(subject.name)] = attribute.slot

@@ -60,8 +60,9 @@ def _narrowed(
         """Whether it makes the variable range over values, and this is not among them."""
         node = node.expression if type(node) is ir.Degree and not node.negated else node
         if type(node) is ir.Query:
-            abduced = node.question.function == "abduced" and name in mentioned(node)
-            return abduced and value not in attributes[node.model.slot].values
+            return (
+                node.question.of_value and name in mentioned(node) and value not in attributes[node.model.slot].values
+            )
         cases = cases_of(node)
         return bool(cases and cases.variable == name and not cases.literal(value))
 

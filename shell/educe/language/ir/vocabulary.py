@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings
+from educe.language.registry import SIGNATURES
 from educe.language.sources import Fault
 from educe.names import arguments_counted, did_you_mean, fold
 
@@ -26,17 +27,8 @@ REPORTS = (
     "best-measurement",
 )
 SUPPOSITIONS = ("explanations", "circumscribed")  # the reports that take a condition
-# The functions that ask a model, with the type of each answer.
-QUERIES = {"independent": ir.YES_NO, "dominates": ir.YES_NO, "strictly-dominates": ir.YES_NO}
-QUERIES |= {"best": ir.OPEN, "best-test": ir.OPEN, "likeliest": ir.OPEN, "cliques": ir.LIST}
-QUERIES |= dict.fromkeys(["probability", "evidence", "likelihood", "log-likelihood", "information"], ir.NUMBER)
-QUERIES |= dict.fromkeys(["expected-utility", "information-value"], ir.NUMBER)
-QUERIES |= dict.fromkeys(["monetary-value", "certainty-equivalent", "risk-premium"], ir.NUMBER)
-QUERIES |= {"deviation": ir.NUMBER, "stationary": ir.NUMBER, "trellis": ir.LIST}
-OF_CAUSES = dict.fromkeys(["covers", "smallest-covers", "best-cover", "unexplained"], ir.LIST)
-OF_CAUSES |= {"abduced": ir.NUMBER, "cover-share": ir.NUMBER}
-QUERIES |= OF_CAUSES
-CAUSES = "causes"  # the goal that stands for them all
+# The functions that ask a model, with the type of each answer. One with an aggregate's name is told by its operand.
+QUERIES = {function: signature.kind for function, signature in SIGNATURES.items() if function not in AGGREGATES}
 BUILT_INS = (*SUPPOSITIONS, "last", *AGGREGATES, *FUNCTIONS, *MEASURES, *REPORTS, *QUERIES)
 TODAY = "today"
 

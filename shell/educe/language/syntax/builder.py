@@ -11,11 +11,12 @@ from lark import Token
 
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
-from educe.language.syntax.tree import Bounds, Claim, Clause, Comparison, Is, Junction, Prefix, Reference, Word
+from educe.language.syntax.tree import Bounds, Claim, Clause, Comparison, Is, Junction, Line, Prefix, Reference, Word
 from educe.names import fold, stray_character
 
 Parts = list[Any]
 
+_NOTES = ("description", "source", "from", "overrides")
 _ESCAPE = re.compile(r'\\(["\\n])|[ \t]*\n\s*')
 
 
@@ -308,3 +309,127 @@ class Builder:
 
     def test(self, parts: Parts) -> None:
         self._declare(syntax.Test, parts[0], self._word(parts[1]), tuple(parts[2:]))
+
+    # Networks
+
+    parts = shares = share = chances = payoffs = links = causes = claims
+
+    def _node(self, kind: str, parts: Parts, parents: Any, lines: Any = (), **more: Any) -> syntax.NetworkNode:
+        return syntax.NetworkNode(
+            kind, self._word(parts[1]), parts[2] and self._word(parts[2]), parents or (), lines or (), **more
+        )
+
+    def parents(self, parts: Parts) -> tuple[Word, ...]:
+        return self.labels(parts[1:])
+
+    def states(self, parts: Parts) -> tuple[tuple[Word | None, ...], int]:
+        first = parts[0]
+        if isinstance(first, Token) and first.type == "OTHERWISE":
+            return (), self._pos(first)
+        cells = tuple(None if isinstance(part, Token) else part for part in parts)
+        return cells, self._pos(first) if isinstance(first, Token) else first.pos
+
+    def chance(self, parts: Parts) -> Line:
+        return Line(parts[0][0], parts[1], parts[0][1])
+
+    payoff = chance
+
+    def link(self, parts: Parts) -> Line:
+        return Line((self._word(parts[0]), parts[1]), parts[2], self._pos(parts[0]))
+
+    cause = link
+
+    def node(self, parts: Parts) -> syntax.NetworkNode:
+        return self._node("chance", parts, (), parts[3] and (Line((), parts[3], parts[3][0][0].pos),))
+
+    def child(self, parts: Parts) -> syntax.NetworkNode:
+        return self._node("chance", parts, *parts[3:])
+
+    def noisy(self, parts: Parts) -> syntax.NetworkNode:
+        return self._node("noisy-max", parts, *parts[4:])
+
+    def noisy_or(self, parts: Parts) -> syntax.NetworkNode:
+        return self._node("noisy-or", parts, (), parts[4])
+
+    def naive_bayes(self, parts: Parts) -> syntax.NetworkNode:
+        return syntax.NetworkNode("naive-bayes", self._word(parts[1]), None, parts[2] or ())
+
+    def decision(self, parts: Parts) -> syntax.NetworkNode:
+        return self._node("decision", parts, parts[3], states=tuple(parts[4:]))
+
+    def utility(self, parts: Parts) -> syntax.NetworkNode:
+        parents, lines = parts[4:] if parts[5:] else ((), (Line((), parts[4], parts[4].pos),))
+        return self._node("utility", parts, parents, lines, weight=parts[3])
+
+    def feed(self, parts: Parts) -> tuple[Word, Word | None]:
+        return self._word(parts[0]), parts[1] and self._word(parts[1])
+
+    def observe(self, parts: Parts) -> syntax.Pairs:
+        return syntax.Pairs(None, tuple(parts[1:]))
+
+    def setting(self, parts: Parts) -> tuple[Word, Word]:
+        return self._word(parts[0]), parts[1]
+
+    def outcome(self, parts: Parts) -> syntax.Pairs:
+        return syntax.Pairs(self._word(parts[1]), tuple(parts[2:]))
+
+    def learn(self, parts: Parts) -> Clause:
+        return self._clause([parts[0], *parts[2:]])
+
+    def curve(self, parts: Parts) -> Clause:
+        return Clause("curve", (), self._pos(parts[0]), parts[1])
+
+    def lottery(self, parts: Parts) -> Any:
+        return parts[1]
+
+    def prefer(self, parts: Parts) -> syntax.Preference:
+        signs = tuple(Word(sign.value, sign.value, self._pos(sign)) for sign in parts[2::2])
+        return syntax.Preference(tuple(parts[1::2]), signs, self._pos(parts[0]))
+
+    def network(self, parts: Parts) -> None:
+        self._declare(syntax.Network, parts[0], self._word(parts[1]), tuple(parts[2:-1]), parts[-1] or ())
+
+    # Models of time
+
+    listing = _clause
+
+    def start(self, parts: Parts) -> syntax.Moves:
+        return syntax.Moves("start", Line((), parts[1], self._pos(parts[0])))
+
+    def transition(self, parts: Parts) -> syntax.Moves:
+        (cells, pos), normal = parts[1], isinstance(parts[2], Reference)
+        return syntax.Moves(
+            fold(parts[0].value), Line(cells, () if normal else parts[2], pos), tuple(parts[2:]) if normal else ()
+        )
+
+    def normal(self, parts: Parts) -> Reference:
+        return self.call(parts)
+
+    def matrix(self, parts: Parts) -> syntax.Matrix:
+        if isinstance(parts[0], Word):
+            return syntax.Matrix(parts[0].value, parts[0].pos)
+        return syntax.Matrix([part.value for part in parts[1:]], self._pos(parts[0]))
+
+    def linear(self, parts: Parts) -> syntax.Linear:
+        return syntax.Linear(fold(parts[0].value), parts[1], parts[2], self._pos(parts[0]))
+
+    def lagged(self, parts: Parts) -> Word:
+        word = self._word(parts[-1])
+        if not parts[1:]:
+            return word
+        if fold(parts[0].value) != "previous":
+            self.faults.append(Fault(self._pos(parts[0]), "a parent is a node, or previous(NODE)"))
+        return Word(syntax.PREVIOUS + word.text, syntax.PREVIOUS + word.text, word.pos)
+
+    def timed_table(self, parts: Parts) -> tuple[Any, Any]:
+        if not parts[1:]:
+            return (), (Line((), parts[0], parts[0][0][0].pos),)
+        return tuple(parts[1:-1]), parts[-1]
+
+    def timed_node(self, parts: Parts) -> syntax.NetworkNode:
+        return self._node("first" if parts[0].type == "FIRST" else "chance", parts, *parts[3])
+
+    def timed(self, parts: Parts) -> None:
+        keyword, name, *rest = parts
+        notes = tuple(part for part in rest if isinstance(part, Clause) and part.word in _NOTES)
+        self._declare(syntax.Timed, keyword, fold(keyword.value), self._word(name), notes, tuple(rest[len(notes) :]))

@@ -18,7 +18,6 @@ from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.builder import Builder
 from educe.language.syntax.messages import DECLARATIONS, describe
-from educe.language.syntax.time_builder import TimeBuilder
 from educe.names import fold
 
 _WORD = r'[^\s:(),"=]+'
@@ -43,7 +42,7 @@ def new_parser() -> tuple[Lark, Builder]:
         parser = Lark.load(io.BytesIO(saved))
     else:
         grammar = files("educe.grammar").joinpath("educe.lark").read_text("utf-8")
-        parser = Lark(grammar, parser="lalr", start=["file", "query", "claims"], transformer=TimeBuilder())
+        parser = Lark(grammar, parser="lalr", start=["file", "query", "claims"], transformer=Builder())
         tables = io.BytesIO()
         parser.save(tables)
         entry.write(tables.getvalue(), {})

@@ -342,6 +342,9 @@ class Linear(NamedTuple):
     pos: int
 
 
+PREVIOUS = "previous "  # before the name of a parent in the step before, which no name can clash with
+
+
 class Timed(NamedTuple):
     """`kind` is hmm, chain, words, kalman or dynamic. A node of kind `first` is a first step's table."""
 

@@ -13,12 +13,13 @@ from pytest import approx
 import educe
 from educe.calculus.series import Series
 from educe.models.temporal import TimeModel
+from families.temporal.model_texts import MODELS, consult
 
 RAIN = "probability(m is rain)"
 STATED = f"attribute u: series of yes/no fact u = [yes, no] rule r: if {RAIN} > 0.6 then wet"
 
 
-def test_the_forms_that_readings_take(consult):
+def test_the_forms_that_readings_take():
     pandas, c = pytest.importorskip("pandas"), consult("kalman")
     floats = np.array([1, np.nan], np.float32)
     forms = [(1, None), iter([1, "unknown"]), floats, list(floats), pandas.Series([1, None], dtype="Int64")]
@@ -34,7 +35,7 @@ def test_the_forms_that_readings_take(consult):
     ("readings", "message"),
     [([1, "x"], "reading 2"), ([1, [2]], "reading 2"), ([True], "reading 1"), ([np.inf], "finite"), ({1, 2}, "order")],
 )
-def test_bad_readings_change_nothing(consult, readings, message):
+def test_bad_readings_change_nothing(readings, message):
     c = consult("kalman", a=[5])
     for give in (c.tell, c.append):
         with pytest.raises(educe.Error, match=message):
@@ -42,7 +43,7 @@ def test_bad_readings_change_nothing(consult, readings, message):
     assert c.value("a") == [5]
 
 
-def test_an_observed_series_may_be_stated_with_no_declaration(consult):
+def test_an_observed_series_may_be_stated_with_no_declaration():
     assert consult("hmm", "fact u = [yes]").value(RAIN) == approx(9 / 11)
 
 
@@ -58,7 +59,7 @@ def test_columns_of_a_file(tmp_path):
 
 
 @pytest.mark.parametrize("text", ["a\n1\n\n3\n", "a,b\n1,2\n,\n3,4\n"])
-def test_an_empty_row_never_shifts_time(consult, tmp_path, text):
+def test_an_empty_row_never_shifts_time(tmp_path, text):
     (tmp_path / "log.csv").write_text(text)
     with pytest.raises(educe.Error, match="missing reading"):
         consult("kalman").give_file(tmp_path / "log.csv")
@@ -104,7 +105,7 @@ LAGS = " + ".join(f"probability(m is rain at now - {lag})" for lag in (0, 1, 2, 
         ("gaussian", "probability(m is low)", {"b": [1.0]}, {"b": 1.0}),
     ],
 )
-def test_appending_costs_the_same_at_any_length(consult, work, kind, query, start, turns):
+def test_appending_costs_the_same_at_any_length(work, kind, query, start, turns):
     costs = []
     for length in (20, 400):
         c = consult(kind, f"define y = {query}", **{name: each * length for name, each in start.items()})
@@ -120,7 +121,7 @@ def test_appending_costs_the_same_at_any_length(consult, work, kind, query, star
     assert costs[0] == costs[1] < 2500 and (costs[0] or kind == "chain")
 
 
-def test_what_if_disturbs_nothing(consult, work):
+def test_what_if_disturbs_nothing(work):
     c = consult("hmm", STATED)
     before = c.value(RAIN)
     assert "wet" in str(c.what_if("u = [yes, yes]"))
@@ -132,8 +133,8 @@ def test_what_if_disturbs_nothing(consult, work):
     assert after == consult("hmm", u=[True, False, True]).value(RAIN)
 
 
-def test_threads_share_a_stated_series(models):
-    kb, plain = educe.loads(models["hmm"] + STATED), educe.loads(models["hmm"])
+def test_threads_share_a_stated_series():
+    kb, plain = educe.loads(MODELS["hmm"] + STATED), educe.loads(MODELS["hmm"])
 
     def run(seed):
         c, readings = kb.consult(), [True, False]
@@ -160,8 +161,8 @@ def test_threads_share_a_stated_series(models):
         ("words", "phones = [t, uw]", "probability(m is tea)"),
     ],
 )
-def test_a_consultation_is_kept(models, tmp_path, kind, facts, query):
-    text = models[kind] + f"define y = {query}\n"
+def test_a_consultation_is_kept(tmp_path, kind, facts, query):
+    text = MODELS[kind] + f"define y = {query}\n"
     (tmp_path / "m.kb").write_text(text)
     c = educe.load(tmp_path / "m.kb").consult()
     c.extend(facts)

@@ -6,6 +6,7 @@ import re
 import pytest
 
 import educe
+from families.temporal.model_texts import MODELS
 
 
 def errors(load, source):
@@ -50,16 +51,16 @@ def errors(load, source):
         ("words", "end iy", "end iy, ^ey", "nothing starts at ey"),
     ],
 )
-def test_a_fault_is_placed(models, kind, old, new, message):
-    text = models[kind].replace(old, new, 1) if old else models[kind] + new
+def test_a_fault_is_placed(kind, old, new, message):
+    text = MODELS[kind].replace(old, new, 1) if old else MODELS[kind] + new
     before = text[: text.index("^")].split("\n")
     (found,) = errors(educe.loads, text.replace("^", ""))
     assert (found.line, found.column) == (len(before), len(before[-1]) + 1)
     assert message in f"{found.message} {found.suggestion}"
 
 
-def test_a_misspelled_reading_draws_a_warning(models):
-    (note,) = educe.loads(models["hmm"].replace("no 0.8", "noo 0.8").replace("no 0.1", "no 0.1, x 0")).notes[-1:]
+def test_a_misspelled_reading_draws_a_warning():
+    (note,) = educe.loads(MODELS["hmm"].replace("no 0.8", "noo 0.8").replace("no 0.1", "no 0.1, x 0")).notes[-1:]
     assert (note.line, note.suggestion) == (6, "Did you mean no?")
 
 
@@ -67,9 +68,9 @@ def test_a_misspelled_reading_draws_a_warning(models):
     ("rows", "line", "message"),
     [("1,a\n1,q", 3, "cannot be q"), ("1,a\n2,a\n1,z", 4, "impossible"), ("1,a\n,a", 3, "empty")],
 )
-def test_faults_in_a_file_to_learn_from(models, tmp_path, rows, line, message):
+def test_faults_in_a_file_to_learn_from(tmp_path, rows, line, message):
     (tmp_path / "runs.csv").write_text("sequence,s\n" + rows)
-    (tmp_path / "m.kb").write_text(models["chain"] + 'learn from "runs.csv"')
+    (tmp_path / "m.kb").write_text(MODELS["chain"] + 'learn from "runs.csv"')
     (found,) = errors(educe.load, tmp_path / "m.kb")
     assert found.line == line and message in found.message
 
@@ -86,11 +87,11 @@ SPARE = ["any", "otherwise", "0", "-1", "1e300", "1e-300", "0.5", '"a b"', '""',
 
 
 @pytest.mark.parametrize("kind", QUERIES)
-def test_a_mangled_model_is_refused_or_runs(models, kind):
+def test_a_mangled_model_is_refused_or_runs(kind):
     rng, loaded = random.Random(kind), 0
-    text = models[kind] + "".join(f"rule r{n}: if known {query} then y{n}\n" for n, query in enumerate(QUERIES[kind]))
+    text = MODELS[kind] + "".join(f"rule r{n}: if known {query} then y{n}\n" for n, query in enumerate(QUERIES[kind]))
     tokens = re.findall(r"->|\d+\.\d+|\w+|\S", text)
-    spare, lines = [*SPARE, *tokens], "".join(models.values()).splitlines()
+    spare, lines = [*SPARE, *tokens], "".join(MODELS.values()).splitlines()
     for _ in range(250):
         mangled = list(tokens)
         at = rng.randrange(len(mangled))

@@ -1,6 +1,4 @@
-"""`time` is a module of Python's own, so what these tests share comes as fixtures and not by import."""
-
-import pytest
+"""Models of time that these tests share."""
 
 import educe
 
@@ -61,12 +59,6 @@ MODELS = {
 }
 
 
-@pytest.fixture
-def models():
-    return MODELS
-
-
-@pytest.fixture
-def consult():
+def consult(kind, more="", /, **facts):
     """Starts a consultation of one of the models, with more text after it."""
-    return lambda kind, more="", **facts: educe.loads(MODELS[kind] + more).consult(facts)
+    return educe.loads(MODELS[kind] + more).consult(facts)

@@ -9,7 +9,7 @@ import educe
 from educe.families.networks.formats import legal_names
 from educe.families.networks.view import sources
 from educe.importers import convert
-from educe.importers.networks import to_text
+from educe.importers.network_writer import to_text
 from educe.language.ir.values import is_node_name
 from educe.models.network import Network, Node, NoisyMax
 from educe.names import fold

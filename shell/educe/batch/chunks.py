@@ -13,7 +13,7 @@ from educe.batch.cells import Array, Coded
 from educe.batch.headings import Place
 from educe.batch.inputs import Input
 from educe.batch.lowering import Lowering, key_of
-from educe.batch.networks import Networks, find_targets
+from educe.batch.models import Models, column_readers
 from educe.batch.values import Names, Numbers, RowByRow, Values, as_numbers, has_value
 from educe.calculus import mamdani_arrays
 from educe.calculus.arithmetic import FAILURES, close, is_number
@@ -46,15 +46,15 @@ class Plan:
                     raise RowByRow
                 self.clauses.setdefault((attribute.slot, key_of(clause.arguments)), []).append(clause)
         parts = (part for clauses in self.clauses.values() for c in clauses for part in (c.premise, *head(c)))
-        self.targets = find_targets(base, walk([*nodes, *parts])) if base.rulebase.models else {}
+        self.readers = column_readers(base.rulebase, walk([*nodes, *parts])) if base.rulebase.models else {}
 
 
 class Chunk:
     def __init__(self, plan: Plan, rows: slice, delicate: Array) -> None:
         self.plan, self.base, self.rows, self.delicate = plan, plan.base, rows, delicate[rows]
         self.beliefs: dict[Place, Belief] = {}
-        self.networks = Networks(self.base, plan.targets, self.belief, self.delicate)
-        self.lowering = Lowering(self.base, self.belief, self.networks.answer, self.delicate)
+        self.models = Models(plan.readers, self.belief, self.base.threshold, self.delicate)
+        self.lowering = Lowering(self.base, self.belief, self.models.answer, self.delicate)
         self.zeros, self.ones = self.lowering.zeros, self.lowering.ones
         for place in plan.clauses:
             self.belief(place)
@@ -62,7 +62,7 @@ class Chunk:
     def release(self) -> None:
         """Free the arrays now, so that the next chunk reuses their memory while it is in the cache."""
         self.beliefs.clear()
-        self.networks.posteriors.clear()
+        self.models.answers.clear()
         self.lowering.leaves.clear()
 
     def belief(self, place: Place) -> Belief:

@@ -10,7 +10,7 @@ the model's hidden attribute, and so is kept up to date like any other. A rule p
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import inf
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -38,9 +38,7 @@ class Question(NamedTuple):
     function: str
     subject: tuple[Any, ...]
     text: str
-    of_value: bool = (
-        False  # its operand is one of the model attribute's `values`, which a variable ranges over
-    )
+    of_value: bool = False  # its operand is one of the model attribute's `values`, which a variable ranges over
 
 
 class Prospect(NamedTuple):
@@ -100,6 +98,23 @@ class Situation(Protocol):
     def account(self, question: Question, *operands: Any) -> Account: ...
 
 
+class Columns(Protocol):
+    """The beliefs in many rows of a batch, as arrays."""
+
+    threshold: float
+    unsure: Any  # the rows to be run again one by one, which a model may add to
+
+    def certain(self, slot: int, codes: Mapping[Any, int]) -> Any:
+        """The code of each row's value, or -1 for none. None unless every value is given for certain."""
+
+    def evidence(self, slot: int) -> Mapping[Any, Any]:
+        """Each value's own CF in each row."""
+
+
+# As `read` and then `answer`, for all rows. An answer is numbers, or a tuple of codes and their values.
+ColumnReader = Callable[[Columns], Callable[[Question], Any]]
+
+
 class Source(Protocol):
     """A family's source inherits from this, for the defaults."""
 
@@ -110,6 +125,10 @@ class Source(Protocol):
     abduces: Mapping[str, Sequence[tuple[int, Any, bool]]] = {}
 
     def read(self, cells: Sequence[Any], threshold: float) -> Situation: ...
+
+    def column_reader(self, questions: Sequence[Question]) -> ColumnReader | None:
+        """None if a batch must put these questions row by row."""
+        return None
 
     def nodes(self) -> Mapping[str, Sequence[str]]:
         """The nodes that its declaration may not spell out, each with its states, for an editor to offer."""

@@ -8,9 +8,9 @@ from pathlib import Path
 from educe.errors import Error, LimitError
 from educe.families.networks.formats import is_network_file, read_network_file
 from educe.files import NETWORK_SUFFIXES, decode, read_bytes
-from educe.importers.fuzzy.controller import Source
+from educe.importers.fuzzy.controller import ControllerFile
 from educe.importers.fuzzy.writer import write
-from educe.importers.networks import to_text
+from educe.importers.network_writer import to_text
 
 __all__ = ["convert"]
 
@@ -33,7 +33,7 @@ def convert(path: Path) -> str:
 def _controller(path: Path, data: bytes) -> str:
     if len(data) > MAX_BYTES:
         raise LimitError(f"{path} is larger than the limit of {MAX_BYTES >> 20} MB for a controller; split it up")
-    source = Source(str(path), decode(data))
+    source = ControllerFile(str(path), decode(data))
     if _format(path, source.text) == ".fis":
         from educe.importers.fuzzy.fis import read
     else:

@@ -59,13 +59,13 @@ class TimePlot(NamedTuple):
         return len(self.tracks[0].values.predicted) if self.tracks else 0
 
 
-class Layout(NamedTuple):
+class Timeline(NamedTuple):
     spans: list[Span]
     tracks: list[Track]
     notes: list[str]
 
 
-def lay_out(plot: TimePlot, most: int) -> Layout:
+def lay_out(plot: TimePlot, most: int) -> Timeline:
     """At most `most` spans of steps, and the first variables or the likeliest states."""
     size = max(1, -(-plot.steps // most))
     spans = [(start, min(start + size, plot.steps)) for start in range(0, plot.steps, size)]
@@ -79,7 +79,7 @@ def lay_out(plot: TimePlot, most: int) -> Layout:
         notes.append(f"{MAX_TRACKS} of {len(tracks)} are drawn.")
         chosen = {track.name for track in ranked[:MAX_TRACKS]}
         tracks = [track for track in tracks if track.name in chosen]
-    return Layout(spans, tracks, notes)
+    return Timeline(spans, tracks, notes)
 
 
 def averaged(course: Course, spans: Sequence[Span]) -> Course:

@@ -12,6 +12,7 @@ from educe.families.causes.source import CauseSource, Sign
 from educe.language.check.models import FamilyChecker, add_model, connect
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
+from educe.language.ir.templates import escaped
 from educe.language.ir.values import admit, constant, spell
 from educe.language.ir.walking import head, walk
 from educe.language.sources import Fault
@@ -52,7 +53,7 @@ class Checker(FamilyChecker):
             if attribute.kind != ir.YES_NO or attribute.labels:
                 faults.append(Fault(node.name.pos, f"a cause is yes/no with no arguments, and {attribute.name} is not"))
             if node.means:
-                attribute.means = str(node.means.value).replace("{", "{{").replace("}", "}}")
+                attribute.means = escaped(str(node.means.value))
             attribute.declared, self.rulebase.names[name] = True, attribute.slot
         self.attribute = add_model(self.rulebase, MODEL, written[0].pos)
         explained = {fold(effect.name.text) for node in self.causes.values() for effect in node.effects}

@@ -17,6 +17,7 @@ from educe.families.networks.tables import TableChecker, find_node, number, outl
 from educe.language.check.models import FamilyChecker, add_model, connect
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
+from educe.language.ir.templates import escaped
 from educe.language.ir.values import constant, is_node_name
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
@@ -276,6 +277,6 @@ class _NetworkChecker:
         yes_no = set(states) == {"yes", "no"}
         attribute = self.rulebase.add(word.text, ir.YES_NO if yes_no else ir.ONE_OF, word.pos)
         attribute.declared, attribute.values = True, () if yes_no else states
-        attribute.ask = (node.label or word.text).rstrip("?").replace("{", "{{").replace("}", "}}") + "?"
+        attribute.ask = escaped((node.label or word.text).rstrip("?")) + "?"
         self.rulebase.names[fold(word.text)] = attribute.slot
         return attribute

@@ -10,6 +10,7 @@ from educe.families.networks.tables import find_node, find_state
 from educe.families.protocol import Question
 from educe.language.check.expressions import Expressions, Typed
 from educe.language.ir import rulebase as ir
+from educe.language.ir.templates import escaped
 from educe.language.registry import OWNERS
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
@@ -147,7 +148,7 @@ class _QueryChecker:
     def _state(self, node: Node, written: syntax.Word | syntax.Variable) -> tuple[State, str]:
         if isinstance(written, syntax.Word):
             state = node.states[find_state(node, written)]
-            return state, state.replace("{", "{{").replace("}", "}}")
+            return state, escaped(state)
         self.operands.append(self.checker.variable(written))
         return len(self.operands) - 1, f"{{{len(self.operands) - 1}}}"
 

@@ -11,9 +11,9 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.calculus.certainty import NOTHING, UNKNOWN, in_doubt
-from educe.families.networks import FAMILY, asking
+from educe.families.networks import FAMILY, asking, rows
 from educe.families.networks.feeds import Feed, Finding
-from educe.families.protocol import Account, Prospect, Question, Source, figure
+from educe.families.protocol import Account, ColumnReader, Prospect, Question, Source, figure
 from educe.models.decisions import Decisions
 from educe.models.events import And, Event, Is, Not, Or
 from educe.models.factors import Impossible
@@ -60,6 +60,11 @@ class NetworkSource(Source):
             if in_doubt(cell) and (states := feed.possible(cell, threshold)):
                 doubts[feed.node] = states
         return NetworkSituation(self, findings, doubts)
+
+    def column_reader(self, questions: Sequence[Question]) -> ColumnReader | None:
+        if self.network.decisions:  # each row has its own policies
+            return None
+        return rows.reader(self.prior.inference, self.feeds, self.values, self.prior.answer, questions)
 
     def nodes(self) -> dict[str, Sequence[str]]:
         return {node.name: node.states for node in self.network.nodes}

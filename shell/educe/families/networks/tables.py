@@ -47,6 +47,13 @@ def number(word: syntax.Word) -> float:
     return word.value
 
 
+def probability(word: syntax.Word) -> float:
+    if not 0 <= (chance := number(word)) <= 1:
+        hint = f"Did you mean {show(chance / 100)}?" if 1 < chance <= 100 else ""
+        raise Fault(word.pos, f"a probability lies between 0 and 1, and {word.text} does not", hint)
+    return chance
+
+
 def _shares(line: syntax.Line) -> syntax.Shares:
     return () if isinstance(line.result, syntax.Word) else line.result
 
@@ -134,14 +141,8 @@ class TableChecker:
             if place in seen:
                 raise Fault(state.pos, f"this row has {state.text} twice", "Remove one.")
             seen.add(place)
-            row[place] = self._chance(share)
+            row[place] = probability(share)
         return _checked_row(self.node, row, line.pos)
-
-    def _chance(self, word: syntax.Word) -> float:
-        if not 0 <= (chance := number(word)) <= 1:
-            hint = f"Did you mean {show(chance / 100)}?" if 1 < chance <= 100 else ""
-            raise Fault(word.pos, f"a probability lies between 0 and 1, and {word.text} does not", hint)
-        return chance
 
     def _table(self) -> Any:
         name, shape = self.written.name, [len(parent.states) for parent in self.parents]
@@ -182,7 +183,7 @@ class TableChecker:
         leak, seen = nothing, set()
         for line in self.written.lines:
             if isinstance(line.result, syntax.Word):
-                row = np.array([chance := self._chance(line.result), 1 - chance])
+                row = np.array([chance := probability(line.result), 1 - chance])
             else:
                 row = self._row(line)
             word, state = line.cells

@@ -10,6 +10,7 @@ from educe.families.protocol import Question
 from educe.families.temporal.source import TimeSource
 from educe.language.check.expressions import Expressions, Typed
 from educe.language.ir import rulebase as ir
+from educe.language.ir.templates import escaped
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
@@ -161,7 +162,7 @@ class _QueryChecker:
             else:
                 states = self.source.states[node]
                 state = states[find_state(Node(node or self.attribute.name, "chance", states), value)]
-                found.append((node, state, state.replace("{", "{{").replace("}", "}}")))
+                found.append((node, state, escaped(state)))
         texts = [text for _, _, text in found]
         wording = (
             f"is {'not ' * negated}{texts[0]}" if len(texts) == 1 else f"{'not ' * negated}in ({', '.join(texts)})"

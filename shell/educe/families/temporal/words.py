@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import Any
 
-from educe.families.networks.tables import number, state_name
+from educe.families.networks.tables import number, probability, state_name
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models import temporal
@@ -83,9 +83,7 @@ def _chances(shares: Any) -> dict[str, float]:
     for state, chance in shares:
         if _state(state) in found:
             raise Fault(state.pos, f"this row has {state.text} twice", "Remove one.")
-        if not 0 <= number(chance) <= 1:
-            raise Fault(chance.pos, f"a probability lies between 0 and 1, and {chance.text} does not")
-        found[_state(state)] = number(chance)
+        found[_state(state)] = probability(chance)
     return found
 
 

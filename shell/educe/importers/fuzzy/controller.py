@@ -18,14 +18,14 @@ _T = TypeVar("_T")
 MAX_FAULTS = 50
 
 
-class Fault(Exception):
+class ControllerError(Exception):
     """Something malformed, or that the rule language cannot express."""
 
     def __init__(self, place: Place, message: str, suggestion: str = "") -> None:
         self.place, self.message, self.suggestion = place, message, suggestion
 
 
-class Source:
+class ControllerFile:
     """A file's text, and the faults found in it so far."""
 
     def __init__(self, file: str, text: str) -> None:
@@ -39,7 +39,7 @@ class Source:
         """Note a fault and carry on after the block, so that one run reports them all."""
         try:
             yield
-        except Fault as fault:
+        except ControllerError as fault:
             line, column = fault.place
             found = Diagnostic(fault.message, self.file, line, column, self.lines[line - 1], fault.suggestion)
             if found not in self._faults:
@@ -57,12 +57,14 @@ def choose(choices: Mapping[str, _T], word: str, what: str, place: Place) -> _T:
     for choice, meaning in choices.items():
         if choice.lower() == word.lower():
             return meaning
-    raise Fault(place, f"cannot import {what} {word or '(left empty)'}", f"educe can import {listed(choices, 'and')}.")
+    raise ControllerError(
+        place, f"cannot import {what} {word or '(left empty)'}", f"educe can import {listed(choices, 'and')}."
+    )
 
 
 def weight_of(number: float, place: Place) -> float:
     if not 0 <= number <= 1:
-        raise Fault(place, f"a rule's weight must lie between 0 and 1, and this is {number:g}")
+        raise ControllerError(place, f"a rule's weight must lie between 0 and 1, and this is {number:g}")
     return number
 
 

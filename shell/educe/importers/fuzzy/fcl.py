@@ -14,12 +14,12 @@ from educe.importers.fuzzy import terms
 from educe.importers.fuzzy.controller import (
     Conclusion,
     Controller,
+    ControllerError,
+    ControllerFile,
     Degree,
-    Fault,
     Is,
     Join,
     Rule,
-    Source,
     Strength,
     Variable,
     Weighted,
@@ -59,7 +59,7 @@ _SETTINGS = {
 _HEDGES = {"not": (1.0, True), "very": (2.0, False), "somewhat": (0.5, False)}
 
 
-def read(source: Source) -> Controller:
+def read(source: ControllerFile) -> Controller:
     blocks = parse(source)
     controller = Controller(", ".join(block.children[0] for block in blocks if block.children[0]))
     fuzzylite = _from_fuzzylite(source, blocks)
@@ -70,7 +70,7 @@ def read(source: Source) -> Controller:
     return controller
 
 
-def _from_fuzzylite(source: Source, blocks: list[Node]) -> bool:
+def _from_fuzzylite(source: ControllerFile, blocks: list[Node]) -> bool:
     """fuzzylite signs its files and has its own names for shapes. It gives some FCL another meaning."""
     shapes = (term.children[1] for block in blocks for term in block.find_data("term"))
     return "fuzzylite" in source.text.lstrip().partition("\n")[0].lower() or any(s in terms.FUZZYLITE for s in shapes)
@@ -80,7 +80,7 @@ def _find(named: Mapping[str, _T], name: Token, missing: str) -> str:
     """The standard ignores case, but the tools do not, so an exact match comes first."""
     matches = [str(name)] if name in named else [key for key in named if key.lower() == name.lower()]
     if len(matches) != 1:
-        raise Fault(place(name), f"{missing} {name}", did_you_mean(name, named))
+        raise ControllerError(place(name), f"{missing} {name}", did_you_mean(name, named))
     return matches[0]
 
 
@@ -96,7 +96,7 @@ def _numbers(pieces: list[Token]) -> list[float]:
 class _Reader:
     """Reads one function block into the controller."""
 
-    def __init__(self, source: Source, controller: Controller, fuzzylite: bool) -> None:
+    def __init__(self, source: ControllerFile, controller: Controller, fuzzylite: bool) -> None:
         self.source, self.controller, self.fuzzylite = source, controller, fuzzylite
         self.variables: dict[str, Variable] = {}
         self.chosen: dict[tuple[Variable, str], str] = {}
@@ -107,7 +107,9 @@ class _Reader:
         for part in parts:
             with self.source.noting():
                 if isinstance(part, Token):
-                    raise Fault(place(part), "cannot import an OPTION block, whose meaning is one product's own")
+                    raise ControllerError(
+                        place(part), "cannot import an OPTION block, whose meaning is one product's own"
+                    )
         nodes = [part for part in parts if not isinstance(part, Token)]
         steps = [(self._declare, {"variables"}), (self._terms, {"fuzzify", "defuzzify"}), (self._rules, {"rule_block"})]
         for step, kinds in steps:
@@ -127,7 +129,7 @@ class _Reader:
             with self.source.noting():
                 if item.data == "assignment":
                     if not declared:
-                        raise Fault(place(item.children[0]), "expected a declaration such as speed : REAL;")
+                        raise ControllerError(place(item.children[0]), "expected a declaration such as speed : REAL;")
                     for variable in declared:
                         self._assign(variable, item, False)
                     continue
@@ -135,9 +137,9 @@ class _Reader:
                 declared = [Variable(str(name), place(name), role) for name in names]
                 for variable in declared:
                     if self.variables.setdefault(variable.name, variable) is not variable:
-                        raise Fault(variable.place, f"{variable.name} is declared twice")
+                        raise ControllerError(variable.place, f"{variable.name} is declared twice")
                     if initial and role != "input":
-                        raise Fault(place(initial), "cannot import an output's initial value", "Use DEFAULT.")
+                        raise ControllerError(place(initial), "cannot import an output's initial value", "Use DEFAULT.")
                     variable.default = initial and float(initial)
                 choose(_REALS | _INTEGERS if role == "input" else _REALS, kind, f"an {role} of type", place(kind))
 
@@ -146,15 +148,15 @@ class _Reader:
         variable, output = self._variable(name), node.data == "defuzzify"
         shapes = variable.concluded if output else variable.read
         if shapes:
-            raise Fault(place(name), f"{name} has a second {node.data.upper()} block")
+            raise ControllerError(place(name), f"{name} has a second {node.data.upper()} block")
         if output and variable.role == "input":
-            raise Fault(place(name), f"{name} is an input, so it cannot have a DEFUZZIFY block")
+            raise ControllerError(place(name), f"{name} is an input, so it cannot have a DEFUZZIFY block")
         for item in items:
             with self.source.noting():
                 key, *pieces = item.children
                 if item.data == "term":
                     if key in shapes:
-                        raise Fault(place(key), f"{name} has two terms called {key}")
+                        raise ControllerError(place(key), f"{name} has two terms called {key}")
                     # A refused term keeps its name, so that the rules that use it draw no second message.
                     shapes[str(key)] = Shape("refused", ())
                     shapes[str(key)] = self._shape(pieces)
@@ -165,7 +167,7 @@ class _Reader:
         for item in node.find_data("setting"):
             word = item.children[-1]
             if word.upper() == "COGS" and any(s.name not in ("singleton", "refused") for s in shapes.values()):
-                raise Fault(place(word), f"COGS is for singletons, and {name} has other terms", "Use COG.")
+                raise ControllerError(place(word), f"COGS is for singletons, and {name} has other terms", "Use COG.")
 
     def _shape(self, pieces: list[Token]) -> Shape:
         first, pattern = pieces[0], _pattern(pieces)
@@ -178,10 +180,12 @@ class _Reader:
             spelling = choose({**dialects[0], **dialects[1]}, word, "the shape", place(first))
         for piece in pieces:
             if piece.type == "NAME":
-                raise Fault(place(piece), f"cannot import a term that moves with the variable {piece}")
+                raise ControllerError(place(piece), f"cannot import a term that moves with the variable {piece}")
         forms = r"(\(n,n\),?)+" if spelling[0] == "points" else r"n(,?n)*|\(n(,?n)*\)"
         if not re.fullmatch(forms + "|n+" * (first.type == "NAME"), pattern):
-            raise Fault(place(first), "expected points such as (0, 1) (4, 0), a number, or a shape and its numbers")
+            raise ControllerError(
+                place(first), "expected points such as (0, 1) (4, 0), a number, or a shape and its numbers"
+            )
         return terms.shape_of(word, spelling, _numbers(pieces), place(first))
 
     def _assign(self, variable: Variable, item: Node, output: bool) -> None:
@@ -189,36 +193,40 @@ class _Reader:
         numbers = _numbers(pieces)
         if key.upper() == "RANGE":
             if _pattern(pieces) not in ("(n..n)", "n..n") or not numbers[0] < numbers[1]:
-                raise Fault(place(pieces[0]), "a range is two numbers, the lower first, such as (0 .. 10)")
+                raise ControllerError(place(pieces[0]), "a range is two numbers, the lower first, such as (0 .. 10)")
             if output or not variable.range:
                 variable.range = numbers[0], numbers[1]
         elif key.upper() == "DEFAULT" and output:
             if any(piece.upper() == "NC" for piece in pieces):
                 hint = "A consultation has no earlier value to keep. Give a number, or leave DEFAULT out."
-                raise Fault(place(pieces[-1]), "cannot import DEFAULT := NC", hint)
+                raise ControllerError(place(pieces[-1]), "cannot import DEFAULT := NC", hint)
             if _pattern(pieces) != "n":
-                raise Fault(place(pieces[0]), "DEFAULT takes a number")
+                raise ControllerError(place(pieces[0]), "DEFAULT takes a number")
             self._choose(variable, "DEFAULT", repr(numbers[0]), key)
             variable.default = None if math.isnan(numbers[0]) else numbers[0]
         else:
-            raise Fault(place(key), f"cannot import the setting {key} here")
+            raise ControllerError(place(key), f"cannot import the setting {key} here")
 
     def _setting(self, item: Node, allowed: tuple[str, ...]) -> str:
         key, *pieces = item.children
         word = " ".join(pieces)
         if key.upper() not in (*allowed, "ENABLED"):
-            raise Fault(place(key), f"cannot import the setting {key} : {word} here")
+            raise ControllerError(place(key), f"cannot import the setting {key} : {word} here")
         if word.upper() in ("", "NONE") and key.upper() != "METHOD":  # fuzzylite's word for an unused operator
             return ""
         if self.fuzzylite and word.upper() in ("COGS", "NSUM"):
-            raise Fault(place(pieces[0]), f"cannot import fuzzylite's {word}, which differs from the standard's")
+            raise ControllerError(
+                place(pieces[0]), f"cannot import fuzzylite's {word}, which differs from the standard's"
+            )
         if word.upper() == "NSUM":
             self.controller.notes.append("NSUM is read as the standard has it: the sum, scaled as a whole.")
         return choose(_SETTINGS[key.upper()], word, key.upper(), place(pieces[0] if pieces else key))
 
     def _choose(self, variable: Variable, key: str, choice: str, token: Token) -> None:
         if self.chosen.setdefault((variable, key), choice) != choice:
-            raise Fault(place(token), f"cannot import two different {key} settings for the output {variable.name}")
+            raise ControllerError(
+                place(token), f"cannot import two different {key} settings for the output {variable.name}"
+            )
         if option := {"ACT": "inference", "ACCU": "aggregation", "METHOD": "defuzzifier"}.get(key):
             setattr(variable, option, choice)
 
@@ -231,7 +239,7 @@ class _Reader:
                 if item.data == "setting" and (choice := self._setting(item, ("AND", "OR", "ACT", "ACCU"))):
                     earlier, _ = settings.setdefault(key.upper(), (choice, key))
                     if earlier != choice:
-                        raise Fault(place(key), f"this block has two different {key} settings")
+                        raise ControllerError(place(key), f"this block has two different {key} settings")
         # The standard pairs the two by De Morgan's law, so that either one implies the other.
         norms = [settings[key][0] for key in ("AND", "OR") if key in settings] or ["minimum"]
         self.norms = {"and": norms[0], "or": norms[-1]}
@@ -267,10 +275,12 @@ class _Reader:
         """The variable, the term, and the hedges from the term outwards."""
         name, *words = node.children
         if not any(words):
-            raise Fault(place(name), f"cannot import {name} on its own", f"Write {name} IS and a term.")
+            raise ControllerError(place(name), f"cannot import {name} on its own", f"Write {name} IS and a term.")
         *hedges, term = words
         if len(hedges) > MAX_HEDGES:
-            raise Fault(place(name), f"this has more than the limit of {MAX_HEDGES} hedges", "Use a term instead.")
+            raise ControllerError(
+                place(name), f"this has more than the limit of {MAX_HEDGES} hedges", "Use a term instead."
+            )
         if self.fuzzylite and term == "any":
             hedges.append(term)
         return (self._variable(name), term, [choose(_HEDGES, word, "the hedge", place(word)) for word in hedges][::-1])
@@ -278,19 +288,25 @@ class _Reader:
     def _conclusion(self, node: Node, strength: Degree) -> Conclusion:
         variable, word, hedges = self._statement(node)
         if not variable.concluded:
-            raise Fault(place(node.children[0]), f"{variable.name} has no DEFUZZIFY block with terms to conclude")
+            raise ControllerError(
+                place(node.children[0]), f"{variable.name} has no DEFUZZIFY block with terms to conclude"
+            )
         term = _find(variable.concluded, word, f"{variable.name} has no term")
         if (variable, term) in self.strengths_read:
             message = f"cannot import a rule that concludes {variable.name} IS {term} after a rule has read it"
-            raise Fault(place(word), message, "In fuzzylite the result depends on their order. Move this rule up.")
+            raise ControllerError(
+                place(word), message, "In fuzzylite the result depends on their order. Move this rule up."
+            )
         try:
             return conclude(variable, term, strength, hedges, self.fuzzylite)
         except ValueError as error:
-            raise Fault(place(word), str(error)) from None
+            raise ControllerError(place(word), str(error)) from None
 
     def _degree(self, node: Node, start: Token, depth: int) -> Degree:
         if depth > MAX_NESTING:
-            raise Fault(place(start), f"this condition nests deeper than the limit of {MAX_NESTING}", "Split the rule.")
+            raise ControllerError(
+                place(start), f"this condition nests deeper than the limit of {MAX_NESTING}", "Split the rule."
+            )
         if node.data == "statement":
             return self._reading(node)
         nodes = [child for child in node.children if not isinstance(child, Token)]

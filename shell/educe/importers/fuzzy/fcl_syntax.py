@@ -9,7 +9,7 @@ from typing import Any, Protocol, cast
 
 from lark import Lark, Token, UnexpectedCharacters, UnexpectedToken
 
-from educe.importers.fuzzy.controller import Fault, Place, Source
+from educe.importers.fuzzy.controller import ControllerError, ControllerFile, Place
 from educe.names import listed
 
 
@@ -36,24 +36,24 @@ def _parser() -> Lark:
     return Lark(files("educe.grammar").joinpath("fcl.lark").read_text("utf-8"), parser="lalr")
 
 
-def parse(source: Source) -> list[Node]:
+def parse(source: ControllerFile) -> list[Node]:
     """The file's function blocks."""
     with source.noting():
         try:
             return cast(list[Node], _parser().parse(source.text).children)
         except UnexpectedCharacters as error:
-            raise Fault((error.line, error.column), f"FCL has no use for {error.char} here") from None
+            raise ControllerError((error.line, error.column), f"FCL has no use for {error.char} here") from None
         except UnexpectedToken as error:
             raise _unexpected(error) from None
     source.check()
     return []
 
 
-def _unexpected(error: UnexpectedToken) -> Fault:
+def _unexpected(error: UnexpectedToken) -> ControllerError:
     expected = set(error.accepts or error.expected) - {"SYMBOL", "OPTIONS"}
     if "SEMICOLON" in expected and error.token in (":", ":="):
-        return Fault(place(error.token), "a semicolon is missing before this statement")
+        return ControllerError(place(error.token), "a semicolon is missing before this statement")
     words = sorted(_WORDS.get(name) or _parser().get_terminal(name).pattern.value for name in expected)
     if error.token.type == "$END":
-        return Fault(place(error.token), "the file ends too early", f"Expected {listed(words)}.")
-    return Fault(place(error.token), f"did not expect {error.token[:40]} here", f"Expected {listed(words)}.")
+        return ControllerError(place(error.token), "the file ends too early", f"Expected {listed(words)}.")
+    return ControllerError(place(error.token), f"did not expect {error.token[:40]} here", f"Expected {listed(words)}.")

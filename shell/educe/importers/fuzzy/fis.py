@@ -12,13 +12,13 @@ from educe.importers.fuzzy import terms
 from educe.importers.fuzzy.controller import (
     Conclusion,
     Controller,
+    ControllerError,
+    ControllerFile,
     Degree,
-    Fault,
     Is,
     Join,
     Place,
     Rule,
-    Source,
     Variable,
     Weighted,
     choose,
@@ -81,7 +81,7 @@ class _Entry(NamedTuple):
 
     def number(self) -> float:
         if not _NUMBER.fullmatch(self.text):
-            raise Fault(self.place, f"expected a number, but found {self.text or 'nothing'}")
+            raise ControllerError(self.place, f"expected a number, but found {self.text or 'nothing'}")
         return float(self.text)
 
 
@@ -94,29 +94,31 @@ class _Section:
 
     def take(self, key: str) -> _Entry:
         if key.lower() not in self.entries:
-            raise Fault(self.place, f"{self.title} has no {key}")
+            raise ControllerError(self.place, f"{self.title} has no {key}")
         return self.entries.pop(key.lower())
 
     def take_count(self, key: str, found: int) -> None:
         """A count is optional, but a wrong one means that part of the file is lost."""
         entry = self.entries.pop(key.lower(), None)
         if entry and entry.number() != found:
-            raise Fault(entry.place, f"{key} is {entry.text}, but there {'is' if found == 1 else 'are'} {found}")
+            raise ControllerError(
+                entry.place, f"{key} is {entry.text}, but there {'is' if found == 1 else 'are'} {found}"
+            )
 
-    def refuse_the_rest(self, source: Source) -> None:
+    def refuse_the_rest(self, source: ControllerFile) -> None:
         for key, entry in self.entries.items():
             with source.noting():
                 if key not in _IGNORED and _NEUTRAL.get(key) != entry.word:
-                    raise Fault((entry.place[0], 1), f"cannot import the setting {entry.key}={entry.text}")
+                    raise ControllerError((entry.place[0], 1), f"cannot import the setting {entry.key}={entry.text}")
 
 
-def read(source: Source) -> Controller:
+def read(source: ControllerFile) -> Controller:
     sections = _sections(source)
     source.check()
     return _Reader(source, sections).read()
 
 
-def _sections(source: Source) -> dict[str, _Section]:
+def _sections(source: ControllerFile) -> dict[str, _Section]:
     sections: dict[str, _Section] = {}
     section = None
     for line in _lines(source):
@@ -124,24 +126,24 @@ def _sections(source: Source) -> dict[str, _Section]:
             if found := _SECTION.fullmatch(line.text):
                 section = _Section(line.text, line.place)
                 if sections.setdefault("".join(found[1].lower().split()), section) is not section:
-                    raise Fault(line.place, f"there is a second {line.text}")
+                    raise ControllerError(line.place, f"there is a second {line.text}")
             elif section is None:
-                raise Fault(line.place, "expected [System]", "A comment starts with % or #.")
+                raise ControllerError(line.place, "expected [System]", "A comment starts with % or #.")
             elif section is sections.get("rules"):
                 section.rows.append(line)
             elif found := re.fullmatch(r"(\w+)\s*=(.*)", line.text):
                 if found[1].lower() in section.entries:
-                    raise Fault(line.place, f"{section.title} gives {found[1]} twice")
+                    raise ControllerError(line.place, f"{section.title} gives {found[1]} twice")
                 section.entries[found[1].lower()] = line.part(found, 2)._replace(key=found[1])
             else:
-                raise Fault(line.place, "expected KEY=VALUE, [InputN], [OutputN] or [Rules]")
+                raise ControllerError(line.place, "expected KEY=VALUE, [InputN], [OutputN] or [Rules]")
     with source.noting():
         if "system" not in sections:
-            raise Fault((1, 1), "the file has no [System] section")
+            raise ControllerError((1, 1), "the file has no [System] section")
     return sections
 
 
-def _lines(source: Source) -> Iterator[_Entry]:
+def _lines(source: ControllerFile) -> Iterator[_Entry]:
     for number, line in enumerate(source.lines, 1):
         found = _CODE.match(line)
         if found and found[0].strip():
@@ -149,7 +151,7 @@ def _lines(source: Source) -> Iterator[_Entry]:
 
 
 class _Reader:
-    def __init__(self, source: Source, sections: dict[str, _Section]) -> None:
+    def __init__(self, source: ControllerFile, sections: dict[str, _Section]) -> None:
         self.source, self.sections, self.system = source, sections, sections["system"]
         self.fuzzylite = any("fuzzylite" in line.lower() for line in source.lines[: self.system.place[0]])
         self.names: dict[Variable, list[str]] = {}  # each variable's terms, in the order that rules count them
@@ -192,7 +194,7 @@ class _Reader:
         for number in range(1, count + 1):
             with self.source.noting():
                 if not (section := self.sections.get(f"{kind.lower()}{number}")):
-                    raise Fault(self.system.place, f"the file has no [{kind}{number}]")
+                    raise ControllerError(self.system.place, f"the file has no [{kind}{number}]")
                 variables.append(self._variable(section, kind.lower()))
         return variables
 
@@ -201,7 +203,7 @@ class _Reader:
         entry = section.take("Range")
         ends = [item.number() for item in entry.items()]
         if len(ends) != 2 or not ends[0] < ends[1]:
-            raise Fault(entry.place, "a range is two numbers, the lower first, such as [0 10]")
+            raise ControllerError(entry.place, "a range is two numbers, the lower first, such as [0 10]")
         variable.range = ends[0], ends[1]
         if role == "output" and "default" in section.entries:
             default = section.take("Default").number()
@@ -218,7 +220,7 @@ class _Reader:
     def _term(self, variable: Variable, entry: _Entry) -> None:
         found = _TERM.fullmatch(entry.text)
         if not found:
-            raise Fault(entry.place, "expected a term such as 'low':'trimf',[0 1 2]")
+            raise ControllerError(entry.place, "expected a term such as 'low':'trimf',[0 1 2]")
         kind = entry.part(found, 3)
         spelling = choose(terms.FIS, kind.text, "the shape", kind.place)
         numbers = [item.number() for item in entry.part(found, 4).items()]
@@ -232,17 +234,17 @@ class _Reader:
     def _rule(self, row: _Entry) -> list[Conclusion]:
         found = _RULE.fullmatch(row.text)
         if not found:
-            raise Fault(row.place, "expected a rule such as 1 2, 3 (1) : 1")
+            raise ControllerError(row.place, "expected a rule such as 1 2, 3 (1) : 1")
         reads = list(self._statements(row.part(found, 1), self.inputs, "input"))
         concludes = list(self._statements(row.part(found, 2), self.outputs, "output"))
         if not reads or not concludes:
             hint = "A .fis file has no way to say that a rule reads an output. Import the controller as FCL."
             missing = "conclusion" if reads else "condition"
-            raise Fault(row.place, f"cannot import a rule with no {missing}", "" if reads else hint)
+            raise ControllerError(row.place, f"cannot import a rule with no {missing}", "" if reads else hint)
         weight, joiner = row.part(found, 3), row.part(found, 4)
         word = {1.0: "and", 2.0: "or"}.get(joiner.number())
         if word is None:
-            raise Fault(joiner.place, "a rule ends in 1 for and, or 2 for or")
+            raise ControllerError(joiner.place, "a rule ends in 1 for and, or 2 for or")
         parts = [hedge(*read) for read in reads]
         premise = Join(word, self.norms[word], parts) if len(parts) > 1 else parts[0]
         strength: Degree = Weighted(premise, weight_of(weight.number(), weight.place))
@@ -256,14 +258,16 @@ class _Reader:
         """A code is a term's number, negative for `not`. Its fraction is a tenth of a hedge's power."""
         items = entry.items()
         if len(items) != len(variables):
-            raise Fault(entry.place, f"expected one number for each {role}: {len(variables)}, not {len(items)}")
+            raise ControllerError(
+                entry.place, f"expected one number for each {role}: {len(variables)}, not {len(items)}"
+            )
         for item, variable in zip(items, variables, strict=True):
             code, names = item.number(), self.names[variable]
             if code == 0:
                 continue
             if not 1 <= abs(code) < len(names) + 1:
-                raise Fault(item.place, f"{variable.name} has no term number {item.text.lstrip('-')}")
+                raise ControllerError(item.place, f"{variable.name} has no term number {item.text.lstrip('-')}")
             power = round(abs(code) % 1 * 100) / 10 or 1.0
             if self.fuzzylite and (name := {3.0: "extremely", 0.1: "seldom", 9.9: "any"}.get(power)):
-                raise Fault(item.place, f"cannot import fuzzylite's hedge {name}")
+                raise ControllerError(item.place, f"cannot import fuzzylite's hedge {name}")
             yield Is(variable, names[int(abs(code)) - 1]), power, code < 0

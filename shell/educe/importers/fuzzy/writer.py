@@ -12,12 +12,12 @@ from educe.calculus.shapes import Shape, spell
 from educe.importers.fuzzy.controller import (
     Conclusion,
     Controller,
+    ControllerError,
+    ControllerFile,
     Degree,
-    Fault,
     Is,
     Join,
     Rule,
-    Source,
     Strength,
     Variable,
     Weighted,
@@ -29,10 +29,10 @@ from educe.importers.fuzzy.wording import Names, Wording, quoted
 _WIDTH = 100
 
 
-def write(controller: Controller, source: Source) -> str:
+def write(controller: Controller, source: ControllerFile) -> str:
     with source.noting():
         if not controller.rules:
-            raise Fault((1, 1), "the controller has no rules")
+            raise ControllerError((1, 1), "the controller has no rules")
         _check_order(controller.rules)
     source.check()
     text = _Writer(controller, source).write()
@@ -54,7 +54,7 @@ def _check_order(rules: list[Rule]) -> None:
     except CycleError as error:
         loop = error.args[1]
         path = " -> ".join(variable.name for variable in loop)
-        raise Fault(reads[loop[1]][loop[0]].place, f"cannot import a feedback loop: {path}") from None
+        raise ControllerError(reads[loop[1]][loop[0]].place, f"cannot import a feedback loop: {path}") from None
 
 
 def _range(variable: Variable) -> tuple[float, float]:
@@ -66,7 +66,7 @@ def _range(variable: Variable) -> tuple[float, float]:
 
 
 class _Writer:
-    def __init__(self, controller: Controller, source: Source) -> None:
+    def __init__(self, controller: Controller, source: ControllerFile) -> None:
         self.controller, self.source = controller, source
         self.notes = list(controller.notes)
         self.words = Wording()
@@ -93,7 +93,7 @@ class _Writer:
                 try:
                     rules += self._rule(rule)
                 except ValueError as error:
-                    raise Fault(rule.place, str(error)) from None
+                    raise ControllerError(rule.place, str(error)) from None
         goals = [self.words.variables[variable] for variable in variables if variable.role == "output"]
         paragraphs += [rules, self.links, [f"goal {', '.join(goals)}"] if goals else []]
         path = Path(self.source.file)
@@ -114,14 +114,16 @@ class _Writer:
         if variable.default is None:
             return []
         if not math.isfinite(variable.default):
-            raise Fault(variable.place, f"cannot import {variable.default} as the default of {variable.name}")
+            raise ControllerError(variable.place, f"cannot import {variable.default} as the default of {variable.name}")
         return [f"  default {spell(variable.default)}"]
 
     def _input(self, variable: Variable) -> Iterator[str]:
         # It has no range, because a controller goes on working when a measurement leaves the expected one.
         name = self.words.variables[variable]
         if variable.role != "input":
-            raise Fault(variable.place, f"the {variable.role} {variable.name} has no terms for rules to conclude")
+            raise ControllerError(
+                variable.place, f"the {variable.role} {variable.name} has no terms for rules to conclude"
+            )
         yield f"attribute {name}: number"
         ends = [end for end in variable.range or () if math.isfinite(end)]
         expected = f" (usually {spell(ends[0])} to {spell(ends[1])})" if len(ends) == 2 else ""
@@ -135,7 +137,7 @@ class _Writer:
         try:
             Output(low, high, variable.concluded, variable.inference, variable.aggregation, variable.defuzzifier)
         except ValueError as error:
-            raise Fault(variable.place, f"cannot import the output {variable.name}: {error}") from None
+            raise ControllerError(variable.place, f"cannot import the output {variable.name}: {error}") from None
         if (low, high) != variable.range:
             self.notes.append(f"The file gives {name} no range, so it has the range that its terms cover.")
         outside = variable.default is not None and not low <= variable.default <= high

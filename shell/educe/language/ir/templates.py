@@ -22,3 +22,8 @@ def pieces(text: str) -> list[str]:
             plain = []
         start = hole.end()
     return [*found, "".join(plain) + text[start:]]
+
+
+def escaped(text: str) -> str:
+    """A template that gives just this text."""
+    return text.replace("{", "{{").replace("}", "}}")

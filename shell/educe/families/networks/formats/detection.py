@@ -12,8 +12,9 @@ from typing import NamedTuple
 from educe.errors import Diagnostic, LimitError, LoadError
 from educe.families.networks.formats import bif, hugin, markup, xdsl, xmlbif
 from educe.families.networks.formats.draft import Draft
-from educe.families.networks.formats.text import Fault, diagnostic, unsupported
+from educe.families.networks.formats.text import diagnostic, unsupported
 from educe.files import decode, plain_lines, read_all
+from educe.language.sources import Fault
 from educe.models.network import Network
 
 _GZIP = b"\x1f\x8b"
@@ -49,7 +50,7 @@ def read_network_file(path: Path, data: bytes) -> NetworkFile:
         _read(text, draft)
         network = draft.finish()
     except Fault as fault:
-        raise LoadError([diagnostic(str(path), text, fault.at, fault.message, fault.suggestion)]) from None
+        raise LoadError([diagnostic(str(path), text, fault.pos, fault.message, fault.suggestion)]) from None
     return NetworkFile(network, [diagnostic(str(path), text, at, note) for note, at in draft.notes.items()])
 
 

@@ -8,7 +8,8 @@ from itertools import islice
 
 import numpy as np
 
-from educe.families.networks.formats.text import MAX_WORDING, SMALLER, Fault, Span, unsupported, within_limit
+from educe.families.networks.formats.text import MAX_WORDING, SMALLER, Span, unsupported, within_limit
+from educe.language.sources import Fault
 from educe.models.network import Array, ModelError, Network, Node, NoisyMax
 
 MAX_NODES = 20_000

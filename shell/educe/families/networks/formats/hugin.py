@@ -12,7 +12,8 @@ import numpy as np
 
 from educe.families.networks.formats.draft import MAX_NAMES, MAX_NODES, Draft, names
 from educe.families.networks.formats.scanner import STRING, Scanner, unquoted
-from educe.families.networks.formats.text import Fault, Span, unsupported, within_limit
+from educe.families.networks.formats.text import Span, unsupported, within_limit
+from educe.language.sources import Fault
 from educe.models.network import Array
 
 _COMMENT = r"%[^\n]*"

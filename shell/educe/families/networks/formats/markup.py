@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 from xml.parsers import expat
 
-from educe.families.networks.formats.text import MAX_WORDING, Fault, Span, unsupported, within_limit
+from educe.families.networks.formats.text import MAX_WORDING, Span, unsupported, within_limit
+from educe.language.sources import Fault
 
 MAX_ELEMENTS = 500_000
 MAX_DEPTH = 100

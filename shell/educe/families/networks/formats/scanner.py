@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import re
 
-from educe.families.networks.formats.text import Fault, Span
+from educe.families.networks.formats.text import Span
+from educe.language.sources import Fault
 
 STRING = r'"(?:[^"\\]++|\\[\s\S])*+"'
 

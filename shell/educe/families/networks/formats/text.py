@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from educe.errors import Diagnostic
+from educe.language.sources import Fault
 from educe.models.network import Array
 
 MAX_WORDING = 100_000  # characters in a name, a label or a property
@@ -20,13 +21,6 @@ _ITEM = re.compile(r"[^\s,()]+")
 _SEPARATORS = str.maketrans(",()", "   ")
 _NOT_NUMERIC = re.compile(r"[^0-9eE.+\-\s]")
 _NUMBER = re.compile(r"[-+]?(?:[0-9]++\.?[0-9]*+|\.[0-9]++)(?:[eE][-+]?[0-9]++)?")
-
-
-class Fault(Exception):
-    """Something malformed, past a limit, or that a network here cannot express."""
-
-    def __init__(self, at: int, message: str, suggestion: str = "") -> None:
-        self.at, self.message, self.suggestion = at, message, suggestion
 
 
 def unsupported(at: int, feature: str, suggestion: str = "") -> Fault:

@@ -2,13 +2,18 @@
 
 It is two-valued and monotone. The joins and arithmetic are the engine's own, run on a scratch store in
 which each such attribute lists all that it could be under any assumptions.
+
+    assumable ok(?x)
+    rule r: if ok(lamp) and powered then lit      with `powered` believed, the label of `lit` is {ok(lamp)}
+    tell not lit                                  {ok(lamp)} is now a nogood, and so a diagnosis
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import product
-from typing import Any
+from typing import Any, assert_never
 
 from educe.calculus.arithmetic import FAILURES, equal, sort_key
 from educe.calculus.certainty import YES, certainty, evidence
@@ -17,6 +22,7 @@ from educe.errors import Error, LimitError
 from educe.language.check.assumptions import check_supposable
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, binders, yields
+from educe.language.ir.folding import Fold
 from educe.language.ir.walking import conjuncts, head, mentioned, negate, own_variables, walk
 from educe.language.sources import Fault
 from educe.limits import limit_setting
@@ -38,11 +44,8 @@ class Suppositions:
 
     def __init__(self, engine: Engine, query: ir.Condition | None, name: Callable[[int, ir.Key], str]) -> None:
         self.program, self.real, self.query, self.name = engine.program, engine.store, query, name
-        self.attributes, self.parts, self.threshold = (
-            self.program.attributes,
-            self.program.parts,
-            self.program.threshold,
-        )
+        self.attributes, self.parts = self.program.attributes, self.program.parts
+        self.threshold = self.program.threshold
         self.atms = ATMS()
         self.values: dict[Atom, list[Any]] = {}  # that each atom could have
         self.assumed: set[Atom] = set()
@@ -125,17 +128,22 @@ class Suppositions:
         return self.atms.any_of([self._label(condition, bound) for bound in list(found)])
 
     def _label(self, node: ir.Condition, bound: Bound) -> Label:
-        atms = self.atms
         if not self._supposed(node):
-            return ALWAYS if self.parts.cf(self.store, node, bound) > self.threshold else NEVER
+            return self._as_believed(node, bound)
+
+        def unopposed(node: ir.Unless) -> Label:
+            return self._as_believed(ir.Unless(ir.ALWAYS, node.exception), bound)
+
+        return Fold(partial(self._leaf, bound), self.atms.all_of, self.atms.at_least, unopposed).of(node)
+
+    def _as_believed(self, node: ir.Condition, bound: Bound) -> Label:
+        return ALWAYS if self.parts.cf(self.store, node, bound) > self.threshold else NEVER
+
+    def _leaf(self, bound: Bound, node: ir.Leaf) -> Label:
+        atms = self.atms
         match node:
-            case ir.All(items):
-                return atms.all_of([self._label(item, bound) for item in items])
-            case ir.AtLeast(least, items):
-                return atms.at_least(least, [self._label(item, bound) for item in items])
-            case ir.Unless(condition):
-                stands = self.parts.cf(self.store, ir.Unless(ir.ALWAYS, node.exception), bound)
-                return self._label(condition, bound) if stands else NEVER
+            case _ if not self._supposed(node):
+                return self._as_believed(node, bound)
             case ir.Literal(_, _, value, negated):
                 atom, wanted = self._atom(node, bound), self.parts.value(self.store, value, bound)[0] if value else YES
                 same = {known: equal(known, wanted) for known in self.values.get(atom, ())}
@@ -146,8 +154,9 @@ class Suppositions:
                 return atms.any_of([self._label(side, bound) for side in (subject, negate(subject))])
             case ir.Stored():
                 return ALWAYS
-        worlds = self._worlds([node], bound)
-        return atms.any_of([label for label in worlds if self.parts.cf(self.store, node, bound) > self.threshold])
+            case ir.Known() | ir.Comparison() | ir.Fuzzy() | ir.Degree() | ir.Undecided() | ir.Consistent():
+                return atms.any_of([label for label in self._worlds([node], bound) if self._as_believed(node, bound)])
+        assert_never(node)
 
     def _worlds(self, nodes: Sequence[ir.Node], bound: Bound) -> Iterator[Label]:
         """Put each consistent choice of the values that expressions read in the store in turn, and give its label."""

@@ -2,20 +2,26 @@
 
 Here rules are implications, `never` is a constraint, and `not` is classical. What is given is fixed, and
 all that is not minimised may vary. Numbers, aggregates and the like keep the values that they have now.
+The rules are ground into propositional clauses, with a new variable for each connective (Tseitin, 1968).
+
+    rule r: if bird and not abnormal then flies     the clause: not bird, or abnormal, or flies
+    circumscribed(flies, abnormal)                  yes, given `bird`: no minimal model has `abnormal`
 """
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import partial
 from itertools import combinations, product
 from math import comb
-from typing import Any
+from typing import Any, assert_never
 
 from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import YES, certainty
 from educe.errors import Error, LimitError
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
+from educe.language.ir.folding import Fold
 from educe.language.ir.walking import negate, own_variables, substitute, walk
 from educe.limits import limit_setting
 from educe.tms.jtms import Engine
@@ -114,7 +120,7 @@ class _Theory:
             self.count = self.atoms[name] = self.count + 1
         return self.atoms[name]
 
-    def _all(self, literals: Sequence[int]) -> int:
+    def _all(self, literals: Iterable[int]) -> int:
         items = list(dict.fromkeys(each for each in literals if each != self.true))
         if -self.true in items or len(items) < 2:
             return -self.true if -self.true in items else items[0] if items else self.true
@@ -125,22 +131,22 @@ class _Theory:
     def _any(self, literals: Sequence[int]) -> int:
         return -self._all([-each for each in literals])
 
+    def _at_least(self, least: int, literals: Iterable[int]) -> int:
+        items = list(literals)
+        self._spend(comb(len(items), least))
+        return self._any([self._all(some) for some in combinations(items, least)])
+
     def some(self, node: ir.Condition, bound: Bound) -> int:
         return self._any([self.literal(node, each) for each in self._instances(node, bound)])
 
     def literal(self, node: ir.Condition, bound: Bound) -> int:
         """A literal that is true just when the condition is."""
+        fold = Fold(partial(self._leaf, bound), self._all, self._at_least, lambda n: -self.some(n.exception, bound))
+        return fold.of(node)
+
+    def _leaf(self, bound: Bound, node: ir.Leaf) -> int:
         parts = self.program.parts
         match node:
-            case ir.All(items):
-                return self._all([self.literal(item, bound) for item in items])
-            case ir.AtLeast(least, items):
-                self._spend(comb(len(items), least))
-                return self._any(
-                    [self._all(some) for some in combinations([self.literal(i, bound) for i in items], least)]
-                )
-            case ir.Unless(condition, exception):
-                return self._all([self.literal(condition, bound), -self.some(exception, bound)])
             case ir.Consistent(literal, negated):
                 return -self.true if negated else self.literal(literal, bound)
             case ir.Stored():
@@ -153,7 +159,12 @@ class _Theory:
                 key = ir.pack(parts.arguments(self.store, arguments, bound))
                 atom = self._atom(slot, key, parts.value(self.store, value, bound)[0] if value else YES)
                 return -atom if negated else atom
-        cf = parts.cf(self.store, node, bound)
+            case ir.Literal() | ir.Comparison() | ir.Fuzzy() | ir.Degree() | ir.Known() | ir.Undecided():
+                return self._as_believed(node, bound)
+        assert_never(node)
+
+    def _as_believed(self, node: ir.Leaf, bound: Bound) -> int:
+        cf = self.program.parts.cf(self.store, node, bound)
         if abs(cf) > self.program.threshold or (
             type(node) is ir.Literal and self.attributes[node.slot].role == ir.ENTITY
         ):

@@ -7,12 +7,15 @@ outward from a belief, a layer at a time, until the beliefs that need no loop pr
 from __future__ import annotations
 
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
+from functools import partial
+from itertools import chain
 
 from educe.calculus.certainty import detail_of, weigh
 from educe.compiler.parts import Firing
 from educe.compiler.program import Program
 from educe.language.ir import rulebase as ir
+from educe.language.ir.folding import Fold
 from educe.tms.store import Store
 
 Atom = tuple[int, ir.Key]
@@ -39,7 +42,7 @@ class Grounding:
                     strongest[atom] = self._strongest(atom)
                     ready.append(atom)
                     for clause, firing in strongest[atom]:
-                        for needed in self._needs(clause.premise, firing, clause.slot):
+                        for needed in self._needs(clause, firing):
                             if needed not in self.chosen and self._stands_alone(needed):
                                 self.order[needed], self.chosen[needed] = len(self.order), None
                                 ready += watchers.pop(needed, ())
@@ -73,34 +76,31 @@ class Grounding:
     def in_loop(self, slot: int, head: int) -> bool:
         return slot in self.program.procedure(head).loop and self.program.procedure(slot).recursive
 
-    def _atom(self, literal: ir.Literal, firing: Firing) -> Atom:
-        return literal.slot, ir.pack(self.program.parts.arguments(self.store, literal.arguments, firing.bound))
+    def _looping(self, node: ir.Leaf, clause: ir.Clause, firing: Firing) -> Atom | None:
+        """The belief that a leaf reads from the clause's own loop. Only a literal can read one there."""
+        if type(node) is not ir.Literal or not self.in_loop(node.slot, clause.slot):
+            return None
+        return node.slot, ir.pack(self.program.parts.arguments(self.store, node.arguments, firing.bound))
 
-    def _needs(self, node: ir.Condition, firing: Firing, head: int) -> Iterator[Atom]:
-        if type(node) is ir.Literal and self.in_loop(node.slot, head):
-            if self.store.get(*self._atom(node, firing)) > self.program.threshold:
-                yield self._atom(node, firing)
-        elif isinstance(node, ir.All | ir.AtLeast | ir.Unless):
-            for item in [node.condition] if isinstance(node, ir.Unless) else node.items:
-                yield from self._needs(item, firing, head)
+    def _needs(self, clause: ir.Clause, firing: Firing) -> Iterable[Atom]:
+        """The beliefs of the loop that the premise may rest on."""
+
+        def leaf(node: ir.Leaf) -> Iterator[Atom]:
+            atom = self._looping(node, clause, firing)
+            if atom and self.store.get(*atom) > self.program.threshold:
+                yield atom
+
+        fold = Fold[Iterable[Atom]](leaf, chain.from_iterable, lambda _, needs: chain(*needs), lambda node: ())
+        return fold.of(clause.premise)
 
     def _proved(self, clause: ir.Clause, firing: Firing) -> bool:
-        parts, store = self.program.parts, self.store
-        level = parts.cf(store, clause.premise, firing.bound)
+        """Whether the premise keeps its CF when, of the loop, only the beliefs proved so far count."""
+        cf = partial(self.program.parts.cf, self.store, bound=firing.bound)
+        level = cf(clause.premise)
 
-        def holds(node: ir.Condition) -> bool:
-            if type(node) is ir.All:
-                return all(map(holds, node.items))
-            if type(node) is ir.AtLeast:
-                return sum(map(holds, node.items)) >= node.least
-            if parts.cf(store, node, firing.bound) < level:
-                return False
-            if type(node) is ir.Unless:
-                return holds(node.condition)
-            return (
-                type(node) is not ir.Literal
-                or not self.in_loop(node.slot, clause.slot)
-                or self._atom(node, firing) in self.chosen
-            )
+        def leaf(node: ir.Leaf) -> bool:
+            return cf(node) >= level and (not (atom := self._looping(node, clause, firing)) or atom in self.chosen)
 
-        return holds(clause.premise)
+        return Fold(leaf, all, lambda least, held: sum(held) >= least, lambda node: cf(node) >= level).of(
+            clause.premise
+        )

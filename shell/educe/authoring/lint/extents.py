@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 from math import inf, isnan
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from educe.authoring.lint import spans
 from educe.authoring.lint.spans import Span
@@ -37,7 +37,7 @@ _OF_FUNCTION = {
 }
 
 
-def extent(node: ir.Node, of_read: Callable[[ir.Read], Extent]) -> Extent:
+def extent(node: ir.Expression, of_read: Callable[[ir.Read], Extent]) -> Extent:
     match node:
         case ir.Constant(value) if is_number(value):
             return Extent(value, value, value % 1 == 0)
@@ -54,7 +54,9 @@ def extent(node: ir.Node, of_read: Callable[[ir.Read], Extent]) -> Extent:
             return _OF_FUNCTION.get(function, ANY)
         case ir.Query(_, question):
             return _OF_FUNCTION.get(question.function, ANY)
-    return ANY
+        case ir.Constant() | ir.Variable() | ir.Call() | ir.Members() | ir.Points() | ir.Report():
+            return ANY
+    assert_never(node)
 
 
 def _call(function: str, operands: list[Extent]) -> Extent:

@@ -2,12 +2,15 @@
 
 A formula is true where its condition is believed, provided that each answer is definite: one value, with
 certainty, or unknown. What it cannot see into becomes a subject of its own, free to be yes or no.
+
+    age > 65 and not smoker     every(age lies in (65, inf), smoker lies in {no})
+    a unless b                  every(a lies in {yes}, b lies in {no, unknown})
 """
 
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, assert_never
 
 from educe.authoring.lint import spans
 from educe.authoring.lint.extents import extent
@@ -17,6 +20,7 @@ from educe.authoring.lint.spans import Span
 from educe.authoring.lint.terms import above
 from educe.calculus.arithmetic import FAILURES, comparison
 from educe.language.ir import rulebase as ir
+from educe.language.ir.folding import Fold
 from educe.language.ir.walking import head, mentioned, negate, own_variables, substitute, walk
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
@@ -45,6 +49,9 @@ class Logic:
     def __init__(self, reach: Reach, level: float | None, definite: bool = False) -> None:
         self.reach, self.attributes, self.level, self.definite = reach, reach.attributes, level, definite
         self._subjects: dict[Any, Subject] = {}
+        self.believed = Fold(self._believed, every, some, self._unopposed).of
+        # For a rule that concludes a fuzzy term, any CF above 0 counts.
+        self.strength = Fold(self._supported, every, some, self._unopposed).of
 
     def subject(self, node: ir.Node) -> Subject:
         # Nodes of different types can be equal as tuples.
@@ -76,14 +83,8 @@ class Logic:
     def _is_loose(self, slot: int) -> bool:
         return self.reach.bounds[slot].several and not self.definite
 
-    def believed(self, node: ir.Condition) -> Formula:
+    def _believed(self, node: ir.Leaf) -> Formula:
         match node:
-            case ir.All(items):
-                return every(map(self.believed, items))
-            case ir.AtLeast(least, items):
-                return some(least, map(self.believed, items))
-            case ir.Unless(condition, exception):
-                return every([self.believed(condition), deny(self._exception(exception))])
             case ir.Known(subject, negated):
                 return deny(self._known(subject)) if negated else self._known(subject)
             case _ if self.reach.highest(node) <= self.reach.threshold:
@@ -97,22 +98,19 @@ class Logic:
             case ir.Consistent(literal) if assumed_value(self.attributes[literal.slot]) is None:
                 opposed = FALSE if self.attributes[literal.slot].closed else self.believed(negate(literal))
                 return FALSE if node.negated else every([self._taken_whole(node), deny(opposed)])
-        return self._taken_whole(node)
+            case ir.Consistent() | ir.Degree() | ir.Undecided() | ir.Stored():
+                return self._taken_whole(node)
+        assert_never(node)
 
-    def strength(self, node: ir.Condition) -> Formula:
-        """As `believed`, for a rule that concludes a fuzzy term, where any CF above 0 counts."""
-        match node:
-            case ir.All(items):
-                return every(map(self.strength, items))
-            case ir.AtLeast(least, items):
-                return some(least, map(self.strength, items))
-            case ir.Unless(condition):
-                return every([self.strength(condition), self.believed(node._replace(condition=ir.ALWAYS))])
-            case ir.Fuzzy(read, term) if self.level == self.reach.threshold:
-                return self.lies_in(read, above(self.attributes[read.slot].terms[term.name], term, 0.0))
-            case ir.Literal(slot) if self.reach.bounds[slot].graded and not self.definite:
-                return self._taken_whole(ir.All((node,))) if self.reach.highest(node) else FALSE
-        return self.believed(node)
+    def _supported(self, node: ir.Leaf) -> Formula:
+        if type(node) is ir.Fuzzy and self.level == self.reach.threshold:
+            return self.lies_in(node.read, above(self.attributes[node.read.slot].terms[node.term.name], node.term, 0.0))
+        if type(node) is ir.Literal and self.reach.bounds[node.slot].graded and not self.definite:
+            return self._taken_whole(ir.All((node,))) if self.reach.highest(node) else FALSE
+        return self._believed(node)
+
+    def _unopposed(self, node: ir.Unless) -> Formula:
+        return deny(self._exception(node.exception))
 
     def fires(self, clause: ir.Clause) -> Formula:
         return self.strength(clause.premise) if clause.term else self.believed(clause.premise)

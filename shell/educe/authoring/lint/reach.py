@@ -2,6 +2,10 @@
 
 These are upper bounds. An attribute that rules conclude is taken to get its values from them alone, unless
 it can be asked, or a fact or an action gives it or, where nothing is ever asked, a test does.
+
+    rule r: if a then b cf 0.4      b can reach 0.4
+    rule s: if b then c cf 0.4      c can reach 0.16, which is below the threshold
+    rule t: if c then d             so t never fires
 """
 
 from __future__ import annotations
@@ -9,13 +13,14 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, reduce
-from typing import Any
+from typing import Any, assert_never
 
 from educe.authoring.lint import spans
 from educe.authoring.lint.extents import Extent, extent
 from educe.authoring.lint.spans import Span
 from educe.calculus.certainty import NEARLY, SLACK
 from educe.language.ir import rulebase as ir
+from educe.language.ir.folding import Fold
 from educe.language.ir.walking import conjuncts, head, walk
 
 Strengths = dict[Any, float]  # by value. None is a yes/no's own, and otherwise any value at all.
@@ -25,6 +30,14 @@ _ROUNDS = 6  # times that a loop may raise an attribute's bounds, before they ar
 
 def _together(a: float, b: float) -> float:
     return 1.0 if 1.0 in (a, b) else min(a + b - a * b, NEARLY)
+
+
+def _least(cfs: Iterable[float]) -> float:
+    return min(cfs, default=1.0)
+
+
+def _nth_highest(n: int, cfs: Iterable[float]) -> float:
+    return sorted([0.0, *cfs])[-n]
 
 
 def most(strengths: Strengths, value: Any) -> float:
@@ -125,6 +138,7 @@ class Reach:
         self.inputs = {a.slot for a in self.attributes if self._is_input(a)}
         self.dead: set[int] = set()  # the ids of the clauses that never fire
         self.bounds = [self.anything(attribute) for attribute in self.attributes]
+        self.highest = Fold(self._leaf, _least, _nth_highest, lambda node: 1.0).of  # the CF that a condition can have
 
     def _is_definite(self, fact: ir.Fact) -> bool:
         if type(fact.answer) is not tuple:
@@ -158,23 +172,19 @@ class Reach:
 
     # Conditions and clauses
 
-    def highest(self, node: ir.Condition) -> float:
+    def _leaf(self, node: ir.Leaf) -> float:
         match node:
             case ir.Literal():
                 return self._literal(node)
-            case ir.All(items):
-                return min(map(self.highest, items), default=1.0)
-            case ir.AtLeast(least, items):
-                return sorted(map(self.highest, items))[-least] if items else 0.0
-            case ir.Unless(condition):
-                return self.highest(condition)
             case ir.Comparison(_, left, right):
                 return self._of_values([left, right])
             case ir.Fuzzy(read):
                 return self._of_values([read])
             case ir.Known(ir.Read() as read, False):
                 return float(self._of_values([read]) > 0)
-        return 1.0
+            case ir.Known() | ir.Degree() | ir.Undecided() | ir.Consistent() | ir.Stored():
+                return 1.0
+        assert_never(node)
 
     def _literal(self, node: ir.Literal) -> float:
         attribute, bounds, value = self.attributes[node.slot], self.bounds[node.slot], constant(node.value)

@@ -2,12 +2,16 @@
 
 A binder lists candidates for some variables. It may list too many, since every condition is judged
 afterwards, but never too few. The checker, the compiler and the interview all plan from binders.
+
+    parent(?x, ?y)     Scan: the pairs for which `parent` has a belief
+    colour(?x) is ?c   Scan for ?x, and Values for ?c
+    ?n = age(?x) + 1   Scan for ?x, and Assign for ?n once ?x has a value
 """
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, mentioned, own_variables, parts
@@ -87,6 +91,12 @@ def binders(node: ir.Node, attributes: Sequence[ir.Attribute], scope: Set[str]) 
                 for target, source in ((node.left, node.right), (node.right, node.left)):
                     if type(target) is ir.Variable:
                         yield Assign(target.name, source, frozenset(mentioned(source) & scope))
+        case ir.Known() | ir.Degree() | ir.Undecided() | ir.Consistent():
+            pass  # these may hold of what was never mentioned
+        case ir.Constant() | ir.Variable() | ir.Aggregate() | ir.Measure() | ir.Points() | ir.Report() | ir.Query():
+            pass  # and these may have a value for it
+        case _:
+            assert_never(node)
 
 
 def clause_binders(clause: ir.Clause, attributes: Sequence[ir.Attribute]) -> list[Binder]:

@@ -258,7 +258,8 @@ class Unless(NamedTuple):
     reason: str = ""  # the `never` that added it, if one did
 
 
-Condition = Literal | Comparison | Fuzzy | Degree | Known | Undecided | Consistent | Stored | All | AtLeast | Unless
+Leaf = Literal | Comparison | Fuzzy | Degree | Known | Undecided | Consistent | Stored
+Condition = Leaf | All | AtLeast | Unless
 Node = Expression | Condition
 
 ALWAYS = All(())
@@ -293,7 +294,7 @@ class Clause(NamedTuple):
 
 
 class Fact(NamedTuple):
-    """All that is said about an attribute in one breath.
+    """All that is said about an attribute at one time.
 
     For yes/no the answer is a CF, and otherwise pairs of a value and a CF. 0 and () are "unknown".
     """

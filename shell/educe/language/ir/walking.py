@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import Any, assert_never
 
 from educe.calculus.arithmetic import OPPOSITE
 from educe.language.ir import rulebase as ir
@@ -13,6 +13,7 @@ def _literal_parts(node: ir.Literal) -> tuple[ir.Node, ...]:
     return node.arguments if node.value is None else (*node.arguments, node.value)
 
 
+# A table, because walking is hot. A test checks that it has every kind of node.
 _PARTS: dict[type, Callable[[Any], tuple[ir.Node, ...]]] = {
     ir.Constant: lambda node: (),
     ir.Variable: lambda node: (),
@@ -128,5 +129,6 @@ def negate(condition: ir.Condition) -> ir.Condition:
             return condition._replace(term=term._replace(negated=not term.negated))
         case ir.Stored():
             return condition
-        case _:
+        case ir.Literal() | ir.Degree() | ir.Known() | ir.Undecided() | ir.Consistent():
             return condition._replace(negated=not condition.negated)
+    assert_never(condition)

@@ -10,6 +10,7 @@ from educe.authoring.lint import spans
 from educe.authoring.lint.spans import Span
 from educe.calculus.arithmetic import close, is_number
 from educe.language.ir import rulebase as ir
+from educe.language.registry import SIGNATURES
 
 
 class Extent(NamedTuple):
@@ -26,11 +27,10 @@ class Extent(NamedTuple):
 
 
 ANY = Extent()
-PROBABILITIES = ("probability", "stationary")
 _OF_FUNCTION = {
-    **dict.fromkeys((*PROBABILITIES, "abduced", "cover-share", "belief", "disbelief"), Extent(0, 1)),
-    **dict.fromkeys(("evidence", "certainty", "sin", "cos", "tanh"), Extent(-1, 1)),
-    **dict.fromkeys(("likelihood", "deviation", "sqrt", "exp"), Extent(0)),
+    **dict.fromkeys(("belief", "disbelief"), Extent(0, 1)),
+    **dict.fromkeys(("certainty", "sin", "cos", "tanh"), Extent(-1, 1)),
+    **dict.fromkeys(("sqrt", "exp"), Extent(0)),
     **dict.fromkeys(("count", "length"), Extent(0, inf, True)),
     **dict.fromkeys(("days", "years", "year", "floor", "ceil", "ceiling"), Extent(whole=True)),
     "month": Extent(1, 12, True),
@@ -53,7 +53,8 @@ def extent(node: ir.Expression, of_read: Callable[[ir.Read], Extent]) -> Extent:
         case ir.Aggregate(function) | ir.Measure(function):
             return _OF_FUNCTION.get(function, ANY)
         case ir.Query(_, question):
-            return _OF_FUNCTION.get(question.function, ANY)
+            signature = SIGNATURES[question.function]
+            return Extent(signature.low, signature.high)
         case ir.Constant() | ir.Variable() | ir.Call() | ir.Members() | ir.Points() | ir.Report():
             return ANY
     assert_never(node)

@@ -81,9 +81,9 @@ def binders(node: ir.Node, attributes: Sequence[ir.Attribute], scope: Set[str]) 
             yield from binders(subject, attributes, scope)
         case ir.Degree(ir.Query() as query):
             yield from binders(query, attributes, scope)
-        case ir.Query(model, question, (ir.Variable(name),)) if question.function == "abduced":
-            causes = attributes[model.slot].values
-            yield Union(tuple((Assign(name, ir.Constant(cause), frozenset()),) for cause in causes))
+        case ir.Query(model, question, (ir.Variable(name),)) if question.of_value:
+            values = attributes[model.slot].values
+            yield Union(tuple((Assign(name, ir.Constant(value), frozenset()),) for value in values))
         case ir.All() | ir.Arithmetic() | ir.Call() | ir.Fuzzy() | ir.Comparison():
             for part in parts(node):
                 yield from binders(part, attributes, scope)

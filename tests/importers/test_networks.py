@@ -10,9 +10,7 @@ from educe.families.networks.formats import legal_names
 from educe.families.networks.view import sources
 from educe.importers import convert
 from educe.importers.network_writer import to_text
-from educe.language.ir.values import is_node_name
 from educe.models.network import Network, Node, NoisyMax
-from educe.names import fold
 from network_files import BIF, NET, XDSL, XDSL_MORE, XMLBIF, read
 
 # Every word that the grammar knows, and spellings that look like numbers, dates or syntax.
@@ -61,7 +59,7 @@ def reloaded(network):
 
 
 def assert_round_trip(network):
-    expected, found = legal_names(network, is_node_name, fold), reloaded(network)
+    expected, found = legal_names(network), reloaded(network)
     assert list(found.index) == list(expected.index)
     assert found.decisions == expected.decisions
     for old, new in zip(expected.nodes, found.nodes, strict=True):

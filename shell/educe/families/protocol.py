@@ -6,6 +6,8 @@ the model's hidden attribute, and so is kept up to date like any other. A rule p
     network home: ... observe alarm                   the source, which observes `alarm`
     alarm                                             a situation: the network, given that finding
     if probability(home.burglary) > 0.5 then ...      a question
+
+A family's classes inherit from these two, for the defaults.
 """
 
 from __future__ import annotations
@@ -71,26 +73,27 @@ def briefly(number: float, others: Iterable[float]) -> str:
 class Situation(Protocol):
     """A model with its evidence. It never changes, and is equal to another with the same evidence."""
 
+    in_doubt: bool  # an attribute that it observes is undecided or in conflict, and so gave no sure evidence
+
     @property
     def slots(self) -> Sequence[int]:
         """The attributes that gave evidence."""
-
-    @property
-    def in_doubt(self) -> bool:
-        """Whether an attribute that it observes is undecided or in conflict, so that it gave no sure evidence."""
 
     def answer(self, question: Question, *operands: Any) -> Any:
         """None if it is unknown. Raises ValueError, in plain words, if the question cannot be put."""
 
     def extremes(self, question: Question) -> Sequence[Any]:
         """What the answer could be, were a conflict or a tie in the evidence settled; nothing if there is none."""
+        return ()
 
     def clash(self) -> Sequence[int]:
         """The attributes whose evidence is impossible together, if any are."""
+        return ()
 
     @property
     def objection(self) -> str:
         """What it holds impossible, if that is more exact than "these findings"."""
+        return ""
 
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
         """What to ask about, best first."""
@@ -116,7 +119,7 @@ ColumnReader = Callable[[Columns], Callable[[Question], Any]]
 
 
 class Source(Protocol):
-    """A family's source inherits from this, for the defaults."""
+    """A checked model. It is pickled with the knowledge base, and shared by all consultations."""
 
     family: ClassVar[Family]
     observed: Sequence[int]  # the attributes that it reads

@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from educe.calculus.arithmetic import show
 from educe.errors import Diagnostic, printable
 from educe.families.networks.formats import legal_name, legal_names
-from educe.language.ir.values import ROW_WORDS, is_node_name, quote, write
+from educe.language.ir.values import ROW_WORDS, quote, write
 from educe.models.network import Network, Node, NoisyMax
 from educe.names import fold
 
@@ -26,10 +26,10 @@ Cells = tuple[str, ...]
 
 def to_text(network: Network, name: str, source_file_name: str, notes: Iterable[Diagnostic] = ()) -> str:
     """The network's declaration, under a legal form of the name, with the reader's notes as comments."""
-    network = legal_names(network, is_node_name, fold)
+    network = legal_names(network)
     remarks = [f"Imported from {source_file_name}.", *(f"Line {note.line}: {note.message}." for note in notes)]
     lines = [f"# {printable(' '.join(remark.split()))}" for remark in remarks]
-    lines += ["", f"network {legal_name(name, is_node_name, 'network')}:"]
+    lines += ["", f"network {legal_name(name, 'network')}:"]
     writer = _Writer(network)
     for node in network.nodes:
         lines += writer.lines(node)

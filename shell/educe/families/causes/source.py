@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 from educe.calculus.arithmetic import Bag, Listing
 from educe.calculus.certainty import NEARLY, NOTHING, UNKNOWN, certainty, in_doubt
 from educe.families.causes import FAMILY
-from educe.families.protocol import Account, Prospect, Question, Source, figure
+from educe.families.protocol import Account, Prospect, Question, Situation, Source, figure
 from educe.models import covers
 from educe.models.covers import Case, CausalModel, Cover, Ranking, cover_shares, shares
 
@@ -55,9 +55,7 @@ class CauseSource(Source):
         return CauseSituation(self, Case(self.model, present, absent), doubtful)
 
 
-class CauseSituation:
-    objection = ""
-
+class CauseSituation(Situation):
     def __init__(self, source: CauseSource, case: Case, doubtful: bool) -> None:
         self.source, self.case, self.in_doubt = source, case, doubtful
 
@@ -107,9 +105,6 @@ class CauseSituation:
 
     def extremes(self, question: Question) -> Sequence[Any]:
         return (0.0, 1.0) if self.in_doubt and question.function in ("abduced", "cover-share") else ()
-
-    def clash(self) -> Sequence[int]:
-        return ()
 
     def named(self, cover: Cover) -> str:
         return " with ".join(self.source.written[cause] for cause in cover.causes) or "no cause"

@@ -9,17 +9,16 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.errors import LimitError
-from educe.families.networks import preferences as network_preferences
+from educe.families.networks import preferences
 from educe.families.networks.cases import Cases
 from educe.families.networks.feeds import Feed
 from educe.families.networks.source import NetworkSource
 from educe.families.networks.tables import TableChecker, find_node, number, outline, slips
-from educe.language.check.models import FamilyChecker, add_model, connect
+from educe.language.check.models import FamilyChecker, add_model, add_observed, connect
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import escaped
 from educe.language.ir.values import constant, is_node_name
-from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.learning import learn
@@ -34,26 +33,26 @@ _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
 class Checker(FamilyChecker):
     def build(self, written: syntax.Network) -> list[ir.Clause]:
         rule = self.header(written.name.text, "network", written.pos, written.notes, ["from"])
-        return _NetworkChecker(self.vocabulary, self.sheets, written).check(rule)
+        return _NetworkChecker(self.sheets, written).check(rule)
 
 
 class _NetworkChecker:
-    def __init__(self, vocabulary: Vocabulary, sheets: SheetReader, written: syntax.Network) -> None:
-        self.vocabulary, self.rulebase, self.sheets, self.written = vocabulary, vocabulary.rulebase, sheets, written
-        self.faults = sheets.faults
+    def __init__(self, sheets: SheetReader, written: syntax.Network) -> None:
+        self.sheets, self.written, self.faults = sheets, written, sheets.faults
+        self.vocabulary, self.rulebase = sheets.vocabulary, sheets.vocabulary.rulebase
         self.nodes: dict[str, Node] = {}  # by folded name
         self.places: dict[str, int] = {}
         self.outlined = False  # the name of every node is known
-        self.before = len(self.faults) + len(sheets.diagnostics)
+        self.before = self._errors()
 
-    def _failed(self) -> bool:
-        return len(self.faults) + len(self.sheets.diagnostics) > self.before
+    def _errors(self) -> int:
+        return len(self.faults) + len(self.sheets.diagnostics)
 
     def _try(self, step: Callable[..., object], *arguments: Any) -> bool:
         """Whether it drew no error."""
-        before = len(self.faults) + len(self.sheets.diagnostics)
+        before = self._errors()
         self.sheets.attempt(self.written.name.pos, lambda: step(*arguments))
-        return len(self.faults) + len(self.sheets.diagnostics) == before
+        return self._errors() == before
 
     def _clauses(self, word: str) -> list[syntax.Clause]:
         found = [part for part in (*self.written.notes, *self.written.parts) if isinstance(part, syntax.Clause)]
@@ -108,16 +107,16 @@ class _NetworkChecker:
         yield connect(add_model(self.rulebase, name.text, name.pos), source, rule)
 
     def _curves(self) -> list[Curve]:
-        return [network_preferences.curve(clause.shape) for clause in self._clauses("curve") if clause.shape]
+        return [preferences.curve(clause.shape) for clause in self._clauses("curve") if clause.shape]
 
     def _preferences(self, network: Network, curve: Curve | None) -> None:
         if curve and all(node.kind != "utility" for node in network.nodes):
             raise Fault(self._clauses("curve")[0].pos, "a curve needs a utility node, whose payoffs it values")
-        preferences = network_preferences.Preferences(network, curve)
-        declared = [self._try(preferences.declare, outcome) for outcome in self._pairs(True)]
+        stated = preferences.Preferences(network, curve)
+        declared = [self._try(stated.declare, outcome) for outcome in self._pairs(True)]
         if all(declared):
             with suppress(ModelError):  # a payoff that the curve cannot value is reported with the network
-                preferences.check([part for part in self.written.parts if isinstance(part, syntax.Preference)])
+                stated.check([part for part in self.written.parts if isinstance(part, syntax.Preference)])
 
     def _value(self, state: str) -> ir.Value:
         if _NUMBER.fullmatch(state) and show(float(state)) == state:
@@ -136,7 +135,7 @@ class _NetworkChecker:
 
         network, notes = read_network_file(*self.sheets.open_file(file))
         self.rulebase.notes += notes
-        for node in legal_names(network, is_node_name, fold).nodes:
+        for node in legal_names(network).nodes:
             self._add(node, file.pos)
 
     def _network(self) -> Network | None:
@@ -155,7 +154,7 @@ class _NetworkChecker:
         if self.outlined:
             self._find_states([node for node in written if node.kind == "chance" and not node.lines], cases)
             self._tables([node for node in written if self.places.get(node.name.text) == node.name.pos])
-        if self._failed():
+        if self._errors() > self.before:
             return None
         if not cases:
             return Network(self.nodes.values())
@@ -263,20 +262,12 @@ class _NetworkChecker:
             if show(value) not in places:
                 raise Fault(word.pos, f"{attribute.name} may be {show(value)}, and the node has no such state", hint)
         mapping = {value: places[show(value)] for value in own}
-        return Feed(
-            node.name,
-            attribute.slot,
-            node.states,
-            mapping,
-            attribute.cost,
-            attribute.default is not None,
-            node.kind == "decision",
-        )
+        defaulted = attribute.default is not None
+        return Feed(node.name, attribute.slot, node.states, mapping, attribute.cost, defaulted, node.kind == "decision")
 
     def _declare(self, node: Node, word: syntax.Word, states: tuple[ir.Value, ...]) -> ir.Attribute:
         yes_no = set(states) == {"yes", "no"}
-        attribute = self.rulebase.add(word.text, ir.YES_NO if yes_no else ir.ONE_OF, word.pos)
-        attribute.declared, attribute.values = True, () if yes_no else states
-        attribute.ask = escaped((node.label or word.text).rstrip("?")) + "?"
-        self.rulebase.names[fold(word.text)] = attribute.slot
+        question = escaped((node.label or word.text).rstrip("?")) + "?"
+        attribute = add_observed(self.rulebase, word, ir.YES_NO if yes_no else ir.ONE_OF, question)
+        attribute.values = () if yes_no else states
         return attribute

@@ -13,7 +13,7 @@ from educe.calculus.arithmetic import show
 from educe.calculus.certainty import NOTHING, UNKNOWN, in_doubt
 from educe.families.networks import FAMILY, asking, rows
 from educe.families.networks.feeds import Feed, Finding
-from educe.families.protocol import Account, ColumnReader, Prospect, Question, Source, figure
+from educe.families.protocol import Account, ColumnReader, Prospect, Question, Situation, Source, figure
 from educe.models.decisions import Decisions
 from educe.models.events import And, Event, Is, Not, Or
 from educe.models.factors import Impossible
@@ -84,15 +84,14 @@ class NetworkSource(Source):
         return found
 
 
-class NetworkSituation:
+class NetworkSituation(Situation):
     """`doubts` has the states that each undecided or conflicted belief might yet point to."""
-
-    objection = ""
 
     def __init__(
         self, source: NetworkSource, findings: dict[str, Finding], doubts: dict[str, tuple[str, ...]] | None = None
     ) -> None:
         self.source, self.findings, self.doubts = source, findings, doubts or {}
+        self.in_doubt = bool(doubts)
         self._answers: dict[Any, Any] = {}
 
     def __eq__(self, other: object) -> bool:
@@ -108,10 +107,6 @@ class NetworkSituation:
     @property
     def slots(self) -> list[int]:
         return self._slots(self.findings)
-
-    @property
-    def in_doubt(self) -> bool:
-        return bool(self.doubts)
 
     def without(self, nodes: Iterable[str]) -> NetworkSituation:
         dropped = set(nodes)

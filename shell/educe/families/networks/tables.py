@@ -142,7 +142,10 @@ class TableChecker:
                 raise Fault(state.pos, f"this row has {state.text} twice", "Remove one.")
             seen.add(place)
             row[place] = probability(share)
-        return _checked_row(self.node, row, line.pos)
+        if abs(row.sum() - 1) > 1e-9 and not is_distribution(self.node, row):
+            message = f"this row of {self.node.name} sums to {row.sum():.6g}, not 1"
+            raise Fault(line.pos, message, "A state left out has 0.")
+        return row
 
     def _table(self) -> Any:
         name, shape = self.written.name, [len(parent.states) for parent in self.parents]
@@ -208,13 +211,11 @@ class TableChecker:
         return NoisyMax(tuple(links.values()), leak, descending=either)
 
 
-def _checked_row(node: Node, row: Any, pos: int) -> Any:
-    """Rounding is forgiven, by the same rule as in a file."""
-    if abs(row.sum() - 1) > 1e-9:
-        try:
-            Network([Node(node.name, "chance", node.states, (), row)])
-        except ModelError:
-            raise Fault(
-                pos, f"this row of {node.name} sums to {row.sum():.6g}, not 1", "A state left out has 0."
-            ) from None
-    return row
+def is_distribution(node: Node, row: Any) -> bool:
+    """Rounding is forgiven, by the network's own rule."""
+    try:
+        with np.errstate(over="ignore"):
+            Network([Node(node.name, states=node.states, table=row)])
+    except ModelError:
+        return False
+    return True

@@ -7,15 +7,14 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.errors import LimitError
-from educe.families.temporal import kinds as time_models
+from educe.families.temporal import kinds
 from educe.families.temporal.filtering import Sensor
 from educe.families.temporal.learning import learned
 from educe.families.temporal.source import TimeSource
-from educe.language.check.models import FamilyChecker, add_model, connect
+from educe.language.check.models import FamilyChecker, add_model, add_observed, connect
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant, spell
-from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import ModelError
@@ -42,13 +41,13 @@ class Checker(FamilyChecker):
 
     def build(self, written: syntax.Timed) -> list[ir.Clause]:
         rule = self.header(written.name.text, written.kind, written.pos, written.notes)
-        return _TimedChecker(self.vocabulary, self.sheets, written).check(rule)
+        return _TimedChecker(self.sheets, written).check(rule)
 
 
 class _TimedChecker:
-    def __init__(self, vocabulary: Vocabulary, sheets: SheetReader, written: syntax.Timed) -> None:
-        self.vocabulary, self.rulebase, self.sheets, self.written = vocabulary, vocabulary.rulebase, sheets, written
-        self.feeds = _feeds(written)
+    def __init__(self, sheets: SheetReader, written: syntax.Timed) -> None:
+        self.sheets, self.written, self.feeds = sheets, written, _feeds(written)
+        self.vocabulary, self.rulebase = sheets.vocabulary, sheets.vocabulary.rulebase
 
     def check(self, rule: ir.Rule) -> list[ir.Clause]:
         name = self.written.name
@@ -96,7 +95,7 @@ class _TimedChecker:
         self._check_feeds()
         before = len(faults)
         try:
-            built = getattr(time_models, written.kind)(written, [node for node, _ in self.feeds], faults)
+            built = getattr(kinds, written.kind)(written, [node for node, _ in self.feeds], faults)
             if len(faults) > before:
                 return []
             pairs = zip(self.feeds, built.symbols, strict=True)
@@ -109,7 +108,7 @@ class _TimedChecker:
             raise Fault(written.name.pos, f"{written.name.text}: {error}") from None
         if len({(len(each.labels), each.entities) for each in observed}) > 1:
             raise Fault(self.feeds[-1][0].pos, "the series that one model observes must have the same arguments")
-        for slip in time_models.emission_slips(written):
+        for slip in kinds.emission_slips(written):
             self.rulebase.notes.append(self.rulebase.sources.diagnostic(slip.pos, slip.message, slip.suggestion))
         values = {node: [self._value(state) for state in states] for node, states in built.states.items()}
         attribute = add_model(self.rulebase, written.name.text, written.name.pos)
@@ -119,11 +118,8 @@ class _TimedChecker:
         return [connect(attribute, TimeSource(written.kind, built.model, sensors, built.states, values), rule)]
 
     def _value(self, state: str) -> ir.Value:
-        return (
-            int(state)
-            if state.isdecimal() and show(int(state)) == state
-            else constant(state, self.vocabulary.spellings)
-        )
+        whole = state.isdecimal() and show(int(state)) == state
+        return int(state) if whole else constant(state, self.vocabulary.spellings)
 
     def _series(self, word: syntax.Word, symbols: Sequence[str] | None) -> ir.Attribute:
         """The observed attribute, declared and askable if nothing declares it."""
@@ -131,11 +127,9 @@ class _TimedChecker:
         if attribute is None:
             values = tuple(map(self._value, symbols or ()))
             kind = ir.NUMBER if symbols is None else ir.YES_NO if set(values) == {"yes", "no"} else ir.ONE_OF
-            attribute = self.rulebase.add(word.text, ir.SERIES, word.pos)
+            attribute = add_observed(self.rulebase, word, ir.SERIES, f"What are the readings of {word.text}, in order?")
             attribute.item = ir.Attribute(0, word.text, kind, word.pos)
             attribute.item.values = values if kind == ir.ONE_OF else ()
-            attribute.declared, attribute.ask = True, f"What are the readings of {word.text}, in order?"
-            self.rulebase.names[fold(word.text)] = attribute.slot
         if not attribute.item or (attribute.item.kind == ir.NUMBER) != (symbols is None):
             wanted = "number" if symbols is None else f"one of {', '.join(symbols)}"
             wanted = "yes/no" if set(symbols or ()) == {"yes", "no"} else wanted

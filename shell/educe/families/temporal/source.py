@@ -14,7 +14,7 @@ from educe.calculus.arithmetic import comparison, show
 from educe.calculus.certainty import in_doubt
 from educe.calculus.series import Series
 from educe.errors import LimitError
-from educe.families.protocol import Account, Prospect, Question, Source, briefly, figure
+from educe.families.protocol import Account, Prospect, Question, Situation, Source, briefly, figure
 from educe.families.temporal import FAMILY
 from educe.families.temporal.filtering import Filter, Sensor, as_array
 from educe.models.network import ModelError
@@ -47,7 +47,7 @@ class TimeSource(Source):
         return TimeSituation(self, tuple(cell[0] for cell in found), any(map(in_doubt, found)))
 
 
-class TimeSituation:
+class TimeSituation(Situation):
     def __init__(self, source: TimeSource, series: tuple[Series | None, ...], doubtful: bool = False) -> None:
         self.source, self.model, self.series, self.in_doubt = source, source.model, series, doubtful
         self.count = max((len(each) for each in series if each), default=0)

@@ -61,3 +61,10 @@ def connect(attribute: ir.Attribute, source: Source, rule: ir.Rule) -> ir.Clause
     reads = tuple(ir.Read(slot, arguments) for slot in source.observed)
     premise = either(map(ir.Stored, reads)) if names else ir.ALWAYS
     return ir.Clause(rule, premise, attribute.slot, arguments, ir.Call("list", reads), variables=names)
+
+
+def add_observed(rulebase: ir.RuleBase, word: syntax.Word, kind: str, question: str) -> ir.Attribute:
+    """Declares an attribute that only a model's `observe` names."""
+    attribute = rulebase.add(word.text, kind, word.pos)
+    attribute.declared, attribute.ask, rulebase.names[fold(word.text)] = True, question, attribute.slot
+    return attribute

@@ -1,11 +1,9 @@
 from educe.families.networks.formats import legal_names
-from educe.language.ir.values import is_node_name
 from educe.models.network import Network, Node
-from educe.names import fold
 
 
 def renamed(*nodes):
-    return legal_names(Network(nodes), is_node_name, fold)
+    return legal_names(Network(nodes))
 
 
 def decision(name, states=("go",), parents=(), label=""):

@@ -9,6 +9,7 @@ from itertools import islice
 import numpy as np
 
 from educe.families.networks.formats.text import MAX_WORDING, SMALLER, Span, unsupported, within_limit
+from educe.families.networks.tables import is_distribution
 from educe.language.sources import Fault
 from educe.models.network import Array, ModelError, Network, Node, NoisyMax
 
@@ -154,7 +155,7 @@ class Draft:
                 states = self.nodes[parent].states
                 row = row * len(states) + states.index(state)
             return self._rows[node.name](row)
-        faulty = (at for row, at in self._noisy_rows.get(node.name, ()) if not _is_distribution(node, row))
+        faulty = (at for row, at in self._noisy_rows.get(node.name, ()) if not is_distribution(node, row))
         return next(faulty, self._places[node.name])
 
 
@@ -164,12 +165,3 @@ def _distinct(node: str, what: str, words: Sequence[Span]) -> None:
         if word.text in seen:
             raise Fault(word.at, f"{node} has the {what} {word.text or 'with no name'} twice")
         seen.add(word.text)
-
-
-def _is_distribution(node: Node, row: Array) -> bool:
-    try:
-        with np.errstate(over="ignore"):
-            Network([Node(node.name, states=node.states, table=row)])
-    except ModelError:
-        return False
-    return True

@@ -7,7 +7,7 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import show
-from educe.language.check.expressions import MAX_NESTING
+from educe.language.check.resolver import MAX_NESTING
 from educe.language.check.statements import single_claims, statement
 from educe.language.ir.templates import pieces
 from educe.language.ir.vocabulary import QUERIES

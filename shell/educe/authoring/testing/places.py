@@ -13,7 +13,8 @@ from typing import Any
 
 from educe.errors import Diagnostic
 from educe.explain.wording import is_implied, visible
-from educe.language.check.conditions import Resolver, is_condition
+from educe.language.check.conditions import is_condition
+from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Sources

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 from educe.families.causes import FAMILY
 from educe.families.protocol import Question
-from educe.language.check.expressions import Expressions, Typed
+from educe.language.check.expressions import Typed
+from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
 from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
@@ -19,7 +20,7 @@ def query(slot: int, function: str, *operands: ir.Expression) -> ir.Query:
     return ir.Query(ir.Read(slot, ()), question, operands)
 
 
-def check(checker: Expressions, model: None, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
+def check(checker: Resolver, model: None, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
     rulebase = checker.vocabulary.rulebase
     if MODEL not in rulebase.models:
         raise Fault(pos, f"{function} needs causes, and none is declared", "Write: cause NAME explains EFFECT, ...")

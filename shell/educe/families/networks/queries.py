@@ -8,7 +8,8 @@ from educe.families.networks import FAMILY
 from educe.families.networks.source import NetworkSource, Pattern, State
 from educe.families.networks.tables import find_node, find_state
 from educe.families.protocol import Question
-from educe.language.check.expressions import Expressions, Typed
+from educe.language.check.expressions import Typed
+from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import escaped
 from educe.language.registry import OWNERS
@@ -34,7 +35,7 @@ _OF_ACTS = ("expected-utility", "monetary-value", "certainty-equivalent", "risk-
 
 
 def check(
-    checker: Expressions, model: ir.Attribute | None, function: str, operands: tuple[syntax.Node, ...], pos: int
+    checker: Resolver, model: ir.Attribute | None, function: str, operands: tuple[syntax.Node, ...], pos: int
 ) -> Typed:
     if model and function not in FAMILY.functions:
         raise Fault(pos, f"{function} is for {OWNERS[function].noun}, and {model.name} is a network")
@@ -42,7 +43,7 @@ def check(
 
 
 class _QueryChecker:
-    def __init__(self, checker: Expressions, function: str, pos: int) -> None:
+    def __init__(self, checker: Resolver, function: str, pos: int) -> None:
         self.checker, self.rulebase, self.function, self.pos = checker, checker.vocabulary.rulebase, function, pos
         self.attribute: ir.Attribute | None = None
         self.operands: list[ir.Expression] = []

@@ -8,7 +8,8 @@ from educe.calculus.arithmetic import OPPOSITE
 from educe.families.networks.tables import find_state
 from educe.families.protocol import Question
 from educe.families.temporal.source import TimeSource
-from educe.language.check.expressions import Expressions, Typed
+from educe.language.check.expressions import Typed
+from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import escaped
 from educe.language.sources import Fault
@@ -28,7 +29,7 @@ _FORMS = {
 
 
 def check(
-    checker: Expressions, model: ir.Attribute | None, function: str, operands: tuple[syntax.Node, ...], pos: int
+    checker: Resolver, model: ir.Attribute | None, function: str, operands: tuple[syntax.Node, ...], pos: int
 ) -> Typed:
     if model is None:
         form = (_MARKOV | _FORMS["kalman"])[function].replace("M", "MODEL", 1)
@@ -39,7 +40,7 @@ def check(
 class _QueryChecker:
     """A question's subject is its node, what is asked of that, and its time. An int in it is an operand's position."""
 
-    def __init__(self, checker: Expressions, attribute: ir.Attribute, function: str, pos: int) -> None:
+    def __init__(self, checker: Resolver, attribute: ir.Attribute, function: str, pos: int) -> None:
         assert isinstance(attribute.source, TimeSource)
         self.checker, self.attribute, self.function, self.pos = checker, attribute, function, pos
         self.source, self.kind = attribute.source, attribute.source.kind

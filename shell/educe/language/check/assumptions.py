@@ -3,8 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
+from typing import TYPE_CHECKING
 
-from educe.language.check.expressions import Expressions, Typed
+from educe.language.check.expressions import Typed
 from educe.language.check.scoping import close_scope
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
@@ -12,6 +13,9 @@ from educe.language.ir.walking import head, parts, walk
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import fold
+
+if TYPE_CHECKING:
+    from educe.language.check.resolver import Resolver
 
 _UNDOING = {
     ir.Consistent: "a default",
@@ -96,22 +100,22 @@ def check_supposable(condition: ir.Condition, attributes: Sequence[ir.Attribute]
         raise Fault(0, f"this {trouble}", _HINT)
 
 
-def supposition(checker: Expressions, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
-    """`checker` is a fresh one: the condition's variables are its own, and mean "for some"."""
+def supposition(resolver: Resolver, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
+    """`resolver` is a fresh one: the condition's variables are its own, and mean "for some"."""
     minimised = [node for node in operands[1:] if isinstance(node, syntax.Reference) and node.arguments is None]
     if not operands or len(minimised) != len(operands) - 1 or bool(minimised) != (function == "circumscribed"):
         form = "CONDITION, ATTRIBUTE, ..." if function == "circumscribed" else "CONDITION"
         raise Fault(pos, f"{function} cannot take this", f"Write {function}({form}).")
-    condition = checker.condition(operands[0])
-    if checker.faults:
-        raise checker.faults[0]
+    condition = resolver.condition(operands[0])
+    if resolver.faults:
+        raise resolver.faults[0]
     slots: list[int] = []
     for node in minimised:
-        attribute = checker.vocabulary.attribute(node.name, node.pos)
+        attribute = resolver.vocabulary.attribute(node.name, node.pos)
         if attribute.kind not in (ir.YES_NO, ir.ANY_OF):
             raise Fault(node.pos, f"only a yes/no or an 'any of' can be minimised, and {attribute.name} is neither")
         slots += attribute.members.values() or [attribute.slot]
     if inner := next((part for part in walk([condition]) if type(part) is ir.Report), None):
         raise Fault(pos, f"{inner.function}() cannot be read under assumptions", "Ask for it by itself.")
-    report = ir.Report(function, close_scope(checker, condition)[0], tuple(slots))
+    report = ir.Report(function, close_scope(resolver, condition)[0], tuple(slots))
     return Typed(report, ir.YES_NO if slots else ir.LIST)

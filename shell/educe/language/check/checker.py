@@ -9,18 +9,17 @@ from typing import Any
 
 from educe.errors import Diagnostic, LoadError
 from educe.language import registry
-from educe.language.check.actions import ActionChecker
+from educe.language.check.actions import check_action
 from educe.language.check.assumptions import check_suppositions, declare_assumables
-from educe.language.check.conditions import Resolver
 from educe.language.check.declarations import Declarer
 from educe.language.check.defaults import OTHERWISE, Overrides, apply_nevers
 from educe.language.check.expressions import EXPECT
 from educe.language.check.functions import declare_functions, name_clashes
 from educe.language.check.models import FamilyChecker
 from educe.language.check.planning import default_goals, plan
-from educe.language.check.queries import closed_condition
-from educe.language.check.rules import RuleChecker
-from educe.language.check.scoping import close_scope
+from educe.language.check.resolver import Resolver
+from educe.language.check.rules import check_advice, check_row, check_rule, check_score
+from educe.language.check.scoping import close_scope, closed_condition
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.check.statements import FactGroup
 from educe.language.check.tables import row_rules
@@ -209,12 +208,12 @@ class _Checker:
             if note.word == "overrides":
                 self.overrides += ((folded, word) for word in note.values)
 
-    def _add(self, method: Callable[..., list[ir.Clause]], rule: ir.Rule, node: object) -> list[ir.Clause]:
-        checker = RuleChecker(self.vocabulary)
+    def _add(self, check: Callable[..., list[ir.Clause]], rule: ir.Rule, node: object) -> list[ir.Clause]:
+        resolver = Resolver(self.vocabulary)
         try:
-            clauses = method(checker, rule, node)
+            clauses = check(resolver, rule, node)
         finally:
-            self.faults += checker.faults
+            self.faults += resolver.faults
         self.clauses += clauses
         return clauses
 
@@ -222,22 +221,22 @@ class _Checker:
         if node.premise is not None:
             self._name(node.name, node.notes)
         kind = "define" if node.premise is None else "rule"
-        self._add(RuleChecker.rule, self._header(node.name.text, kind, node.pos, node.notes, ["overrides"]), node)
+        self._add(check_rule, self._header(node.name.text, kind, node.pos, node.notes, ["overrides"]), node)
 
     def _score(self, node: syntax.Score) -> None:
-        self._add(RuleChecker.score, self._header(node.head.name, "score", node.pos, node.notes), node)
+        self._add(check_score, self._header(node.head.name, "score", node.pos, node.notes), node)
 
     def _advice(self, node: syntax.Advice) -> None:
-        self._add(RuleChecker.advice, self._header(str(node.text.value), "advice", node.pos), node)
+        self._add(check_advice, self._header(str(node.text.value), "advice", node.pos), node)
 
     def _action(self, node: syntax.Action) -> None:
         self._name(node.name, node.notes)
-        checker = ActionChecker(self.vocabulary)
+        resolver = Resolver(self.vocabulary)
         try:
-            if action := checker.action(self._header(node.name.text, "action", node.pos, node.notes), node):
+            if action := check_action(resolver, self._header(node.name.text, "action", node.pos, node.notes), node):
                 self.rulebase.actions.append(action)
         finally:
-            self.faults += checker.faults
+            self.faults += resolver.faults
 
     def _table(self, node: syntax.Table) -> None:
         self._name(node.name, node.notes)
@@ -247,7 +246,7 @@ class _Checker:
             rule = self._header(written.name.text, "row", node.pos, node.notes, ["from", "overrides"])
             found = self.rulebase.sources.diagnostic(row.pos)
             rule = rule._replace(place=self.rulebase.sources.place(row.pos), row=found[1:5])
-            self._try(self._add, RuleChecker.row, rule, (written, node.inputs))
+            self._try(self._add, check_row, rule, (written, node.inputs))
         rows = self.clauses[start:]
         if any(clause.rule.name.endswith(OTHERWISE) for clause in rows):
             self.clauses[start:] = self._otherwise(node, rows)

@@ -3,22 +3,24 @@
 from __future__ import annotations
 
 import re
-from typing import Any
+from typing import TYPE_CHECKING
 
 from educe.calculus.mamdani import Term
 from educe.language import registry
-from educe.language.check.expressions import EXPECT, Expressions, Typed, broad_kind, in_words
+from educe.language.check.expressions import EXPECT, Typed, broad_kind, in_words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import expand
-from educe.language.ir.values import admit, constant, expected, spell
-from educe.language.ir.vocabulary import QUERIES, Vocabulary
+from educe.language.ir.values import admit, constant, spell
+from educe.language.ir.vocabulary import QUERIES
 from educe.language.ir.walking import conjoin, either, negate
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, listed
 
+if TYPE_CHECKING:
+    from educe.language.check.resolver import Resolver
+
 _HEDGES = {"very": 2.0, "somewhat": 0.5}
-_NAMED = (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.ANY_OF, ir.TEXT, ir.OPEN)
 
 
 def is_condition(node: syntax.Node) -> bool:
@@ -57,195 +59,145 @@ def term_of(attribute: ir.Attribute, wording: syntax.Wording) -> Term | None:
     return None
 
 
-def _model_named(vocabulary: Vocabulary, operands: tuple[syntax.Node, ...]) -> ir.Attribute | None:
-    """The model that a query begins with."""
-    node: Any = operands[0] if operands else None
-    while node is not None and not isinstance(node, syntax.Reference | syntax.Dotted):
-        swapped = isinstance(node, syntax.Comparison) and isinstance(node.right, syntax.Dotted)
-        inner = (getattr(node, field, None) for field in ("subject", "right" if swapped else "left", "operand"))
-        node = node.items[0] if isinstance(node, syntax.Junction) else next(filter(None, inner), None)
-    rulebase, name = (
-        vocabulary.rulebase,
-        node and fold(node.model.text if isinstance(node, syntax.Dotted) else node.name),
-    )
-    slot = rulebase.models.get(name or "")
-    if node and not slot and name in vocabulary.excused:
-        raise Fault(node.pos, "")
-    if isinstance(node, syntax.Dotted) and node.arguments and slot and not rulebase.attributes[slot].labels:
-        raise Fault(node.pos, f"{node.model.text} takes no arguments")
-    return rulebase.attributes[slot] if slot else None
+def check_condition(resolver: Resolver, node: syntax.Node) -> ir.Condition:
+    """The work of `Resolver.condition`, through which it checks its parts."""
+    match node:
+        case syntax.Reference():
+            return _named(resolver, node)
+        case syntax.Junction("and", items):
+            return conjoin(map(resolver.condition, items))
+        case syntax.Junction("or", items):
+            return either(map(resolver.condition, items))
+        case syntax.Junction(_, items):
+            return ir.Unless(resolver.condition(items[0]), either(map(resolver.condition, items[1:])))
+        case syntax.Is():
+            return _is(resolver, node)
+        case syntax.Comparison():
+            return _comparison(resolver, node)
+        case syntax.Prefix("not", operand):
+            return negate(resolver.condition(operand))
+        case syntax.Prefix("known" | "unknown" as word, operand):
+            subject = resolver.condition(operand) if is_condition(operand) else resolver.expression(operand)[0]
+            return ir.Known(subject, word == "unknown")
+        case syntax.Prefix("consistent-with", operand):
+            faults, literal = len(resolver.faults), resolver.condition(operand)
+            if type(literal) is ir.Literal:
+                return ir.Consistent(literal)
+            message = "" if len(resolver.faults) > faults else "consistent-with takes one attribute or value"
+            raise Fault(operand.pos, message, "Write: consistent-with x, or consistent-with x is v.")
+        case syntax.AtLeast(least, items):
+            if least % 1 or not 1 <= least <= len(items):
+                message = f"'at least' needs a whole number from 1 to {len(items)}, the length of its list"
+                raise Fault(node.pos, message)
+            return ir.AtLeast(int(least), tuple(map(resolver.condition, items)))
+    raise _no_condition(resolver, node, resolver.expression(node))
 
 
-class Resolver(Expressions):
-    def condition(self, node: syntax.Node) -> ir.Condition:
-        """A fault is noted and checking goes on, so that one load reports every fault in a rule."""
-        try:
-            return self.nested(self._condition, node)
-        except Fault as fault:
-            self.faults.append(fault)
-            return ir.ALWAYS
+def _no_condition(resolver: Resolver, node: syntax.Node, typed: Typed) -> Fault:
+    name = typed.attribute.name if typed.attribute else "..."
+    values = typed.attribute.values if typed.attribute else ()
+    example = f"{name} is {spell(values[0], resolver.vocabulary.spellings)}" if values else f"{name} > 0"
+    message = f"{name if typed.attribute else 'this'} is not yes or no, so it is no condition by itself"
+    return Fault(node.pos, message, f"Say what is wanted of it: {example}, or known {name}.")
 
-    def query(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
-        """It is checked by the family of the model that it names, or else by the function's own."""
-        family = registry.OWNERS[function]
-        model = _model_named(self.vocabulary, operands) if family.named else None
-        queries = registry.module(model.source.family if model and model.source else family, "queries")
-        typed: Typed = queries.check(self, model, function, operands, pos)
-        return typed
 
-    def supposition(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
-        from educe.language.check.assumptions import supposition
+def _named(resolver: Resolver, node: syntax.Reference) -> ir.Condition:
+    if node.arguments is not None and resolver.names_function(node):
+        built_in = "" if resolver.vocabulary.function(node) else fold(node.name)
+        if built_in == "undecided" and len(node.arguments) == 1:
+            return _undecided(resolver, node.arguments[0])
+        typed = resolver.expression(node)
+        if built_in in QUERIES and registry.SIGNATURES[built_in].condition:
+            return ir.Degree(typed.expression)
+        if typed.kind != ir.YES_NO:
+            raise _no_condition(resolver, node, typed)
+        return ir.Comparison("=", typed.expression, ir.Constant("yes"))
+    attribute = resolver.vocabulary.find(node.name)
+    if attribute is None and node.arguments is None and fold(node.name) in ("yes", "no"):
+        return ir.ALWAYS if fold(node.name) == "yes" else negate(ir.ALWAYS)
+    attribute = attribute or resolver.vocabulary.attribute(node.name, node.pos)
+    if attribute.kind != ir.YES_NO:
+        raise _no_condition(resolver, node, Typed(ir.ONE, attribute.kind, attribute))
+    return ir.Literal(attribute.slot, resolver.arguments(attribute, node))
 
-        return supposition(Resolver(self.vocabulary, self.context), function, operands, pos)
 
-    def _condition(self, node: syntax.Node) -> ir.Condition:
-        match node:
-            case syntax.Reference():
-                return self._named(node)
-            case syntax.Junction("and", items):
-                return conjoin(map(self.condition, items))
-            case syntax.Junction("or", items):
-                return either(map(self.condition, items))
-            case syntax.Junction(_, items):
-                return ir.Unless(self.condition(items[0]), either(map(self.condition, items[1:])))
-            case syntax.Is():
-                return self._is(node)
-            case syntax.Comparison():
-                return self._comparison(node)
-            case syntax.Prefix("not", operand):
-                return negate(self.condition(operand))
-            case syntax.Prefix("known" | "unknown" as word, operand):
-                subject = self.condition(operand) if is_condition(operand) else self.expression(operand)[0]
-                return ir.Known(subject, word == "unknown")
-            case syntax.Prefix("consistent-with", operand):
-                faults, literal = len(self.faults), self.condition(operand)
-                if type(literal) is ir.Literal:
-                    return ir.Consistent(literal)
-                message = "" if len(self.faults) > faults else "consistent-with takes one attribute or value"
-                raise Fault(operand.pos, message, "Write: consistent-with x, or consistent-with x is v.")
-            case syntax.AtLeast(least, items):
-                if least % 1 or not 1 <= least <= len(items):
-                    message = f"'at least' needs a whole number from 1 to {len(items)}, the length of its list"
-                    raise Fault(node.pos, message)
-                return ir.AtLeast(int(least), tuple(map(self.condition, items)))
-        raise self._no_condition(node, self.expression(node))
+def _undecided(resolver: Resolver, node: syntax.Node) -> ir.Condition:
+    if isinstance(node, syntax.Reference) and (typed := resolver.expression(node)).kind != ir.YES_NO:
+        return ir.Undecided(ir.Known(typed.expression))
+    return ir.Undecided(resolver.condition(node))
 
-    def _no_condition(self, node: syntax.Node, typed: Typed) -> Fault:
-        name = typed.attribute.name if typed.attribute else "..."
-        values = typed.attribute.values if typed.attribute else ()
-        example = f"{name} is {spell(values[0], self.vocabulary.spellings)}" if values else f"{name} > 0"
-        message = f"{name if typed.attribute else 'this'} is not yes or no, so it is no condition by itself"
-        return Fault(node.pos, message, f"Say what is wanted of it: {example}, or known {name}.")
 
-    def _named(self, node: syntax.Reference) -> ir.Condition:
-        if node.arguments is not None and self.names_function(node):
-            built_in = "" if self.vocabulary.function(node) else fold(node.name)
-            if built_in == "undecided" and len(node.arguments) == 1:
-                return self._undecided(node.arguments[0])
-            typed = self.expression(node)
-            if built_in in QUERIES and registry.SIGNATURES[built_in].condition:
-                return ir.Degree(typed.expression)
-            if typed.kind != ir.YES_NO:
-                raise self._no_condition(node, typed)
-            return ir.Comparison("=", typed.expression, ir.Constant("yes"))
-        attribute = self.vocabulary.find(node.name)
-        if attribute is None and node.arguments is None and fold(node.name) in ("yes", "no"):
-            return ir.ALWAYS if fold(node.name) == "yes" else negate(ir.ALWAYS)
-        attribute = attribute or self.vocabulary.attribute(node.name, node.pos)
-        if attribute.kind != ir.YES_NO:
-            raise self._no_condition(node, Typed(ir.ONE, attribute.kind, attribute))
-        return ir.Literal(attribute.slot, self.arguments(attribute, node))
+def _is(resolver: Resolver, node: syntax.Is) -> ir.Condition:
+    subject, wording = resolver.expression(node.subject), node.wording
+    attribute, read = subject.attribute, subject.expression
+    if attribute and attribute.item:
+        admit(attribute, None, {}, node.pos)
+    if attribute and type(read) is ir.Read and (term := term_of(attribute, wording)):
+        return ir.Fuzzy(read, term)
+    if wording.hedges:
+        raise Fault(wording.value.pos, f"'{wording.hedges[0]}' goes with a fuzzy term of a number")
+    by_value = attribute and attribute.kind == ir.NUMBER and (resolver.context == EXPECT or attribute.role == ir.SCORE)
+    if attribute is None or by_value or isinstance(read, ir.Query | ir.Call):
+        operator = "!=" if wording.negated else "="
+        return _comparison(resolver, syntax.Comparison(operator, node.subject, wording.value, node.pos))
+    arguments = read.literals[0].arguments if type(read) is ir.Members else read.arguments  # type: ignore[union-attr]
+    if isinstance(wording.value, syntax.Word):
+        return literal_of(attribute, arguments, resolver.value(attribute, wording.value), wording.negated)
+    variable = resolver.variable(wording.value)
+    if attribute.kind not in (ir.YES_NO, ir.ANY_OF):
+        return ir.Literal(attribute.slot, arguments, variable, wording.negated)
+    values = attribute.values or ("yes", "no")
+    return expand(variable, {each: literal_of(attribute, arguments, each, wording.negated) for each in values})
 
-    def _undecided(self, node: syntax.Node) -> ir.Condition:
-        if isinstance(node, syntax.Reference) and (typed := self.expression(node)).kind != ir.YES_NO:
-            return ir.Undecided(ir.Known(typed.expression))
-        return ir.Undecided(self.condition(node))
 
-    def _is(self, node: syntax.Is) -> ir.Condition:
-        subject, wording = self.expression(node.subject), node.wording
-        attribute, read = subject.attribute, subject.expression
-        if attribute and attribute.item:
-            admit(attribute, None, {}, node.pos)
-        if attribute and type(read) is ir.Read and (term := term_of(attribute, wording)):
-            return ir.Fuzzy(read, term)
-        if wording.hedges:
-            raise Fault(wording.value.pos, f"'{wording.hedges[0]}' goes with a fuzzy term of a number")
-        by_value = attribute and attribute.kind == ir.NUMBER and (self.context == EXPECT or attribute.role == ir.SCORE)
-        if attribute is None or by_value or isinstance(read, ir.Query | ir.Call):
-            operator = "!=" if wording.negated else "="
-            return self._comparison(syntax.Comparison(operator, node.subject, wording.value, node.pos))
-        arguments = read.literals[0].arguments if type(read) is ir.Members else read.arguments  # type: ignore[union-attr]
-        if isinstance(wording.value, syntax.Word):
-            return self.literal(attribute, arguments, self.value(attribute, wording.value), wording.negated)
-        variable = self.variable(wording.value)
-        if attribute.kind not in (ir.YES_NO, ir.ANY_OF):
-            return ir.Literal(attribute.slot, arguments, variable, wording.negated)
-        values = attribute.values or ("yes", "no")
-        return expand(variable, {each: self.literal(attribute, arguments, each, wording.negated) for each in values})
+def literal_of(
+    attribute: ir.Attribute, arguments: tuple[ir.Expression, ...], value: ir.Value, negated: bool
+) -> ir.Literal:
+    if attribute.kind == ir.YES_NO:
+        return ir.Literal(attribute.slot, arguments, None, negated != (value == "no"))
+    if attribute.kind == ir.ANY_OF:
+        return ir.Literal(attribute.members[value], arguments, None, negated)
+    return ir.Literal(attribute.slot, arguments, ir.Constant(value), negated)
 
-    def value(self, attribute: ir.Attribute, word: syntax.Word) -> ir.Value:
-        if attribute.kind == ir.NUMBER and isinstance(word.value, str):
-            raise Fault(word.pos, f"{attribute.name} cannot be {word.text}", f"It takes {expected(attribute, {})}.")
-        return admit(attribute, word.value, self.vocabulary.spellings, word.pos)
 
-    def literal(
-        self, attribute: ir.Attribute, arguments: tuple[ir.Expression, ...], value: ir.Value, negated: bool
-    ) -> ir.Literal:
-        if attribute.kind == ir.YES_NO:
-            return ir.Literal(attribute.slot, arguments, None, negated != (value == "no"))
-        if attribute.kind == ir.ANY_OF:
-            return ir.Literal(attribute.members[value], arguments, None, negated)
-        return ir.Literal(attribute.slot, arguments, ir.Constant(value), negated)
+def _comparison(resolver: Resolver, node: syntax.Comparison) -> ir.Condition:
+    if isinstance(node.left, syntax.Reference) and (
+        node.left.arguments is not None or resolver.vocabulary.find(node.left.name)
+    ):
+        left = resolver.expression(node.left)
+        right = resolver.beside(node.right, left.attribute)
+    else:
+        named = resolver.vocabulary.find(node.right.name) if isinstance(node.right, syntax.Reference) else None
+        left, right = resolver.beside(node.left, named), resolver.expression(node.right)
+    if left.kind == ir.LIST and left.attribute and type(right.expression) is ir.Constant:
+        hint = f"Write {left.attribute.name} is VALUE for one of them, or = [VALUE, ...] for all."
+        raise Fault(node.right.pos, f"{left.attribute.name} has several values at once", hint)
+    kinds = {broad_kind(left), broad_kind(right)} - {ir.OPEN}
+    if len(kinds) > 1:
+        sides = [
+            f"{side.attribute.name} ({in_words(side.kind)})" if side.attribute else in_words(side.kind)
+            for side in (left, right)
+        ]
+        hint = "Write a date as year-month-day: 2024-12-31." if ir.DATE in kinds else ""
+        raise Fault(node.right.pos, "{} cannot be compared with {}".format(*sides), hint)
+    if node.operator in ("=", "!="):
+        _check_list(resolver, left, node.right)
+        left, right = resolver.rounded(node.left, left), resolver.rounded(node.right, right)
+        return ir.Comparison(node.operator, left.expression, right.expression)
+    scales = [side.attribute for side in (left, right) if side.attribute and side.kind == ir.SCALE]
+    if len({scale.values for scale in scales}) > 1:
+        raise Fault(node.right.pos, f"{scales[0].name} and {scales[1].name} are on different scales")
+    if kinds & {ir.TEXT, ir.LIST} and not scales:
+        hint = "To give values an order, declare a scale: one of low < medium < high."
+        raise Fault(node.pos, f"'{node.operator}' needs numbers, dates or the values of a scale", hint)
+    by_name = scales and not all(isinstance(value, int | float) for value in scales[0].values)
+    # A series' reading has no slot of its own.
+    slot = (scales[0].slot or resolver.vocabulary.attribute(scales[0].name).slot) if by_name else 0
+    return ir.Comparison(node.operator, left.expression, right.expression, slot)
 
-    def beside(self, node: syntax.Node, attribute: ir.Attribute | None) -> Typed:
-        """An expression that meets an attribute, where a bare name may be one of its values."""
-        if attribute and attribute.kind in _NAMED:
-            if isinstance(node, syntax.Reference) and node.arguments is None:
-                name = fold(node.name)
-                open_ended = attribute.kind in (ir.TEXT, ir.OPEN)
-                if (name in attribute.values) or not (open_ended or self.vocabulary.find(name)):
-                    node = syntax.Word(node.name, node.name, node.pos)
-            if isinstance(node, syntax.Word) and attribute.kind != ir.OPEN:
-                return Typed(ir.Constant(self.value(attribute, node)), ir.OPEN)
-        return self.expression(node)
 
-    def _comparison(self, node: syntax.Comparison) -> ir.Condition:
-        if isinstance(node.left, syntax.Reference) and (
-            node.left.arguments is not None or self.vocabulary.find(node.left.name)
-        ):
-            left = self.expression(node.left)
-            right = self.beside(node.right, left.attribute)
-        else:
-            named = self.vocabulary.find(node.right.name) if isinstance(node.right, syntax.Reference) else None
-            left, right = self.beside(node.left, named), self.expression(node.right)
-        if left.kind == ir.LIST and left.attribute and type(right.expression) is ir.Constant:
-            hint = f"Write {left.attribute.name} is VALUE for one of them, or = [VALUE, ...] for all."
-            raise Fault(node.right.pos, f"{left.attribute.name} has several values at once", hint)
-        kinds = {broad_kind(left), broad_kind(right)} - {ir.OPEN}
-        if len(kinds) > 1:
-            sides = [
-                f"{side.attribute.name} ({in_words(side.kind)})" if side.attribute else in_words(side.kind)
-                for side in (left, right)
-            ]
-            hint = "Write a date as year-month-day: 2024-12-31." if ir.DATE in kinds else ""
-            raise Fault(node.right.pos, "{} cannot be compared with {}".format(*sides), hint)
-        if node.operator in ("=", "!="):
-            self._check_list(left, node.right)
-            left, right = self.rounded(node.left, left), self.rounded(node.right, right)
-            return ir.Comparison(node.operator, left.expression, right.expression)
-        scales = [side.attribute for side in (left, right) if side.attribute and side.kind == ir.SCALE]
-        if len({scale.values for scale in scales}) > 1:
-            raise Fault(node.right.pos, f"{scales[0].name} and {scales[1].name} are on different scales")
-        if kinds & {ir.TEXT, ir.LIST} and not scales:
-            hint = "To give values an order, declare a scale: one of low < medium < high."
-            raise Fault(node.pos, f"'{node.operator}' needs numbers, dates or the values of a scale", hint)
-        by_name = scales and not all(isinstance(value, int | float) for value in scales[0].values)
-        # A series' reading has no slot of its own.
-        slot = (scales[0].slot or self.vocabulary.attribute(scales[0].name).slot) if by_name else 0
-        return ir.Comparison(node.operator, left.expression, right.expression, slot)
-
-    def _check_list(self, subject: Typed, other: syntax.Node) -> None:
-        if subject.attribute and subject.attribute.kind == ir.ANY_OF and isinstance(other, syntax.ListOf):
-            for item in other.items:
-                if isinstance(item, syntax.Reference) and item.arguments is None:
-                    admit(subject.attribute, constant(item.name, {}), self.vocabulary.spellings, item.pos)
+def _check_list(resolver: Resolver, subject: Typed, other: syntax.Node) -> None:
+    if subject.attribute and subject.attribute.kind == ir.ANY_OF and isinstance(other, syntax.ListOf):
+        for item in other.items:
+            if isinstance(item, syntax.Reference) and item.arguments is None:
+                admit(subject.attribute, constant(item.name, {}), resolver.vocabulary.spellings, item.pos)

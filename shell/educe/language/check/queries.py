@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 from educe.errors import LoadError, as_text
-from educe.language.check.conditions import Resolver, is_condition
+from educe.language.check.conditions import is_condition
 from educe.language.check.expressions import QUERY, Typed
-from educe.language.check.scoping import close_inner, close_scope
+from educe.language.check.resolver import Resolver
+from educe.language.check.scoping import close_inner, closed_condition
 from educe.language.check.statements import FactGroup
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary, signature
@@ -16,14 +17,6 @@ from educe.language.ir.walking import own_variables
 from educe.language.sources import Fault, Sources
 from educe.language.syntax import fragments
 from educe.language.syntax import tree as syntax
-
-
-def closed_condition(resolver: Resolver, node: syntax.Node) -> ir.Condition:
-    """A variable left open in it means "for some"."""
-    condition = resolver.condition(node)
-    if resolver.faults:
-        raise resolver.faults[0]
-    return close_scope(resolver, condition)[0]
 
 
 @contextmanager

@@ -3,9 +3,8 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence, Set
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
-from educe.language.check.expressions import Expressions
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, holds_by_default, reach
 from educe.language.ir.vocabulary import instance_variable
@@ -13,13 +12,17 @@ from educe.language.ir.walking import conjoin, either, mentioned, own_variables,
 from educe.language.sources import Fault
 from educe.names import did_you_mean
 
+if TYPE_CHECKING:
+    from educe.language.check.resolver import Resolver
+    from educe.language.syntax import tree as syntax
+
 MAX_VARIABLES = 40
 
 T = TypeVar("T")
 
 
 def close_scope(
-    checker: Expressions,
+    resolver: Resolver,
     premise: ir.Condition,
     computed: Sequence[ir.Node] = (),
     shown: Sequence[ir.Node] = (),
@@ -30,15 +33,23 @@ def close_scope(
     What the conclusion is `computed` from may bind variables too. What is only `shown` may be
     unknown, so it binds only as a last resort.
     """
-    premise = conjoin([*instances(checker.entities, checker.attributes), premise])
+    premise = conjoin([*instances(resolver.entities, resolver.attributes), premise])
     shown = [*shown, conclusion] if conclusion else shown
-    premise, variables = _Scope(checker, conclusion).close(premise, computed, shown, frozenset())
+    premise, variables = _Scope(resolver, conclusion).close(premise, computed, shown, frozenset())
     return premise, tuple(sorted(variables))
 
 
-def close_inner(checker: Expressions, node: T, variables: Sequence[str]) -> T:
+def closed_condition(resolver: Resolver, node: syntax.Node) -> ir.Condition:
+    """A variable left open in it means "for some"."""
+    condition = resolver.condition(node)
+    if resolver.faults:
+        raise resolver.faults[0]
+    return close_scope(resolver, condition)[0]
+
+
+def close_inner(resolver: Resolver, node: T, variables: Sequence[str]) -> T:
     """An expression outside the premise, with its aggregates and exceptions closed in turn."""
-    return _Scope(checker).inner(node, set(variables))
+    return _Scope(resolver).inner(node, set(variables))
 
 
 def instances(entities: Sequence[int], attributes: Sequence[ir.Attribute]) -> list[ir.Literal]:
@@ -66,22 +77,22 @@ def instances(entities: Sequence[int], attributes: Sequence[ir.Attribute]) -> li
 
 
 class _Scope:
-    def __init__(self, checker: Expressions, conclusion: ir.Read | None = None) -> None:
-        self.checker, self.attributes, self.conclusion = checker, checker.attributes, conclusion
+    def __init__(self, resolver: Resolver, conclusion: ir.Read | None = None) -> None:
+        self.resolver, self.attributes, self.conclusion = resolver, resolver.attributes, conclusion
 
     def close(
         self, premise: ir.Condition, computed: Sequence[ir.Node], shown: Sequence[ir.Node], outer: Set[str]
     ) -> tuple[ir.Condition, set[str]]:
         scope = own_variables(premise, *computed, *shown) | outer
         if len(scope) > MAX_VARIABLES:
-            pos = max(self.checker.variables.values())
+            pos = max(self.resolver.variables.values())
             raise Fault(pos, f"a rule may have at most {MAX_VARIABLES} variables", "Split it in two.")
         while True:
             found = (b for node in (premise, *computed) for b in binders(node, self.attributes, scope))
             missing = scope - reach(found, outer)
             if not missing:
                 break
-            name = min(missing, key=lambda name: self.checker.variables.get(name, 0))
+            name = min(missing, key=lambda name: self.resolver.variables.get(name, 0))
             fallback = next(
                 filter(None, (self._fallback(v, premise, computed, shown) for v in (name, *sorted(missing)))), None
             )
@@ -159,4 +170,4 @@ class _Scope:
             hint = f"This holds for anything that was never mentioned. Add a condition such as thing({name})."
         else:
             hint = did_you_mean(name, bound, f"Read an attribute of it in the premise, as in thing({name}).")
-        return Fault(self.checker.variables.get(name, 0), f"nothing gives {name} a value", hint)
+        return Fault(self.resolver.variables.get(name, 0), f"nothing gives {name} a value", hint)

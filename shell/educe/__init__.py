@@ -2,23 +2,23 @@
 
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
-    from educe.authoring.graphs.choosing import graph
+    from educe.api.consultation import Consultation
+    from educe.api.coverage import coverage
+    from educe.api.graphs import graph
+    from educe.api.knowledge_base import KnowledgeBase
+    from educe.api.loading import examples, load, loads
     from educe.authoring.graphs.graph import Graph
     from educe.authoring.testing.coverage import Coverage
-    from educe.authoring.testing.measuring import coverage
     from educe.authoring.testing.runner import Result
-    from educe.consultation.actions import Match
-    from educe.consultation.believing import Extensions
-    from educe.consultation.consultation import Consultation
-    from educe.consultation.knowledge_base import KnowledgeBase
-    from educe.consultation.loading import examples, load, loads
     from educe.consultation.records import (
         Advice,
         Attribute,
         Conclusion,
         Conflict,
         Estimate,
+        Extensions,
         Fact,
+        Match,
         NextTest,
         Question,
         TimeModel,
@@ -47,15 +47,14 @@ else:  # hidden from type checkers, which would then accept any name
 
 # Each is imported at first use: a short run needs few of them, and the command can catch an early Ctrl-C.
 _LAZY = {
-    "consultation.actions": "Match",
-    "consultation.believing": "Extensions",
-    "consultation.consultation": "Consultation",
-    "authoring.testing.measuring": "coverage",
-    "authoring.graphs.choosing": "graph",
-    "consultation.knowledge_base": "KnowledgeBase",
-    "consultation.loading": "examples load loads",
+    "api.consultation": "Consultation",
+    "api.coverage": "coverage",
+    "api.graphs": "graph",
+    "api.knowledge_base": "KnowledgeBase",
+    "api.loading": "examples load loads",
     "families.networks.view": "Choice",
-    "consultation.records": "Advice Attribute Conclusion Conflict Estimate Fact NextTest Question TimeModel Trellis",
+    "consultation.records": "Advice Attribute Conclusion Conflict Estimate Extensions Fact Match NextTest Question "
+    "TimeModel Trellis",
     "errors": "Diagnostic Error LimitError LoadError",
     "explain.abduction": "Abduction",
     "explain.changes": "Changes Snapshot",

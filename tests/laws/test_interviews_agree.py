@@ -17,9 +17,9 @@ def resumes_as_afresh(consultation):
     case = consultation._case
     if case.engine.store.doubts:
         return True  # a fresh walk is then more cautious about rules that were ruled out before
-    fresh = Interview(case.engine, case.base.askability, case.course.instances, case.course.answered)
+    fresh = Interview(case.engine, case.base.askability, case.dialogue.instances, case.dialogue.answered)
     want, trails = unwind(fresh.next()[0])
-    pending = case.course.pending
+    pending = case.dialogue.pending
     return want == pending.inquiry and [t.clause for t in trails] == [t.clause for t in pending.trails]
 
 

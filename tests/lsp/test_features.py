@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import educe
-from educe.consultation.loading import draft
+from educe.api.loading import draft
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.messages import DECLARATIONS
 from educe.language.syntax.parser import keywords, parse_file

@@ -1,30 +1,41 @@
-"""One case: its facts, its interview, its conclusions and their explanations."""
+"""A consultation as a program sees it. Each method checks its arguments, and hands the work to `educe.consultation`."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import date
 from typing import TYPE_CHECKING, Any
 
-from educe.consultation import actions, intake, outcomes, views
-from educe.consultation import evaluation as reports
-from educe.consultation.believing import Believing
-from educe.consultation.case import Case, Pending
-from educe.consultation.interrupts import answering
-from educe.consultation.queries import Queries
-from educe.consultation.records import Estimate, NextTest, Question, TimeModel, Trellis
-from educe.consultation.telling import reported
-from educe.engine.inquiries import VALUE, Inquiry
+from educe.consultation import evaluation, interview, results
+from educe.consultation.case import Case, finish, whole
+from educe.consultation.facts import answer_of, error, find, parse, place, reported, series_place, tell_all, tell_rows
+from educe.consultation.records import (
+    Advice,
+    Conclusion,
+    Conflict,
+    Estimate,
+    Extensions,
+    Fact,
+    Match,
+    NextTest,
+    Question,
+    TimeModel,
+    Trellis,
+)
+from educe.engine.extensions import MAX_EXTENSIONS
 from educe.errors import Error, as_text, brief
 from educe.families.networks import view as networks
 from educe.families.temporal import view as timelines
 from educe.files import as_path, write_atomically
 from educe.language.ir import rulebase as ir
-from educe.language.ir.values import argument
+from educe.language.ir.values import constant
 from educe.language.ir.walking import own_variables
+from educe.language.sources import Fault
+from educe.tms.jtms import CURRENT, collector_paused
 
 if TYPE_CHECKING:
-    from educe.consultation.knowledge_base import KnowledgeBase
+    from educe.api.knowledge_base import KnowledgeBase
     from educe.explain.abduction import Abduction
     from educe.explain.changes import Changes, Snapshot
     from educe.explain.how import Proof
@@ -34,13 +45,13 @@ if TYPE_CHECKING:
     from educe.plots import FuzzyPlot, NetworkPlot, TimePlot
 
 
-class Consultation(Believing):
+class Consultation:
     """Made by `KnowledgeBase.consult`. It belongs to one thread at a time. An Error leaves it as it was."""
 
-    __slots__ = ("dropped",)
+    __slots__ = ("kb", "_case", "dropped")
 
-    def __init__(self, kb: KnowledgeBase, case: Case, queries: Queries, dropped: tuple[str, ...] = ()) -> None:
-        self.kb, self._case, self._queries = kb, case, queries
+    def __init__(self, kb: KnowledgeBase, case: Case, dropped: tuple[str, ...] = ()) -> None:
+        self.kb, self._case = kb, case
         self.dropped = dropped  # the saved facts that no longer fitted when it was resumed
 
     def __reduce__(self) -> tuple[Any, ...]:
@@ -51,23 +62,202 @@ class Consultation(Believing):
 
         return consultation(self)
 
+    # Facts
+
+    def tell(self, attribute: str, value: Any = True, *, of: Any = (), cf: float = 1.0) -> None:
+        """Give a fact, in place of any that was given before.
+
+        The value is a list for an `any of`, a dict of CFs for a split answer, and None for unknown.
+        """
+        try:
+            found, key = place(self._case, attribute, of)
+            simple = value is True and type(cf) is float and cf == 1.0 and found.kind == ir.YES_NO
+            answer = 1.0 if simple else answer_of(found, value, cf, self._case.spellings)
+        except Fault as fault:
+            raise error(fault) from None
+        try:  # as `whole` does, without the cost of a call
+            self._case.give(found.slot, key, answer)
+        except KeyboardInterrupt:
+            finish(self._case, self._case.give, found.slot, key, answer)
+            raise
+
+    @reported
+    def tell_rows(self, attribute: str, rows: Iterable[Any], *, cf: float = 1.0) -> None:
+        """Give many facts. A row holds the arguments, then the value unless the attribute is yes/no."""
+        tell_rows(self._case, find(self._case.base, attribute), rows, cf)
+
+    def give(self, text: str) -> None:
+        """Give facts in the rule language, as after `given`: `"not lit, pressure = 0.5 cf 0.8"`."""
+        whole(self._case, self._case.give_all, parse(self._case, text))
+
+    @reported
+    def read_series(
+        self, attribute: str, path: str | os.PathLike[str], column: str | None = None, *, of: Any = ()
+    ) -> list[Any]:
+        """A column of a CSV file or a workbook, as readings for `tell`, `answer` or `append`."""
+        from educe.consultation.fact_files import read_column
+
+        heading = None if column is None else as_text(column, "a column's heading")
+        return read_column(self._case, *series_place(self._case, attribute, of, noting=False), as_path(path), heading)
+
+    @reported
+    def append(self, attribute: str, value: Any = True, *, of: Any = ()) -> None:
+        """Add a reading, or a list of them, to the end of a series. None is a gap."""
+        found, key = series_place(self._case, attribute, of)
+        readings = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+        fact = ir.Fact(found.slot, key, answer_of(found, readings, 1.0, self._case.spellings))
+        whole(self._case, self._case.give_all, self._case.appended([fact]))
+
+    def extend(self, text: str) -> None:
+        """Add readings that are written in the rule language, as after `append`."""
+        whole(self._case, self._case.give_all, self._case.appended(parse(self._case, text, appending=True)))
+
+    def give_file(self, path: str | os.PathLike[str]) -> None:
+        """Give the facts in a CSV file, a workbook, a JSON file or a text in the rule language."""
+        from educe.consultation.fact_files import read_facts
+
+        whole(self._case, self._give_read, read_facts(self._case, as_path(path)))
+
+    def _give_read(self, read: Sequence[ir.Fact]) -> None:
+        for number, fact in enumerate(read):
+            self._case.give(fact.slot, fact.key, fact.answer, fact.origin, same_group=number > 0)
+
+    @reported
+    def supply_today(self, today: date | None = None) -> None:
+        """Give `today`, if the knowledge base reads it and it is not given already."""
+        if not isinstance(today, date | None):
+            raise Error(f"a date is needed, not {brief(today)}")
+        day: Any = date.today() if today is None else constant(today, {})
+        self._case.supply_today(day)
+
+    def retract(self, attribute: str, *, of: Any = ()) -> bool:
+        """Withdraw a given fact. Says whether there was one."""
+        try:
+            found, key = place(self._case, attribute, of, noting=False)
+        except Fault as fault:
+            raise error(fault) from None
+        try:
+            return self._case.withdraw(found.slot, key)
+        except KeyboardInterrupt:
+            finish(self._case, self._case.withdraw, found.slot, key)
+            raise
+
+    def withdraw(self, text: str) -> bool:
+        """Withdraw facts that are named in the rule language, as after `retract`."""
+        return whole(self._case, self._case.withdraw_all, parse(self._case, text, bare=True))
+
+    def facts(self) -> list[Fact]:
+        """The given facts, with the answers last and in the order in which they were given."""
+        return results.facts(self._case)
+
+    def update(self) -> None:
+        """Bring beliefs up to date now. Every read does this for itself."""
+        self._case.engine.update()
+
+    @reported
+    def refresh(self, name: str | None = None, *, of: Any = None) -> None:
+        """Forget what the host answered: all, one source's answers, or one for the arguments `of`."""
+        from educe.consultation.functions import refresh
+
+        refresh(self._case, name, of)
+
+    # Results
+
+    def cf(self, condition: str, *, of: Any = None) -> float:
+        """A condition's certainty. With `of`, the condition is the name of a yes/no attribute."""
+        case = self._case
+        engine = case.engine
+        if engine.state != CURRENT:
+            engine.update()
+        if of is not None:
+            try:
+                attribute, key = place(self._case, condition, of, noting=False)
+            except Fault as fault:
+                raise error(fault) from None
+            if attribute.kind != ir.YES_NO:
+                raise Error(f"{attribute.name} is not yes/no; ask for {attribute.name}(...) is VALUE")
+            return engine.store.get(attribute.slot, key) + 0.0  # type: ignore[no-any-return]
+        slot = case.base.flags.get(condition) if type(condition) is str else None
+        if slot:
+            return engine.store.cells[slot] + 0.0  # type: ignore[no-any-return]
+        if (atom := self._case.base.queries.atom(condition)) and atom[0].kind == ir.YES_NO:
+            return engine.store.get(atom[0].slot, atom[1]) + 0.0  # type: ignore[no-any-return]
+        cf: float = evaluation.of_query(case, case.base.parts.cf, case.base.queries.check("condition", condition))
+        return cf
+
+    def value(self, expression: str) -> Any:
+        """An expression's value, or None if it is unknown. A condition's is True, False or None."""
+        return evaluation.value(self._case, expression)
+
+    def show(self, expression: str) -> str:
+        """An expression's value as people write it: with its unit, and an open score as its interval."""
+        return evaluation.show(self._case, self._case.base.queries.check("expression", expression).node)
+
+    @reported
+    def rows(self, attribute: str) -> list[tuple[Any, ...]]:
+        """An attribute's believed rows, sorted, in the form that `tell_rows` takes."""
+        self._case.engine.update()
+        with collector_paused():
+            return results.rows(self._case, find(self._case.base, attribute))
+
+    def conclusions(self) -> list[Conclusion]:
+        """The goals' believed values, strongest first. A yes/no goal that is disbelieved has the value False."""
+        return results.goal_conclusions(self._case)
+
+    @reported
+    def beliefs(self, attribute: str | None = None) -> list[Conclusion]:
+        """As `conclusions`, for any attribute, or for all."""
+        case = self._case
+        case.engine.update()
+        slots = case.base.rulebase.names.values() if attribute is None else [find(case.base, attribute).slot]
+        return results.conclusions(case, results.ranked(case, (h for slot in slots for h in results.held(case, slot))))
+
+    def advice(self) -> list[Advice]:
+        return results.advice_given(self._case)
+
+    def conflicts(self) -> list[Conflict]:
+        """Certainty both ways or for two rivals, and each `never` that is believed."""
+        return results.conflicts(self._case)
+
+    def undecided(self) -> list[str]:
+        """The statements that turn on a tie between defaults, or on a conflict."""
+        return results.ties(self._case)
+
+    def extensions(self, cap: int = MAX_EXTENSIONS) -> Extensions:
+        """Each consistent way to settle the ties, as the undecided statements that hold in it."""
+        if not isinstance(cap, int) or cap < 1:
+            raise Error(f"the cap must be a whole number of at least 1, not {brief(cap)}")
+        models, cut = evaluation.stable_models(self._case, cap)
+        found = Extensions([str(statement) for statement in model] for model in models)
+        found.cut = cut
+        return found
+
+    def remarks(self) -> list[str]:
+        """Rules that disagree with a given fact, facts about no instance, and arithmetic or calls that failed."""
+        return results.remarks(self._case)
+
     # Actions
 
     def run(self, most: int | None = None) -> int:
         """Fire actions until none is left, one halts, or `most` have fired. Returns how many did."""
-        return actions.run(self._case, most)
+        if most is not None and (type(most) is not int or most < 0):
+            raise Error(f"the number of firings must be a whole number, not {most!r}")
+        return self._case.actor.run(most, self._case.interviewing) if self._case.actor else 0
 
-    def agenda(self) -> list[actions.Match]:
+    def agenda(self) -> list[Match]:
         """The matches that have yet to fire, the next first."""
-        return actions.waiting(self._case)
+        actor = self._case.actor
+        self._case.engine.update()
+        return [actor.record(match) for match in actor.agenda.waiting()] if actor else []
 
-    def fired(self) -> list[actions.Match]:
+    def fired(self) -> list[Match]:
         """The firings of the last run, with their steps."""
-        return actions.fired(self._case)
+        actor = self._case.actor
+        return [actor.record(*firing) for firing in actor.fired] if actor else []
 
     def said(self) -> list[str]:
         """All that actions have said, in order."""
-        return self._case.actor.said.copy() if self._case.actor else []
+        return results.said(self._case)
 
     # The interview
 
@@ -76,45 +266,24 @@ class Consultation(Believing):
 
         With `about`, as in `"floor(lounge)"`, that becomes the open question, even if it has an answer.
         """
-        case = self._case
-        if about is None:
-            pending = case.next()
-        else:
-            slot, key, _, _ = self._read_facts(about, bare=True)[0]
-            pending = case.course.pending = Pending(Inquiry(VALUE, slot, ir.unpack(key)), [], None)
-        return pending and self._question(pending.inquiry)
-
-    def _question(self, inquiry: Inquiry) -> Question:
-        question, item = views.question(self._case, inquiry), self._case.base.attributes[inquiry.slot].item
-        return question._replace(reading=item.kind) if item else question
-
-    def _pending(self) -> Pending:
+        if about is not None:
+            return interview.call_up(self._case, about)
         pending = self._case.next()
-        if pending is None:
-            raise Error("no question is open")
-        return pending
+        return pending and interview.question(self._case, pending.inquiry)
 
     @reported
     def answer(self, value: Any, cf: float = 1.0) -> None:
         """Answer the open question, as for `tell`. To "is there another?", a name says yes and names it."""
-        case, inquiry = self._case, self._pending().inquiry
-        attribute = case.base.attributes[inquiry.slot]
-        with answering(case, inquiry):
-            if inquiry.kind == VALUE:
-                case.reply(inquiry, intake.answer_of(attribute, value, cf, case.spellings))
-            else:
-                name = "no" if value is None else argument(value, {})
-                named = name not in ("yes", "no", "unknown")
-                case.offer(inquiry, name not in ("no", "unknown"), argument(value, case.spellings) if named else None)
+        interview.answer(self._case, value, cf)
 
     def skip(self) -> None:
         """Drop a question that was called up by name, and go on with the interview."""
-        self._case.course.pending = None
+        self._case.dialogue.pending = None
 
     def back(self) -> Question | None:
         """Undo the last answer, and return its question; None if there is no answer to undo."""
         inquiry = self._case.back()
-        return inquiry and self._question(inquiry)
+        return inquiry and interview.question(self._case, inquiry)
 
     # Explanations
 
@@ -122,16 +291,16 @@ class Consultation(Believing):
         """Why the open question is asked."""
         from educe.explain.why import why
 
-        inquiry, trails, goal = self._pending()
+        inquiry, trails, goal = interview.pending(self._case)
         if goal is None:
             raise Error("this question is open only because it was asked for by name")
-        return why(self._case.words(), views.question(self._case, inquiry).text, trails, goal)
+        return why(self._case.words(), interview.question(self._case, inquiry).text, trails, goal)
 
     def _subject(self, text: str) -> ir.Node:
         """A cause that is neither given nor concluded stands for how far it is abduced."""
-        case, node = self._case, self._queries.check("subject", text).node
+        case, node = self._case, self._case.base.queries.check("subject", text).node
         if type(node) is ir.Read and case.base.is_bare_cause(node.slot) and not case.given(node.slot, ()):
-            return self._queries.check("subject", f"abduced({case.base.attributes[node.slot].name})").node
+            return self._case.base.queries.check("subject", f"abduced({case.base.attributes[node.slot].name})").node
         return node
 
     def how(self, subject: str | None = None) -> Proof:
@@ -141,12 +310,12 @@ class Consultation(Believing):
         case = self._case
         case.engine.update()
         if subject is None:
-            return how(case, *(outcomes.literal(case, *held[:3]) for held in outcomes.goal_values(case)))
+            return how(case, *(results.literal(case, *held[:3]) for held in results.goal_values(case)))
         wanted = as_text(subject, "a text in the rule language").strip().lower()
         if wanted == "advice" and "advice" not in case.base.rulebase.names:
-            return how(case, *(literal for _, literal in outcomes.advice(case)))
+            return how(case, *(literal for _, literal in results.advice(case)))
         node = self._subject(subject)
-        return reports.evaluate(case, lambda _: how(case, node))  # type: ignore[no-any-return]
+        return evaluation.evaluate(case, lambda _: how(case, node))  # type: ignore[no-any-return]
 
     @property
     def abductive(self) -> bool:
@@ -159,7 +328,7 @@ class Consultation(Believing):
             return self.how(condition)
         from educe.consultation.abduction import explain
 
-        return explain(self._case, self._queries, condition) or self.how(condition)
+        return explain(self._case, self._case.base.queries, condition) or self.how(condition)
 
     def why_not(self, condition: str) -> WhyNot:
         """Each rule that could have concluded it, and what stopped it."""
@@ -167,20 +336,19 @@ class Consultation(Believing):
 
         case, node = self._case, self._subject(condition)
         if type(node) is ir.Read and case.base.attributes[node.slot].kind == ir.YES_NO:
-            node = self._queries.check("condition", condition).node
+            node = self._case.base.queries.check("condition", condition).node
         elif type(node) is ir.Read and own_variables(node):
-            node = self._queries.check("condition", f"known {condition}").node
+            node = self._case.base.queries.check("condition", f"known {condition}").node
         elif type(node) is ir.Query and node.question.function == "abduced":
             node = ir.Degree(node)
         asked = node if isinstance(node, ir.Condition) else ir.Known(node)
-        return reports.evaluate(case, lambda _: why_not(case, asked))  # type: ignore[no-any-return]
+        return evaluation.evaluate(case, lambda _: why_not(case, asked))  # type: ignore[no-any-return]
 
     def what_if(self, facts: str | Mapping[str, Any]) -> Changes:
         """What would change with these facts, given as for `give` or `consult`. Nothing does change."""
-        other = Consultation(self.kb, self._case.copy(), self._queries)
+        other = Consultation(self.kb, self._case.copy())
         if isinstance(facts, Mapping):
-            for name, value in facts.items():
-                other._tell_named(name, value)
+            tell_all(other._case, facts.items())
         else:
             other.give(facts)
         return other.changes_since(self.snapshot())
@@ -197,6 +365,8 @@ class Consultation(Believing):
         if not isinstance(snapshot, Snapshot):
             raise Error(f"what `snapshot` returned is needed, not {brief(snapshot)}")
         return compare(snapshot, self.snapshot())
+
+    # Networks and models of time
 
     def posteriors(self, network: str) -> dict[str, dict[str, float]]:
         """Each node's distribution, by state. Raises Error if the evidence is impossible."""
@@ -227,25 +397,27 @@ class Consultation(Believing):
 
     def estimate(self, model: str) -> Estimate:
         """The present estimate and the likeliest path of MODEL, MODEL(instance) or MODEL.NODE."""
-        return timelines.estimate(self._case, self._queries, as_text(model))
+        return timelines.estimate(self._case, self._case.base.queries, as_text(model))
 
     def trellis(self, model: str) -> Trellis:
         """The Viterbi trellis of an HMM or a chain."""
-        return timelines.trellis(self._case, self._queries, as_text(model))
+        return timelines.trellis(self._case, self._case.base.queries, as_text(model))
 
     def plot(self, name: str) -> FuzzyPlot | NetworkPlot | TimePlot:
         """For `educe.plots.to_text` or `save`: a number's terms, a series, a network or a model of time."""
         case, name = self._case, as_text(name)
-        if found := timelines.model_plot(case, self._queries, name) or networks.plot(case, name):
+        if found := timelines.model_plot(case, self._case.base.queries, name) or networks.plot(case, name):
             return found
-        node = self._queries.check("expression", name).node
+        node = self._case.base.queries.check("expression", name).node
         if series := timelines.series_plot(case, node):
             return series
         if type(node) is not ir.Read or not case.base.attributes[node.slot].terms:
             raise Error("only a number with fuzzy terms, a series, a network or a model of time can be plotted")
-        return views.plot(case, node)
+        from educe.consultation.plots import fuzzy_plot
 
-    # Keeping
+        return fuzzy_plot(case, node)
+
+    # Saving
 
     def to_dict(self) -> dict[str, Any]:
         """What `save` writes."""

@@ -2,9 +2,8 @@
 
 from __future__ import annotations
 
+from educe.api.knowledge_base import KnowledgeBase
 from educe.authoring.testing.coverage import Coverage, Meter
-from educe.authoring.testing.runner import Result
-from educe.consultation.knowledge_base import KnowledgeBase
 from educe.errors import Error
 
 
@@ -14,10 +13,5 @@ def coverage(*kbs: KnowledgeBase) -> Coverage:
     for kb in kbs:
         if not isinstance(kb, KnowledgeBase):
             raise Error(f"coverage takes knowledge bases, as educe.load gives them, and not a {type(kb).__name__}")
-        run_metered(meter, kb)
+        meter.run(kb._base)
     return meter.coverage()
-
-
-def run_metered(meter: Meter, kb: KnowledgeBase) -> list[Result]:
-    """As `KnowledgeBase.test`, while the meter notes what is exercised."""
-    return meter.run(kb._base)

@@ -8,19 +8,15 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from educe.consultation import intake
+from educe.api.consultation import Consultation
 from educe.consultation.base import Base
-from educe.consultation.case import Case
-from educe.consultation.consultation import Consultation
-from educe.consultation.inputs import Inputs
-from educe.consultation.queries import Queries
+from educe.consultation.facts import answer_of, find, new_case, reported
 from educe.consultation.records import Attribute
 from educe.errors import Diagnostic, Error, as_text, brief, one_line
 from educe.families.networks import view as networks
 from educe.files import as_path, read_json
 from educe.language.ir import rulebase as ir
 from educe.language.names import did_you_mean, fold
-from educe.language.sources import Fault
 
 if TYPE_CHECKING:
     from educe.authoring.testing.runner import Result
@@ -31,12 +27,10 @@ if TYPE_CHECKING:
 class KnowledgeBase:
     """Immutable and picklable. Threads may share one, each with consultations of its own."""
 
-    __slots__ = ("_base", "_queries", "_path", "_inputs")
+    __slots__ = ("_base", "_path")
 
     def __init__(self, rulebase: ir.RuleBase, path: Path | None = None, functions: Functions | None = None) -> None:
         self._base, self._path = Base(rulebase, functions), path
-        self._queries = Queries(self._base)
-        self._inputs = Inputs(self._base)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return KnowledgeBase, (self._base.rulebase, self._path, self._base.functions)
@@ -90,11 +84,9 @@ class KnowledgeBase:
     def attributes(self) -> list[Attribute]:
         return [self._described(self._base.attributes[slot]) for slot in self._base.rulebase.names.values()]
 
+    @reported
     def attribute(self, name: str) -> Attribute:
-        try:
-            return self._described(intake.find(self._base, name))
-        except Fault as fault:
-            raise intake.error(fault) from None
+        return self._described(find(self._base, name))
 
     def _described(self, a: ir.Attribute) -> Attribute:
         spellings, item = self._base.rulebase.spellings, a.item or a
@@ -123,23 +115,14 @@ class KnowledgeBase:
         Each fact's value is as for `tell`, or a pair of it and its CF. A key may have arguments, as in
         `"floor(lounge)"`; or the value for an attribute with arguments is a list of rows, as for `tell_rows`.
         """
-        case = Case(self._base)
-        consultation = Consultation(self, case, self._queries)
-        if facts is not None:
-            if not hasattr(facts, "items"):
-                raise Error(f"facts come in a dict, not a {type(facts).__name__}")
-            for name, value in self._inputs.enter(case.engine.store, facts):
-                consultation._tell_named(name, value)
-        if self._base.rulebase.actions:
-            case.agenda()
-        return consultation
+        return Consultation(self, new_case(self._base, facts))
 
     def batch(self, columns: Any, show: Sequence[str] | None = None) -> Any:
         """One consultation a row. A dict of columns or a DataFrame comes back with a column for each
         `show` expression or, with none, for each goal's value and certainty."""
         from educe.batch import Host, run
 
-        host = Host(self._queries.check, intake.answer_of, lambda case: Consultation(self, case, self._queries))
+        host = Host(self._base.queries.check, answer_of, lambda case: Consultation(self, case))
         return run(self._base, host, columns, show)
 
     def resume(self, path: str | os.PathLike[str]) -> Consultation:
@@ -154,7 +137,7 @@ class KnowledgeBase:
         from educe.consultation.saving import restore
 
         case, dropped = restore(self._base, data, name)
-        return Consultation(self, case, self._queries, tuple(dropped))
+        return Consultation(self, case, tuple(dropped))
 
     def tests(self) -> list[str]:
         return [test.name for test in self._base.rulebase.tests]

@@ -8,8 +8,8 @@ from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
+from educe.api.knowledge_base import KnowledgeBase
 from educe.cache import Entry
-from educe.consultation.knowledge_base import KnowledgeBase
 from educe.errors import Diagnostic, Error, as_text
 from educe.files import as_path, check_length, decode, read_bytes
 from educe.language.names import did_you_mean, fold, listed
@@ -52,7 +52,7 @@ def loads(
 
 
 class Draft(NamedTuple):
-    """With errors, the model holds what could be made of the rest, and nothing is warned of."""
+    """With errors, the rule base holds what could be made of the rest, and nothing is warned of."""
 
     rulebase: RuleBase
     errors: list[Diagnostic]
@@ -96,7 +96,7 @@ def _load(
             if entry:
                 entry.write(rulebase, files)
         if rulebase.functions or functions is not None:
-            from educe.consultation.supplying import supply
+            from educe.consultation.functions import supply
 
             functions = supply(rulebase, {} if functions is None else functions, partial)
         return KnowledgeBase(rulebase, path and path.absolute(), functions)

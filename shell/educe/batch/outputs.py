@@ -13,7 +13,7 @@ from educe.batch.host import Host
 from educe.batch.lowering import Lowering
 from educe.batch.values import Names, Numbers, Values, as_numbers, has_value
 from educe.calculus.arithmetic import is_number
-from educe.consultation import outcomes
+from educe.consultation import results
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.errors import Error
@@ -88,7 +88,7 @@ class Output(NamedTuple):
         spellings = blank.base.rulebase.spellings
         # Only its own row knows how a name that the knowledge base lacks was written.
         delicate |= values.map(lambda v: isinstance(v, str) and v not in spellings and v not in _TRUTHS, False)
-        return values._replace(labels=[outcomes.shown(blank, label) for label in values.labels])
+        return values._replace(labels=[results.shown(blank, label) for label in values.labels])
 
     def consult(self, host: Host, case: Case) -> tuple[Any, ...]:
         """One row's cells."""
@@ -98,7 +98,7 @@ class Output(NamedTuple):
             return _statements(case, self.node)
         assert isinstance(self.node, ir.Expression)
         value, cf = case.base.parts.value(case.engine.store, self.node, {})
-        value = _TRUTHS.get(value) if self.yes_no else outcomes.shown(case, value)
+        value = _TRUTHS.get(value) if self.yes_no else results.shown(case, value)
         return value, 0.0 if value is None else cf
 
 
@@ -107,9 +107,9 @@ def _statements(case: Case, node: ir.Node) -> tuple[list[str], list[float]]:
     read = node.literals[0] if type(node) is ir.Members else node
     assert isinstance(read, ir.Read | ir.Literal)
     slot = case.base.attributes[read.slot].parent if type(node) is ir.Members else read.slot
-    held = [each for each in outcomes.goal_values(case) if each[0] == slot]
+    held = [each for each in results.goal_values(case) if each[0] == slot]
     words = case.words(english=False)
-    literals = [outcomes.literal(case, *each[:3]) for each in held]
+    literals = [results.literal(case, *each[:3]) for each in held]
     texts = [
         words.statement(each.slot, ir.unpack(key), each.value[0] if each.value else None, each.negated)
         for each, (_, key, _, _) in zip(literals, held, strict=True)

@@ -18,6 +18,7 @@ from educe.batch.inputs import Input, find_inputs
 from educe.batch.outputs import Column, Output, find_outputs
 from educe.batch.values import RowByRow
 from educe.calculus.certainty import detail_of
+from educe.consultation.actions import actor
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.errors import Error
@@ -143,7 +144,7 @@ def _consult(
     cells: list[Any] = []
     try:
         if base.rulebase.actions:
-            case.agenda().run()
+            actor(case).run()
         case.engine.update()
         if base.abduced:
             case.engine.demand(base.abduced)

@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 import educe
-from educe.authoring.graphs.choosing import graph
+from educe.api.graphs import graph
 from educe.authoring.graphs.graph import Graph, format_of
 from educe.cli.results import informed
 from educe.files import NETWORK_SUFFIXES, read_bytes

@@ -73,7 +73,7 @@ def _value(consultation: Consultation, text: str) -> Any:
 def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[str], explain: bool) -> None:
     views = {text: view for text in show if (view := _view(consultation, text))}
     shown = [f"  {text}: {consultation.show(text)}" for text in show if text not in views]
-    proofs = {condition: str(explained(consultation, consultation.how, condition)) for condition in how}
+    proofs = {condition: str(explained(consultation._case, consultation.how, condition)) for condition in how}
     explanation: Any = consultation.explain() if explain else None
     screen = Screen()
     if said := consultation.said():
@@ -101,7 +101,7 @@ def print_json(consultation: Consultation, show: Sequence[str], how: Sequence[st
     import json
 
     shown = {text: _value(consultation, text) for text in show}
-    proofs = {condition: explained(consultation, consultation.how, condition).to_dict() for condition in how}
+    proofs = {condition: explained(consultation._case, consultation.how, condition).to_dict() for condition in how}
     found = report(consultation)
     found = {"conclusions": found["conclusions"], "shown": shown} | found | {"how": proofs}
     if explain:

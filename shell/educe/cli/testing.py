@@ -30,13 +30,12 @@ def run_tests(paths: Sequence[str], junit: Path | None, coverage: bool = False) 
     screen, meter = Screen(), None
     if coverage:
         from educe.authoring.testing.coverage import Meter
-        from educe.authoring.testing.measuring import run_metered
 
         meter = Meter()
     suites: dict[str, list[Result] | Error] = {}
     for name, kb in gather(paths).items():
         if isinstance(kb, KnowledgeBase):
-            suites[name] = results = run_metered(meter, kb) if meter else kb.test()
+            suites[name] = results = meter.run(kb._base) if meter else kb.test()
             _show_results(screen, name, results)
         else:
             suites[name] = kb

@@ -1,53 +1,215 @@
-"""A consultation's actions, as a program sees them."""
+"""Fires a consultation's actions: the recognise-act cycle.
+
+The agenda holds each match of an action's condition that has not fired. A run repeats three steps until none is left:
+
+    take the first match, by priority and then the newest
+    work out all its operations, and only then apply them
+    update the beliefs, which adds and removes matches
+"""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from contextlib import nullcontext
+from typing import Any
 
-from educe.consultation.case import Case
-from educe.consultation.outcomes import shown
-from educe.errors import Error
+from educe.consultation import records, results
+from educe.consultation.case import TOLD, Case
+from educe.engine.agenda import Agenda, Match
+from educe.errors import LimitError
+from educe.explain.wording import in_prose
 from educe.language.ir import rulebase as ir
+from educe.language.ir.series import make_series
+from educe.language.ir.values import admit, answer, strength
+from educe.language.names import listed
+from educe.language.sources import Fault
+from educe.limits import limit_setting
+from educe.tms.jtms import collector_paused
 
-if TYPE_CHECKING:
-    from educe.consultation.acting import Actor, Effect
+MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact
+_RECENT = 1000  # firings, among which a loop is looked for
 
-
-class Match(NamedTuple):
-    """An action with values for its variables. `steps` are what it did, if it has fired."""
-
-    action: str
-    priority: float
-    bindings: dict[str, Any]
-    text: str
-    steps: tuple[str, ...] = ()
-
-    def __str__(self) -> str:
-        return self.text + (f": {', '.join(self.steps)}" if self.steps else "")
+# An operation, with its key and its fact's answer, withdrawn values, text or arguments.
+Effect = tuple[ir.Operation, ir.Key, Any]
+Firing = tuple[Match, Sequence[Effect]]
 
 
-def run(case: Case, most: int | None) -> int:
-    if most is not None and (type(most) is not int or most < 0):
-        raise Error(f"the number of firings must be a whole number, not {most!r}")
-    return case.agenda().run(most, case.interviewing) if case.base.rulebase.actions else 0
+def actor(case: Case) -> Actor:
+    """From the first call on, changes are followed in their order, which decides what is newest."""
+    if case.actor is None:
+        case.actor = Actor(case)
+    return case.actor
 
 
-def waiting(case: Case) -> list[Match]:
-    case.engine.update()
-    return [_match(case.actor, match) for match in case.actor.agenda.waiting()] if case.actor else []
+class Actor:
+    def __init__(self, case: Case) -> None:
+        self.case, self.actions, self.attributes = case, case.base.rulebase.actions, case.base.attributes
+        self.agenda = Agenda(case.engine, case.base.matchers)
+        self.origins = [f"told by action {action.rule.name}" for action in self.actions]
+        self.said: list[str] = []
+        self.failures: list[str] = []  # the firings that could not be carried out
+        self.fired: list[Firing] = []  # in the last run
+        self.original: dict[tuple[int, ir.Key], tuple[Any, str]] = {}  # what was given where actions have written
+        self._before: dict[tuple[int, ir.Key], tuple[Any, str]] = {}
 
+    def run(self, most: int | None = None, interviewing: bool = False) -> int:
+        """Fire until no match is left, one halts, or `most` have fired. An error undoes the whole run."""
+        agenda, marks, fired = self.agenda, (len(self.said), len(self.failures)), self.fired
+        self.case.engine.update()
+        agenda.log, self._before, self.fired = [], {}, []
+        try:
+            with nullcontext() if self.case.base.rulebase.functions else collector_paused():
+                self._run(most, interviewing)
+        except BaseException:
+            self._undo()
+            del self.said[marks[0] :], self.failures[marks[1] :]
+            self.fired = fired
+            raise
+        else:
+            for place, was in self._before.items():
+                if place not in self.original or (was[0] is not None and was[1] not in self.origins):
+                    self.original[place] = was
+        finally:
+            agenda.log, self._before = None, {}
+        return len(self.fired)
 
-def fired(case: Case) -> list[Match]:
-    actor = case.actor
-    return [_match(actor, match, effects) for match, effects in actor.fired] if actor else []
+    def _run(self, most: int | None, interviewing: bool) -> None:
+        case, agenda, fired = self.case, self.agenda, self.fired
+        store, update, limit = case.engine.store, case.engine.update, self._limit()
+        while len(fired) != most:
+            if not (found := agenda.take(self.waits if interviewing and case.next() else None)):
+                return
+            if len(fired) >= limit:
+                raise self._looping(limit)
+            match, read = found
+            matcher = agenda.matchers[match[0]]
+            try:
+                effects = matcher.effects(store, *match[1]) or self._effects(
+                    matcher.action, matcher.operands(store, *match[1])
+                )
+            except Fault as fault:
+                effects = []
+                outcome = (
+                    "changed no fact"
+                    if any(operation.function for operation in matcher.action.operations)
+                    else "did nothing"
+                )
+                self.failures.append(f"{self.describe(match)} {outcome}: {fault.message}")
+            fired.append((match, effects))
+            halted = self._apply(effects, self.origins[match[0]])
+            update()
+            if matcher.holds(store, *match[1]) == read:
+                agenda.set_spent(match, read)
+            if halted:
+                return
 
+    def _limit(self) -> int:
+        facts = sum(map(len, self.case.engine.store.keyed.values()))
+        return limit_setting("EDUCE_MAX_FIRINGS", MAX_FIRINGS + 10 * facts)
 
-def _match(actor: Actor, match: Any, effects: Sequence[Effect] = ()) -> Match:
-    action, case = actor.actions[match[0]], actor.case
-    bindings = {name: shown(case, value) for name, value in actor.agenda.bound(match).items()}
-    steps = tuple(_step(case, *effect) for effect in effects)
-    return Match(action.rule.name, action.priority, bindings, actor.describe(match), steps)
+    def _looping(self, limit: int) -> LimitError:
+        counts = Counter(self.actions[match[0]].rule.name for match, _ in self.fired[-_RECENT:])
+        names = [name for name, count in counts.items() if count > 1] or list(counts)
+        return LimitError(
+            f"the run was undone at its limit of {limit:,} firings, with action {listed(names, 'and')} still firing."
+            " If that is no loop, raise EDUCE_MAX_FIRINGS"
+        )
+
+    def waits(self, match: Match) -> bool:
+        """Whether an answer could still change what the match believes, or what it would do."""
+        action, interview = self.actions[match[0]], self.case.dialogue.interview
+        used = [node for operation in action.operations for node in (*operation.values, operation.cf)]
+        return interview is not None and interview.is_open(action.condition, used, self.agenda.bound(match))
+
+    def describe(self, match: Match) -> str:
+        words, bound = self.case.words(english=False, updated=False), self.agenda.bound(match)
+        values = ", ".join(f"{name} = {words.value(value)}" for name, value in bound.items() if "'" not in name)
+        return f"action {self.actions[match[0]].rule.name}" + (f" ({values})" if values else "")
+
+    def record(self, match: Match, effects: Sequence[Effect] = ()) -> records.Match:
+        """A match as a program sees it."""
+        action = self.actions[match[0]]
+        bindings = {name: results.shown(self.case, value) for name, value in self.agenda.bound(match).items()}
+        steps = tuple(_step(self.case, *effect) for effect in effects)
+        return records.Match(action.rule.name, action.priority, bindings, self.describe(match), steps)
+
+    # A firing: every step is worked out before any takes effect.
+
+    def _effects(self, action: ir.Action, operands: tuple[Any, ...]) -> list[Effect]:
+        effects: list[Effect] = []
+        for operation, (key, values, cf) in zip(action.operations, operands, strict=True):
+            if operation.function:
+                effects.append((operation, key, self._passed(operation, operation.function, values)))
+                continue
+            if not operation.slot:
+                effects.append((operation, key, self._filled(operation.texts, values)))
+                continue
+            attribute = self.attributes[operation.slot]
+            if key is None or (type(key) is tuple and None in key):
+                raise Fault(0, f"an argument of {attribute.name} has no value")
+            effects.append((operation, key, self._answer(operation, attribute, values, cf)))
+        for operation, _, arguments in effects:  # last, since a call cannot be taken back
+            if operation.function:
+                self.case.engine.store.host.perform(operation.function, arguments)
+        return effects
+
+    def _filled(self, texts: Sequence[str], values: Sequence[Any]) -> str:
+        """The texts, with a value between each two."""
+        holes = [*(in_prose(value, self.case.spellings, {}) for value in values), ""]
+        return "".join(text + hole for text, hole in zip(texts, holes, strict=False))
+
+    def _passed(self, operation: ir.Operation, function: ir.Function, values: tuple[Any, ...]) -> Any:
+        arguments = self.case.engine.store.host.arguments(function, values)
+        if arguments is None:
+            words = self.case.words(english=False, updated=False)
+            raise Fault(
+                0, f"an argument of {words.expression(ir.Call('host', operation.values, function), {})} has no value"
+            )
+        return arguments
+
+    def _answer(self, operation: ir.Operation, attribute: ir.Attribute, values: tuple[Any, ...], cf: Any) -> Any:
+        if attribute.item and (values or operation.whole):
+            return ((make_series(attribute, list(values), {}), 1.0),)
+        if None in values or cf is None:
+            words = self.case.words(english=False, updated=False)
+            node = operation.values[values.index(None)] if None in values else operation.cf
+            raise Fault(0, f"{words.expression(node, {})} has no value")
+        admitted = [admit(attribute, value, {}) for value in values]
+        if operation.word == "retract":
+            return admitted
+        cf = strength(cf)
+        return answer(attribute, [(value, cf) for value in admitted], whole=operation.whole and cf > 0)
+
+    def _apply(self, effects: Sequence[Effect], origin: str) -> bool:
+        """Returns whether it halts."""
+        case, before, halted = self.case, self._before, False
+        for operation, key, said in effects:
+            word, slot = operation.word, operation.slot
+            if slot and (place := (slot, key)) not in before:
+                before[place] = case.given(slot, key), case.origins.get(place, TOLD)
+            if word == "tell":
+                case.give(slot, key, said, origin, True)
+            elif word == "retract":
+                case.withdraw(slot, key, said, True)
+            elif word == "append":
+                case.give(slot, key, case.extended(slot, key, said), origin, True)
+            elif word == "say":
+                self.said.append(said)
+            elif word == "halt":
+                halted = True
+        return halted
+
+    def _undo(self) -> None:
+        agenda = self.agenda
+        log, agenda.log = agenda.log or [], None
+        self.case.engine.restart()  # an interrupt may have caught a fact half given
+        for place, (said, origin) in self._before.items():
+            self.case.reset(*place, said, origin)
+        self.case.engine.update()
+        for match, values in reversed(log):
+            agenda.set_spent(match, values)
+        agenda.reseed()
 
 
 def _step(case: Case, operation: ir.Operation, key: ir.Key, said: Any) -> str:

@@ -6,6 +6,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from educe.compiler.program import Program
+from educe.consultation.inputs import Inputs
+from educe.consultation.queries import Queries
 from educe.language.ir import rulebase as ir
 from educe.language.names import fold
 
@@ -19,6 +21,7 @@ class Base(Program):
     def __init__(self, rulebase: ir.RuleBase, functions: Functions | None = None) -> None:
         super().__init__(rulebase)
         self.functions = functions or {}  # the host's, by their declared names
+        self.queries, self.inputs = Queries(rulebase), Inputs(self)
         self.unusual = any(folded != written for folded, written in rulebase.spellings.items())
 
     @cached_property

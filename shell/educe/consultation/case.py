@@ -1,4 +1,11 @@
-"""The given facts of a consultation, where each came from, and the course of its interview."""
+"""The state of one consultation: its given facts, where each came from, and the dialogue of its interview.
+
+Every change of a fact ends in `Case._set`, which hands it to the engine. Beliefs follow at the next `engine.update()`:
+
+    case.give(slot, (), 1.0)              a fact that is told
+    pending = case.next()                 the interview finds a question
+    case.reply(pending.inquiry, -1.0)     its answer is a fact too, which `back` can undo
+"""
 
 from __future__ import annotations
 
@@ -6,7 +13,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import date
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from educe.consultation.base import Base
 from educe.consultation.spellings import CaseSpellings
@@ -19,10 +26,12 @@ from educe.tms.jtms import Engine, collector_paused
 from educe.tms.store import EMPTY
 
 if TYPE_CHECKING:
-    from educe.consultation.acting import Actor
+    from educe.consultation.actions import Actor
     from educe.engine.interview import Interview
     from educe.explain.proofs import Prover
     from educe.explain.wording import Words
+
+T = TypeVar("T")
 
 TOLD, ANSWERED, MADE = "given", "answered", "made by the interview"
 
@@ -46,7 +55,7 @@ class Reply(NamedTuple):
         return self.inquiry.slot, ir.pack(self.inquiry.arguments) if self.inquiry.kind == VALUE else self.instance
 
 
-class Course:
+class Dialogue:
     """What only an interview needs, kept apart so that a forward run does not pay for it."""
 
     def __init__(self) -> None:
@@ -59,13 +68,13 @@ class Course:
 
 
 class Case:
-    __slots__ = ("base", "engine", "spellings", "origins", "_course", "unfit", "actor")
+    __slots__ = ("base", "engine", "spellings", "origins", "_dialogue", "unfit", "actor")
 
     def __init__(self, base: Base) -> None:
         self.base, self.engine = base, Engine(base)
         self.spellings = CaseSpellings(base.rulebase.spellings, base.unusual)
         self.origins: dict[tuple[int, ir.Key], str] = {}  # of the facts that were not simply told
-        self._course: Course | None = None
+        self._dialogue: Dialogue | None = None
         self.actor: Actor | None = None
         self.unfit: tuple[dict[str, Any], ...] = ()  # saved facts that the knowledge base no longer takes
         if base.rulebase.functions:
@@ -79,31 +88,23 @@ class Case:
         """The same facts, with no interview."""
         other = object.__new__(Case)
         other.base, other.engine, other.spellings = self.base, self.engine.copy(), self.spellings.copy()
-        other.origins, other._course, other.unfit, other.actor = self.origins.copy(), None, self.unfit, None
+        other.origins, other._dialogue, other.unfit, other.actor = self.origins.copy(), None, self.unfit, None
         if host := self.engine.store.host:
             other.engine.store.host = host.twin(other.spellings)
         return other
 
     @property
-    def course(self) -> Course:
-        if self._course is None:
-            self._course = Course()
-        return self._course
+    def dialogue(self) -> Dialogue:
+        if self._dialogue is None:
+            self._dialogue = Dialogue()
+        return self._dialogue
 
     @property
     def interviewing(self) -> bool:
-        return self._course is not None and self._course.interview is not None
+        return self._dialogue is not None and self._dialogue.interview is not None
 
-    def agenda(self) -> Actor:
-        """From the first call on, changes are followed in their order, which decides what is newest."""
-        if self.actor is None:
-            from educe.consultation.acting import Actor
-
-            self.actor = Actor(self)
-        return self.actor
-
-    def _breathe(self) -> None:
-        """Let actions see the earlier changes apart from the next."""
+    def _end_group(self) -> None:
+        """Close a group of facts that were given together, so that actions see the next as newer."""
         if self.actor:
             with suppress(Error):  # the next read reports it, unless this change is the cure
                 self.engine.update()
@@ -155,7 +156,7 @@ class Case:
     def give(self, slot: int, key: ir.Key, answer: Any, origin: str = TOLD, same_group: bool = False) -> None:
         """A fact that only denies values joins what is given. Any other replaces it, as does a new parent."""
         if self.actor and not same_group:
-            self._breathe()
+            self._end_group()
         if type(key) is tuple and key and self.base.attributes[slot].role == ir.ENTITY and answer > 0:
             store = self.engine.store
             if self.base.attributes[slot].group >= 0:
@@ -166,18 +167,18 @@ class Case:
         if type(answer) is tuple and answer and answer[0][1] < 0 and all(cf < 0 for _, cf in answer):
             answer = tuple((dict(self.given(slot, key) or ()) | dict(answer)).items())
         self._set(slot, key, answer, origin)
-        if self._course:
-            self._disturb()
+        if self._dialogue:
+            self._reopen()
 
     def give_all(self, facts: Iterable[ir.Fact], origin: str = TOLD) -> None:
-        self._breathe()
+        self._end_group()
         for fact in facts:
             self.give(fact.slot, fact.key, fact.answer, origin, True)
 
     def reset(self, slot: int, key: ir.Key, answer: Any, origin: str) -> None:
         """Put back what `given` gave."""
         self._set(slot, key, answer, origin)
-        self._disturb()
+        self._reopen()
 
     def appended(self, facts: Iterable[ir.Fact]) -> list[ir.Fact]:
         """The facts that add these readings to the ends of their series."""
@@ -200,31 +201,31 @@ class Case:
 
     def give_many(self, slot: int, answers: dict[ir.Key, Any]) -> None:
         """Facts about one attribute with arguments, which is no `any of`. They replace any that are given."""
-        self._breathe()
+        self._end_group()
         self.engine.give_many(slot, answers)
         for key in [key for other, key in self.origins if other == slot and key in answers]:
             del self.origins[slot, key]
-        if self._course:
-            self._disturb()
+        if self._dialogue:
+            self._reopen()
 
     def withdraw(self, slot: int, key: ir.Key, values: Collection[ir.Value] = (), same_group: bool = False) -> bool:
         """Withdraw a given fact, or only what it says of some values. Says whether there was one."""
         if self.actor and not same_group:
-            self._breathe()
+            self._end_group()
         answer = self.given(slot, key)
         if answer is None:
             return False
         kept = tuple(pair for pair in answer if pair[0] not in values) if values else ()
         self._set(slot, key, kept or None, self.origin(slot, key) if kept else TOLD)
-        if course := self._course:
-            self._disturb()
-            if not kept and (course.answered or course.replies):
-                course.answered.discard((slot, key))
-                course.replies = [r for r in course.replies if r.place != (slot, key)]
+        if dialogue := self._dialogue:
+            self._reopen()
+            if not kept and (dialogue.answered or dialogue.replies):
+                dialogue.answered.discard((slot, key))
+                dialogue.replies = [r for r in dialogue.replies if r.place != (slot, key)]
         return True
 
     def withdraw_all(self, facts: Iterable[ir.Fact]) -> bool:
-        self._breathe()
+        self._end_group()
         found = [self.withdraw(f.slot, f.key, _named_values(f.answer), True) for f in facts]
         return any(found)
 
@@ -234,53 +235,53 @@ class Case:
         for call in [call for call in answers if call[0] in names and arguments in (None, call[1])]:
             del answers[call]
         self.engine.restart()
-        self._disturb()
+        self._reopen()
 
     # The interview
 
-    def _disturb(self) -> None:
+    def _reopen(self) -> None:
         """A change that is no answer to the open question may reopen anything."""
-        course = self.course
-        course.pending = None
-        if course.interview:
-            course.interview.forget()
+        dialogue = self.dialogue
+        dialogue.pending = None
+        if dialogue.interview:
+            dialogue.interview.forget()
 
     def next(self, name_first: Callable[[Inquiry], ir.Value | None] | None = None) -> Pending | None:
         """The open question. `name_first` may name an instance that is made without asking."""
-        course = self.course
-        if course.interview is None:
+        dialogue = self.dialogue
+        if dialogue.interview is None:
             from educe.engine.interview import Interview
 
-            course.interview = Interview(self.engine, self.base.askability, course.instances, course.answered)
-        while course.pending is None:
+            dialogue.interview = Interview(self.engine, self.base.askability, dialogue.instances, dialogue.answered)
+        while dialogue.pending is None:
             self.engine.update()
             with collector_paused():
-                found = course.interview.next()
+                found = dialogue.interview.next()
             if found is None:
                 return None
-            course.pending = Pending(*unwind(found[0]), found[1])
-            if course.pending.inquiry.kind == FIRST:
-                self.offer(course.pending.inquiry, True, name_first(course.pending.inquiry) if name_first else None)
-        return course.pending
+            dialogue.pending = Pending(*unwind(found[0]), found[1])
+            if dialogue.pending.inquiry.kind == FIRST:
+                self.offer(dialogue.pending.inquiry, True, name_first(dialogue.pending.inquiry) if name_first else None)
+        return dialogue.pending
 
     def reply(self, inquiry: Inquiry, answer: Any) -> None:
         """Answer a question about an attribute."""
-        self._breathe()
-        course, key = self.course, ir.pack(inquiry.arguments)
-        if (inquiry.slot, key) not in course.answered:
-            course.replies.append(Reply(inquiry, None, self.given(inquiry.slot, key)))
-        course.answered.add((inquiry.slot, key))
-        course.asked.append(inquiry)
-        sought, course.pending = course.pending and course.pending.goal, None
+        self._end_group()
+        dialogue, key = self.dialogue, ir.pack(inquiry.arguments)
+        if (inquiry.slot, key) not in dialogue.answered:
+            dialogue.replies.append(Reply(inquiry, None, self.given(inquiry.slot, key)))
+        dialogue.answered.add((inquiry.slot, key))
+        dialogue.asked.append(inquiry)
+        sought, dialogue.pending = dialogue.pending and dialogue.pending.goal, None
         self._set(inquiry.slot, key, answer, ANSWERED)
         if key != () or not sought:  # a new instance or binding may open questions that were out of reach
-            self._disturb()
-        elif course.interview:
-            course.interview.note_answer(inquiry)
+            self._reopen()
+        elif dialogue.interview:
+            dialogue.interview.note_answer(inquiry)
 
     def offer(self, inquiry: Inquiry, accepted: bool, name: ir.Value | None = None) -> None:
         """Answer whether there is an instance, or another."""
-        course, entity = self.course, self.base.attributes[inquiry.slot]
+        dialogue, entity = self.dialogue, self.base.attributes[inquiry.slot]
         instance = None
         if accepted:
             taken = {ir.unpack(key)[0] for key, _ in self.engine.store.items(inquiry.slot)}
@@ -291,17 +292,19 @@ class Case:
                 self.spellings.setdefault(name := fold(written), written)
             instance = ir.pack((name, *inquiry.arguments))
             self._set(inquiry.slot, instance, 1.0, MADE if inquiry.kind == FIRST else ANSWERED)
-        course.replies.append(Reply(inquiry, instance, course.instances.offers.get((inquiry.slot, inquiry.arguments))))
-        course.instances.offers[inquiry.slot, inquiry.arguments] = accepted
-        self._disturb()
+        dialogue.replies.append(
+            Reply(inquiry, instance, dialogue.instances.offers.get((inquiry.slot, inquiry.arguments)))
+        )
+        dialogue.instances.offers[inquiry.slot, inquiry.arguments] = accepted
+        self._reopen()
 
     def back(self) -> Inquiry | None:
         """Undo the last answer, with the instances that were made after it."""
-        course = self.course
-        if all(reply.inquiry.kind == FIRST for reply in course.replies):
+        dialogue = self.dialogue
+        if all(reply.inquiry.kind == FIRST for reply in dialogue.replies):
             return None
-        last = max(number for number, reply in enumerate(course.replies) if reply.inquiry.kind != FIRST)
-        undone = course.replies[last:]
+        last = max(number for number, reply in enumerate(dialogue.replies) if reply.inquiry.kind != FIRST)
+        undone = dialogue.replies[last:]
         try:
             self._take_back(last, undone)
         except KeyboardInterrupt:
@@ -311,25 +314,46 @@ class Case:
         return undone[0].inquiry
 
     def _take_back(self, kept: int, undone: list[Reply]) -> None:
-        course = self.course
+        dialogue = self.dialogue
         for inquiry, instance, previous in reversed(undone):
             if inquiry.kind == VALUE:
                 key = ir.pack(inquiry.arguments)
                 stated = self.base.stated.get((inquiry.slot, key))
                 self._set(inquiry.slot, key, previous, stated.origin if stated and stated.answer == previous else TOLD)
-                course.answered.discard((inquiry.slot, key))
+                dialogue.answered.discard((inquiry.slot, key))
             else:
                 if instance is not None:
                     self._set(inquiry.slot, instance, None, TOLD)
-                course.instances.offers.pop((inquiry.slot, inquiry.arguments), None)
+                dialogue.instances.offers.pop((inquiry.slot, inquiry.arguments), None)
                 if previous is not None:
-                    course.instances.offers[inquiry.slot, inquiry.arguments] = previous
-        del course.replies[kept:]
-        course.asked = [asked for asked in course.asked if asked != undone[0].inquiry]
-        self._disturb()
+                    dialogue.instances.offers[inquiry.slot, inquiry.arguments] = previous
+        del dialogue.replies[kept:]
+        dialogue.asked = [asked for asked in dialogue.asked if asked != undone[0].inquiry]
+        self._reopen()
 
 
 def _named_values(answer: Any) -> list[ir.Value]:
     """The values that `retract x is v` names. An `any of` fact also lists those that it leaves out."""
     pairs = answer if type(answer) is tuple else ()
     return [value for value, cf in pairs if cf > 0] or [value for value, _ in pairs]
+
+
+# Ctrl-C may come in the middle of a change. These mend the case, and cost nothing until then.
+
+
+def whole(case: Case, change: Callable[..., T], *arguments: Any) -> T:
+    """Make a change, and make it again if it is interrupted. It must do no harm twice."""
+    try:
+        return change(*arguments)
+    except KeyboardInterrupt:
+        finish(case, change, *arguments)
+        raise
+
+
+def finish(case: Case, change: Callable[..., object], *arguments: Any) -> None:
+    actor, case.actor = case.actor, None  # or it would first bring beliefs up to date, which may be what was stopped
+    try:
+        case.engine.restart()
+        change(*arguments)
+    finally:
+        case.actor = actor

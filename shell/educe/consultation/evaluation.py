@@ -1,4 +1,4 @@
-"""Evaluates tests' and users' queries, which may read the consultation's own reports."""
+"""Evaluates a user's or a test's query, which may read lists such as `advice()`, `conflicts()` and `extensions()`."""
 
 from __future__ import annotations
 
@@ -8,19 +8,14 @@ from functools import partial
 from typing import Any
 
 from educe.calculus.arithmetic import Bag, Listing, Statement, sort_key
-from educe.consultation import outcomes
+from educe.consultation import results
 from educe.consultation.case import Case
+from educe.consultation.queries import Query
 from educe.engine.extensions import MAX_EXTENSIONS, extensions
-from educe.explain.wording import Words
+from educe.explain.wording import Words, figure
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
-from educe.language.ir.walking import walk
 from educe.language.names import fold
-
-
-def needs_detail(node: ir.Node) -> bool:
-    """Whether a query reads more than bare CFs, or reads a report."""
-    return any(isinstance(part, ir.Measure | ir.Consistent | ir.Report) for part in walk([node]))
 
 
 def evaluate(case: Case, run: Callable[[Any], Any]) -> Any:
@@ -32,6 +27,36 @@ def evaluate(case: Case, run: Callable[[Any], Any]) -> Any:
         return run(store)
     finally:
         store.hooks = lent
+
+
+def of_query(case: Case, run: Callable[..., Any], query: Query) -> Any:
+    """`run` is the function of `base.parts` that evaluates the query's node."""
+    if query.detailed:
+        return evaluate(case, lambda store: run(store, query.node, {}))
+    case.engine.update()
+    return run(case.engine.store, query.node, {})
+
+
+def value(case: Case, expression: str) -> Any:
+    """An expression's value as a program gets it, or None if it is unknown."""
+    base = case.base
+    if (atom := base.queries.atom(expression)) and atom[0].kind not in (ir.YES_NO, ir.ANY_OF):
+        case.engine.update()
+        return results.shown(case, case.engine.store.get(atom[0].slot, atom[1])[0])
+    query = base.queries.check("expression", expression)
+    if isinstance(query.node, ir.Condition):
+        cf = of_query(case, base.parts.cf, query)
+        return cf > 0 if abs(cf) > base.threshold else None
+    return results.as_typed(results.shown(case, of_query(case, base.parts.value, query)[0]), query.yes_no)
+
+
+def show(case: Case, node: ir.Node) -> str:
+    parts, words = case.base.parts, case.words()
+    if isinstance(node, ir.Condition):
+        return f"cf {figure(evaluate(case, lambda store: parts.cf(store, node, {})))}"
+    value, cf = evaluate(case, lambda store: parts.value(store, node, {}))
+    text = words.amount(case.base.attributes[node.slot if type(node) is ir.Read else 0], value)
+    return text if value is None or cf == 1 else f"{text} (cf {figure(cf)})"
 
 
 def _statement(text: str, *forms: str) -> Statement:
@@ -72,11 +97,11 @@ def stable_models(case: Case, cap: int = MAX_EXTENSIONS) -> tuple[list[list[Stat
 def _report(case: Case, report: ir.Report) -> Any:
     name, words = report.function, case.words(english=False)
     if name == "advice":
-        return [_statement(text, fold(text)) for text, _ in outcomes.advice(case)]
+        return [_statement(text, fold(text)) for text, _ in results.advice(case)]
     if name == "said":
-        return [_statement(text, fold(text)) for text in (case.agenda().said if case.base.rulebase.actions else ())]
+        return [_statement(text, fold(text)) for text in results.said(case)]
     if name == "asked":
-        return [_fact(case, words, inquiry.slot, ir.pack(inquiry.arguments)) for inquiry in case.course.asked]
+        return [_fact(case, words, inquiry.slot, ir.pack(inquiry.arguments)) for inquiry in case.dialogue.asked]
     if name == "conflicts":
         from educe.consultation.conflicts import conflicts
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from educe.compiler.parts import unify
 from educe.consultation import conflicts as troubles
-from educe.consultation import outcomes
+from educe.consultation import results
 from educe.consultation.case import Case
 from educe.explain.changes import Snapshot, Standing
 from educe.explain.data import Condition
@@ -28,9 +28,9 @@ def _readings(case: Case, prover: Prover, node: ir.Expression) -> list[Condition
     read = node if isinstance(node, ir.Read) else node.literals[0]
     slot = read.slot if isinstance(node, ir.Read) else case.base.attributes[read.slot].parent
     keys = None if own_variables(node) else [ir.pack(case.base.parts.arguments(prover.store, read.arguments, {}))]
-    values = outcomes.held(case, slot, keys)
-    held = outcomes.ranked(case, (h for h in values if unify(read.arguments, ir.unpack(h[1]), {}) is not None))
-    found = [prover.dissector.condition(outcomes.literal(case, *each[:3]), {}) for each in held]
+    values = results.held(case, slot, keys)
+    held = results.ranked(case, (h for h in values if unify(read.arguments, ir.unpack(h[1]), {}) is not None))
+    found = [prover.dissector.condition(results.literal(case, *each[:3]), {}) for each in held]
     if found or own_variables(node):
         return found
     if type(node) is ir.Read and case.base.attributes[slot].kind == ir.YES_NO:
@@ -79,14 +79,14 @@ def snapshot(case: Case) -> Snapshot:
     concluded = (base.attributes[slot] for group in base.rulebase.groups for slot in group.slots)
     slots = {a.owner for a in concluded if a.role <= ir.MEMBER} | goals
     for slot in slots:
-        for _, key, value, cf in outcomes.held(case, slot):
-            literal = outcomes.literal(case, slot, key, value)
+        for _, key, value, cf in results.held(case, slot):
+            literal = results.literal(case, slot, key, value)
             assuming: tuple[str, ...] = ()
             if slot in goals and base.attributes[literal.slot].defeasible:
                 assuming = tuple(prover.assumptions(prover.dissector.condition(literal, {})))
             text = prover.words.condition(literal, {})
             beliefs[prover.formal.condition(literal, {})] = Standing(text, cf, slot in goals, assuming)
-    for slot, key, value in outcomes.undecided(case):
+    for slot, key, value in results.undecided(case):
         statement, text = (words.statement(slot, ir.unpack(key), value) for words in (prover.formal, prover.words))
         beliefs[f"undecided({statement})"] = Standing(f"it is undecided whether {text}", 1.0, slot in goals)
-    return Snapshot(beliefs, [text for text, _ in outcomes.advice(case)], [c.text for c in troubles.conflicts(case)])
+    return Snapshot(beliefs, [text for text, _ in results.advice(case)], [c.text for c in troubles.conflicts(case)])

@@ -1,22 +1,27 @@
-"""Reads a file of facts for one consultation."""
+"""Reads a file of facts for one consultation, or one series from a column of a CSV file or a workbook."""
 
 from __future__ import annotations
 
+from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from educe.consultation.case import Case
-from educe.consultation.knowledge_base import KnowledgeBase
-from educe.consultation.saving import FORMAT
-from educe.errors import Error
-from educe.files import read_json
-from educe.language.check.fact_files import sheet_facts, text_facts
+from educe.consultation.facts import new_case
+from educe.consultation.saving import FORMAT, restore
+from educe.errors import Error, LoadError
+from educe.files import read_bytes, read_json
+from educe.language.check.fact_files import sheet_facts, text_facts, vocabulary_for
+from educe.language.check.sheet_rows import Columns, SheetReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
+from educe.language.sources import Fault
+from educe.language.syntax import tree as syntax
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
-def read_facts(kb: KnowledgeBase, case: Case, path: Path) -> list[ir.Fact]:
+def read_facts(case: Case, path: Path) -> list[ir.Fact]:
     suffix = path.suffix.lower()
     if suffix != ".json":
         read = sheet_facts if suffix in _SHEETS else text_facts
@@ -26,17 +31,17 @@ def read_facts(kb: KnowledgeBase, case: Case, path: Path) -> list[ir.Fact]:
         if not isinstance(data, dict):
             raise Error('facts in JSON are one object, such as {"age": 40}. For many cases, use educe batch.')
         if data.get("format") == FORMAT:
-            other = kb.restore(data)
-            if other.dropped:
-                raise Error(f"these no longer fit: {'; '.join(other.dropped)}")
+            other, dropped = restore(case.base, data, "this")
+            if dropped:
+                raise Error(f"these no longer fit: {'; '.join(dropped)}")
         else:
-            other = kb.consult({name: _paired(case, name, value) for name, value in data.items()})
+            other = new_case(case.base, {name: _paired(case, name, value) for name, value in data.items()})
     except Error as error:
         raise Error(f"{path}: {error}") from None
-    for name, written in other._case.spellings.own.items():
+    for name, written in other.spellings.own.items():
         case.spellings.setdefault(name, written)
     stated = case.base.stated
-    return [f._replace(origin=f"read from {path.name}") for f in other._case.facts() if f != stated.get(f[:2])]
+    return [f._replace(origin=f"read from {path.name}") for f in other.facts() if f != stated.get(f[:2])]
 
 
 def _paired(case: Case, name: str, value: object) -> object:
@@ -44,3 +49,35 @@ def _paired(case: Case, name: str, value: object) -> object:
     attribute = Vocabulary(case.base.rulebase, {}).find(name.partition("(")[0].strip())
     lists = attribute and ((attribute.labels and "(" not in name) or attribute.kind == ir.ANY_OF)
     return tuple(value) if isinstance(value, list) and len(value) == 2 and not lists else value
+
+
+def read_column(case: Case, attribute: ir.Attribute, key: ir.Key, path: Path, column: str | None) -> list[Any]:
+    vocabulary, data = vocabulary_for(Vocabulary(case.base.rulebase, {}), path, ""), read_bytes(path)
+    reader, file = SheetReader(vocabulary, lambda _: (path, data), []), syntax.Word(str(path), str(path), 0)
+    try:
+        columns = reader.open(file, [column or attribute.name, *attribute.labels])
+        position = _position(columns, attribute, column)
+        columns.check_no_empty_rows(1)
+        rows, places = columns.sheet.rows, [columns.find(label) for label in attribute.labels]
+        for place, argument in zip(places, ir.unpack(key), strict=True):
+            rows = rows if place is None else [row for row in rows if columns.key(row, [place]) == argument]
+        if not rows:
+            subject = case.words(english=False).subject(attribute.slot, ir.unpack(key))
+            raise Error(f"{path} has no readings of {subject}")
+        return [columns.reading(attribute, row[position]) for row in rows]
+    except Fault as fault:
+        found = vocabulary.rulebase.sources.diagnostic(fault.pos, fault.message, fault.suggestion)
+        raise LoadError([found if fault.pos else found._replace(line=0)]) from None
+
+
+def _position(columns: Columns, attribute: ir.Attribute, column: str | None) -> int:
+    """With no column named, it is the series' own or the only one."""
+    first, *others = columns.sheet.headings
+    if column or others or columns.find(attribute.name) is not None:
+        return columns.need(column or attribute.name, 0, "" if column else "Name the one that is meant.")
+    reading = None
+    with suppress(Fault):
+        reading = [columns.reading(attribute, first)]
+    if reading:
+        raise Fault(columns.pos(first), "the column has no heading", f"Put {attribute.name} in a row above it.")
+    return 0

@@ -1,25 +1,44 @@
-"""Turns a program's names and values into checked facts. Nothing here changes a consultation."""
+"""Turns a program's names and values into checked facts, and gives them to a case."""
 
 from __future__ import annotations
 
 import sys
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from functools import wraps
 from itertools import chain
-from typing import Any
+from typing import Any, ParamSpec, TypeVar
 
 from educe.consultation.base import Base
+from educe.consultation.case import Case, whole
 from educe.consultation.spellings import CaseSpellings
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
-from educe.language.ir.values import Spellings, admit, answer, argument, strength
+from educe.language.ir.values import Spellings, admit, answer, argument, check_parent, strength
 from educe.language.ir.vocabulary import Vocabulary, signature
-from educe.language.names import all_folded, arguments_counted
+from educe.language.names import all_folded, arguments_counted, fold
 from educe.language.sources import Fault
+from educe.tms.jtms import collector_paused
+
+P = ParamSpec("P")
+T = TypeVar("T")
 
 
-def error(fault: Fault, lead: str = "") -> Error:
-    return Error(f"{lead}{fault.message}." + (f" {fault.suggestion}" if fault.suggestion else ""))
+def error(fault: Fault) -> Error:
+    return Error(f"{fault.message}." + (f" {fault.suggestion}" if fault.suggestion else ""))
+
+
+def reported(method: Callable[P, T]) -> Callable[P, T]:
+    """Raises a Fault, which has no place in a program's call, as an Error."""
+
+    @wraps(method)
+    def reporting(*arguments: P.args, **options: P.kwargs) -> T:
+        try:
+            return method(*arguments, **options)
+        except Fault as fault:
+            raise error(fault) from None
+
+    return reporting
 
 
 def find(base: Base, name: Any) -> ir.Attribute:
@@ -139,7 +158,7 @@ def _plain_rows(attribute: ir.Attribute, rows: list[Any], scale: float, spelling
 
 
 def rows_of(attribute: ir.Attribute, rows: Any, cf: Any, spellings: CaseSpellings) -> dict[ir.Key, Any]:
-    """Each row is the arguments, then the value unless it is yes/no. Rows with one key are one breath."""
+    """Each row is the arguments, then the value unless it is yes/no. Rows with one key are joined."""
     if isinstance(rows, str | bytes | Mapping) or not isinstance(rows, Iterable):
         raise Fault(0, f"the rows of {attribute.name} must be a list of tuples, not a {type(rows).__name__}")
     rows, arity, scale = list(rows), len(attribute.labels), strength(cf)
@@ -176,3 +195,90 @@ def _joined(attribute: ir.Attribute, first: Any, second: Any) -> Any:
     if attribute.kind == ir.ANY_OF:
         pairs = [pair for pair in pairs if pair[1] > 0] or pairs
     return answer(attribute, pairs)
+
+
+def place(case: Case, attribute: Any, of: Any, noting: bool = True) -> tuple[ir.Attribute, ir.Key]:
+    """An attribute and its key. With `noting`, the case remembers how new names were spelled."""
+    slot = case.base.rulebase.names.get(attribute) if type(attribute) is str else None
+    found = case.base.attributes[slot] if slot else find(case.base, attribute)
+    if type(of) is str and len(found.labels) == 1:
+        return found, argument(of, case.spellings) if noting else fold(of)
+    spellings: Spellings = case.spellings if noting else {}
+    return found, key_of(found, of, spellings)
+
+
+def series_place(case: Case, attribute: Any, of: Any, noting: bool = True) -> tuple[ir.Attribute, ir.Key]:
+    found, key = place(case, attribute, of, noting)
+    if not found.item:
+        raise Fault(0, f"{found.name} is not a series")
+    return found, key
+
+
+def parse(case: Case, text: str, bare: bool = False, appending: bool = False) -> tuple[ir.Fact, ...]:
+    """Facts in the rule language. `bare` ones need no value."""
+    from educe.language.check.queries import facts
+
+    return facts(Vocabulary(case.base.rulebase, case.spellings), text, bare, appending)
+
+
+def tell_rows(case: Case, attribute: ir.Attribute, rows: Any, cf: Any) -> None:
+    if getattr(rows, "ndim", 1) == 0:
+        raise Fault(0, f"the rows of {attribute.name} must be a list of tuples, not one value")
+    with collector_paused():
+        answers = rows_of(attribute, rows, cf, case.spellings)
+        parents: dict[tuple[int, ir.Value], ir.Value] = {}
+        for key in (key for key, cf in answers.items() if cf > 0) if attribute.role == ir.ENTITY else ():
+            check_parent(attribute, key, parents)
+        # Nothing that is given already needs to be joined, or moved to another parent.
+        alone = not (
+            attribute.members or case.engine.store.given(attribute.slot) or (attribute.parent and attribute.group >= 0)
+        )
+        if attribute.labels and (alone or (attribute.kind == ir.YES_NO and not attribute.parent)):
+            whole(case, case.give_many, attribute.slot, answers)
+        else:
+            whole(case, case.give_all, [ir.Fact(attribute.slot, key, answer) for key, answer in answers.items()])
+
+
+def tell_all(case: Case, facts: Iterable[tuple[Any, Any]]) -> None:
+    """Give facts by name, as `KnowledgeBase.consult` takes them."""
+    try:
+        for name, value in facts:
+            _tell_named(case, name, value)
+    except Fault as fault:
+        raise error(fault) from None
+
+
+def _tell_named(case: Case, name: Any, value: Any) -> None:
+    if not isinstance(name, str) or "(" not in name:
+        attribute = find(case.base, name)
+        if attribute.labels and isinstance(value, list | set):
+            tell_rows(case, attribute, value, 1.0)
+            return
+        for of, each in value.items() if attribute.labels and isinstance(value, Mapping) else [((), value)]:
+            _tell(case, attribute, key_of(attribute, of, case.spellings), each)
+    elif (atom := case.base.queries.atom(name)) and fold(name) == name:
+        _tell(case, atom[0], key_of(atom[0], ir.unpack(atom[1]), case.spellings), value)
+    else:
+        (slot, key, _, _), *others = parse(case, name, bare=True)
+        if others:
+            raise Fault(0, f"{name} names more than one attribute")
+        _tell(case, case.base.attributes[slot], key, value)
+
+
+def _tell(case: Case, attribute: ir.Attribute, key: ir.Key, value: Any) -> None:
+    simple = value is True and attribute.kind == ir.YES_NO
+    case.give(attribute.slot, key, 1.0 if simple else answer_of(attribute, value, 1.0, case.spellings))
+
+
+def new_case(base: Base, facts: Mapping[str, Any] | None) -> Case:
+    case = Case(base)
+    if facts is not None:
+        if not hasattr(facts, "items"):
+            raise Error(f"facts come in a dict, not a {type(facts).__name__}")
+        if others := base.inputs.enter(case.engine.store, facts):
+            tell_all(case, others)
+    if base.rulebase.actions:
+        from educe.consultation.actions import actor
+
+        actor(case)
+    return case

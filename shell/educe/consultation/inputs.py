@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.arithmetic import show
-from educe.consultation.base import Base
 from educe.language.ir import rulebase as ir
 from educe.language.names import fold
 from educe.tms.store import Store
 
-_NO_WAY: tuple[Any, ...] = (0, {}, 1, 0, None)
+if TYPE_CHECKING:
+    from educe.consultation.base import Base
+
+_NO_SHORTCUT: tuple[Any, ...] = (0, {}, 1, 0, None)
 
 
 class Inputs:
@@ -19,7 +21,7 @@ class Inputs:
         self.base = base
         self._flags: dict[str, int] = {}
         # By name: the slot, the values by their usual spellings, a number's limits, and what makes a cell.
-        self._ways: dict[str, tuple[Any, ...]] = {}
+        self._shortcuts: dict[str, tuple[Any, ...]] = {}
 
     def enter(self, store: Store, facts: Mapping[str, Any]) -> list[tuple[str, Any]]:
         """Returns the facts that it left."""
@@ -36,7 +38,7 @@ class Inputs:
                 slot = flags[name]
                 cells[slot] = given[slot] = cf if value else -cf
                 continue
-            slot, choices, low, high, make = self._ways.get(name) or self._way(name)
+            slot, choices, low, high, make = self._shortcuts.get(name) or self._shortcut(name)
             if type(value) is str or type(value) is bool:
                 value = choices.get(value)
             elif type(value) not in (int, float) or not low <= value <= high:
@@ -49,29 +51,29 @@ class Inputs:
                 cells[slot] = given[slot] = cf if value == "yes" else -cf
         return others
 
-    def _way(self, name: Any) -> tuple[Any, ...]:
+    def _shortcut(self, name: Any) -> tuple[Any, ...]:
         """There is one only for an attribute with no arguments, which nothing but its fact decides."""
         base = self.base
         attribute = base.attributes[base.rulebase.names.get(fold(name), 0) if isinstance(name, str) else 0]
         if not attribute.slot:
-            return _NO_WAY
-        way, slot, judge = _NO_WAY, attribute.slot, base.judge(attribute)
+            return _NO_SHORTCUT
+        shortcut, slot, judge = _NO_SHORTCUT, attribute.slot, base.judge(attribute)
         if attribute.group < 0 and not attribute.labels and (slot, ()) not in base.stated:
             if attribute.kind == ir.YES_NO:
-                way, self._flags[name] = (slot, _TRUTHS, 1, 0, None), slot
+                shortcut, self._flags[name] = (slot, _TRUTHS, 1, 0, None), slot
             elif attribute.kind == ir.NUMBER and judge.plain:
-                way = (slot, {}, *(attribute.limits or (-1e300, 1e300)), judge.single)
+                shortcut = (slot, {}, *(attribute.limits or (-1e300, 1e300)), judge.single)
             elif attribute.kind in (ir.ONE_OF, ir.SCALE) and judge.plain:
                 spelled = {base.rulebase.spellings.get(show(value), show(value)): value for value in attribute.values}
                 choices = {show(value): value for value in attribute.values} | spelled
-                way = (
+                shortcut = (
                     slot,
                     choices | {text: value for text, value in _TRUTHS.items() if value in attribute.values},
                     1,
                     0,
                     judge.single,
                 )
-        return self._ways.setdefault(name, way)
+        return self._shortcuts.setdefault(name, shortcut)
 
 
 _TRUTHS: dict[str | bool, str] = {True: "yes", False: "no"}

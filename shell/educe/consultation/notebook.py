@@ -10,8 +10,8 @@ from educe.explain.markup import ROWS, heading, paragraph, table
 from educe.explain.wording import figure
 
 if TYPE_CHECKING:
-    from educe.consultation.consultation import Consultation
-    from educe.consultation.knowledge_base import KnowledgeBase
+    from educe.api.consultation import Consultation
+    from educe.api.knowledge_base import KnowledgeBase
 
 
 def knowledge_base(kb: KnowledgeBase) -> str:

@@ -1,49 +1,53 @@
-"""What a consultation can plot, and what its conclusions rest on, which is the most worth plotting."""
+"""What a consultation can plot, which of that its conclusions rest on, and the plot of a number's fuzzy terms."""
 
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
-from educe.consultation import outcomes
-from educe.consultation.consultation import Consultation
+from educe.calculus.arithmetic import is_number
+from educe.consultation import results
+from educe.consultation.case import Case
+from educe.families.networks import view as networks
+from educe.families.temporal import view as timelines
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, walk
+from educe.plots import FuzzyPlot
 
 
-class Plottable(NamedTuple):
+class Subject(NamedTuple):
     subject: str  # for `Consultation.plot`
     name: str  # of its model or attribute
     description: str
 
 
-def plottable(consultation: Consultation) -> list[Plottable]:
+def subjects(case: Case) -> list[Subject]:
     """Networks, models of time that have readings, other series, and numbers with fuzzy terms."""
-    case, models = consultation._case, consultation.time_models()
+    models = timelines.models(case.base)
     words, slots = case.words(english=False), {a.name: a.slot for a in case.base.attributes if a.item or a.terms}
     modelled = (case.base.attributes[slot] for slot in case.base.rulebase.models.values())
     descriptions = {a.name: a.clauses[0].rule.description for a in modelled if a.clauses}
 
-    def instances(name: str, read: Iterable[str]) -> Iterator[Plottable]:
-        for key in dict.fromkeys(
-            held[1] for each in read if each in slots for held in outcomes.held(case, slots[each])
-        ):
+    def instances(name: str, read: Iterable[str]) -> Iterator[Subject]:
+        for key in dict.fromkeys(held[1] for each in read if each in slots for held in results.held(case, slots[each])):
             arguments = f"({', '.join(map(words.value, ir.unpack(key)))})" if key != () else ""
-            yield Plottable(name + arguments, name, descriptions.get(name, ""))
+            yield Subject(name + arguments, name, descriptions.get(name, ""))
 
     observed = {name for model in models for name in model.observes}
-    found = [Plottable(name, name, descriptions.get(name, "")) for name in consultation.kb.networks()]
+    found = [
+        Subject(name, name, descriptions.get(name, ""))
+        for name in (source.name for source in networks.sources(case.base))
+    ]
     found += (each for model in models for each in instances(model.name, model.observes))
     found += (each for name in slots if name not in observed for each in instances(name, [name]))
     return list(dict.fromkeys(found))
 
 
-def grounds(consultation: Consultation) -> set[str]:
+def relied_on(case: Case) -> set[str]:
     """The names of the attributes and models that the conclusions and the advice rest on. It builds their proofs."""
-    case = consultation._case
     prover, attributes = case.prover(), case.base.attributes
-    literals = [outcomes.literal(case, *held[:3]) for held in outcomes.goal_values(case)]
-    literals += (literal for _, literal in outcomes.advice(case))
+    literals = [results.literal(case, *held[:3]) for held in results.goal_values(case)]
+    literals += (literal for _, literal in results.advice(case))
     slots = set()
     for belief in prover.reach([prover.dissector.condition(each, {}) for each in literals], relied_on=True):
         slot, key, _ = prover.nodes[belief.statement]
@@ -51,3 +55,24 @@ def grounds(consultation: Consultation) -> set[str]:
         read: list[Any] = [*attributes[slot].template[1::2], *(n for c in fired for n in (c.premise, *head(c)))]
         slots |= {slot, *(node.slot for node in walk(read) if type(node) is ir.Read)}
     return {attributes[slot].name for slot in slots}
+
+
+def fuzzy_plot(case: Case, node: ir.Read) -> FuzzyPlot:
+    attribute, prover = case.base.attributes[node.slot], case.prover()
+    arguments = case.base.parts.arguments(prover.store, node.arguments, {})
+    key = ir.pack(arguments)
+    settled = case.base.procedure(node.slot).settles(case.given(node.slot, key))
+    strengths = [(c.term, f.contribution) for c, f in prover.firings(node.slot, key) if c.term and not settled]
+    value, (low, high) = prover.store.get(node.slot, key)[0], attribute.limits or (None, None)
+    title, output = prover.words.subject(node.slot, arguments), attribute.output if strengths else None
+    return FuzzyPlot(
+        title,
+        attribute.unit,
+        low,
+        high,
+        attribute.terms,
+        output,
+        strengths,
+        value if is_number(value) else None,
+        {term: results.shown(case, term) for term in attribute.terms},
+    )

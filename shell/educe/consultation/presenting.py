@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import TYPE_CHECKING, NamedTuple
 
-from educe.consultation.consultation import Consultation
+from educe.api.consultation import Consultation
 from educe.consultation.records import Advice, Conclusion
 from educe.language.ir import rulebase as ir
 

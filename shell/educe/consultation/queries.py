@@ -6,16 +6,20 @@ import re
 from collections import ChainMap
 from typing import Any, NamedTuple
 
-from educe.consultation.base import Base
-from educe.consultation.evaluation import needs_detail
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
+from educe.language.ir.walking import walk
 from educe.language.names import fold
 
 _KEPT = 10_000
 _NAME = r"[a-zA-Z][a-zA-Z0-9_-]*"
 _ATOM = re.compile(rf"({_NAME})(?:\(({_NAME}(?:, ?{_NAME})*)\))?")
 _RESERVED = frozenset(["not", "known", "unknown", "consistent-with"])
+
+
+def needs_detail(node: ir.Node) -> bool:
+    """Whether a query reads more than bare CFs, or reads a report."""
+    return any(isinstance(part, ir.Measure | ir.Consistent | ir.Report) for part in walk([node]))
 
 
 class Query(NamedTuple):
@@ -25,27 +29,27 @@ class Query(NamedTuple):
 
 
 class Queries:
-    def __init__(self, base: Base) -> None:
-        self.base = base
+    def __init__(self, rulebase: ir.RuleBase) -> None:
+        self.rulebase = rulebase
         self._checked: dict[tuple[str, str], Query] = {}
 
     def vocabulary(self) -> Vocabulary:
         """A query's spellings are no part of the knowledge base."""
-        return Vocabulary(self.base.rulebase, ChainMap({}, self.base.rulebase.spellings))
+        return Vocabulary(self.rulebase, ChainMap({}, self.rulebase.spellings))
 
     def atom(self, text: Any) -> tuple[ir.Attribute, ir.Key] | None:
         """An attribute with plain names as its arguments. It is by far the commonest query, and needs no parser."""
         found = _ATOM.fullmatch(text) if type(text) is str else None
-        if not found or not (slot := self.base.rulebase.names.get(fold(found[1]))):
+        if not found or not (slot := self.rulebase.names.get(fold(found[1]))):
             return None
-        attribute = self.base.attributes[slot]
+        attribute = self.rulebase.attributes[slot]
         arguments = [fold(name.strip()) for name in found[2].split(",")] if found[2] else []
         if len(arguments) != len(attribute.labels) or not _RESERVED.isdisjoint(arguments):
             return None
         return attribute, arguments[0] if len(arguments) == 1 else tuple(arguments)
 
     def check(self, way: str, text: Any) -> Query:
-        """`way` names the function of `language.queries` that reads the text."""
+        """`way` names the function of `language.check.queries` that reads the text."""
         query = self._checked.get((way, text)) if type(text) is str else None
         if query is None:
             from educe.language.check import queries

@@ -80,6 +80,23 @@ class Advice(NamedTuple):
         return printable(f"{self.text} ({_assumed(self.assuming)[2:]})" if self.assuming else self.text)
 
 
+class Match(NamedTuple):
+    """An action with values for its variables. `steps` are what it did, if it has fired."""
+
+    action: str
+    priority: float
+    bindings: dict[str, Any]
+    text: str
+    steps: tuple[str, ...] = ()
+
+    def __str__(self) -> str:
+        return self.text + (f": {', '.join(self.steps)}" if self.steps else "")
+
+
+class Extensions(list[list[str]]):
+    cut = False  # there are more than the cap
+
+
 class NextTest(NamedTuple):
     attribute: str
     node: str

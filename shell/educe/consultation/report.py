@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
+from educe.api.consultation import Consultation
 from educe.consultation import presenting
-from educe.consultation.consultation import Consultation
 from educe.errors import LimitError
 
 

@@ -1,8 +1,10 @@
-"""What a consultation has come to: its goals' values, its advice, and what is undecided."""
+"""What a consultation has come to: its facts, conclusions, advice, ties, conflicts and remarks."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from itertools import repeat
+from operator import attrgetter
 from typing import Any
 
 from educe.calculus.arithmetic import Interval, Listing, sort_key
@@ -11,9 +13,12 @@ from educe.calculus.certainty import certainty as certainty_of
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
 from educe.consultation.case import Case
+from educe.consultation.records import Advice, Conclusion, Conflict, Fact
 from educe.language.ir import rulebase as ir
 
 Held = tuple[int, ir.Key, Any, float]  # an attribute, its arguments, a value and its CF; yes/no values are bools
+
+_CF = attrgetter("cf")
 
 
 def shown(case: Case, value: Any) -> Any:
@@ -112,14 +117,6 @@ def advice(case: Case) -> list[tuple[str, ir.Literal]]:
     return list(found.items())
 
 
-def filled(case: Case, texts: Sequence[str], values: Sequence[Any]) -> str:
-    """The texts, with a value between each two."""
-    from educe.explain.wording import in_prose
-
-    holes = [*(in_prose(value, case.spellings, {}) for value in values), ""]
-    return "".join(text + hole for text, hole in zip(texts, holes, strict=False))
-
-
 def undecided(case: Case) -> list[tuple[int, ir.Key, Any]]:
     """What is possibly believed, or possibly disbelieved, but not surely; apart from conflicts themselves."""
     store, threshold, found = case.engine.store, case.base.threshold, []
@@ -132,3 +129,162 @@ def undecided(case: Case) -> list[tuple[int, ir.Key, Any]]:
                 if value is not None and (low <= threshold < high or (yes_no and low < -threshold <= high)):
                     found.append((slot, key, None if yes_no else value))
     return sorted(found, key=lambda each: (case.base.attributes[each[0]].name, sort_key(each[1]), sort_key(each[2])))
+
+
+# The records that a program gets
+
+
+def fact(case: Case, slot: int, key: ir.Key) -> Fact:
+    said, arguments = case.given(slot, key), ir.unpack(key)
+    pairs = said if type(said) is tuple else [(said > 0, abs(said))] if said else []
+    words, values = case.words(english=False), [(shown(case, value), cf) for value, cf in pairs]
+    name, subject = case.base.attributes[slot].name, words.subject(slot, arguments)
+    return Fact(
+        name, shown(case, arguments), values, case.origin(slot, key), subject, words.fact(slot, arguments, said)
+    )
+
+
+def facts(case: Case) -> list[Fact]:
+    order = {reply.place: number for number, reply in enumerate(case.dialogue.replies)}
+    return [fact(case, *place) for place in sorted((each[:2] for each in case.facts()), key=lambda p: order.get(p, -1))]
+
+
+def goal_conclusions(case: Case) -> list[Conclusion]:
+    case.engine.update()
+    goals = case.base.flag_goals
+    if goals is None:
+        return conclusions(case, goal_values(case))
+    cells, threshold, describe = case.engine.store.cells, case.base.threshold, _Describer(case)
+    found = [
+        Conclusion(name, (), cf > 0.0, abs(cf), (slot, (), cf > 0.0), describe)
+        for slot, name in goals
+        if (cf := cells[slot]) > threshold or cf < -threshold
+    ]
+    found.sort(key=_CF, reverse=True)
+    return found
+
+
+def conclusions(case: Case, values: list[Held]) -> list[Conclusion]:
+    attributes, now = case.base.attributes, case
+    if case.base.defeasible and any(
+        attributes[slot].defeasible for h in values for slot in (h[0], *attributes[h[0]].members.values())
+    ):
+        now = case.copy()  # so that assumptions read later are still those of this moment
+    describe = _Describer(now)
+    return [
+        Conclusion(
+            attributes[h[0]].name,
+            () if h[1] == () else shown(case, ir.unpack(h[1])),
+            h[2] if type(h[2]) is bool else shown(case, h[2]),
+            h[3],
+            h,
+            describe,
+        )
+        for h in values
+    ]
+
+
+class _Describer:
+    __slots__ = ("case", "prover", "assumed")
+
+    def __init__(self, case: Case) -> None:
+        self.case = case
+        self.prover: Any = None
+        self.assumed: dict[Any, list[str]] = {}
+
+    def __call__(self, aspect: str, each: Held) -> Any:
+        case, claim = self.case, literal(self.case, *each[:3])
+        if aspect != "assuming":
+            words = case.words(english=aspect == "text", updated=False)
+            return words.statement(claim.slot, ir.unpack(each[1]), claim.value and each[2], claim.negated)
+        if not case.base.attributes[claim.slot].defeasible:
+            return []
+        if each not in self.assumed:
+            self.prover = self.prover or case.prover()
+            self.assumed[each] = self.prover.assumptions(self.prover.dissector.condition(claim, {}))
+        return self.assumed[each].copy()
+
+
+def advice_given(case: Case) -> list[Advice]:
+    case.engine.update()
+    attributes = case.base.attributes
+    return [
+        Advice(text, assumptions(case, belief) if attributes[belief.slot].defeasible else [])
+        for text, belief in advice(case)
+    ]
+
+
+def ties(case: Case) -> list[str]:
+    words = case.words(english=False)
+    return [words.statement(slot, ir.unpack(key), value) for slot, key, value in undecided(case)]
+
+
+def said(case: Case) -> list[str]:
+    return case.actor.said.copy() if case.actor else []
+
+
+def conflicts(case: Case) -> list[Conflict]:
+    case.engine.update()
+    if not case.engine.store.doubts and not case.base.rulebase.nevers and not case.base.rulebase.models:
+        return []
+    from educe.consultation.conflicts import conflicts
+
+    return [Conflict(text, [fact(case, *place) for place in places]) for text, places in conflicts(case)]
+
+
+def remarks(case: Case) -> list[str]:
+    store = case.engine.store
+    case.engine.update()
+    given = [case.base.attributes[slot] for slot in (*store.ground, *store.keyed)]
+    idle = case.actor.failures.copy() if case.actor else []
+    if not store.failures and all(each.group < 0 and not any(each.entities) for each in given):
+        return idle
+    from educe.consultation.conflicts import disagreements, failures, strays
+
+    return disagreements(case) + strays(case) + failures(case) + idle
+
+
+# Rows
+
+
+def _sorted(items: Any) -> list[Any]:
+    try:
+        return sorted(items)
+    except TypeError:
+        return sorted(items, key=sort_key)
+
+
+def rows(case: Case, attribute: ir.Attribute) -> list[tuple[Any, ...]]:
+    if attribute.kind == ir.YES_NO and attribute.labels and not attribute.default:
+        found = _relation(case, attribute)
+    else:
+        width = len(attribute.labels) + (attribute.kind != ir.YES_NO)
+        values = held(case, attribute.slot)
+        found = _sorted([(*ir.unpack(key), value)[:width] for _, key, value, _ in values if value is not False])
+    return [shown(case, row) for row in found] if case.spellings.unusual or attribute.item else found
+
+
+def _relation(case: Case, attribute: ir.Attribute) -> list[tuple[Any, ...]]:
+    store, threshold, arity = case.engine.store, case.base.threshold, len(attribute.labels)
+    table = store.cells[attribute.slot]
+    # What only rules of CF 1 conclude is as strong as a believed premise.
+    firm = all(clause.cf == ir.ONE for clause in attribute.clauses)
+    firm = firm and attribute.slot not in store.doubts and not store.given(attribute.slot)
+
+    def believed(cells: dict[Any, float]) -> Collection[Any]:
+        if firm or min(cells.values(), default=1.0) > threshold:
+            return cells
+        return {key for key, cf in cells.items() if cf > threshold}
+
+    if arity == 1:
+        return list(zip(_sorted(believed(table)), strict=False))
+    found: list[tuple[Any, ...]] = []
+    order: list[Any] = []
+    for first in _sorted(table):
+        # Dense rows are much alike, and picking from the last that was sorted is quicker than sorting.
+        rests = believed(table[first])
+        picked = list(filter(rests.__contains__, order)) if len(rests) <= len(order) < 2 * len(rests) else []
+        if len(picked) < len(rests):
+            picked = order = _sorted(rests)
+        found += zip(repeat(first), picked) if arity == 2 else [(first, *rest) for rest in picked]
+    return found

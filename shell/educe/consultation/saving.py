@@ -7,9 +7,10 @@ from contextlib import suppress
 from datetime import date
 from typing import Any
 
+from educe.consultation import actions
 from educe.consultation.base import Base
 from educe.consultation.case import TOLD, Case, Reply
-from educe.consultation.outcomes import shown
+from educe.consultation.results import shown
 from educe.engine.inquiries import ANOTHER, ANY, FIRST, VALUE, Inquiry
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
@@ -76,7 +77,7 @@ def _reply(case: Case, reply: Reply) -> Record:
 
 
 def dump(case: Case) -> Record:
-    stated, course = case.base.stated, case.course
+    stated, dialogue = case.base.stated, case.dialogue
     facts = [_fact(case, fact) for fact in case.facts() if fact != stated.get(fact[:2])]
     present = {repr((fold(record["attribute"]), record["of"])) for record in facts} if case.unfit else ()
     record = {
@@ -85,7 +86,7 @@ def dump(case: Case) -> Record:
         "title": case.base.rulebase.title,
         "facts": facts + [r for r in case.unfit if repr((fold(r["attribute"]), r["of"])) not in present],
         "retracted": [_place(case, slot, ir.unpack(key)) for slot, key in stated if case.given(slot, key) is None],
-        "interview": [_reply(case, reply) for reply in course.replies],
+        "interview": [_reply(case, reply) for reply in dialogue.replies],
     }
     if case.base.rulebase.functions:
         record["evidence"] = list(_evidence(case))
@@ -117,7 +118,7 @@ def _restore_evidence(case: Case, record: Record) -> None:
 
 def _actions(case: Case) -> Record:
     """What the facts alone do not tell: which matches have fired, and what was said."""
-    actor = case.agenda()
+    actor = actions.actor(case)
     case.engine.update()
     fired = [
         {
@@ -130,7 +131,7 @@ def _actions(case: Case) -> Record:
 
 
 def _restore_actions(case: Case, record: Record) -> None:
-    actor = case.agenda()
+    actor = actions.actor(case)
     actor.said, actor.failures = (list(map(str, _list(record, key))) for key in ("said", "failures"))
     numbers = {fold(action.rule.name): number for number, action in enumerate(actor.actions)}
     case.engine.update()
@@ -238,7 +239,7 @@ def _said(case: Case, attribute: ir.Attribute, record: Record) -> Any:
 
 def _restore_reply(case: Case, record: Record) -> None:
     kind = {word: kind for kind, word in _KINDS.items()}[record["question"]]
-    found, course = _find(case, record), case.course
+    found, dialogue = _find(case, record), case.dialogue
     if found is None or (kind != VALUE) != (found[0].role == ir.ENTITY):
         return
     attribute, arguments = found
@@ -250,11 +251,11 @@ def _restore_reply(case: Case, record: Record) -> None:
             previous = None
             with suppress(Fault):  # only `back` would have used it
                 previous = _said(case, attribute, record["replaced"]) if "replaced" in record else None
-            course.replies.append(Reply(inquiry, None, previous))
-            course.answered.add((inquiry.slot, ir.pack(arguments)))
-            course.asked.append(inquiry)
+            dialogue.replies.append(Reply(inquiry, None, previous))
+            dialogue.answered.add((inquiry.slot, ir.pack(arguments)))
+            dialogue.asked.append(inquiry)
         return
     made = "instance" in record
     instance = ir.pack((argument(_decode(record["instance"]), case.spellings), *arguments)) if made else None
-    course.replies.append(Reply(inquiry, instance, course.instances.offers.get((inquiry.slot, arguments))))
-    course.instances.offers[inquiry.slot, arguments] = made
+    dialogue.replies.append(Reply(inquiry, instance, dialogue.instances.offers.get((inquiry.slot, arguments))))
+    dialogue.instances.offers[inquiry.slot, arguments] = made

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import NamedTuple
 
-from educe.consultation.loading import Draft, draft
+from educe.api.loading import Draft, draft
 from educe.errors import Diagnostic, printable
 from educe.language.ir import rulebase as ir
 from educe.language.syntax.includes import resolved

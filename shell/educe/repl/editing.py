@@ -5,7 +5,7 @@ from __future__ import annotations
 import re
 
 from educe import Consultation, Error, Question
-from educe.consultation.interviewing import called_up
+from educe.consultation.interview import ask_again
 from educe.names import fold, listed
 from educe.reading.answers import Answer, read_answer, read_series, unquoted
 from educe.repl.keeping import file_named
@@ -58,7 +58,7 @@ def append(state: State, argument: str) -> None:
         consultation.extend(argument)
     else:
         try:
-            question = called_up(consultation, _subject(consultation, found[1]))
+            question = ask_again(consultation._case, _subject(consultation, found[1]))
         finally:
             consultation.skip()
             state.move_on()
@@ -94,7 +94,7 @@ def change(state: State, argument: str) -> None:
         tell(state, argument)
         return
     subject = _subject(consultation, found[1])
-    question = called_up(consultation, subject)
+    question = ask_again(consultation._case, subject)
     if not found[2]:
         state.changing, state.stale = question.subject, True
         return

@@ -59,7 +59,7 @@ def how(state: State, argument: str) -> None:
     if unknown := [switch for switch in switches if switch not in SWITCHES]:
         raise Error(f"how takes {listed(SWITCHES, 'and')}, not {unknown[0]}.")
     consultation, subject = state.consultation, _asked(_SWITCH.sub("", argument))
-    proof = explained(consultation, consultation.how, subject) if subject else consultation.how()
+    proof = explained(consultation._case, consultation.how, subject) if subject else consultation.how()
     state.screen.explanation(proof.render(labels="--labels" in switches, whole="--all" in switches))
 
 
@@ -81,7 +81,7 @@ def _asked(text: str) -> str:
 
 def why_not(state: State, condition: str) -> None:
     consultation = state.consultation
-    state.screen.explanation(str(explained(consultation, consultation.why_not, _asked(condition))))
+    state.screen.explanation(str(explained(consultation._case, consultation.why_not, _asked(condition))))
 
 
 def what_if(state: State, facts: str) -> None:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import educe
 from educe import Consultation, Error
-from educe.consultation.knowledge_base import read_saved
+from educe.api.knowledge_base import read_saved
 from educe.files import read_bytes, write_atomically
 from educe.reading.answers import unquoted
 from educe.repl.report import show_examples

@@ -8,7 +8,7 @@ from contextlib import suppress
 from functools import partial
 
 from educe import Conflict, Consultation, Error, LimitError, Question
-from educe.consultation.interviewing import called_up
+from educe.consultation.interview import ask_again
 from educe.names import did_you_mean, listed, nearest
 from educe.reading.answers import MAX_LINE, label
 from educe.repl import acting, editing, inquiring, keeping, report
@@ -112,7 +112,7 @@ class _Loop:
         state, consultation = self.state, self.state.consultation
         state.stale, state.question = False, None
         if state.changing:
-            state.question = called_up(consultation, state.changing)
+            state.question = ask_again(consultation._case, state.changing)
             return
         state.question = consultation.question()
         acted, state.acted = state.acted, False

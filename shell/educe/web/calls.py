@@ -9,9 +9,8 @@ from itertools import islice
 from typing import Any
 
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
-from educe.consultation import goals, interviewing
+from educe.consultation import facts, goals, interview, plots
 from educe.consultation import report as reporting
-from educe.consultation.plottable import grounds, plottable
 from educe.explain.outline import outline, proof_outline
 from educe.reading.answers import read_answer
 from educe.web.messages import Fields, checked, malformed, query
@@ -49,7 +48,7 @@ def perform(kb: KnowledgeBase, name: str, data: Json) -> Json:
 
 def _opened(kb: KnowledgeBase, request: Json) -> Consultation:
     consultation = kb.restore(request["consultation"]) if "consultation" in request else kb.consult()
-    interviewing.tell_all(consultation, request.get("facts", {}))
+    facts.tell_all(consultation._case, request.get("facts", {}).items())
     if "tell" in request:
         consultation.give(request["tell"])
     try:
@@ -66,7 +65,7 @@ def _opened(kb: KnowledgeBase, request: Json) -> Consultation:
 def _consult(consultation: Consultation, request: Json) -> Json:
     moves = [move for move in _MOVES if move in request and (move != "back" or request[move])]
     _check_moves(moves, request)
-    called = interviewing.called_up(consultation, query(request["about"], "about")) if "about" in request else None
+    called = interview.ask_again(consultation._case, query(request["about"], "about")) if "about" in request else None
     if moves:
         consultation, called = _moved(consultation, moves[0], called, request), None
     question = called or consultation.question()
@@ -74,7 +73,7 @@ def _consult(consultation: Consultation, request: Json) -> Json:
         question = consultation.question()
     return {
         "question": question and question._asdict(),
-        "answers": [_answered(number, each) for number, each in enumerate(interviewing.answers(consultation), 1)],
+        "answers": [_answered(number, each) for number, each in enumerate(interview.answers(consultation._case), 1)],
         "said": consultation.said(),
         "conflicts": reporting.conflicts(consultation),
         "consultation": consultation.to_dict(),
@@ -93,7 +92,7 @@ def _check_moves(moves: list[str], request: Json) -> None:
 
 def _moved(consultation: Consultation, move: str, called: Question | None, request: Json) -> Consultation:
     if move == "forget":
-        return interviewing.without(consultation, request["forget"])
+        return Consultation(consultation.kb, interview.without(consultation._case, request["forget"]))
     if move == "back":
         if not consultation.back():
             raise Error("there is no answer to take back")
@@ -109,7 +108,7 @@ def _moved(consultation: Consultation, move: str, called: Question | None, reque
     return consultation
 
 
-def _answered(number: int, answered: interviewing.Answered) -> Json:
+def _answered(number: int, answered: interview.Answered) -> Json:
     question, answer, kind, fact = answered
     found = {"number": number, "question": question, "answer": answer, "kind": kind}
     if fact:
@@ -136,17 +135,17 @@ def _results(consultation: Consultation, request: Json) -> Json:
             found["extensions"] = {"sets": extensions, "cut": extensions.cut}
         except LimitError as error:
             found["remarks"].append(str(error))
-    others = list(islice(goals.alternatives(consultation), MAX_ALTERNATIVES + 1))
+    others = list(islice(goals.alternatives(consultation._case), MAX_ALTERNATIVES + 1))
     found["alternatives"] = {
         "items": [each._asdict() for each in others[:MAX_ALTERNATIVES]],
         "cut": len(others) > MAX_ALTERNATIVES,
     }
-    return found | {"shown": shown, "plots": [each.subject for each in plottable(consultation)]}
+    return found | {"shown": shown, "plots": [each.subject for each in plots.subjects(consultation._case)]}
 
 
 def _how(consultation: Consultation, request: Json) -> Json:
     subject = query(request["subject"], "subject") if "subject" in request else None
-    proof = consultation.how() if subject is None else goals.explained(consultation, consultation.how, subject)
+    proof = consultation.how() if subject is None else goals.explained(consultation._case, consultation.how, subject)
     found = {"text": proof.text, "cf": proof.cf, "assuming": proof.assuming}
     if request.get("table"):
         found = proof.to_dict()
@@ -154,7 +153,7 @@ def _how(consultation: Consultation, request: Json) -> Json:
 
 
 def _why_not(consultation: Consultation, request: Json) -> Json:
-    why_not = goals.explained(consultation, consultation.why_not, query(request.get("subject"), "subject"))
+    why_not = goals.explained(consultation._case, consultation.why_not, query(request.get("subject"), "subject"))
     return why_not.to_dict() | {"outline": outline(why_not.lines())}
 
 
@@ -163,15 +162,15 @@ def _plots(consultation: Consultation, request: Json) -> Json:
 
     if "subject" in request:
         return {"plots": [chart(consultation, query(request["subject"], "subject"))], "cut": False}
-    found, plots = plottable(consultation), []
-    used = grounds(consultation) if found else set()
+    found, charts = plots.subjects(consultation._case), []
+    used = plots.relied_on(consultation._case) if found else set()
     for subject, name, description in sorted(found, key=lambda each: each.name not in used)[:MAX_PLOTS]:
         try:
             plot = chart(consultation, subject)
         except Error as error:  # impossible evidence spoils only its own model
             plot = {"subject": subject, "title": subject, "kind": "none", "description": str(error)}
-        plots.append(plot | {"about": description, "used": name in used})
-    return {"plots": plots, "cut": len(found) > MAX_PLOTS}
+        charts.append(plot | {"about": description, "used": name in used})
+    return {"plots": charts, "cut": len(found) > MAX_PLOTS}
 
 
 CALLS: dict[str, tuple[Callable[[Consultation, Json], Json], Fields]] = {

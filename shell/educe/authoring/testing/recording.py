@@ -7,7 +7,7 @@ from collections.abc import Iterable
 from educe.authoring.testing.runner import Script
 from educe.calculus.arithmetic import show
 from educe.consultation import evaluation as reports
-from educe.consultation import outcomes
+from educe.consultation import results
 from educe.consultation.case import MADE, Case
 from educe.engine.inquiries import VALUE
 from educe.errors import Error
@@ -33,7 +33,7 @@ def record(case: Case, name: str) -> str:
     an answer was changed so that others no longer matter, the facts are simply given."""
     words, stated = case.words(english=False), case.base.stated
     words.abridged, words.exact = False, True
-    order = {reply.place: number for number, reply in enumerate(case.course.replies)}
+    order = {reply.place: number for number, reply in enumerate(case.dialogue.replies)}
     plain = _before_actions(case)
     facts = sorted((f for f in plain.facts() if f != stated.get(f[:2])), key=lambda fact: order.get(fact[:2], -1))
     gone = [place for place in stated if plain.given(*place) is None]
@@ -81,7 +81,7 @@ def _replay(
     clock = case.base.rulebase.names.get("today")
     ours, theirs = ({f[:2]: f.answer for f in each.facts() if f.slot != clock} for each in (case, script.case))
     return (
-        [(inquiry.slot, inquiry.arguments) for inquiry in script.case.course.asked if inquiry.kind == VALUE]
+        [(inquiry.slot, inquiry.arguments) for inquiry in script.case.dialogue.asked if inquiry.kind == VALUE]
         if ours == theirs
         else None
     )
@@ -89,9 +89,9 @@ def _replay(
 
 def _expectations(case: Case) -> list[str]:
     words, found = case.words(english=False), []
-    held = outcomes.goal_values(case)
+    held = results.goal_values(case)
     for slot, key, value, cf in held:
-        text = words.condition(outcomes.literal(case, slot, key, value), {})
+        text = words.condition(results.literal(case, slot, key, value), {})
         found.append(f"{text} cf {show(cf) if cf == 1 else f'{cf:.3f}'}")
     concluded = {each[0] for each in held}
     for goal in case.base.rulebase.goals:
@@ -100,7 +100,7 @@ def _expectations(case: Case) -> list[str]:
             doubted = f"abduced({attribute.name}) <= {show(case.base.threshold)}"
             found.append(doubted if attribute.role == ir.ABDUCED else f"unknown {attribute.name}")
     if case.base.rulebase.advice:
-        found.append(f"advice() = [{', '.join(quote(text) for text, _ in outcomes.advice(case))}]")
+        found.append(f"advice() = [{', '.join(quote(text) for text, _ in results.advice(case))}]")
     if case.actor:
         found.append(f"said() = [{', '.join(map(quote, case.actor.said))}]")
     clashes = reports.evaluate(case, lambda store: store.hooks(ir.Report("conflicts")))

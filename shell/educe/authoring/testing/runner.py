@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from educe.calculus.arithmetic import equal, show
 from educe.calculus.certainty import SLACK
 from educe.consultation import evaluation as reports
+from educe.consultation.actions import actor
 from educe.consultation.base import Base
 from educe.consultation.case import Case, Pending
 from educe.engine.inquiries import VALUE, Inquiry
@@ -85,7 +86,7 @@ class Script:
 
     def act(self, interviewing: bool = False) -> None:
         if self.base.rulebase.actions:
-            self.case.agenda().run(None, interviewing)
+            actor(self.case).run(None, interviewing)
 
     def _next(self) -> Pending | None:
         self.case.next(self._first_instance)
@@ -94,7 +95,7 @@ class Script:
 
     def consult(self) -> None:
         case = self.case
-        case.course.asked = []
+        case.dialogue.asked = []
         while pending := self._next():
             inquiry = pending.inquiry
             if inquiry.kind != VALUE:

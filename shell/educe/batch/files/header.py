@@ -5,12 +5,12 @@ from __future__ import annotations
 from collections.abc import Callable
 from datetime import date
 
+from educe.api.consultation import Consultation
+from educe.api.knowledge_base import KnowledgeBase
 from educe.batch.frames import Frame
 from educe.batch.headings import find_layout, recognizer
 from educe.batch.inputs import find_inputs
-from educe.consultation.consultation import Consultation
-from educe.consultation.intake import answer_of
-from educe.consultation.knowledge_base import KnowledgeBase
+from educe.consultation.facts import answer_of
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 

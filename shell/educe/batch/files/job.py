@@ -11,6 +11,8 @@ from typing import NamedTuple
 
 import polars as pl
 
+from educe.api.consultation import Consultation
+from educe.api.knowledge_base import KnowledgeBase
 from educe.batch.cells import Cells, Coded
 from educe.batch.files import cluster
 from educe.batch.files.header import Headings, consult_row, heading_test
@@ -21,8 +23,6 @@ from educe.batch.files.summary import Summary
 from educe.batch.files.writing import write, writer_for
 from educe.batch.frames import Frame, fresh, to_list, to_polars
 from educe.batch.running import Results, error_column
-from educe.consultation.consultation import Consultation
-from educe.consultation.knowledge_base import KnowledgeBase
 from educe.errors import Error
 
 

@@ -10,9 +10,9 @@ from educe.calculus.arithmetic import show
 from educe.calculus.series import Series
 from educe.consultation.base import Base
 from educe.consultation.case import Case
-from educe.consultation.outcomes import shown
 from educe.consultation.queries import Queries
 from educe.consultation.records import Estimate, TimeModel, Trellis
+from educe.consultation.results import shown
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.names import did_you_mean, fold, listed

@@ -6,9 +6,21 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from educe.errors import Error, LoadError
-from educe.reading.sheets import parse_date, read_sheet
+from educe.reading.sheets import read_sheet
+from educe.reading.values import NUMBER, PROGRAM, of_kind, read_value
 
 seeded = settings(derandomize=True, database=None, deadline=None)
+
+
+DATE = of_kind("date")
+
+
+def unless_text(value):
+    return None if isinstance(value, str) else value
+
+
+def parse_date(text):
+    return unless_text(read_value(text, DATE, PROGRAM))
 
 
 def column(*cells, separator=";", beside="x"):
@@ -18,12 +30,12 @@ def column(*cells, separator=";", beside="x"):
 
 def numbers(*cells, **options):
     sheet = column(*cells, **options)
-    return [sheet.number(row[0]) for row in sheet.rows]
+    return [unless_text(sheet.value(row[0], row[0].text, NUMBER)) for row in sheet.rows]
 
 
 def dates(*cells, **options):
     sheet = column(*cells, **options)
-    return [sheet.date(row[0]) for row in sheet.rows]
+    return [unless_text(sheet.value(row[0], row[0].text, DATE)) for row in sheet.rows]
 
 
 @pytest.mark.parametrize(
@@ -57,7 +69,7 @@ def test_the_column_settles_the_decimal_mark_before_the_file_does():
 
 def test_the_pieces_of_ranges_are_read_and_are_evidence():
     sheet = column(">= 1,250", "0,5..2")
-    assert sheet.number(sheet.rows[0][0], "1,250") == 1.25
+    assert sheet.value(sheet.rows[0][0], "1,250", NUMBER) == 1.25
 
 
 @pytest.mark.parametrize(

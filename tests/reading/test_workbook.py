@@ -9,6 +9,7 @@ import xlsxwriter
 
 from educe.errors import Error, LoadError
 from educe.reading.sheets import read_sheet
+from educe.reading.values import of_kind
 
 TABLE = [["size", "rate"], ["small", 1], ["large", 2]]
 
@@ -35,7 +36,12 @@ def texts(data):
 def test_each_cell_keeps_its_own_type():
     cells = [1.234, 3.0, 0.1 + 0.2, True, date(2024, 2, 1), datetime(2024, 2, 1, 9, 30), " 1,5 "]
     sheet = read(workbook(rates=[["rate"], *([cell] for cell in cells)]))
-    assert [(row[0].text, sheet.number(row[0]), sheet.date(row[0])) for row in sheet.rows] == [
+
+    def value_of(cell, kind):
+        value = sheet.value(cell, cell.text, of_kind(kind))
+        return None if value == cell.text else value
+
+    assert [(row[0].text, value_of(row[0], "number"), value_of(row[0], "date")) for row in sheet.rows] == [
         ("1.234", 1.234, None),
         ("3", 3, None),
         ("0.3", 0.3, None),

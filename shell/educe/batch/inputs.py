@@ -20,8 +20,7 @@ from educe.consultation.case import Case
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.sources import Fault
-from educe.names import fold
-from educe.reading.cell_words import MISSING, TRUTHS, chosen, declared
+from educe.reading.values import FRAME, NUMBER, ValueType, is_unknown, items, read_value
 
 
 class Input:
@@ -102,30 +101,26 @@ def _floats(cells: Cells) -> Array:
     return cells.astype(np.float64, copy=False)
 
 
-def _meaning(attribute: ir.Attribute | None, cell: Any) -> Any:
+def _meaning(wanted: ValueType, cell: Any) -> Any:
     """A cell as `tell` takes it."""
     if isinstance(cell, np.ndarray | np.generic):
         cell = cell.tolist()
-    kind = attribute.kind if attribute else ir.NUMBER
     if not isinstance(cell, str):
         if isinstance(cell, float | date) and cell != cell:  # NaN, or pandas' NaT
             return None
-        return TRUTHS.get(show(cell), cell) if kind == ir.YES_NO and is_number(cell) else cell
-    text = cell.strip()
-    if (value := declared(attribute, text)) is not None:
-        return value
-    if fold(text) in MISSING:
+        is_truth = wanted.kind == ir.YES_NO and is_number(cell) and show(cell) in ("0", "1")
+        return read_value(show(cell), wanted, FRAME) if is_truth else cell
+    if is_unknown(text := cell.strip(), wanted, FRAME):
         return None
-    if kind == ir.ANY_OF:
-        return [declared(attribute, piece) or piece for piece in chosen(text)]
-    return TRUTHS.get(fold(text), text) if kind == ir.YES_NO else text
+    values = [read_value(item, wanted, FRAME) for item in items(text, wanted)]
+    return values if wanted.kind == ir.ANY_OF else values[0]
 
 
 def _certainty(cell: Any) -> Any:
-    cf = _meaning(None, cell)
+    cf = _meaning(NUMBER, cell)
     with suppress(ValueError):
         cf = float(cf) if isinstance(cf, str) else cf
-    return 1.0 if _meaning(None, cf) is None else cf
+    return 1.0 if _meaning(NUMBER, cf) is None else cf
 
 
 def _strength(cell: Any) -> float:

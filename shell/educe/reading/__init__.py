@@ -1,1 +1,1 @@
-"""Every way that text becomes a value."""
+"""Every way that text becomes a value. `values.read_value` is the one reader, which every route calls."""

@@ -1,21 +1,28 @@
-"""Reads what is typed at a question. Limits, units and dates are left to the consultation to check."""
+"""Splits the line typed at a question into values and certainties, and finds its choices in the menu.
+
+    pressure? 0,5 bar cf 0.8      {"0.5 bar": 0.8}
+    stain? neg 80%, 2 0.2         {"negative": 0.8, "positive": 0.2}
+
+Limits, units and dates are left to the consultation to check.
+"""
 
 from __future__ import annotations
 
 import re
-from datetime import date
 from functools import partial
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.consultation.records import Question
 from educe.errors import Error
-from educe.explain.wording import figure
 from educe.names import did_you_mean, listed, typed_form
 from educe.reading import series as readings
+from educe.reading.numbers import TYPED as _NUMBER
+from educe.reading.values import ANY_VALUE, PROMPT, is_unknown, of_kind, read_value
+
+if TYPE_CHECKING:
+    from educe.consultation.records import Question
 
 MAX_LINE = 10_000
 
-_NUMBER = r"[-+]?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)"
 _MARKED = re.compile(rf"(.*\S)\s+cf\s*({_NUMBER}\s?%?)", re.IGNORECASE)
 _BARE = re.compile(rf"(.*\S)\s+({_NUMBER}\s?%?)")
 _FRACTION = re.compile(r"(.*\S)\s+(-?0?[.,][0-9]+|-?1\.0+)")
@@ -23,8 +30,6 @@ _QUOTED = re.compile(r'"([^"]*)"|\'([^\']*)\'|“([^”]*)”')
 # A comma parts values, except in quotes and in a certainty such as `neg 0,8`.
 _ITEM = re.compile(r'(?:"[^"]*"|[^,;\s]\s+-?0,[0-9]+|[^,;])+')
 _AMOUNT = re.compile(r"(?:[0-9],(?=[0-9])|[^,;])+")
-_DECIMAL_COMMA = re.compile(r"([-+]?[0-9]+),([0-9]+)(?![0-9.,])(.*)")
-_UNKNOWN = ("unknown", "dont-know", "don't-know")
 
 Pairs = list[tuple[Any, float]]
 
@@ -59,11 +64,9 @@ def unquoted(text: str) -> str:
 
 def read_answer(question: Question, line: str) -> Answer:
     line = line.strip()
-    if line == "?":
-        return Answer(None)
-    if has_menu(question):
+    if has_menu(question) and line != "?":
         return _Menu(question).read(line)
-    if typed_form(line) in _UNKNOWN:
+    if _is_unknown(line):
         return Answer(None)
     if question.type == "series":
         return read_series(question, line)
@@ -71,9 +74,9 @@ def read_answer(question: Question, line: str) -> Answer:
         return _instance(question, line)
     if question.type == "number":
         parts = (_split(part.strip(), _FRACTION) for part in _AMOUNT.findall(line))
-        return Answer(_joined(question, [(_amount(text), cf) for text, cf in parts]))
+        return Answer(_joined(question, [(_value(text, "number"), cf) for text, cf in parts]))
     text, cf = _split(line, _FRACTION if question.type == "date" else _MARKED)
-    return Answer({_literal(text) if question.type == "value" else unquoted(text): cf})
+    return Answer({_value(text, question.type): cf})
 
 
 def read_series(question: Question, line: str) -> Answer:
@@ -82,16 +85,22 @@ def read_series(question: Question, line: str) -> Answer:
         raise Error("A series takes no certainty. Type ? for a reading that is in doubt.")
     if question.choices:
         return _Menu(question).series(readings.names(line))
-    if question.reading == "number":
-        words, read = readings.numbers(line, question.unit), _amount
+    kind = "number" if question.reading == "number" else "text"
+    if kind == "number":
+        words = readings.numbers(line, question.unit)
     else:
-        words, read = readings.names(line), unquoted
+        words = readings.names(line)
         words = words if words[1:] else [word for piece in words for word in readings.WORD.findall(piece)]
-    return Answer([None if _is_gap(word) else read(word) for word in words])
+    return Answer([None if _is_unknown(word) else _value(word, kind) for word in words])
 
 
-def _is_gap(word: str) -> bool:
-    return word == "?" or typed_form(word) in _UNKNOWN
+def _is_unknown(word: str) -> bool:
+    return is_unknown(typed_form(word), ANY_VALUE, PROMPT)
+
+
+def _value(text: str, kind: str) -> Any:
+    """What is in quotes is taken as it stands."""
+    return unquoted(text) if _QUOTED.fullmatch(text) else read_value(text, of_kind(kind), PROMPT)
 
 
 def _split(text: str, bare: re.Pattern[str]) -> tuple[str, float]:
@@ -121,29 +130,6 @@ def _joined(question: Question, pairs: Pairs) -> dict[Any, float]:
     return found
 
 
-def _amount(text: str) -> str:
-    found = _DECIMAL_COMMA.fullmatch(text)
-    if not found:
-        return unquoted(text)
-    whole, rest, unit = found.groups()
-    if len(rest) == 3 and 0 < abs(float(whole)) < 1000:
-        raise Error(f"{whole},{rest} could be {whole}{rest} or {whole}.{rest}. Type the one that you mean.")
-    return f"{whole}.{rest}{unit}"
-
-
-def _literal(text: str) -> Any:
-    """As the rule language would read it."""
-    if re.fullmatch(_NUMBER, text) and len(text) < 300:
-        number = _amount(text)
-        return float(number) if "." in number else int(number)
-    if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text):
-        try:
-            return date.fromisoformat(text)
-        except ValueError:
-            raise Error(f"There is no date {text}.") from None
-    return unquoted(text)
-
-
 def _instance(question: Question, line: str) -> Answer:
     word = typed_form(line.rstrip(".!"))
     if word in ("y", "ye", "yes", "yeah", "yep"):
@@ -157,7 +143,7 @@ def _instance(question: Question, line: str) -> Answer:
         raise Error(f"It takes {question.takes}. To call it {line}, type: yes {line}")
     if re.match(r"no[,\s]", name, re.IGNORECASE) or "," in name and name == unquoted(name):
         raise Error(f"It takes {question.takes}, one at a time. Put a name like that in quotes.")
-    return Answer(_literal(name), f"a new {question.attribute}, {unquoted(name)}")
+    return Answer(_value(name, "value"), f"a new {question.attribute}, {unquoted(name)}")
 
 
 class _Menu:
@@ -171,8 +157,8 @@ class _Menu:
     def read(self, line: str) -> Answer:
         word = typed_form(line)
         if word not in self.names:
-            if word in _UNKNOWN or word and "unknown".startswith(word) and not self._starting(word):
-                return Answer(None, "" if word in _UNKNOWN else "unknown")
+            if _is_unknown(word) or word and "unknown".startswith(word) and not self._starting(word):
+                return Answer(None, "" if _is_unknown(word) else "unknown")
             if self.many and word in ("none", "[]"):
                 return Answer([])
         if self._named(line):
@@ -180,7 +166,7 @@ class _Menu:
         else:
             items = _ITEM.findall(line[1:-1] if self.many and line[:1] + line[-1:] == "[]" else line)
         found = _joined(self.question, [pair for item in items if item.strip() for pair in self._item(item)])
-        reading = ", ".join(wording(self.question, v) + f" (cf {figure(cf)})" * (cf != 1) for v, cf in found.items())
+        reading = ", ".join(wording(self.question, v) + f" (cf {cf:g})" * (cf != 1) for v, cf in found.items())
         obvious = self.exact or self.question.type == "yes/no" and line[0].isalpha()
         return Answer(found, "" if obvious else reading, self.exact)
 
@@ -189,7 +175,7 @@ class _Menu:
         return Answer([self._reading(word, number) for number, word in enumerate(words, 1)], "", self.exact)
 
     def _reading(self, word: str, number: int) -> Any:
-        if _is_gap(word) and not self._named(word):
+        if _is_unknown(word) and not self._named(word):
             return None
         if self.question.reading == "yes/no" and word in ("1", "0"):
             return word == "1"

@@ -6,8 +6,6 @@ import datetime
 import re
 from contextlib import suppress
 
-from educe.errors import Error
-
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
 _LONGEST = 60
@@ -17,7 +15,7 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], "sept" if number == 9 else name)
 }
-_MIDNIGHT = re.compile(r"(?:t|,? )(?:0?0:00(?::00(?:[.,]0+)?)?|12:00(?::00)? ?am) ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?$")
+_MIDNIGHT = r"(?:t|,? )(?:0?0:00(?::00(?:[.,]0+)?)?|12:00(?::00)? ?am) ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?$"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _NAME = r"(?P<month>[a-z]{3,9})"
 _EITHER_ORDER = (DAY_FIRST, MONTH_FIRST)
@@ -44,28 +42,11 @@ def readings(text: str) -> dict[str, datetime.date]:
 def _matches(text: str) -> list[tuple[re.Match[str], tuple[str, ...]]]:
     if len(text) > _LONGEST:
         return []
-    text = _MIDNIGHT.sub("", " ".join(text.lower().split()))
+    text = re.sub(_MIDNIGHT, "", " ".join(text.lower().split()))
     return [(parts, orders) for spelling, orders in _SPELLINGS if (parts := re.fullmatch(spelling, text))]
 
 
-def choose(text: str, dates: dict[str, datetime.date], orders: set[str]) -> datetime.date | None:
-    """Pick among a text's readings, given the orders that the dates around it are known to have."""
-    if not dates:
-        short = [parts for parts, _ in _matches(text) if len(parts["year"]) == 2]
-        if short and (short[0]["month"].isdecimal() or short[0]["month"] in _MONTHS):
-            raise Error(f"{text} does not give its year in full; write it as year-month-day, like 2024-12-31")
-        return None
-    if len(set(dates.values())) == 1:
-        return next(iter(dates.values()))
-    if len(orders) == 1:
-        return dates[next(iter(orders))]
-    if not orders and "." in text[:3]:  # where dates are written with dots, the day comes first
-        return dates[DAY_FIRST]
-    one, other = (f"{date.day} {date:%B} {date.year}" for date in dates.values())
-    spellings = " or ".join(map(str, dates.values()))
-    raise Error(f"{text} could be {one} or {other}; write it as {spellings}")
-
-
-def parse_date(text: str) -> datetime.date | None:
-    """One typed date, or None if the text is no date. Raises Error if it could be either of two."""
-    return choose(text.strip(), readings(text), set())
+def has_short_year(text: str) -> bool:
+    """Whether it looks like a date with a year of two digits."""
+    months = (parts["month"] for parts, _ in _matches(text) if len(parts["year"]) == 2)
+    return any(month.isdecimal() or month in _MONTHS for month in months)

@@ -1,15 +1,45 @@
-"""Numbers as people write them."""
+"""Numbers as a program, a person at a prompt, or a spreadsheet writes them."""
 
 from __future__ import annotations
 
 import math
 import re
+from functools import cache
+
+from educe.errors import Error
+
+TYPED = r"[-+]?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)"
 
 _LONGEST = 100
 _PLAIN = str.maketrans("\u2212\u2013\uff0d\uff0b\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---+.,   '")
+_QUANTITY = re.compile(r"([-+−]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*(.*)", re.DOTALL)
 
 
-def _pattern(point: str, groups: str) -> re.Pattern[str]:
+def quantity(text: str) -> tuple[int | float | None, str]:
+    """A number with a decimal point, and the unit after it. The number is None if there is no finite one."""
+    found = _QUANTITY.fullmatch(text.strip())
+    if not found or found[2][:1] in tuple(",./+-0123456789"):
+        return None, ""
+    digits = found[1].replace("−", "-")
+    if not math.isfinite(number := float(digits)):
+        return None, found[2]
+    return int(digits) if digits.lstrip("+-").isdigit() and len(digits) < 400 else number, found[2]
+
+
+def with_point(text: str) -> str:
+    """A quantity with a point for its decimal comma. Raises Error if the comma could group thousands."""
+    found = re.fullmatch(r"([-+]?[0-9]+),([0-9]+)(?![0-9.,])(.*)", text)
+    if not found:
+        return text
+    whole, rest, unit = found.groups()
+    if len(rest) == 3 and 0 < abs(float(whole)) < 1000:
+        raise Error(f"{whole},{rest} could be {whole}{rest} or {whole}.{rest}. Type the one that you mean.")
+    return f"{whole}.{rest}{unit}"
+
+
+@cache
+def _pattern(point: str) -> re.Pattern[str]:
+    groups = "," if point == "." else "."
     thousands = rf"\d{{1,3}}(?P<by>[{groups} '])\d{{3}}(?:(?P=by)\d{{3}})*"
     lakhs = rf"\d\d?(?:[{groups}]\d\d)+[{groups}]\d{{3}}"
     return re.compile(
@@ -18,19 +48,16 @@ def _pattern(point: str, groups: str) -> re.Pattern[str]:
     )
 
 
-_PATTERNS = {".": _pattern(".", ","), ",": _pattern(",", ".")}
-
-
 def readings(text: str) -> dict[str, int | float]:
     """The number that the text is, under each decimal mark with which it is one."""
     if len(text) > _LONGEST:
         return {}
     if text.isdecimal():
-        return dict.fromkeys(_PATTERNS, int(text))
+        return dict.fromkeys(".,", int(text))
     text = text.translate(_PLAIN)
     if text.startswith("(") and text.endswith(")"):  # an accountant's minus
         text = "-" + text[1:-1]
-    found = {mark: pattern.fullmatch(text) for mark, pattern in _PATTERNS.items()}
+    found = {mark: _pattern(mark).fullmatch(text) for mark in ".,"}
     numbers = {mark: _value(parts) for mark, parts in found.items() if parts}
     return {mark: number for mark, number in numbers.items() if math.isfinite(number)}
 

@@ -1,24 +1,23 @@
-"""Reads a CSV file of any size, a block at a time. Polars takes the regular blocks, and `csv` the rest."""
+"""Reads a CSV file of any size, a block at a time. Polars takes the regular blocks, and `split_lines` the rest."""
 
 from __future__ import annotations
 
-import csv
 import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from itertools import chain
 from pathlib import Path
 
 import polars as pl
 
 from educe.batch.files.lines import LONGEST_LINE, Lines
-from educe.batch.files.parts import Cases, Part
-from educe.errors import Diagnostic, Error, LoadError
-from educe.reading.sheets.delimited import read_delimited
-from educe.reading.sheets.grid import IsHeading, split_header
+from educe.batch.files.parts import CaseFile, Part
+from educe.errors import LoadError
+from educe.reading.sheets.delimited import bad_row, split_lines
+from educe.reading.sheets.grid import IsHeading
+from educe.reading.sheets.layout import RULED, find_table
 
-_BLANK = r"^\s*(?:[-=_:+`]{3,}\s*)?$"
+_BLANK = rf"^\s*(?:{RULED.pattern}\s*)?$"
 _HEAD_LINES = 300
 
 
@@ -33,20 +32,16 @@ def _head(path: Path) -> list[str]:
     return head
 
 
-def open_delimited(path: Path, is_heading: IsHeading) -> Cases:
+def open_delimited(path: Path, is_heading: IsHeading) -> CaseFile:
     head = _head(path)
-    grid = read_delimited(str(path), "".join(head).encode(), is_heading)
-    if not grid.rows:
-        raise Error(f"{path} is empty. It needs a row of headings, with the cases below it.")
-    header, _ = split_header(grid, is_heading)
-    headings = [cell.text for cell in header]
-    rest = csv.reader(head[header[0].line - 1 :], delimiter=grid.separator, skipinitialspace=True)
-    next(rest)  # a heading may take several lines
-    reader = _Reader(path, grid.separator, headings, above=header[0].line - 1 + rest.line_num)
-    return Cases(headings, reader.parts, point=grid.separator == ",")
+    grid, header, _ = find_table(str(path), "".join(head).encode(), is_heading)
+    headings, above = [cell.text for cell in header], header[0].line - 1
+    _, height, _ = next(split_lines(head[above:], grid.separator))  # a heading may take several lines
+    reader = _BlockReader(path, grid.separator, headings, above + height)
+    return CaseFile(headings, reader.parts, point=grid.separator == ",")
 
 
-class _Reader:
+class _BlockReader:
     def __init__(self, path: Path, separator: str, headings: list[str], above: int) -> None:
         self.path, self.separator, self.headings, self.above = path, separator, headings, above
         self.schema = {str(position): pl.String for position in range(len(headings))}
@@ -83,22 +78,14 @@ class _Reader:
     def _irregular(self, block: str, lines: Lines, above: int) -> tuple[pl.DataFrame, int]:
         """Also gives the number of lines that it read, which pass the block's end if a quoted cell does."""
         own, width, rows = io.StringIO(block, newline="").readlines(), len(self.headings), []
-        source = chain(own, iter(lines.read, ""))
         padded = re.search(rf'(?m)(?:^|{re.escape(self.separator)}) +"(?!")', block)  # otherwise spaces are kept
-        reader = csv.reader(source, delimiter=self.separator, skipinitialspace=bool(padded), strict=True)
-        while (at := reader.line_num) < len(own):
-            try:
-                cells = next(reader)
-            except csv.Error as error:
-                if reader.line_num > at + 1 or own[at].count('"') % 2 or len(own[at]) >= csv.field_size_limit():
-                    message = f"cannot tell where this row ends: {error}"
-                    advice = 'Close each quoted cell with ", and write a quotation mark inside it as "".'
-                    place = str(self.path), above + at + 1, 0, own[at].rstrip()
-                    raise LoadError([Diagnostic(message, *place, advice)]) from None
-                cells = next(csv.reader([own[at]], delimiter=self.separator, skipinitialspace=True))
+        for first, last, cells in split_lines(own, self.separator, iter(lines.read, ""), bool(padded)):  # noqa: B007
+            if cells is None:
+                fault = bad_row(str(self.path), above + first, own[first - 1])
+                raise LoadError([fault._replace(message=f"cannot tell where this row ends: {fault.message}", column=0)])
             kept = [cell or None for cell in cells[:width]]
             rows.append([*kept, *[None] * (width - len(kept)), surplus(cells[width:])])
-        return pl.DataFrame(rows, self.schema | {"fault": pl.String}, orient="row"), reader.line_num
+        return pl.DataFrame(rows, self.schema | {"fault": pl.String}, orient="row"), last
 
     def _cases(self, table: pl.DataFrame) -> pl.DataFrame:
         """Leaves out empty rows, ruled lines, `# comments` and repeats of the header."""

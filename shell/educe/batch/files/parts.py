@@ -33,7 +33,7 @@ class Part(NamedTuple):
         return Part([column[start:stop] for column in self.columns], faults, self.progress)
 
 
-class Cases(NamedTuple):
+class CaseFile(NamedTuple):
     headings: list[str]
     parts: Callable[[], Iterator[Part]]  # reads the file afresh at each call
     point: bool = True  # 1.234 is a fraction, unless other cells show otherwise
@@ -51,7 +51,7 @@ class Cases(NamedTuple):
             yield Part([pl.Series(dtype=pl.String) for _ in self.headings], {}, 1.0)
 
 
-def with_total_marked(cases: Cases) -> Cases:
+def with_total_marked(cases: CaseFile) -> CaseFile:
     """The same cases, with a fault in the last row if that is a total."""
 
     def above(at: int) -> Iterator[str]:

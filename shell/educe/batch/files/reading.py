@@ -13,12 +13,12 @@ import polars as pl
 
 from educe.batch.files.delimited import open_delimited, surplus
 from educe.batch.files.lines import Lines
-from educe.batch.files.parts import Cases, Part, column_of, with_total_marked
+from educe.batch.files.parts import CaseFile, Part, column_of, with_total_marked
 from educe.errors import Error, LimitError
 from educe.files import once_each, read_bytes
-from educe.reading.sheets.grid import MAX_COLUMNS, Cell, IsHeading, check_size, split_header
-from educe.reading.sheets.layout import choose_worksheet, data_rows, used_columns
-from educe.reading.sheets.workbook import is_workbook, read_workbook
+from educe.reading.sheets.grid import MAX_COLUMNS, Cell, IsHeading
+from educe.reading.sheets.layout import find_table, used_columns
+from educe.reading.sheets.workbook import is_workbook
 
 JSON_LINES = (".jsonl", ".ndjson")
 _DECODER = json.JSONDecoder(object_pairs_hook=once_each)
@@ -27,7 +27,7 @@ _FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, dat
 POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)  # a panic is no Exception
 
 
-def open_cases(path: Path, is_heading: IsHeading) -> Cases:
+def open_cases(path: Path, is_heading: IsHeading) -> CaseFile:
     if path.exists() and not path.is_file():
         raise Error(f"cannot read {path}: it is not an ordinary file")
     try:
@@ -49,7 +49,7 @@ def scan(source: Path | list[Path]) -> pl.LazyFrame:
     return pl.scan_parquet(source, glob=False, hive_partitioning=False)
 
 
-def _open_parquet(path: Path) -> Cases:
+def _open_parquet(path: Path) -> CaseFile:
     table = scan(path.absolute())
 
     def collected(query: pl.LazyFrame) -> pl.DataFrame:
@@ -65,7 +65,7 @@ def _open_parquet(path: Path) -> Cases:
             yield Part(list(rows.get_columns()), {}, (start + len(rows)) / length)
 
     length = collected(table.select(pl.len())).item()
-    return Cases(collected(table.head(0)).columns, parts)
+    return CaseFile(collected(table.head(0)).columns, parts)
 
 
 def _check_dates(path: Path, rows: pl.DataFrame) -> None:
@@ -75,22 +75,20 @@ def _check_dates(path: Path, rows: pl.DataFrame) -> None:
             raise Error(f"{path}: column {column.name} has a date outside the years 1 to 9999. Make it null.")
 
 
-def _open_workbook(path: Path, is_heading: IsHeading) -> Cases:
-    grid = choose_worksheet(str(path), read_workbook(str(path), read_bytes(path)), is_heading)
-    header, below = split_header(grid, is_heading)
-    rows, width = data_rows(header, below), len(header)
-    check_size(str(path), width * len(rows))
+def _open_workbook(path: Path, is_heading: IsHeading) -> CaseFile:
+    _, header, rows = find_table(str(path), read_bytes(path), is_heading)
+    width = len(header)
     used = used_columns(header, rows)
     faults = {n: fault for n, row in enumerate(rows) if (fault := surplus([cell.text for cell in row[width:]]))}
     whole = Part([column_of([_held(row[at]) for row in rows]) for at in used], faults, 1.0)
-    return Cases([header[at].text for at in used], lambda: iter([whole]), point=False)
+    return CaseFile([header[at].text for at in used], lambda: iter([whole]), point=False)
 
 
 def _held(cell: Cell) -> Any:
     return cell.text or None if cell.value is None else cell.value
 
 
-def _open_json_lines(path: Path) -> Cases:
+def _open_json_lines(path: Path) -> CaseFile:
     def blocks(width: int) -> Iterator[tuple[list[dict[str, Any] | str], float]]:
         with Lines(path) as lines:
             while block := lines.block(width):
@@ -110,7 +108,7 @@ def _open_json_lines(path: Path) -> Cases:
             raise LimitError(f"{path} has more than the limit of {MAX_COLUMNS:,} different keys; leave some out")
     if not keys:
         raise Error(f'{path} has no cases. JSON Lines has one object on each line, such as {{"age": 40}}.')
-    return Cases(list(keys), parts)
+    return CaseFile(list(keys), parts)
 
 
 def _record(line: str) -> dict[str, Any] | str:

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from unicodedata import normalize
 
 from educe.calculus.arithmetic import show
-from educe.language.check.sheet_rows import Columns
+from educe.language.check.sheet_rows import ASIDES, Columns
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
 from educe.names import did_you_mean, fold, fold_heading, listed
-from educe.reading.cell_words import ASIDES, MISSING, TRUTHS, declared
+from educe.reading.values import ANY_VALUE, FILE, TRUTHS, declared, is_unknown
 
 if TYPE_CHECKING:
     from educe.reading.sheets import Cell
@@ -56,7 +56,7 @@ class Cases:
             values = ("yes", "no") if attribute.kind == ir.YES_NO else attribute.values
             states = tuple(spell(value, self.vocabulary.spellings) for value in values)
         if not states:
-            names = (self._name(cell) for text, cell in cells.items() if fold(text) not in MISSING)
+            names = (self._name(cell) for text, cell in cells.items() if not is_unknown(text, ANY_VALUE, FILE))
             found = {fold(name): name for name in names}
             if not 0 < len(found) <= MAX_STATES:
                 message = f"the column {node.name} holds {len(found):,} different values, not 1 to {MAX_STATES:,}"
@@ -76,7 +76,8 @@ class Cases:
 
     def _note_strays(self, node: Node, position: int) -> None:
         """Warn of a value that one case has, and that looks like a slip: any value at all would become a state."""
-        cells = [row[position] for row in self.columns.sheet.rows if fold(row[position].text) not in MISSING]
+        column = (row[position] for row in self.columns.sheet.rows)
+        cells = [cell for cell in column if not is_unknown(cell.text, ANY_VALUE, FILE)]
         counts = Counter(cell.text for cell in cells)
         numeric = 2 * sum(count for text, count in counts.items() if _NUMBER.fullmatch(text)) > len(cells)
         common = [text for text, count in counts.items() if count > 1]
@@ -95,7 +96,7 @@ class Cases:
         for value in (text, name, loosely, TRUTHS.get(name)):
             if value in node.values:
                 return node.values.index(value)
-        if text in MISSING:
+        if is_unknown(text, node, FILE):
             return -1
         hint = f"It has {listed(list(map(str, node.values)), 'and')}."
         raise Fault(self.columns.pos(cell), f"{node.name} has no state {cell.text}", hint)

@@ -17,10 +17,12 @@ from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, fold_heading, listed
-from educe.reading.cell_words import ASIDES, MISSING, TRUTHS, chosen, declared
+from educe.reading.values import ANY_VALUE, FILE, NUMBER, declared, is_unknown, items
 
 if TYPE_CHECKING:
     from educe.reading.sheets import Cell, Sheet
+
+ASIDES = ("note", "notes", "remark", "remarks", "comment", "comments")  # head columns that hold no facts
 
 _COMPARISON = re.compile(r"(<=|>=|!=|<>|≤|≥|≠|<|>|=)\s*(\S.*)", re.DOTALL)
 _OPERATORS = {"<>": "!=", "≤": "<=", "≥": ">=", "≠": "!="}
@@ -55,24 +57,12 @@ class Columns:
         raise Fault(pos, f"the file has no column {heading}", f"{hint} {mapping}".strip())
 
     def word(self, attribute: ir.Attribute | None, cell: Cell, text: str, pos: int) -> syntax.Word:
-        value = declared(attribute, text)
-        kind = attribute.kind if attribute and attribute.kind else ir.OPEN
-        piece = None if text == cell.text else text
-        if value is None and kind == ir.YES_NO:
-            value = TRUTHS.get(fold(text), text)
-        if (
-            value is None
-            and kind not in (ir.TEXT, ir.DATE)
-            and not re.fullmatch(r"0[0-9]+", text if kind == ir.OPEN else "")
-        ):
-            value = self.sheet.number(cell, piece)
-        if value is None and kind in (ir.DATE, ir.OPEN):
-            value = self.sheet.date(cell, piece)
-        return syntax.Word(text if value is None else value, text, pos)
+        value = self.sheet.value(cell, text.strip(), attribute if attribute and attribute.kind else ANY_VALUE)
+        return syntax.Word(value, text, pos)
 
-    def cf(self, cell: Cell, text: str | None = None) -> syntax.Word:
-        number = self.sheet.number(cell, text)
-        return syntax.Word(text or cell.text if number is None else number, text or cell.text, self.pos(cell))
+    def cf(self, cell: Cell, text: str = "") -> syntax.Word:
+        text = text or cell.text
+        return syntax.Word(self.sheet.value(cell, text.strip(), NUMBER), text, self.pos(cell))
 
     def wording(self, attribute: ir.Attribute | None, cell: Cell) -> tuple[syntax.Wording, syntax.Word | None]:
         pos, found = self.pos(cell), _WORDING.fullmatch(cell.text)
@@ -86,7 +76,7 @@ class Columns:
 
     def test(self, attribute: ir.Attribute | None, cell: Cell) -> syntax.Wording | syntax.Bounds:
         text, pos = cell.text, self.pos(cell)
-        if declared(attribute, text) is None or fold(text) == "any":
+        if not attribute or declared(attribute, text) is None or fold(text) == "any":
             if not text:
                 raise Fault(pos, "this cell is empty", "Write the value, or 'any' to match everything.")
             if fold(text) in _ANYTHING:
@@ -128,10 +118,8 @@ class Columns:
         if cell is None:
             group.add(attribute.slot, key, [("yes", certainty)], pos)
             return
-        whole = declared(attribute, cell.text) is not None
-        if whole or fold(cell.text) not in MISSING:
-            pos = self.pos(cell)
-            texts = chosen(cell.text) if attribute.kind == ir.ANY_OF and not whole else [cell.text]
+        if not is_unknown(cell.text, attribute, FILE):
+            pos, texts = self.pos(cell), items(cell.text, attribute)
             words = [self.word(attribute, cell, text, pos) for text in texts]
             values = [admit(attribute, word.value, self.vocabulary.spellings, pos) for word in words]
             group.add(attribute.slot, key, [(value, certainty) for value in values], pos, not texts and certainty > 0)
@@ -139,7 +127,7 @@ class Columns:
     def reading(self, series: ir.Attribute, cell: Cell) -> ir.Value | None:
         """One reading of a series, or None for a gap."""
         assert series.item
-        if declared(series.item, cell.text) is None and fold(cell.text) in MISSING:
+        if is_unknown(cell.text, series.item, FILE):
             return None
         reading = self.word(series.item, cell, cell.text, 0).value
         try:

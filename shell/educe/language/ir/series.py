@@ -14,13 +14,14 @@ from educe.calculus.series import GAP, Series
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import MAX_NUMBER, Spellings, admit
 from educe.language.sources import Fault
+from educe.reading.values import SERIES, is_unknown
 
 MAX_READINGS = 50_000_000
 
 
 def is_gap(item: ir.Attribute, raw: Any) -> bool:
     if isinstance(raw, str):
-        return raw.strip().lower() in ("unknown", "?", "") and raw.lower() not in item.values
+        return is_unknown(raw.strip(), item, SERIES)
     # pandas has markers of its own, and numpy floats of its own.
     return raw is None or type(raw).__name__ in ("NAType", "NaTType") or (isinstance(raw, Real) and bool(raw != raw))
 

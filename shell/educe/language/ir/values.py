@@ -10,9 +10,11 @@ from typing import Any, Protocol
 
 from educe.calculus.arithmetic import as_argument, close, show
 from educe.calculus.series import Series
+from educe.errors import Error
 from educe.language.ir.rulebase import ANY_OF, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
 from educe.language.sources import Fault
 from educe.names import fold, listed, nearest, stray_character
+from educe.reading.values import PROGRAM, read_value
 
 
 class Spellings(Protocol):
@@ -24,7 +26,6 @@ class Spellings(Protocol):
 
 
 MAX_NUMBER = 1e308
-_QUANTITY = re.compile(r"([-+−]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*(.*)", re.DOTALL)
 _NOT_A_NAME = re.compile(r"-.*|[0-9]+(e-?[0-9]+)?|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}", re.DOTALL)
 _PLAIN_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_-]*")
 ROW_WORDS = ("any", "otherwise", "leak")
@@ -125,11 +126,11 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
     value: Value | None = constant(raw, {}, pos)
     hint = ""
     if kind == NUMBER:
-        value = _quantity(attribute, raw, pos) if isinstance(raw, str) else value
+        value = _read(attribute, raw, pos) if isinstance(raw, str) else value
         if isinstance(value, int | float) and within(attribute, value):
             return value
     elif kind == DATE:
-        value = _date(raw, pos) if isinstance(raw, str) else value
+        value = _read(attribute, raw, pos) if isinstance(raw, str) else value
         if isinstance(value, date):
             return value
     else:
@@ -155,27 +156,12 @@ def _choice(value: Value | None, choices: Sequence[Value]) -> Value | None:
     return next((choice for choice in choices if show(choice) == show(value)), None)
 
 
-def _quantity(attribute: Attribute, text: str, pos: int) -> float | None:
-    found = _QUANTITY.fullmatch(text.strip())
-    if not found or found[2][:1] in tuple(",./+-0123456789"):
-        return None
-    if found[2] and fold(found[2]).replace("°", "").strip() != fold(attribute.unit).replace("°", ""):
-        unit = f"is in {attribute.unit}" if attribute.unit else "has no unit"
-        raise Fault(pos, f"{attribute.name} {unit}, not {found[2]}", f"It takes {expected(attribute, {})}.")
-    digits = found[1].replace("−", "-")
-    if not math.isfinite(number := float(digits)):
-        return None
-    return int(digits) if digits.lstrip("+-").isdigit() and len(digits) < 400 else number
-
-
-def _date(text: str, pos: int) -> date | None:
-    from educe.errors import Error
-    from educe.reading.sheets import parse_date
-
+def _read(attribute: Attribute, text: str, pos: int) -> Any:
     try:
-        return parse_date(text)
+        return read_value(text, attribute, PROGRAM)
     except Error as error:
-        raise Fault(pos, str(error)) from None
+        hint = f"It takes {expected(attribute, {})}." if attribute.kind == NUMBER else ""
+        raise Fault(pos, str(error), hint) from None
 
 
 def strength(raw: Any, pos: int = 0) -> float:
@@ -188,7 +174,7 @@ def strength(raw: Any, pos: int = 0) -> float:
 
 
 def check_parent(entity: Attribute, key: Any, parents: dict[tuple[int, Value], Value], pos: int = 0) -> None:
-    """Instances form a tree. `parents` gathers those that are given in one breath."""
+    """Instances form a tree. `parents` gathers those that are given together."""
     if entity.role == ENTITY and entity.parent and parents.setdefault((entity.slot, key[0]), key[1]) != key[1]:
         places = f"{show(parents[entity.slot, key[0]])} and {show(key[1])}"
         raise Fault(pos, f"the {entity.name} {show(key[0])} is given in both {places}", "Name each one differently.")

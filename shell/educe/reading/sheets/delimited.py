@@ -1,12 +1,12 @@
-"""Text files whose cells are separated by commas, semicolons, tabs or bars."""
+"""Text files whose cells are separated by commas, semicolons, tabs or bars: which it is, and the rows."""
 
 from __future__ import annotations
 
 import csv
 import io
 import re
-from collections.abc import Iterator
-from itertools import islice
+from collections.abc import Iterable, Iterator
+from itertools import chain, islice
 
 from educe.errors import Diagnostic, LoadError
 from educe.files import decode
@@ -50,21 +50,37 @@ def _find_separator(file: str, lines: list[str], is_heading: IsHeading) -> str:
     return best
 
 
+def split_lines(
+    lines: list[str], separator: str, more: Iterable[str] = (), padded: bool = True
+) -> Iterator[tuple[int, int, list[str] | None]]:
+    """Each row's first and last line, from 1, and its cells; or None if there is no telling where it ends.
+
+    A quoted cell may run on into `more`. With `padded`, spaces before a cell are dropped.
+    """
+    # Strict, because an unclosed quotation mark would otherwise swallow the rows below it.
+    reader = csv.reader(chain(lines, more), delimiter=separator, skipinitialspace=padded, strict=True)
+    while (first := reader.line_num + 1) <= len(lines):
+        try:
+            fields: list[str] | None = next(reader)
+        except csv.Error:
+            line = lines[first - 1]
+            fields = _alone(line, separator) if reader.line_num == first and line.count('"') % 2 == 0 else None
+        yield first, reader.line_num, fields
+
+
+def _alone(line: str, separator: str) -> list[str] | None:
+    """One line's cells, however it is quoted, unless it is too long."""
+    fits = len(line) < csv.field_size_limit()
+    return next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if fits else None
+
+
 def _rows(file: str, lines: list[str], separator: str, trial: bool = False) -> Iterator[list[Cell]]:
     """The rows that are not empty. A trial, whose separator may be wrong, passes over bad quoting."""
-    # Strict, because an unclosed quotation mark would otherwise swallow the rows below it.
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True, strict=True)
-    while (line := reader.line_num + 1) <= len(lines):
-        try:
-            fields = next(reader)
-        except csv.Error:
-            source = lines[line - 1]
-            if len(source) < csv.field_size_limit() and (trial or source.count('"') % 2 == 0):
-                fields = next(csv.reader([source], delimiter=separator, skipinitialspace=True))
-            else:
-                fields = []
-            if not trial and (not fields or reader.line_num > line):
-                raise _bad_quoting(file, line, source) from None
+    for line, _, fields in split_lines(lines, separator):
+        if fields is None:
+            if not trial:
+                raise LoadError([bad_row(file, line, lines[line - 1])])
+            fields = _alone(lines[line - 1], separator) or []
         if len(fields) > MAX_COLUMNS and not trial and any(fields[MAX_COLUMNS:]):
             message = f"this row has more than the limit of {MAX_COLUMNS:,} columns"
             raise LoadError([Diagnostic(message, file, line, suggestion="Put each case or reading in its own row.")])
@@ -73,10 +89,11 @@ def _rows(file: str, lines: list[str], separator: str, trial: bool = False) -> I
             yield [Cell(text, None, line, column) for column, text in enumerate(texts, 1)]
 
 
-def _bad_quoting(file: str, line: int, source: str) -> LoadError:
+def bad_row(file: str, line: int, source: str) -> Diagnostic:
+    """Why `split_lines` could not tell where a row ends."""
     if '"' not in source:
         message = f"a cell is longer than the limit of {csv.field_size_limit():,} characters"
-        return LoadError([Diagnostic(message, file, line, suggestion="Shorten it, or leave its column out.")])
+        return Diagnostic(message, file, line, suggestion="Shorten it, or leave its column out.")
     message = "a quotation mark opens a cell, and none closes it"
     advice = 'Close the cell with ", and write a quotation mark inside it as "".'
-    return LoadError([Diagnostic(message, file, line, source.rfind('"') + 1, source.rstrip(), advice)])
+    return Diagnostic(message, file, line, source.rfind('"') + 1, source.rstrip(), advice)

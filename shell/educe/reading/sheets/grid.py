@@ -91,9 +91,3 @@ def find_header(rows: list[list[Cell]], is_heading: IsHeading) -> Header:
         texts = [cell.text for cell in filled(row)]
         best = max(best, Header(sum(map(is_heading, set(texts))), len(texts), -position))
     return best
-
-
-def split_header(grid: Grid, is_heading: IsHeading) -> tuple[list[Cell], list[list[Cell]]]:
-    """The header, up to its last heading, and the rows below it."""
-    header, *below = grid.rows[-find_header(grid.rows, is_heading).earliness :]
-    return header[: filled(header)[-1].column], below

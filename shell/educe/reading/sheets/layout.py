@@ -8,14 +8,15 @@ from pathlib import Path
 
 from educe.errors import Diagnostic, LoadError
 from educe.reading.sheets.delimited import read_delimited
-from educe.reading.sheets.grid import Cell, Grid, IsHeading, cell_name, check_size, filled, find_header, split_header
+from educe.reading.sheets.grid import Cell, Grid, IsHeading, cell_name, check_size, filled, find_header
 from educe.reading.sheets.sheet import Sheet
 from educe.reading.sheets.totals import TOTAL, TOTAL_ADVICE, total_label
 from educe.reading.sheets.workbook import is_workbook, read_workbook
 
+RULED = re.compile(r"[-=_:+`]{3,}")
+
 _FAULTS_SHOWN = 20
 _FAILED_FORMULA = re.compile(r"#(?:N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
-_RULED = re.compile(r"[-=_:+`]{3,}")
 
 
 def read_sheet(path: Path, data: bytes, is_heading: IsHeading) -> Sheet:
@@ -25,11 +26,8 @@ def read_sheet(path: Path, data: bytes, is_heading: IsHeading) -> Sheet:
     the header, and notes set off below the table. Raises LoadError where the layout could mislead.
     """
     file, is_heading = str(path), cache(is_heading)
-    grids = read_workbook(file, data) if is_workbook(data) else [read_delimited(file, data, is_heading)]
-    grid = choose_worksheet(file, grids, is_heading)
-    header, below = split_header(grid, is_heading)
-    check_size(file, len(header) * len(below))
-    body = _without_notes(header, data_rows(header, below))
+    grid, header, rows = find_table(file, data, is_heading)
+    body = _without_notes(header, rows)
     sheet = _squared(grid, header, body)
     faults = _faults(sheet, body, is_heading)
     if faults:
@@ -37,7 +35,17 @@ def read_sheet(path: Path, data: bytes, is_heading: IsHeading) -> Sheet:
     return sheet
 
 
-def choose_worksheet(file: str, grids: list[Grid], is_heading: IsHeading) -> Grid:
+def find_table(file: str, data: bytes, is_heading: IsHeading) -> tuple[Grid, list[Cell], list[list[Cell]]]:
+    """The table's grid, its header up to the last heading, and the rows below that are data."""
+    grids = read_workbook(file, data) if is_workbook(data) else [read_delimited(file, data, is_heading)]
+    grid = _choose_worksheet(file, grids, is_heading)
+    header, *below = grid.rows[-find_header(grid.rows, is_heading).earliness :]
+    header = header[: filled(header)[-1].column]
+    check_size(file, len(header) * len(below))
+    return grid, header, _data_rows(header, below)
+
+
+def _choose_worksheet(file: str, grids: list[Grid], is_heading: IsHeading) -> Grid:
     ranked = [(find_header(grid.rows, is_heading), grid) for grid in grids if grid.rows]
     if not ranked:
         advice = "It needs a row of headings, with the data below it."
@@ -51,7 +59,7 @@ def choose_worksheet(file: str, grids: list[Grid], is_heading: IsHeading) -> Gri
     return max(equals, key=lambda pair: pair[0].width)[1]
 
 
-def data_rows(header: list[Cell], rows: list[list[Cell]]) -> list[list[Cell]]:
+def _data_rows(header: list[Cell], rows: list[list[Cell]]) -> list[list[Cell]]:
     headings = [cell.text for cell in filled(header)]
 
     def is_data(row: list[Cell]) -> bool:
@@ -60,7 +68,7 @@ def data_rows(header: list[Cell], rows: list[list[Cell]]) -> list[list[Cell]]:
         comment = row[0].text.startswith("# ") and (len(texts) != len(headings) or len(texts) == 1)
         # Under a single heading, a cell that repeats it is as likely to be a value.
         repeat = texts == headings and len(headings) > 1
-        return not (comment or repeat or all(map(_RULED.fullmatch, texts)))
+        return not (comment or repeat or all(map(RULED.fullmatch, texts)))
 
     return list(filter(is_data, rows))
 

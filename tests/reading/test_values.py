@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from educe.errors import Error, LoadError
 from educe.reading.sheets import read_sheet
-from educe.reading.values import NUMBER, PROGRAM, of_kind, read_value
+from educe.reading.values import FILE, NUMBER, PROGRAM, PROMPT, is_unknown, of_kind, read_value
 
 seeded = settings(derandomize=True, database=None, deadline=None)
 
@@ -126,3 +126,29 @@ def test_a_typed_date_is_never_guessed():
         parse_date("1/2/2024")
     with pytest.raises(Error, match="year in full"):
         parse_date("31/12/24")
+
+
+@pytest.mark.parametrize(
+    ("text", "kind", "by_program", "at_prompt", "in_file"),
+    [
+        ("1.5", "number", 1.5, "1.5", 1.5),
+        ("1,5", "number", "1,5", "1.5", 1.5),
+        ("1 200,5", "number", "1 200,5", "1 200,5", 1200.5),
+        ("y", "yes/no", "y", "y", "yes"),
+        ("12", "text", "12", "12", "12"),
+        ("12", "value", "12", 12, 12),
+        ("007", "value", "007", 7, "007"),
+        ("2024-12-31", "value", "2024-12-31", date(2024, 12, 31), date(2024, 12, 31)),
+    ],
+)
+def test_each_strictness_reads_its_own_spellings_and_leaves_the_rest_as_text(
+    text, kind, by_program, at_prompt, in_file
+):
+    found = [read_value(text, of_kind(kind), strictness) for strictness in (PROGRAM, PROMPT, FILE)]
+    assert found == [by_program, at_prompt, in_file]
+
+
+def test_a_word_for_no_value_is_a_name_where_it_is_listed():
+    element = of_kind("one of")
+    element.values = ("na", "k", "-")
+    assert [is_unknown(text, element, FILE) for text in ("Na", "N/A", "")] == [False, True, True]

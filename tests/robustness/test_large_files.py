@@ -23,7 +23,7 @@ def give(name):
 
 
 def job(name):
-    return Job(educe.load("n.kb"), Path(name), date(2024, 1, 1))
+    return Job(educe.load("n.kb")._base, Path(name), date(2024, 1, 1))
 
 
 @pytest.mark.parametrize("read", [give, job, convert, lambda name: educe.load("n.kb").resume(name)])

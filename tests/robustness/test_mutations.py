@@ -92,7 +92,7 @@ def gives(kb, path, chance):
 
 def runs(kb, path, chance):
     output = path.with_name("out" + chance.choice((".csv", ".jsonl", ".parquet", ".xlsx")))
-    Job(kb, path, date(2024, 1, 1)).run(output, part_rows=2)
+    Job(kb._base, path, date(2024, 1, 1)).run(output, part_rows=2)
 
 
 def survives(path, data, read, damage, count):

@@ -10,13 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 from educe.api.consultation import Consultation
 from educe.consultation.base import Base
-from educe.consultation.facts import answer_of, find, new_case, reported
+from educe.consultation.facts import find, new_case, reported
 from educe.consultation.records import Attribute
 from educe.errors import Diagnostic, Error, as_text, brief, one_line
 from educe.families.networks import view as networks
 from educe.files import as_path, read_json
 from educe.language.ir import rulebase as ir
-from educe.language.names import did_you_mean, fold
+from educe.names import did_you_mean, fold
 
 if TYPE_CHECKING:
     from educe.authoring.testing.runner import Result
@@ -120,10 +120,9 @@ class KnowledgeBase:
     def batch(self, columns: Any, show: Sequence[str] | None = None) -> Any:
         """One consultation a row. A dict of columns or a DataFrame comes back with a column for each
         `show` expression or, with none, for each goal's value and certainty."""
-        from educe.batch import Host, run
+        from educe.batch.running import run
 
-        host = Host(self._base.queries.check, answer_of, lambda case: Consultation(self, case))
-        return run(self._base, host, columns, show)
+        return run(self._base, columns, show)
 
     def resume(self, path: str | os.PathLike[str]) -> Consultation:
         """Reopen a saved consultation. Facts that no longer fit are named in a warning, and in its `dropped`."""

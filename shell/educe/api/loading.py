@@ -12,7 +12,7 @@ from educe.api.knowledge_base import KnowledgeBase
 from educe.cache import Entry
 from educe.errors import Diagnostic, Error, as_text
 from educe.files import as_path, check_length, decode, read_bytes
-from educe.language.names import did_you_mean, fold, listed
+from educe.names import did_you_mean, fold, listed
 from educe.tms.jtms import collector_paused
 
 if TYPE_CHECKING:

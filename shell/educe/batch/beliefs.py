@@ -1,6 +1,6 @@
 """From evidence to one attribute's belief in many rows: `calculus.verdicts`, where nothing is in doubt.
 
-Only a conflict or a loop brings doubt. Rows that may have a conflict are marked as delicate.
+Only a conflict or a loop brings doubt. Rows that may have a conflict fall back to a consultation.
 """
 
 from __future__ import annotations
@@ -12,13 +12,13 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from educe.batch.cells import Array
-from educe.batch.values import Arithmetic, Names, Numbers, RowByRow, Values, has_value
+from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, has_value
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import NEARLY, SLACK, STEEP, YES
 from educe.calculus.verdicts import Judge
 
 
-class Belief(Protocol):
+class BeliefColumn(Protocol):
     def cf(self, value: Any) -> Array:
         """One value's CF. The value is None for yes/no."""
 
@@ -29,7 +29,7 @@ class Belief(Protocol):
         """Each value's own CF, for a network. A default is none, and a yes/no counts as one of its two values."""
 
 
-class Evidence:
+class Contributions:
     """The contributions for one value and against it, each as a strength that is 0 where it is absent."""
 
     def __init__(self) -> None:
@@ -40,14 +40,14 @@ class Evidence:
         self.pro.append(np.maximum(contribution, 0.0))
         self.con.append(np.maximum(-contribution, 0.0))
 
-    def weigh(self, zeros: Array, delicate: Array) -> tuple[Array, Array, Array]:
+    def weigh(self, zeros: Array, fallback: Array) -> tuple[Array, Array, Array]:
         """MB, MD and the CF."""
         belief, disbelief = _measure(self.pro or [zeros]), _measure(self.con or [zeros])
         if not self.con:
             return belief, disbelief, belief
         least = np.minimum(belief, disbelief)
         if least.max() > STEEP:
-            delicate |= least > STEEP
+            fallback |= least > STEEP
             least = np.minimum(least, STEEP)
         return belief, disbelief, (belief - disbelief) / (1.0 - least)
 
@@ -75,7 +75,7 @@ class YesNo(NamedTuple):
     def read(self) -> Values:
         cf = self.certainty
         codes = (cf > self.threshold).view(np.uint8) + 2 * (cf < -self.threshold).view(np.uint8)
-        return Names(codes, abs(cf), (None, YES, "no"))
+        return Labels(codes, abs(cf), (None, YES, "no"))
 
     def evidence(self) -> dict[Any, Array]:
         cf = self.certainty if self.unassumed is None else self.unassumed
@@ -94,7 +94,7 @@ def yes_no(judge: Judge, belief: Array, cf: Array) -> Array:
 class Told:
     """A column of values that neither rules nor a default bear on."""
 
-    def __init__(self, given: Names, threshold: float, denies: bool) -> None:
+    def __init__(self, given: Labels, threshold: float, denies: bool) -> None:
         self.given, self.threshold = given, threshold
         self.own = own = given.cf * has_value(given)
         self.rest = -(np.maximum(own, 0.0) if denies else own)  # to deny one value says nothing of the others
@@ -110,7 +110,7 @@ class Told:
     def read(self) -> Values:
         codes, _, labels = self.given
         believed = self.own > self.threshold
-        return Names((codes.astype(np.intp) + 1) * believed, self.own * believed, (None, *labels))
+        return Labels((codes.astype(np.intp) + 1) * believed, self.own * believed, (None, *labels))
 
     def evidence(self) -> dict[Any, Array]:
         values = dict.fromkeys(label for label in self.given.labels if label is not None)
@@ -120,18 +120,20 @@ class Told:
 class Candidates:
     """Listed values, each with evidence of its own. No default overrules a `settled` row."""
 
-    def __init__(self, judge: Judge, found: dict[Any, Evidence], settled: Array, zeros: Array, delicate: Array) -> None:
+    def __init__(
+        self, judge: Judge, found: dict[Any, Contributions], settled: Array, zeros: Array, fallback: Array
+    ) -> None:
         self.judge, self.zeros = judge, zeros
         self.own: dict[Any, Array] = {}  # 0 where the value has no evidence
         self.backed: dict[Any, Array] = {}  # where it has some
         beliefs = {}
         for value, evidence in found.items():
-            beliefs[value], disbelief, self.own[value] = evidence.weigh(zeros, delicate)
+            beliefs[value], disbelief, self.own[value] = evidence.weigh(zeros, fallback)
             self.backed[value] = (beliefs[value] + disbelief if evidence.con else beliefs[value]) > 0.0
         if judge.rank:
             self._climb()
         if len(found) > 1 and self._strongest().max() == 1.0:
-            delicate |= np.count_nonzero([cf == 1.0 for cf in self.own.values()], axis=0) > 1
+            fallback |= np.count_nonzero([cf == 1.0 for cf in self.own.values()], axis=0) > 1
         self._unassumed = {value: (cf, self.backed[value]) for value, cf in self.own.items()}
         if judge.default is not None:
             self._assume(self._listed(judge.default), settled)
@@ -170,7 +172,7 @@ class Candidates:
             best = cf > nearly
             count += best
             codes += best * np.int32(code)
-        return Names(codes * (believed & (count == 1)), self.top * believed, (None, *self.own))
+        return Labels(codes * (believed & (count == 1)), self.top * believed, (None, *self.own))
 
     def evidence(self) -> dict[Any, Array]:
         closing = self.judge.closed and self.judge.default is None
@@ -178,23 +180,23 @@ class Candidates:
 
 
 class Quantity:
-    """A number with one contribution a row. A row that has more is delicate."""
+    """A number with one contribution a row. A row that has more falls back to a consultation."""
 
-    def __init__(self, judge: Judge, offers: Sequence[Numbers], settled: Array, arithmetic: Arithmetic) -> None:
+    def __init__(self, judge: Judge, offers: Sequence[Numbers], settled: Array, arithmetic: ArrayArithmetic) -> None:
         self.judge, self.arithmetic = judge, arithmetic
         low, cf, high = offers[0]
         low = np.broadcast_to(low, settled.shape)
         for offer in offers[1:]:
             made = offer.cf != 0.0
-            arithmetic.delicate |= made & (cf != 0.0)
+            arithmetic.fallback |= made & (cf != 0.0)
             if high is not None or offer.high is not None:
                 high = np.where(made, offer.low if offer.high is None else offer.high, low if high is None else high)
             low, cf = np.where(made, offer.low, low), np.where(made, offer.cf, cf)
         if not judge.plain:
-            arithmetic.delicate |= (cf != 0.0) & (cf <= judge.threshold)
+            arithmetic.fallback |= (cf != 0.0) & (cf <= judge.threshold)
         if judge.default is not None:
             alike = (arithmetic.gap(low, np.asarray(judge.default, float)) == 0.0) & ~settled
-            arithmetic.delicate |= alike & (low != judge.default if high is None else True)
+            arithmetic.fallback |= alike & (low != judge.default if high is None else True)
             holds = (cf == 0.0) | alike
             high = None if high is None else np.where(holds, judge.default, high)
             low, cf = np.where(holds, judge.default, low), np.where(holds, 1.0, cf)

@@ -8,13 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from educe.batch.beliefs import Belief, Candidates, Evidence, Quantity, Told, YesNo, yes_no
+from educe.batch.beliefs import BeliefColumn, Candidates, Contributions, Quantity, Told, YesNo, yes_no
 from educe.batch.cells import Array, Coded
+from educe.batch.evaluator import Evaluator, key_of
 from educe.batch.headings import Place
 from educe.batch.inputs import Input
-from educe.batch.lowering import Lowering, key_of
 from educe.batch.models import Models, column_readers
-from educe.batch.values import Names, Numbers, RowByRow, Values, as_numbers, has_value
+from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value
 from educe.calculus import mamdani_arrays
 from educe.calculus.arithmetic import FAILURES, close, is_number
 from educe.calculus.certainty import SLACK
@@ -29,7 +29,7 @@ Offer = tuple[Values, Array]  # a value, and its contribution in each row
 _MOST_CANDIDATES = 1000  # past this, a column for each value costs more than a consultation for each row
 
 
-class Plan:
+class ChunkPlan:
     """What every chunk shares. Raises RowByRow if the attributes include a loop or a variable."""
 
     def __init__(self, base: Base, slots: Iterable[int], inputs: Mapping[Place, Input], nodes: list[ir.Node]) -> None:
@@ -50,12 +50,12 @@ class Plan:
 
 
 class Chunk:
-    def __init__(self, plan: Plan, rows: slice, delicate: Array) -> None:
-        self.plan, self.base, self.rows, self.delicate = plan, plan.base, rows, delicate[rows]
-        self.beliefs: dict[Place, Belief] = {}
-        self.models = Models(plan.readers, self.belief, self.base.threshold, self.delicate)
-        self.lowering = Lowering(self.base, self.belief, self.models.answer, self.delicate)
-        self.zeros, self.ones = self.lowering.zeros, self.lowering.ones
+    def __init__(self, plan: ChunkPlan, rows: slice, fallback: Array) -> None:
+        self.plan, self.base, self.rows, self.fallback = plan, plan.base, rows, fallback[rows]
+        self.beliefs: dict[Place, BeliefColumn] = {}
+        self.models = Models(plan.readers, self.belief, self.base.threshold, self.fallback)
+        self.evaluator = Evaluator(self.base, self.belief, self.models.answer, self.fallback)
+        self.zeros, self.ones = self.evaluator.zeros, self.evaluator.ones
         for place in plan.clauses:
             self.belief(place)
 
@@ -63,9 +63,9 @@ class Chunk:
         """Free the arrays now, so that the next chunk reuses their memory while it is in the cache."""
         self.beliefs.clear()
         self.models.answers.clear()
-        self.lowering.leaves.clear()
+        self.evaluator.leaves.clear()
 
-    def belief(self, place: Place) -> Belief:
+    def belief(self, place: Place) -> BeliefColumn:
         if place not in self.beliefs:
             attribute = self.base.attributes[place[0]]
             make = self._yes_no if attribute.kind == ir.YES_NO else self._valued
@@ -77,7 +77,7 @@ class Chunk:
     def _column(self, column: Input) -> Values:
         cf = self.ones if column.cfs is None else column.cfs[self.rows]
         if isinstance(column.values, Coded):
-            return Names(column.values.codes[self.rows], cf, column.values.distinct)
+            return Labels(column.values.codes[self.rows], cf, column.values.distinct)
         return Numbers(column.values[self.rows], cf)
 
     def _given_cf(self, attribute: ir.Attribute, place: Place) -> Array | None:
@@ -87,10 +87,10 @@ class Chunk:
             stated = self.plan.stated.given(place[0]).get(place[1])
             return self.ones * stated if stated else None
         given = self._column(column)
-        assert isinstance(given, Names)
+        assert isinstance(given, Labels)
         if not member:
             return np.asarray(given.map(float, 0.0) * given.cf)
-        self.delicate |= given.cf < 0.0
+        self.fallback |= given.cf < 0.0
         sign = given.map(lambda chosen: 1.0 if attribute.values[0] in chosen else -1.0, 0.0)
         return np.asarray(np.minimum(sign, given.cf) * (given.cf > 0.0))
 
@@ -101,29 +101,29 @@ class Chunk:
         stated = self.plan.stated.given(place[0]).get(place[1]) or ()
         if stated and all(cf < 0.0 for _, cf in stated):
             raise RowByRow
-        return [(self.lowering.value(ir.Constant(value)), self.ones * cf) for value, cf in stated]
+        return [(self.evaluator.value(ir.Constant(value)), self.ones * cf) for value, cf in stated]
 
     # Rules
 
     def _strength(self, clause: ir.Clause, *cfs: Array) -> Array:
         """The least CF that a clause rests on, or 0 where its premise does not hold."""
-        premise = self.lowering.cf(clause.premise)
+        premise = self.evaluator.cf(clause.premise)
         holds = premise > (SLACK * SLACK if clause.term else self.base.threshold)
-        return np.asarray((self.lowering.least([premise, *cfs]) if cfs else premise) * holds)
+        return np.asarray((self.evaluator.least([premise, *cfs]) if cfs else premise) * holds)
 
     def _contribution(self, clause: ir.Clause, *cfs: Array) -> Array:
         if type(clause.cf) is ir.Constant:
             return np.asarray(self._strength(clause, *cfs) * clause.cf.value)
-        computed = self.lowering.value(clause.cf)
-        cf, strength = self.lowering.arithmetic.exact(computed), self._strength(clause, *cfs, computed.cf)
+        computed = self.evaluator.value(clause.cf)
+        cf, strength = self.evaluator.arithmetic.exact(computed), self._strength(clause, *cfs, computed.cf)
         fits = (cf >= (0.0 if clause.term else -1.0)) & (cf <= 1.0)
-        self.delicate |= ~fits & (strength > 0.0) & ~np.isnan(cf)
+        self.fallback |= ~fits & (strength > 0.0) & ~np.isnan(cf)
         return np.asarray(strength * np.where(fits, cf, 0.0))
 
     def _offers(self, attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> Iterator[Offer]:
         for clause in clauses:
             if clause.value is not None and not clause.term:
-                values = self.lowering.value(clause.value)
+                values = self.evaluator.value(clause.value)
                 if type(clause.value) is ir.Constant:
                     yield values, self._contribution(clause)
                 else:
@@ -136,7 +136,7 @@ class Chunk:
 
     def _admitted(self, attribute: ir.Attribute, clause: ir.Clause, values: Values) -> Array:
         """Where a computed value is known, and one that the attribute can hold."""
-        if isinstance(values, Names):
+        if isinstance(values, Labels):
             known, fits = has_value(values), values.map(lambda label: _holds(attribute, label), False)
         elif attribute.kind in (ir.NUMBER, ir.OPEN):
             low = values.low if attribute.role == ir.SCORE else values.settled
@@ -145,13 +145,13 @@ class Chunk:
         else:
             raise RowByRow
         if (misfits := known & ~fits).any():
-            self.delicate |= misfits & (self._strength(clause) > 0.0)
+            self.fallback |= misfits & (self._strength(clause) > 0.0)
         return fits
 
     # Verdicts
 
-    def _yes_no(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> Belief:
-        given, judge, evidence = self._given_cf(attribute, place), self.base.judge(attribute), Evidence()
+    def _yes_no(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> BeliefColumn:
+        given, judge, evidence = self._given_cf(attribute, place), self.base.judge(attribute), Contributions()
         if given is not None and not clauses and judge.plain:
             return YesNo(given, judge.threshold)
         for clause in clauses:
@@ -161,7 +161,7 @@ class Chunk:
                 (evidence.pro if clause.cf.value > 0 else evidence.con).append(strength)
             else:
                 evidence.add(self._contribution(clause))
-        belief, _, cf = evidence.weigh(self.zeros, self.delicate)
+        belief, _, cf = evidence.weigh(self.zeros, self.fallback)
 
         def unless_given(cf: Array) -> Array:
             return cf if given is None else np.where(given != 0.0, given, cf)
@@ -169,23 +169,23 @@ class Chunk:
         unassumed = None if judge.default is None else unless_given(cf)
         return YesNo(unless_given(yes_no(judge, belief, cf)), judge.threshold, unassumed)
 
-    def _valued(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> Belief:
+    def _valued(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> BeliefColumn:
         judge, column = self.base.judge(attribute), self.plan.inputs.get(place)
         alone = judge.plain and not clauses and place not in self.base.stated
-        if column and alone and isinstance(names := self._column(column), Names):
+        if column and alone and isinstance(names := self._column(column), Labels):
             return Told(names, judge.threshold, column.denies)
         given, offers = self._given_offers(place), list(self._offers(attribute, clauses))
         settled = np.zeros(len(self.zeros), bool)
         for _, cf in given:
             settled |= cf > 0.0
         if column and column.denies and not alone:
-            self.delicate |= given[0][1] < 0.0
+            self.fallback |= given[0][1] < 0.0
         if given:
             offers = [*given, *((values, cf * ~settled) for values, cf in offers)]
-        if all(isinstance(values, Names) for values, _ in offers):
-            return Candidates(judge, _by_value(offers, judge.default), settled, self.zeros, self.delicate)
+        if all(isinstance(values, Labels) for values, _ in offers):
+            return Candidates(judge, _by_value(offers, judge.default), settled, self.zeros, self.fallback)
         numbers = [as_numbers(values)._replace(cf=cf) for values, cf in offers]
-        return Quantity(judge, numbers, settled, self.lowering.arithmetic)
+        return Quantity(judge, numbers, settled, self.evaluator.arithmetic)
 
 
 def _holds(attribute: ir.Attribute, value: Any) -> bool:
@@ -196,18 +196,18 @@ def _holds(attribute: ir.Attribute, value: Any) -> bool:
         return False
 
 
-def _by_value(offers: Sequence[Offer], default: Any) -> dict[Any, Evidence]:
-    found: dict[Any, Evidence] = {}
+def _by_value(offers: Sequence[Offer], default: Any) -> dict[Any, Contributions]:
+    found: dict[Any, Contributions] = {}
     for values, cf in offers:
-        assert isinstance(values, Names)
+        assert isinstance(values, Labels)
         if len(values.labels) > _MOST_CANDIDATES:
             raise RowByRow
         for code, value in enumerate(values.labels):
             own = cf * (values.codes == code) if values.codes.ndim else cf
             if own.min() < 0.0:
-                found.setdefault(value, Evidence()).add(own)
+                found.setdefault(value, Contributions()).add(own)
             elif own.max() > 0.0:
-                found.setdefault(value, Evidence()).pro.append(own)
+                found.setdefault(value, Contributions()).pro.append(own)
     numbers = sorted({value for value in (*found, default) if is_number(value)})
     if any(close(lower, higher) for lower, higher in pairwise(numbers)):
         raise RowByRow

@@ -8,29 +8,28 @@ import numpy as np
 
 from educe.batch.cells import Array, Coded, coded
 from educe.batch.frames import Frame
-from educe.batch.headings import Layout
-from educe.batch.host import Host
+from educe.batch.headings import ColumnRoles
 from educe.batch.inputs import Input
-from educe.batch.outputs import Column, Output, find_outputs, written
+from educe.batch.outputs import ResultColumn, Shown, find_outputs, written
 from educe.calculus.arithmetic import close, is_number
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.language.ir import rulebase as ir
 
 
-class Check(NamedTuple):
+class Expectation(NamedTuple):
     expected: Input
-    output: Output
+    output: Shown
 
-    def compare(self, base: Base, errors: dict[int, str]) -> Column:
+    def compare(self, base: Base, errors: dict[int, str]) -> ResultColumn:
         """Whether each row came to its expected answer; unknown where it has none. A bad cell is an error."""
         wanted, concluded = self.expected, self.output.columns[0]
         length = len(coded(concluded.cells).codes)
-        found = Input(wanted.answer, wanted.attribute, wanted.key, wanted.heading, concluded.cells, None)
+        found = Input(wanted.attribute, wanted.key, wanted.heading, concluded.cells, None)
         bad = np.zeros(length, bool)
         wanted.read(bad)
         found.read(bad.copy())
-        column = Column(f"{concluded.name} agrees", length, numeric=False)
+        column = ResultColumn(f"{concluded.name} agrees", length, numeric=False)
         column.cells = _agreement(coded(wanted.values), coded(found.values))
         for row in np.flatnonzero(bad).tolist():
             column.cells.codes[row] = 0
@@ -53,11 +52,11 @@ def _verdict(wanted: Any, found: Any) -> int:
     return 1 + bool(close(wanted, found) if is_number(wanted) and is_number(found) else wanted == found)
 
 
-def find_checks(base: Base, host: Host, frame: Frame, layout: Layout) -> list[Check]:
-    checks = []
-    for (slot, key), position in layout.expected.items():
+def find_expectations(base: Base, frame: Frame, roles: ColumnRoles) -> list[Expectation]:
+    expectations = []
+    for (slot, key), position in roles.expected.items():
         attribute = base.attributes[slot]
-        name = written(attribute, ir.unpack(key), {**base.rulebase.spellings, **layout.spellings})
-        expected = Input(host.answer, attribute, key, frame.headings[position], frame.cells(position), None)
-        checks.append(Check(expected, find_outputs(base, host, [name], frame.length)[0]))
-    return checks
+        name = written(attribute, ir.unpack(key), {**base.rulebase.spellings, **roles.spellings})
+        expected = Input(attribute, key, frame.headings[position], frame.cells(position), None)
+        expectations.append(Expectation(expected, find_outputs(base, [name], frame.length)[0]))
+    return expectations

@@ -19,9 +19,11 @@ def _is(thing: object, library: str, name: str) -> bool:
 
 
 class Frame:
-    def __init__(self, source: Any) -> None:
+    """Columns of one length, from any of the libraries."""
+
+    def __init__(self, source: Any, faults: Mapping[int, str] = {}) -> None:
         self.source = source
-        self.faults: dict[int, str] = {}  # of the rows that could not be read, and are not to be run
+        self.faults = faults  # of the rows that could not be read, and are not to be run
         if _is(source, "polars", "DataFrame"):
             named = [(column.name, column) for column in source.get_columns()]
         elif _is(source, "pandas", "DataFrame") or isinstance(source, Mapping):

@@ -18,8 +18,8 @@ _HEADING = re.compile(r"([^(]*)(?:\((.*)\))?\s*", re.DOTALL)
 _CERTAINTY = re.compile(r"(.*[^\s_-])[\s_-]++cf\s*", re.DOTALL | re.IGNORECASE)
 
 
-class Layout(NamedTuple):
-    """The positions of the columns that do more than pass through."""
+class ColumnRoles(NamedTuple):
+    """The positions of the columns that are read. The others pass through."""
 
     inputs: dict[Place, int]
     cfs: dict[Place, int]
@@ -79,7 +79,7 @@ def is_concluded(base: Base, attribute: ir.Attribute) -> bool:
     return any(base.attributes[slot].group >= 0 for slot in (attribute.slot, *attribute.members.values()))
 
 
-def find_layout(base: Base, headings: list[str]) -> Layout:
+def find_roles(base: Base, headings: list[str]) -> ColumnRoles:
     spellings: dict[str, str] = {}
     values, cfs = _positions(Vocabulary(base.rulebase, spellings), headings)
     for place, position in cfs.items():
@@ -90,4 +90,4 @@ def find_layout(base: Base, headings: list[str]) -> Layout:
         raise Error(f"no column is named after an attribute. The attributes are {names}.")
     expected = {place: at for place, at in values.items() if _is_expected_answer(base, base.attributes[place[0]])}
     inputs = {place: at for place, at in values.items() if place not in expected}
-    return Layout(inputs, {place: at for place, at in cfs.items() if place in inputs}, expected, spellings)
+    return ColumnRoles(inputs, {place: at for place, at in cfs.items() if place in inputs}, expected, spellings)

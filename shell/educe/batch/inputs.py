@@ -11,12 +11,12 @@ import numpy as np
 
 from educe.batch.cells import Array, Cells, Coded, cell_at, coded
 from educe.batch.frames import Frame
-from educe.batch.headings import Layout, Place
-from educe.batch.host import Answer
+from educe.batch.headings import ColumnRoles, Place
 from educe.batch.values import EXACT
 from educe.calculus.arithmetic import is_number, show
 from educe.consultation.base import Base
 from educe.consultation.case import Case
+from educe.consultation.facts import answer_of
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.sources import Fault
@@ -27,17 +27,15 @@ class Input:
     """One attribute's column, with that of its CFs.
 
     `values` holds floats for a number. Otherwise it has codes for None or for a CF (yes/no), a set of
-    values (`any of`) or a value. It means nothing in the rows that `read` marks as delicate.
+    values (`any of`) or a value. It means nothing in the rows that `read` marks in `fallback`.
     """
 
     values: Cells
     cfs: Array | None = None
     denies = False  # some CF is negative
 
-    def __init__(
-        self, answer: Answer, attribute: ir.Attribute, key: ir.Key, heading: str, cells: Cells, cf: Cells | None
-    ) -> None:
-        self.answer, self.attribute, self.key, self.heading = answer, attribute, key, heading
+    def __init__(self, attribute: ir.Attribute, key: ir.Key, heading: str, cells: Cells, cf: Cells | None) -> None:
+        self.attribute, self.key, self.heading = attribute, key, heading
         self.cells, self.cf_cells = cells, cf
         self.spellings: dict[str, str] = {}  # of the heading's arguments
 
@@ -48,34 +46,34 @@ class Input:
         value = _meaning(self.attribute, cell_at(self.cells, row))
         cf = 1.0 if self.cf_cells is None else _certainty(cell_at(self.cf_cells, row))
         try:
-            case.give(self.attribute.slot, self.key, self.answer(self.attribute, value, cf, case.spellings))
+            case.give(self.attribute.slot, self.key, answer_of(self.attribute, value, cf, case.spellings))
         except Fault as fault:
             return f"column {self.heading}: {fault.message}. {fault.suggestion}".rstrip()
         return ""
 
-    def read(self, delicate: Array) -> None:
+    def read(self, fallback: Array) -> None:
         """Convert the cells, and mark the rows whose cells are bad or unusual."""
         if self.attribute.kind != ir.NUMBER:
-            self.values = self._admitted(delicate)
+            self.values = self._admitted(fallback)
         else:
-            cells = self._admitted(delicate) if isinstance(self.cells, Coded) else self.cells
+            cells = self._admitted(fallback) if isinstance(self.cells, Coded) else self.cells
             self.values = numbers = _floats(cells)
             low, high = self.attribute.limits or (-EXACT, EXACT)
-            delicate |= (numbers < max(low, 1 - EXACT)) | (numbers > min(high, EXACT - 1))
+            fallback |= (numbers < max(low, 1 - EXACT)) | (numbers > min(high, EXACT - 1))
         if self.cf_cells is not None:
-            self._read_cfs(self.cf_cells, delicate)
+            self._read_cfs(self.cf_cells, fallback)
 
-    def _read_cfs(self, cells: Cells, delicate: Array) -> None:
+    def _read_cfs(self, cells: Cells, fallback: Array) -> None:
         if isinstance(cells, Coded):
             cells = Coded(cells.codes, list(map(_strength, cells.distinct)))
         cfs = _floats(cells)
         if not -1.0 <= (lowest := cfs.min(initial=1.0)) <= cfs.max(initial=1.0) <= 1.0:
-            delicate |= abs(cfs) > 1.0
+            fallback |= abs(cfs) > 1.0
             cfs = np.fmax(np.fmin(cfs, 1.0), -1.0)  # NaN becomes 1
             lowest = cfs.min()
         self.cfs, self.denies = cfs, bool(lowest < 0.0)
 
-    def _admitted(self, delicate: Array) -> Coded:
+    def _admitted(self, fallback: Array) -> Coded:
         codes, distinct = coded(self.cells)
         values, unusual = [], np.zeros(len(distinct), bool)
         for code, cell in enumerate(distinct):
@@ -85,11 +83,11 @@ class Input:
                     value, unusual[code] = self._admit(cell), False
             values.append(value)
         if unusual.any():
-            delicate |= unusual.take(codes)
+            fallback |= unusual.take(codes)
         return Coded(codes, values)
 
     def _admit(self, cell: Any) -> Any:
-        answer = self.answer(self.attribute, _meaning(self.attribute, cell), 1.0, {})
+        answer = answer_of(self.attribute, _meaning(self.attribute, cell), 1.0, {})
         if not answer or self.attribute.kind == ir.YES_NO:
             return answer or None
         return {value for value, cf in answer if cf > 0} if self.attribute.members else answer[0][0]
@@ -131,11 +129,11 @@ def _strength(cell: Any) -> float:
         return np.inf
 
 
-def find_inputs(base: Base, answer: Answer, frame: Frame, layout: Layout) -> dict[Place, Input]:
+def find_inputs(base: Base, frame: Frame, roles: ColumnRoles) -> dict[Place, Input]:
     inputs = {}
-    for place, position in layout.inputs.items():
-        cf = frame.cells(layout.cfs[place]) if place in layout.cfs else None
+    for place, position in roles.inputs.items():
+        cf = frame.cells(roles.cfs[place]) if place in roles.cfs else None
         heading, cells = frame.headings[position], frame.cells(position)
-        inputs[place] = Input(answer, base.attributes[place[0]], place[1], heading, cells, cf)
-        inputs[place].spellings = {a: layout.spellings[a] for a in ir.unpack(place[1]) if a in layout.spellings}
+        inputs[place] = Input(base.attributes[place[0]], place[1], heading, cells, cf)
+        inputs[place].spellings = {a: roles.spellings[a] for a in ir.unpack(place[1]) if a in roles.spellings}
     return inputs

@@ -7,10 +7,10 @@ from typing import Any
 
 import numpy as np
 
-from educe.batch.beliefs import Belief, Told
+from educe.batch.beliefs import BeliefColumn, Told
 from educe.batch.cells import Array
 from educe.batch.headings import Place
-from educe.batch.values import Names, Numbers, RowByRow, Values
+from educe.batch.values import Labels, Numbers, RowByRow, Values
 from educe.families.protocol import ColumnReader, Question
 from educe.language.ir import rulebase as ir
 
@@ -34,9 +34,13 @@ class Models:
     """Gives the models one chunk's beliefs, as `Columns`, and takes their answers."""
 
     def __init__(
-        self, readers: dict[int, ColumnReader], belief: Callable[[Place], Belief], threshold: float, delicate: Array
+        self,
+        readers: dict[int, ColumnReader],
+        belief: Callable[[Place], BeliefColumn],
+        threshold: float,
+        fallback: Array,
     ) -> None:
-        self.readers, self.belief, self.threshold, self.unsure = readers, belief, threshold, delicate
+        self.readers, self.belief, self.threshold, self.unsure = readers, belief, threshold, fallback
         self.answers: dict[int, Callable[[Question], Any]] = {}
 
     def answer(self, query: ir.Query) -> Values:
@@ -44,7 +48,7 @@ class Models:
         if slot not in self.answers:
             self.answers[slot] = self.readers[slot](self)
         found, certain = self.answers[slot](query.question), np.ones(())
-        return Names(found[0], certain, found[1]) if type(found) is tuple else Numbers(found, certain)
+        return Labels(found[0], certain, found[1]) if type(found) is tuple else Numbers(found, certain)
 
     def certain(self, slot: int, codes: Mapping[Any, int]) -> Array | None:
         belief = self.belief((slot, ()))

@@ -9,11 +9,10 @@ import numpy as np
 
 from educe.batch.beliefs import YesNo
 from educe.batch.cells import Array, Cells, Coded
-from educe.batch.host import Host
-from educe.batch.lowering import Lowering
-from educe.batch.values import Names, Numbers, Values, as_numbers, has_value
+from educe.batch.evaluator import Evaluator
+from educe.batch.values import Labels, Numbers, Values, as_numbers, has_value
 from educe.calculus.arithmetic import is_number
-from educe.consultation import results
+from educe.consultation import evaluation, results
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.errors import Error
@@ -24,7 +23,7 @@ from educe.language.ir.walking import own_variables
 _TRUTHS = {"yes": True, "no": False}
 
 
-class Column:
+class ResultColumn:
     """Starts unknown. A numeric column holds floats until some row has anything else."""
 
     def __init__(self, name: str, length: int, numeric: bool) -> None:
@@ -38,14 +37,14 @@ class Column:
         return self.cells
 
     def fill(self, rows: slice, values: Values) -> None:
-        if isinstance(values, Names) and (isinstance(self.cells, Coded) or not all(map(_fits_float, values.labels))):
+        if isinstance(values, Labels) and (isinstance(self.cells, Coded) or not all(map(_fits_float, values.labels))):
             codes, distinct = self._coded()
             codes[rows] = values.codes.astype(np.intp) + len(distinct)
             distinct += values.labels
         elif isinstance(self.cells, Coded):
             numbers = np.broadcast_to(as_numbers(values).settled, self.cells.codes[rows].shape).tolist()
             labels = [None if number != number else number for number in numbers]
-            self.fill(rows, Names(np.arange(len(labels)), values.cf, labels))
+            self.fill(rows, Labels(np.arange(len(labels)), values.cf, labels))
         else:
             self.cells[rows] = as_numbers(values).settled + 0.0  # no minus zero
 
@@ -62,38 +61,38 @@ def _fits_float(value: Any) -> bool:
     return value is None or (is_number(value) and not isinstance(value, bool))
 
 
-class Output(NamedTuple):
+class Shown(NamedTuple):
     """A `show` expression with its column, or a goal with one for its value and one for its CF."""
 
     node: ir.Node
     yes_no: bool
-    columns: tuple[Column, ...]
+    columns: tuple[ResultColumn, ...]
 
-    def fill(self, blank: Case, lowering: Lowering, rows: slice) -> None:
-        values = self._values(lowering)
-        if isinstance(values, Names):
-            values = self._shown(blank, values, lowering.arithmetic.delicate)
+    def fill(self, blank: Case, evaluator: Evaluator, rows: slice) -> None:
+        values = self._values(evaluator)
+        if isinstance(values, Labels):
+            values = self._shown(blank, values, evaluator.arithmetic.fallback)
         self.columns[0].fill(rows, values)
         for column in self.columns[1:]:
-            column.fill(rows, Numbers(values.cf * has_value(values), lowering.ones))
+            column.fill(rows, Numbers(values.cf * has_value(values), evaluator.ones))
 
-    def _values(self, lowering: Lowering) -> Values:
+    def _values(self, evaluator: Evaluator) -> Values:
         if isinstance(self.node, ir.Condition):
-            return YesNo(lowering.cf(self.node), lowering.threshold).read()
-        return lowering.value(self.node)
+            return YesNo(evaluator.cf(self.node), evaluator.threshold).read()
+        return evaluator.value(self.node)
 
-    def _shown(self, blank: Case, values: Names, delicate: Array) -> Names:
+    def _shown(self, blank: Case, values: Labels, fallback: Array) -> Labels:
         if self.yes_no:
             return values._replace(labels=[_TRUTHS.get(label) for label in values.labels])
         spellings = blank.base.rulebase.spellings
         # Only its own row knows how a name that the knowledge base lacks was written.
-        delicate |= values.map(lambda v: isinstance(v, str) and v not in spellings and v not in _TRUTHS, False)
+        fallback |= values.map(lambda v: isinstance(v, str) and v not in spellings and v not in _TRUTHS, False)
         return values._replace(labels=[results.shown(blank, label) for label in values.labels])
 
-    def consult(self, host: Host, case: Case) -> tuple[Any, ...]:
+    def consult(self, case: Case) -> tuple[Any, ...]:
         """One row's cells."""
         if len(self.columns) == 1:
-            return (host.consult(case).value(self.columns[0].name),)
+            return (evaluation.value(case, self.columns[0].name),)
         if own_variables(self.node):
             return _statements(case, self.node)
         assert isinstance(self.node, ir.Expression)
@@ -127,27 +126,27 @@ def written(attribute: ir.Attribute, arguments: Sequence[Any], spellings: dict[s
     return attribute.name + (f"({', '.join(write(each, spellings) for each in arguments)})" if arguments else "")
 
 
-def _goal(base: Base, goal: ir.Goal, length: int) -> Output:
+def _goal(base: Base, goal: ir.Goal, length: int) -> Shown:
     attribute, node = base.attributes[goal.slot], ir.Read(*goal)
     ground = not own_variables(node)
     name = written(attribute, [argument[0] for argument in goal.arguments if ground], base.rulebase.spellings)
     members = tuple(ir.Literal(slot, goal.arguments) for slot in attribute.members.values())
-    columns = Column(name, length, _numeric(base, node)), Column(f"{name} cf", length, ground)
-    return Output(ir.Members(members) if members else node, attribute.kind == ir.YES_NO, columns)
+    columns = ResultColumn(name, length, _numeric(base, node)), ResultColumn(f"{name} cf", length, ground)
+    return Shown(ir.Members(members) if members else node, attribute.kind == ir.YES_NO, columns)
 
 
-def find_outputs(base: Base, host: Host, show: Sequence[str] | None, length: int) -> list[Output]:
+def find_outputs(base: Base, show: Sequence[str] | None, length: int) -> list[Shown]:
     if show is None:
         goals = [_goal(base, goal, length) for goal in base.rulebase.goals]
         if not goals and not base.rulebase.actions:
             raise Error("the knowledge base has no goal. Say what to show: --show EXPR, or show=[...] in Python")
-        goals += find_outputs(base, host, ["said()"] if base.rulebase.actions else [], length)
+        goals += find_outputs(base, ["said()"] if base.rulebase.actions else [], length)
         return list({output.columns[0].name: output for output in goals}.values())
     if not isinstance(show, Sequence):
         raise Error(f"show is a list of expressions, not a {type(show).__name__}")
     outputs = {}
     for text in [show] if isinstance(show, str) else show:
-        node, _, yes_no = host.check("expression", text)
-        column = Column(text, length, _numeric(base, node))
-        outputs[text] = Output(node, yes_no or isinstance(node, ir.Condition), (column,))
+        node, _, yes_no = base.queries.check("expression", text)
+        column = ResultColumn(text, length, _numeric(base, node))
+        outputs[text] = Shown(node, yes_no or isinstance(node, ir.Condition), (column,))
     return list(outputs.values())

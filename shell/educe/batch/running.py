@@ -1,4 +1,12 @@
-"""Runs a batch: every chunk over columns, then each delicate row as a consultation."""
+"""Runs a batch, so that each row gets what a consultation of its own would give.
+
+The rules run over numpy columns, a chunk of rows at a time. Wherever that might differ from a consultation,
+the row is marked in `fallback`, a mask that every step shares, and is then run again alone.
+
+    pressure = [1.5, "low", 0.5]     the cell "low" is no number
+    fallback = [False, True, False]  so the columns settle the first and last rows,
+    errors   = {1: "column ..."}     and a consultation says what is wrong with the other
+"""
 
 from __future__ import annotations
 
@@ -9,13 +17,12 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from educe.batch.cells import Array
-from educe.batch.chunks import Chunk, Plan
-from educe.batch.expected import find_checks
+from educe.batch.chunks import Chunk, ChunkPlan
+from educe.batch.expected import find_expectations
 from educe.batch.frames import Frame
-from educe.batch.headings import Layout, Place, find_layout, is_concluded
-from educe.batch.host import Host
+from educe.batch.headings import ColumnRoles, Place, find_roles, is_concluded
 from educe.batch.inputs import Input, find_inputs
-from educe.batch.outputs import Column, Output, find_outputs
+from educe.batch.outputs import ResultColumn, Shown, find_outputs
 from educe.batch.values import RowByRow
 from educe.calculus.certainty import detail_of
 from educe.consultation.actions import actor
@@ -32,18 +39,16 @@ _MOST_CELLS = 1 << 22  # rows times attributes, which bounds a chunk's memory
 
 
 class Results(NamedTuple):
-    columns: list[Column]
-    agreements: list[Column]  # one for each column of expected answers
+    columns: list[ResultColumn]
+    agreements: list[ResultColumn]  # one for each column of expected answers
     errors: dict[int, str]  # by row
     absent: list[str]  # the inputs that had no column
 
 
-def run(base: Base, host: Host, columns: Any, show: Sequence[str] | None) -> Any:
-    """The columns with their results or, for a Frame, the bare Results."""
-    if isinstance(columns, Frame):
-        return _results(base, host, columns, show)
+def run(base: Base, columns: Any, show: Sequence[str] | None) -> Any:
+    """The columns with their results."""
     frame = Frame(columns)
-    results = _results(base, host, frame, show)
+    results = evaluate(base, show, frame)
     if results.absent:
         warnings.warn(f"inputs with no column: {listed(results.absent, 'and')}", stacklevel=3)
     added = results.columns + results.agreements
@@ -52,42 +57,42 @@ def run(base: Base, host: Host, columns: Any, show: Sequence[str] | None) -> Any
     return frame.extended([(column.name, column.cells) for column in added])
 
 
-def error_column(errors: Mapping[int, str], length: int) -> Column:
-    column = Column("error", length, numeric=False)
+def error_column(errors: Mapping[int, str], length: int) -> ResultColumn:
+    column = ResultColumn("error", length, numeric=False)
     for row, text in errors.items():
         column.set(row, text)
     return column
 
 
-def _results(base: Base, host: Host, frame: Frame, show: Sequence[str] | None) -> Results:
-    shown, layout = find_outputs(base, host, show, frame.length), find_layout(base, frame.headings)
-    inputs, checks = find_inputs(base, host.answer, frame, layout), find_checks(base, host, frame, layout)
-    outputs = shown + [check.output for check in checks]
+def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
+    shown, roles = find_outputs(base, show, frame.length), find_roles(base, frame.headings)
+    inputs, expectations = find_inputs(base, frame, roles), find_expectations(base, frame, roles)
+    outputs = shown + [each.output for each in expectations]
     slots = _needed(base, _roots(base, outputs))
-    delicate = np.zeros(frame.length, bool)
+    fallback = np.zeros(frame.length, bool)
     try:
         with np.errstate(all="ignore"):
-            _by_columns(base, slots, inputs, outputs, delicate)
+            _by_columns(base, slots, inputs, outputs, fallback)
     except RowByRow:
-        delicate[:] = True
-    delicate[list(frame.faults)] = True
+        fallback[:] = True
+    fallback[list(frame.faults)] = True
     added = [column for output in outputs for column in output.columns]
     errors: dict[int, str] = {}
-    for row in np.flatnonzero(delicate).tolist():
+    for row in np.flatnonzero(fallback).tolist():
         fault = frame.faults.get(row)
-        cells, troubles = ([], [fault]) if fault else _consult(base, host, slots, inputs.values(), outputs, row)
+        cells, troubles = ([], [fault]) if fault else _consult(base, slots, inputs.values(), outputs, row)
         for column, cell in zip(added, cells or [None] * len(added), strict=True):
             column.set(row, cell)
         if troubles:
             errors[row] = "; ".join(troubles)
-    agreements = [check.compare(base, errors) for check in checks]
-    absent = _absent(base, slots, layout)
+    agreements = [each.compare(base, errors) for each in expectations]
+    absent = _absent(base, slots, roles)
     return Results([column for output in shown for column in output.columns], agreements, errors, absent)
 
 
-def _absent(base: Base, slots: Set[int], layout: Layout) -> list[str]:
+def _absent(base: Base, slots: Set[int], roles: ColumnRoles) -> list[str]:
     """The inputs that the results depend on, and that neither a column nor a `fact` gives."""
-    given = {slot for slot, _ in layout.inputs} | {fact.slot for fact in base.rulebase.facts}
+    given = {slot for slot, _ in roles.inputs} | {fact.slot for fact in base.rulebase.facts}
     named = (base.attributes[slot] for slot in base.rulebase.names.values() if slot not in given)
     needed = (each for each in named if not slots.isdisjoint((each.slot, *each.members.values())))
     return [each.name for each in needed if each.ask or not (is_concluded(base, each) or _is_guessed(base, each))]
@@ -98,7 +103,7 @@ def _is_guessed(base: Base, attribute: ir.Attribute) -> bool:
     return bool(attribute.assumable) or base.is_bare_cause(attribute.slot)
 
 
-def _roots(base: Base, outputs: Sequence[Output]) -> list[ir.Node]:
+def _roots(base: Base, outputs: Sequence[Shown]) -> list[ir.Node]:
     return [*(output.node for output in outputs), *(never.condition for never in base.rulebase.nevers)]
 
 
@@ -117,25 +122,25 @@ def _needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
 
 
 def _by_columns(
-    base: Base, slots: Set[int], inputs: Mapping[Place, Input], outputs: Sequence[Output], delicate: Array
+    base: Base, slots: Set[int], inputs: Mapping[Place, Input], outputs: Sequence[Shown], fallback: Array
 ) -> None:
     if base.rulebase.actions:
         raise RowByRow
-    plan, blank = Plan(base, slots, inputs, _roots(base, outputs)), Case(base)
+    plan, blank = ChunkPlan(base, slots, inputs, _roots(base, outputs)), Case(base)
     for column in inputs.values():
-        column.read(delicate)
+        column.read(fallback)
     size = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(slots) + 1)))
-    for start in range(0, len(delicate), size):
-        chunk = Chunk(plan, rows := slice(start, start + size), delicate)
+    for start in range(0, len(fallback), size):
+        chunk = Chunk(plan, rows := slice(start, start + size), fallback)
         for never in base.rulebase.nevers:
-            chunk.delicate |= chunk.lowering.cf(never.condition) > base.threshold
+            chunk.fallback |= chunk.evaluator.cf(never.condition) > base.threshold
         for output in outputs:
-            output.fill(blank, chunk.lowering, rows)
+            output.fill(blank, chunk.evaluator, rows)
         chunk.release()
 
 
 def _consult(
-    base: Base, host: Host, slots: Set[int], inputs: Iterable[Input], outputs: Sequence[Output], row: int
+    base: Base, slots: Set[int], inputs: Iterable[Input], outputs: Sequence[Shown], row: int
 ) -> tuple[list[Any], list[str]]:
     """One row's cells, or none if it cannot be run, and what is wrong with it."""
     case = Case(base)
@@ -149,7 +154,7 @@ def _consult(
         if base.abduced:
             case.engine.demand(base.abduced)
         for output in outputs:
-            cells += output.consult(host, case)
+            cells += output.consult(case)
             if cause := case.engine.store.failures.pop(None, ""):  # arithmetic outside any rule
                 faults.append(f"{output.columns[0].name}: {cause}")
         return cells, _troubles(case, slots) + faults

@@ -1,6 +1,6 @@
 """The values of an expression in many rows, and `calculus.arithmetic` for them.
 
-Wherever arithmetic fails, or rounding could decide, the row is marked in `delicate` and left to a
+Wherever arithmetic fails, or rounding could decide, the row is marked in `fallback` and left to a
 consultation. What is computed for such a row means nothing.
 """
 
@@ -39,7 +39,7 @@ class Numbers(NamedTuple):
         return self.low if self.high is None else np.where(self.low == self.high, self.low, np.nan)
 
 
-class Names(NamedTuple):
+class Labels(NamedTuple):
     """Codes into a few values of any type. None is unknown."""
 
     codes: Array
@@ -51,7 +51,7 @@ class Names(NamedTuple):
         return np.asarray(table.take(self.codes) if (table != table[0]).any() else np.full(self.codes.shape, table[0]))
 
 
-Values = Numbers | Names
+Values = Numbers | Labels
 
 
 def as_numbers(values: Values) -> Numbers:
@@ -72,14 +72,14 @@ def _rounded(number: Array, digits: Array, floor: Callable[[Array], Array]) -> A
     return np.where(whole < _WHOLE, np.copysign(whole / scale, number), np.nan)
 
 
-class Arithmetic:
-    def __init__(self, delicate: Array) -> None:
-        self.delicate = delicate
+class ArrayArithmetic:
+    def __init__(self, fallback: Array) -> None:
+        self.fallback = fallback
 
     def exact(self, values: Values) -> Array:
         numbers = as_numbers(values)
         if numbers.high is not None:
-            self.delicate |= numbers.low < numbers.high
+            self.fallback |= numbers.low < numbers.high
         return numbers.low
 
     def gap(self, a: Array, b: Array) -> Array:
@@ -89,7 +89,7 @@ class Arithmetic:
         near = (distance <= APART * size) & (distance > 0.0)
         if not near.any():
             return np.asarray(gap)
-        self.delicate |= near & ((distance > _TOGETHER * size) | (size > _WHOLE))
+        self.fallback |= near & ((distance > _TOGETHER * size) | (size > _WHOLE))
         return np.where(near, 0.0, gap)
 
     def apply(self, name: str, operands: Sequence[Array]) -> Array:
@@ -99,12 +99,12 @@ class Arithmetic:
         result = function(self, *operands)
         unknown = reduce(np.logical_or, map(np.isnan, operands))
         fine = abs(result) < EXACT
-        self.delicate |= ~(fine | unknown)
+        self.fallback |= ~(fine | unknown)
         return np.where(fine & ~unknown, result, np.nan)
 
     def floor(self, number: Array) -> Array:
         nearest = np.rint(number)
-        self.delicate |= (number != nearest) & (abs(number - nearest) <= APART * abs(number))
+        self.fallback |= (number != nearest) & (abs(number - nearest) <= APART * abs(number))
         return np.asarray(np.floor(number))
 
     def total(self, *numbers: Array) -> Array:
@@ -114,7 +114,7 @@ class Arithmetic:
     def compare(self, operator: str, scale: Sequence[Any], left: Values, right: Values) -> Array:
         """1 where the comparison holds, -1 where it fails, and 0 where it is unknown."""
         compare = arithmetic.comparison(operator, scale)
-        if isinstance(left, Names) and isinstance(right, Names):
+        if isinstance(left, Labels) and isinstance(right, Labels):
             return _tabulated(compare, left, right)
         if scale:
             raise RowByRow
@@ -133,7 +133,7 @@ class Arithmetic:
         return np.asarray((gap == gap).astype(np.uint8) + (gap >= 0.0) + (gap > 0.0))
 
 
-def _tabulated(compare: Callable[[Any, Any], float], left: Names, right: Names) -> Array:
+def _tabulated(compare: Callable[[Any, Any], float], left: Labels, right: Labels) -> Array:
     if len(left.labels) * len(right.labels) > _LARGEST_TABLE:
         raise RowByRow
     try:
@@ -153,15 +153,15 @@ def _logarithm(number: Array, base: Array | None = None) -> Array:
 
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
     "+": lambda self, a, b: self.gap(a, -b),
-    "-": Arithmetic.gap,
+    "-": ArrayArithmetic.gap,
     "*": _plain(np.multiply),
     "/": _plain(np.divide),
     "^": _plain(np.power),
-    "sum": Arithmetic.total,
+    "sum": ArrayArithmetic.total,
     "mean": lambda self, *numbers: self.total(*numbers) / len(numbers),
     "min": lambda _, *numbers: reduce(np.minimum, numbers),
     "max": lambda _, *numbers: reduce(np.maximum, numbers),
-    "floor": Arithmetic.floor,
+    "floor": ArrayArithmetic.floor,
     "ceil": lambda self, number: -self.floor(-number),
     "ceiling": lambda self, number: -self.floor(-number),
     "round": lambda self, number, digits=0.0: _rounded(number, digits, self.floor),

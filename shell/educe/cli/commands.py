@@ -136,11 +136,12 @@ def batch(kb: str, cases: Path, output: Path | None, show: list[str], row: int |
     from educe.batch.files.job import Job
     from educe.cli.batches import run_batch
 
-    job = Job(educe.load(kb), cases, date.today())
+    loaded = educe.load(kb)
+    job = Job(loaded._base, cases, date.today(), loaded.files)
     if output is None:
         from educe.repl.loop import converse
 
-        return FAILED if converse(kb, job.consultation(row or 1)) else 0
+        return FAILED if converse(kb, educe.Consultation(loaded, job.case(row or 1))) else 0
     return FAILED if run_batch(job, output, show, **options).errors else 0
 
 

@@ -9,7 +9,7 @@ from educe.consultation.queries import Queries
 from educe.engine.assumptions import MAX_LISTED, Atom, Suppositions
 from educe.explain.abduction import Abduction, Cover, Covers, Diagnosis, Role, Sets
 from educe.language.ir import rulebase as ir
-from educe.language.names import fold
+from educe.names import fold
 
 if TYPE_CHECKING:
     from educe.families.causes.source import CauseSituation

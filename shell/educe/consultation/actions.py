@@ -22,9 +22,9 @@ from educe.explain.wording import in_prose
 from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.values import admit, answer, strength
-from educe.language.names import listed
 from educe.language.sources import Fault
 from educe.limits import limit_setting
+from educe.names import listed
 from educe.tms.jtms import collector_paused
 
 MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact

@@ -9,7 +9,7 @@ from educe.compiler.program import Program
 from educe.consultation.inputs import Inputs
 from educe.consultation.queries import Queries
 from educe.language.ir import rulebase as ir
-from educe.language.names import fold
+from educe.names import fold
 
 if TYPE_CHECKING:
     from educe.compiler.host import Functions
@@ -23,6 +23,10 @@ class Base(Program):
         self.functions = functions or {}  # the host's, by their declared names
         self.queries, self.inputs = Queries(rulebase), Inputs(self)
         self.unusual = any(folded != written for folded, written in rulebase.spellings.items())
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """Compiled code cannot be pickled, so a copy compiles its own."""
+        return Base, (self.rulebase, self.functions)
 
     @cached_property
     def askability(self) -> Askability:

@@ -20,8 +20,8 @@ from educe.consultation.spellings import CaseSpellings
 from educe.engine.inquiries import FIRST, VALUE, Inquiry, Instances, Trail, unwind
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.language.names import fold
 from educe.language.sources import Fault
+from educe.names import fold
 from educe.tms.jtms import Engine, collector_paused
 from educe.tms.store import EMPTY
 

@@ -15,7 +15,7 @@ from educe.engine.extensions import MAX_EXTENSIONS, extensions
 from educe.explain.wording import Words, figure
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
-from educe.language.names import fold
+from educe.names import fold
 
 
 def evaluate(case: Case, run: Callable[[Any], Any]) -> Any:

@@ -16,8 +16,9 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.values import Spellings, admit, answer, argument, check_parent, strength
 from educe.language.ir.vocabulary import Vocabulary, signature
-from educe.language.names import all_folded, arguments_counted, fold
 from educe.language.sources import Fault
+from educe.names import all_folded, arguments_counted, fold
+from educe.reading.values import PROGRAM, is_unknown
 from educe.tms.jtms import collector_paused
 
 P = ParamSpec("P")
@@ -64,11 +65,6 @@ def _is_pair(attribute: ir.Attribute, value: Any) -> bool:
     return attribute.kind != ir.ANY_OF or not listed
 
 
-def _says_unknown(attribute: ir.Attribute, value: Any) -> bool:
-    literally = attribute.kind == ir.TEXT or "unknown" in attribute.values
-    return isinstance(value, str) and value.lower() == "unknown" and not literally
-
-
 def answer_of(attribute: ir.Attribute, value: Any, cf: Any, spellings: Spellings) -> Any:
     """None is unknown, a dict is a split answer, and a pair is a value with its CF."""
     scale = strength(cf)
@@ -79,7 +75,9 @@ def answer_of(attribute: ir.Attribute, value: Any, cf: Any, spellings: Spellings
         return ((make_series(attribute, value, spellings), 1.0),)
     if _is_pair(attribute, value):
         value, scale = value[0], scale * strength(value[1])
-    if value is None or _says_unknown(attribute, value):
+    if value is None or (
+        isinstance(value, str) and attribute.kind != ir.TEXT and is_unknown(value, attribute, PROGRAM)
+    ):
         return answer(attribute, [])
     if isinstance(value, Mapping):
         pairs = [(admit(attribute, each, spellings), scale * strength(own)) for each, own in value.items()]

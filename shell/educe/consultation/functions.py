@@ -9,7 +9,7 @@ from typing import Any
 from educe.consultation.case import Case
 from educe.errors import Error, LoadError, as_text, brief
 from educe.language.ir import rulebase as ir
-from educe.language.names import arguments_counted, did_you_mean, fold, nearest
+from educe.names import arguments_counted, did_you_mean, fold, nearest
 
 
 def supply(rulebase: ir.RuleBase, functions: Any, partial: bool) -> dict[str, Callable[..., Any]]:

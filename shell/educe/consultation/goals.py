@@ -9,7 +9,7 @@ from educe.consultation import results
 from educe.consultation.case import Case
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.language.ir.templates import typed_form
+from educe.names import typed_form
 
 T = TypeVar("T")
 

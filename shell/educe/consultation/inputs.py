@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from educe.calculus.arithmetic import show
 from educe.language.ir import rulebase as ir
-from educe.language.names import fold
+from educe.names import fold
 from educe.tms.store import Store
 
 if TYPE_CHECKING:

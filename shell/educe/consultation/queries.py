@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import walk
-from educe.language.names import fold
+from educe.names import fold
 
 _KEPT = 10_000
 _NAME = r"[a-zA-Z][a-zA-Z0-9_-]*"

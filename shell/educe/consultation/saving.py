@@ -17,8 +17,8 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.values import admit, answer, argument, constant, strength
 from educe.language.ir.vocabulary import signature
-from educe.language.names import fold
 from educe.language.sources import Fault
+from educe.names import fold
 
 FORMAT, VERSION = "educe consultation", 1
 

@@ -32,7 +32,7 @@ def alone(tmp_path):
 
 
 def job(folder):
-    return Job(educe.load(folder / "n.kb"), folder / "in.csv", date.today())
+    return Job(educe.load(folder / "n.kb")._base, folder / "in.csv", date.today())
 
 
 def test_workers_give_the_same_output(tmp_path, alone):

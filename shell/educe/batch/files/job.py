@@ -7,40 +7,25 @@ from contextlib import ExitStack
 from datetime import date
 from functools import partial
 from pathlib import Path
-from typing import NamedTuple
 
 import polars as pl
 
-from educe.api.consultation import Consultation
-from educe.api.knowledge_base import KnowledgeBase
 from educe.batch.cells import Cells, Coded
 from educe.batch.files import cluster
-from educe.batch.files.header import Headings, consult_row, heading_test
 from educe.batch.files.parts import Column, Part
 from educe.batch.files.reading import open_cases
-from educe.batch.files.spelling import KINDS, Spelling
 from educe.batch.files.summary import Summary
+from educe.batch.files.texts import TextReader
 from educe.batch.files.writing import write, writer_for
 from educe.batch.frames import Frame, fresh, to_list, to_polars
-from educe.batch.running import Results, error_column
+from educe.batch.headings import find_roles, recognizer
+from educe.batch.inputs import find_inputs
+from educe.batch.running import Results, error_column, evaluate
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.consultation.facts import new_case
 from educe.errors import Error
-
-
-class Given(NamedTuple):
-    """All that a worker needs of a part: the columns that are read, and the rows that could not be."""
-
-    columns: dict[str, Column]
-    faults: dict[int, str]
-
-    def frame(self) -> Frame:
-        frame = Frame(self.columns)
-        frame.faults = self.faults
-        return frame
-
-
-def _evaluate(kb: KnowledgeBase, show: Sequence[str] | None, given: Given) -> Results:
-    results: Results = kb.batch(given.frame(), show)
-    return results
+from educe.reading.values import NUMBER, ValueType
 
 
 def _column(cells: Cells) -> Column:
@@ -51,37 +36,55 @@ def _column(cells: Cells) -> Column:
     return series
 
 
+def _reads_today(base: Base) -> bool:
+    """Whether it reads the date, and no `fact` gives it."""
+    blank, slot = Case(base), base.rulebase.names.get("today", 0)
+    stated = blank.given(slot, ())
+    blank.supply_today(date.min)
+    return blank.given(slot, ()) != stated
+
+
 class Job:
-    def __init__(self, kb: KnowledgeBase, path: Path, today: date) -> None:
-        self.kb, self.path = kb, path
-        self.cases = open_cases(path, heading_test(kb))
+    def __init__(self, base: Base, path: Path, today: date, sources: Sequence[Path] = ()) -> None:
+        """`sources` are the knowledge base's own files, which the results must not replace."""
+        self.base, self.path, self.sources = base, path, sources
+        self.cases = open_cases(path, recognizer(base.rulebase))
         try:
-            self.headings = Headings(kb, self.cases.headings)
+            self.roles = roles = find_roles(base, self.cases.headings)
         except Error as error:
             raise Error(f"{path}: {error}") from None
-        self.read = sorted(kinds := self.headings.kinds)
-        self.spelling = Spelling(self.cases, {at: kind for at, kind in kinds.items() if kind in KINDS})
-        self.today = today if self.headings.lacks_today else None
+        self.types: dict[int, ValueType] = dict.fromkeys(roles.cfs.values(), NUMBER)  # of the columns that are read
+        self.types |= {at: base.attributes[slot] for (slot, _), at in (roles.inputs | roles.expected).items()}
+        self.texts = TextReader(self.cases, self.types)
+        self.today = today if _reads_today(base) and (base.rulebase.names["today"], ()) not in roles.inputs else None
 
-    def _given(self, part: Part) -> Given:
+    def _frame(self, part: Part) -> Frame:
+        """All that a worker needs of a part: the columns that are read, and the rows that could not be."""
         faults = dict(part.faults)
-        columns = {self.cases.headings[at]: self.spelling.read(at, part.columns[at], faults) for at in self.read}
+        columns = {self.cases.headings[at]: self.texts.read(at, part.columns[at], faults) for at in sorted(self.types)}
         if self.today:
             columns["today"] = pl.repeat(self.today, part.length, eager=True)
-        return Given(columns, faults)
+        return Frame(columns, faults)
 
-    def consultation(self, row: int) -> Consultation:
+    def case(self, row: int) -> Case:
         """The case in a row, counted from 1, with nothing asked yet."""
         before = 0
         for part in self.cases.parts():
             if row <= before + part.length:
-                frame = self._given(part.cut(row - before - 1, row - before)).frame()
+                frame = self._frame(part.cut(row - before - 1, row - before))
                 try:
-                    return consult_row(self.kb, frame)
+                    return self._first_case(frame)
                 except Error as error:
                     raise Error(f"{self.path}, row {row}: {error}") from None
             before += part.length
         raise Error(f"{self.path} has no row {row}: its last is {before}")
+
+    def _first_case(self, frame: Frame) -> Case:
+        case, inputs = new_case(self.base, None), find_inputs(self.base, frame, find_roles(self.base, frame.headings))
+        faults = [*frame.faults.values(), *(each.give(case, 0) for each in inputs.values())]
+        if any(faults):
+            raise Error("; ".join(filter(None, faults)))
+        return case
 
     def run(
         self,
@@ -94,14 +97,14 @@ class Job:
         progress: Callable[[float], None] = lambda share: None,
     ) -> Summary:
         writer_for(output)
-        if output.exists() and any(output.samefile(file) for file in (self.path, *self.kb.files)):
+        if output.exists() and any(output.samefile(file) for file in (self.path, *self.sources)):
             raise Error(f"{output} is read by this batch. Choose another name for the results.")
-        headings, work = self.cases.headings, partial(_evaluate, self.kb, show)
+        headings, work = self.cases.headings, partial(evaluate, self.base, show)
         # A run over no rows names the results, and finds a bad expression before any work is done.
-        trial = work(self._given(Part([[] for _ in headings], {}, 0.0)))
+        trial = work(self._frame(Part([[] for _ in headings], {}, 0.0)))
         added = fresh(headings, [*(column.name for column in trial.columns + trial.agreements), "error"])
-        passed = [heading for at, heading in enumerate(headings) if heading and at not in self.headings.kinds]
-        summary = Summary(trial.absent, passed, self.headings.expected)
+        passed = [heading for at, heading in enumerate(headings) if heading and at not in self.types]
+        summary = Summary(trial.absent, passed, [headings[at] for at in self.roles.expected.values()])
 
         def extended(done: Iterable[tuple[Part, Results]]) -> Iterator[list[Column]]:
             for part, results in done:
@@ -110,11 +113,11 @@ class Job:
                 yield part.columns + [_column(column.cells) for column in columns]
                 progress(part.progress)
 
-        tasks = ((part, self._given(part)) for part in self.cases.in_parts_of(part_rows))
+        tasks = ((part, self._frame(part)) for part in self.cases.in_parts_of(part_rows))
         with ExitStack() as stack:
             if workers or scheduler:
                 done = cluster.in_order(stack.enter_context(cluster.connect(workers, scheduler)), work, tasks)
             else:
-                done = ((part, work(given)) for part, given in tasks)
+                done = ((part, work(frame)) for part, frame in tasks)
             write(output, headings + added, extended(done))
         return summary

@@ -7,9 +7,9 @@ from educe.families.protocol import Question
 from educe.language.check.expressions import Typed
 from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
-from educe.language.names import did_you_mean, fold
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.names import did_you_mean, fold
 
 MODEL = "the causes"  # its key among the models, which no name can clash with
 CANDIDATES = "Only a cause that has a prior, or that nothing explains, is abduced."

@@ -9,8 +9,8 @@ from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import either
-from educe.language.names import fold
 from educe.language.syntax import tree as syntax
+from educe.names import fold
 
 if TYPE_CHECKING:
     from educe.families.protocol import Source

@@ -1,18 +1,15 @@
 """Certainty factors: how evidence combines, and the cells in which beliefs are kept.
 
-A yes/no belief is a float, its CF. Any other is a tuple
-
-    (the strongest believed value or None, that CF, the CF of unlisted values, {other value: CF}, detail)
-
-Where the CF does not tell the whole story (evidence both ways, a default, a conflict, a tie between
-defaults) the cell carries a Detail. Cells never change once made.
+A yes/no belief is a float, its CF. Any other is a `Valued` tuple. Where the CF does not tell the whole story
+(evidence both ways, a default, a conflict, a tie between defaults) the cell carries a Detail.
+Cells never change once made.
 """
 
 from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from educe.calculus.arithmetic import close, sort_key
 
@@ -22,10 +19,7 @@ STEEP = 0.999  # with more than this both ways, the CF needs logarithms
 YES = "yes"  # the value under which a yes/no belief's detail is filed
 NO_OTHERS: dict[Any, float] = {}
 
-Cell = Any
 Pairs = Sequence[tuple[Any, float]]
-NOTHING: Cell = 0.0  # the blank cells, told from others by identity
-UNKNOWN: Cell = (None, 0.0, 0.0, NO_OTHERS, None)
 
 
 class Evidence(NamedTuple):
@@ -62,6 +56,20 @@ class Weighed(float):
     __hash__ = float.__hash__
 
 
+# A plain tuple with named places, since a NamedTuple is slower both to make and to read.
+Valued = tuple[Any, float, float, dict[Any, float], Detail | None]
+BEST: Final = 0  # the strongest believed value, or None
+BEST_CF: Final = 1
+UNLISTED_CF: Final = 2  # of every value that has no CF of its own
+OTHERS: Final = 3  # each other value's CF
+DETAIL: Final = 4
+
+Cell = float | Valued
+AnyCell = Any  # a Cell whose kind the reader knows from the attribute, which a type checker cannot see
+NOTHING: Final = 0.0  # the blank cells, told from others by identity
+UNKNOWN: Final[Valued] = (None, 0.0, 0.0, NO_OTHERS, None)
+
+
 def _measure(strengths: Iterable[float]) -> float:
     measure = 0.0
     for strength in strengths:
@@ -95,7 +103,7 @@ def net(pro: Evidence, con: Evidence, tied: float = 0.0) -> float:
 
 
 def detail_of(cell: Cell) -> Detail | None:
-    detail: Detail | None = cell[4] if type(cell) is tuple else getattr(cell, "detail", None)
+    detail: Detail | None = cell[DETAIL] if type(cell) is tuple else getattr(cell, "detail", None)
     return detail
 
 
@@ -113,15 +121,14 @@ def _listed_as(listing: Iterable[Any], value: Any) -> Any:
 
 def certainty(cell: Cell, value: Any = YES) -> float:
     if type(cell) is not tuple:
-        return float(cell)
-    value = _listed_as((cell[0], *cell[3]), value) if type(value) is not str else value
-    cf: float = cell[1] if cell[0] == value else cell[3].get(value, cell[2])
-    return cf
+        return float(cell)  # type: ignore[arg-type]  # isinstance would narrow it, but is slower
+    value = _listed_as((cell[BEST], *cell[OTHERS]), value) if type(value) is not str else value
+    return cell[BEST_CF] if cell[BEST] == value else cell[OTHERS].get(value, cell[UNLISTED_CF])
 
 
-def listed(cell: Cell) -> list[Any]:
-    """The values that have a CF of their own."""
-    return [*cell[3]] if cell[0] is None else [cell[0], *cell[3]]
+def listed(cell: AnyCell) -> list[Any]:
+    """The values of a `Valued` cell that have a CF of their own."""
+    return [*cell[OTHERS]] if cell[BEST] is None else [cell[BEST], *cell[OTHERS]]
 
 
 def bounds(cell: Cell, value: Any = YES) -> tuple[float, float]:
@@ -136,7 +143,7 @@ def evidence(cell: Cell, possible: bool = False) -> dict[Any, Evidence]:
     """Each value's own evidence. A default is none."""
     if detail := detail_of(cell):
         return detail.possible if possible else detail.sure
-    cfs = {v: certainty(cell, v) for v in listed(cell)} if type(cell) is tuple else {YES: float(cell)}
+    cfs = {v: certainty(cell, v) for v in listed(cell)} if isinstance(cell, tuple) else {YES: float(cell)}
     return {value: weigh([cf]) for value, cf in cfs.items() if cf}
 
 
@@ -160,10 +167,10 @@ def candidates(cell: Cell, threshold: float) -> dict[Any, float]:
     if type(cell) is not tuple:
         low, high = bounds(cell)
         return {value: cf for value, cf in ((YES, high), ("no", -low)) if cf > threshold}
-    found = {} if cell[0] is None else {cell[0]: cell[1]}
-    if in_doubt(cell):
-        for value, (_, high) in cell[4].bounds.items():
-            if value is not None and high > threshold and high > cell[1] - SLACK:
+    found = {} if cell[BEST] is None else {cell[BEST]: cell[BEST_CF]}
+    if detail := cell[DETAIL]:
+        for value, (_, high) in detail.bounds.items():
+            if value is not None and high > threshold and high > cell[BEST_CF] - SLACK:
                 found[value] = high
     return found
 

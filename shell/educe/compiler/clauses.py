@@ -238,7 +238,7 @@ def _follow(join: Join, clause: ir.Clause, read: ir.Read | ir.Literal | None, ar
     return code.function()
 
 
-def spreader(
+def delta_rule(
     context: Context, clause: ir.Clause, site: runtime.Site, read: ir.Read | ir.Literal, loop: Set[int]
 ) -> Function:
     """`run(store, batches, level, new, later)` draws what follows, in a loop that is being filled for the

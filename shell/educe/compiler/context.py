@@ -6,10 +6,10 @@ from typing import Any
 
 from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN
 from educe.calculus.verdicts import Judge
+from educe.compiler.schema import Schema
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.limits import limit_setting
-from educe.tms.store import Layout
 
 MAX_BELIEFS = 20_000_000  # in one consultation
 MAX_PAIRINGS = 10_000_000  # in one pass of a rule or a query, of beliefs that share no variable
@@ -35,7 +35,7 @@ class Context:
             for a in rulebase.attributes
         ]
         arities = [len(attribute.labels) for attribute in rulebase.attributes]
-        self.layout = Layout(arities, blanks, [slot for slot, arity in enumerate(arities) if arity])
+        self.layout = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity])
 
     def too_many(self, slot: int) -> LimitError:
         return JoinLimitError(

@@ -8,14 +8,16 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from itertools import product
-from typing import Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus.arithmetic import Interval
 from educe.compiler.runtime import Options, Site
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings, admit, strength, write
 from educe.language.sources import Fault
-from educe.tms.store import Store
+
+if TYPE_CHECKING:
+    from educe.tms.store import Store
 
 Functions = Mapping[str, Callable[..., Any]]
 Arguments = tuple[Any, ...]  # folded, with a tuple for a list

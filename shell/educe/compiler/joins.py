@@ -7,14 +7,15 @@ from itertools import filterfalse, repeat
 
 from educe.calculus import arithmetic, certainty
 from educe.calculus.arithmetic import is_number
+from educe.calculus.certainty import BEST, OTHERS
 from educe.calculus.tally import Tally
 from educe.compiler.code import Code
 from educe.compiler.lowering import Lowering, packed, tupled
 from educe.compiler.ordering import Sizes, fanout
+from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values, binders, yields
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, walk
-from educe.tms.store import EMPTY
 
 # Code for the tally that keeps a condition's bindings, given its outer variables and what each gives, if one pays.
 Tallier = Callable[["Join", ir.Condition, Sequence[str], ir.Expression], str]
@@ -231,7 +232,8 @@ class Join(Lowering):
             values = f"store.ever({self.slot(read.slot)}, {key})"
         else:
             cell = self.cell(read)
-            values = f"{self.code.constant(certainty.listed)}({cell}) if {cell}[3] or not {cell}[0] else {cell}[:1]"
+            best, listed = f"{cell}[{BEST}]", self.code.constant(certainty.listed)
+            values = f"{listed}({cell}) if {cell}[{OTHERS}] or not {best} else ({best},)"
         self.loop(f"for {(name := self.code.name())} in {values}")
         if self.attributes[read.slot].role == ir.SCORE:
             self.code.skip_if(f"type({name}) is {self.code.constant(arithmetic.Interval)}")

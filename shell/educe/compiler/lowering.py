@@ -12,12 +12,13 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple, Self
 
 from educe.calculus import arithmetic, certainty, series
+from educe.calculus.certainty import BEST, BEST_CF, OTHERS, UNLISTED_CF
 from educe.compiler import runtime
 from educe.compiler.code import Code
 from educe.compiler.context import Context
+from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned, negate, own_variables
-from educe.tms.store import EMPTY
 
 
 class Computed(NamedTuple):
@@ -130,9 +131,10 @@ class Lowering(ABC):
                 if self.possible:
                     return self.call(runtime.likeliest, self.lifted(degree, self.options(read)))
                 cell = self.cell(read)
-                cf = self.code.let(f"0.0 if {cell}[0] is None else {self.code.constant(degree)}({cell}[0]) * {cell}[1]")
-                against = f"{cf} <= {self.threshold} and isinstance({cell}[0], int | float)"
-                return self.code.let(f"{cf} - {cell}[1] if {against} else {cf}") if node.decisive else cf
+                best, best_cf = f"{cell}[{BEST}]", f"{cell}[{BEST_CF}]"
+                cf = self.code.let(f"0.0 if {best} is None else {self.code.constant(degree)}({best}) * {best_cf}")
+                against = f"{cf} <= {self.threshold} and isinstance({best}, int | float)"
+                return self.code.let(f"{cf} - {best_cf} if {against} else {cf}") if node.decisive else cf
             case ir.Unless(condition):
                 return self.code.let(f"{self.cf(condition)} if {self.stands(node)} else 0.0")
             case ir.Consistent(_, negated):
@@ -176,7 +178,8 @@ class Lowering(ABC):
             and type(node.value.value) is not str
         ):
             return sign + self.call(certainty.certainty, cell, value)
-        return sign + self.code.let(f"{cell}[1] if {cell}[0] == {value} else {cell}[3].get({value}, {cell}[2])")
+        other = f"{cell}[{OTHERS}].get({value}, {cell}[{UNLISTED_CF}])"
+        return sign + self.code.let(f"{cell}[{BEST_CF}] if {cell}[{BEST}] == {value} else {other}")
 
     def stands(self, node: ir.Unless | ir.Consistent) -> str:
         """Whether nothing blocks a default."""
@@ -275,7 +278,7 @@ class Lowering(ABC):
             case ir.Read(slot):
                 cell = self.cell(node)
                 if self.attributes[slot].kind != ir.YES_NO:
-                    return Computed(code.let(f"{cell}[0]"), (f"{cell}[1]",))
+                    return Computed(code.let(f"{cell}[{BEST}]"), (f"{cell}[{BEST_CF}]",))
                 word = f"'yes' if {cell} > {self.threshold} else 'no' if {cell} < -{self.threshold} else None"
                 return Computed(code.let(word), (code.let(f"abs({cell})"),))
             case ir.Arithmetic(operators, operands):
@@ -299,7 +302,7 @@ class Lowering(ABC):
                 return Computed(f"{both}[0]", (f"{both}[1]",))
             case ir.Query(model, question, operands):
                 asked = [
-                    f"{self.cell(model)}[0]",
+                    f"{self.cell(model)}[{BEST}]",
                     code.constant(question),
                     *[self.value(each).value for each in operands],
                 ]
@@ -348,7 +351,7 @@ class Lowering(ABC):
                 return self.lifted(_function(function), *map(self.options, operands))
         values = [self.value(node).value]
         if type(node) is ir.Query:
-            values.append(f"*{self.cell(node.model)}[0].extremes({self.code.constant(node.question)})")
+            values.append(f"*{self.cell(node.model)}[{BEST}].extremes({self.code.constant(node.question)})")
         elif isinstance(node, ir.Aggregate | ir.Measure | ir.Points):
             possibly = self.fork(True)
             values.append(possibly._remembered(possibly._summary, node))

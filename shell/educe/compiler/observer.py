@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.certainty import NO_OTHERS, Cell, Detail
 from educe.compiler.procedure import Keys, Procedure
 from educe.language.ir import rulebase as ir
-from educe.tms.store import Store
+
+if TYPE_CHECKING:
+    from educe.tms.store import Store
 
 # Where evidence is impossible or undecided, no default may take what might follow from the model as absent.
 _IN_DOUBT = Detail({}, {}, {None: (-1.0, 1.0)})

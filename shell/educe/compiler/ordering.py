@@ -7,12 +7,16 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence, Set
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from educe.calculus.certainty import BEST
 from educe.compiler.code import Function
+from educe.compiler.schema import Index
 from educe.language.ir.binding import Binder, Scan, Union, yields
 from educe.language.ir.walking import mentioned
-from educe.tms.store import Index, Store
+
+if TYPE_CHECKING:
+    from educe.tms.store import Store
 
 Sizes = Callable[[int, Index], int]  # how many beliefs one look-up in an attribute's index is likely to give
 
@@ -53,7 +57,7 @@ def _measured(store: Store, slot: int, index: Index) -> int:
             buckets: Any = map(len, store.cells[slot].values())
         else:
             entries = ((key if type(key) is tuple else (key,), cell) for key, cell in store.items(slot))
-            buckets = Counter((by_value and c[0], *[key[n] for n in positions]) for key, c in entries).values()
+            buckets = Counter((by_value and c[BEST], *[key[n] for n in positions]) for key, c in entries).values()
         known = store.fanouts[slot, index] = size, sum(n * n for n in buckets) // size
     return 1 << known[1].bit_length() - 1
 

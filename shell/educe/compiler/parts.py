@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import Any, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 from educe.calculus import certainty
 from educe.compiler.clauses import contribution, premise
@@ -15,7 +15,9 @@ from educe.compiler.ordering import Sizes, ordered
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, yields
 from educe.language.ir.walking import conjuncts, own_variables
-from educe.tms.store import Store
+
+if TYPE_CHECKING:
+    from educe.tms.store import Store
 
 Bindings = Mapping[str, Any]
 

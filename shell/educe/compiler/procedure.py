@@ -4,10 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
 from functools import cache
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus import certainty
-from educe.calculus.certainty import YES, Cell, Pairs, weigh
+from educe.calculus.certainty import YES, AnyCell, Cell, Pairs, weigh
 from educe.calculus.verdicts import Found
 from educe.compiler import clauses
 from educe.compiler.clauses import Use
@@ -20,9 +20,12 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import holds_by_default
 from educe.language.ir.walking import conjuncts, head
 from educe.names import fold
-from educe.tms.store import Store
+
+if TYPE_CHECKING:
+    from educe.tms.store import Store
 
 Keys = Collection[ir.Key]
+KeysBySlot = dict[int, dict[ir.Key, None]]  # a dict stands for an ordered set
 
 SOME, EVERY = Use(), Use(every=True)
 BASE, LOOPING = False, True
@@ -157,7 +160,7 @@ class Procedure:
         if not answer:
             return self.judge.blank
         if self.yes_no:
-            return answer
+            return answer  # type: ignore[no-any-return]
         if len(answer) == 1 and self.judge.plain:
             return self.judge.single(*answer[0])
         return self.judge.cell(certainty.gather(answer), settled=True)
@@ -180,7 +183,16 @@ class Procedure:
             return self.judge.single(*pairs[0])
         return self.judge.cell(certainty.gather(pairs))
 
-    def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, Cell]:
+    def base(self, store: Store, keys: Keys | None) -> dict[ir.Key, float] | None:
+        """In a loop: what is given, and what the rules that do not read the loop add up to.
+
+        None if those rules give any evidence against a belief.
+        """
+        cells, given = self.evaluate(store, keys, base_only=True), store.given(self.slot)
+        mixed = any(type(cell) is not float or (cell < 0.0 and not given.get(key)) for key, cell in cells.items())
+        return None if mixed else cells
+
+    def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, AnyCell]:
         """The cells for some keys, or for all. A key that is left out, or blank, has no belief."""
         use = EVERY if keys is None else SOME
         given = store.given(self.slot)
@@ -190,7 +202,7 @@ class Procedure:
         if not base_only and (doubtful or (given and not self.yes_no)):
             sure = self.evidence(store, keys, use)
             possible = self.evidence(store, keys, use._replace(possible=True)) if doubtful else sure
-            cells = {
+            cells: dict[ir.Key, Any] = {
                 key: self.verdict(given.get(key), sure.get(key, {}), possible.get(key))
                 for key in {**sure, **possible, **given}
             }

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from educe.compiler import clauses
 from educe.compiler.code import Function
 from educe.compiler.context import Context
+from educe.compiler.fused import fuse
 from educe.compiler.observer import Observer
 from educe.compiler.parts import Parts
-from educe.compiler.procedure import Procedure
+from educe.compiler.procedure import KeysBySlot, Procedure
 from educe.language.ir import rulebase as ir
 
-_SMALL = 1000  # attributes; fusing more is put off until it has been wanted often enough to pay
+if TYPE_CHECKING:
+    from educe.tms.store import Store
+
+_SMALL = 1000  # attributes; fusing more is put off until there have been enough consultations to pay
 
 
-class Spreader(NamedTuple):
+class DeltaRule(NamedTuple):
+    """A recursive clause, compiled to start from the new beliefs of one attribute that it reads."""
+
     target: int  # the slot that it writes
     run: Function
     carries: bool  # a batch goes on whole, to another first argument
@@ -28,7 +34,7 @@ class Program(Context):
         self.fused: Function | None = None
         self.procedures: dict[int, Procedure] = {}
         self.read = {attribute.slot for attribute in rulebase.attributes if attribute.readers}  # by some rule
-        self._spreaders: dict[int, list[Spreader]] = {}
+        self._delta_rules: dict[int, list[DeltaRule]] = {}
         self._starts_to_go = 3 if len(rulebase.attributes) < _SMALL else 100
 
     def procedure(self, slot: int) -> Procedure:
@@ -50,21 +56,29 @@ class Program(Context):
             procedures = [self.procedure(group.slots[0]) for group in self.rulebase.groups]
             procedures = [procedure for procedure in procedures if procedure.attribute.role != ir.ABDUCED]
             if all(procedure.ground for procedure in procedures):
-                from educe.compiler.fused import fuse
-
                 self.fused = fuse(self, procedures)
 
-    def spreaders(self, slot: int) -> list[Spreader]:
+    def affected_in_loop(self, store: Store, changed: KeysBySlot) -> KeysBySlot:
+        """The keys in a loop that changes to its own beliefs may affect."""
+        affected: KeysBySlot = {}
+        for slot, keys in changed.items():
+            loop = self.procedure(slot).loop
+            for reader in self.attributes[slot].readers if keys else ():
+                if reader in loop:
+                    self.procedure(reader).follow(store, slot, keys, affected.setdefault(reader, {}))
+        return affected
+
+    def delta_rules(self, slot: int) -> list[DeltaRule]:
         """For an attribute in a loop: each function that reads it there."""
-        if slot not in self._spreaders:
+        if slot not in self._delta_rules:
             readers = [self.procedure(r) for r in self.attributes[slot].readers if r in self.procedure(slot).loop]
-            self._spreaders[slot] = [
-                Spreader(
+            self._delta_rules[slot] = [
+                DeltaRule(
                     reader.slot,
-                    clauses.spreader(self, clause, (reader.slot, position), read, reader.loop),
+                    clauses.delta_rule(self, clause, (reader.slot, position), read, reader.loop),
                     len(read.arguments) > 1 and read.arguments[1:] == clause.arguments[1:],
                 )
                 for reader in readers
                 for position, clause, read, _ in reader.readings(slot)
             ]
-        return self._spreaders[slot]
+        return self._delta_rules[slot]

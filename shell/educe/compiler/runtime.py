@@ -13,12 +13,12 @@ from educe.calculus.certainty import SLACK
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import within
-from educe.tms.store import Store
 
 if TYPE_CHECKING:
     from educe.calculus.mamdani import Term
     from educe.calculus.shapes import Shape
     from educe.families.protocol import Question, Situation
+    from educe.tms.store import Store
 
 Guarded = Callable[..., Any]
 Site = tuple[int, int] | None  # the attribute and the clause that arithmetic belongs to

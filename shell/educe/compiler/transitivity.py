@@ -6,13 +6,16 @@ Extending each path by one step finds it all, where joining every two paths woul
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.compiler.parts import Firing, unify
 from educe.compiler.procedure import Procedure
+from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts
-from educe.tms.store import EMPTY, Store
+
+if TYPE_CHECKING:
+    from educe.tms.store import Store
 
 
 class Steps:
@@ -25,10 +28,10 @@ class Steps:
             if strength > threshold:
                 self.into.setdefault(end, {})[start] = strength
 
-    def spread(
+    def derive(
         self, store: Store, batches: Iterable[Any], level: float, new: dict[Any, Any], later: Callable[..., None]
     ) -> None:
-        """Stands in for the rule's spreaders."""
+        """Stands in for the rule's delta rules."""
         slot, into = self.clause.slot, self.into
         table = store.cells[slot]
         for middle, ends, cell in batches:
@@ -63,8 +66,7 @@ def steps_of(procedure: Procedure, store: Store) -> Steps | None:
         return None
     if procedure.context.rulebase.groups[procedure.attribute.group].kind != ir.RECURSIVE:
         return None
-    base = procedure.evaluate(store, None, base_only=True)
-    if any(type(cell) is not float or cell < 0.0 for cell in base.values()):
+    if (base := procedure.base(store, None)) is None:
         return None
     return Steps(next(clause for clause in procedure.clauses if clause.recursive), base, procedure.context.threshold)
 

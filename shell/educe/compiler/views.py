@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.tally import Tally
 from educe.compiler import clauses
@@ -20,7 +20,9 @@ from educe.compiler.ordering import SMALL, Sizes, ordered, work
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import clause_binders, has_equation, reach
 from educe.language.ir.walking import conjuncts, head, own_variables
-from educe.tms.store import Store
+
+if TYPE_CHECKING:
+    from educe.tms.store import Store
 
 
 class View:

@@ -10,7 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from typing import Any
 
-from educe.calculus.certainty import UNKNOWN
+from educe.calculus.certainty import BEST_CF, UNKNOWN
 from educe.compiler.actions import Matcher
 from educe.compiler.code import Function
 from educe.compiler.program import Program
@@ -99,7 +99,7 @@ class Agenda:
                 if type(cell) is float:
                     idle = -1 if cell > self.engine.program.threshold else 1
                 else:  # a belief in doubt, or a split one, may matter to every reader
-                    idle = 1 if cell is UNKNOWN else -1 if type(cell) is tuple and cell[1] == 1.0 else 2
+                    idle = 1 if cell is UNKNOWN else -1 if type(cell) is tuple and cell[BEST_CF] == 1.0 else 2
                 for number, sign, _, seeker, keyed in readers:
                     if sign != idle:
                         news.append((number, seeker, key if keyed else ()))

@@ -10,7 +10,7 @@ from collections.abc import Container, Iterator, Sequence
 from functools import partial
 from typing import Any
 
-from educe.calculus.certainty import SLACK, detail_of, evidence, net
+from educe.calculus.certainty import BEST_CF, SLACK, detail_of, evidence, net
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
 from educe.engine.inquiries import VALUE, Inquiry, Instances, Link, Trail, is_offer
@@ -225,7 +225,7 @@ class Interview:
         if (detail := detail_of(cell)) and detail.assumed:
             cfs = [net(found, found) for found in evidence(cell).values() if not detail.bounds]
         else:
-            cfs = [cell[1] if type(cell) is tuple else cell]
+            cfs = [cell[BEST_CF] if isinstance(cell, tuple) else cell]
         return any(cf > threshold or (either_way and cf < -threshold) for cf in cfs)
 
     def _clause(self, clause: ir.Clause, arguments: tuple[Any, ...]) -> Walk:

@@ -1,4 +1,20 @@
-"""Keeps beliefs in step with the given facts. A change is noted when it is made, and followed at the next read."""
+"""The justification-based truth maintenance system, or JTMS (Doyle, 1979): keeps beliefs in step with given facts.
+
+A belief is *in* while it has support, which is a given fact or a *justification*: a rule, with a binding under
+which its premise is believed. Otherwise it is *out*, and its cell is blank. Justifications are not stored.
+They are found when they are needed, by running a belief's rules with the conclusion bound.
+
+`Engine.give` only notes a change. `Engine.update` then visits the affected attributes, each after all that it
+reads, and weighs their justifications again. That is enough, but for a loop, which could hold itself up:
+
+    given p, and the rules "if p then q", "if q then r" and "if r then q"
+    retract p, and q still has a justification, r, which rests on q
+
+So support must be *well-founded*, and `Loop` retracts in two phases. First all that has lost such support
+goes out, here q and then r. Only then is other support sought, and here none is left.
+
+`seminaive` fills a loop for the first time. A loop through a default is left to `wellfounded`.
+"""
 
 from __future__ import annotations
 
@@ -8,17 +24,20 @@ from contextlib import contextmanager
 from heapq import heappop, heappush
 from typing import Any
 
+from educe.compiler.clauses import Use
 from educe.compiler.context import JoinLimitError
-from educe.compiler.procedure import Procedure
+from educe.compiler.procedure import LOOPING, SOME, Keys, KeysBySlot, Procedure
 from educe.compiler.program import Program
+from educe.compiler.transitivity import steps_of
 from educe.compiler.views import note_changes
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
-from educe.tms.recursion import Recursion, Touched
+from educe.tms.seminaive import StrongestFirst, fill
 from educe.tms.store import Store
 from educe.tms.wellfounded import Alternation
 
-FRESH, STALE, CURRENT = range(3)
+FRESH, STALE, CURRENT = range(3)  # nothing is concluded yet; a change waits to be followed; beliefs are up to date
+_WELL_FOUNDED = Use(founded=True)
 
 
 @contextmanager
@@ -35,15 +54,17 @@ def collector_paused() -> Iterator[None]:
 
 
 class Engine:
-    __slots__ = ("program", "store", "state", "redo", "rough", "unranked", "pinned", "watcher")
+    """The beliefs of one consultation."""
+
+    __slots__ = ("program", "store", "state", "redo", "bare_cfs", "unranked", "pinned", "watcher")
 
     def __init__(self, program: Program) -> None:
         self.program, self.store = program, Store(program.layout)
         self.state = FRESH
-        self.redo: Touched = {}  # concluded attributes whose given facts have changed
-        self.rough = False  # fused code has left out MB and MD
+        self.redo: KeysBySlot = {}  # concluded attributes whose given facts have changed
+        self.bare_cfs = False  # fused code has left out MB and MD
         self.unranked: frozenset[int] = frozenset()  # loops whose beliefs have no ranks
-        self.pinned = False
+        self.pinned = False  # the search for extensions says which defaults stand
         # It is shown each update's changes, and told whether all beliefs were drawn afresh.
         self.watcher: Callable[[bool], None] | None = None
 
@@ -56,8 +77,10 @@ class Engine:
         other.restart()
         return other
 
+    # Given facts
+
     def give(self, slot: int, key: ir.Key, answer: Any) -> None:
-        """Set a given fact, or with None withdraw it."""
+        """Set a given fact, or with None retract it."""
         store, program = self.store, self.program
         store.give(slot, key, answer)
         if self.state == CURRENT:
@@ -92,21 +115,23 @@ class Engine:
         else:
             self.store.replace(slot, {key: procedure.given_cell(answer) for key, answer in given.items() if answer})
 
+    # Bringing beliefs up to date
+
     def restart(self) -> None:
         """Forget all conclusions. They are drawn again at the next read."""
         store = self.store
         store.clear()
-        self.state, self.rough, self.unranked = FRESH, False, frozenset()
+        self.state, self.bare_cfs, self.unranked = FRESH, False, frozenset()
         for slot in (*store.ground, *store.keyed):
             if self.program.attributes[slot].group < 0:
                 self._enter(slot)
 
     def update(self, detailed: bool = False) -> None:
         """Bring beliefs up to date. With `detailed`, every cell has its MB and MD."""
-        if self.state == CURRENT and not (detailed and self.rough):
+        if self.state == CURRENT and not (detailed and self.bare_cfs):
             return
         try:
-            if detailed and self.rough:
+            if detailed and self.bare_cfs:
                 self.restart()
             if self.state == FRESH:
                 if detailed or not self._run_fused():
@@ -141,6 +166,7 @@ class Engine:
         self.update()
 
     def _run_fused(self) -> bool:
+        """Draw every belief with one function, if the knowledge base has one and it meets no conflict."""
         store, fused = self.store, self.program.fused
         if fused is None or store.doubts:
             self.program.note_start()
@@ -148,13 +174,14 @@ class Engine:
         if store.changed:
             store.finish()
         if fused(store, store.ground):
-            self.rough = True
+            self.bare_cfs = True
             self.redo.clear()
             return True
         self.restart()
         return False
 
     def _start(self) -> None:
+        """Draw every belief, by taking each given fact as a change."""
         store, attributes = self.store, self.program.attributes
         store.finish()
         self.redo.clear()
@@ -173,11 +200,12 @@ class Engine:
         store, program, redo = self.store, self.program, self.redo
         attributes, groups, changed = program.attributes, program.rulebase.groups, store.changed
         # By group: the keys that may be affected, or None if it is best evaluated afresh.
-        work: dict[int, Touched | None] = {}
+        work: dict[int, KeysBySlot | None] = {}
         for slot, keys in redo.items():
             work.setdefault(attributes[slot].group, {})[slot] = keys.copy()  # type: ignore[index]
         for slot in afresh:
             work[attributes[slot].group] = None
+        # By group: each member that reads a changed attribute, and that attribute.
         causes: dict[int, list[tuple[int, int]]] = {number: [] for number in work} if work else {}
         waiting, done = sorted(causes), -1
         news: Iterable[int] = changed
@@ -205,7 +233,7 @@ class Engine:
                 self._loop(done, touched)
             elif touched is None:
                 self._evaluate(program.procedure(news[0]))
-            elif keys := touched[slot := news[0]]:
+            elif keys := touched[slot := news[0]]:  # all that it reads is final, so any justification is well-founded
                 procedure = program.procedures.get(slot) or program.procedure(slot)
                 cells, blank = procedure.evaluate(store, keys), procedure.judge.blank
                 for key in keys:
@@ -218,6 +246,7 @@ class Engine:
         redo.clear()
 
     def _evaluate(self, procedure: Procedure) -> None:
+        """Draw all of an attribute's beliefs afresh."""
         if not procedure.attribute.labels:
             self.store.replace(procedure.slot, procedure.evaluate(self.store, None))
             return
@@ -228,7 +257,7 @@ class Engine:
             if sum(map(self.store.size, concluded)) > self.program.max_beliefs:
                 raise self.program.too_many(procedure.slot)
 
-    def _touched(self, causes: list[tuple[int, int]], touched: Touched | None) -> Touched | None:
+    def _touched(self, causes: list[tuple[int, int]], touched: KeysBySlot | None) -> KeysBySlot | None:
         """Follow each change, from what a member of the group reads to its own keys."""
         store, program = self.store, self.program
         for reader, slot in causes:
@@ -239,22 +268,130 @@ class Engine:
             (program.procedures.get(reader) or program.procedure(reader)).follow(store, slot, before, keys)
         return touched
 
-    def _loop(self, number: int, touched: Touched | None) -> None:
+    def _loop(self, number: int, touched: KeysBySlot | None) -> None:
         """Ranks serve a loop while all of its evidence is positive and sure. Alternation serves any loop."""
-        store, (kind, slots) = self.store, self.program.rulebase.groups[number]
+        store, program = self.store, self.program
+        kind, slots = program.rulebase.groups[number]
         if kind == ir.RECURSIVE:
-            recursion = Recursion(self.program, store, slots)
-            doubtful = bool(store.doubts) and recursion.reads_doubt()
-            if not doubtful and touched is not None and number not in self.unranked:
-                if recursion.update(touched, self.redo):
-                    return
-                touched = None
-            elif not doubtful and touched is None:
+            doubtful = store.doubts and any(not program.procedure(s).reads.isdisjoint(store.doubts) for s in slots)
+            if not doubtful and touched is None:
                 with collector_paused():
-                    if recursion.fill():
+                    if fill(program, store, slots):
                         self.unranked -= {number}
                         return
+            elif not doubtful and touched is not None and number not in self.unranked:
+                if Loop(program, store, slots).update(touched, self.redo):
+                    return
                 touched = None
             self.unranked |= {number}
         with collector_paused():
-            Alternation(self.program, store, slots, self.pinned).update(touched)
+            Alternation(program, store, slots, self.pinned).update(touched)
+
+
+class _EvidenceAgainst(Exception):
+    """A rule outside the loop gives evidence against one of its beliefs."""
+
+
+class _FarReaching(Exception):
+    """A change reaches so much of a transitive relation that filling it again is quicker."""
+
+
+class Loop:
+    """Follows one change through a loop of positive rules.
+
+    A belief's rank says when it came in. A justification is well-founded if each of its premises in the loop is
+    stronger than the belief, or as strong and of lower rank. Every belief has one, so none rests on itself.
+    """
+
+    def __init__(self, program: Program, store: Store, slots: Sequence[int]) -> None:
+        self.program, self.store, self.slots = program, store, slots
+        self.justified = StrongestFirst()
+        self.followed = 0  # keys that the change has reached
+        self.may_be_transitive = store.layout.arities[slots[0]] == 2
+
+    def update(self, touched: KeysBySlot, regiven: KeysBySlot) -> bool:
+        """Returns False, with the loop in no particular state, if its evidence is not all positive."""
+        try:
+            out = self._take_out_unsupported(touched, regiven)
+            self._bring_in_supported(out, touched)
+        except _EvidenceAgainst:
+            return False
+        except _FarReaching:
+            return fill(self.program, self.store, self.slots)
+        for slot in self.slots:
+            self.store.forget_unchanged(slot)
+        return True
+
+    def _take_out_unsupported(self, suspects: KeysBySlot, regiven: KeysBySlot) -> KeysBySlot:
+        """Phase one: each suspect with no well-founded support goes out, and its consequences are suspects in turn."""
+        store = self.store
+        out: KeysBySlot = {}
+        while suspects:
+            newly_out: KeysBySlot = {}
+            for slot, keys in suspects.items():
+                newly_out[slot] = dict.fromkeys(self._unsupported(slot, keys, regiven.get(slot, ())))
+                for key in newly_out[slot]:
+                    store.put(slot, key, store.layout.blanks[slot])
+                out.setdefault(slot, {}).update(newly_out[slot])
+            suspects, regiven = self._consequences(newly_out), {}
+        return out
+
+    def _unsupported(self, slot: int, keys: Keys, regiven: Keys) -> list[ir.Key]:
+        """Of the beliefs that are in, those whose given fact has changed, or that nothing supports as strongly now."""
+        store = self.store
+        given, blank = store.given(slot), store.layout.blanks[slot]
+        held = {key: cell for key, cell in zip(keys, store.get_all(slot, keys), strict=True) if cell is not blank}
+        failing = [key for key in regiven if key in held]
+        if given or regiven:
+            held = {key: cell for key, cell in held.items() if key not in regiven and not given.get(key)}
+        if held:
+            founded = self.program.procedure(slot).gather(store, held, _WELL_FOUNDED, LOOPING)[0]
+            doubted = [key for key in held if key not in founded]
+            base = self._outside_support(slot, doubted) if doubted else {}
+            failing += [key for key in doubted if base.get(key, 0.0) < held[key]]
+        return failing
+
+    def _bring_in_supported(self, out: KeysBySlot, touched: KeysBySlot) -> None:
+        """Phase two: whatever has a justification among the beliefs that are left comes in, strongest first."""
+        store = self.store
+        for slot in out.keys() | touched.keys():
+            self._seek_support(slot, {**out.get(slot, {}), **touched.get(slot, {})}, 1.0, outside_too=True)
+        for strength, waiting in self.justified:
+            cell, newly_in = store.ranked(strength), {}
+            for slot, keys in waiting.items():
+                blank = store.layout.blanks[slot]
+                pairs = zip(keys, store.get_all(slot, keys), strict=True)
+                newly_in[slot] = {key: None for key, old in pairs if old is blank or old < strength}
+                for key in newly_in[slot]:
+                    store.put(slot, key, cell)
+            if strength > self.program.threshold:
+                for slot, keys in self._consequences(newly_in).items():
+                    self._seek_support(slot, keys, strength, outside_too=False)
+
+    def _seek_support(self, slot: int, keys: Keys, most: float, outside_too: bool) -> None:
+        """Queue the justifications that would raise these beliefs, none of which can be above `most`."""
+        store, given, procedure = self.store, self.store.given(slot), self.program.procedure(slot)
+        weak = [key for key, cell in zip(keys, store.get_all(slot, keys), strict=True) if cell < most]
+        outside = self._outside_support(slot, keys if procedure.may_oppose else weak) if outside_too else {}
+        if given:
+            weak = [key for key in weak if not given.get(key)]
+        inside = procedure.gather(store, weak, SOME, LOOPING)[0] if weak else {}
+        for strengths in (outside, inside):
+            for key, strength in strengths.items():
+                self.justified.add(strength, slot, key)
+
+    def _outside_support(self, slot: int, keys: Keys) -> dict[ir.Key, float]:
+        if (base := self.program.procedure(slot).base(self.store, keys)) is None:
+            raise _EvidenceAgainst
+        return base
+
+    def _consequences(self, changed: KeysBySlot) -> KeysBySlot:
+        """The beliefs in the loop that have, or had, a justification that reads one of these."""
+        slot, affected = self.slots[0], self.program.affected_in_loop(self.store, changed)
+        self.followed += len(affected.get(slot, ()))
+        # Each key that a transitive rule is run for costs a whole row, where a fill costs a step for each belief.
+        if self.may_be_transitive and self.followed > len(self.store.cells[slot]):
+            self.may_be_transitive = False
+            if steps_of(self.program.procedure(slot), self.store):
+                raise _FarReaching
+        return affected

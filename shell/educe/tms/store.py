@@ -1,46 +1,39 @@
 """Given facts, the beliefs that follow from them, and the indexes that joins run on.
 
-Only cells are kept. A belief's justifications are found when they are needed, by running its rules
-with the conclusion bound; inside a loop, its rank says which of them are well-founded.
+Each attribute has a slot in `cells`. With no arguments it keeps its cell there, and otherwise a table,
+which is thus its own first index:
 
-An attribute with no arguments keeps its cell in `cells`. One with arguments keeps a table there:
-{argument: cell}, or {first argument: {the others: cell}}, so the table is its own first index.
+    raining          cells[3] == 0.8
+    sick(ann)        cells[4] == {"ann": 1.0}
+    knows(ann, bob)  cells[5] == {"ann": {"bob": 1.0}}
 
-A withdrawn belief stays in its table and indexes, as a blank, until `finish`. So a join that is run
+A belief that goes out stays in its table and indexes, as a blank, until `finish`. So a join that is run
 during an update sees all that held before it and all that holds now.
 """
 
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Iterator
+from typing import Any
 
-from educe.calculus.certainty import Cell, Weighed, in_doubt, listed
+from educe.calculus.certainty import DETAIL, AnyCell, Cell, Weighed, in_doubt, listed
+from educe.compiler.schema import EMPTY as EMPTY
+from educe.compiler.schema import Index, Schema
 
 Key = Any
-Index = tuple[tuple[int, ...], bool]  # the argument positions that are looked up, and whether the value is
-EMPTY: dict[Any, Any] = {}
 _SECOND: Index = ((1,), False)
 _FEW = 64  # changes that are always worth following one by one
 
 
 class Ranked(float):
-    """A belief in a loop. Some derivation gives it from stronger beliefs, or equal ones of lower rank."""
+    """A belief in a loop. Some justification gives it from stronger beliefs, or equal ones of lower rank."""
 
     __slots__ = ("rank",)
     rank: int
 
 
-class Layout(NamedTuple):
-    """What every store of one knowledge base shares, by slot."""
-
-    arities: Sequence[int]
-    blanks: list[Cell]
-    keyed: Sequence[int]  # the slots with arguments
-
-
-def _split(key: Key, cell: Cell, index: Index) -> Iterator[tuple[Key, Key]]:
+def _split(key: Key, cell: AnyCell, index: Index) -> Iterator[tuple[Key, Key]]:
     """A belief's entries in an index: what is looked up, and the other arguments."""
     positions, by_value = index
     arguments = key if type(key) is tuple else (key,)
@@ -69,7 +62,7 @@ class Store:
         "host",
     )
 
-    def __init__(self, layout: Layout) -> None:
+    def __init__(self, layout: Schema) -> None:
         self.layout = layout
         self.ground: dict[int, Any] = {}  # given facts with no arguments
         self.keyed: dict[int, dict[Key, Any]] = {}  # and those with some
@@ -79,7 +72,7 @@ class Store:
 
     def clear(self) -> None:
         """Forget every belief, and keep the given facts."""
-        self.cells: list[Any] = self.layout.blanks.copy()
+        self.cells: list[Any] = [*self.layout.blanks]
         for slot in self.layout.keyed:
             self.cells[slot] = {} if self.layout.arities[slot] == 1 else defaultdict(dict)
         self.indexes: dict[int, dict[Index, dict[Key, dict[Key, Cell]]]] = {}
@@ -114,7 +107,7 @@ class Store:
 
     # Reading
 
-    def get(self, slot: int, key: Key) -> Cell:
+    def get(self, slot: int, key: Key) -> AnyCell:
         if type(key) is not tuple:
             return self.cells[slot].get(key, self.layout.blanks[slot])
         if not key:
@@ -122,13 +115,13 @@ class Store:
         row = self.cells[slot].get(key[0], EMPTY)
         return row.get(key[1] if len(key) == 2 else key[1:], self.layout.blanks[slot])
 
-    def get_all(self, slot: int, keys: Iterable[Key]) -> list[Cell]:
+    def get_all(self, slot: int, keys: Iterable[Key]) -> list[AnyCell]:
         table, blank, arity = self.cells[slot], self.layout.blanks[slot], self.layout.arities[slot]
         if arity == 2:
             return [table.get(first, EMPTY).get(rest, blank) for first, rest in keys]
         return [table.get(key, blank) for key in keys] if arity == 1 else [self.get(slot, key) for key in keys]
 
-    def items(self, slot: int) -> Iterable[tuple[Key, Cell]]:
+    def items(self, slot: int) -> Iterable[tuple[Key, AnyCell]]:
         table, arity = self.cells[slot], self.layout.arities[slot]
         if arity == 0:
             return [] if table is self.layout.blanks[slot] else [((), table)]
@@ -143,7 +136,7 @@ class Store:
         return 1 if arity == 0 else len(table) if arity == 1 else sum(map(len, table.values()))
 
     def index(self, slot: int, index: Index) -> dict[Key, dict[Key, Cell]]:
-        """Built when a join first wants it, and kept up from then on."""
+        """Built when a join first needs it, and kept up from then on."""
         try:
             return self.indexes[slot][index]
         except KeyError:
@@ -166,6 +159,12 @@ class Store:
 
     # Writing
 
+    def ranked(self, strength: float) -> Ranked:
+        """A cell for a loop, which ranks after all that are made so far."""
+        cell = Ranked(strength)
+        cell.rank = self.clock = self.clock + 1
+        return cell
+
     def put(self, slot: int, key: Key, cell: Cell) -> None:
         table = self.cells[slot]
         if type(key) is not tuple:
@@ -185,7 +184,7 @@ class Store:
                     _leave(entries, index, key, old)
                     _enter(entries, index, [(key, cell, first)])
                 _enter(entries, index, [(key, cell, cell)])
-        if self.doubts or (cell[4] if type(cell) is tuple else type(cell) is Weighed):
+        if self.doubts or (cell[DETAIL] if type(cell) is tuple else type(cell) is Weighed):
             self._note_doubt(slot, key, cell)
 
     def _note_doubt(self, slot: int, key: Key, cell: Cell) -> None:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from educe.calculus import certainty
-from educe.calculus.certainty import YES, Cell
+from educe.calculus.certainty import BEST, BEST_CF, DETAIL, OTHERS, YES, Cell
 
 Finding = str | tuple[float, ...]  # a state, or a likelihood for each
 
@@ -20,8 +20,8 @@ class Feed(NamedTuple):
     decided: bool  # the node is a decision, which is made or not
 
     def finding(self, cell: Cell, threshold: float) -> Finding | None:
-        if type(cell) is tuple and cell[1] == 1.0 and not cell[3] and cell[4] is None:
-            return self.states[self.places[cell[0]]]
+        if type(cell) is tuple and cell[BEST_CF] == 1.0 and not cell[OTHERS] and cell[DETAIL] is None:
+            return self.states[self.places[cell[BEST]]]
         if type(cell) is float and abs(cell) == 1.0:
             return self.states[self.places[YES if cell > 0 else "no"]]
         cfs = self._cfs(cell)
@@ -58,7 +58,7 @@ class Feed(NamedTuple):
         detail = certainty.detail_of(cell)
         if detail and detail.assumed and self.defaulted:
             cfs = {} if detail.bounds else {value: certainty.net(own, own) for value, own in detail.sure.items()}
-        elif type(cell) is tuple:
+        elif isinstance(cell, tuple):
             cfs = {value: certainty.certainty(cell, value) for value in certainty.evidence(cell)}
         else:
             cfs = {YES: float(cell)}

@@ -138,4 +138,4 @@ def test_xlsx(tmp_path):
 
 
 def test_xls(tmp_path):
-    survives(tmp_path / "cases.xls", (TESTS / "sheets/boilers.xls").read_bytes(), runs, overwritten, MUTANTS // 8)
+    survives(tmp_path / "cases.xls", (TESTS / "reading/boilers.xls").read_bytes(), runs, overwritten, MUTANTS // 8)

@@ -1,4 +1,4 @@
-"""The functions that an action compiles to. Its matches are found one at a time, as they are wanted."""
+"""The functions that an action compiles to. Its matches are found one at a time, as they are needed."""
 
 from __future__ import annotations
 
@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
-from educe.compiler.clauses import occurrences, unpacked
+from educe.compiler.clauses import key_parts, occurrences, unpacked
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
@@ -108,13 +108,10 @@ class Matcher:
         return join.code.function()
 
     def _effects(self) -> Function:
-        """`run(store, *match)` gives each step with its key and answer, or None if any needs a closer look."""
+        """`run(store, *match)` gives each operation with its key and answer, or None if any needs a closer look."""
         join, rows = self._function(), []
         for operation in self.action.operations:
-            names = [join.argument(argument) for argument in operation.arguments]
-            for name, argument in zip(names, operation.arguments, strict=True):
-                if type(argument) not in (ir.Variable, ir.Constant):
-                    join.code.skip_if(f"{name} is None")
+            names = key_parts(join, operation.arguments)
             if not (said := self._plain_answer(join, operation)):
                 return lambda *_: None
             rows.append(tupled([join.code.constant(operation), packed(names), said]))
@@ -140,7 +137,7 @@ class Matcher:
         return f"(({value}, {code.constant(float(operation.cf.value))}),)"
 
     def _operands(self) -> Function:
-        """`run(store, *match)` gives each step's key, values and CF."""
+        """`run(store, *match)` gives each operation's key, values and CF."""
         join, rows = self._function(), []
         for operation in self.action.operations:
             key = packed([join.argument(argument) for argument in operation.arguments])

@@ -1,23 +1,30 @@
-"""The functions that a clause compiles to."""
+"""The three functions that a clause compiles to. A clause is a rule with one of its conclusions.
+
+For "if edge(?x, ?y) and path(?y, ?z) then path(?x, ?z)":
+
+    gatherer      given path(a, c), finds its justifications and what each contributes
+    follower      given a change to edge(a, b), lists each path(a, ...) that it may affect
+    delta_rule    given a new path(b, c), writes each path(..., c) that follows
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence, Set
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
-from educe.compiler.lowering import Lowering, packed
+from educe.compiler.lowering import Lowering, packed, tupled
 from educe.compiler.ordering import Sizes, ordered
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, Scan, binders, clause_binders, has_equation
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, parts, walk
 
-if TYPE_CHECKING:
-    from educe.compiler.views import Views
+# Sets a join to use views, and gives code for the tally of the clause's own bindings if it is to have one.
+UseViews = Callable[[Join, ir.Clause], str]
 
 
 class Use(NamedTuple):
@@ -25,7 +32,7 @@ class Use(NamedTuple):
 
     every: bool = False  # all its conclusions, and not those for listed arguments
     possible: bool = False
-    founded: bool = False  # only derivations that support a belief in a loop without going round it
+    founded: bool = False  # only the well-founded justifications of a belief in a loop
     pinned: bool = False  # some defaults are taken as given, in the search for extensions
     reporting: bool = False  # arithmetic comes last, so that it fails only where the rest holds
 
@@ -44,9 +51,10 @@ def unpacked(join: Join, key: str, arity: int) -> list[str]:
     return names
 
 
-def _head(join: Join, clause: ir.Clause) -> list[str]:
-    names = [join.argument(argument) for argument in clause.arguments]
-    for name, argument in zip(names, clause.arguments, strict=True):
+def key_parts(join: Join, arguments: Sequence[ir.Expression]) -> list[str]:
+    """The arguments of a conclusion. The binding is skipped if one cannot be computed."""
+    names = [join.argument(argument) for argument in arguments]
+    for name, argument in zip(names, arguments, strict=True):
         if type(argument) not in (ir.Variable, ir.Constant):
             join.code.skip_if(f"{name} is None")
     return names
@@ -94,7 +102,7 @@ def limit(join: Join, clause: ir.Clause, count: str) -> str:
     return f"if {count} > {context.max_beliefs}: raise {code.constant(context.too_many)}({join.slot(clause.slot)})"
 
 
-def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], views: Views | None) -> Function:
+def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], use_views: UseViews | None) -> Function:
     """`run(store, keys, out, more)` adds the clause's contributions.
 
     For yes/no, `out` takes each key's first and `more` the others, but a recursive clause keeps only
@@ -118,7 +126,7 @@ def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], views: Vie
             return code.let(f"{cell} if {earlier} else 0.0") if slot in loop else cell
 
         join.mask = mask
-    if views and (tally := _tallied(join, clause, views)):
+    if use_views and (tally := use_views(join, clause)):
         value, strength = code.name(), code.name()
         code.loop(f"for {value}, {strength} in {tally}.contributions()")
         key, value = key or "()", value if clause.term or clause.value is not None else ""
@@ -127,7 +135,7 @@ def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], views: Vie
         last = [condition for condition in conditions if fallible(condition)] if use.reporting else []
         premise(join, clause, [c for c in conditions if not fallible(c)] if last else conditions)
         join.require(last, set())
-        key = key or code.let(packed(_head(join, clause)))
+        key = key or code.let(packed(key_parts(join, clause.arguments)))
         value, strength = contribution(join, clause)
     if value:
         code.line(f"out.setdefault({key}, []).append(({value}, {strength}))")
@@ -144,24 +152,12 @@ def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], views: Vie
     return code.function()
 
 
-def _tallied(join: Join, clause: ir.Clause, views: Views) -> str:
-    """Use views for the clause's large joins. Gives the tally of its own bindings, if it is to have one."""
-
-    def tallier(inner: Join, where: ir.Condition, outer: Sequence[str], each: ir.Expression) -> str:
-        return views.tally(inner, ir.Clause(clause.rule, where, clause.slot, ()), outer, each)
-
-    join.tallier = tallier
-    if join.equalities or join.bound.keys() >= set(clause.variables):
-        return ""
-    return views.tally(join, clause, sorted(join.bound), None)
-
-
 def _pinned(lowering: Lowering, default: ir.Condition) -> str:
     """Leave it to the search for extensions to say whether a default stands."""
     code, names = lowering.code, lowering.outer(default[1] if type(default) is ir.Unless else default)
     default = default._replace(condition=ir.ALWAYS) if type(default) is ir.Unless else default
-    values = "".join(lowering.bound[name] + ", " for name in names)
-    operands = f"{code.constant(default)}, {code.constant(tuple(names))}, ({values}), {lowering.possible}"
+    values = tupled([lowering.bound[name] for name in names])
+    operands = f"{code.constant(default)}, {code.constant(tuple(names))}, {values}, {lowering.possible}"
     return code.let(f"store.hooks({operands})")
 
 
@@ -232,7 +228,7 @@ def _follow(join: Join, clause: ir.Clause, read: ir.Read | ir.Literal | None, ar
         if join.bound and not linked:
             code.loop("for _ in (0,)")
         join.bind(available, wanted)
-        code.line(f"out[{packed(_head(join, clause))}] = None")
+        code.line(f"out[{packed(key_parts(join, clause.arguments))}] = None")
     if read is not None and read.arguments and not linked and not join.equalities:
         code.line("break")  # every changed belief affects the same conclusions
     return code.function()
@@ -286,7 +282,7 @@ def delta_rule(
         join.match(read.arguments[1:], unpacked(join, rest, arity - 1))
     join.bind(available, scope)
 
-    names = _head(join, clause)
+    names = key_parts(join, clause.arguments)
     if names:
         row, place = rows[0] if rows else join.table(clause.slot), code.let(packed(names[1:] or names))
         code.skip_if(f"{place} in {row}")

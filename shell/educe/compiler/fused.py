@@ -1,4 +1,8 @@
-"""One function for a whole knowledge base whose rules have no variables and no loops."""
+"""One function for a whole knowledge base whose rules have no variables and no loops.
+
+A first run of such a base needs no truth maintenance: each attribute is worked out once, in the order of the plan,
+with its cell in a local variable. Later changes go through the JTMS as usual.
+"""
 
 from __future__ import annotations
 
@@ -27,7 +31,7 @@ def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
             if not procedure.attribute.source:
                 with code.block():
                     code.indent(f"if {slot} not in given")
-                    (_sum_up if _is_bare(procedure) else _judge)(top, procedure, cell)
+                    (_sum_up if _is_bare(procedure) else _combine)(top, procedure, cell)
                 code.indent("else")
             code.line(f"{cell} = {code.constant(procedure.evaluate)}(store, ((),)).get((), cells[{slot}])")
             code.line(f"if {code.constant(in_doubt)}({cell}): return False")
@@ -83,7 +87,7 @@ def _sum_up(top: Join, procedure: Procedure, cell: str) -> None:
         code.line(f"{cell} = {'0.0 - md' if sides['md'] else 'mb'}")
 
 
-def _judge(top: Join, procedure: Procedure, cell: str) -> None:
+def _combine(top: Join, procedure: Procedure, cell: str) -> None:
     code = top.code
     code.line("found = []")
     for position in range(len(procedure.clauses)):

@@ -1,9 +1,18 @@
-"""Binds a rule's variables with indexed joins, testing each condition as soon as it can be."""
+"""Binds a rule's variables with nested loops over indexes, testing each condition as soon as it can be.
+
+    parent(?x, ?y) and rich(?y)      for y, cell in parent.get(x, EMPTY).items():
+    with ?x in hand                      if cell <= threshold: continue
+                                         if rich.get(y, 0.0) <= threshold: continue
+
+`require` lists the conditions, and `bind` opens a loop for one *binder* after another, the cheapest first. A binder
+is a way to get values for a variable (see `language.ir.binding`). What is written next runs once for each binding.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence, Set
 from itertools import filterfalse, repeat
+from typing import assert_never
 
 from educe.calculus import arithmetic, certainty
 from educe.calculus.arithmetic import is_number
@@ -43,9 +52,9 @@ class Join(Lowering):
     floor = ""  # what a condition's CF must exceed
     limit = ""  # a statement that stops a runaway join, run before each inner loop
     on_bind: Callable[[], None] | None = None
-    waiting: Sequence[tuple[Set[str], ir.Condition]] = ()
-    equalities: Sequence[tuple[Set[str], ir.Expression, str]] = ()
-    strengths: Sequence[str] = ()
+    waiting: Sequence[tuple[Set[str], ir.Condition]] = ()  # not yet tested, with the variables that each needs
+    equalities: Sequence[tuple[Set[str], ir.Expression, str]] = ()  # likewise, arguments that must equal a value
+    strengths: Sequence[str] = ()  # the CFs of those that are tested
     sizes: Sizes = staticmethod(lambda slot, index: 1)
     tallier: Tallier | None = None
 
@@ -115,6 +124,8 @@ class Join(Lowering):
                     self._assign(binder)
                 case Union():
                     self._union(binder)
+                case _:
+                    assert_never(binder)
 
     def _choose(self, usable: Sequence[Binder]) -> Binder:
         """The first, unless another is likely to leave far fewer bindings."""

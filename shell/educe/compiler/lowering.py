@@ -1,4 +1,11 @@
-"""Conditions and expressions as Python statements. Only this and `calculus` know what a CF means.
+"""Lowers conditions and expressions to Python statements. `and` becomes the least CF, and `or` the greatest:
+
+    fever and not rash      v1 = cells[k0]
+                            v2 = cells[k1]
+                            v3 = -v2 if -v2 < v1 else v1
+
+Each method writes lines into `code`, and returns the name that holds its result. The meaning of a condition is
+also written out for whole columns in `batch`, for bounds in `engine.prospects`, and for labels in `engine.assumptions`.
 
 Code is written for one of two passes. The sure pass reads beliefs as they are shown. The possible
 pass reads the most that each could be, were its tie or conflict settled in its favour. An exception
@@ -9,7 +16,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Self
+from typing import Any, NamedTuple, Self, assert_never
 
 from educe.calculus import arithmetic, certainty, series
 from educe.calculus.certainty import BEST, BEST_CF, OTHERS, UNLISTED_CF
@@ -44,8 +51,8 @@ class Lowering(ABC):
         self.bound: dict[str, str] = {}  # each variable's name in the code
         self.fetched: dict[Any, Any] = {}  # cells and results that the code already has in hand
         self.slots: dict[int, str] = {}
-        self.mask: Callable[[int, str], str] | None = None
-        self.pin: Callable[[Lowering, ir.Condition], str] | None = None
+        self.mask: Callable[[int, str], str] | None = None  # hides the beliefs that are no well-founded support
+        self.pin: Callable[[Lowering, ir.Condition], str] | None = None  # decides in our place if a default stands
 
     @abstractmethod
     def gathered(self, where: ir.Condition, aggregate: ir.Aggregate | None) -> str:
@@ -151,6 +158,8 @@ class Lowering(ABC):
                 holds = lowering._remembered(lowering._known, subject)
             case ir.Undecided(condition, negated):
                 holds = self.fork(False)._remembered(self._undecided, condition)
+            case _:
+                assert_never(node)
         return self.code.let(f"-1.0 if {holds} else 1.0" if negated else f"1.0 if {holds} else -1.0")
 
     def _remembered(self, lower: Callable[[Any], str], node: ir.Node) -> str:
@@ -189,8 +198,7 @@ class Lowering(ABC):
             return f"not {self.fork(not self.possible)._excepted(node.exception)}"
         literal = node[0]
         assert type(literal) is ir.Literal
-        value = self.argument(literal.value) if literal.value else self.code.constant(certainty.YES)
-        operands = (self.cell(literal), value, str(literal.negated), str(not self.possible), self.threshold)
+        operands = (*self._cell_and_value(literal), str(literal.negated), str(not self.possible), self.threshold)
         return f"not {self.call(certainty.opposed, *operands)}"
 
     def _excepted(self, exception: ir.Condition) -> str:
@@ -309,8 +317,11 @@ class Lowering(ABC):
                 return Computed(self.guarded(runtime.ask, *asked))
             case ir.Report():
                 return Computed(code.let(f"store.hooks({code.constant(node)})"))
-        sure = self.fork(False)
-        return Computed(sure._remembered(sure._summary, node))
+            case ir.Aggregate() | ir.Measure() | ir.Points():
+                sure = self.fork(False)
+                return Computed(sure._remembered(sure._summary, node))
+            case _:
+                assert_never(node)
 
     def _hosted(self, function: ir.Function, possible: bool, operands: Sequence[str]) -> str:
         from educe.compiler import host
@@ -320,17 +331,21 @@ class Lowering(ABC):
 
     def _summary(self, node: ir.Aggregate | ir.Measure | ir.Points) -> str:
         """A value at CF 1 that sums up conditions, as this pass sees them."""
-        if type(node) is ir.Aggregate:
-            return self.gathered(node.where, node)
-        if type(node) is ir.Points:
-            return self._score(node, [self.cf(item) for item in node.items])
-        assert type(node) is ir.Measure
-        literal = node.condition
-        if node.function == "certainty" or type(literal) is not ir.Literal:
-            return f"{self.cf(node.condition)} + 0.0"
-        value = self.argument(literal.value) if literal.value else self.code.constant(certainty.YES)
-        side = "belief" if (node.function == "belief") != literal.negated else "disbelief"
-        return f"{self.call(certainty.measures, self.cell(literal), value)}.{side}"
+        match node:
+            case ir.Aggregate():
+                return self.gathered(node.where, node)
+            case ir.Points():
+                return self._score(node, [self.cf(item) for item in node.items])
+            case ir.Measure(function, literal):
+                if function == "certainty" or type(literal) is not ir.Literal:
+                    return f"{self.cf(literal)} + 0.0"
+                side = "belief" if (function == "belief") != literal.negated else "disbelief"
+                return f"{self.call(certainty.measures, *self._cell_and_value(literal))}.{side}"
+            case _:
+                assert_never(node)
+
+    def _cell_and_value(self, literal: ir.Literal) -> tuple[str, str]:
+        return self.cell(literal), self.argument(literal.value) if literal.value else self.code.constant(certainty.YES)
 
     def _score(self, node: ir.Points, cfs: Sequence[str]) -> str:
         return self.guarded(runtime.score, self.threshold, tupled(cfs), *[self.value(p).value for p in node.points])
@@ -349,16 +364,20 @@ class Lowering(ABC):
                 return self._hosted(declared, True, [self.options(operand) for operand in operands])
             case ir.Call(function, operands):
                 return self.lifted(_function(function), *map(self.options, operands))
-        values = [self.value(node).value]
-        if type(node) is ir.Query:
-            values.append(f"*{self.cell(node.model)}[{BEST}].extremes({self.code.constant(node.question)})")
-        elif isinstance(node, ir.Aggregate | ir.Measure | ir.Points):
-            possibly = self.fork(True)
-            values.append(possibly._remembered(possibly._summary, node))
-            if type(node) is ir.Points:
-                values.append(self._score(node, ["-" + possibly.cf(negate(item)) for item in node.items]))
-            elif type(node) is ir.Aggregate and node.function == "count":
-                values.append(f"*range({values[0]} or 0, {values[1]} or 0)")
+            case ir.Constant() | ir.Variable() | ir.Members() | ir.Report():
+                values = [self.value(node).value]
+            case ir.Query(model, question):
+                values = [self.value(node).value]
+                values.append(f"*{self.cell(model)}[{BEST}].extremes({self.code.constant(question)})")
+            case ir.Aggregate() | ir.Measure() | ir.Points():
+                possibly = self.fork(True)
+                values = [self.value(node).value, possibly._remembered(possibly._summary, node)]
+                if type(node) is ir.Points:
+                    values.append(self._score(node, ["-" + possibly.cf(negate(item)) for item in node.items]))
+                elif type(node) is ir.Aggregate and node.function == "count":
+                    values.append(f"*range({values[0]} or 0, {values[1]} or 0)")
+            case _:
+                assert_never(node)
         return self.call(runtime.only, *values)
 
     def outer(self, *nodes: ir.Node) -> list[str]:

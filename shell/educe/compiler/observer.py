@@ -1,4 +1,4 @@
-"""The operation of a model's hidden attribute: read the evidence. Answers are worked out when rules ask."""
+"""The procedure of a model's hidden attribute. It only reads the evidence; answers are worked out when rules ask."""
 
 from __future__ import annotations
 

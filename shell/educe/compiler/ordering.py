@@ -1,5 +1,8 @@
 """Chooses the order of a join from the sizes of one consultation's relations.
 
+    customer(?c) and overdue(?c)
+    with 50,000 customers and 3 overdue, the loop is over those overdue, and each customer is looked up
+
 The order never changes a result. While relations are small it is the written one, and code is shared.
 """
 

@@ -11,6 +11,7 @@ from educe.compiler.clauses import contribution, premise
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
+from educe.compiler.lowering import tupled
 from educe.compiler.ordering import Sizes, ordered
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, yields
@@ -57,7 +58,7 @@ def _each(join: Join, enter: Callable[[], tuple[str, ...] | None]) -> None:
         code.loop("for _ in (0,)")
         extras = enter() or ()
         names = sorted(join.bound.keys() - given)
-        code.line(f"found.append(({''.join(item + ', ' for item in (*map(join.bound.get, names), *extras) if item)}))")
+        code.line(f"found.append({tupled([*(join.bound[name] for name in names), *extras])})")
     code.line(f"return {code.constant(names)}, found")
 
 

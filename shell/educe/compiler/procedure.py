@@ -1,4 +1,12 @@
-"""An attribute's one operation: run its rules, combine their contributions, and apply given facts."""
+"""All that is done for one attribute: run its rules, combine their contributions, and apply given facts.
+
+    gather      one rule gives flu 0.6, and another 0.5
+    evidence    together they make an MB of 0.8, and no MD
+    verdict     the cell is 0.8, unless a given fact or a default has the last word
+
+`evaluate` does all three, with short cuts for the common cases. `follow` goes the other way, from a change in
+something that the rules read to the keys that it may affect.
+"""
 
 from __future__ import annotations
 
@@ -77,7 +85,7 @@ class Procedure:
             return clauses.gatherer(join, self.clauses[position], use, self.loop, views)
 
         # Only outside loops are a rule's inputs final before it runs.
-        views = self._views if use == SOME and not self.loop else None
+        views = self._views.use if use == SOME and not self.loop else None
         return ordered(build, bulk=use.every)
 
     def gather(

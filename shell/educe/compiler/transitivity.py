@@ -1,5 +1,9 @@
 """A relation whose only recursive rule is transitivity is the closure of its other beliefs, the steps.
 
+    if above(?x, ?y) and above(?y, ?z) then above(?x, ?z)
+    the steps are above(a, b), above(b, c) and above(c, d)
+    above(a, d) is the step (a, b) and the path (b, d); the paths (a, c) and (c, d) need never be joined
+
 Extending each path by one step finds it all, where joining every two paths would take cubic time.
 """
 

@@ -1,4 +1,8 @@
-"""Keeps the bindings of a large join from one change to the next, so that a change costs only those it reaches.
+"""Materialised views: keeps the bindings of a large join, so that a change redoes only those that it reaches.
+
+    sum(price(?item) where in-stock(?item))    over 10,000 items, each binding's price is kept in a `Tally`
+    price(nail) changes                        `note` marks that one binding as stale
+    the sum is read again                      `tally` runs the join for the nail alone
 
 A view serves an aggregate, an exception, or a rule whose many bindings support one conclusion. It has a tally
 for each value of its outer variables that has been asked for.
@@ -99,7 +103,18 @@ class Views:
         self.context = context
         self._made: dict[tuple[Any, ...], View] = {}
 
-    def tally(self, join: Join, clause: ir.Clause, outer: Sequence[str], expression: ir.Expression | None) -> str:
+    def use(self, join: Join, clause: ir.Clause) -> str:
+        """Use views for the clause's large joins. Gives the tally of its own bindings, if it is to have one."""
+
+        def tallier(inner: Join, where: ir.Condition, outer: Sequence[str], each: ir.Expression) -> str:
+            return self._tally(inner, ir.Clause(clause.rule, where, clause.slot, ()), outer, each)
+
+        join.tallier = tallier
+        if join.equalities or join.bound.keys() >= set(clause.variables):
+            return ""
+        return self._tally(join, clause, sorted(join.bound), None)
+
+    def _tally(self, join: Join, clause: ir.Clause, outer: Sequence[str], expression: ir.Expression | None) -> str:
         """Code for the tally of a clause's bindings, or nothing if they are few or cannot be followed exactly."""
         inner = sorted(own_variables(clause.premise, *head(clause), expression or ir.ONE) - set(outer))
         variables = (*outer, *inner)

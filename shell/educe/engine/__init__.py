@@ -1,1 +1,1 @@
-"""Forward and backward chaining on one store."""
+"""Reasoning on top of the JTMS: what to ask next, which action fires, and what holds under ties and assumptions."""

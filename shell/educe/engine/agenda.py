@@ -1,8 +1,14 @@
 """Which match of which action fires next.
 
-Matching is lazy, as in LEAPS (Miranker and others, 1990). A change only leaves a seed: a belief, and a place
-where an action reads it. The newest seed of the highest priority is searched until it gives one match that has
-not fired, and is dropped when it has none left. Any match that arises later comes with a newer seed.
+Matching is lazy, as in LEAPS (Miranker and others, 1990). A change only leaves a *seed*: a belief, and a place
+where an action reads it. For an action on "order(?o) and in-stock(?o)":
+
+    order(7) is told    a seed is left, and nothing is joined
+    `take` is called    the seed is searched, with ?o as 7, until it gives one match
+    the match fires     it is *spent*, and does not fire again while it holds with the same values
+
+The newest seed of the highest priority is searched first, and is dropped when it has no match left.
+Any match that arises later comes with a newer seed.
 """
 
 from __future__ import annotations
@@ -19,7 +25,7 @@ from educe.language.ir.walking import walk
 from educe.tms.jtms import Engine
 
 Match = tuple[int, tuple[Any, ...]]  # an action's place in the file, and its variables' values
-Seed = tuple[int, Function, ir.Key]
+Seed = tuple[int, Function, ir.Key]  # an action, the function that seeks its matches, and the key that changed
 Place = tuple[int, tuple[int, ...], tuple[Any, ...]]  # an attribute, some positions, and the arguments there
 
 _STALE = 16  # lapsed matches in a row, after which a waiting search starts again
@@ -96,6 +102,7 @@ class Agenda:
                 cell = store.get(slot, key)
                 if cell == old and type(cell) is type(old):
                     continue
+                # `idle` is the sign of the readings for which this change can make no match.
                 if type(cell) is float:
                     idle = -1 if cell > self.engine.program.threshold else 1
                 else:  # a belief in doubt, or a split one, may matter to every reader

@@ -1,4 +1,10 @@
-"""What the rules alone say about where questions can arise. All consultations share it."""
+"""What the rules alone say about where questions can arise. All consultations share it.
+
+    fever has a question, and "if fever then flu"    flu leads to a question, so the interview walks its rules
+    age has none, and "if age > 65 then elderly"     elderly leads to none, so its belief is taken as it is
+
+It also keeps each premise's `Plan`, and chooses which condition is to supply the values of a variable.
+"""
 
 from __future__ import annotations
 
@@ -58,7 +64,7 @@ class Askability:
             self._plans[key] = ((items, clause_binders(clause, self.attributes) if scope else []), clause)
         return self._plans[key][0]
 
-    def flags(self, clause: ir.Clause) -> Sequence[ir.Literal]:
+    def literals(self, clause: ir.Clause) -> Sequence[ir.Literal]:
         """The premise, if it is only a list of literals and nothing is computed, as in most rules."""
         premise = clause.premise
         items: Any = premise.items if type(premise) is ir.All else (premise,)

@@ -1,7 +1,11 @@
-"""The stable models: each consistent way of settling the ties between defaults.
+"""The extensions, or stable models: each consistent way of settling the ties between defaults.
 
-The search pins one open default at a time as standing or blocked, lets the well-founded beliefs follow,
-and drops the branch as soon as they contradict a pin.
+    dove unless hawk, and hawk unless dove    both are undecided
+    pin the first default as standing         dove is in, and blocks hawk: one extension
+    pin it as blocked                         hawk is in, and does block it: another
+
+The search pins one open default at a time, lets the well-founded beliefs follow, and drops the branch as soon as
+they contradict a pin.
 """
 
 from __future__ import annotations

@@ -1,4 +1,9 @@
-"""What an interview wants to know next, and the chain of rules that want it."""
+"""What an interview needs to know next, and the chain of rules that wait for it.
+
+Trail(if flu then rest,            the rule for the goal waits for flu,
+  Trail(if fever then flu,         whose rule waits for fever,
+    Inquiry(VALUE, fever, ())))    which is to be asked
+"""
 
 from __future__ import annotations
 
@@ -22,42 +27,46 @@ class Inquiry(NamedTuple):
 
 
 class Trail(NamedTuple):
-    """A rule that waits for what `inner` wants."""
+    """A rule that waits for the question at the end of `inner`."""
 
     clause: ir.Clause
     bound: dict[str, Any]
-    inner: Trail | Inquiry | Link
+    inner: Chain
     reason: str = ""  # where the clause is a model's: why it chose this evidence
 
     @property
     def awaited(self) -> int:
         """The attribute that it waits for."""
-        inner = self.inner.lead if isinstance(self.inner, Link) else self.inner
+        inner = self.inner.chain if isinstance(self.inner, Subgoal) else self.inner
         return inner.clause.slot if isinstance(inner, Trail) else inner.slot
 
 
 @dataclass(slots=True, eq=False)
-class Link:
+class Subgoal:
     """An attribute's first open question, which can move on without a change to the rules that wait for it."""
 
-    lead: Trail | Inquiry
+    chain: Trail | Inquiry
 
 
-def unwind(lead: Trail | Inquiry | Link) -> tuple[Inquiry, list[Trail]]:
-    """The want, and the rules that wait for it, nearest first."""
+Chain = Trail | Inquiry | Subgoal
+
+
+def unwind(chain: Chain) -> tuple[Inquiry, list[Trail]]:
+    """The inquiry, and the rules that wait for it, nearest first."""
     steps: list[Trail] = []
     while True:
-        if type(lead) is Link:
-            lead = lead.lead
-        if type(lead) is not Trail:
-            assert type(lead) is Inquiry
-            return lead, steps[::-1]
-        steps.append(lead)
-        lead = lead.inner
+        if type(chain) is Subgoal:
+            chain = chain.chain
+        if type(chain) is not Trail:
+            assert type(chain) is Inquiry
+            return chain, steps[::-1]
+        steps.append(chain)
+        chain = chain.inner
 
 
-def is_offer(lead: Trail | Inquiry | Link | None) -> bool:
-    return type(lead) is Inquiry and lead.kind != VALUE
+def is_offer(chain: Chain | None) -> bool:
+    """Whether it asks for an instance, and not for a value."""
+    return type(chain) is Inquiry and chain.kind != VALUE
 
 
 class Instances:

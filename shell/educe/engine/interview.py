@@ -1,7 +1,14 @@
-"""Backward chaining: finds the next question.
+"""Backward chaining: finds the next question, by a depth-first search from the goals, as in MYCIN.
 
-It computes no beliefs. Those come from the same store as a forward run's, and the walk only asks of
-each: can this still change?
+    the goal is flu, with the rule "if fever and aches then flu"
+    fever is open, so it is asked; the *chain* is flu, the rule, fever, which is also the answer to "why"
+    fever is denied, so the rule cannot fire and flu is closed; aches is never asked
+
+An attribute is *open* while some question could still change it, and *closed* after that. The search computes
+no beliefs. Those come from the JTMS, as in a forward run, and `prospects` says which can still change.
+
+So that each question does not cost a search of the whole rule base, what is closed stays closed, and most
+chains are kept from one question to the next.
 """
 
 from __future__ import annotations
@@ -13,13 +20,13 @@ from typing import Any
 from educe.calculus.certainty import BEST_CF, SLACK, detail_of, evidence, net
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
-from educe.engine.inquiries import VALUE, Inquiry, Instances, Link, Trail, is_offer
-from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Lead, Prospect, Prospects, Walk
+from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, Trail, is_offer
+from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Prospect, Prospects, Walk
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, mentioned, parts, walk
 from educe.tms.jtms import Engine
 
-Target = tuple[int, tuple[Any, ...]]
+Target = tuple[int, tuple[Any, ...]]  # an attribute and its arguments, with None for one that is not bound
 
 _NO_LOOP = 1 << 60
 
@@ -34,23 +41,24 @@ class Interview:
         # An answer to an open question cannot reopen what was closed, so these last until `forget`.
         self.closed: set[Target] = set()
         self.progress: dict[Target, int] = {}  # how many of an attribute's rules have nothing left to ask
-        # Leads that rest only on which attributes are open. Each stands until one that it waits for closes.
-        self._standing: dict[Target, Link] = {}
-        self._waiting: dict[Target, set[Target]] = {}
-        self._suspect: list[Target] = []
-        self._leads: dict[Target, Lead] = {}  # the others, which last for one question
+        # A chain that was found without reading any belief that may still change stays right until an attribute
+        # in it closes, so it is kept. Any other is kept only while one question is sought.
+        self._lasting: dict[Target, Subgoal] = {}
+        self._transient: dict[Target, Chain] = {}
+        self._waiting: dict[Target, set[Target]] = {}  # for each lasting chain, the attributes that wait for it
+        self._suspect: list[Target] = []  # those that an answer may have closed
         self._loop_hits = 0
 
     def forget(self) -> None:
         self.closed.clear()
         self.progress.clear()
-        self._standing.clear()
+        self._lasting.clear()
         self._waiting.clear()
 
     def note_answer(self, inquiry: Inquiry) -> None:
         self._suspect.append((inquiry.slot, inquiry.arguments))
 
-    def next(self) -> tuple[Trail | Inquiry | Link, ir.Goal] | None:
+    def next(self) -> tuple[Chain, ir.Goal] | None:
         """The next question, and the goal that it serves."""
         self._review()
         rulebase, doubt = self.program.rulebase, None
@@ -61,8 +69,8 @@ class Interview:
                     return None
         goals = [*rulebase.goals, *(ir.Goal(slot, ()) for slot in rulebase.advice)]
         for goal in goals:
-            if lead := self._drive(self._goal(goal)):
-                return lead, goal
+            if chain := self._drive(self._goal(goal)):
+                return chain, goal
         return (doubt, goals[0]) if doubt else None
 
     def is_open(self, condition: ir.Condition, expressions: Sequence[ir.Expression], bound: Bound) -> bool:
@@ -73,33 +81,34 @@ class Interview:
         return any(map(self._drive, [*walks, *(prospects.expression(node, bound) for node in expressions)]))
 
     def _review(self) -> None:
-        """Follow an answer up through the standing leads, as far as it closes them.
+        """Follow an answer up through the lasting chains, as far as it closes them.
 
-        A lead that has yet to be reviewed can only make another seem open, and that one then waits for it.
+        A chain that has yet to be reviewed can only make another seem open, and that one then waits for it.
         """
-        self._leads = {}
+        self._transient = {}
         try:
             while self._suspect:
                 target = self._suspect.pop()
-                if link := self._standing.pop(target, None):
+                if subgoal := self._lasting.pop(target, None):
                     self._drive(self.prospects.attribute(*target))
-                    if fresh := self._standing.get(target):
-                        link.lead, self._standing[target] = fresh.lead, link
+                    if fresh := self._lasting.get(target):
+                        subgoal.chain, self._lasting[target] = fresh.chain, subgoal
                     else:
                         self._suspect += self._waiting.pop(target, ())
         except BaseException:
-            self.forget()  # an interrupt must not leave a lead half reviewed
+            self.forget()  # an interrupt must not leave a chain half reviewed
             raise
-        self._leads = {}
+        self._transient = {}
 
-    def _drive(self, walk: Walk) -> Lead:
+    def _drive(self, walk: Walk) -> Chain | None:
         """Run a walk, and those of the attributes that it asks for, on a stack of our own.
 
         An attribute met again on a positive loop counts as closed: the first change in a loop comes from
         outside it. What was closed on that assumption is reopened if the loop has a question after all.
         """
-        prospects, standing = self.prospects, self._standing
-        # A frame: target, walk, the shallowest loop hit, and how many were assumed and glimpsed when it began.
+        prospects, lasting = self.prospects, self._lasting
+        # A frame: its target, its walk, the least depth that a loop has led back to, and
+        # `len(assumed)` and `belief_reads` as they were when it began.
         stack: list[list[Any]] = [[None, walk, _NO_LOOP, 0, 0]]
         depths: dict[Target, int] = {}  # for what is on the stack, and what is closed only by assumption
         assumed: list[Target] = []
@@ -109,28 +118,28 @@ class Interview:
             try:
                 slot, arguments = frame[1].send(reply)
             except StopIteration as stop:
-                target, _, hit, mark, glimpses = stack.pop()
-                reply = stop.value.lead
+                target, _, hit, mark, belief_reads = stack.pop()
+                reply = stop.value.chain
                 if not stack:
                     return reply  # type: ignore[no-any-return]
-                if reply is None and hit < len(stack):
+                if reply is None and hit < len(stack):  # closed, if the loop that it is on proves to be
                     depths[target] = hit
                     assumed.append(target)
                     stack[-1][2] = min(stack[-1][2], hit)
                     reply = self._looping(target)
                     continue
-                if reply is not None and glimpses == prospects.glimpses and not self.store.doubts:
+                if reply is not None and belief_reads == prospects.belief_reads and not self.store.doubts:
                     del depths[target]
-                    reply = standing[target] = Link(reply)
+                    reply = lasting[target] = Subgoal(reply)
                     self._waiting.setdefault(target, set()).add(stack[-1][0])
                     continue
-                prospects.glimpses += reply is not None
+                prospects.belief_reads += reply is not None
                 for each in (target, *assumed[mark:]):
                     del depths[each]
                     if reply is None:
                         self.closed.add(each)
                     else:
-                        self._leads[each] = reply
+                        self._transient[each] = reply
                 del assumed[mark:]
                 continue
             attribute = self.attributes[slot]
@@ -138,21 +147,22 @@ class Interview:
             target = (attribute.owner if self.attributes[attribute.owner].ask else slot, arguments)
             if target in self.closed:
                 reply = None
-            elif reply := standing.get(target):
+            elif reply := lasting.get(target):
                 self._waiting.setdefault(target, set()).add(frame[0])
-            elif reply := self._leads.get(target):
-                prospects.glimpses += 1
+            elif reply := self._transient.get(target):
+                prospects.belief_reads += 1
             elif target in depths:
                 frame[2] = min(frame[2], depths[target])
                 reply = self._looping(target)
             else:
                 depths[target] = len(stack)
-                stack.append([target, self._attribute(target), _NO_LOOP, len(assumed), prospects.glimpses])
+                stack.append([target, self._attribute(target), _NO_LOOP, len(assumed), prospects.belief_reads])
                 reply = None
 
     def _looping(self, target: Target) -> object:
+        """The reply for an attribute that is met again while it is being walked."""
         self._loop_hits += 1
-        self.prospects.glimpses += 1
+        self.prospects.belief_reads += 1
         attribute = self.attributes[target[0]]
         groups = self.program.rulebase.groups
         by_default = attribute.members or (attribute.group >= 0 and groups[attribute.group].kind == ir.DEFAULT_LOOP)
@@ -165,22 +175,23 @@ class Interview:
         read = ir.Read(goal.slot, goal.arguments)
         prospects = self.prospects
         found = yield from prospects.search(*self.askability.goal_plan(goal), {}, None, partial(prospects.seek, read))
-        if is_offer(found.lead) and (yield from prospects.hopeless(goal.slot, [])) is FAILED:
+        if is_offer(found.chain) and (yield from prospects.hopeless(goal.slot, [])) is FAILED:
             return SETTLED
         return found
 
     def _advice(self, attribute: ir.Attribute) -> Walk:
         def holes(bound: Bound) -> Walk:
             for part in attribute.template:
-                if not isinstance(part, str) and (found := (yield from self.prospects.expression(part, bound))).lead:
+                if not isinstance(part, str) and (found := (yield from self.prospects.expression(part, bound))).chain:
                     return found
             return SETTLED
 
         clause = attribute.clauses[0]
         found = yield from self.prospects.search(*self.askability.clause_plan(clause), {}, None, holes)
-        return found._replace(lead=found.lead and Trail(clause, found.bound or {}, found.lead))
+        return found._replace(chain=found.chain and Trail(clause, found.bound or {}, found.chain))
 
     def _attribute(self, target: Target) -> Walk:
+        """Try its rules in order, and then its own question; or that first, if it is to be asked first."""
         slot, arguments = target
         attribute = self.attributes[slot]
         members = (
@@ -206,12 +217,12 @@ class Interview:
             (c for member in members for c in member.clauses), key=lambda c: c.rule.pos
         )
         if clauses and (attribute.members or self.program.rulebase.groups[attribute.group].kind != ir.ACYCLIC):
-            self.prospects.glimpses += 1  # its next rule may lead back to it, so its lead cannot stand
+            self.prospects.belief_reads += 1  # its next rule may lead back to it, so its chain cannot last
         hits = self._loop_hits
         for position in range(self.progress.get(target, 0), len(clauses)):
             found = yield from self._clause(clauses[position], arguments)
-            if found.lead:
-                return Prospect(-1.0, 1.0, Trail(clauses[position], found.bound or {}, found.lead))
+            if found.chain:
+                return Prospect(-1.0, 1.0, Trail(clauses[position], found.bound or {}, found.chain))
             if hits == self._loop_hits:
                 self.progress[target] = position + 1
         if question and not (clauses and any(self._known(member, ir.pack(arguments)) for member in members)):
@@ -229,8 +240,8 @@ class Interview:
         return any(cf > threshold or (either_way and cf < -threshold) for cf in cfs)
 
     def _clause(self, clause: ir.Clause, arguments: tuple[Any, ...]) -> Walk:
-        if not clause.variables and not clause.arguments and (flags := self.askability.flags(clause)):
-            return self.prospects.flags(flags)
+        if not clause.variables and not clause.arguments and (literals := self.askability.literals(clause)):
+            return self.prospects.literals(literals)
         return self._any_clause(clause, arguments)
 
     def _any_clause(self, clause: ir.Clause, arguments: tuple[Any, ...]) -> Walk:
@@ -283,7 +294,7 @@ class Interview:
                 waiting += ((item, bound) for item in node.items if run.cf(store, item, bound) > self.program.threshold)
             else:
                 waiting += ((part, bound) for part in parts(node))
-            if found.lead:
+            if found.chain:
                 return found
         return SETTLED
 

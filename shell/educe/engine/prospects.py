@@ -1,28 +1,33 @@
 """What a condition may still come to, and the first question that could move it.
 
-Each method is a generator. It yields an attribute with its arguments (None for one that is not bound)
-and is sent back that attribute's first open question, None if it has none, or PENDING if it lies on a
-loop of defaults that is still being walked. `interview` drives them, so depth costs no stack.
+A `Prospect` is the lowest and the highest CF that further answers could give. With a threshold of 0.2:
+
+    fever is open, and rash is closed at 0.1
+    fever and rash    from -1 to 0.1: it can never be believed, so nothing is asked
+    fever or rash     from 0.1 to 1: fever is asked
+
+Each method is a generator, called a walk. It yields an attribute with its arguments (None for one that is not
+bound) and is sent back the chain to that attribute's first open question, None if it has none, or PENDING if it lies
+on a loop of defaults that is still being walked. `interview` drives them, so depth costs no stack.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, assert_never
 
 from educe.calculus import arithmetic
 from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
-from educe.engine.inquiries import Inquiry, Instances, Link, Trail, is_offer
+from educe.engine.inquiries import Chain, Inquiry, Instances, Trail, is_offer
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
 from educe.language.ir.walking import parts
 from educe.tms.jtms import Engine
 
 Bound = dict[str, Any]
-Lead = Trail | Inquiry | Link | None
 Walk = Generator[tuple[int, tuple[Any, ...]], Any, "Prospect"]
 Then = Callable[[Bound], Walk] | None
 
@@ -33,8 +38,8 @@ _DEEPEST = 6  # rules that are looked through to spare the offer of an instance
 class Prospect(NamedTuple):
     low: float
     high: float
-    lead: Lead = None
-    bound: Bound | None = None  # the binding that the lead belongs to
+    chain: Chain | None = None
+    bound: Bound | None = None  # the binding that the chain belongs to
 
 
 SETTLED, FAILED, DENIED, OPEN = Prospect(1.0, 1.0), Prospect(0.0, 0.0), Prospect(-1.0, -1.0), Prospect(-1.0, 1.0)
@@ -48,8 +53,8 @@ def _combine(least: int, items: Sequence[Prospect], floor: float, ceiling: float
     floor, ceiling = max(low, floor), min(high, ceiling)
     if floor < ceiling:
         for item in items:
-            if item.lead and item.high > floor and item.low < ceiling:
-                return Prospect(low, high, item.lead)
+            if item.chain and item.high > floor and item.low < ceiling:
+                return Prospect(low, high, item.chain)
     return Prospect(low, high)
 
 
@@ -58,7 +63,7 @@ class Prospects:
         self.engine, self.store, self.program = engine, engine.store, engine.program
         self.parts, self.threshold = engine.program.parts, engine.program.threshold
         self.askability, self.instances = askability, instances
-        self.glimpses = 0  # counts the looks at beliefs that an answer may still change
+        self.belief_reads = 0  # counts the looks at beliefs that an answer may still change
 
     def _now(self, condition: ir.Condition, bound: Bound) -> Prospect:
         cf = self.parts.cf(self.store, condition, bound)
@@ -70,8 +75,8 @@ class Prospects:
     def seek(self, node: ir.Read | ir.Literal | Scan, bound: Bound) -> Walk:
         if not self.askability.leads_to_question(node.slot):
             return SETTLED
-        lead = yield (node.slot, self.parts.arguments(self.store, node.arguments, bound) if node.arguments else ())
-        return SETTLED if lead is None else OPEN if lead is PENDING else Prospect(-1.0, 1.0, lead)
+        chain = yield (node.slot, self.parts.arguments(self.store, node.arguments, bound) if node.arguments else ())
+        return SETTLED if chain is None else OPEN if chain is PENDING else Prospect(-1.0, 1.0, chain)
 
     def condition(self, node: ir.Condition, bound: Bound, floor: float = -2.0, ceiling: float = 2.0) -> Walk:
         match node:
@@ -91,8 +96,10 @@ class Prospects:
                 found = yield from self._comparison(node, bound)
             case ir.Known(subject) if not isinstance(subject, ir.Condition):
                 found = yield from self.expression(subject, bound)
-            case _:
+            case ir.Known() | ir.Fuzzy() | ir.Degree() | ir.Undecided() | ir.Consistent() | ir.Stored():
                 found = yield from self._any_part(parts(node), bound)
+            case _:
+                assert_never(node)
         return found if found.low < found.high else self._now(node, bound)
 
     def all_of(self, items: Sequence[ir.Condition], bound: Bound, floor: float, ceiling: float) -> Walk:
@@ -104,19 +111,19 @@ class Prospects:
             prospects.append(prospect)
         return _combine(len(items), prospects, floor, ceiling)
 
-    def flags(self, literals: Sequence[ir.Literal]) -> Walk:
+    def literals(self, literals: Sequence[ir.Literal]) -> Walk:
         """`all_of`, for a premise of ground literals, without a walk for each."""
         first = None
         for literal in literals:
-            lead = None
+            chain = None
             if self.askability.leads_to_question(literal.slot):
-                lead = yield (
+                chain = yield (
                     literal.slot,
                     self.parts.arguments(self.store, literal.arguments, {}) if literal.arguments else (),
                 )
-            if lead is None and self._now(literal, {}).high <= self.threshold:
+            if chain is None and self._now(literal, {}).high <= self.threshold:
                 return FAILED
-            first = first or (None if lead is PENDING else lead)
+            first = first or (None if chain is PENDING else chain)
         return Prospect(-1.0, 1.0, first)
 
     def _unless(self, node: ir.Unless, bound: Bound, floor: float, ceiling: float) -> Walk:
@@ -128,7 +135,7 @@ class Prospects:
             return FAILED
         if exception.high <= self.threshold:
             return own
-        return Prospect(min(own.low, 0.0), max(own.high, 0.0), own.lead or exception.lead)
+        return Prospect(min(own.low, 0.0), max(own.high, 0.0), own.chain or exception.chain)
 
     def exception(self, node: ir.Condition, bound: Bound) -> Walk:
         """Only whether it is believed matters."""
@@ -145,8 +152,8 @@ class Prospects:
                 found = yield from self.condition(node, bound)
             else:
                 found = yield from self.expression(node, bound)
-            if found.lead:
-                return Prospect(-1.0, 1.0, found.lead)
+            if found.chain:
+                return Prospect(-1.0, 1.0, found.chain)
             result = OPEN if found is OPEN else result
         return result
 
@@ -163,16 +170,18 @@ class Prospects:
                 found = yield from self.search(
                     *self.askability.plan(where, bound), bound, None, lambda each: self.expression(expression, each)
                 )
-                found = Prospect(-1.0, 1.0, found.lead) if found.lead else SETTLED
+                found = Prospect(-1.0, 1.0, found.chain) if found.chain else SETTLED
             case ir.Query():
                 found = yield from self._query(node, bound)
             case ir.Points(points, items):
                 for item in items:
-                    if (found := (yield from self._item(item, bound))).lead:
-                        return Prospect(-1.0, 1.0, found.lead)
+                    if (found := (yield from self._item(item, bound))).chain:
+                        return Prospect(-1.0, 1.0, found.chain)
                 found = yield from self._operands(points, bound)
-            case _:
+            case ir.Measure() | ir.Members() | ir.Report():
                 found = yield from self._any_part(parts(node), bound)
+            case _:
+                assert_never(node)
         if found is SETTLED and self.parts.value(self.store, node, bound)[0] is None and not self.store.doubts:
             return FAILED
         return found
@@ -181,15 +190,17 @@ class Prospects:
         """A model ranks its evidence, and the first that still has a question open gets it."""
         if not self.askability.leads_to_question(node.model.slot):
             return SETTLED
-        self.glimpses += 1
+        self.belief_reads += 1
         operands = [self.parts.value(self.store, operand, bound)[0] for operand in node.operands]
         try:
             ranked = self.parts.value(self.store, node.model, bound)[0].prospects(node.question, *operands)
         except arithmetic.FAILURES:
             return SETTLED
         for slot, reason in ranked:
-            if lead := (yield from self.seek(ir.Read(slot, node.model.arguments), bound)).lead:
-                return Prospect(-1.0, 1.0, Trail(self.program.attributes[node.model.slot].clauses[0], {}, lead, reason))
+            if chain := (yield from self.seek(ir.Read(slot, node.model.arguments), bound)).chain:
+                return Prospect(
+                    -1.0, 1.0, Trail(self.program.attributes[node.model.slot].clauses[0], {}, chain, reason)
+                )
         return SETTLED
 
     def _item(self, item: ir.Condition, bound: Bound) -> Walk:
@@ -203,13 +214,13 @@ class Prospects:
             found = yield from self.expression(operand, bound)
             if found is FAILED:
                 return FAILED
-            if result is SETTLED or (found.lead and not result.lead):
+            if result is SETTLED or (found.chain and not result.chain):
                 result = found
         return result
 
     def _comparison(self, node: ir.Comparison, bound: Bound) -> Walk:
         found = yield from self._operands((node.left, node.right), bound)
-        for side, other in ((node.left, node.right), (node.right, node.left)) if found.lead else ():
+        for side, other in ((node.left, node.right), (node.right, node.left)) if found.chain else ():
             if type(side) is ir.Read and (yield from self._band_is_sure(node, side, other, bound)) is SETTLED:
                 return SETTLED
         return found
@@ -230,8 +241,8 @@ class Prospects:
         points = [self.parts.value(store, each, inner)[0] for each in clause.value.points]
         lowest, highest, widest = [], [], []
         for item, worth in zip(clause.value.items, points, strict=True):
-            low, high, lead, _ = yield from self._item(item, inner)
-            if not lead:
+            low, high, chain, _ = yield from self._item(item, inner)
+            if not chain:
                 low = high = self.parts.cf(store, item, inner)
             lowest.append(low if worth > 0 else high)
             highest.append(high if worth > 0 else low)
@@ -265,21 +276,21 @@ class Prospects:
         if here.high <= floor:
             return FAILED
         if len(ready) == len(items):
-            lead = here.lead or (then and here.low > floor and (yield from then(bound)).lead) or None
-            return Prospect(here.low, here.high, lead, bound)
+            chain = here.chain or (then and here.low > floor and (yield from then(bound)).chain) or None
+            return Prospect(here.low, here.high, chain, bound)
         result = FAILED
-        self.glimpses += 1
+        self.belief_reads += 1
         for binder in self.askability.binders(available, bound):
             result = _best(result, (yield from self._branch(binder, items, available, bound, ceiling, then, floor)))
-            if result.lead:
+            if result.chain:
                 break
-        if is_offer(result.lead) and (yield from self._any_hopeless(items, [])) is FAILED:
+        if is_offer(result.chain) and (yield from self._any_hopeless(items, [])) is FAILED:
             return FAILED
-        if result.lead and result.bound is bound:
+        if result.chain and result.bound is bound:
             # The conditions written before the first one that waits for a variable are asked first.
             first = next(n for n, (needs, _) in enumerate(items) if not needs <= bound.keys())
             earlier = yield from self.all_of([item for _, item in items[:first]], bound, floor, top)
-            return result._replace(lead=earlier.lead or result.lead)
+            return result._replace(chain=earlier.chain or result.chain)
         return result
 
     def hopeless(self, slot: int, path: list[int]) -> Walk:
@@ -324,7 +335,7 @@ class Prospects:
                     result = _best(
                         result, (yield from self.search(items, [*branch, *others], bound, ceiling, then, floor))
                     )
-                    if result.lead:
+                    if result.chain:
                         break
                 return result
             case Scan():
@@ -333,15 +344,17 @@ class Prospects:
                 found = yield from self.seek(read, bound)
             case Assign(_, expression):
                 found = yield from self.expression(expression, bound)
-        if found.lead:
-            return Prospect(-1.0, 1.0, found.lead, bound)
+            case _:
+                assert_never(binder)
+        if found.chain:
+            return Prospect(-1.0, 1.0, found.chain, bound)
         result = OPEN if found is OPEN else FAILED
         for each in self._bindings(binder, bound):
             if type(each) is Inquiry:
                 return _best(result, Prospect(-1.0, 1.0, each, bound))
             assert isinstance(each, dict)
             result = _best(result, (yield from self.search(items, available, each, ceiling, then, floor)))
-            if result.lead and (ceiling is None or ceiling > 1.0):
+            if result.chain and (ceiling is None or ceiling > 1.0):
                 break
         return result
 
@@ -383,5 +396,5 @@ def _is_for_another(item: ir.Condition, bound: Bound) -> bool:
 
 
 def _best(first: Prospect, second: Prospect) -> Prospect:
-    chosen = first if first.lead else second
-    return Prospect(max(first.low, second.low), max(first.high, second.high), chosen.lead, chosen.bound)
+    chosen = first if first.chain else second
+    return Prospect(max(first.low, second.low), max(first.high, second.high), chosen.chain, chosen.bound)

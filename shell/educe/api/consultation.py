@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
+from educe.collector import collector_paused
 from educe.consultation import evaluation, interview, results
 from educe.consultation.case import Case, finish, whole
 from educe.consultation.facts import answer_of, error, find, parse, place, reported, series_place, tell_all, tell_rows
@@ -32,7 +33,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant
 from educe.language.ir.walking import own_variables
 from educe.language.sources import Fault
-from educe.tms.jtms import CURRENT, collector_paused
+from educe.tms.jtms import CURRENT
 
 if TYPE_CHECKING:
     from educe.api.knowledge_base import KnowledgeBase

@@ -10,10 +10,10 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from educe.api.knowledge_base import KnowledgeBase
 from educe.cache import Entry
+from educe.collector import collector_paused
 from educe.errors import Diagnostic, Error, as_text
 from educe.files import as_path, check_length, decode, read_bytes
 from educe.names import did_you_mean, fold, listed
-from educe.tms.jtms import collector_paused
 
 if TYPE_CHECKING:
     from educe.compiler.host import Functions

@@ -15,7 +15,7 @@ from educe.batch.cells import Array
 from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, has_value
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import NEARLY, SLACK, STEEP, YES
-from educe.calculus.verdicts import Judge
+from educe.calculus.verdicts import Combiner
 
 
 class BeliefColumn(Protocol):
@@ -82,13 +82,13 @@ class YesNo(NamedTuple):
         return {YES: np.maximum(cf, 0.0), "no": np.maximum(-cf, 0.0)}
 
 
-def yes_no(judge: Judge, belief: Array, cf: Array) -> Array:
+def yes_no(combiner: Combiner, belief: Array, cf: Array) -> Array:
     """The CF once `default` or `closed` has had its say."""
-    if judge.default == YES:
-        return np.where(cf >= -judge.threshold, 1.0, cf)
-    if judge.default is not None:
-        return np.where(cf <= judge.threshold, -1.0, cf)
-    return np.where(belief > 0.0, cf, -1.0) if judge.closed else cf
+    if combiner.default == YES:
+        return np.where(cf >= -combiner.threshold, 1.0, cf)
+    if combiner.default is not None:
+        return np.where(cf <= combiner.threshold, -1.0, cf)
+    return np.where(belief > 0.0, cf, -1.0) if combiner.closed else cf
 
 
 class Told:
@@ -121,25 +121,25 @@ class Candidates:
     """Listed values, each with evidence of its own. No default overrules a `settled` row."""
 
     def __init__(
-        self, judge: Judge, found: dict[Any, Contributions], settled: Array, zeros: Array, fallback: Array
+        self, combiner: Combiner, found: dict[Any, Contributions], settled: Array, zeros: Array, fallback: Array
     ) -> None:
-        self.judge, self.zeros = judge, zeros
+        self.combiner, self.zeros = combiner, zeros
         self.own: dict[Any, Array] = {}  # 0 where the value has no evidence
         self.backed: dict[Any, Array] = {}  # where it has some
         beliefs = {}
         for value, evidence in found.items():
             beliefs[value], disbelief, self.own[value] = evidence.weigh(zeros, fallback)
             self.backed[value] = (beliefs[value] + disbelief if evidence.con else beliefs[value]) > 0.0
-        if judge.rank:
+        if combiner.rank:
             self._climb()
         if len(found) > 1 and self._strongest().max() == 1.0:
             fallback |= np.count_nonzero([cf == 1.0 for cf in self.own.values()], axis=0) > 1
         self._unassumed = {value: (cf, self.backed[value]) for value, cf in self.own.items()}
-        if judge.default is not None:
-            self._assume(self._listed(judge.default), settled)
+        if combiner.default is not None:
+            self._assume(self._listed(combiner.default), settled)
         self.top = self._strongest()
-        for value, belief in beliefs.items() if judge.closed else ():
-            if value != judge.default:
+        for value, belief in beliefs.items() if combiner.closed else ():
+            if value != combiner.default:
                 self.backed[value] = self.backed[value] & ((belief > 0.0) | settled)
 
     def _strongest(self) -> Array:
@@ -150,23 +150,23 @@ class Candidates:
 
     def _climb(self) -> None:
         standing = np.ones(len(self.zeros), bool)
-        for value in sorted(self.own, key=self.judge.rank.__getitem__, reverse=True):
+        for value in sorted(self.own, key=self.combiner.rank.__getitem__, reverse=True):
             self.own[value], self.backed[value] = self.own[value] * standing, self.backed[value] & standing
-            standing &= self.own[value] <= self.judge.threshold
+            standing &= self.own[value] <= self.combiner.threshold
 
     def _assume(self, default: Any, settled: Array) -> None:
-        own, threshold = self.own.get(default, self.zeros), self.judge.threshold
+        own, threshold = self.own.get(default, self.zeros), self.combiner.threshold
         rival = reduce(np.maximum, [cf for value, cf in self.own.items() if value != default], self.zeros)
         holds = (own >= -threshold) & (rival <= threshold) & ~settled
         self.own[default] = np.where(holds, 1.0, own)
         self.backed[default] = self.backed.get(default, False) | holds
 
     def cf(self, value: Any) -> Array:
-        value, rival = self._listed(value), self.zeros + 1.0 if self.judge.closed else self.top
+        value, rival = self._listed(value), self.zeros + 1.0 if self.combiner.closed else self.top
         return np.where(self.backed[value], self.own[value], -rival) if value in self.own else -rival
 
     def read(self) -> Values:
-        believed, nearly = self.top > self.judge.threshold, self.top - SLACK
+        believed, nearly = self.top > self.combiner.threshold, self.top - SLACK
         codes, count = np.zeros((2, len(believed)), np.int32)
         for code, cf in enumerate(self.own.values(), 1):
             best = cf > nearly
@@ -175,15 +175,17 @@ class Candidates:
         return Labels(codes * (believed & (count == 1)), self.top * believed, (None, *self.own))
 
     def evidence(self) -> dict[Any, Array]:
-        closing = self.judge.closed and self.judge.default is None
+        closing = self.combiner.closed and self.combiner.default is None
         return {value: self.cf(value) * backed if closing else cf for value, (cf, backed) in self._unassumed.items()}
 
 
 class Quantity:
     """A number with one contribution a row. A row that has more falls back to a consultation."""
 
-    def __init__(self, judge: Judge, offers: Sequence[Numbers], settled: Array, arithmetic: ArrayArithmetic) -> None:
-        self.judge, self.arithmetic = judge, arithmetic
+    def __init__(
+        self, combiner: Combiner, offers: Sequence[Numbers], settled: Array, arithmetic: ArrayArithmetic
+    ) -> None:
+        self.combiner, self.arithmetic = combiner, arithmetic
         low, cf, high = offers[0]
         low = np.broadcast_to(low, settled.shape)
         for offer in offers[1:]:
@@ -192,24 +194,24 @@ class Quantity:
             if high is not None or offer.high is not None:
                 high = np.where(made, offer.low if offer.high is None else offer.high, low if high is None else high)
             low, cf = np.where(made, offer.low, low), np.where(made, offer.cf, cf)
-        if not judge.plain:
-            arithmetic.fallback |= (cf != 0.0) & (cf <= judge.threshold)
-        if judge.default is not None:
-            alike = (arithmetic.gap(low, np.asarray(judge.default, float)) == 0.0) & ~settled
-            arithmetic.fallback |= alike & (low != judge.default if high is None else True)
+        if not combiner.plain:
+            arithmetic.fallback |= (cf != 0.0) & (cf <= combiner.threshold)
+        if combiner.default is not None:
+            alike = (arithmetic.gap(low, np.asarray(combiner.default, float)) == 0.0) & ~settled
+            arithmetic.fallback |= alike & (low != combiner.default if high is None else True)
             holds = (cf == 0.0) | alike
-            high = None if high is None else np.where(holds, judge.default, high)
-            low, cf = np.where(holds, judge.default, low), np.where(holds, 1.0, cf)
+            high = None if high is None else np.where(holds, combiner.default, high)
+            low, cf = np.where(holds, combiner.default, low), np.where(holds, 1.0, cf)
         self.offered = Numbers(low, cf, high)
 
     def cf(self, value: Any) -> Array:
         cf = self.offered.cf
         same = (self.arithmetic.gap(self.offered.settled, np.asarray(value, float)) == 0.0) & (cf != 0.0)
-        return np.where(same, cf, -1.0 if self.judge.closed else -np.maximum(cf, 0.0))
+        return np.where(same, cf, -1.0 if self.combiner.closed else -np.maximum(cf, 0.0))
 
     def read(self) -> Values:
         low, cf, high = self.offered
-        believed = cf > self.judge.threshold
+        believed = cf > self.combiner.threshold
         if believed.all():
             return self.offered
         high = None if high is None else np.where(believed, high, np.nan)

@@ -151,9 +151,9 @@ class Chunk:
     # Verdicts
 
     def _yes_no(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> BeliefColumn:
-        given, judge, evidence = self._given_cf(attribute, place), self.base.judge(attribute), Contributions()
-        if given is not None and not clauses and judge.plain:
-            return YesNo(given, judge.threshold)
+        given, combiner, evidence = self._given_cf(attribute, place), self.base.combiner(attribute), Contributions()
+        if given is not None and not clauses and combiner.plain:
+            return YesNo(given, combiner.threshold)
         for clause in clauses:
             if type(clause.cf) is ir.Constant:
                 strength = self._strength(clause)
@@ -166,14 +166,14 @@ class Chunk:
         def unless_given(cf: Array) -> Array:
             return cf if given is None else np.where(given != 0.0, given, cf)
 
-        unassumed = None if judge.default is None else unless_given(cf)
-        return YesNo(unless_given(yes_no(judge, belief, cf)), judge.threshold, unassumed)
+        unassumed = None if combiner.default is None else unless_given(cf)
+        return YesNo(unless_given(yes_no(combiner, belief, cf)), combiner.threshold, unassumed)
 
     def _valued(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> BeliefColumn:
-        judge, column = self.base.judge(attribute), self.plan.inputs.get(place)
-        alone = judge.plain and not clauses and place not in self.base.stated
+        combiner, column = self.base.combiner(attribute), self.plan.inputs.get(place)
+        alone = combiner.plain and not clauses and place not in self.base.stated
         if column and alone and isinstance(names := self._column(column), Labels):
-            return Told(names, judge.threshold, column.denies)
+            return Told(names, combiner.threshold, column.denies)
         given, offers = self._given_offers(place), list(self._offers(attribute, clauses))
         settled = np.zeros(len(self.zeros), bool)
         for _, cf in given:
@@ -183,9 +183,9 @@ class Chunk:
         if given:
             offers = [*given, *((values, cf * ~settled) for values, cf in offers)]
         if all(isinstance(values, Labels) for values, _ in offers):
-            return Candidates(judge, _by_value(offers, judge.default), settled, self.zeros, self.fallback)
+            return Candidates(combiner, _by_value(offers, combiner.default), settled, self.zeros, self.fallback)
         numbers = [as_numbers(values)._replace(cf=cf) for values, cf in offers]
-        return Quantity(judge, numbers, settled, self.evaluator.arithmetic)
+        return Quantity(combiner, numbers, settled, self.evaluator.arithmetic)
 
 
 def _holds(attribute: ir.Attribute, value: Any) -> bool:

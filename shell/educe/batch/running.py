@@ -24,7 +24,7 @@ from educe.batch.headings import ColumnRoles, Place, find_roles, is_concluded
 from educe.batch.inputs import Input, find_inputs
 from educe.batch.outputs import ResultColumn, Shown, find_outputs
 from educe.batch.values import RowByRow
-from educe.calculus.certainty import detail_of
+from educe.calculus.certainty import BEST, detail_of
 from educe.consultation.actions import actor
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -174,6 +174,6 @@ def _troubles(case: Case, slots: Set[int]) -> list[str]:
     failed = failures(case)
     others = (store.get(slot, key) for slot in store.doubts.keys() - slots - {*models} for key in store.doubts[slot])
     aside = sum(bool(detail and detail.conflict) for detail in map(detail_of, others))
-    aside += sum(bool(store.cells[slot][0].clash()) for slot in models if slot not in slots)
+    aside += sum(bool(store.cells[slot][BEST].clash()) for slot in models if slot not in slots)
     clashes = conflicts(case)
     return [f"conflict: {clash.text}" for clash in clashes if len(clashes) > aside] + failed

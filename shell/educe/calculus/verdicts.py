@@ -30,7 +30,7 @@ def _range(sure: Evidence, possible: Evidence) -> Range:
     return net(sure, possible, -1.0), net(sure, sure), net(possible, sure, 1.0)
 
 
-class Judge:
+class Combiner:
     """Makes one attribute's cells. `threshold` includes the slack."""
 
     def __init__(

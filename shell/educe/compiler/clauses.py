@@ -158,7 +158,7 @@ def _pinned(lowering: Lowering, default: ir.Condition) -> str:
     default = default._replace(condition=ir.ALWAYS) if type(default) is ir.Unless else default
     values = tupled([lowering.bound[name] for name in names])
     operands = f"{code.constant(default)}, {code.constant(tuple(names))}, {values}, {lowering.possible}"
-    return code.let(f"store.hooks({operands})")
+    return code.let(f"store.stands({operands})")
 
 
 def _occurrences(

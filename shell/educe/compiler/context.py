@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN
-from educe.calculus.verdicts import Judge
+from educe.calculus.verdicts import Combiner
 from educe.compiler.schema import Schema
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
@@ -25,9 +25,9 @@ class Context:
         self.threshold = rulebase.threshold + SLACK
         self.max_beliefs = limit_setting("EDUCE_MAX_BELIEFS", MAX_BELIEFS)
         self.max_pairings = limit_setting("EDUCE_MAX_PAIRINGS", MAX_PAIRINGS)
-        self._judges: dict[object, Judge] = {}
+        self._combiners: dict[object, Combiner] = {}
         blanks = [
-            self.judge(a).blank
+            self.combiner(a).blank
             if a.closed or a.default is not None or (a.source and a.labels)
             else NOTHING
             if a.kind == ir.YES_NO
@@ -49,17 +49,17 @@ class Context:
             f" limit of {self.max_pairings:,} ways. Join them by a variable, or raise EDUCE_MAX_PAIRINGS."
         )
 
-    def judge(self, attribute: ir.Attribute) -> Judge:
-        """Attributes that are judged alike share a judge, and so its blank cell."""
+    def combiner(self, attribute: ir.Attribute) -> Combiner:
+        """Attributes that are combined alike share a combiner, and so its blank cell."""
         yes_no, scale = attribute.kind == ir.YES_NO, attribute.values if attribute.kind == ir.SCALE else ()
         key = (yes_no, scale, attribute.closed, attribute.default, attribute.source)
-        if key not in self._judges:
-            judge = Judge(
+        if key not in self._combiners:
+            combiner = Combiner(
                 self.threshold, yes_no=yes_no, scale=scale, closed=attribute.closed, default=attribute.default
             )
             if attribute.source and attribute.labels:  # an instance with no readings has the model's start
                 nothing: Any = dict.fromkeys(attribute.source.observed, UNKNOWN)
                 situation = attribute.source.read(nothing, self.threshold)
-                judge.blank = (situation, 1.0, 0.0, {}, None)
-            self._judges.setdefault(key, judge)
-        return self._judges[key]
+                combiner.blank = (situation, 1.0, 0.0, {}, None)
+            self._combiners.setdefault(key, combiner)
+        return self._combiners[key]

@@ -43,7 +43,7 @@ def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
 
 def _is_bare(procedure: Procedure) -> bool:
     constant = all(type(clause.cf) is ir.Constant for clause in procedure.clauses)
-    return constant and procedure.yes_no and procedure.judge.plain and not procedure.attribute.weighed
+    return constant and procedure.yes_no and procedure.combiner.plain and not procedure.attribute.weighed
 
 
 def _enter(top: Join, procedure: Procedure, position: int) -> tuple[str, str]:

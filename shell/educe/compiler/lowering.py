@@ -316,7 +316,7 @@ class Lowering(ABC):
                 ]
                 return Computed(self.guarded(runtime.ask, *asked))
             case ir.Report():
-                return Computed(code.let(f"store.hooks({code.constant(node)})"))
+                return Computed(code.let(f"store.report({code.constant(node)})"))
             case ir.Aggregate() | ir.Measure() | ir.Points():
                 sure = self.fork(False)
                 return Computed(sure._remembered(sure._summary, node))

@@ -45,7 +45,7 @@ class Procedure:
 
     def __init__(self, context: Context, attribute: ir.Attribute) -> None:
         self.context, self.attribute, self.slot = context, attribute, attribute.slot
-        self.judge = context.judge(attribute)
+        self.combiner = context.combiner(attribute)
         self.yes_no = attribute.kind == ir.YES_NO
         self.reads = frozenset(attribute.reads)
         group = context.rulebase.groups[attribute.group] if attribute.group >= 0 else None
@@ -166,12 +166,12 @@ class Procedure:
     def given_cell(self, answer: Any) -> Cell:
         """The cell for a given fact that stands alone."""
         if not answer:
-            return self.judge.blank
+            return self.combiner.blank
         if self.yes_no:
             return answer  # type: ignore[no-any-return]
-        if len(answer) == 1 and self.judge.plain:
-            return self.judge.single(*answer[0])
-        return self.judge.cell(certainty.gather(answer), settled=True)
+        if len(answer) == 1 and self.combiner.plain:
+            return self.combiner.single(*answer[0])
+        return self.combiner.cell(certainty.gather(answer), settled=True)
 
     def verdict(self, answer: Any, sure: Found, possible: Found | None = None) -> Cell:
         """The cell for a key with this given fact (or None) and this evidence from rules."""
@@ -180,16 +180,16 @@ class Procedure:
         if answer:  # a negative fact settles only its own values
             denied = certainty.gather(answer)
             sure, possible = sure | denied, None if possible is None else possible | denied
-        return self.judge.cell(sure, possible)
+        return self.combiner.cell(sure, possible)
 
     def yes_no_cell(self, contributions: Sequence[float]) -> Cell:
-        return self.judge.cell(self._weighed(contributions))
+        return self.combiner.cell(self._weighed(contributions))
 
     def valued_cell(self, pairs: Pairs) -> Cell:
         pairs = self.crisp(pairs)
-        if len(pairs) == 1 and self.judge.plain:
-            return self.judge.single(*pairs[0])
-        return self.judge.cell(certainty.gather(pairs))
+        if len(pairs) == 1 and self.combiner.plain:
+            return self.combiner.single(*pairs[0])
+        return self.combiner.cell(certainty.gather(pairs))
 
     def base(self, store: Store, keys: Keys | None) -> dict[ir.Key, float] | None:
         """In a loop: what is given, and what the rules that do not read the loop add up to.
@@ -214,22 +214,22 @@ class Procedure:
                 key: self.verdict(given.get(key), sure.get(key, {}), possible.get(key))
                 for key in {**sure, **possible, **given}
             }
-            return {key: cell for key, cell in cells.items() if cell is not self.judge.blank}
+            return {key: cell for key, cell in cells.items() if cell is not self.combiner.blank}
         cells, more = self.gather(store, keys, use)
-        judged: Callable[[Any], Cell]
+        combined: Callable[[Any], Cell]
         if not self.yes_no:
-            blank, judged = self.judge.blank, self.valued_cell
+            blank, combined = self.combiner.blank, self.valued_cell
             if len(cells) > _MANY:  # instances often have the same evidence, and can share a cell
-                judged, cells = cache(judged), {key: tuple(pairs) for key, pairs in cells.items()}
-            return {key: cell for key, pairs in cells.items() if (cell := judged(pairs)) is not blank}
-        bare = self.judge.plain or base_only  # a lone contribution is its own cell
+                combined, cells = cache(combined), {key: tuple(pairs) for key, pairs in cells.items()}
+            return {key: cell for key, pairs in cells.items() if (cell := combined(pairs)) is not blank}
+        bare = self.combiner.plain or base_only  # a lone contribution is its own cell
         if more or not bare:
             lists = {} if bare else {key: [first] for key, first in cells.items()}
             for key, contribution in more:
                 lists.setdefault(key, [cells[key]]).append(contribution)
-            judged = cache(self.yes_no_cell) if len(lists) > _MANY else self.yes_no_cell
+            combined = cache(self.yes_no_cell) if len(lists) > _MANY else self.yes_no_cell
             for key, contributions in lists.items():
-                cells[key] = judged(tuple(contributions))
+                cells[key] = combined(tuple(contributions))
         if given:
             cells.update(given if all(given.values()) else {key: cf for key, cf in given.items() if cf})
         return cells

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from educe.calculus.certainty import BEST
 from educe.consultation.case import Case
 from educe.consultation.queries import Queries
 from educe.engine.assumptions import MAX_LISTED, Atom, Suppositions
@@ -23,7 +24,7 @@ def explain(case: Case, queries: Queries, condition: str | None) -> Abduction | 
     if condition is not None:
         return _explanations(case, queries, condition) if assumable else None
     causes = [attribute.slot for attribute in attributes if attribute.family == "causes"]
-    covers = _covers(case, case.engine.store.cells[causes[0]][0]) if causes else None
+    covers = _covers(case, case.engine.store.cells[causes[0]][BEST]) if causes else None
     return Abduction(covers, _Assumptions(case).diagnosis() if assumable else None) if causes or assumable else None
 
 

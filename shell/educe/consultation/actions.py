@@ -14,6 +14,7 @@ from collections.abc import Sequence
 from contextlib import nullcontext
 from typing import Any
 
+from educe.collector import collector_paused
 from educe.consultation import records, results
 from educe.consultation.case import TOLD, Case
 from educe.engine.agenda import Agenda, Match
@@ -25,7 +26,6 @@ from educe.language.ir.values import admit, answer, strength
 from educe.language.sources import Fault
 from educe.limits import limit_setting
 from educe.names import listed
-from educe.tms.jtms import collector_paused
 
 MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact
 _RECENT = 1000  # firings, among which a loop is looked for

@@ -15,6 +15,8 @@ from datetime import date
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from educe.collector import collector_paused
+from educe.compiler.schema import EMPTY
 from educe.consultation.base import Base
 from educe.consultation.spellings import CaseSpellings
 from educe.engine.inquiries import FIRST, VALUE, Inquiry, Instances, Trail, unwind
@@ -22,8 +24,7 @@ from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.sources import Fault
 from educe.names import fold
-from educe.tms.jtms import Engine, collector_paused
-from educe.tms.store import EMPTY
+from educe.tms.jtms import Engine
 
 if TYPE_CHECKING:
     from educe.consultation.actions import Actor

@@ -8,6 +8,7 @@ from functools import partial
 from typing import Any
 
 from educe.calculus.arithmetic import Bag, Listing, Statement, sort_key
+from educe.calculus.certainty import BEST
 from educe.consultation import results
 from educe.consultation.case import Case
 from educe.consultation.queries import Query
@@ -22,11 +23,11 @@ def evaluate(case: Case, run: Callable[[Any], Any]) -> Any:
     """Call `run(store)` with beliefs up to date in full, and the reports at hand."""
     case.engine.update(detailed=True)
     store = case.engine.store
-    lent, store.hooks = store.hooks, partial(_report, case)
+    lent, store.report = store.report, partial(_report, case)
     try:
         return run(store)
     finally:
-        store.hooks = lent
+        store.report = lent
 
 
 def of_query(case: Case, run: Callable[..., Any], query: Query) -> Any:
@@ -42,7 +43,7 @@ def value(case: Case, expression: str) -> Any:
     base = case.base
     if (atom := base.queries.atom(expression)) and atom[0].kind not in (ir.YES_NO, ir.ANY_OF):
         case.engine.update()
-        return results.shown(case, case.engine.store.get(atom[0].slot, atom[1])[0])
+        return results.shown(case, case.engine.store.get(atom[0].slot, atom[1])[BEST])
     query = base.queries.check("expression", expression)
     if isinstance(query.node, ir.Condition):
         cf = of_query(case, base.parts.cf, query)

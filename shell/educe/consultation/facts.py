@@ -8,6 +8,7 @@ from functools import wraps
 from itertools import chain
 from typing import Any, ParamSpec, TypeVar
 
+from educe.collector import collector_paused
 from educe.consultation.base import Base
 from educe.consultation.case import Case, whole
 from educe.consultation.spellings import CaseSpellings
@@ -19,7 +20,6 @@ from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.sources import Fault
 from educe.names import all_folded, arguments_counted, fold
 from educe.reading.values import PROGRAM, is_unknown
-from educe.tms.jtms import collector_paused
 
 P = ParamSpec("P")
 T = TypeVar("T")

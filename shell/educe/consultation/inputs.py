@@ -57,13 +57,13 @@ class Inputs:
         attribute = base.attributes[base.rulebase.names.get(fold(name), 0) if isinstance(name, str) else 0]
         if not attribute.slot:
             return _NO_SHORTCUT
-        shortcut, slot, judge = _NO_SHORTCUT, attribute.slot, base.judge(attribute)
+        shortcut, slot, combiner = _NO_SHORTCUT, attribute.slot, base.combiner(attribute)
         if attribute.group < 0 and not attribute.labels and (slot, ()) not in base.stated:
             if attribute.kind == ir.YES_NO:
                 shortcut, self._flags[name] = (slot, _TRUTHS, 1, 0, None), slot
-            elif attribute.kind == ir.NUMBER and judge.plain:
-                shortcut = (slot, {}, *(attribute.limits or (-1e300, 1e300)), judge.single)
-            elif attribute.kind in (ir.ONE_OF, ir.SCALE) and judge.plain:
+            elif attribute.kind == ir.NUMBER and combiner.plain:
+                shortcut = (slot, {}, *(attribute.limits or (-1e300, 1e300)), combiner.single)
+            elif attribute.kind in (ir.ONE_OF, ir.SCALE) and combiner.plain:
                 spelled = {base.rulebase.spellings.get(show(value), show(value)): value for value in attribute.values}
                 choices = {show(value): value for value in attribute.values} | spelled
                 shortcut = (
@@ -71,7 +71,7 @@ class Inputs:
                     choices | {text: value for text, value in _TRUTHS.items() if value in attribute.values},
                     1,
                     0,
-                    judge.single,
+                    combiner.single,
                 )
         return self._shortcuts.setdefault(name, shortcut)
 

@@ -37,7 +37,7 @@ class _Search:
         self.engine = engine.copy()
         self.engine.pinned = True
         self.store, self.program = self.engine.store, engine.program
-        self.store.hooks = self._stands
+        self.store.stands = self._stands
         self.pins: dict[Default, bool] = {}
         self.nodes: dict[Default, tuple[ir.Condition, dict[str, Any]]] = {}
         self.users: dict[Default, list[Atom]] = {}

@@ -18,12 +18,11 @@ goes out, here q and then r. Only then is other support sought, and here none is
 
 from __future__ import annotations
 
-import gc
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
 from typing import Any
 
+from educe.collector import collector_paused as collector_paused
 from educe.compiler.clauses import Use
 from educe.compiler.context import JoinLimitError
 from educe.compiler.procedure import LOOPING, SOME, Keys, KeysBySlot, Procedure
@@ -38,19 +37,6 @@ from educe.tms.wellfounded import Alternation
 
 FRESH, STALE, CURRENT = range(3)  # nothing is concluded yet; a change waits to be followed; beliefs are up to date
 _WELL_FOUNDED = Use(founded=True)
-
-
-@contextmanager
-def collector_paused() -> Iterator[None]:
-    """Bulk work makes millions of objects and no cycles, which the cycle collector would scan again and again."""
-    enabled = gc.isenabled()
-    try:
-        if enabled:  # or it might undo what another thread has just enabled, and leave the collector off for good
-            gc.disable()
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 class Engine:
@@ -235,7 +221,7 @@ class Engine:
                 self._evaluate(program.procedure(news[0]))
             elif keys := touched[slot := news[0]]:  # all that it reads is final, so any justification is well-founded
                 procedure = program.procedures.get(slot) or program.procedure(slot)
-                cells, blank = procedure.evaluate(store, keys), procedure.judge.blank
+                cells, blank = procedure.evaluate(store, keys), procedure.combiner.blank
                 for key in keys:
                     cell, old = cells.get(key, blank), store.get(slot, key)
                     if cell != old or (cell is blank) != (old is blank):

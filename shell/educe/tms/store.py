@@ -14,14 +14,17 @@ during an update sees all that held before it and all that holds now.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from educe.calculus.certainty import DETAIL, AnyCell, Cell, Weighed, in_doubt, listed
 from educe.compiler.schema import EMPTY as EMPTY
 from educe.compiler.schema import Index, Schema
+from educe.language.ir import rulebase as ir
 
-Key = Any
+Key = ir.Key
+# Whether a default stands, given its variables, their values, and whether the pass is the possible one.
+Stands = Callable[[ir.Condition, tuple[str, ...], tuple[Any, ...], bool], bool]
 _SECOND: Index = ((1,), False)
 _FEW = 64  # changes that are always worth following one by one
 
@@ -58,7 +61,8 @@ class Store:
         "plans",
         "fanouts",
         "tallies",
-        "hooks",
+        "report",
+        "stands",
         "host",
     )
 
@@ -66,7 +70,8 @@ class Store:
         self.layout = layout
         self.ground: dict[int, Any] = {}  # given facts with no arguments
         self.keyed: dict[int, dict[Key, Any]] = {}  # and those with some
-        self.hooks: Any = None  # what the engine lends to compiled code for the length of a call
+        self.report: Callable[[ir.Report], Any] | None = None  # lent to a query, which may read `conflicts()` and such
+        self.stands: Stands | None = None  # lent by the search for extensions
         self.host: Any = None  # the program's functions and their answers, if the knowledge base declares any
         self.clear()
 

@@ -103,5 +103,5 @@ def _expectations(case: Case) -> list[str]:
         found.append(f"advice() = [{', '.join(quote(text) for text, _ in results.advice(case))}]")
     if case.actor:
         found.append(f"said() = [{', '.join(map(quote, case.actor.said))}]")
-    clashes = reports.evaluate(case, lambda store: store.hooks(ir.Report("conflicts")))
+    clashes = reports.evaluate(case, lambda store: store.report(ir.Report("conflicts")))
     return [*found, f"count(conflicts()) = {len(clashes)}"] if clashes or not found else found

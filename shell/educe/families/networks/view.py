@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from educe.calculus.certainty import BEST
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.consultation.records import NextTest
@@ -45,7 +46,7 @@ def situation(case: Case, name: str) -> NetworkSituation:
         timed = not slot and len(sources(case.base)) < len(names)
         raise Error(f"there is no {'model' if timed else 'network'} {name}. {hint}".rstrip())
     case.engine.update()
-    found: NetworkSituation = case.engine.store.cells[slot][0]
+    found: NetworkSituation = case.engine.store.cells[slot][BEST]
     return found
 
 

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from educe.calculus.arithmetic import comparison, show
-from educe.calculus.certainty import in_doubt
+from educe.calculus.certainty import BEST, in_doubt
 from educe.calculus.series import Series
 from educe.errors import LimitError
 from educe.families.protocol import Account, Prospect, Question, Situation, Source, briefly, figure
@@ -44,7 +44,7 @@ class TimeSource(Source):
 
     def read(self, cells: Any, threshold: float) -> TimeSituation:
         found = [cells[sensor.slot] for sensor in self.sensors]
-        return TimeSituation(self, tuple(cell[0] for cell in found), any(map(in_doubt, found)))
+        return TimeSituation(self, tuple(cell[BEST] for cell in found), any(map(in_doubt, found)))
 
 
 class TimeSituation(Situation):

@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus.arithmetic import show
+from educe.calculus.certainty import BEST
 from educe.calculus.series import Series
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -71,7 +72,7 @@ def _key(case: Case, queries: Queries, attribute: ir.Attribute, written: str | N
 def _only_instance(case: Case, attribute: ir.Attribute) -> ir.Key:
     source: Any = attribute.source
     keys = list(
-        dict.fromkeys(key for slot in source.observed for key, cell in case.engine.store.items(slot) if cell[0])
+        dict.fromkeys(key for slot in source.observed for key, cell in case.engine.store.items(slot) if cell[BEST])
     )
     if len(keys) == 1:
         return keys[0]
@@ -96,7 +97,7 @@ def _run(case: Case, queries: Queries, subject: str) -> _Run:
     case.engine.update()
     key = _key(case, queries, attribute, parts[2])
     title = case.words(english=False).subject(attribute.slot, ir.unpack(key))
-    situation = case.engine.store.get(attribute.slot, key)[0]
+    situation = case.engine.store.get(attribute.slot, key)[BEST]
     if not isinstance(situation, TimeSituation):
         raise Error(f"{title} has no readings yet. It reads {listed(described.observes, 'and')}.")
     if situation.clash():
@@ -220,6 +221,6 @@ def series_plot(case: Case, node: ir.Node) -> TimePlot | None:
     case.engine.update()
     arguments = case.base.parts.arguments(case.engine.store, node.arguments, {})
     title = case.words(english=False).subject(node.slot, arguments)
-    series = case.engine.store.get(node.slot, ir.pack(arguments))[0]
+    series = case.engine.store.get(node.slot, ir.pack(arguments))[BEST]
     _need_readings(title, len(series or ()))
     return TimePlot(title, len(series), [], [_readings(case, attribute, title, series)])

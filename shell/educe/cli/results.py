@@ -13,7 +13,7 @@ from educe import Consultation, KnowledgeBase
 from educe.consultation.goals import explained
 from educe.consultation.records import Estimate, Trellis
 from educe.consultation.report import report
-from educe.errors import one_line
+from educe.explain.outline import Branch
 from educe.names import fold
 from educe.repl import timelines
 from educe.repl.networks import View, network_named, network_plot
@@ -72,8 +72,8 @@ def _value(consultation: Consultation, text: str) -> Any:
 
 def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[str], explain: bool) -> None:
     views = {text: view for text in show if (view := _view(consultation, text))}
-    shown = [f"  {text}: {consultation.show(text)}" for text in show if text not in views]
-    proofs = {condition: str(explained(consultation._case, consultation.how, condition)) for condition in how}
+    shown = [Branch(f"{text}: {consultation.show(text)}", indent=2) for text in show if text not in views]
+    proofs = {condition: explained(consultation._case, consultation.how, condition).outline() for condition in how}
     explanation: Any = consultation.explain() if explain else None
     screen = Screen()
     if said := consultation.said():
@@ -86,10 +86,10 @@ def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[st
         if consultation.abductive:
             show_abduction(screen, explanation, whole=True)
         else:
-            screen.explanation(str(explanation))
+            screen.explanation(explanation.outline())
     if shown:
         screen.heading("Shown")
-        screen.explanation("\n".join(map(one_line, shown)))
+        screen.explanation(shown)
     for view in views.values():
         view(screen)
     for condition, proof in proofs.items():

@@ -3,27 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import Any
 
-from educe.calculus.arithmetic import equal, sort_key
-from educe.calculus.certainty import YES, detail_of
+from educe.calculus.arithmetic import equal
+from educe.calculus.certainty import detail_of
 from educe.compiler.clauses import Use
 from educe.consultation.case import Case
 from educe.explain.conditions import ordered
-from educe.explain.data import Condition
+from educe.explain.conflicts import Clash, behind, opposed
+from educe.explain.data import RuleNote
 from educe.explain.proofs import Prover
 from educe.explain.wording import figure, rule_title
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
 from educe.language.ir.walking import walk
 from educe.language.names import listed
-
-
-class Clash(NamedTuple):
-    """A conflict, and the attribute and key of each given fact behind it."""
-
-    text: str
-    facts: list[tuple[int, ir.Key]]
 
 
 def conflicts(case: Case) -> list[Clash]:
@@ -43,62 +37,20 @@ def conflicts(case: Case) -> list[Clash]:
     if not clashing and not broken and not impossible:
         return []
     prover = case.prover()
-    found = [_clash(case, prover, slot, key) for slot, key in clashing]
+    found = [opposed(prover, slot, key) for slot, key in clashing]
     for slot, key, situation in impossible:
-        findings = [each for observed in situation.clash() for each in prover.dissector.finding(observed, key)]
-        what = situation.objection or f"it impossible that {listed([f.text for f in findings], 'and')}"
-        text = f"{base.attributes[slot].family} {prover.formal.subject(slot, ir.unpack(key))} holds {what}"
-        found.append(Clash(text, _behind(case, prover, findings, [])))
+        findings = [each for observed in situation.clash() for each in prover.tracer.finding(observed, key)]
+        model = f"{base.attributes[slot].family} {prover.formal.subject(slot, ir.unpack(key))}"
+        found.append(Clash(behind(prover, findings), findings, model=model, objection=situation.objection))
     for never, bound in broken:
-        condition = prover.dissector.condition(never.condition, bound)
-        found.append(
-            Clash(f"{condition.text}, against '{never.rule.description}'", _behind(case, prover, [condition], []))
-        )
+        conditions = [prover.tracer.condition(never.condition, bound)]
+        found.append(Clash(behind(prover, conditions), conditions, never=never.rule))
     return sorted(found, key=lambda clash: clash.text)
 
 
 def _conflicted(cell: object) -> bool:
     detail = detail_of(cell)
     return detail is not None and detail.conflict
-
-
-def _clash(case: Case, prover: Prover, slot: int, key: ir.Key) -> Clash:
-    detail, attribute = detail_of(prover.store.get(slot, key)), prover.attributes[slot]
-    assert detail
-    certain = {value: found for value, found in detail.sure.items() if found.belief == 1.0}
-    if attribute.kind == ir.SCALE:  # lower values have lost their evidence
-        certain = {value: found for value, found in certain.items() if found.disbelief == 1.0}
-    sides = []
-    conditions: list[Condition] = []
-    own: list[tuple[int, ir.Key]] = []
-    for value, found in certain.items():
-        node = (slot, key, None if attribute.kind == ir.YES_NO and value == YES else value)
-        belief = prover.belief(prover.link(node))
-        deciding = [
-            j
-            for j in belief.justifications
-            if j.sure and (j.term or j.contribution == 1.0 or (j.contribution == -1.0 and found.disbelief == 1.0))
-        ]
-        conditions += (condition for j in deciding for condition in (j.premise, *j.inputs))
-        own += [] if deciding else [(slot, key)]
-        for negated in (False, True)[: 1 + (found.disbelief == 1.0)]:
-            rules = dict.fromkeys(j.rule.title for j in deciding if (j.contribution < 0) == negated)
-            by = f"by {listed(rules, 'and')}" if rules else case.origin(slot, key)
-            sides.append(f"{prover.words.statement(slot, ir.unpack(key), node[2], negated)} ({by})")
-    return Clash(", but ".join(sides), _behind(case, prover, conditions, own))
-
-
-def _behind(
-    case: Case, prover: Prover, conditions: list[Condition], own: list[tuple[int, ir.Key]]
-) -> list[tuple[int, ir.Key]]:
-    """The given facts that conditions rest on. Instances are only where a rule ran, unless nothing else is."""
-    attributes = prover.attributes
-    places = own + [
-        prover.nodes[b.statement][:2] for b in prover.reach(conditions, relied_on=True) if b.basis == "given"
-    ]
-    found = {(attributes[slot].owner, key) for slot, key in places}
-    found = {place for place in found if attributes[place[0]].role != ir.ENTITY} or found
-    return sorted(found, key=lambda place: (attributes[place[0]].name, sort_key(place[1])))
 
 
 def disagreements(case: Case) -> list[str]:
@@ -132,7 +84,7 @@ def _disagreeing(case: Case, prover: Prover, slot: int, key: ir.Key, given: dict
         if stated * contribution < 0 and not lower:
             said = listed([words.statement(slot, arguments, each, cf < 0) for each, cf in given.items()], "and")
             concluded = words.statement(slot, arguments, value, contribution < 0)
-            rule = prover.dissector.rule(clause.rule)
+            rule = RuleNote.of(clause.rule)
             strength = figure(abs(contribution))
             yield f"{said} ({case.origin(slot, key)}), but {rule} concludes {concluded} (cf {strength})"
 

@@ -2,15 +2,17 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 from educe.compiler.parts import unify
-from educe.consultation import conflicts as troubles
-from educe.consultation import results
+from educe.consultation import conflicts, results
 from educe.consultation.case import Case
+from educe.explain import attempts
 from educe.explain.changes import Snapshot, Standing
 from educe.explain.data import Condition
 from educe.explain.how import Proof
 from educe.explain.proofs import Prover
-from educe.explain.why_not import Objector, WhyNot
+from educe.explain.why_not import WhyNot
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import own_variables
 from educe.tms.jtms import collector_paused
@@ -19,23 +21,22 @@ from educe.tms.jtms import collector_paused
 def _readings(case: Case, prover: Prover, node: ir.Expression) -> list[Condition]:
     """An expression's value, or every believed value of an attribute, for any arguments that are left open."""
     if not isinstance(node, ir.Read | ir.Members):
-        value, cf = case.base.parts.value(prover.store, node, {})
-        text = f"{prover.words.expression(node, {})} {'is' if value is None else '='} {prover.words.value(value)}"
-        found = prover.dissector.values([node], {})
+        found = prover.tracer.values([node], {})
         if isinstance(node, ir.Aggregate | ir.Measure | ir.Query) or (type(node) is ir.Call and node.declared):
             return found
-        return [Condition("expression", text, 0.0 if value is None else +cf, found)]
+        value, cf = case.base.parts.value(prover.store, node, {})
+        return [replace(prover.tracer.equation("expression", node, {}, value, +cf), parts=found)]
     read = node if isinstance(node, ir.Read) else node.literals[0]
     slot = read.slot if isinstance(node, ir.Read) else case.base.attributes[read.slot].parent
     keys = None if own_variables(node) else [ir.pack(case.base.parts.arguments(prover.store, read.arguments, {}))]
     values = results.held(case, slot, keys)
     held = results.ranked(case, (h for h in values if unify(read.arguments, ir.unpack(h[1]), {}) is not None))
-    found = [prover.dissector.condition(results.literal(case, *each[:3]), {}) for each in held]
+    found = [prover.tracer.condition(results.literal(case, *each[:3]), {}) for each in held]
     if found or own_variables(node):
         return found
     if type(node) is ir.Read and case.base.attributes[slot].kind == ir.YES_NO:
-        return [prover.dissector.condition(ir.Literal(*node), {})]
-    return prover.dissector.values([node], {})
+        return [prover.tracer.condition(ir.Literal(*node), {})]
+    return prover.tracer.values([node], {})
 
 
 def how(case: Case, *subjects: ir.Node) -> Proof:
@@ -45,7 +46,7 @@ def how(case: Case, *subjects: ir.Node) -> Proof:
     with collector_paused():
         for node in subjects:
             if isinstance(node, ir.Condition):
-                found = prover.dissector.whole(node, {})
+                found = prover.tracer.whole(node, {})
                 texts.append(found.text)
                 roots += _cases(found)
             else:
@@ -68,7 +69,7 @@ def _cases(found: Condition) -> list[Condition]:
 
 
 def why_not(case: Case, condition: ir.Condition) -> WhyNot:
-    return Objector(case.prover()).why_not(condition)
+    return attempts.why_not(case.prover(), condition)
 
 
 def snapshot(case: Case) -> Snapshot:
@@ -83,10 +84,14 @@ def snapshot(case: Case) -> Snapshot:
             literal = results.literal(case, slot, key, value)
             assuming: tuple[str, ...] = ()
             if slot in goals and base.attributes[literal.slot].defeasible:
-                assuming = tuple(prover.assumptions(prover.dissector.condition(literal, {})))
+                assuming = tuple(prover.assumptions(prover.tracer.condition(literal, {})))
             text = prover.words.condition(literal, {})
-            beliefs[prover.formal.condition(literal, {})] = Standing(text, cf, slot in goals, assuming)
+            beliefs[prover.formal.condition(literal, {})] = Standing(
+                (slot, key, value), text, cf, slot in goals, assuming
+            )
     for slot, key, value in results.undecided(case):
         statement, text = (words.statement(slot, ir.unpack(key), value) for words in (prover.formal, prover.words))
-        beliefs[f"undecided({statement})"] = Standing(f"it is undecided whether {text}", 1.0, slot in goals)
-    return Snapshot(beliefs, [text for text, _ in results.advice(case)], [c.text for c in troubles.conflicts(case)])
+        beliefs[f"undecided({statement})"] = Standing(
+            (slot, key, value), f"it is undecided whether {text}", 1.0, slot in goals, undecided=True
+        )
+    return Snapshot(beliefs, [text for text, _ in results.advice(case)], [c.text for c in conflicts.conflicts(case)])

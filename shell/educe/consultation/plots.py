@@ -49,7 +49,7 @@ def relied_on(case: Case) -> set[str]:
     literals = [results.literal(case, *held[:3]) for held in results.goal_values(case)]
     literals += (literal for _, literal in results.advice(case))
     slots = set()
-    for belief in prover.reach([prover.dissector.condition(each, {}) for each in literals], relied_on=True):
+    for belief in prover.reach([prover.tracer.condition(each, {}) for each in literals], relied_on=True):
         slot, key, _ = prover.nodes[belief.statement]
         fired = (clause for clause, _ in prover.firings(slot, key) if belief.justifications)
         read: list[Any] = [*attributes[slot].template[1::2], *(n for c in fired for n in (c.premise, *head(c)))]

@@ -101,7 +101,7 @@ def literal(case: Case, slot: int, key: ir.Key, value: Any) -> ir.Literal:
 
 def assumptions(case: Case, condition: ir.Condition) -> list[str]:
     prover = case.prover()
-    return prover.assumptions(prover.dissector.whole(condition, {}))
+    return prover.assumptions(prover.tracer.whole(condition, {}))
 
 
 def advice(case: Case) -> list[tuple[str, ir.Literal]]:
@@ -201,7 +201,7 @@ class _Describer:
             return []
         if each not in self.assumed:
             self.prover = self.prover or case.prover()
-            self.assumed[each] = self.prover.assumptions(self.prover.dissector.condition(claim, {}))
+            self.assumed[each] = self.prover.assumptions(self.prover.tracer.condition(claim, {}))
         return self.assumed[each].copy()
 
 
@@ -229,7 +229,7 @@ def conflicts(case: Case) -> list[Conflict]:
         return []
     from educe.consultation.conflicts import conflicts
 
-    return [Conflict(text, [fact(case, *place) for place in places]) for text, places in conflicts(case)]
+    return [Conflict(each.text, [fact(case, *place) for place in each.facts]) for each in conflicts(case)]
 
 
 def remarks(case: Case) -> list[str]:

@@ -4,10 +4,12 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from itertools import zip_longest
 
 from educe.errors import one_line
 from educe.explain.data import Explanation
+from educe.explain.outline import Branch, to_text
 from educe.explain.wording import figure
 
 _SIDE_BY_SIDE = 4
@@ -15,6 +17,9 @@ _UNASKED = 10  # rows
 _SETS = 10
 _LEADING = 3
 _SECTIONS = {"present": "accounts for", "absent": "predicts, but absent", "unknown": "predicts, not yet asked"}
+
+_sentence = partial(Branch, wrap="flush")
+_row = partial(Branch, wrap="never")
 
 
 @dataclass(slots=True)
@@ -58,23 +63,22 @@ class Covers:
         lead = "The likeliest covers" if self.covers[1:] else "The only cover"
         return [f"{lead}: {leading}{_more(self.covers, _LEADING, self.cut)}.", *self._ending()]
 
-    def lines(self, width: int, whole: bool) -> list[str]:
-        found: list[str] = []
+    def outline(self, width: int, whole: bool) -> list[Branch]:
+        found: list[Branch] = []
         start = 0
         while start < len(self.covers) and (whole or not start):
             tables = (
                 self._table(start, count, whole) for count in range(min(_SIDE_BY_SIDE, len(self.covers) - start), 0, -1)
             )
             count, table = next(each for each in tables if each[0] == 1 or max(map(len, each[1])) <= width)
-            found += [""] * bool(start) + table
+            found += map(_row, [""] * bool(start) + table)
             start += count
         if self.covers[start:]:
             rest = enumerate(self.covers[start:], start + 1)
-            found += ["", "Other covers, with their shares:"]
-            found += [f"{number:4}  {figure(cover.share):7}  {cover.name}" for number, cover in rest]
-        if self.cut:
-            found.append(f"The list is cut at the {len(self.covers)} likeliest covers, and shares are among those.")
-        return found + self._ending()
+            found += [_row(""), _sentence("Other covers, with their shares:")]
+            found += [_row(f"{number:4}  {figure(cover.share):7}  {cover.name}") for number, cover in rest]
+        cut = [f"The list is cut at the {len(self.covers)} likeliest covers, and shares are among those."] * self.cut
+        return [*found, *map(_sentence, cut + self._ending())]
 
     def _table(self, start: int, count: int, whole: bool) -> tuple[int, list[str]]:
         covers = self.covers[start : start + count]
@@ -120,12 +124,12 @@ class Sets:
     sets: list[list[str]]
     cut: bool
 
-    def lines(self, whole: bool) -> list[str]:
+    def outline(self, whole: bool) -> list[Branch]:
         kept = self.sets if whole else self.sets[:_SETS]
-        found = [f"{number:4}  {', '.join(members)}" for number, members in enumerate(kept, 1)]
+        found = [_row(f"{number:4}  {', '.join(members)}") for number, members in enumerate(kept, 1)]
         if len(self.sets) > len(kept):
-            found.append(f"      ... and {len(self.sets) - len(kept)} more")
-        return found + [f"The list is cut at {len(self.sets)}."] * self.cut
+            found.append(_row(f"... and {len(self.sets) - len(kept)} more", indent=6, cut=True))
+        return found + [_sentence(f"The list is cut at {len(self.sets)}.")] * self.cut
 
 
 @dataclass(slots=True)
@@ -151,15 +155,15 @@ class Diagnosis:
         leading = "; or ".join(" and ".join(members) for members in sets[:_LEADING])
         return [f"To fit the facts, give up {leading}{_more(sets, _LEADING, self.diagnoses.cut)}.", *self._next()]
 
-    def lines(self, whole: bool) -> list[str]:
+    def outline(self, whole: bool) -> list[Branch]:
         if verdict := self._verdict():
-            return [verdict]
+            return [_sentence(verdict)]
         return [
-            "Nogoods, each a set of assumptions that cannot all hold:",
-            *self.nogoods.lines(whole),
-            "Diagnoses, each a least set to give up:",
-            *self.diagnoses.lines(whole),
-            *self._next(),
+            _sentence("Nogoods, each a set of assumptions that cannot all hold:"),
+            *self.nogoods.outline(whole),
+            _sentence("Diagnoses, each a least set to give up:"),
+            *self.diagnoses.outline(whole),
+            *map(_sentence, self._next()),
         ]
 
 
@@ -181,16 +185,17 @@ class Abduction(Explanation):
         """A few sentences, to go with the conclusions."""
         return [one_line(line) for part in (self.covers, self.diagnosis) if part for line in part.summary()]
 
-    def lines(self, width: int = 100, whole: bool = False) -> list[str]:
-        if self.explanations:
-            if not self.explanations.sets:
-                return [f"No consistent set of assumptions explains {self.condition}."]
-            if not self.explanations.sets[0]:
-                return [f"{self.condition} holds with no assumption."]
-            return [f"Each least set of assumptions that explains {self.condition}:", *self.explanations.lines(whole)]
-        first = self.covers.lines(width, whole) if self.covers else []
-        return first + [""] * bool(first and self.diagnosis) + (self.diagnosis.lines(whole) if self.diagnosis else [])
+    def outline(self, width: int = 100, whole: bool = False) -> list[Branch]:
+        """With as many covers side by side as fit the width. `whole` folds nothing."""
+        if found := self.explanations:
+            if not found.sets:
+                return [_sentence(f"No consistent set of assumptions explains {self.condition}.")]
+            if not found.sets[0]:
+                return [_sentence(f"{self.condition} holds with no assumption.")]
+            return [_sentence(f"Each least set of assumptions that explains {self.condition}:"), *found.outline(whole)]
+        first = self.covers.outline(width, whole) if self.covers else []
+        second = self.diagnosis.outline(whole) if self.diagnosis else []
+        return first + [_row("")] * bool(first and second) + second
 
     def render(self, width: int = 100, whole: bool = False) -> str:
-        """With as many covers side by side as fit the width. `whole` folds nothing."""
-        return "\n".join(map(one_line, self.lines(width, whole)))
+        return to_text(self.outline(width, whole))

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
-from educe.explain.data import Explanation
+from educe.explain.data import Explanation, Node
+from educe.explain.outline import Branch, to_text
 from educe.explain.wording import figure
 
 _SHOWN = 40
@@ -13,10 +14,12 @@ _SPELLED_OUT = 2  # assumptions of one change
 
 
 class Standing(NamedTuple):
+    node: Node
     text: str
     cf: float
     goal: bool
     assuming: tuple[str, ...] = ()
+    undecided: bool = False  # what stands is that the node is undecided
 
 
 class Snapshot(NamedTuple):
@@ -31,26 +34,33 @@ class Snapshot(NamedTuple):
 class Change:
     """A CF of 0 stands for anything that is not believed."""
 
+    EXPORTED = "statement text before after goal assuming"
+
     statement: str
     text: str
     before: float
     after: float
     goal: bool
     assuming: list[str]
+    standing: Standing = field(repr=False)  # the later one, if there is one
 
     def __str__(self) -> str:
+        return to_text([self.branch()])
+
+    def branch(self) -> Branch:
         assuming = f", assuming that {', and that '.join(self.assuming)}" if self.assuming else ""
         if self.assuming[_SPELLED_OUT:]:
             assuming = f", on {len(self.assuming)} assumptions"
-        if self.statement.startswith("undecided("):
-            return f"{'+' if self.after else '-'} {self.text}"
+        before, after = figure(self.before), figure(self.after)
+        if self.standing.undecided:
+            return Branch(self.text, mark="+" if self.after else "-")
         if not self.before:
-            return f"+ {self.text} (cf {figure(self.after)}){assuming}"
+            return Branch(f"{self.text} (cf {after}){assuming}", mark="+")
         if not self.after:
-            return f"- {self.text} (was cf {figure(self.before)})"
+            return Branch(f"{self.text} (was cf {before})", mark="-")
         if self.before == self.after:
-            return f"~ {self.text} (cf {figure(self.after)}){assuming or ', with nothing assumed'}"
-        return f"~ {self.text} (cf {figure(self.before)}, now {figure(self.after)}){assuming}"
+            return Branch(f"{self.text} (cf {after}){assuming or ', with nothing assumed'}", mark="~")
+        return Branch(f"{self.text} (cf {before}, now {after}){assuming}", mark="~")
 
 
 @dataclass(repr=False)
@@ -70,15 +80,15 @@ class Changes(Explanation):
         """Without the beliefs that are no goals, unless nothing else has changed."""
         return replace(self, beliefs=[change for change in self.beliefs if change.goal]) or self
 
-    def lines(self) -> list[str]:
-        lines = list(map(str, self.beliefs[:_SHOWN]))
+    def outline(self) -> list[Branch]:
+        found = [change.branch() for change in self.beliefs[:_SHOWN]]
         if self.beliefs[_SHOWN:]:
-            lines.append(f"... and {len(self.beliefs) - _SHOWN} more")
-        lines += (f"- advice: {text}" for text in self.advice_lost)
-        lines += (f"+ advice: {text}" for text in self.advice_gained)
-        lines += (f"- conflict: {text}" for text in self.conflicts_lost)
-        lines += (f"+ conflict: {text}" for text in self.conflicts_gained)
-        return lines or ["No conclusion changes."]
+            found.append(Branch(f"... and {len(self.beliefs) - _SHOWN} more"))
+        found += (Branch(f"advice: {text}", mark="-") for text in self.advice_lost)
+        found += (Branch(f"advice: {text}", mark="+") for text in self.advice_gained)
+        found += (Branch(f"conflict: {text}", mark="-") for text in self.conflicts_lost)
+        found += (Branch(f"conflict: {text}", mark="+") for text in self.conflicts_gained)
+        return found or [Branch("No conclusion changes.")]
 
 
 def compare(before: Snapshot, after: Snapshot) -> Changes:
@@ -86,7 +96,9 @@ def compare(before: Snapshot, after: Snapshot) -> Changes:
     for statement, standing in (before.beliefs | after.beliefs).items():
         old, new = (state.beliefs.get(statement, standing._replace(cf=0.0, assuming=())) for state in (before, after))
         if abs(old.cf - new.cf) > 1e-9 or old.assuming != new.assuming:
-            changes.append(Change(statement, standing.text, old.cf, new.cf, standing.goal, list(new.assuming)))
+            changes.append(
+                Change(statement, standing.text, old.cf, new.cf, standing.goal, list(new.assuming), standing)
+            )
     changes.sort(key=lambda change: (not change.goal, bool(change.after), -round(change.after, 9), change.statement))
 
     def only(first: list[str], second: list[str]) -> list[str]:

@@ -1,22 +1,27 @@
-"""Takes a condition apart, with each part's CF and the values that it reads."""
+"""Traces a condition: a tree of its parts, each with its CF, down to the beliefs and values that it reads.
+
+    wet and (cold or dark)      and 0.6: wet 0.8, or 0.6: (cold 0.6, dark 0)
+
+A part that the CF does not rest on, here `dark`, is marked as not `used`. What a default assumes is gathered only
+from the parts that are.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any
 
 from educe.calculus.arithmetic import equal, is_number, sort_key
 from educe.calculus.certainty import YES, certainty, evidence, measures
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
-from educe.explain.data import Condition, RuleNote
-from educe.explain.wording import Bound, Words, is_implied, rule_title, visible
+from educe.explain.data import Condition, Node, Unknown
+from educe.explain.wording import Bound, Words, is_implied, visible
 from educe.families.protocol import briefly
+from educe.language.check.defaults import OTHERWISE
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, negate, own_variables, parts, walk
 from educe.limits import limit_setting
-
-Node = tuple[int, ir.Key, Any]  # an attribute, its arguments, and a value (None for yes/no, or for no value)
 
 MAX_CASES = 1000  # of an aggregate, whose own CF does not depend on them
 
@@ -35,7 +40,7 @@ def used_parts(condition: Condition) -> Iterator[Condition]:
         stack += (inner for inner in reversed(part.parts) if inner.used)
 
 
-class Dissector:
+class ConditionTracer:
     """`link` names the belief that a leaf reads. `circular` says that a leaf must not be relied on."""
 
     def __init__(self, words: Words, link: Callable[[Node], str] | None = None) -> None:
@@ -44,10 +49,6 @@ class Dissector:
         self.link = link
         self.circular: Callable[[int, ir.Key], bool] | None = None
         self._reads: dict[tuple[int, tuple[Any, ...]], Condition] = {}
-
-    def rule(self, rule: ir.Rule) -> RuleNote:
-        place = f" ({rule.place})" if rule.place and not rule.place.rpartition(":")[0].endswith((".kb", ">")) else ""
-        return RuleNote(rule.name, rule_title(rule) + place, rule.description, rule.source)
 
     def _linked(self, read: ir.Read | ir.Literal, bound: Bound, value: Any) -> str | None:
         arguments = self.parts.arguments(self.store, read.arguments, bound)
@@ -59,10 +60,16 @@ class Dissector:
             return self.condition(node, bound)
         cases = [self.condition(node, each) for each in ordered(self.parts.bindings(self.store, node, bound))]
         cf = max((case.cf for case in cases), default=0.0)
-        return Condition("some", self.words.condition(node, bound), cf, cases, note="" if cases else "for nothing")
+        note = "" if cases else "for nothing"
+        return Condition("some", self.words.condition(node, bound), cf, cases, note=note, node=node, bound=bound)
 
     def condition(self, node: ir.Condition, bound: Bound) -> Condition:
         node = self.words.matched(node, bound)
+        found = self._condition(node, bound)
+        found.node, found.bound = node if found.node is None else found.node, bound
+        return found
+
+    def _condition(self, node: ir.Condition, bound: Bound) -> Condition:
         if type(node) is ir.All:
             found = [self.condition(item, bound) for item in visible(node.items)]
             cf = min((part.cf for part in found), default=1.0)
@@ -81,6 +88,7 @@ class Dissector:
                 return self._literal(node, bound, text)
         leaf = Condition(type(node).__name__.lower(), text, self.parts.cf(self.store, node, bound))
         if type(node) is ir.Consistent:
+            leaf.denial = self.words.consistent(node, bound, "something may contradict")
             self._consistent(leaf, node.literal, bound)
         else:
             leaf.parts = self.values(parts(node), bound)
@@ -98,45 +106,41 @@ class Dissector:
 
     def _unless(self, node: ir.Unless, bound: Bound, text: str) -> Condition:
         own, circular, self.circular = self.condition(node.condition, bound), self.circular, None
-        items = (
-            node.exception.items
-            if type(node.exception) is ir.AtLeast and node.exception.least == 1
-            else [node.exception]
-        )
+        items = _alternatives(node.exception)
         cases = [self.whole(item, bound) for item in items]
         self.circular = circular
-        text_of = self.words.condition(node.exception, bound)
-        exception = (
-            cases[0]
-            if len(cases) == 1
-            else Condition("or", text_of, max((c.cf for c in cases), default=-1.0), cases, least=1)
-        )
+        exception = cases[0] if len(cases) == 1 else self._any_of(node.exception, bound, cases)
         exception.used = False
         found = Condition("unless", text, self.parts.cf(self.store, node, bound), [own, exception], note=node.reason)
-        if found.cf and node.reason != "otherwise":
-            found.assuming = list(dict.fromkeys(text for item in items for text in self._assumed(item, bound)))
+        if found.cf and node.reason != OTHERWISE:
+            found.unknown = [each for item in items for each in self._assumed(item, bound)]
+            found.assuming = list(dict.fromkeys(self.words.assumption(*each) for each in found.unknown))
         return found
 
-    def _assumed(self, exception: ir.Condition, bound: Bound, expand: bool = True) -> list[str]:
+    def _any_of(self, node: ir.Condition, bound: Bound, cases: list[Condition]) -> Condition:
+        cf = max((case.cf for case in cases), default=-1.0)
+        return Condition("or", self.words.condition(node, bound), cf, cases, least=1, node=node, bound=bound)
+
+    def _assumed(self, exception: ir.Condition, bound: Bound, expand: bool = True) -> list[Unknown]:
         """What is taken to be so, because an exception is neither believed nor disbelieved."""
         store, threshold = self.store, self.threshold
         if not own_variables(exception) <= bound.keys():
-            return [self.words.none(exception, bound)]
+            return [([exception], bound)]
         if abs(self.parts.cf(store, exception, bound)) > threshold:
             return []
         if type(exception) is ir.AtLeast and exception.least == 1:
-            return [text for item in exception.items for text in self._assumed(item, bound, expand)]
+            return [each for item in exception.items for each in self._assumed(item, bound, expand)]
         if type(exception) is ir.Literal and self.attributes[exception.slot].role == ir.APPLIES:
             arguments = self.parts.arguments(store, exception.arguments, bound)
             cases = ((c, unify(c.arguments, arguments, {})) for c in self.attributes[exception.slot].clauses if expand)
-            return [text for c, inner in cases if inner is not None for text in self._assumed(c.premise, inner, False)]
+            return [each for c, inner in cases if inner is not None for each in self._assumed(c.premise, inner, False)]
         items = visible(conjuncts(exception))
         waiting = [item for item in items if self.parts.cf(store, item, bound) <= threshold]
         if any(isinstance(item, ir.Unless | ir.Consistent) for item in waiting) or not waiting:
             return []
         if len(items) > 1 and len(waiting) == 1:
             return self._assumed(waiting[0], bound, expand)
-        return [" or ".join(self.words.condition(negate(item), bound, 1) for item in waiting)]
+        return [(waiting, bound)]
 
     def _consistent(self, leaf: Condition, literal: ir.Literal, bound: Bound) -> None:
         circular, self.circular = self.circular, None
@@ -192,18 +196,25 @@ class Dissector:
             text = self.words.statement(node.slot, arguments, None, value != YES)
         else:
             text = self.words.statement(node.slot, arguments, value)
-        return Condition(
-            "value", text, +cf, belief=self._linked(node, bound, None if attribute.kind == ir.YES_NO else value)
-        )
+        belief = self._linked(node, bound, None if attribute.kind == ir.YES_NO else value)
+        subject = "" if value is None or attribute.means else self.words.subject(node.slot, arguments)
+        return Condition("value", text, +cf, belief=belief, node=node, bound=bound, value=value, subject=subject)
+
+    def equation(
+        self, kind: str, node: ir.Expression, bound: Bound, value: Any, cf: float, subject: str = "", shown: str = ""
+    ) -> Condition:
+        """That an expression has a value, or has none. `subject` and `shown` replace the usual words for the two."""
+        subject, shown = subject or self.words.expression(node, bound), shown or self.words.value(value)
+        if value is None:
+            return Condition(kind, f"{subject} is {shown}", 0.0, node=node, bound=bound)
+        return Condition(kind, f"{subject} = {shown}", cf, node=node, bound=bound, value=value, subject=subject)
 
     def _aggregate(self, node: ir.Aggregate | ir.Measure | ir.Members, bound: Bound) -> Condition:
         """A value that sums up conditions. Their CFs are not its own."""
         read: Iterable[ir.Node] = parts(node)
         if type(node) is ir.Members:  # a value that is denied reads best as a denial
             read = (negate(v) if self.parts.cf(self.store, v, bound) < -self.threshold else v for v in node.literals)
-        value, cf = self.parts.value(self.store, node, bound)
-        text = f"{self.words.expression(node, bound)} {'is' if value is None else '='} {self.words.value(value)}"
-        found = Condition("aggregate", text, 0.0 if value is None else cf)
+        found = self.equation("aggregate", node, bound, *self.parts.value(self.store, node, bound))
         if type(node) is not ir.Aggregate:
             found.parts = self.values(read, bound)
             return found
@@ -227,9 +238,10 @@ class Dissector:
         value, cf, _, failure = self.store.host.answer(function, operands)
         call = f"{function.name}({', '.join(map(self.words.formal().value, operands))})"
         source = f"from {function.title}" + (f' "{function.description}"' if function.description else "")
-        note = failure or ("an argument is unknown" if None in operands else source)
-        text = f"{call} {'is' if value is None else '='} {self.words.value(value)}"
-        return Condition("host", text, cf, self.values(node.operands, bound), note=note)
+        found = self.equation("host", node, bound, value, cf, call)
+        found.parts = self.values(node.operands, bound)
+        found.note = failure or ("an argument is unknown" if None in operands else source)
+        return found
 
     def _query(self, node: ir.Query, bound: Bound) -> Condition:
         """A model's answer, with what it would be with no evidence, and without each finding."""
@@ -262,18 +274,12 @@ class Dissector:
             text = f"{lead} {' and '.join(each.text for each in beliefs)}{effect}"
             figures = {"without": _plainly(without.get(slot))}
             findings += [Condition("aggregate", text, 1.0, beliefs, figures=figures)] if effect else beliefs
-        text = f"{self.words.expression(node, bound)} {'is' if value is None else '='} {shown(value)}"
+        found = self.equation("aggregate", node, bound, value, 1.0, shown=shown(value))
         note = "no evidence yet" if not findings else "" if prior is None else f"{prior_is} {shown(prior)}"
-        note = "the evidence is impossible" if situation.clash() else note
-        below = [*(Condition("aggregate", each, 1.0) for each in notes), *findings]
-        return Condition(
-            "aggregate",
-            text,
-            float(value is not None),
-            below,
-            note=note,
-            figures={"value": _plainly(value), "prior": _plainly(prior)},
-        )
+        found.note = "the evidence is impossible" if situation.clash() else note
+        found.parts = [*(Condition("aggregate", each, 1.0) for each in notes), *findings]
+        found.figures = {"value": _plainly(value), "prior": _plainly(prior)}
+        return found
 
     def finding(self, slot: int, key: ir.Key) -> list[Condition]:
         """The beliefs about an attribute that a model takes as evidence."""
@@ -296,11 +302,16 @@ class Dissector:
         )
 
     def _item(self, points: ir.Expression, item: ir.Condition, bound: Bound) -> Condition:
-        found, worth = self.condition(item, bound), self.words.value(self.parts.value(self.store, points, bound)[0])
+        found, value = self.condition(item, bound), self.parts.value(self.store, points, bound)[0]
+        worth = self.words.value(value)
         holds, fails = found.cf > self.threshold, found.cf < -self.threshold
         text = f"adds {worth}, since" if holds else f"would add {worth} if" if fails else f"may add {worth}, if"
         below = [found, *self.values([points], bound)]
-        return Condition("points", f"{text} {found.text}", 1.0, below, note="adds nothing" * fails)
+        return Condition("points", f"{text} {found.text}", 1.0, below, note="adds nothing" * fails, value=value)
+
+
+def _alternatives(node: ir.Condition) -> Sequence[ir.Condition]:
+    return node.items if type(node) is ir.AtLeast and node.least == 1 else [node]
 
 
 def _plainly(value: Any) -> Any:

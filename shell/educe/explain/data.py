@@ -1,18 +1,58 @@
-"""The records that explanations are made of."""
+"""The records that proofs are made of, and what every explanation can do.
+
+Beside its `text`, a record keeps what that was worded from: the node of the rule base and the values of its
+variables. So another wording needs nothing more of the prover. `EXPORTED` names what `to_dict` gives.
+"""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, fields, is_dataclass
 from datetime import date
 from typing import Any
 
-from educe.errors import one_line
+from educe.calculus.certainty import net, weigh
+from educe.explain.outline import Branch, to_text
+from educe.explain.wording import figure, rule_title
+from educe.language.ir import rulebase as ir
+
+Node = tuple[int, ir.Key, Any]  # an attribute, its arguments, and a value (None for yes/no, or for no value)
+Unknown = tuple[list[ir.Condition], Mapping[str, Any]]  # conditions that are assumed not all to hold, with bindings
+
+BASES = {
+    "default": "by default, since no other value is believed",
+    "closed": "nothing supports it, and it is closed",
+    "rival": "it has no evidence of its own, and yields to a rival",
+    "outranked": "a higher value on the scale is believed, so its evidence is dropped",
+    "conflict": "a conflict: certain evidence cannot all be right",
+    "undecided": "undecided",
+    "tie": "no value is the strongest",
+}
+_REASONS = {
+    "": "",
+    "given": "{}",
+    "given unknown": "{} as unknown",
+    "not given": "it has not been given",
+    "no rule": "no rule for it applies",
+    "others denied": "only other values are denied",
+    "unmet": "its conditions do not hold",
+    "blocked": "its conditions hold, but it is blocked in turn",
+    "loop": "in a loop, only the strongest derivation counts",
+    "defuzzified": "the {} of the terms below, each cut at its rule's strength",
+    "open score": "an open score, which has no one value while an item is unknown",
+    "conflict": "since it turns on a conflict",
+    "tie": "since it turns on defaults that block each other",
+    "conflict or tie": "since it turns on a conflict or defaults that block each other",
+    "impossible": "since it turns on evidence that its model holds impossible",
+}
+_SPELLED_OUT = 20  # factors in a product
 
 
 def plain(value: Any) -> Any:
     """As JSON can hold it."""
     if is_dataclass(value):
-        return {each.name: plain(getattr(value, each.name)) for each in fields(value)}
+        names = getattr(value, "EXPORTED", "").split() or [each.name for each in fields(value)]
+        return {name: plain(getattr(value, name)) for name in names}
     if isinstance(value, dict):
         return {name: plain(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
@@ -21,7 +61,7 @@ def plain(value: Any) -> Any:
 
 
 class Explanation:
-    def lines(self) -> list[str]:
+    def outline(self) -> list[Branch]:
         raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:
@@ -29,7 +69,7 @@ class Explanation:
         return found
 
     def __str__(self) -> str:
-        return "\n".join(map(one_line, self.lines()))
+        return to_text(self.outline())
 
     def __repr__(self) -> str:
         return str(self)
@@ -49,6 +89,8 @@ class Condition:
     parts, if any, are the values that they read.
     """
 
+    EXPORTED = "kind text cf parts belief used note least assuming figures"
+
     kind: str
     text: str
     cf: float
@@ -59,14 +101,30 @@ class Condition:
     least: int = 0
     assuming: list[str] = field(default_factory=list)
     figures: dict[str, Any] = field(default_factory=dict)  # a model's `value` and `prior`; a finding's `without`
+    node: ir.Node | None = field(default=None, repr=False)  # the condition, or the expression that has `value`
+    bound: Mapping[str, Any] = field(default_factory=dict, repr=False)
+    value: Any = None
+    subject: str = ""  # where the text is an equation, its left side
+    denial: str = ""  # how a `consistent` reads where it fails
+    unknown: list[Unknown] = field(default_factory=list, repr=False)  # what `assuming` was worded from
 
 
 @dataclass(slots=True)
 class RuleNote:
+    EXPORTED = "name title description source"
+
     name: str
     title: str
     description: str
     source: str
+    kind: str
+
+    @classmethod
+    def of(cls, rule: ir.Rule) -> RuleNote:
+        """A table's row from a data file is cited by its place there."""
+        cited = rule.row and not rule.row[0].endswith((".kb", ">"))
+        title = f"{rule_title(rule)} ({rule.place})" if cited else rule_title(rule)
+        return cls(rule.name, title, rule.description, rule.source, rule.kind)
 
     def __str__(self) -> str:
         notes = [f'"{self.description}"' if self.description else "", f"[{self.source}]" if self.source else ""]
@@ -77,6 +135,9 @@ class RuleNote:
 class Justification:
     """One firing of a rule: `contribution` is the least of `premise` and `inputs`, times `rule_cf`."""
 
+    EXPORTED = "rule bindings premise inputs strength rule_cf contribution formula term sure in_list out_list"
+
+    clause: ir.Clause = field(repr=False)  # its variables' values are the premise's `bound`
     rule: RuleNote
     bindings: dict[str, str]
     premise: Condition
@@ -95,14 +156,41 @@ class Justification:
 class Belief:
     """`basis` is given, rules, default, closed, rival, outranked, conflict, undecided, tie, inapplicable or nothing."""
 
+    EXPORTED = "statement text cf label basis note belief disbelief arithmetic justifications rivals"
+
+    node: Node
     statement: str
     text: str
     cf: float
     label: str  # IN if believed, or disbelieved; otherwise OUT
     basis: str
-    note: str = ""
+    reason: str = ""  # says more than the basis. It is a key of `_REASONS`
+    detail: str = ""  # a given fact's origin, or the defuzzifier
     belief: float = 0.0
     disbelief: float = 0.0
-    arithmetic: list[str] = field(default_factory=list)
+    contributions: list[float] = field(default_factory=list)
     justifications: list[Justification] = field(default_factory=list)
     rivals: list[str] = field(default_factory=list)  # statements of the beliefs that decide this one
+
+    @property
+    def note(self) -> str:
+        return _REASONS[self.reason].format(self.detail)
+
+    @property
+    def arithmetic(self) -> list[str]:
+        """The working that turns the contributions into a CF."""
+        found, lines = weigh(sorted(self.contributions)), []
+        both = found.belief and found.disbelief
+        for name, measure, sign in (("MB", found.belief, 1), ("MD", found.disbelief, -1)):
+            own = [figure(c * sign) for c in self.contributions if c * sign > 0]
+            if len(own) > 1:
+                factors = "".join(f"(1 - {c})" for c in own[:_SPELLED_OUT])
+                more = f"... ({len(own)} factors)" if own[_SPELLED_OUT:] else ""
+                lines.append(f"{name} = 1 - {factors}{more} = {figure(measure)}")
+            elif both:
+                lines.append(f"{name} = {figure(measure)}")
+        if both and not found.belief == found.disbelief == 1:
+            mb, md, least = map(figure, (found.belief, found.disbelief, min(found.belief, found.disbelief)))
+            cf = figure(net(found, found))
+            lines.append(f"CF = (MB - MD) / (1 - the lesser) = ({mb} - {md}) / (1 - {least}) = {cf}")
+        return lines

@@ -1,31 +1,31 @@
-"""A proof, and its layout as a tree."""
+"""A proof, and its wording as a tree.
+
+A proof is a graph, and may be thousands of rules deep. The tree shows each belief's grounds where it first comes
+up, says "as shown above" after that, and folds what is deep or wide:
+
+    slippery (cf 0.8)
+    └ for, by rule r: 1 x 0.8 = 0.8
+      └ wet: answered
+"""
 
 from __future__ import annotations
 
 from collections import Counter, deque
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import NamedTuple
 
-from educe.errors import one_line
-from educe.explain.data import Belief, Condition, Explanation, Justification
+from educe.errors import Error
+from educe.explain.data import BASES, Belief, Condition, Explanation, Justification
+from educe.explain.outline import Branch, lines, to_html, to_text
 from educe.explain.wording import figure
+from educe.language.check.defaults import OTHERWISE
 
 DEPTH = 10  # rules below each other before the tree is folded
 _IN_A_SENTENCE = 2  # assumptions, before they are listed
 WIDTH = 20  # branches side by side
 
 _HEADINGS = {"and": "all of, so the least", "or": "any of, so the greatest", "at least": "at least {} of"}
-BASES = {
-    "default": "by default, since no other value is believed",
-    "closed": "nothing supports it, and it is closed",
-    "rival": "it has no evidence of its own, and yields to a rival",
-    "outranked": "a higher value on the scale is believed, so its evidence is dropped",
-    "conflict": "a conflict: certain evidence cannot all be right",
-    "undecided": "undecided",
-    "tie": "no value is the strongest",
-}
 
 
 @dataclass(repr=False)
@@ -38,59 +38,61 @@ class Proof(Explanation):
     roots: list[Condition]
     beliefs: dict[str, Belief]
 
-    def lines(self) -> list[str]:
-        return Layout(self, False, False).lines()
+    def outline(self, *, labels: bool = False, whole: bool = False) -> list[Branch]:
+        """With `labels`, show the JTMS's IN and OUT, in-lists and out-lists. With `whole`, fold nothing away."""
+        wording = _ProofWording(self, labels, whole)
+        return wording.trees() + wording.deferred_trees() + wording.ending()
 
     def render(self, *, labels: bool = False, whole: bool = False) -> str:
-        """With `labels`, show the JTMS's IN and OUT, in-lists and out-lists. With `whole`, fold nothing away."""
-        return "\n".join(map(one_line, Layout(self, labels, whole).lines()))
+        return to_text(self.outline(labels=labels, whole=whole))
+
+    def foldable(self, unfold: str | None = None, whole: bool = False) -> list[Branch]:
+        """For a front end that opens a folded branch by passing its `unfold`. With `whole`, no long list is cut."""
+        wording = _ProofWording(self, whole=whole, foldable=True)
+        if unfold is None:
+            return wording.trees() + wording.ending()
+        if unfold not in self.beliefs:
+            raise Error(f"this proof has no belief {unfold}")
+        return list(wording.belief(self.beliefs[unfold], 0).below)
 
     def _repr_html_(self) -> str:
-        from educe.explain.markup import outline, paragraph
+        from educe.explain.markup import paragraph
 
-        layout = Layout(self, False, False)
-        return outline(layout.trees()) + "".join(map(paragraph, layout.ending()))
-
-
-class Branch(NamedTuple):
-    text: str
-    below: Sequence[Branch] = ()
+        wording = _ProofWording(self)
+        return to_html(wording.trees()) + "".join(paragraph(str(line)) for line in lines(wording.ending()))
 
 
-class Layout:
-    folds_answers = True  # a model's, where they lie deep
-
-    def __init__(self, proof: Proof, labels: bool, whole: bool) -> None:
-        self.proof, self.labels, self.whole = proof, labels, whole
+class _ProofWording:
+    def __init__(self, proof: Proof, labels: bool = False, whole: bool = False, foldable: bool = False) -> None:
+        self.proof, self.labels, self.whole, self.foldable = proof, labels, whole, foldable
         self.shown: set[str] = set()
-        self.deferred: deque[str] = deque()
-
-    def lines(self) -> list[str]:
-        lines = [line for tree in self.trees() for line in _draw(tree, "", "")]
-        while self.deferred:
-            belief = self.proof.beliefs[self.deferred.popleft()]
-            if belief.statement not in self.shown:
-                lines += ["", *_draw(self._belief(belief, 0), "", "")]
-        return lines + self.ending()
+        self.deferred: deque[str] = deque()  # too deep for their tree, so each gets a tree of its own
 
     def trees(self) -> list[Branch]:
         return self._conditions(self.proof.roots, 0)
 
-    def ending(self) -> list[str]:
+    def deferred_trees(self) -> list[Branch]:
+        found = []
+        while self.deferred:
+            if (statement := self.deferred.popleft()) not in self.shown:
+                found += [Branch(""), self.belief(self.proof.beliefs[statement], 0)]
+        return found
+
+    def ending(self) -> list[Branch]:
         proof = self.proof
         if proof.assuming[_IN_A_SENTENCE:]:
             listed = self._few([partial(Branch, text) for text in proof.assuming])
-            return ["This is assuming that:", *(f"  - {each.text}" for each in listed)]
+            return [Branch("This is assuming that:", [each._replace(indent=2, mark="-") for each in listed])]
         if proof.assuming:
-            return [f"This is assuming that {', and that '.join(proof.assuming)}."]
+            return [Branch(f"This is assuming that {', and that '.join(proof.assuming)}.")]
         if proof.roots:
             return []
-        return [f"Nothing is known about {proof.text}." if proof.text else "Nothing is concluded."]
+        return [Branch(f"Nothing is known about {proof.text}." if proof.text else "Nothing is concluded.")]
 
     def _few(self, makers: Sequence[Callable[[], Branch]]) -> list[Branch]:
         if self.whole or len(makers) <= WIDTH + 1:
             return [make() for make in makers]
-        return [*(make() for make in makers[:WIDTH]), Branch(f"... and {len(makers) - WIDTH} more")]
+        return [*(make() for make in makers[:WIDTH]), Branch(f"... and {len(makers) - WIDTH} more", cut=True)]
 
     def _conditions(self, conditions: Sequence[Condition], depth: int) -> list[Branch]:
         return self._few([partial(self._condition, condition, depth) for condition in conditions])
@@ -102,53 +104,42 @@ class Layout:
     def _condition(self, condition: Condition, depth: int) -> Branch:
         kind, cf, parts = condition.kind, self._cf(condition.cf, depth), condition.parts
         if condition.belief:
-            return self._belief(self.proof.beliefs[condition.belief], depth, condition)
+            return self.belief(self.proof.beliefs[condition.belief], depth, condition)
         if kind == "unless" and condition.cf:
             return Branch(f"by default{cf}", self._premise(condition, depth))
         if kind == "consistent":
             if condition.cf:
                 return Branch("assuming that " * bool(condition.assuming) + condition.text)
-            return Branch(
-                condition.text.replace("nothing contradicts", "something may contradict", 1),
-                self._conditions(parts, depth),
-            )
+            return Branch(condition.denial, self._conditions(parts, depth))
         if kind == "or" and condition.cf > 0 and not self.whole:
             parts = [part for part in parts if part.cf > 0]
             if len(parts) == 1:
                 return self._condition(parts[0], depth)
         if kind == "comparison" and len(parts) == 1 and parts[0].text == condition.text:
             return self._condition(parts[0], depth)
-        if kind == "degree" and len(parts) == 1 and parts[0].text.startswith(f"{condition.text} = "):
+        if kind == "degree" and len(parts) == 1 and parts[0].subject == condition.text:
             return self._condition(parts[0], depth)
         if kind == "points":
-            item = parts[0].parts if parts[0].kind == "comparison" else self._conjuncts(parts[0])
+            item = parts[0].parts if parts[0].kind in ("comparison", "and") else parts[:1]
             return Branch(condition.text, self._conditions([*item, *parts[1:]], depth))
         heading = _HEADINGS[kind].format(condition.least) if kind in _HEADINGS else condition.text
         text = heading + ("" if kind == "aggregate" else cf) + (f": {condition.note}" if condition.note else "")
         if condition.figures.get("value") is not None and parts:  # a model's answer
             if condition.text in self.shown:
                 return Branch(f"{condition.text}: as shown above")
-            if depth >= DEPTH - 1 and self.folds_answers and not self.whole:
-                return Branch(f"{condition.text}: folded; see how {condition.text.rpartition(' = ')[0]}")
+            if depth >= DEPTH - 1 and not (self.foldable or self.whole):  # only a belief can be unfolded later
+                return Branch(f"{condition.text}: folded; see how {condition.subject}")
             self.shown.add(condition.text)
         return Branch(text, self._conditions(parts, depth))
 
-    def _conjuncts(self, condition: Condition) -> list[Condition]:
-        return condition.parts if condition.kind == "and" else [condition]
-
     def _inputs(self, inputs: Sequence[Condition], depth: int) -> list[Branch]:
         """A score's items that add something come first and in full, so that they give the total."""
-        idle = [item for item in inputs if item.kind == "points" and item.note and not self.whole]
-        shown = sorted(
-            (item for item in inputs if self.whole or not (item.kind == "points" and item.note)),
-            key=lambda item: item.kind == "points" and item.parts[0].cf <= 0,
-        )
+        shown = [item for item in inputs if self.whole or not (item.kind == "points" and item.note)]
+        shown.sort(key=lambda item: item.kind == "points" and item.parts[0].cf <= 0)
         branches = [self._condition(item, depth) for item in shown]
-        return (
-            [*branches, Branch(f"{len(idle)} more {'items add' if idle[1:] else 'item adds'} nothing")]
-            if idle
-            else branches
-        )
+        if idle := len(inputs) - len(shown):
+            branches.append(Branch(f"{idle} more {'items add' if idle > 1 else 'item adds'} nothing", cut=True))
+        return branches
 
     def _premise(self, condition: Condition, depth: int) -> list[Branch]:
         """A conjunction's parts stand directly under their rule, and so does a default's exception."""
@@ -160,23 +151,19 @@ class Layout:
             return [self._condition(condition, depth)]
         own, exception = condition.parts
         branches = self._premise(own, depth)
-        because = f" (by {condition.note})" if condition.note.startswith("never") else ""
-        if condition.note == "otherwise":
+        if condition.note == OTHERWISE:
             return [*branches, Branch("no other row matches")]
+        because = f" (by {condition.note})" if condition.note else ""  # the `never` that added the exception
         if condition.assuming and not self.labels:
             return [*branches, *(Branch(f"assuming that {text}{because}") for text in condition.assuming)]
-        lead = (
-            f"assuming that {', and that '.join(condition.assuming)}"
-            if condition.assuming
-            else "no exception holds"
-            if condition.cf
-            else "unless"
-        )
+        lead = "no exception holds" if condition.cf else "unless"
+        if condition.assuming:
+            lead = f"assuming that {', and that '.join(condition.assuming)}"
         cases = exception.parts if exception.kind == "or" else [exception]
         idle = condition.cf and not (self.whole or self.labels)  # nothing rests on why it fails, so that is folded
         return [*branches, Branch(lead + because, self._conditions(cases, DEPTH if idle else depth))]
 
-    def _belief(self, belief: Belief, depth: int, reading: Condition | None = None) -> Branch:
+    def belief(self, belief: Belief, depth: int, reading: Condition | None = None) -> Branch:
         text, cf = (reading.text, reading.cf) if reading else (belief.text, belief.cf)
         if belief.basis == "undecided":
             text = f"it is undecided whether {belief.text}"
@@ -186,20 +173,15 @@ class Layout:
         notes = ", ".join(filter(None, [None if belief.basis == "undecided" else BASES.get(belief.basis), belief.note]))
         if not belief.justifications and not belief.rivals:
             return Branch(f"{line}: {notes}")
-        if belief.statement in self.shown:
-            return Branch(f"{line}: as shown above")
-        if depth >= DEPTH and belief.basis == "rival" and not (self.whole or belief.justifications):
-            return Branch(f"{line}: instead, {' or '.join(self.proof.beliefs[each].text for each in belief.rivals)}")
-        if depth >= DEPTH:
-            if self.whole:
-                self.deferred.append(belief.statement)
-            return Branch(f"{line}: {'as shown below' if self.whole else f'folded; see how {belief.statement}'}")
+        if belief.statement in self.shown or depth >= DEPTH:
+            return Branch(line + self._folded(belief), unfold=belief.statement)
         self.shown.add(belief.statement)
         if reading and text != belief.text and cf == -belief.cf and cf:
             opposite = belief.statement if belief.statement == belief.text else "its opposite"
             notes = "; ".join(filter(None, [f"minus the cf of {opposite}", notes]))
-        if belief.justifications[:1] and belief.justifications[0].rule.title == "advice" and not self.labels:
-            return Branch(line, self._reasons(belief, depth))
+        if belief.justifications[:1] and belief.justifications[0].rule.kind == "advice" and not self.labels:
+            below = self._reasons(belief, depth)
+            return Branch(line, below, unfold="" if below else belief.statement)
         firings = Counter(each.rule.name for each in belief.justifications)
         below = self._few(
             [
@@ -207,8 +189,20 @@ class Layout:
                 for each in belief.justifications
             ]
         )
-        below += self._few([partial(self._belief, self.proof.beliefs[rival], depth + 1) for rival in belief.rivals])
+        below += self._few([partial(self.belief, self.proof.beliefs[rival], depth + 1) for rival in belief.rivals])
         return Branch(f"{line}: {notes}" if notes else line, [*below, *map(Branch, belief.arithmetic)])
+
+    def _folded(self, belief: Belief) -> str:
+        """What is said in place of a belief's grounds."""
+        if belief.statement in self.shown:
+            return ": as shown above"
+        if belief.basis == "rival" and not (self.whole or belief.justifications):
+            return f": instead, {' or '.join(self.proof.beliefs[each].text for each in belief.rivals)}"
+        if self.foldable:
+            return ""
+        if self.whole:
+            self.deferred.append(belief.statement)
+        return ": as shown below" if self.whole else f": folded; see how {belief.statement}"
 
     def _reasons(self, advice: Belief, depth: int) -> list[Branch]:
         """An advice has its condition's CF, and its conditions are conclusions that have proofs of their own."""
@@ -239,10 +233,3 @@ class Layout:
                 for name, items in (("in-list", found.in_list), ("out-list", found.out_list))
             )
         return Branch(line, below)
-
-
-def _draw(branch: Branch, first: str, rest: str) -> Iterator[str]:
-    yield first + branch.text
-    for position, inner in enumerate(branch.below, 1):
-        last = position == len(branch.below)
-        yield from _draw(inner, rest + ("└ " if last else "├ "), rest + ("  " if last else "│ "))

@@ -4,51 +4,38 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from html import escape
-from typing import Any
 
 from educe.errors import printable
 
 ROWS = 50  # of a table
-_OPEN = 4  # levels of an outline that start unfolded
 _LEFT = 'style="text-align:left"'
 
 
-def _text(text: str) -> str:
+def escaped(text: str) -> str:
     """A notebook typesets what lies between two dollar signs, unless each is in an element of its own."""
     return escape(printable(text)).replace("$", "<span>$</span>")
 
 
 def paragraph(text: str) -> str:
-    return f"<p>{_text(text)}</p>"
+    return f"<p>{escaped(text)}</p>"
 
 
 def heading(text: str) -> str:
-    return f"<p><strong>{_text(text)}</strong></p>"
+    return f"<p><strong>{escaped(text)}</strong></p>"
 
 
 def preformatted(text: str) -> str:
-    return f'<pre style="white-space:pre-wrap">{_text(text)}</pre>'
+    return f'<pre style="white-space:pre-wrap">{escaped(text)}</pre>'
 
 
 def table(headings: Sequence[str], rows: Sequence[Sequence[str]], total: int | None = None) -> str:
     """Nothing, if there are no rows. `total` counts those that the caller has left out too."""
 
     def row(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(f"<{tag} {_LEFT}>{_text(cell)}</{tag}>" for cell in cells) + "</tr>"
+        return "<tr>" + "".join(f"<{tag} {_LEFT}>{escaped(cell)}</{tag}>" for cell in cells) + "</tr>"
 
     if not rows:
         return ""
     body, more = "".join(row("td", cells) for cells in rows[:ROWS]), (total or len(rows)) - ROWS
     rest = paragraph(f"... and {more:,} more") if more > 0 else ""
     return f"<table><thead>{row('th', headings)}</thead><tbody>{body}</tbody></table>{rest}"
-
-
-def outline(branches: Sequence[tuple[str, Sequence[Any]]], depth: int = 0) -> str:
-    """A tree of texts, each with its own branches, which fold."""
-    return "".join(
-        f'<details{" open" * (depth < _OPEN)}><summary style="display:list-item;cursor:pointer">{_text(text)}</summary>'
-        f'<div style="margin-left:1.5em">{outline(below, depth + 1)}</div></details>'
-        if below
-        else f"<div>{_text(text)}</div>"
-        for text, below in branches
-    )

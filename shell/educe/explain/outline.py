@@ -1,63 +1,76 @@
-"""Explanations as nested data, for a front end that folds them. A branch has `text`, and may have `below`."""
+"""The tree that every explanation is worded into, and its printers: text, a terminal's lines, JSON and HTML.
+
+A branch says how it is to be shown, so that no printer has to look at its words:
+
+    Branch("wet", [Branch("it rains")])                   wet
+                                                          └ it rains
+    Branch("it rains", indent=2, mark="-")                  - it rains
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterable
-from typing import Any
+from collections.abc import Iterator, Sequence
+from typing import Any, Literal, NamedTuple
 
-from educe.errors import Error
-from educe.explain.data import Belief, Condition
-from educe.explain.how import Branch, Layout, Proof
+from educe.errors import one_line
 
-Json = dict[str, Any]
+_OPEN = 4  # levels that start unfolded in HTML
 
 
-class _Outliner(Layout):
-    """Notes each belief whose grounds are left out, because they lie too deep or are shown already."""
-
-    folds_answers = False  # only a belief can be unfolded later
-
-    def __init__(self, proof: Proof, whole: bool) -> None:
-        super().__init__(proof, False, whole)
-        self.folded: dict[int, tuple[Branch, str]] = {}
-
-    def _belief(self, belief: Belief, depth: int, reading: Condition | None = None) -> Branch:
-        branch = super()._belief(belief, depth, reading)
-        if not branch.below and (belief.justifications or belief.rivals):
-            text = branch.text.removesuffix(f": folded; see how {belief.statement}").removesuffix(": as shown below")
-            branch = Branch(text)
-            self.folded[id(branch)] = branch, belief.statement
-        return branch
-
-    def plain(self, branch: Branch) -> Json:
-        if id(branch) in self.folded:
-            return {"text": branch.text, "unfold": self.folded[id(branch)][1]}
-        return {"text": branch.text} | ({"below": list(map(self.plain, branch.below))} if branch.below else {})
-
-    def grounds(self, statement: str) -> list[Json]:
-        if statement not in self.proof.beliefs:
-            raise Error(f"this proof has no belief {statement}")
-        return list(map(self.plain, self._belief(self.proof.beliefs[statement], 0).below))
+class Branch(NamedTuple):
+    text: str
+    below: Sequence[Branch] = ()
+    indent: int | None = None  # from its parent. With None, rails join it to its parent
+    mark: str = ""  # a bullet or a sign: -, + or ~
+    wrap: Literal["hanging", "flush", "never"] = "hanging"  # a table's row is never wrapped
+    unfold: str = ""  # the statement of a belief whose grounds are left out here
+    cut: bool = False  # it stands for branches that the whole explanation has
 
 
-def proof_outline(proof: Proof, unfold: str | None = None, whole: bool = False) -> list[Json]:
-    """A folded branch has `unfold`, which gives what lies below it. With `whole`, no long list is cut."""
-    outliner = _Outliner(proof, whole)
-    if unfold is not None:
-        return outliner.grounds(unfold)
-    return [*map(outliner.plain, outliner.trees()), *outline(outliner.ending())]
+class Line(NamedTuple):
+    lead: str
+    text: str
+    under: str | None  # the lead of the rest of it, where it is wrapped. None if it must not be
+    mark: str
+
+    def __str__(self) -> str:
+        return self.lead + self.text
 
 
-def outline(lines: Iterable[str]) -> list[Json]:
-    """An explanation's lines. Each lies below the last that is less indented, and a dash counts as an indent."""
-    roots: list[Json] = []
-    above: list[tuple[int, Json]] = [(-1, {"below": roots})]
-    for line in lines:
-        text = line.lstrip(" ").removeprefix("- ")
-        depth = len(line) - len(text)
-        while above[-1][0] >= depth:
-            above.pop()
-        branch = {"text": text}
-        above[-1][1].setdefault("below", []).append(branch)
-        above.append((depth, branch))
-    return roots
+def lines(branches: Sequence[Branch], margin: str = "", rails: bool = False) -> Iterator[Line]:
+    for position, branch in enumerate(branches, 1):
+        if rails and branch.indent is None:
+            first, rest = ("└ ", "  ") if position == len(branches) else ("├ ", "│ ")
+        else:
+            rest = " " * (branch.indent or 0)
+            first = f"{rest}{branch.mark} " if branch.mark else rest
+        hangs = branch.mark or (first == rest and branch.wrap == "hanging")
+        under = None if branch.wrap == "never" else margin + rest + "  " * bool(hangs)
+        yield Line(margin + first, one_line(branch.text), under, branch.mark)
+        yield from lines(branch.below, margin + rest, True)
+
+
+def to_text(branches: Sequence[Branch]) -> str:
+    return "\n".join(map(str, lines(branches)))
+
+
+def to_json(branches: Sequence[Branch]) -> list[dict[str, Any]]:
+    """Each has `text`, and perhaps `below`, `unfold` or `cut`."""
+    found = []
+    for branch in branches:
+        optional = {"below": to_json(branch.below), "unfold": branch.unfold, "cut": branch.cut}
+        found.append({"text": branch.text} | {name: value for name, value in optional.items() if value})
+    return found
+
+
+def to_html(branches: Sequence[Branch], depth: int = 0) -> str:
+    """For a notebook. It folds with no script."""
+    from educe.explain.markup import escaped
+
+    return "".join(
+        f'<details{" open" * (depth < _OPEN)}><summary style="display:list-item;cursor:pointer">{escaped(each.text)}'
+        f'</summary><div style="margin-left:1.5em">{to_html(each.below, depth + 1)}</div></details>'
+        if each.below
+        else f"<div>{escaped(each.text)}</div>"
+        for each in branches
+    )

@@ -1,4 +1,12 @@
-"""How: the justifications of beliefs, found by running their rules with the conclusion bound."""
+"""Finds the justifications of beliefs.
+
+The store keeps CFs and no proofs. So a belief's rules are run again with the conclusion bound, and each firing's
+premise is traced down to the beliefs that it reads, which are proved in their turn only if they are asked for:
+
+    rule r: if wet then slippery cf 0.8
+    belief("slippery")  has one justification, by r, whose premise links to "wet"
+    belief("wet")       has the basis "given"
+"""
 
 from __future__ import annotations
 
@@ -11,33 +19,12 @@ from educe.calculus.arithmetic import Interval, equal, sort_key
 from educe.calculus.certainty import NO_EVIDENCE, YES, Cell, Evidence, net, weigh
 from educe.compiler.parts import Firing, unify
 from educe.compiler.transitivity import Steps, steps_of
-from educe.explain.conditions import Dissector, Node, ordered, used_parts
-from educe.explain.data import Belief, Condition, Justification
+from educe.explain.conditions import ConditionTracer, ordered, used_parts
+from educe.explain.data import Belief, Condition, Justification, Node, RuleNote
 from educe.explain.grounding import Fired, Grounding
-from educe.explain.wording import Words, figure
+from educe.explain.wording import Words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head
-
-_SPELLED_OUT = 20  # factors in a product
-
-
-def arithmetic(contributions: list[float]) -> list[str]:
-    """The working that turns contributions into a CF."""
-    found, lines = weigh(sorted(contributions)), []
-    both = found.belief and found.disbelief
-    for name, measure, sign in (("MB", found.belief, 1), ("MD", found.disbelief, -1)):
-        own = [figure(c * sign) for c in contributions if c * sign > 0]
-        if len(own) > 1:
-            factors = "".join(f"(1 - {c})" for c in own[:_SPELLED_OUT])
-            more = f"... ({len(own)} factors)" if own[_SPELLED_OUT:] else ""
-            lines.append(f"{name} = 1 - {factors}{more} = {figure(measure)}")
-        elif both:
-            lines.append(f"{name} = {figure(measure)}")
-    if both and not found.belief == found.disbelief == 1:
-        mb, md = figure(found.belief), figure(found.disbelief)
-        least = min(mb, md, key=lambda text: float(text.rstrip(".")))
-        lines.append(f"CF = (MB - MD) / (1 - the lesser) = ({mb} - {md}) / (1 - {least}) = {figure(net(found, found))}")
-    return lines
 
 
 class Prover:
@@ -46,7 +33,7 @@ class Prover:
     def __init__(self, words: Words, origin: Callable[[int, ir.Key], str]) -> None:
         self.words, self.formal, self.origin = words, words.formal(), origin
         self.program, self.store, self.attributes = words.program, words.store, words.attributes
-        self.dissector = Dissector(words, self.link)
+        self.tracer = ConditionTracer(words, self.link)
         self.grounding = Grounding(self.program, self.store, lambda atom, looping: self.firings(*atom, False, looping))
         self.beliefs: dict[str, Belief] = {}
         self.nodes: dict[str, Node] = {}
@@ -118,7 +105,7 @@ class Prover:
         whole = value is None and attribute.kind != ir.YES_NO
         cf = 0.0 if whole else certainty.certainty(cell, YES if value is None else value)
         text = self.words.statement(slot, ir.unpack(key), value)
-        belief = Belief(statement, text, cf, "IN" if abs(cf) > threshold else "OUT", "nothing")
+        belief = Belief((slot, key, value), statement, text, cf, "IN" if abs(cf) > threshold else "OUT", "nothing")
         answer = self.store.given(slot).get(key)
         if whole:
             belief.rivals = [self.link((slot, key, each)) for each in sorted(certainty.listed(cell), key=sort_key)]
@@ -126,29 +113,21 @@ class Prover:
         else:
             stated = [answer] if value is None and answer else [c for v, c in answer or () if equal(v, value)]
             if stated:
-                belief.basis, belief.note = "given", self.origin(slot, key)
+                belief.basis, belief.reason, belief.detail = "given", "given", self.origin(slot, key)
                 own = weigh(stated)
             else:
-                own = (
-                    NO_EVIDENCE
-                    if self.program.procedure(slot).settles(answer)
-                    else self._derive(belief, slot, key, value)
-                )
+                own = NO_EVIDENCE if self.program.procedure(slot).settles(answer) else self._derive(belief)
             belief.belief, belief.disbelief = own.belief, own.disbelief
-            self._overrule(belief, (slot, key, value), cell, own)
+            self._overrule(belief, cell, own)
         if (detail := certainty.detail_of(cell)) and detail.conflict:
             belief.basis = "conflict"
         if belief.basis == "nothing" and attribute.role == ir.APPLIES:
             self._overridden(belief, slot, key)
         elif belief.basis == "nothing" and not belief.rivals:
-            silent = "no rule for it applies" if attribute.clauses else "it has not been given"
-            belief.note = (
-                silent
-                if answer is None
-                else f"{self.origin(slot, key)} as unknown"
-                if not answer
-                else "only other values are denied"
-            )
+            if answer is None:
+                belief.reason = "no rule" if attribute.clauses else "not given"
+            else:
+                belief.reason, belief.detail = "others denied" if answer else "given unknown", self.origin(slot, key)
         return belief
 
     @cached_property
@@ -164,22 +143,22 @@ class Prover:
             self.attributes[slot].group >= 0 and groups[self.attributes[slot].group].kind == ir.DEFAULT_LOOP
             for slot, _ in places
         )
-        causes = ["a conflict"] * conflict + ["defaults that block each other"] * tie
-        return " or ".join(causes) or "evidence that its model holds impossible"
+        return " or ".join(["conflict"] * conflict + ["tie"] * tie) or "impossible"
 
     def _overridden(self, belief: Belief, slot: int, key: ir.Key) -> None:
         """Say why an overriding rule does not apply."""
         clause = self.attributes[slot].clauses[0]
         bound = unify(clause.arguments, ir.unpack(key), {})
         belief.basis, belief.text = "inapplicable", self.words.statement(slot, ir.unpack(key), None, True)
-        belief.note = "its conditions do not hold"
+        belief.reason = "unmet"
         if bound is not None and type(clause.premise) is ir.Unless:
             for each in ordered(self.program.parts.bindings(self.store, clause.premise.condition, bound))[:1]:
-                exception = self.dissector.whole(clause.premise.exception, each)
-                belief.note = "its conditions hold, but it is blocked in turn"
+                exception = self.tracer.whole(clause.premise.exception, each)
+                belief.reason = "blocked"
                 belief.rivals = list(_statements([exception], True))
 
-    def _derive(self, belief: Belief, slot: int, key: ir.Key, value: Any) -> Evidence:
+    def _derive(self, belief: Belief) -> Evidence:
+        slot, key, value = belief.node
         procedure = self.program.procedure(slot)
         fired = self.firings(slot, key, looping=False)
         block = [(clause, firing) for clause, firing in fired if clause.term]
@@ -190,18 +169,16 @@ class Prover:
             fired = [(c, f) for c, f in fired if not chosen or f.contribution < 0]
             if chosen:
                 fired.insert(0, chosen)
-                belief.note = "in a loop, only the strongest derivation counts"
+                belief.reason = "loop"
         contributions = [firing.contribution for _, firing in fired]
         if centre and equal(centre[0][0], value):
             output = self.attributes[slot].output
-            belief.note = (
-                f"the {output.defuzzifier if output else ''} of the terms below, each cut at its rule's strength"
-            )
+            belief.reason, belief.detail = "defuzzified", output.defuzzifier if output else ""
             fired, contributions = [*block, *fired], [1.0, *contributions]
         if isinstance(value, Interval):
-            belief.note = "an open score, which has no one value while an item is unknown"
+            belief.reason = "open score"
         belief.justifications = [self._justification(clause, firing, key) for clause, firing in fired]
-        belief.arithmetic = arithmetic(contributions)
+        belief.contributions = contributions
         belief.basis = "rules" if fired else "nothing"
         if certainty.in_doubt(self.store.get(slot, key)):
             sure = {(id(clause), _bindings_key(firing)) for clause, firing in self.firings(slot, key)}
@@ -210,13 +187,13 @@ class Prover:
                     belief.justifications.append(self._justification(clause, firing, key, sure=False))
         return weigh(sorted(contributions))
 
-    def _overrule(self, belief: Belief, node: Node, cell: Cell, own: Evidence) -> None:
+    def _overrule(self, belief: Belief, cell: Cell, own: Evidence) -> None:
         """Say so where the CF is not that of the belief's own evidence."""
-        slot, key, value = node
+        slot, key, value = belief.node
         attribute, threshold = self.attributes[slot], self.program.threshold
         low, high = certainty.bounds(cell, YES if value is None else value)
         if low <= threshold < high or low < -threshold <= high:
-            belief.basis, belief.note = "undecided", f"since it turns on {self._causes_of_doubt}"
+            belief.basis, belief.reason = "undecided", self._causes_of_doubt
         elif abs(belief.cf - net(own, own)) > 1e-9:
             if belief.cf == 1.0 or (value is None and attribute.default):
                 belief.basis = "default"
@@ -229,21 +206,22 @@ class Prover:
                 belief.rivals = [self.link((slot, key, each)) for each in rivals]
 
     def _justification(self, clause: ir.Clause, firing: Firing, key: ir.Key, sure: bool = True) -> Justification:
-        dissector, grounding, bound = self.dissector, self.grounding, firing.bound
+        tracer, grounding, bound = self.tracer, self.grounding, firing.bound
         if clause.recursive and sure:
             now = grounding.order.get((clause.slot, key), 0)
-            dissector.circular = lambda slot, other: (
+            tracer.circular = lambda slot, other: (
                 grounding.in_loop(slot, clause.slot) and grounding.order.get((slot, other), now) >= now
             )
-        premise = dissector.condition(clause.premise, bound)
-        dissector.circular = None
+        premise = tracer.condition(clause.premise, bound)
+        tracer.circular = None
         computed = head(clause)[len(clause.arguments) :]
         rule_cf = float(self.program.parts.value(self.store, clause.cf, bound)[0] or 1.0)
         found = Justification(
-            rule=dissector.rule(clause.rule),
+            clause=clause,
+            rule=RuleNote.of(clause.rule),
             bindings={name: self.words.value(bound[name]) for name in sorted(bound) if "'" not in name},
             premise=premise,
-            inputs=dissector.values(computed, bound),
+            inputs=tracer.values(computed, bound),
             strength=round(firing.contribution / rule_cf, 12),
             rule_cf=rule_cf,
             contribution=firing.contribution,

@@ -2,63 +2,86 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from educe.engine.inquiries import Trail
-from educe.errors import one_line
-from educe.explain.conditions import Dissector
 from educe.explain.data import Explanation, RuleNote
-from educe.explain.wording import Words, figure, is_implied, visible
+from educe.explain.outline import Branch, to_text
+from educe.explain.wording import Bound, Words, figure, is_implied, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned, walk
 
 _SHOWN = 8  # steps
 
 
+class Conjunct(NamedTuple):
+    node: ir.Condition
+    text: str
+    cf: float
+    known: bool  # it is believed, and does not wait for this question
+
+    def __str__(self) -> str:
+        return f"{self.text} (cf {figure(self.cf)})" if self.known and self.cf != 1 else self.text
+
+
 @dataclass(slots=True)
 class Reason:
+    EXPORTED = "rule known open conclusion subject reason"
+
+    trail: Trail = field(repr=False)  # has the clause, its variables' values and what it waits for
     rule: RuleNote
-    known: list[str]
-    open: list[str]
+    premise: list[Conjunct]
     conclusion: str
     subject: str  # what the rule helps to find out
     reason: str = ""  # why a model chose this evidence; it then has no conditions
 
-    def lines(self) -> list[str]:
+    @property
+    def known(self) -> list[str]:
+        return [str(each) for each in self.premise if each.known]
+
+    @property
+    def open(self) -> list[str]:
+        return [str(each) for each in self.premise if not each.known]
+
+    def branch(self) -> Branch:
         if self.reason:
-            return [f"It is evidence for {self.rule}: {self.reason}."]
-        lines = [f"It helps to find out {self.subject}, by {self.rule}:"]
-        lines += (f"  {'and' if n else 'known:':>6} {text}" for n, text in enumerate(self.known))
-        for position, text in enumerate(self.open):
-            lines.append(f"  {'' if text.startswith('unless ') else 'and' if position else 'if':>6} {text}")
-        return [*lines, f"  {'then' if self.known or self.open else '':>6} {self.conclusion}"]
+            return Branch(f"It is evidence for {self.rule}: {self.reason}.")
+        rows = [("and" if n else "known:", text) for n, text in enumerate(self.known)]
+        for n, each in enumerate(each for each in self.premise if not each.known):
+            exception = type(each.node) is ir.Unless and each.node.condition == ir.ALWAYS  # has its own first word
+            rows.append(("" if exception else "and" if n else "if", each.text))
+        rows.append(("then" if rows else "", self.conclusion))
+        below = [
+            Branch(f"{word} {text}", indent=8 - len(word)) if word else Branch(text, indent=9) for word, text in rows
+        ]
+        return Branch(f"It helps to find out {self.subject}, by {self.rule}:", below)
 
 
 @dataclass(repr=False)
 class Why(Explanation):
-    """`steps` lead from the rule that wants the answer to the one that concludes the goal."""
+    """`steps` lead from the rule that needs the answer to the one that concludes the goal."""
+
+    EXPORTED = "question goal steps"
 
     question: str
     goal: str
     steps: list[Reason]
+    slot: int  # of the goal
 
     def step(self, number: int) -> str:
-        """One step, counted from 0, for a front end that goes one nearer the goal on each repeat."""
-        return "\n".join(map(one_line, self._step(number)))
+        return to_text(self.outline(number))
 
-    def _step(self, number: int) -> list[str]:
-        if number >= len(self.steps):
-            return [f"Finding out {self.goal} is a goal of this consultation."]
-        return self.steps[number].lines()
-
-    def lines(self) -> list[str]:
-        lines = [line for number in range(min(len(self.steps), _SHOWN)) for line in self._step(number)]
-        if self.steps[_SHOWN:]:
-            lines.append(f"... and so on, through {len(self.steps) - _SHOWN} more rules.")
-        return lines + self._step(len(self.steps))
+    def outline(self, step: int | None = None) -> list[Branch]:
+        """All of it; or one step, counted from 0, for a front end that goes one nearer the goal on each repeat."""
+        goal = Branch(f"Finding out {self.goal} is a goal of this consultation.")
+        if step is not None:
+            return [self.steps[step].branch() if step < len(self.steps) else goal]
+        rest = [Branch(f"... and so on, through {len(self.steps) - _SHOWN} more rules.")] * (len(self.steps) > _SHOWN)
+        return [*(each.branch() for each in self.steps[:_SHOWN]), *rest, goal]
 
 
-def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound: dict[str, object]) -> str:
+def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound: Bound) -> str:
     attribute = words.attributes[slot]
     if attribute.role == ir.ADVICE:
         return "what to advise"
@@ -69,10 +92,10 @@ def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound:
 def why(words: Words, question: str, trails: list[Trail], goal: ir.Goal) -> Why:
     attribute = words.attributes[goal.slot]
     if attribute.role == ir.ABDUCED:  # the last rule is the one that makes a goal of the first cause
-        return Why(question, "the causes", [_reason(words, trail) for trail in trails[:-1]])
+        return Why(question, "the causes", [_reason(words, trail) for trail in trails[:-1]], goal.slot)
     steps = [_reason(words, trail) for trail in trails]
     general = tuple(ir.Variable(label) for label in attribute.labels)
-    return Why(question, steps[-1].subject if steps else sought(words, goal.slot, general, {}), steps)
+    return Why(question, steps[-1].subject if steps else sought(words, goal.slot, general, {}), steps, goal.slot)
 
 
 def _reads(node: ir.Node, slots: set[int]) -> bool:
@@ -82,27 +105,23 @@ def _reads(node: ir.Node, slots: set[int]) -> bool:
 def _reason(words: Words, trail: Trail) -> Reason:
     clause, bound, parts = trail.clause, trail.bound, words.program.parts
     if trail.reason:
-        return Reason(Dissector(words).rule(clause.rule), [], [], "", clause.rule.name, trail.reason)
+        return Reason(trail, RuleNote.of(clause.rule), [], "", clause.rule.name, trail.reason)
     inner = words.attributes[trail.awaited]
-    wanted = {inner.slot, *inner.members.values(), *(slot for slot in inner.readers if words.attributes[slot].source)}
-    known, waiting = [], []
+    awaited = {inner.slot, *inner.members.values(), *(slot for slot in inner.readers if words.attributes[slot].source)}
+    premise = []
     items = [item for item in visible(parts.conjuncts(clause)) if not is_implied(item)]
     for item in items:
-        ready = mentioned(item) & set(clause.variables) <= bound.keys() and not isinstance(
-            item, ir.Unless | ir.Consistent
-        )
-        cf = parts.cf(words.store, item, bound) if ready else 0.0
+        ready = mentioned(item) & set(clause.variables) <= bound.keys()
+        cf = parts.cf(words.store, item, bound) if ready and not isinstance(item, ir.Unless | ir.Consistent) else 0.0
         text = words.condition(item, bound, 2 if len(items) > 1 and type(item) is not ir.Unless else 0)
-        if cf > words.program.threshold and (type(item) is ir.Literal or not _reads(item, wanted)):
-            known.append(text if cf == 1 else f"{text} (cf {figure(cf)})")
-        else:
-            waiting.append(text)
+        known = cf > words.program.threshold and (type(item) is ir.Literal or not _reads(item, awaited))
+        premise.append(Conjunct(item, text, cf, known))
     conclusion = words.conclusion(clause, bound)
     if type(clause.value) is ir.Points:
         conclusion += " gains " + "; ".join(
             f"{words.expression(points, bound)} if {words.condition(item, bound)}"
             for points, item in zip(clause.value.points, clause.value.items, strict=True)
-            if _reads(item, wanted) or _reads(points, wanted)
+            if _reads(item, awaited) or _reads(points, awaited)
         )
     subject = sought(words, clause.slot, clause.arguments, bound)
-    return Reason(Dissector(words).rule(clause.rule), known, waiting, conclusion, subject)
+    return Reason(trail, RuleNote.of(clause.rule), premise, conclusion, subject)

@@ -15,7 +15,7 @@ from educe.language.ir.matching import Cases, cases_of
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import Spellings, spell, write
 from educe.language.ir.vocabulary import QUERIES
-from educe.language.ir.walking import own_variables
+from educe.language.ir.walking import negate, own_variables
 from educe.names import fold
 from educe.tms.store import EMPTY, Store
 
@@ -128,7 +128,8 @@ class Words:
         worded = owner.wordings and value in owner.values
         return self.amount(owner, value) if worded else self.expression(node, bound, tightness)
 
-    def subject(self, slot: int, arguments: Sequence[Any], shown: Sequence[str] = ()) -> str:
+    def subject(self, slot: int, arguments: Sequence[Any], shown: Sequence[str] = (), negated: bool = False) -> str:
+        """`negated` counts only where the subject is a sentence of ours: that a rule applies, or a row matches."""
         attribute = self.attributes[slot]
         if attribute.role == ir.MEMBER:
             attribute = self.attributes[attribute.parent]
@@ -142,20 +143,20 @@ class Words:
                 f" in {n}" for n in names[1:]
             )
         if attribute.role == ir.APPLIES:
-            return f"rule {attribute.name} applies" + (f" to {', '.join(names)}" if names else "")
+            return f"rule {attribute.name} {'does not apply' if negated else 'applies'}{_listed(' to', names)}"
         if attribute.role == ir.ADVICE and self.english:
             return f'the advice "{self.advice(attribute, arguments, "")}"'
         if attribute.role == ir.ADVICE:
-            return f'the advice "{attribute.clauses[0].rule.name}"' + (f" for {', '.join(names)}" if names else "")
+            return f'the advice "{attribute.clauses[0].rule.name}"' + _listed(" for", names)
         if attribute.role == ir.MATCHED:
-            return f"some row of {attribute.name} matches" + (f" {', '.join(names)}" if names else "")
+            return f"{'no' if negated else 'some'} row of {attribute.name} matches{_listed('', names)}"
         return f"{attribute.name}({', '.join(names)})" if names else attribute.name
 
     def statement(self, slot: int, arguments: Sequence[Any], value: Any = None, negated: bool = False) -> str:
         """That a yes/no attribute holds, or that another has a value."""
         attribute = self.attributes[slot]
         text = None if value is None else self.amount(attribute, value)
-        return self._statement(attribute, self.subject(slot, arguments), text, negated)
+        return self._statement(attribute, self.subject(slot, arguments, negated=negated), text, negated)
 
     def _statement(self, attribute: ir.Attribute, subject: str, value: str | None, negated: bool) -> str:
         if attribute.role == ir.MEMBER:
@@ -165,10 +166,8 @@ class Words:
                 return f"{subject} {'do not ' * negated}include {value}"
             if self.english and whole.means:
                 return f"{value} is {'not ' * negated}among {subject}"
-        elif attribute.role == ir.APPLIES and negated:
-            return subject.replace(" applies", " does not apply", 1)
-        elif attribute.role == ir.MATCHED and negated:
-            return subject.replace("some", "no", 1)
+        elif attribute.role in (ir.APPLIES, ir.MATCHED):
+            return subject
         if value is None:
             sentence = self.english and (attribute.means or attribute.role == ir.ENTITY)
             return (deny(subject) if sentence else f"not {subject}") if negated else subject
@@ -202,7 +201,7 @@ class Words:
             inner.expression(written, bound) if value is None else inner.value(value)
             for written, value in zip(node.arguments, arguments, strict=True)
         ]
-        return self.subject(node.slot, arguments, shown)
+        return self.subject(node.slot, arguments, shown, type(node) is ir.Literal and node.negated)
 
     def expression(self, node: ir.Expression, bound: Bound, tightness: int = 0) -> str:
         match node:
@@ -275,10 +274,8 @@ class Words:
                 return f"something is said of {self.formal().read(read, bound)}"
             case ir.Undecided(condition, negated):
                 return f"{'not ' * negated}undecided({self.condition(condition, bound)})"
-            case ir.Consistent(literal, negated):
-                sentence = self.attributes[literal.slot].means or literal.value or literal.negated
-                lead = f"nothing contradicts{' that' if sentence else ''}" if self.english else "consistent-with"
-                return f"{'not ' * negated}{lead} {self.condition(literal, bound)}"
+            case ir.Consistent():
+                return self.consistent(node, bound)
             case ir.All(()):
                 return "always" if self.english else "yes"
             case ir.All(items):
@@ -355,10 +352,20 @@ class Words:
             return f"{text} (cf {self.expression(clause.cf, bound)})"
         return text if abs(cf) == 1 else f"{text} (cf {figure(abs(cf))})"
 
-    def none(self, exception: ir.Condition, bound: Bound) -> str:
-        """That an exception with variables of its own holds for nothing."""
-        names = ", ".join(sorted(own_variables(exception) - bound.keys()))
-        return f"there is no {names} for which {self.condition(exception, bound)}"
+    def assumption(self, exceptions: Sequence[ir.Condition], bound: Bound) -> str:
+        """That they do not all hold; or that one with variables of its own holds for nothing."""
+        if names := sorted(own_variables(exceptions[0]) - bound.keys()):
+            return f"there is no {', '.join(names)} for which {self.condition(exceptions[0], bound)}"
+        return " or ".join(self.condition(negate(item), bound, 1) for item in exceptions)
+
+    def consistent(self, node: ir.Consistent, bound: Bound, verdict: str = "nothing contradicts") -> str:
+        sentence = self.attributes[node.literal.slot].means or node.literal.value or node.literal.negated
+        lead = f"{verdict}{' that' if sentence else ''}" if self.english else "consistent-with"
+        return f"{'not ' * node.negated}{lead} {self.condition(node.literal, bound)}"
+
+
+def _listed(lead: str, names: Sequence[str]) -> str:
+    return f"{lead} {', '.join(names)}" if names else ""
 
 
 def is_implied(item: ir.Node) -> bool:

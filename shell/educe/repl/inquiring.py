@@ -48,7 +48,7 @@ def why(state: State, subject: str) -> None:
         raise Error("No question is open. Type how to see how the conclusions were reached.")
     else:
         reasons = state.consultation.why()
-        state.screen.explanation(reasons.step(state.whys))
+        state.screen.explanation(reasons.outline(state.whys))
         state.whys += 1
         if state.whys == 1 and reasons.steps:
             state.screen.say("Type why again to go a step nearer the goal.", "faint")
@@ -60,7 +60,7 @@ def how(state: State, argument: str) -> None:
         raise Error(f"how takes {listed(SWITCHES, 'and')}, not {unknown[0]}.")
     consultation, subject = state.consultation, _asked(_SWITCH.sub("", argument))
     proof = explained(consultation._case, consultation.how, subject) if subject else consultation.how()
-    state.screen.explanation(proof.render(labels="--labels" in switches, whole="--all" in switches))
+    state.screen.explanation(proof.outline(labels="--labels" in switches, whole="--all" in switches))
 
 
 def explain(state: State, argument: str) -> None:
@@ -81,7 +81,7 @@ def _asked(text: str) -> str:
 
 def why_not(state: State, condition: str) -> None:
     consultation = state.consultation
-    state.screen.explanation(str(explained(consultation._case, consultation.why_not, _asked(condition))))
+    state.screen.explanation(explained(consultation._case, consultation.why_not, _asked(condition)).outline())
 
 
 def what_if(state: State, facts: str) -> None:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 import educe
 from educe import Conclusion, Conflict, Consultation, Fact, Question
 from educe.consultation import presenting
-from educe.errors import one_line
 from educe.explain.wording import figure
 from educe.reading.answers import has_menu, has_menu_numbers, label
 from educe.repl.screen import Screen
@@ -72,11 +71,9 @@ def _sum_up(screen: Screen, consultation: Consultation, command: str) -> bool:
 
 
 def show_abduction(screen: Screen, abduction: Abduction, whole: bool) -> bool:
-    """Says whether anything is folded. Sentences wrap, and the rows of a table do not."""
-    lines = abduction.lines(screen.width - 1, whole)
-    for line in lines:
-        (screen.say if line[:1].isupper() or line.endswith(".") else screen.verbatim)(one_line(line))
-    return lines != abduction.lines(screen.width - 1, whole=True)
+    """Says whether anything is folded."""
+    screen.explanation(shown := abduction.outline(screen.width - 1, whole))
+    return shown != abduction.outline(screen.width - 1, whole=True)
 
 
 def _bullets(screen: Screen, texts: Iterable[str]) -> None:
@@ -159,7 +156,7 @@ def _with_origin(fact: Fact) -> str:
 
 
 def list_changes(screen: Screen, changes: Changes) -> None:
-    screen.explanation("\n".join(f"  {line}" for line in str(changes).split("\n")), signed=True)
+    screen.explanation(changes.outline(), signed=True, margin="  ")
 
 
 def show_facts(screen: Screen, facts: Sequence[Fact]) -> None:

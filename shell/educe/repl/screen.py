@@ -8,13 +8,15 @@ import os
 import re
 import sys
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any
 
 import click
 
 from educe.errors import Error, printable
+from educe.explain import outline
+from educe.explain.outline import Branch
 
 _STYLES: dict[str, dict[str, Any]] = {
     "strong": {"bold": True},
@@ -27,8 +29,6 @@ _STYLES: dict[str, dict[str, Any]] = {
 }
 _MARKS = {"+": "good", "-": "bad", "~": "warning"}
 _ASCII = dict(zip("█░├└│→", "#.+`|=", strict=True))
-_LEAD = re.compile(r"[ │]*(?:[├└] |[-+~] )?")
-_CONTINUED = str.maketrans("├└-+~", "│    ")
 _WIDEST = 110
 
 
@@ -116,12 +116,13 @@ class Screen:
         for line in text.rstrip("\n").split("\n"):
             self.write(self.styled(line, style))
 
-    def explanation(self, text: str, signed: bool = False) -> None:
-        """Lines of a tree or a list, wrapped without breaking its rails. `signed` colours +, - and ~."""
-        for line in text.split("\n"):
-            lead = found[0] if (found := _LEAD.match(line)) else ""
-            style = _MARKS.get(lead.strip(), "") if signed else "faint"
-            self.say(line[len(lead) :], "", lead, style, lead.translate(_CONTINUED) + "  " * (not lead.strip()))
+    def explanation(self, branches: Sequence[Branch], signed: bool = False, margin: str = "") -> None:
+        """A tree or a list, wrapped without breaking its rails. `signed` colours +, - and ~."""
+        for line in outline.lines(branches, margin):
+            if line.under is None:
+                self.verbatim(str(line))
+            else:
+                self.say(line.text, "", line.lead, _MARKS.get(line.mark, "") if signed else "faint", line.under)
 
     def error(self, error: Exception) -> None:
         text = described(error)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable
 from datetime import date
 from itertools import islice
@@ -11,7 +10,7 @@ from typing import Any
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
 from educe.consultation import facts, goals, interview, plots
 from educe.consultation import report as reporting
-from educe.explain.outline import outline, proof_outline
+from educe.explain.outline import to_json
 from educe.reading.answers import read_answer
 from educe.web.messages import Fields, checked, malformed, query
 
@@ -118,8 +117,7 @@ def _answered(number: int, answered: interview.Answered) -> Json:
 
 def _why(consultation: Consultation, _: Json) -> Json:
     why = consultation.why()
-    lines = (re.sub("^ +", " ", line) for line in why.lines())  # their indents only align them
-    return why.to_dict() | {"outline": outline(lines)}
+    return why.to_dict() | {"outline": to_json(why.outline())}
 
 
 # The outcome
@@ -149,12 +147,12 @@ def _how(consultation: Consultation, request: Json) -> Json:
     found = {"text": proof.text, "cf": proof.cf, "assuming": proof.assuming}
     if request.get("table"):
         found = proof.to_dict()
-    return found | {"outline": proof_outline(proof, request.get("unfold"), request.get("whole", False))}
+    return found | {"outline": to_json(proof.foldable(request.get("unfold"), request.get("whole", False)))}
 
 
 def _why_not(consultation: Consultation, request: Json) -> Json:
     why_not = goals.explained(consultation._case, consultation.why_not, query(request.get("subject"), "subject"))
-    return why_not.to_dict() | {"outline": outline(why_not.lines())}
+    return why_not.to_dict() | {"outline": to_json(why_not.outline())}
 
 
 def _plots(consultation: Consultation, request: Json) -> Json:

@@ -25,6 +25,7 @@ class Node(NamedTuple):
     notes: tuple[str, ...] = ()
     aim: bool = False
     bars: tuple[tuple[str, float], ...] = ()
+    attribute: str = ""  # of which the node is one value
 
 
 class Edge(NamedTuple):

@@ -7,8 +7,8 @@ from collections.abc import Hashable
 
 from educe.authoring.graphs.dot import Node
 from educe.authoring.graphs.graph import Graph
-from educe.explain.data import Belief, Condition, Justification
-from educe.explain.how import BASES, Proof
+from educe.explain.data import BASES, Belief, Condition, Justification
+from educe.explain.how import Proof
 from educe.explain.wording import figure
 
 _LOOKS = {"given": "given", "default": "assumption"}

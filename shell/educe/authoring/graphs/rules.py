@@ -100,7 +100,7 @@ class Overview:
         if key not in self.graph.nodes:
             node = self._described(attribute)
             if apart:
-                node = node._replace(text=f"{node.text} is {shown}")
+                node = node._replace(text=f"{node.text} is {shown}", attribute=node.text)
                 self._named(f"{attribute.name} is {shown}", key, node)
             self._named(attribute.name, key, node)
         return key, "" if apart else shown

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Hashable, Iterable
 
-from educe.authoring.graphs.dot import Edge, Node
+from educe.authoring.graphs.dot import Edge
 from educe.authoring.graphs.graph import Graph
 from educe.language.ir.components import components
 
@@ -36,10 +36,10 @@ def untangle(graph: Graph) -> None:
         return
     for sheaf in _cut(graph, lambda edge: _values(edge.tail, edge.head, edge.look)):
         tail, head, look, _ = sheaf[0]
-        _note(graph, head, f"{'←' if look == 'supports' else look} {len(sheaf)} values of {_attribute(nodes[tail])}")
+        _note(graph, head, f"{'←' if look == 'supports' else look} {len(sheaf)} values of {nodes[tail].attribute}")
     for sheaf in _cut(graph, lambda edge: _values(edge.head, edge.tail, edge.look)):
         tail, head, look, _ = sheaf[0]
-        _note(graph, tail, f"{'→' if look == 'supports' else look} {len(sheaf)} values of {_attribute(nodes[head])}")
+        _note(graph, tail, f"{'→' if look == 'supports' else look} {len(sheaf)} values of {nodes[head].attribute}")
     for sheaf in _cut(graph, lambda edge: edge.tail if _is_finding(graph, edge) else None):
         _note(graph, sheaf[0].tail, f"named in {len(sheaf)} places")
         for edge in sheaf:
@@ -54,10 +54,6 @@ def untangle(graph: Graph) -> None:
 def _values(end: Hashable, other: Hashable, look: str) -> Hashable:
     """The bundle of like edges between one node and the values of one attribute."""
     return (end[0], other, look) if type(end) is tuple and end[1] is not None else None
-
-
-def _attribute(value: Node) -> str:
-    return value.text.partition(" is ")[0]
 
 
 def _is_plain(graph: Graph, edge: Edge, *tails: str) -> bool:

@@ -10,6 +10,7 @@ from educe.authoring.testing.runner import Result, run_test
 from educe.authoring.testing.watching import Watch, WatchedScript
 from educe.consultation.base import Base
 from educe.explain.data import Explanation
+from educe.explain.outline import Branch
 from educe.tms.jtms import collector_paused
 
 _PLURALS = {RULE: "rules", ROW: "table rows", CONDITION: "conditions"}
@@ -45,8 +46,8 @@ class Coverage(Explanation):
         ]
         return f"Exercised: {', '.join(counts)}" if counts else "There is no rule to exercise."
 
-    def lines(self) -> list[str]:
-        return [*map(str, self.gaps), self.summary()]
+    def outline(self) -> list[Branch]:
+        return [Branch(str(each)) for each in (*self.gaps, self.summary())]
 
 
 class Meter:

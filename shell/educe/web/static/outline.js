@@ -3,7 +3,6 @@
 import { button, fill, h, note, sentence } from "./dom.js";
 
 const OPEN = 3; // levels that start unfolded
-const CUT = /^\.\.\. and \d+ more$|^\d+ more items? adds? nothing$/;
 
 /** `load` takes further fields for its call. Without it the tree is all open, for print. */
 export function tree(branches, load, depth = 0) {
@@ -20,7 +19,7 @@ export function tree(branches, load, depth = 0) {
   );
 }
 
-const isCut = (branches) => branches.some(({ text, below }) => CUT.test(text) || (below && isCut(below)));
+const isCut = (branches) => branches.some(({ cut, below }) => cut || (below && isCut(below)));
 
 /** Fills a place with an explanation, and says whether it came. */
 export async function explain(place, load, whole = false) {

@@ -1,0 +1,224 @@
+"""Finds each rule that could have concluded something, and what stopped it.
+
+A rule's premise is followed from left to right, to the first condition that no binding gets past. If nothing at all
+is known of that condition, the same is asked of its own rules, a few steps down:
+
+    rule r: if wet and cold then icy        r is stopped by `cold`, which is unknown,
+    rule s: if winter then cold             since s is stopped by `winter`
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from functools import partial
+from itertools import islice
+from typing import Any
+
+from educe.calculus.arithmetic import equal
+from educe.compiler.parts import unify
+from educe.errors import LimitError
+from educe.explain.conditions import ordered
+from educe.explain.data import BASES, Belief, Condition
+from educe.explain.how import WIDTH
+from educe.explain.proofs import Prover
+from educe.explain.why_not import Attempt, Failure, Remark, WhyNot
+from educe.explain.wording import Bound, is_implied, visible
+from educe.language.check.defaults import OTHERWISE, concludes_against
+from educe.language.ir import rulebase as ir
+from educe.language.ir.binding import binders, reach
+from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, walk
+
+_DEPTH = 2  # rules that are followed down from the one that was stopped
+_FOLLOWED = 200_000  # ways through a premise
+_CASES = 3  # bindings that are described for one rule
+
+
+def why_not(prover: Prover, condition: ir.Condition) -> WhyNot:
+    return _Search(prover).why_not(condition)
+
+
+class _Search:
+    def __init__(self, prover: Prover) -> None:
+        self.prover, self.words, self.tracer = prover, prover.words, prover.tracer
+        self.store, self.parts, self.threshold = prover.store, prover.program.parts, prover.program.threshold
+        self.followed: set[str] = set()
+        self.depth = 0
+
+    def why_not(self, condition: ir.Condition) -> WhyNot:
+        cf, text = self.parts.cf(self.store, condition, {}), self.words.condition(condition, {})
+        if cf > self.threshold:
+            return WhyNot(condition, text, cf, True, [])
+        if not own_variables(condition):
+            return WhyNot(condition, text, cf, False, list(self._failures(condition, {})))
+        cases: list[Bound] = [{}]
+        for item in filter(is_implied, conjuncts(condition)):
+            cases = [each for bound in cases for each in ordered(self.parts.bindings(self.store, item, bound))]
+        whole = [bound for bound in cases[:WIDTH] if own_variables(condition) <= bound.keys()]
+        return WhyNot(
+            condition, text, cf, False, [failure for bound in whole for failure in self._failures(condition, bound)]
+        )
+
+    def _failures(self, node: ir.Condition, bound: Bound) -> Iterator[Failure]:
+        cf = self.parts.cf(self.store, node, bound)
+        if cf > self.threshold:
+            return
+        if isinstance(node, ir.All | ir.AtLeast):
+            for item in node.items:
+                yield from self._failures(item, bound)
+            return
+        statement, text = (words.condition(node, bound) for words in (self.prover.formal, self.words))
+        failure = Failure(node, bound, statement, text, cf, [], [])
+        if type(node) is ir.Literal:
+            value = self.parts.value(self.store, node.value, bound)[0] if node.value else None
+            self._literal(failure, node, bound, value)
+        else:
+            failure.remarks += self._actual(self.tracer.condition(node, bound))
+            for read in (part for part in walk([node]) if type(part) is ir.Read and mentioned(part) <= bound.keys()):
+                if not self.words.attributes[read.slot].source:
+                    failure.attempts += self._attempts(
+                        read.slot, self.parts.arguments(self.store, read.arguments, bound)
+                    )
+        yield failure
+
+    def _literal(self, failure: Failure, node: ir.Literal, bound: Bound, value: Any) -> None:
+        arguments = self.parts.arguments(self.store, node.arguments, bound)
+        if None in arguments:
+            return
+        key, prover = ir.pack(arguments), self.prover
+        belief = prover.belief(prover.link((node.slot, key, value)))
+        attribute = self.words.attributes[node.slot]
+        if belief.basis == "given" or (belief.basis == "nothing" and not attribute.clauses):
+            failure.remarks.append(self._described(belief.statement))
+        elif belief.basis in BASES:
+            failure.remarks.append(Remark("basis", belief))
+            failure.remarks += map(self._described, belief.rivals)
+        if attribute.clauses and prover.program.procedure(node.slot).settles(self.store.given(node.slot).get(key)):
+            failure.remarks.append(Remark("settled"))
+        failure.attempts += self._attempts(node.slot, arguments, value, node.negated)
+        if not any(attempt.outcome != "against" for attempt in failure.attempts):
+            failure.remarks.append(Remark("no rule"))
+        failure.remarks.append(Remark("arithmetic", belief))
+
+    def _attempts(
+        self, slot: int, arguments: tuple[Any, ...], value: Any = None, negated: bool | None = None
+    ) -> Iterator[Attempt]:
+        """With `negated` None, every rule for the attribute is of interest."""
+        if None in arguments:
+            return
+        fired = self.prover.firings(slot, ir.pack(arguments))
+        for clause in self.prover.program.procedure(slot).clauses:
+            if (bound := unify(clause.arguments, arguments, {})) is None:
+                continue
+            same = value is None or type(clause.value) is not ir.Constant or equal(clause.value.value, value)
+            either_way = negated is None or type(clause.cf) is not ir.Constant
+            relevant = (same and (either_way or concludes_against(clause) == negated)) or (not same and negated)
+            own = [firing for other, firing in fired if other is clause]
+            for firing in own[:_CASES] if relevant or same else ():
+                cf = firing.contribution
+                if clause.term:
+                    text = self.words.conclusion(clause, firing.bound)
+                else:
+                    text = self.words.statement(slot, arguments, firing.value, cf < 0)
+                reason = "weak" if abs(cf) <= self.threshold and not clause.term else "concluded"
+                yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf)
+            if relevant and not own:
+                yield from self._stopped(clause, bound, arguments)
+
+    def _stopped(self, clause: ir.Clause, bound: Bound, arguments: tuple[Any, ...]) -> list[Attempt]:
+        """Follow the premise from left to right, to the condition that no binding gets past."""
+        scope, cases = set(clause.variables), [dict(bound)]
+        waiting = list(self.parts.conjuncts(clause))
+        while waiting:
+            item = next((i for i in waiting if self._ready(i, cases[0], scope)), None)
+            if item is None:  # each waits for a variable that only the other can bind
+                item, waiting = ir.All(tuple(waiting)), []
+            waiting = [other for other in waiting if other is not item]
+            if clause.term and mentioned(item) <= cases[0].keys():
+                passed = [case for case in cases if self.parts.cf(self.store, item, case) > 0]
+            else:
+                ways = (each for case in cases for each in self.parts.bindings(self.store, item, case))
+                if len(passed := list(islice(ways, _FOLLOWED + 1))) > _FOLLOWED:
+                    raise LimitError(
+                        f"rule {clause.rule.name} gets part of the way in more than the limit of {_FOLLOWED:,} ways;"
+                        " ask about one of its conditions instead"
+                    )
+            passed = [each for each in passed if self._fits(clause, each, arguments)]
+            if not passed:
+                return [self._stop(clause, item, case) for case in ordered(cases)[:_CASES]]
+            cases = passed
+        case = ordered(cases)[0]
+        computed = head(clause)[len(clause.arguments) :]
+        self.store.failures.pop(None, None)
+        self.parts.firings(self.store, clause, arguments)
+        causes = [Remark("error", text=self.store.failures[None])] if None in self.store.failures else []
+        actual = self._actual(*self.tracer.values(computed, case))
+        formulas = " and ".join(self.words.expression(node, case) for node in computed if type(node) is not ir.Constant)
+        return [Attempt(clause, case, "failed", "", formulas or "its cf", remarks=actual + causes)]
+
+    def _fits(self, clause: ir.Clause, bound: Bound, arguments: tuple[Any, ...]) -> bool:
+        found = self.parts.arguments(self.store, clause.arguments, bound)
+        return all(ours is None or ours == wanted for ours, wanted in zip(found, arguments, strict=True))
+
+    def _ready(self, item: ir.Condition, bound: Bound, scope: set[str]) -> bool:
+        return mentioned(item) & scope <= reach(binders(item, self.words.attributes, scope), bound.keys())
+
+    def _stop(self, clause: ir.Clause, item: ir.Condition, bound: Bound) -> Attempt:
+        if not visible([item]):
+            item = ir.Known(next(part for part in walk([item]) if type(part) is ir.Read))
+        attempt = partial(Attempt, clause, bound, node=item)
+        if names := sorted(own_variables(item) - bound.keys()):
+            return attempt("stopped", "no instance", self.words.condition(item, bound), detail=", ".join(names))
+        found = self.tracer.condition(item, bound)
+        if type(item) is ir.Consistent:
+            return attempt("blocked", "contradicted", found.text, remarks=self._actual(found))
+        if type(item) is not ir.Unless:
+            return attempt("stopped", "", found.text, found.cf, self._actual(found))
+        if item.reason == OTHERWISE:
+            return attempt("blocked", "another row", "")
+        exception = found.parts[1]
+        cases = exception.parts if exception.kind in ("or", "some") else [exception]
+        holding = [part for part in cases if part.cf > self.threshold]
+        text = " and ".join(part.text for part in holding[:_CASES]) or f"it is undecided whether {exception.text}"
+        roles = {self.words.attributes[p.slot].role for p in walk([item.exception]) if type(p) is ir.Literal}
+        reason = "overridden" if ir.APPLIES in roles else "never" if item.reason else "exception"
+        return attempt("blocked", reason, text, remarks=self._actual(*holding or [exception]), detail=item.reason)
+
+    def _actual(self, *conditions: Condition) -> list[Remark]:
+        """What conditions read, as it stands."""
+        found = []
+        for condition in conditions:
+            if condition.belief:
+                found += self._standing(self.prover.belief(condition.belief))
+            elif condition.kind in ("aggregate", "host"):
+                found.append(Remark("value", condition))
+                if "prior" in condition.figures:  # a model's own account of its answer
+                    found += (Remark("value", part) for part in condition.parts if not part.parts and not part.belief)
+            else:
+                found.append(Remark("parts", condition, parts=self._actual(*condition.parts)))
+        return found
+
+    def _standing(self, belief: Belief) -> list[Remark]:
+        slot, key, value = belief.node
+        attribute = self.words.attributes[slot]
+        if attribute.role == ir.APPLIES:
+            return [Remark("since", each.premise) for each in belief.justifications[:1]]
+        if belief.basis == "nothing" and belief.statement not in self.followed and self.depth < _DEPTH:
+            self.followed.add(belief.statement)
+            self.depth += 1
+            negated = False if value is not None or attribute.kind == ir.YES_NO else None
+            attempts = list(self._attempts(slot, ir.unpack(key), value, negated))
+            self.depth -= 1
+            if attempts:
+                return [Remark("attempts", belief, attempts=attempts)]
+        return list(map(self._described, belief.rivals if belief.basis == "rival" else [belief.statement]))
+
+    def _described(self, statement: str) -> Remark:
+        """A belief, with a text that is true as it reads: that it holds, that it does not, or that it is unknown."""
+        belief = self.prover.belief(statement)
+        slot, key, value = belief.node
+        if belief.cf:
+            return Remark("belief", belief, self.words.statement(slot, ir.unpack(key), value, belief.cf < 0))
+        if value is not None or self.words.attributes[slot].role == ir.MEMBER:
+            return Remark("belief", belief, f"it is unknown whether {belief.text}")
+        unknown = ir.Known(ir.Read(slot, tuple(map(ir.Constant, ir.unpack(key)))), True)
+        return Remark("belief", belief, self.words.condition(unknown, {}))

@@ -10,27 +10,15 @@ if TYPE_CHECKING:
     from educe.authoring.graphs.graph import Graph
     from educe.authoring.testing.coverage import Coverage
     from educe.authoring.testing.runner import Result
-    from educe.consultation.records import (
-        Advice,
-        Attribute,
-        Conclusion,
-        Conflict,
-        Estimate,
-        Extensions,
-        Fact,
-        Match,
-        NextTest,
-        Question,
-        TimeModel,
-        Trellis,
-    )
+    from educe.consultation.records import Advice, Attribute, Conclusion, Conflict, Extensions, Fact, Match, Question
     from educe.errors import Diagnostic, Error, LimitError, LoadError
     from educe.explain.abduction import Abduction
     from educe.explain.changes import Changes, Snapshot
     from educe.explain.how import Proof
     from educe.explain.why import Why
     from educe.explain.why_not import WhyNot
-    from educe.families.networks.view import Choice
+    from educe.families.networks.view import Choice, NextTest
+    from educe.families.temporal.view import Estimate, TimeModel, Trellis
 else:  # hidden from type checkers, which would then accept any name
 
     def __getattr__(name: str) -> object:
@@ -52,9 +40,9 @@ _LAZY = {
     "api.graphs": "graph",
     "api.knowledge_base": "KnowledgeBase",
     "api.loading": "examples load loads",
-    "families.networks.view": "Choice",
-    "consultation.records": "Advice Attribute Conclusion Conflict Estimate Extensions Fact Match NextTest Question "
-    "TimeModel Trellis",
+    "families.networks.view": "Choice NextTest",
+    "families.temporal.view": "Estimate TimeModel Trellis",
+    "consultation.records": "Advice Attribute Conclusion Conflict Extensions Fact Match Question",
     "errors": "Diagnostic Error LimitError LoadError",
     "explain.abduction": "Abduction",
     "explain.changes": "Changes Snapshot",

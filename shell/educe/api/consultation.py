@@ -11,19 +11,7 @@ from educe.collector import collector_paused
 from educe.consultation import evaluation, interview, results
 from educe.consultation.case import Case, finish, whole
 from educe.consultation.facts import answer_of, error, find, parse, place, reported, series_place, tell_all, tell_rows
-from educe.consultation.records import (
-    Advice,
-    Conclusion,
-    Conflict,
-    Estimate,
-    Extensions,
-    Fact,
-    Match,
-    NextTest,
-    Question,
-    TimeModel,
-    Trellis,
-)
+from educe.consultation.records import Advice, Conclusion, Conflict, Extensions, Fact, Match, Question
 from educe.engine.extensions import MAX_EXTENSIONS
 from educe.errors import Error, as_text, brief
 from educe.families.networks import view as networks
@@ -32,6 +20,7 @@ from educe.files import as_path, write_atomically
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant
 from educe.language.ir.walking import own_variables
+from educe.language.registry import SIGNATURES
 from educe.language.sources import Fault
 from educe.tms.jtms import CURRENT
 
@@ -321,7 +310,7 @@ class Consultation:
     @property
     def abductive(self) -> bool:
         """Whether there are causes or assumables, so that `explain` has more to say than `how`."""
-        return any(each.assumable or each.family == "causes" for each in self._case.base.attributes)
+        return any(each.assumable or (each.source and each.source.abduces) for each in self._case.base.attributes)
 
     def explain(self, condition: str | None = None) -> Abduction | Proof:
         """The competing covers and the diagnoses, or the assumptions that explain a condition; or else `how`."""
@@ -329,7 +318,7 @@ class Consultation:
             return self.how(condition)
         from educe.consultation.abduction import explain
 
-        return explain(self._case, self._case.base.queries, condition) or self.how(condition)
+        return explain(self._case, condition) or self.how(condition)
 
     def why_not(self, condition: str) -> WhyNot:
         """Each rule that could have concluded it, and what stopped it."""
@@ -340,7 +329,7 @@ class Consultation:
             node = self._case.base.queries.check("condition", condition).node
         elif type(node) is ir.Read and own_variables(node):
             node = self._case.base.queries.check("condition", f"known {condition}").node
-        elif type(node) is ir.Query and node.question.function == "abduced":
+        elif type(node) is ir.Query and SIGNATURES[node.question.function].condition:
             node = ir.Degree(node)
         asked = node if isinstance(node, ir.Condition) else ir.Known(node)
         return evaluation.evaluate(case, lambda _: why_not(case, asked))  # type: ignore[no-any-return]
@@ -373,7 +362,7 @@ class Consultation:
         """Each node's distribution, by state. Raises Error if the evidence is impossible."""
         return networks.posteriors(self._case, as_text(network))
 
-    def next_tests(self, subject: str) -> list[NextTest]:
+    def next_tests(self, subject: str) -> list[networks.NextTest]:
         """What a network could still observe, best first.
 
         For a network with decisions, `subject` is its name, and the order is by value of information less cost.
@@ -393,25 +382,25 @@ class Consultation:
         """The junction tree, parents first."""
         return networks.cliques(self._case, as_text(network))
 
-    def time_models(self) -> list[TimeModel]:
-        return timelines.models(self._case.base)
+    def time_models(self) -> list[timelines.TimeModel]:
+        return timelines.models(self._case.rulebase)
 
-    def estimate(self, model: str) -> Estimate:
+    def estimate(self, model: str) -> timelines.Estimate:
         """The present estimate and the likeliest path of MODEL, MODEL(instance) or MODEL.NODE."""
-        return timelines.estimate(self._case, self._case.base.queries, as_text(model))
+        return timelines.estimate(self._case, as_text(model))
 
-    def trellis(self, model: str) -> Trellis:
+    def trellis(self, model: str) -> timelines.Trellis:
         """The Viterbi trellis of an HMM or a chain."""
-        return timelines.trellis(self._case, self._case.base.queries, as_text(model))
+        return timelines.trellis(self._case, as_text(model))
 
     def plot(self, name: str) -> FuzzyPlot | NetworkPlot | TimePlot:
         """For `educe.plots.to_text` or `save`: a number's terms, a series, a network or a model of time."""
         case, name = self._case, as_text(name)
-        if found := timelines.model_plot(case, self._case.base.queries, name) or networks.plot(case, name):
+        if found := timelines.model_plot(case, name) or networks.plot(case, name):
             return found
         node = self._case.base.queries.check("expression", name).node
-        if series := timelines.series_plot(case, node):
-            return series
+        if type(node) is ir.Read and case.base.attributes[node.slot].item:
+            return timelines.series_plot(case, node.slot, case.key_of(name))
         if type(node) is not ir.Read or not case.base.attributes[node.slot].terms:
             raise Error("only a number with fuzzy terms, a series, a network or a model of time can be plotted")
         from educe.consultation.plots import fuzzy_plot

@@ -79,7 +79,7 @@ class KnowledgeBase:
 
     def networks(self) -> dict[str, Network]:
         """Each network, as `educe.models` has it."""
-        return {source.name: source.network for source in networks.sources(self._base)}
+        return {source.name: source.network for source in networks.sources(self._base.rulebase)}
 
     def attributes(self) -> list[Attribute]:
         return [self._described(self._base.attributes[slot]) for slot in self._base.rulebase.names.values()]

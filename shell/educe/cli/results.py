@@ -11,9 +11,9 @@ import click
 
 from educe import Consultation, KnowledgeBase
 from educe.consultation.goals import explained
-from educe.consultation.records import Estimate, Trellis
 from educe.consultation.report import report
 from educe.explain.outline import Branch
+from educe.families.temporal.view import Estimate, Trellis
 from educe.names import fold
 from educe.repl import timelines
 from educe.repl.networks import View, network_named, network_plot

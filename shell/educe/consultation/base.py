@@ -54,7 +54,9 @@ class Base(Program):
     def is_bare_cause(self, slot: int) -> bool:
         """Whether it is a cause that no rule concludes."""
         models, attribute = (self.attributes[each] for each in self.rulebase.models.values()), self.attributes[slot]
-        return not attribute.clauses and any(a.family == "causes" and fold(attribute.name) in a.values for a in models)
+        return not attribute.clauses and any(
+            a.source and a.source.abduces and fold(attribute.name) in a.values for a in models
+        )
 
     @cached_property
     def flag_goals(self) -> list[tuple[int, str]] | None:

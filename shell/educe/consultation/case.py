@@ -123,6 +123,33 @@ class Case:
         self.engine.update(detailed=True)
         return Prover(self.words(), self.origin)
 
+    # What a family's view reads
+
+    @property
+    def rulebase(self) -> ir.RuleBase:
+        return self.base.rulebase
+
+    def value(self, slot: int, key: ir.Key) -> Any:
+        """Of an attribute that is not yes/no. A model's is its situation."""
+        self.engine.update()
+        return self.engine.store.get(slot, key)[0]
+
+    def instances(self, slot: int) -> list[ir.Key]:
+        """The arguments for which it has a value."""
+        self.engine.update()
+        return [key for key, cell in self.engine.store.items(slot) if cell[0]]
+
+    def key_of(self, text: str) -> ir.Key | None:
+        """The arguments of the attribute that the text reads, if it reads just one."""
+        self.engine.update()
+        read = self.base.queries.check("expression", text).node
+        return (
+            ir.pack(self.base.parts.arguments(self.engine.store, read.arguments, {})) if type(read) is ir.Read else None
+        )
+
+    def title(self, slot: int, key: ir.Key) -> str:
+        return self.words(english=False).subject(slot, ir.unpack(key))
+
     # Facts
 
     def origin(self, slot: int, key: ir.Key) -> str:

@@ -40,7 +40,7 @@ def conflicts(case: Case) -> list[Clash]:
     found = [opposed(prover, slot, key) for slot, key in clashing]
     for slot, key, situation in impossible:
         findings = [each for observed in situation.clash() for each in prover.tracer.finding(observed, key)]
-        model = f"{base.attributes[slot].family} {prover.formal.subject(slot, ir.unpack(key))}"
+        model = f"{situation.source.kind} {prover.formal.subject(slot, ir.unpack(key))}"
         found.append(Clash(behind(prover, findings), findings, model=model, objection=situation.objection))
     for never, bound in broken:
         conditions = [prover.tracer.condition(never.condition, bound)]

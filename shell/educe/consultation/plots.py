@@ -23,7 +23,7 @@ class Subject(NamedTuple):
 
 def subjects(case: Case) -> list[Subject]:
     """Networks, models of time that have readings, other series, and numbers with fuzzy terms."""
-    models = timelines.models(case.base)
+    models = timelines.models(case.rulebase)
     words, slots = case.words(english=False), {a.name: a.slot for a in case.base.attributes if a.item or a.terms}
     modelled = (case.base.attributes[slot] for slot in case.base.rulebase.models.values())
     descriptions = {a.name: a.clauses[0].rule.description for a in modelled if a.clauses}
@@ -36,7 +36,7 @@ def subjects(case: Case) -> list[Subject]:
     observed = {name for model in models for name in model.observes}
     found = [
         Subject(name, name, descriptions.get(name, ""))
-        for name in (source.name for source in networks.sources(case.base))
+        for name in (source.name for source in networks.sources(case.rulebase))
     ]
     found += (each for model in models for each in instances(model.name, model.observes))
     found += (each for name in slots if name not in observed for each in instances(name, [name]))

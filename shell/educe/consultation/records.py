@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -95,47 +94,6 @@ class Match(NamedTuple):
 
 class Extensions(list[list[str]]):
     cut = False  # there are more than the cap
-
-
-class NextTest(NamedTuple):
-    attribute: str
-    node: str
-    value: float  # the value of information, or bits
-    cost: float
-
-
-class TimeModel(NamedTuple):
-    """`kind` is hmm, chain, words, kalman or dynamic."""
-
-    name: str
-    kind: str
-    arguments: tuple[str, ...]
-    nodes: tuple[str, ...]  # of a dynamic network, or the variables of a Kalman filter
-    states: dict[str, tuple[str, ...]]  # by node; "" stands for a model that has none
-    observes: tuple[str, ...]
-
-
-class Estimate(NamedTuple):
-    """A model of time after `steps` readings. The node "" stands for a model that has no nodes."""
-
-    model: str
-    kind: str
-    steps: int
-    nodes: dict[str, dict[str, float]]  # each state's probability, or a variable's mean and deviation
-    paths: dict[str, list[str]]  # the likeliest state at each step
-
-
-class Trellis(NamedTuple):
-    """The probability of the best path to each state and step, scaled so that the first step sums to 1."""
-
-    model: str
-    logs: dict[str, list[float]]  # natural logarithms, by state
-    path: list[str]
-
-    @property
-    def rows(self) -> dict[str, list[float]]:
-        """The probabilities themselves, which a long series takes to 0, or with densities to infinity."""
-        return {state: [math.exp(log) if log < 709 else math.inf for log in row] for state, row in self.logs.items()}
 
 
 class Conclusion:

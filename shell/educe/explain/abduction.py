@@ -11,6 +11,7 @@ from educe.errors import one_line
 from educe.explain.data import Explanation
 from educe.explain.outline import Branch, to_text
 from educe.explain.wording import figure
+from educe.families.causes.view import Cover
 
 _SIDE_BY_SIDE = 4
 _UNASKED = 10  # rows
@@ -20,26 +21,6 @@ _SECTIONS = {"present": "accounts for", "absent": "predicts, but absent", "unkno
 
 _sentence = partial(Branch, wrap="flush")
 _row = partial(Branch, wrap="never")
-
-
-@dataclass(slots=True)
-class Role:
-    """A cause's findings, each with its strength. `unknown` are neither present nor absent."""
-
-    cause: str
-    present: dict[str, float]
-    absent: dict[str, float]
-    unknown: dict[str, float]
-
-
-@dataclass(slots=True)
-class Cover:
-    share: float  # of the likelihood of the covers that are listed
-    causes: list[Role]
-
-    @property
-    def name(self) -> str:
-        return " + ".join(role.cause for role in self.causes)
 
 
 @dataclass(slots=True)

@@ -16,6 +16,8 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 from math import inf
 from typing import Any, ClassVar, NamedTuple, Protocol
 
+from educe.language.ir import rulebase as ir
+
 
 class Signature(NamedTuple):
     """What a function that asks a model gives."""
@@ -73,6 +75,7 @@ def briefly(number: float, others: Iterable[float]) -> str:
 class Situation(Protocol):
     """A model with its evidence. It never changes, and is equal to another with the same evidence."""
 
+    source: Source
     in_doubt: bool  # an attribute that it observes is undecided or in conflict, and so gave no sure evidence
 
     @property
@@ -136,3 +139,29 @@ class Source(Protocol):
     def nodes(self) -> Mapping[str, Sequence[str]]:
         """The nodes that its declaration may not spell out, each with its states, for an editor to offer."""
         return {}
+
+
+class Consulted(Protocol):
+    """A consultation, as a family's view reads it. `consultation.case.Case` is one."""
+
+    @property
+    def rulebase(self) -> ir.RuleBase: ...
+
+    @property
+    def spellings(self) -> Any: ...
+
+    def given(self, slot: int, key: ir.Key) -> Any: ...
+
+    def value(self, slot: int, key: ir.Key) -> Any: ...
+
+    def instances(self, slot: int) -> list[ir.Key]: ...
+
+    def key_of(self, text: str) -> ir.Key | None: ...
+
+    def title(self, slot: int, key: ir.Key) -> str: ...
+
+
+def models_of(rulebase: ir.RuleBase, family: Family) -> dict[str, ir.Attribute]:
+    """Their hidden attributes, by folded name."""
+    models = ((name, rulebase.attributes[slot]) for name, slot in rulebase.models.items())
+    return {name: model for name, model in models if model.source and model.source.family is family}

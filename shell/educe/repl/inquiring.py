@@ -6,7 +6,7 @@ import re
 
 from educe import Attribute, Error
 from educe.consultation.goals import explained
-from educe.consultation.records import TimeModel
+from educe.families.temporal.view import TimeModel
 from educe.names import did_you_mean, fold, listed
 from educe.reading.answers import label
 from educe.repl import networks, report, timelines

@@ -13,7 +13,7 @@ from educe.repl.networks import table
 from educe.repl.screen import Screen, counted
 
 if TYPE_CHECKING:
-    from educe.consultation.records import Estimate, TimeModel, Trellis
+    from educe.families.temporal.view import Estimate, TimeModel, Trellis
 
 _NAMED = re.compile(r"\s*([^\s(.]+)\s*(?:\([^()]*\))?(?:\.[^\s(]+)?\s*")
 TRELLIS = re.compile(r"trellis(?:\s+([^\s(].*))?", re.IGNORECASE)

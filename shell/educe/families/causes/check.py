@@ -59,7 +59,6 @@ class Checker(FamilyChecker):
         explained = {fold(effect.name.text) for node in self.causes.values() for effect in node.effects}
         self.candidates = tuple(name for name, node in self.causes.items() if node.prior or name not in explained)
         self.attribute.name, self.attribute.values = CAUSES, self.candidates
-        self.attribute.family = "causes"
         return ()
 
     def goals(self, target: syntax.Reference) -> list[ir.Goal]:

@@ -56,6 +56,8 @@ class CauseSource(Source):
 
 
 class CauseSituation(Situation):
+    source: CauseSource
+
     def __init__(self, source: CauseSource, case: Case, doubtful: bool) -> None:
         self.source, self.case, self.in_doubt = source, case, doubtful
 

@@ -87,6 +87,8 @@ class NetworkSource(Source):
 class NetworkSituation(Situation):
     """`doubts` has the states that each undecided or conflicted belief might yet point to."""
 
+    source: NetworkSource
+
     def __init__(
         self, source: NetworkSource, findings: dict[str, Finding], doubts: dict[str, tuple[str, ...]] | None = None
     ) -> None:

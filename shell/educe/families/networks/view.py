@@ -4,11 +4,10 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.calculus.certainty import BEST
-from educe.consultation.base import Base
-from educe.consultation.case import Case
-from educe.consultation.records import NextTest
 from educe.errors import Error
+from educe.families.networks import FAMILY
+from educe.families.protocol import Consulted, models_of
+from educe.language.ir import rulebase as ir
 from educe.names import did_you_mean, fold, nearest
 
 if TYPE_CHECKING:
@@ -16,6 +15,13 @@ if TYPE_CHECKING:
     from educe.models.inference import Clique
     from educe.models.utility import Valuation
     from educe.plots import NetworkPlot
+
+
+class NextTest(NamedTuple):
+    attribute: str
+    node: str
+    value: float  # the value of information, or bits
+    cost: float
 
 
 class Choice(NamedTuple):
@@ -30,23 +36,19 @@ class Choice(NamedTuple):
     pending: list[str]  # what it will know that is not known yet
 
 
-def sources(base: Base) -> list[NetworkSource]:
-    found: list[Any] = [
-        a.source for a in map(base.attributes.__getitem__, base.rulebase.models.values()) if a.family == "network"
-    ]
+def sources(rulebase: ir.RuleBase) -> list[NetworkSource]:
+    found: list[Any] = [model.source for model in models_of(rulebase, FAMILY).values()]
     return found
 
 
-def situation(case: Case, name: str) -> NetworkSituation:
-    models = case.base.rulebase.models
-    slot = models.get(fold(name)) if isinstance(name, str) else None
-    if not slot or case.base.attributes[slot].family != "network":
-        names = [case.base.attributes[each].name for each in models.values()]
-        hint = "It is a model of another kind." if slot else did_you_mean(str(name), names)
-        timed = not slot and len(sources(case.base)) < len(names)
-        raise Error(f"there is no {'model' if timed else 'network'} {name}. {hint}".rstrip())
-    case.engine.update()
-    found: NetworkSituation = case.engine.store.cells[slot][BEST]
+def situation(case: Consulted, name: str) -> NetworkSituation:
+    models, networks = case.rulebase.models, models_of(case.rulebase, FAMILY)
+    if fold(name) not in networks:
+        if fold(name) in models:
+            raise Error(f"there is no network {name}. It is a model of another kind.")
+        hint = did_you_mean(name, [case.rulebase.attributes[slot].name for slot in models.values()])
+        raise Error(f"there is no {'model' if len(networks) < len(models) else 'network'} {name}. {hint}".rstrip())
+    found: NetworkSituation = case.value(networks[fold(name)].slot, ())
     return found
 
 
@@ -57,12 +59,12 @@ def node_of(found: NetworkSituation, name: str) -> str:
     return nodes[fold(name)]
 
 
-def posteriors(case: Case, name: str) -> dict[str, dict[str, float]]:
+def posteriors(case: Consulted, name: str) -> dict[str, dict[str, float]]:
     found = situation(case, name)
     return found.inference.posteriors(found.findings)
 
 
-def next_tests(case: Case, subject: str) -> list[NextTest]:
+def next_tests(case: Consulted, subject: str) -> list[NextTest]:
     from educe.families.networks import asking
 
     name, _, node = str(subject).partition(".")
@@ -75,10 +77,10 @@ def next_tests(case: Case, subject: str) -> list[NextTest]:
         tests = asking.by_gain(found, feeds)
     else:
         raise Error(f"{found.source.name} has no decision, so say what the tests are for: {found.source.name}.NODE")
-    return [NextTest(case.base.attributes[feed.slot].name, feed.node, value, feed.cost) for feed, value in tests]
+    return [NextTest(case.rulebase.attributes[feed.slot].name, feed.node, value, feed.cost) for feed, value in tests]
 
 
-def policies(case: Case, name: str) -> dict[str, list[tuple[dict[str, str], str]]]:
+def policies(case: Consulted, name: str) -> dict[str, list[tuple[dict[str, str], str]]]:
     found = situation(case, name)
     chosen = found.decisions.policies(found.findings) if found.source.network.decisions else {}
     return {
@@ -87,7 +89,7 @@ def policies(case: Case, name: str) -> dict[str, list[tuple[dict[str, str], str]
     }
 
 
-def choices(case: Case, name: str) -> list[Choice]:
+def choices(case: Consulted, name: str) -> list[Choice]:
     found = situation(case, name)
     return [_choice(found, decision) for decision in found.source.network.decisions]
 
@@ -109,17 +111,17 @@ def _choice(found: NetworkSituation, decision: str) -> Choice:
     )
 
 
-def cliques(case: Case, name: str) -> list[Clique]:
+def cliques(case: Consulted, name: str) -> list[Clique]:
     return situation(case, name).inference.cliques()
 
 
-def plot(case: Case, subject: str) -> NetworkPlot | None:
+def plot(case: Consulted, subject: str) -> NetworkPlot | None:
     """None unless the subject is NETWORK or NETWORK.NODE. A number with terms hides a network of its name."""
     name, dot, node = map(str.strip, str(subject).partition("."))
-    rulebase = case.base.rulebase
+    rulebase = case.rulebase
     slot = rulebase.names.get(fold(name), 0)
     meant = fold(name) in rulebase.models or not slot and nearest(name, rulebase.models)
-    if "(" in name or not dot and (case.base.attributes[slot].terms or not meant):
+    if "(" in name or not dot and (case.rulebase.attributes[slot].terms or not meant):
         return None
     from educe.plots.network import Marginal, NetworkPlot
 

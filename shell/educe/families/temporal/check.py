@@ -112,7 +112,6 @@ class _TimedChecker:
             self.rulebase.notes.append(self.rulebase.sources.diagnostic(slip.pos, slip.message, slip.suggestion))
         values = {node: [self._value(state) for state in states] for node, states in built.states.items()}
         attribute = add_model(self.rulebase, written.name.text, written.name.pos)
-        attribute.family = written.kind
         if observed and observed[0].labels:
             attribute.labels, attribute.entities = observed[0].labels, observed[0].entities
         return [connect(attribute, TimeSource(written.kind, built.model, sensors, built.states, values), rule)]

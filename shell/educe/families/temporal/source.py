@@ -48,6 +48,8 @@ class TimeSource(Source):
 
 
 class TimeSituation(Situation):
+    source: TimeSource
+
     def __init__(self, source: TimeSource, series: tuple[Series | None, ...], doubtful: bool = False) -> None:
         self.source, self.model, self.series, self.in_doubt = source, source.model, series, doubtful
         self.count = max((len(each) for each in series if each), default=0)

@@ -2,29 +2,59 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.calculus.arithmetic import show
-from educe.calculus.certainty import BEST
 from educe.calculus.series import Series
-from educe.consultation.base import Base
-from educe.consultation.case import Case
-from educe.consultation.queries import Queries
-from educe.consultation.records import Estimate, TimeModel, Trellis
-from educe.consultation.results import shown
 from educe.errors import Error
+from educe.families.protocol import Consulted, models_of
+from educe.families.temporal import FAMILY
 from educe.language.ir import rulebase as ir
+from educe.language.ir.values import spell
 from educe.names import did_you_mean, fold, listed
 
 if TYPE_CHECKING:
     from educe.families.temporal.source import TimeSituation
     from educe.plots.timeline import Readings, TimePlot, Track
 
-_KINDS = ("hmm", "chain", "words", "kalman", "dynamic")
 _SUBJECT = re.compile(r"\s*+([^\s(.]++)\s*+(\(.*\))?\s*+(?:\.\s*+([^\s(]++))?\s*+", re.DOTALL)
 _LEAST_AHEAD, _MOST_AHEAD = 3, 10
+
+
+class TimeModel(NamedTuple):
+    """`kind` is hmm, chain, words, kalman or dynamic."""
+
+    name: str
+    kind: str
+    arguments: tuple[str, ...]
+    nodes: tuple[str, ...]  # of a dynamic network, or the variables of a Kalman filter
+    states: dict[str, tuple[str, ...]]  # by node; "" stands for a model that has none
+    observes: tuple[str, ...]
+
+
+class Estimate(NamedTuple):
+    """A model of time after `steps` readings. The node "" stands for a model that has no nodes."""
+
+    model: str
+    kind: str
+    steps: int
+    nodes: dict[str, dict[str, float]]  # each state's probability, or a variable's mean and deviation
+    paths: dict[str, list[str]]  # the likeliest state at each step
+
+
+class Trellis(NamedTuple):
+    """The probability of the best path to each state and step, scaled so that the first step sums to 1."""
+
+    model: str
+    logs: dict[str, list[float]]  # natural logarithms, by state
+    path: list[str]
+
+    @property
+    def rows(self) -> dict[str, list[float]]:
+        """The probabilities themselves, which a long series takes to 0, or with densities to infinity."""
+        return {state: [math.exp(log) if log < 709 else math.inf for log in row] for state, row in self.logs.items()}
 
 
 class _Run(NamedTuple):
@@ -37,55 +67,43 @@ class _Run(NamedTuple):
     readings: Any
 
 
-def _attributes(base: Base) -> dict[str, ir.Attribute]:
-    return {
-        name: base.attributes[slot]
-        for name, slot in base.rulebase.models.items()
-        if base.attributes[slot].family in _KINDS
-    }
-
-
 def _described(attribute: ir.Attribute) -> TimeModel:
     source: Any = attribute.source
-    nodes = source.states[""] if attribute.family == "kalman" else tuple(filter(None, source.states))
-    states = {} if attribute.family == "kalman" else dict(source.states)
+    nodes = source.states[""] if source.kind == "kalman" else tuple(filter(None, source.states))
+    states = {} if source.kind == "kalman" else dict(source.states)
     observes = tuple(sensor.name for sensor in source.sensors)
-    return TimeModel(attribute.name, attribute.family, attribute.labels, tuple(nodes), states, observes)
+    return TimeModel(attribute.name, source.kind, attribute.labels, tuple(nodes), states, observes)
 
 
-def models(base: Base) -> list[TimeModel]:
-    return [_described(attribute) for attribute in _attributes(base).values()]
+def models(rulebase: ir.RuleBase) -> list[TimeModel]:
+    return [_described(attribute) for attribute in models_of(rulebase, FAMILY).values()]
 
 
-def _key(case: Case, queries: Queries, attribute: ir.Attribute, written: str | None) -> ir.Key:
+def _key(case: Consulted, attribute: ir.Attribute, written: str | None) -> ir.Key:
     """The arguments are read as those of the first series that the model observes, which has the same."""
     if not written:
         return _only_instance(case, attribute) if attribute.labels else ()
     if not attribute.labels:
         raise Error(f"{attribute.name} takes no arguments")
-    read: Any = queries.check("expression", _described(attribute).observes[0] + written).node
-    if type(read) is not ir.Read:
+    if (key := case.key_of(_described(attribute).observes[0] + written)) is None:
         raise Error(f"{attribute.name}{written} names no one instance")
-    return ir.pack(case.base.parts.arguments(case.engine.store, read.arguments, {}))
+    return key
 
 
-def _only_instance(case: Case, attribute: ir.Attribute) -> ir.Key:
+def _only_instance(case: Consulted, attribute: ir.Attribute) -> ir.Key:
     source: Any = attribute.source
-    keys = list(
-        dict.fromkeys(key for slot in source.observed for key, cell in case.engine.store.items(slot) if cell[BEST])
-    )
+    keys = list(dict.fromkeys(key for slot in source.observed for key in case.instances(slot)))
     if len(keys) == 1:
         return keys[0]
     _need_readings(attribute.name, len(keys))
-    words = case.words(english=False)
-    raise Error(f"Say which. Write {listed(sorted(words.subject(attribute.slot, ir.unpack(key)) for key in keys))}.")
+    raise Error(f"Say which. Write {listed(sorted(case.title(attribute.slot, key) for key in keys))}.")
 
 
-def _run(case: Case, queries: Queries, subject: str) -> _Run:
+def _run(case: Consulted, subject: str) -> _Run:
     from educe.families.temporal.filtering import as_array
     from educe.families.temporal.source import TimeSituation
 
-    parts, attributes = _SUBJECT.fullmatch(subject), _attributes(case.base)
+    parts, attributes = _SUBJECT.fullmatch(subject), models_of(case.rulebase, FAMILY)
     if not parts or not (attribute := attributes.get(fold(parts[1]))):
         names = [each.name for each in attributes.values()]
         raise Error(f"there is no model of time {subject}. {did_you_mean(subject, names)}".rstrip())
@@ -94,20 +112,18 @@ def _run(case: Case, queries: Queries, subject: str) -> _Run:
     if parts[3] and not nodes:
         hint = f"It has {listed(described.nodes, 'and')}." if described.nodes else f"Write {attribute.name} alone."
         raise Error(f"{attribute.name} has no node {parts[3]}. {hint}")
-    case.engine.update()
-    key = _key(case, queries, attribute, parts[2])
-    title = case.words(english=False).subject(attribute.slot, ir.unpack(key))
-    situation = case.engine.store.get(attribute.slot, key)[BEST]
+    key = _key(case, attribute, parts[2])
+    title, situation = case.title(attribute.slot, key), case.value(attribute.slot, key)
     if not isinstance(situation, TimeSituation):
         raise Error(f"{title} has no readings yet. It reads {listed(described.observes, 'and')}.")
     if situation.clash():
         raise Error(f"{title} holds {situation.objection}")
     readings = as_array(situation.source.sensors, situation.series, 0, situation.count)
-    return _Run(title, attribute.family, situation, nodes or [""], readings)
+    return _Run(title, described.kind, situation, nodes or [""], readings)
 
 
-def estimate(case: Case, queries: Queries, subject: str) -> Estimate:
-    run = _run(case, queries, subject)
+def estimate(case: Consulted, subject: str) -> Estimate:
+    run = _run(case, subject)
     model, states, steps = run.situation.model, run.situation.source.states, run.situation.count
     state = model.begin().extended(run.readings) if steps else model.begin()
     now, paths = state.estimate, {}
@@ -122,8 +138,8 @@ def estimate(case: Case, queries: Queries, subject: str) -> Estimate:
     return Estimate(run.title, run.kind, steps, nodes, paths)
 
 
-def trellis(case: Case, queries: Queries, subject: str) -> Trellis:
-    run = _run(case, queries, subject)
+def trellis(case: Consulted, subject: str) -> Trellis:
+    run = _run(case, subject)
     if run.kind not in ("hmm", "chain"):
         raise Error(f"{run.title} has no trellis: only an hmm or a chain does")
     _need_readings(run.title, run.situation.count)
@@ -137,19 +153,19 @@ def _need_readings(title: str, count: int) -> None:
         raise Error(f"{title} has no readings yet")
 
 
-def model_plot(case: Case, queries: Queries, subject: str) -> TimePlot | None:
+def model_plot(case: Consulted, subject: str) -> TimePlot | None:
     """None unless the subject names a model of time. A number with terms hides a model of its name."""
-    parts, base = _SUBJECT.fullmatch(subject), case.base
-    if not parts or fold(parts[1]) not in _attributes(base):
+    parts, rulebase = _SUBJECT.fullmatch(subject), case.rulebase
+    if not parts or fold(parts[1]) not in models_of(rulebase, FAMILY):
         return None
-    if not parts[3] and base.attributes[base.rulebase.names.get(fold(parts[1]), 0)].terms:
+    if not parts[3] and rulebase.attributes[rulebase.names.get(fold(parts[1]), 0)].terms:
         return None
     from educe.plots.timeline import TimePlot
 
-    run = _run(case, queries, subject)
+    run = _run(case, subject)
     source, steps = run.situation.source, run.situation.count
     _need_readings(run.title, steps)
-    observed = [base.attributes[sensor.slot] for sensor in source.sensors]
+    observed = [rulebase.attributes[sensor.slot] for sensor in source.sensors]
     read = [_readings(case, a, a.name, each) for a, each in zip(observed, run.situation.series, strict=True)]
     if run.kind == "kalman":
         measured = [_measured(row, source.states[""]) for row in source.model.emit.tolist()]
@@ -204,23 +220,17 @@ def _chances(run: _Run) -> Iterator[Track]:
             yield Track(_track_name(node, state), course)
 
 
-def _readings(case: Case, attribute: ir.Attribute, name: str, series: Series | None) -> Readings:
+def _readings(case: Consulted, attribute: ir.Attribute, name: str, series: Series | None) -> Readings:
     from educe.plots.timeline import Readings
 
-    labels = tuple(show(shown(case, label)) for label in series.labels) if series and series.labels else ()
+    labels = tuple(spell(label, case.spellings) for label in series.labels) if series and series.labels else ()
     values = series.readings(labels=labels or None) if series else []
     return Readings(name, values, labels, attribute.item.unit if attribute.item else "")
 
 
-def series_plot(case: Case, node: ir.Node) -> TimePlot | None:
-    """None unless the node reads a series."""
-    if type(node) is not ir.Read or not (attribute := case.base.attributes[node.slot]).item:
-        return None
+def series_plot(case: Consulted, slot: int, key: ir.Key) -> TimePlot:
     from educe.plots.timeline import TimePlot
 
-    case.engine.update()
-    arguments = case.base.parts.arguments(case.engine.store, node.arguments, {})
-    title = case.words(english=False).subject(node.slot, arguments)
-    series = case.engine.store.get(node.slot, ir.pack(arguments))[BEST]
+    title, series = case.title(slot, key), case.value(slot, key)
     _need_readings(title, len(series or ()))
-    return TimePlot(title, len(series), [], [_readings(case, attribute, title, series)])
+    return TimePlot(title, len(series), [], [_readings(case, case.rulebase.attributes[slot], title, series)])

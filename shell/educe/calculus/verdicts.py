@@ -53,9 +53,7 @@ class Combiner:
         return (None, 0.0, -cf if cf > 0.0 else 0.0, {value: cf}, None)
 
     def _cell(self, sure: Found, possible: Found, settled: bool) -> Cell:
-        if self.yes_no:
-            return self._yes_no(sure, possible, settled)
-        return self._valued(sure, possible, settled)
+        return self._yes_no(sure, possible, settled) if self.yes_no else self._valued(sure, possible, settled)
 
     def _shown(self, low: float, cf: float, high: float) -> float:
         threshold = self.threshold

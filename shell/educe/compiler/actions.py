@@ -11,6 +11,7 @@ from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import packed, tupled
+from educe.compiler.ordering import fixed_positions
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders
 from educe.language.ir.values import answer
@@ -46,10 +47,8 @@ def _signs(condition: ir.Condition) -> Iterator[tuple[ir.Node, int]]:
             yield item, 1
         elif type(item) is ir.Known and item.negated:
             yield item.subject, -1 if type(item.subject) is ir.Read else 0
-        elif (
-            type(item) is ir.Unless and type(flag := item.exception) is ir.Literal and not (flag.value or flag.negated)
-        ):
-            yield flag, -1
+        elif type(item) is ir.Unless and type(flag := item.exception) is ir.Literal:
+            yield flag, 0 if flag.value or flag.negated else -1
 
 
 def _values_read(node: ir.Node, scope: frozenset[str]) -> Iterator[ir.Expression]:
@@ -74,20 +73,12 @@ class Matcher:
         self.context, self.action, self.scope = context, action, frozenset(action.variables)
         signs = {id(node): sign for node, sign in _signs(action.condition)}
         self.readings = [
-            Reading(
-                read,
-                signs.get(id(read), 0),
-                tuple(n for n, argument in enumerate(read.arguments) if mentioned(argument) <= self.scope),
-            )
-            for read, _ in occurrences(context, [action.condition], action.variables)
+            Reading(read, signs.get(id(read), 0), fixed_positions(read.arguments, self.scope))
+            for read, _ in occurrences(context, action.variables, action.condition)
         ]
         self.gating = [item for item in conjuncts(action.condition) if not mentioned(item)]
-        self.holds, self.operands, self.effects, self.gate = (
-            self._holds(),
-            self._operands(),
-            self._effects(),
-            self._gate(),
-        )
+        self.holds, self.gate = self._holds(), self._gate()
+        self.operands, self.effects = self._operands(), self._effects()
 
     def _function(self) -> Join:
         return Join(self.context, Code()).inner_function(self.action.variables, False)
@@ -129,10 +120,8 @@ class Matcher:
             return code.constant(answer(attribute, pairs, whole=operation.whole and operation.cf.value > 0))  # type: ignore[arg-type]
         if attribute.kind != ir.NUMBER or not operation.cf.value:
             return ""
-        value, (low, high) = (
-            join.value(operation.values[0]).value,
-            map(code.constant, attribute.limits or (-1e300, 1e300)),
-        )
+        value = join.value(operation.values[0]).value
+        low, high = map(code.constant, attribute.limits or (-1e300, 1e300))
         code.skip_if(f"not ((type({value}) is int or type({value}) is float) and {low} <= {value} <= {high})")
         return f"(({value}, {code.constant(float(operation.cf.value))}),)"
 

@@ -23,6 +23,8 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, Scan, binders, clause_binders, has_equation
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, parts, walk
 
+# A place where an attribute is read, with the binders of the aggregates and exceptions around it.
+Occurrence = tuple[ir.Read | ir.Literal, tuple[Binder, ...]]
 # Sets a join to use views, and gives code for the tally of the clause's own bindings if it is to have one.
 UseViews = Callable[[Join, ir.Clause], str]
 
@@ -38,9 +40,8 @@ class Use(NamedTuple):
 
 
 def fallible(node: ir.Node) -> bool:
-    return any(
-        isinstance(part, ir.Arithmetic | ir.Call | ir.Aggregate | ir.Comparison | ir.Query) for part in walk([node])
-    )
+    kinds = ir.Arithmetic | ir.Call | ir.Aggregate | ir.Comparison | ir.Query
+    return any(isinstance(part, kinds) for part in walk([node]))
 
 
 def unpacked(join: Join, key: str, arity: int) -> list[str]:
@@ -142,9 +143,7 @@ def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], use_views:
     elif clause.recursive:
         strength = code.let(strength)
         code.line(f"if {strength} {f'>= {own}' if own else f'> out.get({key}, 0.0)'}: out[{key}] = {strength}")
-    elif alone and set(clause.variables) <= {
-        argument[0] for argument in clause.arguments if type(argument) is ir.Variable
-    }:
+    elif alone and set(clause.variables) <= {each.name for each in clause.arguments if type(each) is ir.Variable}:
         code.line(f"out[{key}] = {strength}")
     else:
         code.line(f"if {key} in out: more.append(({key}, {strength}))")
@@ -161,10 +160,7 @@ def _pinned(lowering: Lowering, default: ir.Condition) -> str:
     return code.let(f"store.stands({operands})")
 
 
-def _occurrences(
-    node: ir.Node, context: Context, scope: Set[str], around: tuple[Binder, ...]
-) -> Iterator[tuple[ir.Read | ir.Literal, tuple[Binder, ...]]]:
-    """Each place where an attribute is read, with the binders of the aggregates and exceptions around it."""
+def _occurrences(node: ir.Node, context: Context, scope: Set[str], around: tuple[Binder, ...]) -> Iterator[Occurrence]:
     if isinstance(node, ir.Read | ir.Literal):
         yield node, around
     elif type(node) is ir.Unless:
@@ -181,9 +177,7 @@ def _occurrences(
             yield from _occurrences(part, context, scope, around)
 
 
-def occurrences(
-    context: Context, nodes: Sequence[ir.Node], variables: Sequence[str]
-) -> list[tuple[ir.Read | ir.Literal, tuple[Binder, ...]]]:
+def occurrences(context: Context, variables: Sequence[str], *nodes: ir.Node) -> list[Occurrence]:
     return [found for node in nodes for found in _occurrences(node, context, set(variables), ())]
 
 
@@ -196,24 +190,17 @@ def follower(
     its reach, so that all of the attribute's present beliefs may be affected too.
     """
 
-    def begin() -> Join:
-        join = Join(context, Code("changed, out"))
-        join.following = True
-        return join
-
     def build(sizes: Sizes) -> Function:
-        join = begin()
-        join.sizes = sizes
-        return _follow(join, clause, read, around)
+        return _follow(Join(context, Code("changed, out"), sizes=sizes), clause, read, around)
 
     # Where an equation may give a variable its value, the order decides whether the past is in reach.
     if has_equation([*clause_binders(clause, context.attributes), *around]):
-        return _follow(join := begin(), clause, read, around), join.inexact
+        return _follow(join := Join(context, Code("changed, out")), clause, read, around), join.inexact
     return ordered(build, bulk=read is None), False
 
 
 def _follow(join: Join, clause: ir.Clause, read: ir.Read | ir.Literal | None, around: Sequence[Binder]) -> Function:
-    code, context = join.code, join.context
+    code, context, join.following = join.code, join.context, True
     join.limit = limit(join, clause, "len(out)") if len(clause.arguments) > 1 and not clause.recursive else ""
     available = [*clause_binders(clause, context.attributes), *around]
     wanted = mentioned(*clause.arguments)

@@ -106,16 +106,10 @@ class Code:
 
     def source(self) -> str:
         self._close(0)
-        return "\n".join(
-            [
-                f"def make({', '.join([f'k{n}' for n in range(len(self._constants))])}):",
-                f" def run(store, {self._parameters}):",
-                "  cells = store.cells",
-                *[f"  {name} = {expression}" for expression, name in self._prologue.items()],
-                *self._lines,
-                " return run",
-            ]
-        )
+        constants = ", ".join([f"k{n}" for n in range(len(self._constants))])
+        opening = [f"def make({constants}):", f" def run(store, {self._parameters}):", "  cells = store.cells"]
+        opening += [f"  {name} = {expression}" for expression, name in self._prologue.items()]
+        return "\n".join([*opening, *self._lines, " return run"])
 
     def function(self) -> Function:
         function: Function = _factory(self.source())(*self._constants)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN
+from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN, Cell
 from educe.calculus.verdicts import Combiner
 from educe.compiler.schema import Schema
 from educe.errors import LimitError
@@ -26,16 +26,14 @@ class Context:
         self.max_beliefs = limit_setting("EDUCE_MAX_BELIEFS", MAX_BELIEFS)
         self.max_pairings = limit_setting("EDUCE_MAX_PAIRINGS", MAX_PAIRINGS)
         self._combiners: dict[object, Combiner] = {}
-        blanks = [
-            self.combiner(a).blank
-            if a.closed or a.default is not None or (a.source and a.labels)
-            else NOTHING
-            if a.kind == ir.YES_NO
-            else UNKNOWN
-            for a in rulebase.attributes
-        ]
+        blanks = [self._blank(attribute) for attribute in rulebase.attributes]
         arities = [len(attribute.labels) for attribute in rulebase.attributes]
         self.layout = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity])
+
+    def _blank(self, attribute: ir.Attribute) -> Cell:
+        if attribute.closed or attribute.default is not None or (attribute.source and attribute.labels):
+            return self.combiner(attribute).blank
+        return NOTHING if attribute.kind == ir.YES_NO else UNKNOWN
 
     def too_many(self, slot: int) -> LimitError:
         return JoinLimitError(

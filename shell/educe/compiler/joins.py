@@ -20,7 +20,7 @@ from educe.calculus.certainty import BEST, OTHERS
 from educe.calculus.tally import Tally
 from educe.compiler.code import Code
 from educe.compiler.lowering import Lowering, packed, tupled
-from educe.compiler.ordering import Sizes, fanout
+from educe.compiler.ordering import fanout, fixed_positions
 from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values, binders, yields
@@ -55,7 +55,6 @@ class Join(Lowering):
     waiting: Sequence[tuple[Set[str], ir.Condition]] = ()  # not yet tested, with the variables that each needs
     equalities: Sequence[tuple[Set[str], ir.Expression, str]] = ()  # likewise, arguments that must equal a value
     strengths: Sequence[str] = ()  # the CFs of those that are tested
-    sizes: Sizes = staticmethod(lambda slot, index: 1)
     tallier: Tallier | None = None
 
     def require(self, conditions: Iterable[ir.Condition], scope: Set[str]) -> None:
@@ -199,7 +198,7 @@ class Join(Lowering):
 
     def _scan(self, scan: Scan) -> None:
         code, slot = self.code, scan.slot
-        fixed = tuple(n for n, argument in enumerate(scan.arguments) if mentioned(argument) <= self.bound.keys())
+        fixed = fixed_positions(scan.arguments, self.bound.keys())
         names = [self.argument(a) if n in fixed else code.name() for n, a in enumerate(scan.arguments)]
         free = [n for n in range(len(names)) if n not in fixed]
         equal = self._equated(scan)
@@ -289,8 +288,8 @@ class Join(Lowering):
     def inner_function(self, variables: Sequence[str], possible: bool) -> Join:
         """A new function, with the variables as its parameters."""
         names = [f"p{n}" for n in range(len(variables))]
-        join = Join(self.context, Code(", ".join(names)), self.site, possible)
-        join.bound, join.sizes = dict(zip(variables, names, strict=True)), self.sizes
+        join = Join(self.context, Code(", ".join(names)), self.site, possible, self.sizes)
+        join.bound = dict(zip(variables, names, strict=True))
         return join
 
     def gathered(self, where: ir.Condition, aggregate: ir.Aggregate | None) -> str:

@@ -23,6 +23,7 @@ from educe.calculus.certainty import BEST, BEST_CF, OTHERS, UNLISTED_CF
 from educe.compiler import runtime
 from educe.compiler.code import Code
 from educe.compiler.context import Context
+from educe.compiler.ordering import Sizes, unmeasured
 from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned, negate, own_variables
@@ -45,8 +46,10 @@ def tupled(items: Sequence[str]) -> str:
 
 
 class Lowering(ABC):
-    def __init__(self, context: Context, code: Code, site: runtime.Site = None, possible: bool = False) -> None:
-        self.context, self.code, self.site, self.possible = context, code, site, possible
+    def __init__(
+        self, context: Context, code: Code, site: runtime.Site = None, possible: bool = False, sizes: Sizes = unmeasured
+    ) -> None:
+        self.context, self.code, self.site, self.possible, self.sizes = context, code, site, possible, sizes
         self.attributes, self.threshold = context.attributes, repr(context.threshold)
         self.bound: dict[str, str] = {}  # each variable's name in the code
         self.fetched: dict[Any, Any] = {}  # cells and results that the code already has in hand
@@ -181,11 +184,8 @@ class Lowering(ABC):
             return sign + self.code.let(bound if value else f"{cell} if type({cell}) is float else {bound}")
         if not value:
             return sign + (self.mask(node.slot, cell) if self.mask else cell)
-        if (
-            self.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN)
-            and type(node.value) is ir.Constant
-            and type(node.value.value) is not str
-        ):
+        number = type(node.value) is ir.Constant and type(node.value.value) is not str
+        if number and self.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN):
             return sign + self.call(certainty.certainty, cell, value)
         other = f"{cell}[{OTHERS}].get({value}, {cell}[{UNLISTED_CF}])"
         return sign + self.code.let(f"{cell}[{BEST_CF}] if {cell}[{BEST}] == {value} else {other}")
@@ -217,20 +217,16 @@ class Lowering(ABC):
         if self.attributes[node.slot].default is not None:
             return ""
         key, table, cell = self.argument(node.arguments[0]), self.table(node.slot), self.code.name()
-        highest = (
-            f"{cell} if type({cell} := {table}[{key}]) is float else {self.code.constant(certainty.bounds)}({cell})[1]"
-        )
+        bounds = self.code.constant(certainty.bounds)
+        highest = f"{cell} if type({cell} := {table}[{key}]) is float else {bounds}({cell})[1]"
         return f"({key} in {table} and ({highest}) > {self.threshold})"
 
     def _known(self, subject: ir.Node) -> str:
         if type(subject) is ir.Members:
             return " or ".join(map(self.believed, subject.literals))
         if isinstance(subject, ir.Condition):
-            cf = self.fork(False).cf(subject)
-            tests = [f"abs({cf}) > {self.threshold}"]
-            return " or ".join(
-                tests + ([self.believed(subject), self.believed(negate(subject))] if self.possible else [])
-            )
+            test = f"abs({self.fork(False).cf(subject)}) > {self.threshold}"
+            return f"{test} or {self.believed(subject)} or {self.believed(negate(subject))}" if self.possible else test
         valued = type(subject) is ir.Read and self.attributes[subject.slot].kind != ir.YES_NO
         value, cfs, _ = self.value(subject)
         test = f"{cfs[0]} > 0.0" if valued else f"{value} is not None"
@@ -258,7 +254,7 @@ class Lowering(ABC):
             if node.scale:
                 return self.code.let(slow)
             # Whole numbers compare exactly, and so do names.
-            a, b, operator = left.value, right.value, _PYTHON[node.operator]
+            a, b, operator = left.value, right.value, "==" if node.operator == "=" else node.operator
             exact = f"type({a}) is type({b}) " + ("in (str, int)" if node.operator in ("=", "!=") else "is int")
             return self.code.let(f"({cf} if {a} {operator} {b} else -{cf}) if {exact} else {slow}")
         # Only a value within rounding of the limit needs the careful comparison.
@@ -309,12 +305,8 @@ class Lowering(ABC):
                 both = self.call(runtime.members, code.constant(names), tupled(cfs), self.threshold)
                 return Computed(f"{both}[0]", (f"{both}[1]",))
             case ir.Query(model, question, operands):
-                asked = [
-                    f"{self.cell(model)}[{BEST}]",
-                    code.constant(question),
-                    *[self.value(each).value for each in operands],
-                ]
-                return Computed(self.guarded(runtime.ask, *asked))
+                asked = f"{self.cell(model)}[{BEST}]", code.constant(question)
+                return Computed(self.guarded(runtime.ask, *asked, *[self.value(each).value for each in operands]))
             case ir.Report():
                 return Computed(code.let(f"store.report({code.constant(node)})"))
             case ir.Aggregate() | ir.Measure() | ir.Points():
@@ -385,7 +377,6 @@ class Lowering(ABC):
         return sorted(mentioned(*nodes) & self.bound.keys())
 
 
-_PYTHON = {"=": "==", "!=": "!=", "<": "<", "<=": "<=", ">": ">", ">=": ">="}
 _OF_LISTS: dict[str, Callable[..., Any]] = arithmetic.AGGREGATES | {"list": runtime.make_list}
 _OF_LISTS |= {"readings": series.Series.readings, "last": series.last, "length": len}
 

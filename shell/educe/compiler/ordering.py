@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any
 from educe.calculus.certainty import BEST
 from educe.compiler.code import Function
 from educe.compiler.schema import Index
+from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, Scan, Union, yields
 from educe.language.ir.walking import mentioned
 
@@ -27,11 +28,18 @@ SMALL = 64  # beliefs, below which a relation is not worth measuring
 _VARIANTS = 16
 
 
+def unmeasured(slot: int, index: Index) -> int:
+    return 1
+
+
+def fixed_positions(arguments: Sequence[ir.Expression], bound: Set[str]) -> tuple[int, ...]:
+    return tuple(n for n, argument in enumerate(arguments) if mentioned(argument) <= bound)
+
+
 def fanout(binder: Binder, bound: Set[str], sizes: Sizes) -> int:
     """About how many candidates a binder lists."""
     if type(binder) is Scan:
-        fixed = tuple(n for n, argument in enumerate(binder.arguments) if mentioned(argument) <= bound)
-        return sizes(binder.slot, (fixed, binder.value in bound))
+        return sizes(binder.slot, (fixed_positions(binder.arguments, bound), binder.value in bound))
     if type(binder) is Union:
         return max(work(branch, bound, yields(binder, bound), sizes) for branch in binder.branches)
     return 1
@@ -76,7 +84,7 @@ def ordered(build: Callable[[Sizes], Function], bulk: bool = False) -> Function:
 
     Measuring takes a pass over the relations, so it is done before each `bulk` run, and otherwise seldom.
     """
-    variants = [_built(build, lambda slot, index: 1)]
+    variants = [_built(build, unmeasured)]
     if not variants[0][0]:
         return variants[0][1]
 

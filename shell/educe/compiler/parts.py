@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from educe.tms.store import Store
 
 Bindings = Mapping[str, Any]
+Writer = Callable[[Join, Any], None]  # writes the body of the function for one node
 
 _KEPT = 200_000  # functions for parts; past that, the table starts again
 
@@ -88,23 +89,17 @@ class Parts:
         self.context = context
         self._functions: dict[tuple[Any, ...], tuple[Function, Any]] = {}
 
-    def _run(
-        self, write: Callable[[Join, Any], None], store: Store, node: Any, bound: Bindings, possible: bool = False
-    ) -> Any:
+    def _run(self, write: Writer, store: Store, node: Any, bound: Bindings, possible: bool = False) -> Any:
         key = (write, id(node), possible, *bound)
-        entry = self._functions.get(key)
-        if entry is None:
+        if (entry := self._functions.get(key)) is None:
             if len(self._functions) > _KEPT:
                 self._functions.clear()
             function = ordered(partial(self._build, write, node, list(bound), possible))
             entry = self._functions[key] = (function, node)  # the node is held, so its id stays its own
         return entry[0](store, *bound.values())
 
-    def _build(
-        self, write: Callable[[Join, Any], None], node: Any, variables: list[str], possible: bool, sizes: Sizes
-    ) -> Function:
-        join = Join(self.context, Code()).inner_function(variables, possible)
-        join.sizes = sizes
+    def _build(self, write: Writer, node: Any, variables: list[str], possible: bool, sizes: Sizes) -> Function:
+        join = Join(self.context, Code(), sizes=sizes).inner_function(variables, possible)
         write(join, node)
         return join.code.function()
 
@@ -133,7 +128,7 @@ class Parts:
         return self._run(expression_function, store, expression, bound)  # type: ignore[no-any-return]
 
     def _extended(
-        self, write: Callable[[Join, Any], None], store: Store, node: Any, bound: Bindings, possible: bool = False
+        self, write: Writer, store: Store, node: Any, bound: Bindings, possible: bool = False
     ) -> list[dict[str, Any]]:
         names, rows = self._run(write, store, node, bound, possible)
         return [{**bound, **dict(zip(names, row, strict=True))} for row in rows]

@@ -15,7 +15,7 @@ from functools import cache
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus import certainty
-from educe.calculus.certainty import YES, AnyCell, Cell, Pairs, weigh
+from educe.calculus.certainty import NO_OTHERS, YES, AnyCell, Cell, Detail, Pairs, weigh
 from educe.calculus.verdicts import Found
 from educe.compiler import clauses
 from educe.compiler.clauses import Use
@@ -38,6 +38,8 @@ KeysBySlot = dict[int, dict[ir.Key, None]]  # a dict stands for an ordered set
 SOME, EVERY = Use(), Use(every=True)
 BASE, LOOPING = False, True
 _MANY = 50
+# Where evidence is impossible or undecided, no default may take what might follow from the model as absent.
+_IN_DOUBT = Detail({}, {}, {None: (-1.0, 1.0)})
 
 
 class Procedure:
@@ -74,14 +76,11 @@ class Procedure:
 
     def _trigger(self, clause: ir.Clause) -> int:
         literals = (item for item in conjuncts(clause.premise) if type(item) is ir.Literal and not item.arguments)
-        return next(
-            (item.slot for item in literals if not holds_by_default(item, self.context.attributes[item.slot])), 0
-        )
+        return next((it.slot for it in literals if not holds_by_default(it, self.context.attributes[it.slot])), 0)
 
     def compiled(self, position: int, use: Use) -> Function:
         def build(sizes: Sizes) -> Function:
-            join = Join(self.context, Code("keys, out, more"), (self.slot, position), use.possible)
-            join.sizes = sizes
+            join = Join(self.context, Code("keys, out, more"), (self.slot, position), use.possible, sizes)
             return clauses.gatherer(join, self.clauses[position], use, self.loop, views)
 
         # Only outside loops are a rule's inputs final before it runs.
@@ -118,9 +117,7 @@ class Procedure:
         if self._readings is None:
             found: dict[int, list[Any]] = {}
             for position, clause in enumerate(self.clauses):
-                for read, around in clauses.occurrences(
-                    self.context, (clause.premise, *head(clause)), clause.variables
-                ):
+                for read, around in clauses.occurrences(self.context, clause.variables, clause.premise, *head(clause)):
                     found.setdefault(read.slot, []).append((position, clause, read, around))
             self._readings = found
         return self._readings.get(slot, [])
@@ -233,3 +230,24 @@ class Procedure:
         if given:
             cells.update(given if all(given.values()) else {key: cf for key, cf in given.items() if cf})
         return cells
+
+
+class Observer(Procedure):
+    """For a model's hidden attribute. It only reads the evidence; answers are worked out when rules ask."""
+
+    def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, Cell]:
+        assert self.attribute.source
+        if not self.attribute.labels:
+            return {(): self._cell(store.cells)}
+        observed, blanks = self.attribute.source.observed, store.layout.blanks
+        keys = {key: None for slot in observed for key, _ in store.items(slot)} if keys is None else keys
+        found = {key: {slot: store.get(slot, key) for slot in observed} for key in keys}
+        return {
+            key: self._cell(cells) for key, cells in found.items() if any(c is not blanks[s] for s, c in cells.items())
+        }
+
+    def _cell(self, cells: Any) -> Cell:
+        assert self.attribute.source
+        situation = self.attribute.source.read(cells, self.context.threshold)
+        doubtful = self.attribute.readers and (situation.in_doubt or situation.clash())
+        return situation, 1.0, 0.0, NO_OTHERS, _IN_DOUBT if doubtful else None

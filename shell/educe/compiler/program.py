@@ -8,9 +8,8 @@ from educe.compiler import clauses
 from educe.compiler.code import Function
 from educe.compiler.context import Context
 from educe.compiler.fused import fuse
-from educe.compiler.observer import Observer
 from educe.compiler.parts import Parts
-from educe.compiler.procedure import KeysBySlot, Procedure
+from educe.compiler.procedure import KeysBySlot, Observer, Procedure
 from educe.language.ir import rulebase as ir
 
 if TYPE_CHECKING:
@@ -38,22 +37,17 @@ class Program(Context):
         self._starts_to_go = 3 if len(rulebase.attributes) < _SMALL else 100
 
     def procedure(self, slot: int) -> Procedure:
-        return self.procedures.get(slot) or self._make(self.attributes[slot])
-
-    def _make(self, attribute: ir.Attribute) -> Procedure:
-        return self.procedures.setdefault(
-            attribute.slot, (Observer if attribute.source else Procedure)(self, attribute)
-        )
+        if found := self.procedures.get(slot):
+            return found
+        attribute = self.attributes[slot]
+        return self.procedures.setdefault(slot, (Observer if attribute.source else Procedure)(self, attribute))
 
     def note_start(self) -> None:
         """Fuse the rules, if they allow it, once consultations keep coming."""
         self._starts_to_go -= 1
-        if (
-            self._starts_to_go == 0
-            and not self.rulebase.actions
-            and not any(group.kind for group in self.rulebase.groups)
-        ):
-            procedures = [self.procedure(group.slots[0]) for group in self.rulebase.groups]
+        groups = self.rulebase.groups
+        if self._starts_to_go == 0 and not self.rulebase.actions and not any(group.kind for group in groups):
+            procedures = [self.procedure(group.slots[0]) for group in groups]
             procedures = [procedure for procedure in procedures if procedure.attribute.role != ir.ABDUCED]
             if all(procedure.ground for procedure in procedures):
                 self.fused = fuse(self, procedures)

@@ -44,8 +44,8 @@ class View:
     def _lister(self, some: bool, sizes: Sizes) -> Function:
         """`run(store, outer, bindings, out)` files what each believed binding gives."""
         clause, code = self.clause, Code("outer, bindings, out")
-        join = Join(self.context, code, self.site, self.possible)
-        join.sizes, join.limit = sizes, clauses.limit(join, clause, "len(out)")
+        join = Join(self.context, code, self.site, self.possible, sizes)
+        join.limit = clauses.limit(join, clause, "len(out)")
         join.bound = {name: code.let(f"outer[{n}]") for n, name in enumerate(clause.variables[: self.outer])}
         inner = clause.variables[self.outer :]
         if some:
@@ -88,7 +88,7 @@ class View:
         if slot not in self._followers:
             clause, followers = self.clause, []
             nodes = (clause.premise, *head(clause), self.expression or ir.ONE)
-            for read, around in clauses.occurrences(self.context, nodes, clause.variables):
+            for read, around in clauses.occurrences(self.context, clause.variables, *nodes):
                 if read.slot == slot:
                     function, inexact = clauses.follower(self.context, clause, read, around)
                     followers.append((function, inexact or not read.arguments))

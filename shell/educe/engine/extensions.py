@@ -22,7 +22,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.walking import substitute
 from educe.limits import limit_setting
-from educe.tms.jtms import STALE, Engine
+from educe.tms.jtms import Engine
 from educe.tms.wellfounded import Atom
 
 MAX_EXTENSIONS = 100
@@ -85,10 +85,7 @@ class _Search:
             del self.pins[default]
         else:
             self.pins[default] = stands
-        for slot, key in self.users[default]:
-            self.engine.redo.setdefault(slot, {})[key] = None
-        self.engine.state = STALE
-        self.engine.update()
+        self.engine.reconsider(self.users[default])
 
     def _models(self, atoms: list[Atom]) -> Iterator[None]:
         """Leave the store in each stable state of these beliefs in turn."""

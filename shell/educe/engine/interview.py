@@ -35,7 +35,7 @@ class Interview:
     """`answered` holds each attribute and key that has been asked about, whatever the answer."""
 
     def __init__(self, engine: Engine, askability: Askability, instances: Instances, answered: Container[Any]) -> None:
-        self.engine, self.program, self.store = engine, engine.program, engine.store
+        self.program, self.store = engine.program, engine.store
         self.attributes, self.askability, self.answered = engine.program.attributes, askability, answered
         self.prospects = Prospects(engine, askability, instances)
         # An answer to an open question cannot reopen what was closed, so these last until `forget`.
@@ -174,7 +174,7 @@ class Interview:
             return (yield from self._advice(attribute))
         read = ir.Read(goal.slot, goal.arguments)
         prospects = self.prospects
-        found = yield from prospects.search(*self.askability.goal_plan(goal), {}, None, partial(prospects.seek, read))
+        found = yield from prospects.search(self.askability.goal_plan(goal), {}, None, partial(prospects.seek, read))
         if is_offer(found.chain) and (yield from prospects.hopeless(goal.slot, [])) is FAILED:
             return SETTLED
         return found
@@ -187,35 +187,26 @@ class Interview:
             return SETTLED
 
         clause = attribute.clauses[0]
-        found = yield from self.prospects.search(*self.askability.clause_plan(clause), {}, None, holes)
+        found = yield from self.prospects.search(self.askability.clause_plan(clause), {}, None, holes)
         return found._replace(chain=found.chain and Trail(clause, found.bound or {}, found.chain))
 
     def _attribute(self, target: Target) -> Walk:
         """Try its rules in order, and then its own question; or that first, if it is to be asked first."""
         slot, arguments = target
         attribute = self.attributes[slot]
-        members = (
-            [self.attributes[member] for member in attribute.members.values()] if attribute.members else [attribute]
-        )
+        members = [self.attributes[each] for each in attribute.members.values()] if attribute.members else [attribute]
         question = None
         if None not in arguments:
             key = ir.pack(arguments)
             answers = [self.store.given(member.slot).get(key) for member in members]
             if answers[0] and all(map(self.program.procedure(members[0].slot).settles, answers)):
                 return SETTLED
-            if (
-                attribute.ask
-                and attribute.role != ir.ENTITY
-                and (slot, key) not in self.answered
-                and 0 not in answers
-                and () not in answers
-            ):
+            said_unknown = 0 in answers or () in answers
+            if attribute.ask and attribute.role != ir.ENTITY and (slot, key) not in self.answered and not said_unknown:
                 question = Prospect(-1.0, 1.0, Inquiry(VALUE, slot, arguments))
         if question and attribute.ask_first:
             return question
-        clauses = attribute.clauses or sorted(
-            (c for member in members for c in member.clauses), key=lambda c: c.rule.pos
-        )
+        clauses = attribute.clauses or sorted((c for each in members for c in each.clauses), key=lambda c: c.rule.pos)
         if clauses and (attribute.members or self.program.rulebase.groups[attribute.group].kind != ir.ACYCLIC):
             self.prospects.belief_reads += 1  # its next rule may lead back to it, so its chain cannot last
         hits = self._loop_hits
@@ -254,7 +245,7 @@ class Interview:
                 items = [(frozenset(mentioned(node)), ir.Comparison("=", node, ir.Constant(value))), *items]
         points = clause.value if type(clause.value) is ir.Points else None
         then = None if points is None else lambda each: self.prospects.expression(points, each)
-        return (yield from self.prospects.search(items, available, bound, 2.0, then, 0.0 if clause.term else None))
+        return (yield from self.prospects.search((items, available), bound, 2.0, then, 0.0 if clause.term else None))
 
     def _defaults(self, condition: ir.Condition) -> Walk:
         """The first open question of a default that a believed condition rests on.

@@ -14,13 +14,14 @@ on a loop of defaults that is still being walked. `interview` drives them, so de
 from __future__ import annotations
 
 from collections.abc import Callable, Generator, Sequence
+from functools import partial
 from typing import Any, NamedTuple, assert_never
 
 from educe.calculus import arithmetic
 from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.compiler.parts import unify
-from educe.engine.askability import Askability
+from educe.engine.askability import Askability, Plan
 from educe.engine.inquiries import Chain, Inquiry, Instances, Trail, is_offer
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
@@ -117,10 +118,8 @@ class Prospects:
         for literal in literals:
             chain = None
             if self.askability.leads_to_question(literal.slot):
-                chain = yield (
-                    literal.slot,
-                    self.parts.arguments(self.store, literal.arguments, {}) if literal.arguments else (),
-                )
+                arguments = self.parts.arguments(self.store, literal.arguments, {}) if literal.arguments else ()
+                chain = yield literal.slot, arguments
             if chain is None and self._now(literal, {}).high <= self.threshold:
                 return FAILED
             first = first or (None if chain is PENDING else chain)
@@ -142,16 +141,14 @@ class Prospects:
         floor, ceiling = self.threshold, self.threshold + SLACK
         prospects = []
         for item in node.items if type(node) is ir.AtLeast and node.least == 1 else (node,):
-            prospects.append((yield from self.search(*self.askability.plan(item, bound), bound, ceiling)))
+            prospects.append((yield from self.search(self.askability.plan(item, bound), bound, ceiling)))
         return _combine(1, prospects, floor, ceiling)
 
     def _any_part(self, nodes: Sequence[ir.Node], bound: Bound) -> Walk:
         result = SETTLED
         for node in nodes:
-            if isinstance(node, ir.Condition):
-                found = yield from self.condition(node, bound)
-            else:
-                found = yield from self.expression(node, bound)
+            walk = self.condition(node, bound) if isinstance(node, ir.Condition) else self.expression(node, bound)
+            found = yield from walk
             if found.chain:
                 return Prospect(-1.0, 1.0, found.chain)
             result = OPEN if found is OPEN else result
@@ -167,9 +164,8 @@ class Prospects:
             case ir.Read():
                 found = yield from self.seek(node, bound)
             case ir.Aggregate(_, expression, where):
-                found = yield from self.search(
-                    *self.askability.plan(where, bound), bound, None, lambda each: self.expression(expression, each)
-                )
+                plan = self.askability.plan(where, bound)
+                found = yield from self.search(plan, bound, None, partial(self.expression, expression))
                 found = Prospect(-1.0, 1.0, found.chain) if found.chain else SETTLED
             case ir.Query():
                 found = yield from self._query(node, bound)
@@ -256,19 +252,13 @@ class Prospects:
         return SETTLED if signs[0] or not any(signs) else OPEN
 
     def search(
-        self,
-        items: Sequence[tuple[frozenset[str], ir.Condition]],
-        available: Sequence[Binder],
-        bound: Bound,
-        ceiling: float | None = 2.0,
-        then: Then = None,
-        floor: float | None = None,
+        self, plan: Plan, bound: Bound, ceiling: float | None, then: Then = None, floor: float | None = None
     ) -> Walk:
         """The strongest of a conjunction's bindings, and the first question of any.
 
-        `items` pairs each conjunct with the variables that it needs. With a `ceiling` of None only belief
-        matters, and for every binding; `then` is walked for each that is believed.
+        With a `ceiling` of None only belief matters, and for every binding; `then` is walked for each that is believed.
         """
+        items, available = plan
         floor = self.threshold if floor is None else floor
         ready = [item for needs, item in items if needs <= bound.keys()]
         top = floor + SLACK if ceiling is None else ceiling
@@ -281,7 +271,7 @@ class Prospects:
         result = FAILED
         self.belief_reads += 1
         for binder in self.askability.binders(available, bound):
-            result = _best(result, (yield from self._branch(binder, items, available, bound, ceiling, then, floor)))
+            result = _best(result, (yield from self._branch(binder, plan, bound, ceiling, then, floor)))
             if result.chain:
                 break
         if is_offer(result.chain) and (yield from self._any_hopeless(items, [])) is FAILED:
@@ -318,24 +308,15 @@ class Prospects:
         return OPEN
 
     def _branch(
-        self,
-        binder: Binder,
-        items: Sequence[tuple[frozenset[str], ir.Condition]],
-        available: Sequence[Binder],
-        bound: Bound,
-        ceiling: float | None,
-        then: Then,
-        floor: float,
+        self, binder: Binder, plan: Plan, bound: Bound, ceiling: float | None, then: Then, floor: float
     ) -> Walk:
         result = FAILED
         match binder:
             case Union(branches):
-                others = [other for other in available if other is not binder]
+                others = [other for other in plan[1] if other is not binder]
                 for branch in branches:
-                    result = _best(
-                        result, (yield from self.search(items, [*branch, *others], bound, ceiling, then, floor))
-                    )
-                    if result.chain:
+                    found = yield from self.search((plan[0], [*branch, *others]), bound, ceiling, then, floor)
+                    if (result := _best(result, found)).chain:
                         break
                 return result
             case Scan():
@@ -353,7 +334,7 @@ class Prospects:
             if type(each) is Inquiry:
                 return _best(result, Prospect(-1.0, 1.0, each, bound))
             assert isinstance(each, dict)
-            result = _best(result, (yield from self.search(items, available, each, ceiling, then, floor)))
+            result = _best(result, (yield from self.search(plan, each, ceiling, then, floor)))
             if result.chain and (ceiling is None or ceiling > 1.0):
                 break
         return result

@@ -33,7 +33,7 @@ from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.tms.seminaive import StrongestFirst, fill
 from educe.tms.store import Store
-from educe.tms.wellfounded import Alternation
+from educe.tms.wellfounded import Alternation, Atom
 
 FRESH, STALE, CURRENT = range(3)  # nothing is concluded yet; a change waits to be followed; beliefs are up to date
 _WELL_FOUNDED = Use(founded=True)
@@ -147,7 +147,12 @@ class Engine:
     def demand(self, slots: Iterable[int]) -> None:
         """Work out attributes that changes do not reach by themselves."""
         self.update()
-        self.redo.update({slot: {(): None} for slot in slots})
+        self.reconsider((slot, ()) for slot in slots)
+
+    def reconsider(self, atoms: Iterable[Atom]) -> None:
+        """Weigh these beliefs again, though no given fact has changed."""
+        for slot, key in atoms:
+            self.redo.setdefault(slot, {})[key] = None
         self.state = STALE
         self.update()
 

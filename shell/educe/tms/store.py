@@ -47,25 +47,6 @@ def _split(key: Key, cell: AnyCell, index: Index) -> Iterator[tuple[Key, Key]]:
 
 
 class Store:
-    __slots__ = (
-        "layout",
-        "cells",
-        "ground",
-        "keyed",
-        "indexes",
-        "changed",
-        "rewritten",
-        "doubts",
-        "failures",
-        "clock",
-        "plans",
-        "fanouts",
-        "tallies",
-        "report",
-        "stands",
-        "host",
-    )
-
     def __init__(self, layout: Schema) -> None:
         self.layout = layout
         self.ground: dict[int, Any] = {}  # given facts with no arguments
@@ -179,8 +160,7 @@ class Store:
             old, row[rest] = row.get(rest, self.layout.blanks[slot]), cell
         else:
             old, self.cells[slot] = table, cell
-        before = self.changed.get(slot)
-        if before is None:
+        if (before := self.changed.get(slot)) is None:
             before = self.changed[slot] = {}
         first = before.setdefault(key, old)
         if slot in self.indexes:
@@ -270,8 +250,7 @@ class Store:
                         if not row:
                             del table[key[0]]
         self.changed.clear()
-        if self.rewritten:
-            self.rewritten.clear()
+        self.rewritten.clear()
 
     def _tidy_indexes(self, slot: int, before: dict[Key, Cell]) -> None:
         blank = self.layout.blanks[slot]

@@ -19,12 +19,11 @@ from educe.calculus.arithmetic import FAILURES, equal, sort_key
 from educe.calculus.certainty import YES, certainty, evidence
 from educe.compiler.runtime import admitter
 from educe.errors import Error, LimitError
-from educe.language.check.assumptions import check_supposable
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, binders, yields
 from educe.language.ir.folding import Fold
-from educe.language.ir.walking import conjuncts, head, mentioned, negate, own_variables, walk
-from educe.language.sources import Fault
+from educe.language.ir.monotony import HINT, breaches
+from educe.language.ir.walking import conjuncts, head, mentioned, negate, own_variables, reads_in, roots, walk
 from educe.limits import limit_setting
 from educe.tms import hitting
 from educe.tms.atms import ALWAYS, ATMS, NEVER, Label
@@ -36,11 +35,12 @@ MAX_BINDINGS = 1_000_000  # that rules are tried for
 FAULT_PRIOR = 0.01  # of each assumption, in choosing a measurement
 
 Atom = tuple[int, ir.Key]
+Node = tuple[int, ir.Key, Any, bool]  # an atom, a value, and whether it holds or is denied
 Bound = dict[str, Any]
 
 
 class Suppositions:
-    """A node is (slot, key, value, whether it holds or is denied). `name` orders assumptions."""
+    """Labels all that the rules can conclude, as it is made. `name` orders assumptions."""
 
     def __init__(self, engine: Engine, query: ir.Condition | None, name: Callable[[int, ir.Key], str]) -> None:
         self.program, self.real, self.query, self.name = engine.program, engine.store, query, name
@@ -52,21 +52,20 @@ class Suppositions:
         self.tries, self.most_tries = 0, limit_setting("EDUCE_MAX_BINDINGS", MAX_BINDINGS)
         self.store = Store(self.real.layout)
         self.store.host = self.real.host
-        cone = [attribute for attribute in self.attributes if attribute.supposed]
+        cone = [attribute for attribute in self.attributes if attribute.hypothetical]
         for attribute in self.attributes:
-            if not attribute.supposed:
+            if not attribute.hypothetical:
                 self.store.cells[attribute.slot] = self.real.cells[attribute.slot]
         self.clauses = [clause for attribute in cone for clause in attribute.clauses]
         for attribute in cone:
             self._seed(attribute)
         for kind, slots in self.program.rulebase.groups:
-            clauses = [
-                c for slot in slots if self.attributes[slot].supposed for c in self.program.procedure(slot).clauses
-            ]
+            own = (slot for slot in slots if self.attributes[slot].hypothetical)
+            clauses = [clause for slot in own for clause in self.program.procedure(slot).clauses]
             while sum(map(self._run, clauses)) and kind != ir.ACYCLIC:
                 pass
         for never in self.program.rulebase.nevers:
-            if self._supposed(never.condition):
+            if self._is_hypothetical(never.condition):
                 self.atms.forbid(self.label(never.condition))
 
     # Nodes
@@ -89,6 +88,11 @@ class Suppositions:
             self._list(atom)
         return value
 
+    def _nodes(self, atom: Atom) -> list[Node]:
+        """One for each thing that a measurement of it could show."""
+        sides = (True, False) if self.attributes[atom[0]].kind == ir.YES_NO else (True,)
+        return [(*atom, value, holds) for value in self.values.get(atom, ()) for holds in sides]
+
     def _support(self, atom: Atom, value: Any, holds: bool, label: Label) -> bool:
         value = self._value(atom, value)
         if not self.atms.support((*atom, value, holds), label):
@@ -107,10 +111,8 @@ class Suppositions:
         yes_no = self.attributes[atom[0]].kind == ir.YES_NO
         self.store.put(*atom, 1.0 if yes_no else (None, 0.0, 0.0, dict.fromkeys(self.values[atom], 1.0), None))
 
-    def _supposed(self, *nodes: ir.Node) -> bool:
-        return any(
-            isinstance(part, ir.Read | ir.Literal) and self.attributes[part.slot].supposed for part in walk(nodes)
-        )
+    def _is_hypothetical(self, *nodes: ir.Node) -> bool:
+        return any(self.attributes[read.slot].hypothetical for read in reads_in(nodes))
 
     def _atom(self, node: ir.Read | ir.Literal, bound: Bound) -> Atom:
         arguments = self.parts.arguments(self.store, node.arguments, bound)
@@ -128,7 +130,7 @@ class Suppositions:
         return self.atms.any_of([self._label(condition, bound) for bound in list(found)])
 
     def _label(self, node: ir.Condition, bound: Bound) -> Label:
-        if not self._supposed(node):
+        if not self._is_hypothetical(node):
             return self._as_believed(node, bound)
 
         def unopposed(node: ir.Unless) -> Label:
@@ -142,7 +144,7 @@ class Suppositions:
     def _leaf(self, bound: Bound, node: ir.Leaf) -> Label:
         atms = self.atms
         match node:
-            case _ if not self._supposed(node):
+            case _ if not self._is_hypothetical(node):
                 return self._as_believed(node, bound)
             case ir.Literal(_, _, value, negated):
                 atom, wanted = self._atom(node, bound), self.parts.value(self.store, value, bound)[0] if value else YES
@@ -160,24 +162,14 @@ class Suppositions:
 
     def _worlds(self, nodes: Sequence[ir.Node], bound: Bound) -> Iterator[Label]:
         """Put each consistent choice of the values that expressions read in the store in turn, and give its label."""
-        reads = [part for part in walk(nodes) if type(part) is ir.Read and self.attributes[part.slot].supposed]
+        reads = [part for part in walk(nodes) if type(part) is ir.Read and self.attributes[part.slot].hypothetical]
         atoms = list(dict.fromkeys(self._atom(read, bound) for read in reads))
-        choices = [
-            [
-                (value, holds)
-                for value in self.values.get(atom, ())
-                for holds in ((True, False) if self.attributes[atom[0]].kind == ir.YES_NO else (True,))
-            ]
-            for atom in atoms
-        ]
-        for choice in product(*choices):
+        for choice in product(*map(self._nodes, atoms)):
             self._spend()
-            if label := self.atms.all_of(
-                [self.atms.label((*atom, *each)) for atom, each in zip(atoms, choice, strict=True)]
-            ):
-                for atom, (value, holds) in zip(atoms, choice, strict=True):
-                    yes_no = self.attributes[atom[0]].kind == ir.YES_NO
-                    self.store.put(*atom, (1.0 if holds else -1.0) if yes_no else (value, 1.0, -1.0, {}, None))
+            if label := self.atms.all_of(map(self.atms.label, choice)):
+                for slot, key, value, holds in choice:
+                    yes_no = self.attributes[slot].kind == ir.YES_NO
+                    self.store.put(slot, key, (1.0 if holds else -1.0) if yes_no else (value, 1.0, -1.0, {}, None))
                 yield label
                 for atom in atoms:
                     self._list(atom)
@@ -197,7 +189,7 @@ class Suppositions:
     ) -> Iterator[Bound]:
         self._spend()
         for item in conjuncts(premise) if bound else ():
-            plain = type(item) is not ir.Unless and mentioned(item) <= bound.keys() and not self._supposed(item)
+            plain = type(item) is not ir.Unless and mentioned(item) <= bound.keys() and not self._is_hypothetical(item)
             if plain and self.parts.cf(self.store, item, bound) <= self.threshold:
                 return
         if scope <= bound.keys():
@@ -231,23 +223,22 @@ class Suppositions:
         """What an assumable is assumed of when nothing else binds it: all that is named."""
         nodes = [ir.Read(c.slot, c.arguments) for c in self.clauses] + [c.premise for c in self.clauses]
         nodes += [never.condition for never in self.program.rulebase.nevers] + ([self.query] if self.query else [])
-        reads = (part for part in walk(nodes) if isinstance(part, ir.Read | ir.Literal))
-        found = {argument.value for read in reads for argument in read.arguments if type(argument) is ir.Constant}
+        found = {each.value for read in reads_in(nodes) for each in read.arguments if type(each) is ir.Constant}
         found.update(argument for facts in self.real.keyed.values() for key in facts for argument in ir.unpack(key))
         return sorted(found, key=sort_key)
 
     def _run(self, clause: ir.Clause) -> bool:
         """Says whether any label grew."""
         scope, attribute = set(clause.variables), self.attributes[clause.slot]
-        available = [b for node in (clause.premise, *head(clause)) for b in binders(node, self.attributes, scope)]
+        available = [b for node in roots(clause) for b in binders(node, self.attributes, scope)]
         admit, conclusions = admitter(attribute, {}), []
-        supposed = self._supposed(clause.premise, *head(clause))
+        hypothetical = self._is_hypothetical(*roots(clause))
         for bound in list(self._bindings(clause.premise, available, scope, {})):
             premise, key = self._label(clause.premise, bound), self.parts.arguments(self.store, clause.arguments, bound)
             for world in self._worlds(head(clause), bound) if premise and None not in key else ():
                 value = self.parts.value(self.store, clause.value, bound)[0] if clause.value else YES
                 cf = self.parts.value(self.store, clause.cf, bound)[0]
-                if cf is None or not (supposed or abs(cf) * self.parts.cf(self.store, clause.premise, bound) == 1):
+                if cf is None or not (hypothetical or abs(cf) * self.parts.cf(self.store, clause.premise, bound) == 1):
                     continue  # uncertain evidence that no assumption bears on has been weighed already, in the beliefs
                 try:
                     if value is not None and abs(cf) > self.threshold:
@@ -270,17 +261,14 @@ class Suppositions:
         """The minimal consistent sets of assumptions that prove a condition; with none, the nogoods."""
         if condition is None:
             return self._named(self.atms.nogoods)
-        try:
-            check_supposable(condition, self.attributes)
-        except Fault as fault:
-            raise Error(f"{fault.message}. {fault.suggestion}") from None
+        if breach := next(breaches(condition, self.attributes), None):
+            raise Error(f"this {breach}. {HINT}")
         return self._named(self.label(condition))
 
     def _diagnoses(self) -> tuple[int, ...]:
         assumptions: Any = self.atms.assumptions
-        return hitting.minimal_hitting_sets(
-            self.atms.nogoods, MAX_LISTED + 1, [self.name(*each) for each in assumptions]
-        ).sets
+        names = [self.name(*each) for each in assumptions]
+        return hitting.minimal_hitting_sets(self.atms.nogoods, MAX_LISTED + 1, names).sets
 
     def diagnoses(self) -> list[list[Atom]]:
         return self._named(self._diagnoses())
@@ -290,20 +278,17 @@ class Suppositions:
 
         If any prediction can be asked about, only those count.
         """
-        wholes = {a.slot: self.attributes[a.owner] for a in self.attributes if a.supposed}
+        wholes = {a.slot: self.attributes[a.owner] for a in self.attributes if a.hypothetical}
         slots = {slot for slot, whole in wholes.items() if not (whole.hidden or whole.assumable)}
         slots = {slot for slot in slots if wholes[slot].ask} or slots
         predictions: dict[Atom, dict[Any, Sequence[int]]] = {}
         for atom in sorted(self.values, key=lambda atom: self.name(*atom)):
             if atom[0] in slots and atom[1] not in self.real.given(atom[0]):
-                sides = (True, False) if self.attributes[atom[0]].kind == ir.YES_NO else (True,)
-                labels = {(v, holds): self.atms.label((*atom, v, holds)) for v in self.values[atom] for holds in sides}
-                predictions[atom] = {outcome: label for outcome, label in labels.items() if label}
+                predictions[atom] = {node[2:]: label for node in self._nodes(atom) if (label := self.atms.label(node))}
         diagnoses = self._diagnoses()[:MAX_LISTED]
         chances = hitting.probabilities(diagnoses, FAULT_PRIOR)
         outcomes = {atom: len(self.attributes[atom[0]].values) for atom in predictions}
-        useful = [
-            each for each in hitting.measurements(diagnoses, chances, predictions, outcomes) if each.information > 1e-12
-        ]
+        found = hitting.measurements(diagnoses, chances, predictions, outcomes)
+        useful = [each for each in found if each.information > 1e-12]
         useful.sort(key=lambda each: round(wholes[each.quantity[0]].cost / each.information, 9))
         return [each.quantity for each in useful]

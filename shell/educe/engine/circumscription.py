@@ -22,7 +22,7 @@ from educe.errors import Error, LimitError
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.folding import Fold
-from educe.language.ir.walking import negate, own_variables, substitute, walk
+from educe.language.ir.walking import negate, own_variables, reads_in, substitute
 from educe.limits import limit_setting
 from educe.tms.jtms import Engine
 from educe.tms.minimal_models import Circumscription
@@ -80,21 +80,20 @@ class _Theory:
                 yield ir.All((clause.premise, ir.Literal(clause.slot, clause.arguments, value, clause.cf.value > 0)))
 
     def _slots(self, node: ir.Node) -> list[int]:
-        reads = (part.slot for part in walk([node]) if isinstance(part, ir.Read | ir.Literal))
-        return [slot for slot in reads if self.attributes[slot].role != ir.ENTITY]
+        return [read.slot for read in reads_in([node]) if self.attributes[read.slot].role != ir.ENTITY]
 
-    def _linked(self, constraints: list[ir.Condition], roots: list[int]) -> list[ir.Condition]:
+    def _linked(self, constraints: list[ir.Condition], asked: list[int]) -> list[ir.Condition]:
         slots = list(map(self._slots, constraints))
         links: dict[int, list[int]] = {}
         for own in slots:
             for slot in own:
                 links.setdefault(slot, []).extend(own)
-        reached = {slot for part in components(roots, lambda slot: links.get(slot, ())) for slot in part}
+        reached = {slot for part in components(asked, lambda slot: links.get(slot, ())) for slot in part}
         return [constraint for constraint, own in zip(constraints, slots, strict=True) if not reached.isdisjoint(own)]
 
     def _named(self, nodes: list[ir.Condition]) -> list[Any]:
         found: set[Any] = set()
-        for read in (part for part in walk(nodes) if isinstance(part, ir.Read | ir.Literal)):
+        for read in reads_in(nodes):
             found.update(argument.value for argument in read.arguments if type(argument) is ir.Constant)
             found.update(argument for key, _ in self.store.items(read.slot) for argument in ir.unpack(key))
             if type(read) is ir.Literal and type(read.value) is ir.Variable:
@@ -165,9 +164,8 @@ class _Theory:
 
     def _as_believed(self, node: ir.Leaf, bound: Bound) -> int:
         cf = self.program.parts.cf(self.store, node, bound)
-        if abs(cf) > self.program.threshold or (
-            type(node) is ir.Literal and self.attributes[node.slot].role == ir.ENTITY
-        ):
+        instance = type(node) is ir.Literal and self.attributes[node.slot].role == ir.ENTITY
+        if instance or abs(cf) > self.program.threshold:
             return self.true if cf > self.program.threshold else -self.true
         # What is unknown may be either, but it and its negation are one proposition.
         ground = substitute(node, {name: ir.Constant(value) for name, value in bound.items()})
@@ -176,13 +174,10 @@ class _Theory:
 
     def finished(self) -> list[list[int]]:
         """Add what is given, and that an attribute has one value."""
-        rivals: dict[tuple[int, ir.Key], list[Any]] = {}
+        rivals: dict[tuple[int, ir.Key], dict[Any, None]] = {}
         for slot, key, value in [name for name in self.atoms if name[0]]:
-            rivals.setdefault(
-                (slot, key), list(self.attributes[slot].values if self.attributes[slot].kind == ir.ONE_OF else ())
-            )
-            if value not in rivals[slot, key]:
-                rivals[slot, key].append(value)
+            declared = self.attributes[slot].values if self.attributes[slot].kind == ir.ONE_OF else ()
+            rivals.setdefault((slot, key), dict.fromkeys(declared))[value] = None
         for (slot, key), values in rivals.items():
             atoms, attribute = [self._atom(slot, key, value) for value in values], self.attributes[slot]
             self.clauses += ([-a, -b] for a, b in combinations(atoms, 2))

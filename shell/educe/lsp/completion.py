@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from educe.calculus.mamdani import AGGREGATIONS, DEFUZZIFIERS, INFERENCES
 from educe.calculus.shapes import SHAPES
-from educe.language.ir.vocabulary import BUILT_INS, REPORTS, SUPPOSITIONS
+from educe.language.ir.vocabulary import BUILT_INS, HYPOTHETICAL_QUERIES, REPORTS
 from educe.language.registry import SIGNATURES
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.parser import keywords
@@ -220,5 +220,5 @@ class _Cursor:
             yield from self._members(MODEL, None, start)
         yield from self._members(ATTRIBUTE, None, start)
         yield from self._members(FUNCTION, None, start)
-        hidden = () if isinstance(mention.declaration, syntax.Test) else (*REPORTS, *SUPPOSITIONS)
+        hidden = () if isinstance(mention.declaration, syntax.Test) else (*REPORTS, *HYPOTHETICAL_QUERIES)
         yield from _plain(BUILT_IN, sorted(set(BUILT_INS).difference(hidden)))

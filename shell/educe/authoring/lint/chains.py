@@ -1,4 +1,10 @@
-"""What follows, through the rules that conclude it, from an attribute having some value."""
+"""What follows, through the rules that conclude it, from an attribute having some value.
+
+The search draws these consequences as it goes, so that it sees through a chain of rules:
+
+    rule a: if age > 65 then old            `old` is yes only where age > 65,
+    rule b: if old and age < 18 then x      so b can never fire
+"""
 
 from __future__ import annotations
 
@@ -12,7 +18,7 @@ from educe.authoring.lint.reach import assumed_value, constant, free_variables, 
 from educe.authoring.lint.search import FALSE, TRUE, Formula, State, Subject, deny, every, some
 from educe.authoring.lint.spans import Span
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, own_variables, walk
+from educe.language.ir.walking import conjuncts, own_variables, reads_in, walk
 
 
 def unify(
@@ -34,7 +40,7 @@ def unify(
     return values, tests
 
 
-class Arithmetic:
+class ArithmeticTheory:
     """The theory that looks through no rule, and only holds an expression to the values that it is computed from."""
 
     depth = 0
@@ -58,7 +64,7 @@ class Arithmetic:
         )
 
 
-class Chains(Arithmetic):
+class RuleTheory(ArithmeticTheory):
     """A value needs a rule that gives it, and that no rule which is sure to give another fires.
 
     It looks through attributes with at most `width` rules, and not through those that are `supplied`.
@@ -143,9 +149,8 @@ class Chains(Arithmetic):
         bans: dict[int, list[tuple[ir.Clause, ir.Literal | ir.Read]]] = {}
         for rule, condition in self.reach.rulebase.nevers:
             ban = ir.Clause(rule, condition, 0, (), variables=tuple(own_variables(condition)))
-            for node in walk(conjuncts(condition)):
-                if isinstance(node, ir.Literal | ir.Read):
-                    bans.setdefault(node.slot, []).append((ban, node))
+            for node in reads_in(conjuncts(condition)):
+                bans.setdefault(node.slot, []).append((ban, node))
         return bans
 
     def _nevers(self, read: ir.Read | ir.Literal) -> Iterator[Formula]:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from educe.authoring.lint import spans
 from educe.authoring.lint.chains import unify
 from educe.authoring.lint.findings import MAX_OF_A_KIND, Finding
-from educe.authoring.lint.index import Budget, Index, mask, members
+from educe.authoring.lint.index import ClauseIndex, PairBudget, mask, members
 from educe.authoring.lint.logic import instance
 from educe.authoring.lint.reach import constant, free_variables
 from educe.authoring.lint.search import Formula, State, TooHard, box, every, solution, solutions
@@ -76,7 +76,7 @@ def conflicting_rules(survey: Survey) -> Iterator[Finding]:
     witnesses, reach = Witnesses(survey), survey.reach
     reported: set[ir.Rule] = set()
     for attribute in survey.attributes:
-        if attribute.supposed or attribute.role in (ir.APPLIES, ir.MATCHED) or len(attribute.clauses) < 2:
+        if attribute.hypothetical or attribute.role in (ir.APPLIES, ir.MATCHED) or len(attribute.clauses) < 2:
             continue
         clauses = [c for c in reach.live(attribute.slot) if _is_certain(c) and 1.0 in reach.contributions(c)]
         pairs = _rival_rules(survey, attribute, clauses)
@@ -92,7 +92,7 @@ def _rival_rules(survey: Survey, attribute: ir.Attribute, clauses: Sequence[ir.C
     for number, clause in enumerate(clauses):
         earlier = opponents(clause) & ~tables.get(clause.rule.pos, 0) & ((1 << number) - 1)
         if earlier and not survey.place(clause.rule).accepted:
-            index = index or Index(survey.certain.logic, clauses)
+            index = index or ClauseIndex(survey.certain.logic, clauses)
             yield clause, (clauses[other] for other in members(earlier & index.meeting(number)))
 
 
@@ -105,7 +105,7 @@ def _first_for_each(
     most: float = math.inf,
 ) -> Iterator[Finding]:
     """One finding at most for each rule. It stops when `most` rules have been reported."""
-    budget = Budget()
+    budget = PairBudget()
     for clause, others in pairs:
         budget.earn()
         try:
@@ -158,7 +158,7 @@ def overlapping_rows(survey: Survey) -> Iterator[Finding]:
 
 def _rival_rows(survey: Survey, attribute: ir.Attribute, rows: Sequence[ir.Clause]) -> _Pairs:
     """Certain rows that agree do no harm by overlapping."""
-    index, opponents = Index(survey.certain.logic, rows), _opponents(attribute, rows)
+    index, opponents = ClauseIndex(survey.certain.logic, rows), _opponents(attribute, rows)
     certain = mask(number for number, row in enumerate(rows) if _is_certain(row) and attribute.kind != ir.SCALE)
     for number, row in enumerate(rows):
         harmless = certain & ~opponents(row) if certain >> number & 1 else 0

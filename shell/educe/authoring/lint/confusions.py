@@ -34,9 +34,8 @@ def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
 
     if not survey.rulebase.models:
         return
-    for clause in (
-        c for group in survey.rulebase.groups for slot in group.slots for c in survey.attributes[slot].clauses
-    ):
+    planned = (survey.attributes[slot] for group in survey.rulebase.groups for slot in group.slots)
+    for clause in (clause for attribute in planned for clause in attribute.clauses):
         if query := source(clause.value, clause.premise):
             holding[clause.slot] = query
     written = [(rule, c.cf, c.premise) for rule, clauses in survey.rules.items() for c in clauses if not c.term]
@@ -73,11 +72,7 @@ def attributes_as_arguments(survey: Survey) -> Iterator[Finding]:
     stated = {(fact.slot, value) for fact in rulebase.facts for value in ir.unpack(fact.key) if value in rulebase.names}
     uses = [(rule, node.slot, node.arguments) for rule, node in survey.nodes if isinstance(node, ir.Read | ir.Literal)]
     uses += [(rule, clause.slot, clause.arguments) for rule, clauses in survey.rules.items() for clause in clauses]
-    uses += [
-        (action.rule, operation.slot, operation.arguments)
-        for action in rulebase.actions
-        for operation in action.operations
-    ]
+    uses += [(action.rule, each.slot, each.arguments) for action in rulebase.actions for each in action.operations]
     for rule, slot, arguments in uses:
         for argument in arguments:
             if type(argument) is not ir.Constant or argument.value not in rulebase.names:

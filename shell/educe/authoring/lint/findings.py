@@ -14,7 +14,7 @@ MAX_IN_A_TABLE = 5
 _ACCEPTED = re.compile(r"#\s*check:\s*ok\b", re.IGNORECASE)
 
 
-class Place(NamedTuple):
+class Site(NamedTuple):
     line: Diagnostic
     table: Diagnostic | None = None  # the first line of the table that it is, or is a row of
 
@@ -24,7 +24,7 @@ class Place(NamedTuple):
 
 
 class Finding(NamedTuple):
-    place: Place
+    place: Site
     message: str
     hint: str
     cut_short: bool = False  # it says that the check itself stopped
@@ -33,7 +33,7 @@ class Finding(NamedTuple):
 def warnings(findings: Iterable[Finding], kind: str) -> Iterator[Diagnostic]:
     """One check's findings, less those that the author accepts. Those past a cap are only counted."""
     shown: Counter[Diagnostic | None] = Counter()
-    left_out: dict[Diagnostic | None, list[Place]] = {}
+    left_out: dict[Diagnostic | None, list[Site]] = {}
     total = stops = 0
     for place, message, hint, cut_short in dict.fromkeys(findings):
         if place.accepted:

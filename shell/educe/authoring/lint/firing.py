@@ -12,7 +12,7 @@ from educe.authoring.lint.survey import Survey, is_otherwise, requirements
 from educe.calculus.arithmetic import show
 from educe.explain.wording import figure, is_implied
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, walk
+from educe.language.ir.walking import conjuncts, reads_in, walk
 from educe.names import did_you_mean, listed
 
 _CITED = 3
@@ -48,7 +48,7 @@ def _never(survey: Survey, clause: ir.Clause, conditions: list[ir.Condition], le
 
 def _cause(survey: Survey, clause: ir.Clause, core: list[ir.Condition]) -> Cause:
     """`core` is a set of conditions that cannot hold together, and each is needed for that."""
-    reads = [survey.attributes[node.slot] for node in walk(core) if isinstance(node, ir.Read | ir.Literal)]
+    reads = [survey.attributes[node.slot] for node in reads_in(core)]
     if winners := [attribute.clauses[0].rule for attribute in reads if attribute.role == ir.APPLIES]:
         why = f"wherever it applies, it is overridden by {_cited(survey, winners)}"
         return why, "Narrow the rule that overrides it, or remove this one."

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from itertools import islice, pairwise
 
 from educe.authoring.lint import spans
-from educe.authoring.lint.chains import Chains, unify
-from educe.authoring.lint.findings import MAX_IN_A_TABLE, Finding, Place
+from educe.authoring.lint.chains import RuleTheory, unify
+from educe.authoring.lint.findings import MAX_IN_A_TABLE, Finding, Site
 from educe.authoring.lint.logic import instance
 from educe.authoring.lint.reach import assumed_value
 from educe.authoring.lint.search import FALSE, Formula, State, Subject, TooHard, atom, box, deny, every, solution
@@ -41,10 +41,10 @@ def gaps_in_tables(survey: Survey) -> Iterator[Finding]:
             continue
         if not any(is_otherwise(row[0].rule) for row in rows):
             line = survey.rulebase.sources.diagnostic(pos)
-            yield from _report(survey, _Table(theory, rows, fractional), Place(line))
+            yield from _report(survey, _Table(theory, rows, fractional), Site(line))
 
 
-def _report(survey: Survey, table: _Table, place: Place) -> Iterator[Finding]:
+def _report(survey: Survey, table: _Table, place: Site) -> Iterator[Finding]:
     try:
         gaps = list(islice(table.gaps(), MAX_IN_A_TABLE + 1))
     except TooHard:
@@ -82,7 +82,7 @@ def _makes_fractions(node: ir.Node) -> bool:
 
 
 class _Table:
-    def __init__(self, theory: Chains, rows: Sequence[Sequence[ir.Clause]], fractional: set[int]) -> None:
+    def __init__(self, theory: RuleTheory, rows: Sequence[Sequence[ir.Clause]], fractional: set[int]) -> None:
         self.theory, self.logic, self.first = theory, theory.logic, rows[0][0]
         self.outputs = {clause.slot: clause for row in rows for clause in row}
         cells = [self._cells(row[0]) for row in rows]

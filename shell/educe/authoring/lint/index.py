@@ -57,7 +57,7 @@ def _sort(subject: Subject) -> Any:
     return subject.node.slot if isinstance(subject.node, ir.Read | ir.Literal) else type(subject.node)
 
 
-class Index:
+class ClauseIndex:
     """The clauses conclude one attribute. `extra` says more of each, to keep it apart from others."""
 
     def __init__(self, logic: Logic, clauses: Sequence[ir.Clause], extra: Sequence[Formula] = ()) -> None:
@@ -142,7 +142,7 @@ def _is_shared(subject: Subject) -> bool:
     return all(name.startswith(_HEAD) for name in subject.variables)
 
 
-class Budget:
+class PairBudget:
     """The pairs of clauses that one check may try, so that its time stays linear."""
 
     def __init__(self) -> None:

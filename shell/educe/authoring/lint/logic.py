@@ -21,7 +21,7 @@ from educe.authoring.lint.terms import above
 from educe.calculus.arithmetic import FAILURES, comparison
 from educe.language.ir import rulebase as ir
 from educe.language.ir.folding import Fold
-from educe.language.ir.walking import head, mentioned, negate, own_variables, substitute, walk
+from educe.language.ir.walking import mentioned, negate, own_variables, roots, substitute, walk
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 _LOCAL = "*"  # starts the names of the variables that belong to an exception or an aggregate
@@ -29,7 +29,7 @@ _LOCAL = "*"  # starts the names of the variables that belong to an exception or
 
 def instance(clause: ir.Clause, values: Mapping[str, ir.Expression]) -> ir.Clause:
     """The clause with some variables replaced, and with standard names for those of its exceptions and aggregates."""
-    names = dict.fromkeys(node.name for node in walk([clause.premise, *head(clause)]) if type(node) is ir.Variable)
+    names = dict.fromkeys(node.name for node in walk(roots(clause)) if type(node) is ir.Variable)
     if not names:
         return clause
     local = [name for name in names if name not in clause.variables]

@@ -21,7 +21,7 @@ from educe.authoring.lint.spans import Span
 from educe.calculus.certainty import NEARLY, SLACK
 from educe.language.ir import rulebase as ir
 from educe.language.ir.folding import Fold
-from educe.language.ir.walking import conjuncts, head, walk
+from educe.language.ir.walking import conjuncts, head, roots, walk
 
 Strengths = dict[Any, float]  # by value. None is a yes/no's own, and otherwise any value at all.
 _FEW = 12  # weak rules for one conclusion, that are tried against each other
@@ -126,12 +126,7 @@ class Reach:
         self.given_by_tests = {f.slot for step in steps if step.word in ("given", "append") for f in step.facts}
         self.given_by_tests -= {fact.slot for step in steps if step.word == "answer" for fact in step.facts}
         self.threshold = rulebase.threshold + SLACK
-        told = [
-            operation
-            for action in rulebase.actions
-            for operation in action.operations
-            if operation.word in ("tell", "append")
-        ]
+        told = [each for action in rulebase.actions for each in action.operations if each.word in ("tell", "append")]
         self.given = {fact.slot for fact in rulebase.facts} | {operation.slot for operation in told}
         self._unsure = {operation.slot for operation in told if constant(operation.cf) != 1}
         self._unsure |= {fact.slot for fact in rulebase.facts if not self._is_definite(fact)}
@@ -299,5 +294,5 @@ class Reach:
             self.bounds[node.slot].graded
             if isinstance(node, ir.Read | ir.Literal)
             else isinstance(node, ir.Fuzzy | ir.Degree) or (type(node) is ir.Call and bool(node.declared))
-            for node in walk([clause.premise, *head(clause)])
+            for node in walk(roots(clause))
         )

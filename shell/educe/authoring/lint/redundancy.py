@@ -11,15 +11,15 @@ from itertools import islice
 from typing import NamedTuple
 
 from educe.authoring.lint import spans
-from educe.authoring.lint.chains import Arithmetic, unify
+from educe.authoring.lint.chains import ArithmeticTheory, unify
 from educe.authoring.lint.findings import Finding
-from educe.authoring.lint.index import Budget, Index, members
+from educe.authoring.lint.index import ClauseIndex, PairBudget, members
 from educe.authoring.lint.logic import Logic, instance
 from educe.authoring.lint.reach import constant
 from educe.authoring.lint.search import MAX_STEPS, TRUE, Formula, TooHard, deny, every, solution
 from educe.authoring.lint.survey import Survey, is_otherwise
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, mentioned, substitute, walk
+from educe.language.ir.walking import conjuncts, mentioned, reads_in, substitute
 
 _MAX_RENAMINGS = 50
 Values = dict[str, ir.Expression]
@@ -33,7 +33,7 @@ class _Cover(NamedTuple):
 
 
 def redundant_rules(survey: Survey) -> Iterator[Finding]:
-    theory = Arithmetic(Logic(survey.reach, None))
+    theory = ArithmeticTheory(Logic(survey.reach, None))
     covers: dict[int, _Cover] = {}
     for attribute in survey.attributes:
         clauses = [c for c in survey.reach.live(attribute.slot) if c.rule in survey.rules and not is_otherwise(c.rule)]
@@ -50,12 +50,12 @@ def redundant_rules(survey: Survey) -> Iterator[Finding]:
 
 
 def _find_covers(
-    survey: Survey, theory: Arithmetic, clauses: Sequence[ir.Clause], covers: dict[int, _Cover]
+    survey: Survey, theory: ArithmeticTheory, clauses: Sequence[ir.Clause], covers: dict[int, _Cover]
 ) -> ir.Rule | None:
     """Note each clause's cover, if it has one. Gives the rule at which a limit stopped it."""
     attribute, stopped = survey.attributes[clauses[0].slot], None
-    index = Index(theory.logic, clauses, [_conclusion(theory.logic, attribute, clause) for clause in clauses])
-    budget, candidates = Budget(), index.everyone
+    index = ClauseIndex(theory.logic, clauses, [_conclusion(theory.logic, attribute, clause) for clause in clauses])
+    budget, candidates = PairBudget(), index.everyone
     for number, general in enumerate(clauses):
         budget.earn()
         for other in members(index.within(index.formulas[number]) & candidates & ~(1 << number)):
@@ -98,7 +98,7 @@ def _makes_needless(general: ir.Clause, specific: ir.Clause) -> bool:
     return bool(cf == other or (abs(cf) == 1 and cf * other > 0))
 
 
-def _implies(theory: Arithmetic, attribute: ir.Attribute, specific: ir.Clause, general: ir.Clause) -> bool:
+def _implies(theory: ArithmeticTheory, attribute: ir.Attribute, specific: ir.Clause, general: ir.Clause) -> bool:
     """Whether the general clause speaks of the same conclusion wherever the specific one fires."""
     if bool(specific.term) != bool(general.term) or specific.rule == general.rule:
         return False
@@ -123,10 +123,11 @@ def _renamings(general: ir.Clause, specific: ir.Clause) -> Iterator[Values]:
     match = unify(general.arguments, specific.arguments)
     if match is None:
         return
-    theirs = [node for node in walk([specific.premise]) if isinstance(node, ir.Read | ir.Literal)]
+    theirs = list(reads_in([specific.premise]))
     needed = (item for item in conjuncts(general.premise) if not isinstance(item, ir.AtLeast | ir.Unless))
-    reads = [node for node in walk(needed) if isinstance(node, ir.Read | ir.Literal) and node.arguments]
-    reads = [read for read in reads if mentioned(*read.arguments) <= set(general.variables)]
+    reads = [
+        read for read in reads_in(needed) if read.arguments and mentioned(*read.arguments) <= set(general.variables)
+    ]
     stack = [(match[0], 0)]
     for _ in range(MAX_STEPS):
         if not stack:

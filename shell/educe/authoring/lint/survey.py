@@ -7,8 +7,8 @@ from collections.abc import Iterator
 from functools import cached_property
 
 from educe.authoring.lint import spans
-from educe.authoring.lint.chains import Arithmetic, Chains
-from educe.authoring.lint.findings import Finding, Place
+from educe.authoring.lint.chains import ArithmeticTheory, RuleTheory
+from educe.authoring.lint.findings import Finding, Site
 from educe.authoring.lint.logic import Logic, instance
 from educe.authoring.lint.reach import Reach, bands, constant, free_variables, needed_reads
 from educe.authoring.lint.search import Theory, TooHard, every, solution
@@ -18,7 +18,7 @@ from educe.errors import Diagnostic
 from educe.explain.wording import Bound, Words, rule_title
 from educe.language.check.defaults import OTHERWISE, concludes_against
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, head, walk
+from educe.language.ir.walking import conjuncts, head, roots, walk
 from educe.tms.store import Store
 
 _MAX_ITEMS = 60  # of a score whose totals are listed
@@ -60,18 +60,18 @@ class Survey:
         self.words = _AsWritten(self.base, Store(self.base.layout), rulebase.spellings, english=False)
         self.reach = reach = Reach(rulebase, self._exclude_each_other)
         self.logic = Logic(reach, reach.threshold)
-        self.arithmetic = Arithmetic(self.logic)
+        self.arithmetic = ArithmeticTheory(self.logic)
         # A program that gives the facts may give a bird, and not say what kind.
         kinds = (a.slot for a in self.attributes if not reach.interviews and a.declared and _names_kinds(a))
-        self.chains = Chains(self.logic, 16, 8, reach.inputs.union(kinds))
+        self.chains = RuleTheory(self.logic, 16, 8, reach.inputs.union(kinds))
         self.too_hard: dict[ir.Rule, None] = {}
         for group in rulebase.groups:
             self._work_out(group)
         self.certain = self.cases(FULLY)
 
-    def cases(self, level: float) -> Chains:
+    def cases(self, level: float) -> RuleTheory:
         """A theory in which to look for a case."""
-        return Chains(Logic(self.reach, level, definite=True), 100, 100, self.reach.inputs)
+        return RuleTheory(Logic(self.reach, level, definite=True), 100, 100, self.reach.inputs)
 
     def _work_out(self, group: ir.Group) -> None:
         reach = self.reach
@@ -136,31 +136,26 @@ class Survey:
     @cached_property
     def nodes(self) -> list[tuple[ir.Rule, ir.Node]]:
         """Every part of what rules, advice, actions and `never` lines read."""
-        return [(rule, node) for rule, roots in self._roots() for node in walk(roots)]
+        return [(rule, node) for rule, own in self._roots() for node in walk(own)]
 
     def _roots(self) -> Iterator[tuple[ir.Rule, list[ir.Node]]]:
         for rule, clauses in self.rules.items():
             for clause in clauses:
                 holes = (part for part in self.attributes[clause.slot].template if not isinstance(part, str))
-                yield rule, [clause.premise, *head(clause), *holes]
+                yield rule, [*roots(clause), *holes]
         for action in self.rulebase.actions:
-            used = (
-                part
-                for operation in action.operations
-                for part in (*operation.arguments, *operation.values, operation.cf)
-            )
-            yield action.rule, [action.condition, *used]
+            yield action.rule, [action.condition, *(part for each in action.operations for part in each.operands)]
         for never in self.rulebase.nevers:
             yield never.rule, [never.condition]
 
-    def at(self, pos: int) -> Place:
-        return Place(self.rulebase.sources.diagnostic(pos))
+    def at(self, pos: int) -> Site:
+        return Site(self.rulebase.sources.diagnostic(pos))
 
-    def place(self, rule: ir.Rule) -> Place:
+    def place(self, rule: ir.Rule) -> Site:
         line = self.rulebase.sources.diagnostic(rule.pos)
-        return Place(Diagnostic("", *rule.row), line) if rule.row else Place(line)
+        return Site(Diagnostic("", *rule.row), line) if rule.row else Site(line)
 
-    def place_of(self, pattern: str, rule: ir.Rule) -> Place:
+    def place_of(self, pattern: str, rule: ir.Rule) -> Site:
         """Where a pattern's group first stands in a rule, or else the rule."""
         found = re.search(pattern, self.rulebase.sources.excerpt(rule.pos, rule.end), re.IGNORECASE)
         if found is None:

@@ -83,7 +83,7 @@ def unread_conclusions(survey: Survey) -> Iterator[Finding]:
 
 def _serves(survey: Survey, attribute: ir.Attribute, rules: list[ir.Rule]) -> bool:
     """An exception has to conclude something, and what rests on assumptions is there for nogoods and explanations."""
-    return attribute.supposed or survey.overriding.issuperset(rules)
+    return attribute.hypothetical or survey.overriding.issuperset(rules)
 
 
 def _unread_values(survey: Survey) -> Iterator[Finding]:

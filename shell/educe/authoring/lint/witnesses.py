@@ -23,7 +23,7 @@ from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.values import answer
-from educe.language.ir.walking import head, walk
+from educe.language.ir.walking import reads_in, roots, walk
 from educe.language.sources import Fault
 
 _GUESSES = 60  # at the inputs of a computed value, for one solution
@@ -98,7 +98,7 @@ class Witnesses:
         """Whether each computed value rests on attributes that nothing else in the case touches."""
         taken = {subject.node.slot for subject in given if type(subject.node) is ir.Read}
         for subject in computed:
-            reads = [node.slot for node in walk([subject.node]) if isinstance(node, ir.Read | ir.Literal)]
+            reads = [read.slot for read in reads_in([subject.node])]
             behind = {slot for part in components(reads, lambda slot: self.attributes[slot].reads) for slot in part}
             behind = {slot for slot in behind if self.attributes[slot].role != ir.ENTITY}
             if behind & taken:
@@ -125,7 +125,7 @@ class Witnesses:
                 for clause in attribute.clauses:
                     if match := unify(clause.arguments, node.arguments):
                         clause = instance(clause, match[0])
-                        parts += walk([clause.premise, *head(clause)])
+                        parts += walk(roots(clause))
         chance = random.Random(0)
         yield given
         while inputs and self._guessed < _ALL_GUESSES:

@@ -15,11 +15,11 @@ from educe.consultation.base import Base
 from educe.engine.assumptions import Suppositions
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjoin, head, own_variables, walk
+from educe.language.ir.walking import conjoin, head, own_variables, reads_in, roots, walk
 from educe.tms.jtms import CURRENT, FRESH, Engine
 from educe.tms.store import Store
 
-_SUPPOSING = ("explanations", "nogoods", "diagnoses", "measurements", "best-measurement")
+_UNDER_ASSUMPTIONS = ("explanations", "nogoods", "diagnoses", "measurements", "best-measurement")
 _AFRESH = 0  # stands among the changed slots when all beliefs were drawn anew
 
 
@@ -29,13 +29,13 @@ class Watch:
     def __init__(self, base: Base, survey: Survey, hit: set[Hashable]) -> None:
         self.base, self.parts, self.hit = base, Parts(base), hit
         self.actions = [survey.key(action.rule) for action in base.rulebase.actions]
-        self.supposed = [probe for probe in survey.probes if base.attributes[probe.clause.slot].supposed]
+        self.hypothetical = [probe for probe in survey.probes if base.attributes[probe.clause.slot].hypothetical]
         # By the slot that they read or, negated, by the one that they conclude, which a given fact may settle.
         self.waiting: dict[int, list[Probe]] = {}
         spontaneous = {0, *base.rulebase.spontaneous}
         for probe in survey.probes:
             clause = probe.clause
-            slots = {n.slot for n in walk([clause.premise, *head(clause)]) if isinstance(n, ir.Read | ir.Literal)}
+            slots = {read.slot for read in reads_in(roots(clause))}
             for slot in slots | {-clause.slot} | ({_AFRESH} if clause.slot in spontaneous else set()):
                 self.waiting.setdefault(slot, []).append(probe)
 
@@ -67,9 +67,9 @@ class Watch:
             self.base.procedure(slot).settles(answer) or any(equal(value, firing.value) for value, _ in answer)
         )
 
-    def suppose(self, engine: Engine, query: ir.Condition | None) -> None:
+    def assume(self, engine: Engine, query: ir.Condition | None) -> None:
         """Hit what fires under some consistent set of assumptions."""
-        probes = [probe for probe in self.supposed if probe.target not in self.hit]
+        probes = [probe for probe in self.hypothetical if probe.target not in self.hit]
         if not probes:
             return
         with _undisturbed(engine.store), suppress(Error):
@@ -131,8 +131,8 @@ class WatchedScript(Script):
             with suppress(Error):
                 self.case.engine.update()
         for node in walk(expectation.condition for expectation in step.expectations):
-            if type(node) is ir.Report and node.function in _SUPPOSING:
-                self.watch.suppose(self.case.engine, node.subject)
+            if type(node) is ir.Report and node.function in _UNDER_ASSUMPTIONS:
+                self.watch.assume(self.case.engine, node.subject)
         return failures
 
     def act(self, interviewing: bool = False) -> None:

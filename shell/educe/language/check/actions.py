@@ -24,7 +24,7 @@ def check_action(resolver: Resolver, rule: ir.Rule, node: syntax.Action) -> ir.A
         raise Fault(ranks[1].pos, "an action has one priority", "Remove one.")
     if resolver.faults:
         return None
-    used = [part for operation in operations for part in (*operation.arguments, *operation.values, operation.cf)]
+    used = [part for operation in operations for part in operation.operands]
     condition, variables = close_scope(resolver, condition, [], used)
     closed = (
         operation._replace(

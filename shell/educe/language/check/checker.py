@@ -10,7 +10,7 @@ from typing import Any
 from educe.errors import Diagnostic, LoadError
 from educe.language import registry
 from educe.language.check.actions import check_action
-from educe.language.check.assumptions import check_suppositions, declare_assumables
+from educe.language.check.assumptions import check_consequences, declare_assumables
 from educe.language.check.declarations import Declarer
 from educe.language.check.defaults import OTHERWISE, Overrides, apply_nevers
 from educe.language.check.expressions import EXPECT
@@ -135,7 +135,7 @@ class _Checker:
     def _plan(self) -> None:
         rulebase = self.rulebase
         self.faults += plan(rulebase, self.clauses)
-        self.faults += check_suppositions(rulebase)
+        self.faults += check_consequences(rulebase)
         if not rulebase.goals:
             rulebase.goals = [self._open_goal(attribute) for attribute in default_goals(rulebase, self.clauses)]
 

@@ -1,4 +1,11 @@
-"""Turns `never` and `overrides` into exceptions on the rules that they restrain."""
+"""Turns `never` and `overrides` into exceptions on the rules that they restrain.
+
+    rule birds: if bird then flies
+    rule penguins: if penguin then not flies overrides birds
+
+Here `birds` becomes `if bird unless APPLIES then flies`, where APPLIES is a hidden attribute that is concluded from
+the premise of `penguins`.
+"""
 
 from __future__ import annotations
 
@@ -6,7 +13,17 @@ from collections.abc import Mapping, Sequence
 
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
-from educe.language.ir.walking import conjoin, conjuncts, either, mentioned, own_variables, rewrite, substitute, walk
+from educe.language.ir.walking import (
+    conjoin,
+    conjuncts,
+    disjuncts,
+    either,
+    mentioned,
+    own_variables,
+    rewrite,
+    substitute,
+    walk,
+)
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, listed
@@ -30,8 +47,7 @@ def apply_nevers(clauses: list[ir.Clause], rulebase: ir.RuleBase) -> None:
     """`never a and b` adds `unless b` to each rule with a default that directly concludes `a`."""
     bans: dict[int, list[tuple[ir.Literal, list[ir.Condition], ir.Never]]] = {}
     for never in rulebase.nevers:
-        whole = never.condition
-        for alternative in whole.items if type(whole) is ir.AtLeast and whole.least == 1 else (whole,):
+        for alternative in disjuncts(never.condition):
             items = conjuncts(alternative)
             for position, item in enumerate(items):
                 if type(item) is ir.Literal:

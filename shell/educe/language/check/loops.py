@@ -1,9 +1,14 @@
-"""Checks the loops among rules, and says how each is to be evaluated."""
+"""Checks the loops among rules, and says how each is to be evaluated.
+
+if link(?a, ?b) and path(?b, ?c) then path(?a, ?c)      recursion: a loop of positive conditions
+if a unless c then b    with    if a unless b then c    a loop of defaults
+if not c then b         with    if b then c             a fault: more evidence could undo the conclusion
+"""
 
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from educe.language.check.defaults import concludes_against
 from educe.language.ir import rulebase as ir
@@ -28,7 +33,7 @@ _HOW = {
 }
 
 
-class Reading(NamedTuple):
+class Dependency(NamedTuple):
     slot: int
     way: int
     excepting: bool  # it stands after `unless`
@@ -39,34 +44,42 @@ class Reading(NamedTuple):
         return self.excepting or self.way == CONSISTENTLY
 
 
-def readings(node: ir.Node, way: int = POSITIVE, excepting: bool = False, words: str = "") -> Iterator[Reading]:
+def dependencies(node: ir.Node, way: int = POSITIVE, excepting: bool = False, words: str = "") -> Iterator[Dependency]:
     match node:
         case ir.Literal(slot, _, value, negated):
             if negated and way == POSITIVE:
                 way, words = PLAINLY, "under 'not'"
             if type(value) is ir.Variable:
                 way, words = ANYHOW, "for its value"
-            yield Reading(slot, way, excepting, words)
+            yield Dependency(slot, way, excepting, words)
         case ir.Read(slot):
-            yield Reading(slot, max(way, PLAINLY), excepting, words or "for its value")
+            yield Dependency(slot, max(way, PLAINLY), excepting, words or "for its value")
         case ir.Consistent(literal):
-            yield Reading(literal.slot, max(way, CONSISTENTLY), excepting, words)
+            yield Dependency(literal.slot, max(way, CONSISTENTLY), excepting, words)
         case ir.Unless(condition, exception):
-            yield from readings(condition, way, excepting, words)
-            yield from readings(exception, way, True, words)
-        case _:
-            if type(node) is ir.Known and not node.negated and type(node.subject) in (ir.Read, ir.Members):
-                way, words = max(way, PLAINLY), words or "under 'known'"
-            elif type(node) in _HOW:
-                way, words = ANYHOW, _HOW[type(node)]
+            yield from dependencies(condition, way, excepting, words)
+            yield from dependencies(exception, way, True, words)
+        case ir.Known(ir.Read() | ir.Members() as subject, False):
+            yield from dependencies(subject, max(way, PLAINLY), excepting, words or "under 'known'")
+        case ir.Known() | ir.Undecided() | ir.Aggregate() | ir.Measure() | ir.Points() | ir.Members() | ir.Query():
+            yield from (
+                each for part in parts(node) for each in dependencies(part, ANYHOW, excepting, _HOW[type(node)])
+            )
+        case ir.All() | ir.AtLeast() | ir.Comparison() | ir.Fuzzy() | ir.Degree() | ir.Arithmetic() | ir.Call():
             for part in parts(node):
-                yield from readings(part, way, excepting, words)
+                yield from dependencies(part, way, excepting, words)
+        case ir.Stored(read):
+            yield from dependencies(read, way, excepting, words)
+        case ir.Constant() | ir.Variable() | ir.Report():
+            pass
+        case _:
+            assert_never(node)
 
 
-def _clause_readings(clause: ir.Clause) -> Iterator[Reading]:
-    yield from readings(clause.premise)
+def _clause_dependencies(clause: ir.Clause) -> Iterator[Dependency]:
+    yield from dependencies(clause.premise)
     for node in head(clause):
-        yield from readings(node, ANYHOW, False, "to compute its conclusion")
+        yield from dependencies(node, ANYHOW, False, "to compute its conclusion")
 
 
 class Loop:
@@ -75,7 +88,7 @@ class Loop:
     def __init__(self, rulebase: ir.RuleBase, slots: Sequence[int]) -> None:
         self.attributes, self.slots = rulebase.attributes, set(slots)
         self.reads = {
-            slot: [[r for r in _clause_readings(c) if r.slot in self.slots] for c in self.attributes[slot].clauses]
+            slot: [[r for r in _clause_dependencies(c) if r.slot in self.slots] for c in self.attributes[slot].clauses]
             for slot in slots
         }
 
@@ -89,10 +102,10 @@ class Loop:
             for clause, found in zip(attribute.clauses, reads, strict=True):
                 own = [r for r in found if not r.by_default and circle_of[r.slot] is circle]
                 # A model is only in a loop because some rule reads it there, which is the fault to report.
-                if not attribute.source and (trouble := self._recursion(clause, own) or self._default(found)):
+                if not attribute.source and (breach := self._recursion(clause, own) or self._default(found)):
                     loop = self._names(circle if own else self.slots)
-                    message = f"{clause.rule.kind} {clause.rule.name} is in a loop ({loop}) and {trouble[0]}"
-                    faults.append(Fault(clause.rule.pos, message, trouble[1]))
+                    message = f"{clause.rule.kind} {clause.rule.name} is in a loop ({loop}) and {breach[0]}"
+                    faults.append(Fault(clause.rule.pos, message, breach[1]))
                 clauses.append(clause._replace(recursive=bool(own)))
                 if len(own) < len(found) or concludes_against(clause) or attribute.default is not None:
                     kind = ir.DEFAULT_LOOP
@@ -106,13 +119,13 @@ class Loop:
     def _names(self, slots: Sequence[int] | set[int]) -> str:
         return listed(sorted({self._name(slot) for slot in slots}), "and")
 
-    def _recursion(self, clause: ir.Clause, own: list[Reading]) -> tuple[str, str] | None:
+    def _recursion(self, clause: ir.Clause, own: list[Dependency]) -> tuple[str, str] | None:
         if not own:
             return None
         hint = "A loop may read itself only in positive yes/no or 'any of' conditions, or after 'unless'."
-        for reading in own:
-            if reading.way != POSITIVE or self.attributes[reading.slot].kind != ir.YES_NO:
-                return f"reads {self._name(reading.slot)} {reading.words or 'for its value'}", hint
+        for read in own:
+            if read.way != POSITIVE or self.attributes[read.slot].kind != ir.YES_NO:
+                return f"reads {self._name(read.slot)} {read.words or 'for its value'}", hint
         if self.attributes[clause.slot].kind != ir.YES_NO:
             return f"concludes a value of {self._name(clause.slot)}", hint
         if concludes_against(clause):
@@ -127,13 +140,13 @@ class Loop:
         copying = _without_arithmetic(clause_binders(clause, self.attributes))
         return not mentioned(*clause.arguments) <= reach(copying)
 
-    def _default(self, found: list[Reading]) -> tuple[str, str] | None:
-        for reading in found:
-            name = self._name(reading.slot)
-            if reading.way == ANYHOW or (reading.way == PLAINLY and not reading.excepting):
+    def _default(self, found: list[Dependency]) -> tuple[str, str] | None:
+        for read in found:
+            name = self._name(read.slot)
+            if read.way == ANYHOW or (read.way == PLAINLY and not read.excepting):
                 hint = "Inside a loop of defaults, write 'unless' or 'consistent-with' for what must be absent."
-                return f"reads {name} {reading.words}", hint
-            if reading.way != CONSISTENTLY and self._contested(reading.slot):
+                return f"reads {name} {read.words}", hint
+            if read.way != CONSISTENTLY and self._contested(read.slot):
                 hint = f"Read it there only through consistent-with, as in: consistent-with not {name}."
                 return f"reads {name}, which has negative or rival conclusions", hint
         return None

@@ -7,7 +7,7 @@ from educe.language.check.loops import Loop
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import clause_binders, holds_by_default, needs_input
 from educe.language.ir.components import components
-from educe.language.ir.walking import head, parts
+from educe.language.ir.walking import parts, roots
 from educe.language.sources import Fault
 
 
@@ -49,9 +49,7 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
 def _survey(attribute: ir.Attribute, attributes: list[ir.Attribute]) -> None:
     """Note what an attribute's rules read, and how."""
     reads: dict[int, None] = {}
-    stack: list[ir.Node] = []
-    for clause in attribute.clauses:
-        stack += (clause.premise, *head(clause))
+    stack = [node for clause in attribute.clauses for node in roots(clause)]
     while stack:
         node = stack.pop()
         if type(node) is ir.Literal or type(node) is ir.Read:

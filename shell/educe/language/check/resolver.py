@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS, Rounded
 from educe.language import registry
-from educe.language.check.assumptions import supposition
+from educe.language.check.assumptions import hypothetical_query
 from educe.language.check.conditions import check_condition
 from educe.language.check.expressions import (
     EXPECT,
@@ -27,10 +27,10 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import admit, argument, constant, expected, write
 from educe.language.ir.vocabulary import (
     BUILT_INS,
+    HYPOTHETICAL_QUERIES,
     MEASURES,
     QUERIES,
     REPORTS,
-    SUPPOSITIONS,
     Vocabulary,
     instance_variable,
 )
@@ -315,13 +315,13 @@ class Resolver:
     def _call(self, name: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
         if name == "last":
             return self._last(operands, pos)
-        if name in SUPPOSITIONS and self.context != RULE:
-            return supposition(Resolver(self.vocabulary, self.context), name, operands, pos)
+        if name in HYPOTHETICAL_QUERIES and self.context != RULE:
+            return hypothetical_query(Resolver(self.vocabulary, self.context), name, operands, pos)
         if name in QUERIES or (name in registry.SIGNATURES and len(operands) == 1 and _names_node(operands[0])):
             return self._query(name, operands, pos)
         if name in AGGREGATES and operands:
             return self._aggregate(name, operands)
-        if name in (*REPORTS, *SUPPOSITIONS) and self.context == RULE:
+        if name in (*REPORTS, *HYPOTHETICAL_QUERIES) and self.context == RULE:
             raise Fault(pos, f"only tests and queries may read {name}()", "A rule reads attributes.")
         function = FUNCTIONS.get(name)
         arities = function.arities if function else (0,) if name in REPORTS else (1,)

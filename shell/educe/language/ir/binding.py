@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple, assert_never
 
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import head, mentioned, own_variables, parts
+from educe.language.ir.walking import mentioned, own_variables, parts, roots
 
 
 class Scan(NamedTuple):
@@ -100,8 +100,8 @@ def binders(node: ir.Node, attributes: Sequence[ir.Attribute], scope: Set[str]) 
 
 
 def clause_binders(clause: ir.Clause, attributes: Sequence[ir.Attribute]) -> list[Binder]:
-    scope = own_variables(clause.premise, *head(clause))
-    return [binder for node in (clause.premise, *head(clause)) for binder in binders(node, attributes, scope)]
+    scope = own_variables(*roots(clause))
+    return [binder for node in roots(clause) for binder in binders(node, attributes, scope)]
 
 
 def yields(binder: Binder, bound: Set[str]) -> set[str]:

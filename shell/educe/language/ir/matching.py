@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from educe.calculus.arithmetic import equal
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjoin, conjuncts, either, mentioned, rewrite, substitute, walk
+from educe.language.ir.walking import conjoin, conjuncts, disjuncts, either, mentioned, rewrite, substitute, walk
 
 
 class Cases(dict[ir.Value, ir.Literal]):
@@ -22,10 +23,10 @@ def expand(variable: ir.Variable, literals: dict[ir.Value, ir.Literal]) -> ir.Co
     return either(ir.All((ir.Comparison("=", variable, ir.Constant(v)), literal)) for v, literal in literals.items())
 
 
-def cases_of(node: ir.Node) -> Cases | None:
+def cases_of(node: Any) -> Cases | None:
     """The inverse of `expand`, if that could have made this node."""
     cases, subjects = Cases(), set()
-    for item in node.items if type(node) is ir.AtLeast and node.least == 1 else (node,):
+    for item in disjuncts(node):
         match item:
             case ir.All((ir.Comparison("=", ir.Variable(name), ir.Constant(value)), ir.Literal() as literal)):
                 cases.variable, cases[value] = name, literal

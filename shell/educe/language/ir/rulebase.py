@@ -59,7 +59,7 @@ class Attribute:
     readers: tuple[int, ...] = ()
     group = -1  # its place in the plan, if rules conclude it
     assumable = False
-    supposed = False  # it is an assumable, or may follow from one
+    hypothetical = False  # it is an assumable, or may follow from one
     defeasible = False  # it may rest on an assumption
     weighed = False  # a rule reads its MB or MD
     _clauses: tuple[Clause, ...] | bytes = ()
@@ -321,6 +321,10 @@ class Operation(NamedTuple):
     whole: bool = False  # the values were written as a list
     texts: tuple[str, ...] = ()  # around the holes
     function: Function | None = None
+
+    @property
+    def operands(self) -> tuple[Expression, ...]:
+        return *self.arguments, *self.values, self.cf
 
 
 class Action(NamedTuple):

@@ -26,10 +26,10 @@ REPORTS = (
     "measurements",
     "best-measurement",
 )
-SUPPOSITIONS = ("explanations", "circumscribed")  # the reports that take a condition
+HYPOTHETICAL_QUERIES = ("explanations", "circumscribed")  # the reports that take a condition
 # The functions that ask a model, with the type of each answer. One with an aggregate's name is told by its operand.
 QUERIES = {function: signature.kind for function, signature in SIGNATURES.items() if function not in AGGREGATES}
-BUILT_INS = (*SUPPOSITIONS, "last", *AGGREGATES, *FUNCTIONS, *MEASURES, *REPORTS, *QUERIES)
+BUILT_INS = (*HYPOTHETICAL_QUERIES, "last", *AGGREGATES, *FUNCTIONS, *MEASURES, *REPORTS, *QUERIES)
 TODAY = "today"
 
 

@@ -53,9 +53,23 @@ def walk(nodes: Iterable[ir.Node]) -> Iterator[ir.Node]:
         stack += _PARTS[type(node)](node)[::-1]
 
 
+def reads_in(nodes: Iterable[ir.Node]) -> Iterator[ir.Read | ir.Literal]:
+    """Every place within them where an attribute is read."""
+    return (node for node in walk(nodes) if type(node) is ir.Read or type(node) is ir.Literal)
+
+
 def head(clause: ir.Clause) -> tuple[ir.Expression, ...]:
     """The expressions that a clause computes its conclusion from."""
     return (*clause.arguments, clause.cf) if clause.value is None else (*clause.arguments, clause.value, clause.cf)
+
+
+def roots(clause: ir.Clause) -> tuple[ir.Node, ...]:
+    """All that a clause evaluates."""
+    return clause.premise, *head(clause)
+
+
+def disjuncts(condition: ir.Condition) -> tuple[ir.Condition, ...]:
+    return condition.items if type(condition) is ir.AtLeast and condition.least == 1 else (condition,)
 
 
 def conjuncts(condition: ir.Condition) -> list[ir.Condition]:

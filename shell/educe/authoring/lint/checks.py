@@ -1,0 +1,34 @@
+"""The list of checks, and the running of them all."""
+
+from __future__ import annotations
+
+from educe.authoring.lint import conflicts, confusions, firing, gaps, redundancy, terms, usage
+from educe.authoring.lint.findings import warnings
+from educe.authoring.lint.survey import Survey
+from educe.errors import Diagnostic
+from educe.language.ir import rulebase as ir
+from educe.tms.jtms import collector_paused
+
+_CHECKS = {
+    "rules that never fire": firing.rules_that_never_fire,
+    "rules that are too weak": firing.rules_that_are_too_weak,
+    "redundant rules": redundancy.redundant_rules,
+    "conflicts": conflicts.conflicting_rules,
+    "overlapping rows": conflicts.overlapping_rows,
+    "gaps": gaps.gaps_in_tables,
+    "unread conclusions": usage.unread_conclusions,
+    "inputs with no question": usage.unaskable_inputs,
+    "fuzzy terms": terms.uncovered_ranges,
+    "probabilities": confusions.probabilities_as_cfs,
+    "arguments": confusions.attributes_as_arguments,
+    "entities": confusions.alternatives_that_need_an_instance,
+}
+
+
+def lint(rulebase: ir.RuleBase) -> list[Diagnostic]:
+    """The rule base's notes and the warnings, in file order."""
+    with collector_paused():
+        survey = Survey(rulebase)
+        found = [*rulebase.notes, *(each for kind, check in _CHECKS.items() for each in warnings(check(survey), kind))]
+    order = {name: position for position, name in enumerate(rulebase.sources.names)}
+    return sorted(found, key=lambda each: (order.get(each.file, len(order)), each.file, each.line, each.column))

@@ -65,9 +65,9 @@ class KnowledgeBase:
 
     def warnings(self) -> list[Diagnostic]:
         """The `notes`, and what is legal but probably a mistake, in file order. Each call works them out anew."""
-        from educe.authoring.lint import review
+        from educe.authoring.lint.checks import lint
 
-        return review(self._base.rulebase)
+        return lint(self._base.rulebase)
 
     @property
     def threshold(self) -> float:

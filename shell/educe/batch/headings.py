@@ -55,20 +55,6 @@ def _place(vocabulary: Vocabulary, names: Mapping[str, ir.Attribute], heading: s
     return fact.slot, fact.key
 
 
-def _positions(vocabulary: Vocabulary, headings: list[str]) -> tuple[dict[Place, int], dict[Place, int]]:
-    """Where each attribute's values are, and where its CFs."""
-    names = _names(vocabulary.rulebase)
-    values: dict[Place, int] = {}
-    cfs: dict[Place, int] = {}
-    for position, heading in enumerate(headings):
-        place, found = _place(vocabulary, names, heading), values
-        if place is None and (certainty := _CERTAINTY.fullmatch(heading)):
-            place, found = _place(vocabulary, names, certainty[1]), cfs
-        if place and found.setdefault(place, position) != position:
-            raise Error(f"columns {headings[found[place]]} and {heading} mean the same. Rename one.")
-    return values, cfs
-
-
 def _is_expected_answer(base: Base, attribute: ir.Attribute) -> bool:
     """A goal that rules conclude and that is never asked is what a case should come to, and no input."""
     is_goal = any(goal.slot == attribute.slot for goal in base.rulebase.goals)
@@ -81,13 +67,21 @@ def is_concluded(base: Base, attribute: ir.Attribute) -> bool:
 
 def find_roles(base: Base, headings: list[str]) -> ColumnRoles:
     spellings: dict[str, str] = {}
-    values, cfs = _positions(Vocabulary(base.rulebase, spellings), headings)
+    vocabulary, names = Vocabulary(base.rulebase, spellings), _names(base.rulebase)
+    values: dict[Place, int] = {}
+    cfs: dict[Place, int] = {}
+    for position, heading in enumerate(headings):
+        place, found = _place(vocabulary, names, heading), values
+        if place is None and (certainty := _CERTAINTY.fullmatch(heading)):
+            place, found = _place(vocabulary, names, certainty[1]), cfs
+        if place and found.setdefault(place, position) != position:
+            raise Error(f"columns {headings[found[place]]} and {heading} mean the same. Rename one.")
     for place, position in cfs.items():
         if place not in values and not _is_expected_answer(base, base.attributes[place[0]]):
             raise Error(f"column {headings[position]} holds certainties, but no column has their values")
     if not values:
-        names = listed([base.attributes[slot].name for slot in base.rulebase.names.values()], "and")
-        raise Error(f"no column is named after an attribute. The attributes are {names}.")
+        known = listed([base.attributes[slot].name for slot in base.rulebase.names.values()], "and")
+        raise Error(f"no column is named after an attribute. The attributes are {known}.")
     expected = {place: at for place, at in values.items() if _is_expected_answer(base, base.attributes[place[0]])}
     inputs = {place: at for place, at in values.items() if place not in expected}
     return ColumnRoles(inputs, {place: at for place, at in cfs.items() if place in inputs}, expected, spellings)

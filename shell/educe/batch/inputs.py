@@ -17,10 +17,11 @@ from educe.calculus.arithmetic import is_number, show
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.consultation.facts import answer_of
+from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.sources import Fault
-from educe.reading.values import FRAME, NUMBER, ValueType, is_unknown, items, read_value
+from educe.reading.values import FRAME, NUMBER, PROGRAM, ValueType, is_unknown, items, read_value
 
 
 class Input:
@@ -116,9 +117,10 @@ def _meaning(wanted: ValueType, cell: Any) -> Any:
 
 def _certainty(cell: Any) -> Any:
     cf = _meaning(NUMBER, cell)
-    with suppress(ValueError):
-        cf = float(cf) if isinstance(cf, str) else cf
-    return 1.0 if _meaning(NUMBER, cf) is None else cf
+    if isinstance(cf, str):
+        with suppress(Error):
+            cf = None if cf.lower() == "nan" else read_value(cf, NUMBER, PROGRAM)
+    return 1.0 if cf is None else cf
 
 
 def _strength(cell: Any) -> float:

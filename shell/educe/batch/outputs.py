@@ -69,17 +69,15 @@ class Shown(NamedTuple):
     columns: tuple[ResultColumn, ...]
 
     def fill(self, blank: Case, evaluator: Evaluator, rows: slice) -> None:
-        values = self._values(evaluator)
+        if isinstance(self.node, ir.Condition):
+            values = YesNo(evaluator.cf(self.node), evaluator.threshold).read()
+        else:
+            values = evaluator.value(self.node)
         if isinstance(values, Labels):
             values = self._shown(blank, values, evaluator.arithmetic.fallback)
         self.columns[0].fill(rows, values)
         for column in self.columns[1:]:
             column.fill(rows, Numbers(values.cf * has_value(values), evaluator.ones))
-
-    def _values(self, evaluator: Evaluator) -> Values:
-        if isinstance(self.node, ir.Condition):
-            return YesNo(evaluator.cf(self.node), evaluator.threshold).read()
-        return evaluator.value(self.node)
 
     def _shown(self, blank: Case, values: Labels, fallback: Array) -> Labels:
         if self.yes_no:

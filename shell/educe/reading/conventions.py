@@ -13,6 +13,7 @@ from __future__ import annotations
 import datetime
 import re
 from collections.abc import Callable, Collection, Iterable
+from typing import NamedTuple
 
 from educe.errors import Error
 from educe.reading import dates, numbers
@@ -31,24 +32,18 @@ class Ambiguous(Error):  # noqa: N818
 
 def signs(texts: Collection[str], kind: str) -> set[str]:
     """What a column's texts show of how a "number" or a "date" is written."""
-    each = map(dates.readings if kind == "date" else numbers.readings, texts)
+    each: Iterable[Collection[str]] = map(dates.readings if kind == "date" else numbers.readings, texts)
     found = {next(iter(readings)) for readings in each if len(readings) == 1}
     return found | {shape for shape in (PADDED, WHOLE) if any(map(re.compile(shape).match, texts))}
 
 
-class Conventions:
-    """Those of one column. `signs_in(column, kind)` is called only once a text is in doubt, and should keep
-    its results. With `point`, as where commas separate the cells, 1.234 is a fraction unless a sign denies it.
-    """
+class Conventions(NamedTuple):
+    """Those of one column of a file. By default, those of a text that stands alone."""
 
-    def __init__(
-        self,
-        signs_in: Callable[[int, str], set[str]] = lambda column, kind: set(),
-        column: int = 0,
-        columns: Iterable[int] = (),
-        point: bool = False,
-    ) -> None:
-        self.signs_in, self.column, self.columns, self.point = signs_in, column, columns, point
+    signs_in: Callable[[int, str], set[str]] = lambda column, kind: set()  # asked only once a text is in doubt
+    column: int = 0
+    columns: Iterable[int] = ()
+    point: bool = False  # as where commas separate the cells: 1.234 is a fraction, unless a sign denies it
 
     def _shown(self, kind: str) -> set[str]:
         among = _CONVENTIONS[kind]

@@ -41,7 +41,7 @@ def _reads_today(base: Base) -> bool:
     blank, slot = Case(base), base.rulebase.names.get("today", 0)
     stated = blank.given(slot, ())
     blank.supply_today(date.min)
-    return blank.given(slot, ()) != stated
+    return stated is None and blank.given(slot, ()) is not None
 
 
 class Job:
@@ -72,19 +72,13 @@ class Job:
         for part in self.cases.parts():
             if row <= before + part.length:
                 frame = self._frame(part.cut(row - before - 1, row - before))
-                try:
-                    return self._first_case(frame)
-                except Error as error:
-                    raise Error(f"{self.path}, row {row}: {error}") from None
+                case = new_case(self.base, None)
+                inputs = find_inputs(self.base, frame, find_roles(self.base, frame.headings))
+                if any(faults := [*frame.faults.values(), *(each.give(case, 0) for each in inputs.values())]):
+                    raise Error(f"{self.path}, row {row}: {'; '.join(filter(None, faults))}")
+                return case
             before += part.length
         raise Error(f"{self.path} has no row {row}: its last is {before}")
-
-    def _first_case(self, frame: Frame) -> Case:
-        case, inputs = new_case(self.base, None), find_inputs(self.base, frame, find_roles(self.base, frame.headings))
-        faults = [*frame.faults.values(), *(each.give(case, 0) for each in inputs.values())]
-        if any(faults):
-            raise Error("; ".join(filter(None, faults)))
-        return case
 
     def run(
         self,

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import codecs
 import io
+from contextlib import AbstractContextManager
 from itertools import islice
 from pathlib import Path
 
@@ -15,7 +16,7 @@ BLOCK = 1 << 22  # characters
 LONGEST_LINE = 1 << 24
 
 
-class Lines:
+class Lines(AbstractContextManager["Lines"]):
     def __init__(self, path: Path) -> None:
         self.path, self.size, self.raw = path, max(path.stat().st_size, 1), path.open("rb")
         self.wide = self.raw.peek(2).startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
@@ -41,9 +42,6 @@ class Lines:
             return text
         self.ahead = io.StringIO(text + self.ahead.read(), newline="")
         return "".join(islice(self.ahead, most))
-
-    def __enter__(self) -> Lines:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.file.close()

@@ -16,7 +16,7 @@ from educe.batch.files.lines import Lines
 from educe.batch.files.parts import CaseFile, Part, column_of, with_total_marked
 from educe.errors import Error, LimitError
 from educe.files import once_each, read_bytes
-from educe.reading.sheets.grid import MAX_COLUMNS, Cell, IsHeading
+from educe.reading.sheets.grid import MAX_COLUMNS, IsHeading
 from educe.reading.sheets.layout import find_table, used_columns
 from educe.reading.sheets.workbook import is_workbook
 
@@ -80,12 +80,9 @@ def _open_workbook(path: Path, is_heading: IsHeading) -> CaseFile:
     width = len(header)
     used = used_columns(header, rows)
     faults = {n: fault for n, row in enumerate(rows) if (fault := surplus([cell.text for cell in row[width:]]))}
-    whole = Part([column_of([_held(row[at]) for row in rows]) for at in used], faults, 1.0)
+    columns = ([row[at].text or None if row[at].value is None else row[at].value for row in rows] for at in used)
+    whole = Part(list(map(column_of, columns)), faults, 1.0)
     return CaseFile([header[at].text for at in used], lambda: iter([whole]), point=False)
-
-
-def _held(cell: Cell) -> Any:
-    return cell.text or None if cell.value is None else cell.value
 
 
 def _open_json_lines(path: Path) -> CaseFile:

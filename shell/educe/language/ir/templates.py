@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 
-from educe.names import typed_form as typed_form
-
 _HOLE = re.compile(r"\{\{|\}\}|\{(?!\s*\})([^{}]*)\}")
 
 

@@ -18,9 +18,9 @@ def resumes_as_afresh(consultation):
     if case.engine.store.doubts:
         return True  # a fresh walk is then more cautious about rules that were ruled out before
     fresh = Interview(case.engine, case.base.askability, case.dialogue.instances, case.dialogue.answered)
-    want, trails = unwind(fresh.next()[0])
+    want, waiting_rules = unwind(fresh.next()[0])
     pending = case.dialogue.pending
-    return want == pending.inquiry and [t.clause for t in trails] == [t.clause for t in pending.trails]
+    return want == pending.inquiry and [t.clause for t in waiting_rules] == [t.clause for t in pending.waiting_rules]
 
 
 def interview(case):

@@ -15,11 +15,12 @@ from datetime import date
 from itertools import count
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
+from educe.calculus.certainty import BEST
 from educe.collector import collector_paused
 from educe.compiler.schema import EMPTY
 from educe.consultation.base import Base
 from educe.consultation.spellings import CaseSpellings
-from educe.engine.inquiries import FIRST, VALUE, Inquiry, Instances, Trail, unwind
+from educe.engine.inquiries import FIRST, VALUE, Inquiry, Instances, WaitingRule, unwind
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.sources import Fault
@@ -39,7 +40,7 @@ TOLD, ANSWERED, MADE = "given", "answered", "made by the interview"
 
 class Pending(NamedTuple):
     inquiry: Inquiry
-    trails: list[Trail]
+    waiting_rules: list[WaitingRule]
     goal: ir.Goal | None  # None if the question was called up by name
 
 
@@ -132,12 +133,12 @@ class Case:
     def value(self, slot: int, key: ir.Key) -> Any:
         """Of an attribute that is not yes/no. A model's is its situation."""
         self.engine.update()
-        return self.engine.store.get(slot, key)[0]
+        return self.engine.store.get(slot, key)[BEST]
 
     def instances(self, slot: int) -> list[ir.Key]:
         """The arguments for which it has a value."""
         self.engine.update()
-        return [key for key, cell in self.engine.store.items(slot) if cell[0]]
+        return [key for key, cell in self.engine.store.items(slot) if cell[BEST]]
 
     def key_of(self, text: str) -> ir.Key | None:
         """The arguments of the attribute that the text reads, if it reads just one."""

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from educe.calculus.arithmetic import equal
-from educe.calculus.certainty import detail_of
+from educe.calculus.certainty import BEST, Cell, detail_of
 from educe.compiler.clauses import Use
 from educe.consultation.case import Case
 from educe.explain.conditions import ordered
@@ -29,10 +29,10 @@ def conflicts(case: Case) -> list[Clash]:
         for each in ordered(base.parts.bindings(store, never.condition, {}))
     ]
     impossible = [
-        (slot, key, cell[0])
+        (slot, key, cell[BEST])
         for slot in base.rulebase.models.values()
         for key, cell in store.items(slot)
-        if cell[0].clash()
+        if cell[BEST].clash()
     ]
     if not clashing and not broken and not impossible:
         return []
@@ -48,7 +48,7 @@ def conflicts(case: Case) -> list[Clash]:
     return sorted(found, key=lambda clash: clash.text)
 
 
-def _conflicted(cell: object) -> bool:
+def _conflicted(cell: Cell) -> bool:
     detail = detail_of(cell)
     return detail is not None and detail.conflict
 

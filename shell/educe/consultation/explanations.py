@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from dataclasses import replace
 
+from educe.collector import collector_paused
 from educe.compiler.parts import unify
 from educe.consultation import conflicts, results
 from educe.consultation.case import Case
@@ -15,7 +16,6 @@ from educe.explain.proofs import Prover
 from educe.explain.why_not import WhyNot
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import own_variables
-from educe.tms.jtms import collector_paused
 
 
 def _readings(case: Case, prover: Prover, node: ir.Expression) -> list[Condition]:

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import is_number
+from educe.calculus.certainty import BEST
 from educe.consultation import results
 from educe.consultation.case import Case
 from educe.families.networks import view as networks
@@ -63,7 +64,7 @@ def fuzzy_plot(case: Case, node: ir.Read) -> FuzzyPlot:
     key = ir.pack(arguments)
     settled = case.base.procedure(node.slot).settles(case.given(node.slot, key))
     strengths = [(c.term, f.contribution) for c, f in prover.firings(node.slot, key) if c.term and not settled]
-    value, (low, high) = prover.store.get(node.slot, key)[0], attribute.limits or (None, None)
+    value, (low, high) = prover.store.get(node.slot, key)[BEST], attribute.limits or (None, None)
     title, output = prover.words.subject(node.slot, arguments), attribute.output if strengths else None
     return FuzzyPlot(
         title,

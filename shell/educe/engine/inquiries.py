@@ -1,7 +1,7 @@
 """What an interview needs to know next, and the chain of rules that wait for it.
 
-Trail(if flu then rest,            the rule for the goal waits for flu,
-  Trail(if fever then flu,         whose rule waits for fever,
+WaitingRule(if flu then rest,            the rule for the goal waits for flu,
+  WaitingRule(if fever then flu,         whose rule waits for fever,
     Inquiry(VALUE, fever, ())))    which is to be asked
 """
 
@@ -26,7 +26,7 @@ class Inquiry(NamedTuple):
     arguments: tuple[Any, ...]
 
 
-class Trail(NamedTuple):
+class WaitingRule(NamedTuple):
     """A rule that waits for the question at the end of `inner`."""
 
     clause: ir.Clause
@@ -38,26 +38,26 @@ class Trail(NamedTuple):
     def awaited(self) -> int:
         """The attribute that it waits for."""
         inner = self.inner.chain if isinstance(self.inner, Subgoal) else self.inner
-        return inner.clause.slot if isinstance(inner, Trail) else inner.slot
+        return inner.clause.slot if isinstance(inner, WaitingRule) else inner.slot
 
 
 @dataclass(slots=True, eq=False)
 class Subgoal:
     """An attribute's first open question, which can move on without a change to the rules that wait for it."""
 
-    chain: Trail | Inquiry
+    chain: WaitingRule | Inquiry
 
 
-Chain = Trail | Inquiry | Subgoal
+Chain = WaitingRule | Inquiry | Subgoal
 
 
-def unwind(chain: Chain) -> tuple[Inquiry, list[Trail]]:
+def unwind(chain: Chain) -> tuple[Inquiry, list[WaitingRule]]:
     """The inquiry, and the rules that wait for it, nearest first."""
-    steps: list[Trail] = []
+    steps: list[WaitingRule] = []
     while True:
         if type(chain) is Subgoal:
             chain = chain.chain
-        if type(chain) is not Trail:
+        if type(chain) is not WaitingRule:
             assert type(chain) is Inquiry
             return chain, steps[::-1]
         steps.append(chain)

@@ -20,7 +20,7 @@ from typing import Any
 from educe.calculus.certainty import BEST_CF, SLACK, detail_of, evidence, net
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
-from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, Trail, is_offer
+from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, WaitingRule, is_offer
 from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Prospect, Prospects, Walk
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, mentioned, parts, walk
@@ -188,7 +188,7 @@ class Interview:
 
         clause = attribute.clauses[0]
         found = yield from self.prospects.search(self.askability.clause_plan(clause), {}, None, holes)
-        return found._replace(chain=found.chain and Trail(clause, found.bound or {}, found.chain))
+        return found._replace(chain=found.chain and WaitingRule(clause, found.bound or {}, found.chain))
 
     def _attribute(self, target: Target) -> Walk:
         """Try its rules in order, and then its own question; or that first, if it is to be asked first."""
@@ -213,7 +213,7 @@ class Interview:
         for position in range(self.progress.get(target, 0), len(clauses)):
             found = yield from self._clause(clauses[position], arguments)
             if found.chain:
-                return Prospect(-1.0, 1.0, Trail(clauses[position], found.bound or {}, found.chain))
+                return Prospect(-1.0, 1.0, WaitingRule(clauses[position], found.bound or {}, found.chain))
             if hits == self._loop_hits:
                 self.progress[target] = position + 1
         if question and not (clauses and any(self._known(member, ir.pack(arguments)) for member in members)):

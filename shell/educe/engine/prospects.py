@@ -22,7 +22,7 @@ from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability, Plan
-from educe.engine.inquiries import Chain, Inquiry, Instances, Trail, is_offer
+from educe.engine.inquiries import Chain, Inquiry, Instances, WaitingRule, is_offer
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
 from educe.language.ir.walking import parts
@@ -195,7 +195,7 @@ class Prospects:
         for slot, reason in ranked:
             if chain := (yield from self.seek(ir.Read(slot, node.model.arguments), bound)).chain:
                 return Prospect(
-                    -1.0, 1.0, Trail(self.program.attributes[node.model.slot].clauses[0], {}, chain, reason)
+                    -1.0, 1.0, WaitingRule(self.program.attributes[node.model.slot].clauses[0], {}, chain, reason)
                 )
         return SETTLED
 

@@ -16,7 +16,7 @@ from typing import Any
 
 from educe.calculus import certainty
 from educe.calculus.arithmetic import Interval, equal, sort_key
-from educe.calculus.certainty import NO_EVIDENCE, YES, Cell, Evidence, net, weigh
+from educe.calculus.certainty import BEST_CF, NO_EVIDENCE, YES, Cell, Evidence, net, weigh
 from educe.compiler.parts import Firing, unify
 from educe.compiler.transitivity import Steps, steps_of
 from educe.explain.conditions import ConditionTracer, ordered, used_parts
@@ -109,7 +109,7 @@ class Prover:
         answer = self.store.given(slot).get(key)
         if whole:
             belief.rivals = [self.link((slot, key, each)) for each in sorted(certainty.listed(cell), key=sort_key)]
-            belief.basis = "tie" if cell[1] else "nothing"
+            belief.basis = "tie" if cell[BEST_CF] else "nothing"
         else:
             stated = [answer] if value is None and answer else [c for v, c in answer or () if equal(v, value)]
             if stated:

@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from educe.engine.inquiries import Trail
+from educe.engine.inquiries import WaitingRule
 from educe.explain.data import Explanation, RuleNote
 from educe.explain.outline import Branch, to_text
 from educe.explain.wording import Bound, Words, figure, is_implied, visible
@@ -29,7 +29,7 @@ class Conjunct(NamedTuple):
 class Reason:
     EXPORTED = "rule known open conclusion subject reason"
 
-    trail: Trail = field(repr=False)  # has the clause, its variables' values and what it waits for
+    waiting: WaitingRule = field(repr=False)  # has the clause, its variables' values and what it waits for
     rule: RuleNote
     premise: list[Conjunct]
     conclusion: str
@@ -89,11 +89,11 @@ def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound:
     return f"whether {subject}" if attribute.kind == ir.YES_NO and attribute.role != ir.MEMBER else subject
 
 
-def why(words: Words, question: str, trails: list[Trail], goal: ir.Goal) -> Why:
+def why(words: Words, question: str, waiting_rules: list[WaitingRule], goal: ir.Goal) -> Why:
     attribute = words.attributes[goal.slot]
     if attribute.role == ir.ABDUCED:  # the last rule is the one that makes a goal of the first cause
-        return Why(question, "the causes", [_reason(words, trail) for trail in trails[:-1]], goal.slot)
-    steps = [_reason(words, trail) for trail in trails]
+        return Why(question, "the causes", [_reason(words, waiting) for waiting in waiting_rules[:-1]], goal.slot)
+    steps = [_reason(words, waiting) for waiting in waiting_rules]
     general = tuple(ir.Variable(label) for label in attribute.labels)
     return Why(question, steps[-1].subject if steps else sought(words, goal.slot, general, {}), steps, goal.slot)
 
@@ -102,11 +102,11 @@ def _reads(node: ir.Node, slots: set[int]) -> bool:
     return any(isinstance(part, ir.Read | ir.Literal) and part.slot in slots for part in walk([node]))
 
 
-def _reason(words: Words, trail: Trail) -> Reason:
-    clause, bound, parts = trail.clause, trail.bound, words.program.parts
-    if trail.reason:
-        return Reason(trail, RuleNote.of(clause.rule), [], "", clause.rule.name, trail.reason)
-    inner = words.attributes[trail.awaited]
+def _reason(words: Words, waiting: WaitingRule) -> Reason:
+    clause, bound, parts = waiting.clause, waiting.bound, words.program.parts
+    if waiting.reason:
+        return Reason(waiting, RuleNote.of(clause.rule), [], "", clause.rule.name, waiting.reason)
+    inner = words.attributes[waiting.awaited]
     awaited = {inner.slot, *inner.members.values(), *(slot for slot in inner.readers if words.attributes[slot].source)}
     premise = []
     items = [item for item in visible(parts.conjuncts(clause)) if not is_implied(item)]
@@ -124,4 +124,4 @@ def _reason(words: Words, trail: Trail) -> Reason:
             if _reads(item, awaited) or _reads(points, awaited)
         )
     subject = sought(words, clause.slot, clause.arguments, bound)
-    return Reason(trail, RuleNote.of(clause.rule), premise, conclusion, subject)
+    return Reason(waiting, RuleNote.of(clause.rule), premise, conclusion, subject)

@@ -9,6 +9,7 @@ from typing import Any
 from educe.calculus.arithmetic import show
 from educe.calculus.series import Series
 from educe.compiler.program import Program
+from educe.compiler.schema import EMPTY
 from educe.explain.denial import deny
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import Cases, cases_of
@@ -17,7 +18,7 @@ from educe.language.ir.values import Spellings, spell, write
 from educe.language.ir.vocabulary import QUERIES
 from educe.language.ir.walking import negate, own_variables
 from educe.names import fold
-from educe.tms.store import EMPTY, Store
+from educe.tms.store import Store
 
 Bound = Mapping[str, Any]
 

@@ -18,8 +18,7 @@ from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from educe.calculus.certainty import DETAIL, AnyCell, Cell, Weighed, in_doubt, listed
-from educe.compiler.schema import EMPTY as EMPTY
-from educe.compiler.schema import Index, Schema
+from educe.compiler.schema import EMPTY, Index, Schema
 from educe.language.ir import rulebase as ir
 
 Key = ir.Key

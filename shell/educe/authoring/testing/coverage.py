@@ -8,10 +8,10 @@ from dataclasses import dataclass
 from educe.authoring.testing.probes import CONDITION, ROW, RULE, Survey, Target
 from educe.authoring.testing.runner import Result, run_test
 from educe.authoring.testing.watching import Watch, WatchedScript
+from educe.collector import collector_paused
 from educe.consultation.base import Base
 from educe.explain.data import Explanation
 from educe.explain.outline import Branch
-from educe.tms.jtms import collector_paused
 
 _PLURALS = {RULE: "rules", ROW: "table rows", CONDITION: "conditions"}
 

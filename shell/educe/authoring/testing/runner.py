@@ -108,7 +108,7 @@ class Script:
 
                 subject = case.words(english=False).subject(inquiry.slot, inquiry.arguments)
                 assert pending.goal
-                reason = why(case.words(), subject, pending.trails, pending.goal).step(0)
+                reason = why(case.words(), subject, pending.waiting_rules, pending.goal).step(0)
                 raise Fault(0, f"the interview asks for {subject}, which the test does not answer", reason)
 
     def _instance(self, inquiry: Inquiry) -> ir.Value | None:

@@ -233,7 +233,9 @@ class _Checker:
         self._name(node.name, node.notes)
         resolver = Resolver(self.vocabulary)
         try:
-            if action := check_action(resolver, self._header(node.name.text, "action", node.pos, node.notes), node):
+            if action := check_action(
+                resolver, self._header(node.name.text, "action", node.pos, node.notes, ["priority"]), node
+            ):
                 self.rulebase.actions.append(action)
         finally:
             self.faults += resolver.faults

@@ -89,12 +89,8 @@ class Actor:
                     matcher.action, matcher.operands(store, *match[1])
                 )
             except Fault as fault:
-                effects = []
-                outcome = (
-                    "changed no fact"
-                    if any(operation.function for operation in matcher.action.operations)
-                    else "did nothing"
-                )
+                effects, calls = [], any(operation.function for operation in matcher.action.operations)
+                outcome = "changed no fact" if calls else "did nothing"
                 self.failures.append(f"{self.describe(match)} {outcome}: {fault.message}")
             fired.append((match, effects))
             halted = self._apply(effects, self.origins[match[0]])
@@ -162,19 +158,17 @@ class Actor:
     def _passed(self, operation: ir.Operation, function: ir.Function, values: tuple[Any, ...]) -> Any:
         arguments = self.case.engine.store.host.arguments(function, values)
         if arguments is None:
-            words = self.case.words(english=False, updated=False)
-            raise Fault(
-                0, f"an argument of {words.expression(ir.Call('host', operation.values, function), {})} has no value"
-            )
+            raise self._no_value(ir.Call("host", operation.values, function), "an argument of ")
         return arguments
+
+    def _no_value(self, node: ir.Expression, lead: str = "") -> Fault:
+        return Fault(0, f"{lead}{self.case.words(english=False, updated=False).expression(node, {})} has no value")
 
     def _answer(self, operation: ir.Operation, attribute: ir.Attribute, values: tuple[Any, ...], cf: Any) -> Any:
         if attribute.item and (values or operation.whole):
             return ((make_series(attribute, list(values), {}), 1.0),)
         if None in values or cf is None:
-            words = self.case.words(english=False, updated=False)
-            node = operation.values[values.index(None)] if None in values else operation.cf
-            raise Fault(0, f"{words.expression(node, {})} has no value")
+            raise self._no_value(operation.values[values.index(None)] if None in values else operation.cf)
         admitted = [admit(attribute, value, {}) for value in values]
         if operation.word == "retract":
             return admitted

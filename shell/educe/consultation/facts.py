@@ -166,13 +166,8 @@ def rows_of(attribute: ir.Attribute, rows: Any, cf: Any, spellings: CaseSpelling
     width = arity + (attribute.kind != ir.YES_NO)
     for number, row in enumerate(rows, 1):
         try:
-            cells = (
-                row
-                if isinstance(row, tuple | list)
-                else tuple(row)
-                if hasattr(row, "__array__") and row.ndim
-                else (row,)
-            )
+            many = isinstance(row, tuple | list) or (hasattr(row, "__array__") and row.ndim)
+            cells = tuple(row) if many else (row,)
             if len(cells) != width and not (len(cells) == arity + 1 and isinstance(cells[-1], bool)):
                 value = "" if attribute.kind == ir.YES_NO else " and a value"
                 raise Fault(

@@ -36,33 +36,22 @@ class _Entry(NamedTuple):
 
 
 def question(case: Case, inquiry: Inquiry) -> Question:
-    a, words = case.base.attributes[inquiry.slot], case.words()
-    arguments, subject = (
-        inquiry.arguments,
-        words.formal().subject(inquiry.slot, inquiry.arguments) if inquiry.kind == VALUE else a.name,
-    )
+    a, words, arguments = case.base.attributes[inquiry.slot], case.words(), inquiry.arguments
     if inquiry.kind == VALUE:
-        asked = words.subject(inquiry.slot, arguments)
-        text, kind, takes = (
-            words.fill(a.ask, a, arguments) or f"{asked[0].upper() if a.means else asked[0]}{asked[1:]}?",
-            a.kind,
-            expected(a, case.spellings),
-        )
+        subject, named = words.formal().subject(a.slot, arguments), words.subject(a.slot, arguments)
+        text = words.fill(a.ask, a, arguments) or f"{named[0].upper() if a.means else named[0]}{named[1:]}?"
+        kind, takes = a.kind, expected(a, case.spellings)
     else:
-        arguments = (a.name, *arguments)
-        text, kind, takes = (
-            words.fill(a.ask_any if inquiry.kind == ANY else a.ask, a, arguments),
-            "entity",
-            "yes or no, or a name for it",
-        )
-    item = a.item or a
+        subject, arguments = a.name, (a.name, *arguments)
+        text = words.fill(a.ask_any if inquiry.kind == ANY else a.ask, a, arguments)
+        kind, takes = "entity", "yes or no, or a name for it"
+    item, of, help_text = a.item or a, shown(case, inquiry.arguments), words.fill(a.help, a, arguments)
     choices = [True, False] if item.kind == ir.YES_NO else shown(case, list(item.values))
-    help_text = words.fill(a.help, a, arguments)
-    found = Question(
-        a.name, shown(case, inquiry.arguments), text, choices, kind, takes, item.unit, item.limits, help_text, subject
+    reading = item.kind if a.item else ""
+    wordings = tuple(words.amount(a, value) for value in a.values) if a.wordings else ()
+    return Question(
+        a.name, of, text, choices, kind, takes, item.unit, item.limits, help_text, subject, reading, wordings
     )
-    found = found._replace(reading=item.kind) if a.item else found
-    return found._replace(wordings=tuple(words.amount(a, value) for value in a.values)) if a.wordings else found
 
 
 def call_up(case: Case, subject: str) -> Question:
@@ -143,9 +132,7 @@ def _answered(case: Case, place: tuple[int, ir.Key] | None, reply: Reply | None)
     fact = results.fact(case, *place) if place else None
     if reply and reply.inquiry.kind != VALUE:
         text = question(case, reply.inquiry).text
-        return (
-            Answered(text, f"yes: {fact.of[0]}", "instance", fact) if fact else Answered(text, "no", "declined", None)
-        )
+        return Answered(text, f"yes: {fact.of[0]}" if fact else "no", "instance" if fact else "declined", fact)
     assert place and fact
     attribute, arguments = case.base.attributes[place[0]], ir.unpack(place[1])
     if attribute.role == ir.ENTITY:

@@ -33,10 +33,6 @@ class Queries:
         self.rulebase = rulebase
         self._checked: dict[tuple[str, str], Query] = {}
 
-    def vocabulary(self) -> Vocabulary:
-        """A query's spellings are no part of the knowledge base."""
-        return Vocabulary(self.rulebase, ChainMap({}, self.rulebase.spellings))
-
     def atom(self, text: Any) -> tuple[ir.Attribute, ir.Key] | None:
         """An attribute with plain names as its arguments. It is by far the commonest query, and needs no parser."""
         found = _ATOM.fullmatch(text) if type(text) is str else None
@@ -55,7 +51,8 @@ class Queries:
             from educe.language.check import queries
             from educe.language.check.expressions import Typed
 
-            found = getattr(queries, way)(self.vocabulary(), text)
+            spellings = ChainMap({}, self.rulebase.spellings)  # a query's own are no part of the knowledge base
+            found = getattr(queries, way)(Vocabulary(self.rulebase, spellings), text)
             node = found.expression if isinstance(found, Typed) else found
             if len(self._checked) > _KEPT:
                 self._checked.clear()

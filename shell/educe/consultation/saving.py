@@ -150,9 +150,13 @@ def restore(base: Base, data: Any, name: str) -> tuple[Case, list[str]]:
         raise Error(f"{name} is damaged: its version cannot be read")
     if data["version"] != VERSION:
         raise Error(f"{name} has format version {data['version']}, and this educe reads {VERSION}; upgrade educe")
-    case, where = Case(base), "its evidence"
+    case, where, dropped = Case(base), "its evidence", []
     try:
-        dropped = _restore_answers(case, _list(data, "evidence")) if "evidence" in data else []  # before any rule asks
+        for record in _list(data, "evidence") if "evidence" in data else ():  # before any rule asks
+            try:
+                _restore_evidence(case, record)
+            except Fault as fault:
+                dropped.append(f"the answer of {record['source']}: {fault.message}")
         where = "its retractions"
         for record in _list(data, "retracted"):
             if (found := _find(case, record)) and len(found[1]) == len(found[0].labels):
@@ -175,17 +179,6 @@ def restore(base: Base, data: Any, name: str) -> tuple[Case, list[str]]:
     except (*_DAMAGE, Fault):
         raise Error(f"{name} is damaged: {where} cannot be read") from None
     return case, dropped
-
-
-def _restore_answers(case: Case, records: list[Record]) -> list[str]:
-    """Gives a line for each that no longer fits."""
-    dropped = []
-    for record in records:
-        try:
-            _restore_evidence(case, record)
-        except Fault as fault:
-            dropped.append(f"the answer of {record['source']}: {fault.message}")
-    return dropped
 
 
 def _find(case: Case, record: Record) -> tuple[ir.Attribute, tuple[Any, ...]] | None:

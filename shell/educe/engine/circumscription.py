@@ -17,7 +17,7 @@ from math import comb
 from typing import Any, assert_never
 
 from educe.calculus.arithmetic import sort_key
-from educe.calculus.certainty import YES, certainty
+from educe.calculus.certainty import BEST, YES, certainty
 from educe.errors import Error, LimitError
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
@@ -98,7 +98,7 @@ class _Theory:
             found.update(argument for key, _ in self.store.items(read.slot) for argument in ir.unpack(key))
             if type(read) is ir.Literal and type(read.value) is ir.Variable:
                 found.update(self.attributes[read.slot].values)
-                found.update(cell[0] for _, cell in self.store.items(read.slot) if cell[0] is not None)
+                found.update(cell[BEST] for _, cell in self.store.items(read.slot) if cell[BEST] is not None)
         return sorted(found, key=sort_key)
 
     def _instances(self, node: ir.Condition, bound: Bound) -> Iterator[Bound]:

@@ -22,7 +22,7 @@ from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
 from typing import Any
 
-from educe.collector import collector_paused as collector_paused
+from educe.collector import collector_paused
 from educe.compiler.clauses import Use
 from educe.compiler.context import JoinLimitError
 from educe.compiler.procedure import LOOPING, SOME, Keys, KeysBySlot, Procedure

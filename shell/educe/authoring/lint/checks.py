@@ -5,9 +5,9 @@ from __future__ import annotations
 from educe.authoring.lint import conflicts, confusions, firing, gaps, redundancy, terms, usage
 from educe.authoring.lint.findings import warnings
 from educe.authoring.lint.survey import Survey
+from educe.collector import collector_paused
 from educe.errors import Diagnostic
 from educe.language.ir import rulebase as ir
-from educe.tms.jtms import collector_paused
 
 _CHECKS = {
     "rules that never fire": firing.rules_that_never_fire,

@@ -48,15 +48,12 @@ class _Search:
         cf, text = self.parts.cf(self.store, condition, {}), self.words.condition(condition, {})
         if cf > self.threshold:
             return WhyNot(condition, text, cf, True, [])
-        if not own_variables(condition):
-            return WhyNot(condition, text, cf, False, list(self._failures(condition, {})))
         cases: list[Bound] = [{}]
-        for item in filter(is_implied, conjuncts(condition)):
+        for item in filter(is_implied, conjuncts(condition)) if own_variables(condition) else ():
             cases = [each for bound in cases for each in ordered(self.parts.bindings(self.store, item, bound))]
         whole = [bound for bound in cases[:WIDTH] if own_variables(condition) <= bound.keys()]
-        return WhyNot(
-            condition, text, cf, False, [failure for bound in whole for failure in self._failures(condition, bound)]
-        )
+        failures = [failure for bound in whole for failure in self._failures(condition, bound)]
+        return WhyNot(condition, text, cf, False, failures)
 
     def _failures(self, node: ir.Condition, bound: Bound) -> Iterator[Failure]:
         cf = self.parts.cf(self.store, node, bound)
@@ -69,8 +66,7 @@ class _Search:
         statement, text = (words.condition(node, bound) for words in (self.prover.formal, self.words))
         failure = Failure(node, bound, statement, text, cf, [], [])
         if type(node) is ir.Literal:
-            value = self.parts.value(self.store, node.value, bound)[0] if node.value else None
-            self._literal(failure, node, bound, value)
+            self._literal(failure, node, bound, self.tracer.value(node.value, bound))
         else:
             failure.remarks += self._actual(self.tracer.condition(node, bound))
             for read in (part for part in walk([node]) if type(part) is ir.Read and mentioned(part) <= bound.keys()):

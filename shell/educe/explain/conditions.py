@@ -31,19 +31,19 @@ def ordered(bindings: Iterable[dict[str, Any]]) -> list[dict[str, Any]]:
     return sorted(bindings, key=lambda bound: [(name, sort_key(bound[name])) for name in sorted(bound)])
 
 
-def used_parts(condition: Condition) -> Iterator[Condition]:
-    """The condition and all within it that its CF rests on."""
-    stack = [condition]
+def within(conditions: Sequence[Condition], used_only: bool = True) -> Iterator[Condition]:
+    """The conditions and their parts, depth first: those that the CFs rest on, or all."""
+    stack = list(reversed(conditions))
     while stack:
         part = stack.pop()
         yield part
-        stack += (inner for inner in reversed(part.parts) if inner.used)
+        stack += (inner for inner in reversed(part.parts) if inner.used or not used_only)
 
 
 class ConditionTracer:
     """`link` names the belief that a leaf reads. `circular` says that a leaf must not be relied on."""
 
-    def __init__(self, words: Words, link: Callable[[Node], str] | None = None) -> None:
+    def __init__(self, words: Words, link: Callable[[Node], str]) -> None:
         self.words, self.store, self.program = words, words.store, words.program
         self.parts, self.threshold, self.attributes = (words.program.parts, words.program.threshold, words.attributes)
         self.link = link
@@ -52,15 +52,17 @@ class ConditionTracer:
 
     def _linked(self, read: ir.Read | ir.Literal, bound: Bound, value: Any) -> str | None:
         arguments = self.parts.arguments(self.store, read.arguments, bound)
-        return self.link((read.slot, ir.pack(arguments), value)) if self.link and None not in arguments else None
+        return self.link((read.slot, ir.pack(arguments), value)) if None not in arguments else None
+
+    def value(self, node: ir.Expression | None, bound: Bound) -> Any:
+        return None if node is None else self.parts.value(self.store, node, bound)[0]
 
     def whole(self, node: ir.Condition, bound: Bound) -> Condition:
         """A condition that may have variables of its own, meaning "for some"."""
         if own_variables(node) <= bound.keys():
             return self.condition(node, bound)
         cases = [self.condition(node, each) for each in ordered(self.parts.bindings(self.store, node, bound))]
-        cf = max((case.cf for case in cases), default=0.0)
-        note = "" if cases else "for nothing"
+        cf, note = max((case.cf for case in cases), default=0.0), "" if cases else "for nothing"
         return Condition("some", self.words.condition(node, bound), cf, cases, note=note, node=node, bound=bound)
 
     def condition(self, node: ir.Condition, bound: Bound) -> Condition:
@@ -100,8 +102,7 @@ class ConditionTracer:
         if self.circular and self.circular(node.slot, ir.pack(self.parts.arguments(self.store, node.arguments, bound))):
             leaf.used, leaf.note = False, "not relied on, since it may rest on this very conclusion"
         else:
-            value = self.parts.value(self.store, node.value, bound)[0] if node.value else None
-            leaf.belief = self._linked(node, bound, value)
+            leaf.belief = self._linked(node, bound, self.value(node.value, bound))
         return leaf
 
     def _unless(self, node: ir.Unless, bound: Bound, text: str) -> Condition:
@@ -109,17 +110,15 @@ class ConditionTracer:
         items = _alternatives(node.exception)
         cases = [self.whole(item, bound) for item in items]
         self.circular = circular
-        exception = cases[0] if len(cases) == 1 else self._any_of(node.exception, bound, cases)
+        cf, worded = max((case.cf for case in cases), default=-1.0), self.words.condition(node.exception, bound)
+        either = Condition("or", worded, cf, cases, least=1, node=node.exception, bound=bound)
+        exception = cases[0] if len(cases) == 1 else either
         exception.used = False
         found = Condition("unless", text, self.parts.cf(self.store, node, bound), [own, exception], note=node.reason)
         if found.cf and node.reason != OTHERWISE:
             found.unknown = [each for item in items for each in self._assumed(item, bound)]
             found.assuming = list(dict.fromkeys(self.words.assumption(*each) for each in found.unknown))
         return found
-
-    def _any_of(self, node: ir.Condition, bound: Bound, cases: list[Condition]) -> Condition:
-        cf = max((case.cf for case in cases), default=-1.0)
-        return Condition("or", self.words.condition(node, bound), cf, cases, least=1, node=node, bound=bound)
 
     def _assumed(self, exception: ir.Condition, bound: Bound, expand: bool = True) -> list[Unknown]:
         """What is taken to be so, because an exception is neither believed nor disbelieved."""
@@ -148,7 +147,7 @@ class ConditionTracer:
         leaf.parts[0].used, self.circular = False, circular
         arguments = self.parts.arguments(self.store, literal.arguments, bound)
         cell = self.store.get(literal.slot, ir.pack(arguments))
-        own = measures(cell, self.parts.value(self.store, literal.value, bound)[0] if literal.value else YES)
+        own = measures(cell, self.value(literal.value, bound) if literal.value else YES)
         given = self.store.given(literal.slot).get(ir.pack(arguments))
         self_made = literal.slot in self.program.procedure(literal.slot).loop and not given
         if leaf.cf > 0 and (self_made or (own.disbelief if literal.negated else own.belief) <= self.threshold):
@@ -234,7 +233,7 @@ class ConditionTracer:
 
     def _hosted(self, node: ir.Call, function: ir.Function, bound: Bound) -> Condition:
         """What the host answered, at its own CF, over the values that it was given."""
-        operands = [self.parts.value(self.store, operand, bound)[0] for operand in node.operands]
+        operands = [self.value(operand, bound) for operand in node.operands]
         value, cf, _, failure = self.store.host.answer(function, operands)
         call = f"{function.name}({', '.join(map(self.words.formal().value, operands))})"
         source = f"from {function.title}" + (f' "{function.description}"' if function.description else "")
@@ -245,9 +244,9 @@ class ConditionTracer:
 
     def _query(self, node: ir.Query, bound: Bound) -> Condition:
         """A model's answer, with what it would be with no evidence, and without each finding."""
-        situation, value = (self.parts.value(self.store, each, bound)[0] for each in (node.model, node))
+        situation, value = (self.value(each, bound) for each in (node.model, node))
         key = ir.pack(self.parts.arguments(self.store, node.model.arguments, bound))
-        operands = [self.parts.value(self.store, operand, bound)[0] for operand in node.operands]
+        operands = [self.value(operand, bound) for operand in node.operands]
         prior, without, notes = situation.account(node.question, *operands)
 
         def shown(each: Any) -> str:
@@ -261,19 +260,14 @@ class ConditionTracer:
         prior_is = "the prior is" if node.question.function == "probability" else "with no evidence it would be"
         findings = []
         for slot in sorted(situation.slots, key=lambda slot: (-round(moved(slot), 12), self.attributes[slot].name)):
-            effect = ""
-            if slot in without:
-                same = equal(without[slot], value)
-                effect = (
-                    ": it makes no difference"
-                    if same
-                    else f": it moves this from {shown(without[slot])} to {shown(value)}"
-                )
             beliefs = self.finding(slot, key)
-            lead = "the finding that" if self.attributes[slot].means else "the finding"
-            text = f"{lead} {' and '.join(each.text for each in beliefs)}{effect}"
-            figures = {"without": _plainly(without.get(slot))}
-            findings += [Condition("aggregate", text, 1.0, beliefs, figures=figures)] if effect else beliefs
+            if slot not in without:
+                findings += beliefs
+                continue
+            old, lead = without[slot], "the finding that" if self.attributes[slot].means else "the finding"
+            effect = "makes no difference" if equal(old, value) else f"moves this from {shown(old)} to {shown(value)}"
+            text = f"{lead} {' and '.join(each.text for each in beliefs)}: it {effect}"
+            findings.append(Condition("aggregate", text, 1.0, beliefs, figures={"without": _plainly(old)}))
         found = self.equation("aggregate", node, bound, value, 1.0, shown=shown(value))
         note = "no evidence yet" if not findings else "" if prior is None else f"{prior_is} {shown(prior)}"
         found.note = "the evidence is impossible" if situation.clash() else note
@@ -295,14 +289,12 @@ class ConditionTracer:
 
     def _case(self, node: ir.Aggregate, bound: Bound) -> Iterator[Condition]:
         where = self.condition(node.where, bound)
-        read = {part.belief for part in used_parts(where)}
+        read = {part.belief for part in within([where])}
         yield from where.parts if where.kind == "known" else [where]
-        yield from (
-            part for part in self.values([node.expression], bound) if not part.belief or part.belief not in read
-        )
+        yield from (p for p in self.values([node.expression], bound) if not p.belief or p.belief not in read)
 
     def _item(self, points: ir.Expression, item: ir.Condition, bound: Bound) -> Condition:
-        found, value = self.condition(item, bound), self.parts.value(self.store, points, bound)[0]
+        found, value = self.condition(item, bound), self.value(points, bound)
         worth = self.words.value(value)
         holds, fails = found.cf > self.threshold, found.cf < -self.threshold
         text = f"adds {worth}, since" if holds else f"would add {worth} if" if fails else f"may add {worth}, if"
@@ -321,7 +313,6 @@ def _plainly(value: Any) -> Any:
 def _sound(condition: Condition) -> bool:
     """Whether a conjunction has no part that it may not rely on."""
     if condition.kind in ("and", "unless"):
-        return all(
-            part.used and _sound(part) for part in (condition.parts if condition.kind == "and" else condition.parts[:1])
-        )
+        needed = condition.parts if condition.kind == "and" else condition.parts[:1]
+        return all(part.used and _sound(part) for part in needed)
     return sum(part.used for part in condition.parts) >= condition.least

@@ -108,6 +108,15 @@ class Condition:
     denial: str = ""  # how a `consistent` reads where it fails
     unknown: list[Unknown] = field(default_factory=list, repr=False)  # what `assuming` was worded from
 
+    @property
+    def alternatives(self) -> list[Condition]:
+        return self.parts if self.kind == "or" else [self]
+
+    @property
+    def relevant(self) -> list[Condition]:
+        """The parts that are worth showing. An `or` that holds needs only the alternatives that do."""
+        return [part for part in self.parts if self.kind != "or" or self.cf <= 0 or part.cf > 0]
+
 
 @dataclass(slots=True)
 class RuleNote:

@@ -111,14 +111,10 @@ class _ProofWording:
             if condition.cf:
                 return Branch("assuming that " * bool(condition.assuming) + condition.text)
             return Branch(condition.denial, self._conditions(parts, depth))
-        if kind == "or" and condition.cf > 0 and not self.whole:
-            parts = [part for part in parts if part.cf > 0]
-            if len(parts) == 1:
-                return self._condition(parts[0], depth)
-        if kind == "comparison" and len(parts) == 1 and parts[0].text == condition.text:
+        if kind == "or" and condition.cf > 0 and not self.whole and len(parts := condition.relevant) == 1:
             return self._condition(parts[0], depth)
-        if kind == "degree" and len(parts) == 1 and parts[0].subject == condition.text:
-            return self._condition(parts[0], depth)
+        if len(parts) == 1 and condition.text == {"comparison": parts[0].text, "degree": parts[0].subject}.get(kind):
+            return self._condition(parts[0], depth)  # it says no more than its one part
         if kind == "points":
             item = parts[0].parts if parts[0].kind in ("comparison", "and") else parts[:1]
             return Branch(condition.text, self._conditions([*item, *parts[1:]], depth))
@@ -159,9 +155,8 @@ class _ProofWording:
         lead = "no exception holds" if condition.cf else "unless"
         if condition.assuming:
             lead = f"assuming that {', and that '.join(condition.assuming)}"
-        cases = exception.parts if exception.kind == "or" else [exception]
         idle = condition.cf and not (self.whole or self.labels)  # nothing rests on why it fails, so that is folded
-        return [*branches, Branch(lead + because, self._conditions(cases, DEPTH if idle else depth))]
+        return [*branches, Branch(lead + because, self._conditions(exception.alternatives, DEPTH if idle else depth))]
 
     def belief(self, belief: Belief, depth: int, reading: Condition | None = None) -> Branch:
         text, cf = (reading.text, reading.cf) if reading else (belief.text, belief.cf)
@@ -183,12 +178,8 @@ class _ProofWording:
             below = self._reasons(belief, depth)
             return Branch(line, below, unfold="" if below else belief.statement)
         firings = Counter(each.rule.name for each in belief.justifications)
-        below = self._few(
-            [
-                partial(self._justification, each, depth + 1, firings[each.rule.name] > 1)
-                for each in belief.justifications
-            ]
-        )
+        repeated = [(each, firings[each.rule.name] > 1) for each in belief.justifications]
+        below = self._few([partial(self._justification, each, depth + 1, again) for each, again in repeated])
         below += self._few([partial(self.belief, self.proof.beliefs[rival], depth + 1) for rival in belief.rivals])
         return Branch(f"{line}: {notes}" if notes else line, [*below, *map(Branch, belief.arithmetic)])
 
@@ -218,18 +209,12 @@ class _ProofWording:
         working = f"{figure(found.strength)} x {figure(found.rule_cf)} = {figure(found.contribution)}"
         if found.term:
             side, working = (found.term, f"strength {figure(found.contribution) if found.rule_cf == 1 else working}")
-        bindings = ", ".join(
-            f"{name} = {value}" for name, value in found.bindings.items() if repeated or name[0] == "?"
-        )
-        rule = f"{found.rule} with {bindings}" if bindings else found.rule
-        line = f"{'' if found.sure else 'possibly '}{side}, by {rule}" + (
-            "" if found.contribution == 1 and not found.term else f": {working}"
-        )
+        named = [f"{name} = {value}" for name, value in found.bindings.items() if repeated or name[0] == "?"]
+        rule = f"{found.rule} with {', '.join(named)}" if named else found.rule
+        line = f"{'' if found.sure else 'possibly '}{side}, by {rule}"
         below = [Branch(f"computed as {found.formula}")] if found.formula else []
         below += self._premise(found.premise, depth) + self._inputs(found.inputs, depth)
         if self.labels:
-            below += (
-                Branch(f"{name}: {', '.join(items) or 'empty'}")
-                for name, items in (("in-list", found.in_list), ("out-list", found.out_list))
-            )
-        return Branch(line, below)
+            below.append(Branch(f"in-list: {', '.join(found.in_list) or 'empty'}"))
+            below.append(Branch(f"out-list: {', '.join(found.out_list) or 'empty'}"))
+        return Branch(line if found.contribution == 1 and not found.term else f"{line}: {working}", below)

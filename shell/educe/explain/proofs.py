@@ -10,7 +10,7 @@ premise is traced down to the beliefs that it reads, which are proved in their t
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from typing import Any
 
@@ -19,7 +19,7 @@ from educe.calculus.arithmetic import Interval, equal, sort_key
 from educe.calculus.certainty import BEST_CF, NO_EVIDENCE, YES, Cell, Evidence, net, weigh
 from educe.compiler.parts import Firing, unify
 from educe.compiler.transitivity import Steps, steps_of
-from educe.explain.conditions import ConditionTracer, ordered, used_parts
+from educe.explain.conditions import ConditionTracer, ordered, within
 from educe.explain.data import Belief, Condition, Justification, Node, RuleNote
 from educe.explain.grounding import Fired, Grounding
 from educe.explain.wording import Words
@@ -57,29 +57,25 @@ class Prover:
             self.beliefs[statement] = self._belief(statement, *self.nodes[statement])
         return self.beliefs[statement]
 
-    def reach(self, roots: Iterable[Condition], relied_on: bool = False, assumed: bool = False) -> Iterator[Belief]:
+    def reach(self, roots: Sequence[Condition], relied_on: bool = False, assumed: bool = False) -> Iterator[Belief]:
         """The beliefs under some conditions, depth first.
 
         With `relied_on`, only those that the CFs rest on; with `assumed`, only those that may rest on a default.
         """
-        stack, seen = list(_statements(roots, relied_on))[::-1], set()
+        stack, seen = _statements(roots, relied_on)[::-1], set()
         while stack:
             statement = stack.pop()
             if statement not in seen and (not assumed or self.attributes[self.nodes[statement][0]].defeasible):
                 seen.add(statement)
                 belief = self.belief(statement)
                 yield belief
-                conditions = [
-                    c for j in belief.justifications if j.sure or not relied_on for c in (j.premise, *j.inputs)
-                ]
-                stack += [*_statements(conditions, relied_on), *belief.rivals][::-1]
+                stack += [*_statements(_grounds(belief, relied_on), relied_on), *belief.rivals][::-1]
 
     def assumptions(self, condition: Condition) -> list[str]:
         """The unknown exceptions that a condition's CF rests on."""
-        conditions = [condition]
-        for belief in self.reach([condition], relied_on=True, assumed=True):
-            conditions += (c for j in belief.justifications if j.sure for c in (j.premise, *j.inputs))
-        return sorted({text for each in conditions for part in used_parts(each) for text in part.assuming})
+        beliefs = self.reach([condition], relied_on=True, assumed=True)
+        conditions = [condition, *(each for belief in beliefs for each in _grounds(belief, True))]
+        return sorted({text for part in within(conditions) for text in part.assuming})
 
     def firings(self, slot: int, key: ir.Key, possible: bool = False, looping: bool | None = None) -> list[Fired]:
         """Strongest first, in an order that neither the file's nor the facts' affects.
@@ -132,17 +128,11 @@ class Prover:
 
     @cached_property
     def _causes_of_doubt(self) -> str:
-        places = [
-            (slot, certainty.detail_of(self.store.get(slot, key)))
-            for slot, keys in self.store.doubts.items()
-            for key in keys
-        ]
-        groups = self.program.rulebase.groups
-        conflict = any(detail and detail.conflict for _, detail in places)
-        tie = any(
-            self.attributes[slot].group >= 0 and groups[self.attributes[slot].group].kind == ir.DEFAULT_LOOP
-            for slot, _ in places
-        )
+        doubts, groups = self.store.doubts, self.program.rulebase.groups
+        details = (certainty.detail_of(self.store.get(slot, key)) for slot in doubts for key in doubts[slot])
+        conflict = any(detail and detail.conflict for detail in details)
+        numbers = {self.attributes[slot].group for slot in doubts if doubts[slot]}
+        tie = any(number >= 0 and groups[number].kind == ir.DEFAULT_LOOP for number in numbers)
         return " or ".join(["conflict"] * conflict + ["tie"] * tie) or "impossible"
 
     def _overridden(self, belief: Belief, slot: int, key: ir.Key) -> None:
@@ -155,7 +145,7 @@ class Prover:
             for each in ordered(self.program.parts.bindings(self.store, clause.premise.condition, bound))[:1]:
                 exception = self.tracer.whole(clause.premise.exception, each)
                 belief.reason = "blocked"
-                belief.rivals = list(_statements([exception], True))
+                belief.rivals = _statements([exception], True)
 
     def _derive(self, belief: Belief) -> Evidence:
         slot, key, value = belief.node
@@ -215,7 +205,7 @@ class Prover:
         premise = tracer.condition(clause.premise, bound)
         tracer.circular = None
         computed = head(clause)[len(clause.arguments) :]
-        rule_cf = float(self.program.parts.value(self.store, clause.cf, bound)[0] or 1.0)
+        rule_cf = float(tracer.value(clause.cf, bound) or 1.0)
         found = Justification(
             clause=clause,
             rule=RuleNote.of(clause.rule),
@@ -233,7 +223,7 @@ class Prover:
             clause.value, ir.Constant | ir.Variable | ir.Points | ir.Aggregate | ir.Read
         ):
             found.formula = self.words.expression(clause.value, bound)
-        relied_on = [part for each in (premise, *found.inputs) for part in used_parts(each)]
+        relied_on = list(within([premise, *found.inputs]))
         found.in_list = list(dict.fromkeys(part.belief for part in relied_on if part.belief and part.cf))
         for part in relied_on:
             if part.kind == "unless":
@@ -252,10 +242,9 @@ def _bindings_key(firing: Firing) -> tuple[Any, ...]:
     return tuple((name, sort_key(firing.bound[name])) for name in sorted(firing.bound))
 
 
-def _statements(conditions: Iterable[Condition], relied_on: bool) -> Iterator[str]:
-    stack = list(conditions)[::-1]
-    while stack:
-        condition = stack.pop()
-        if condition.belief:
-            yield condition.belief
-        stack += (part for part in reversed(condition.parts) if part.used or not relied_on)
+def _grounds(belief: Belief, sure_only: bool) -> list[Condition]:
+    return [each for j in belief.justifications if j.sure or not sure_only for each in (j.premise, *j.inputs)]
+
+
+def _statements(conditions: Sequence[Condition], relied_on: bool) -> list[str]:
+    return [part.belief for part in within(conditions, relied_on) if part.belief]

@@ -78,13 +78,12 @@ class _Drawing:
                 self.graph.link(self.node(condition), head, "not" if negated else look)
 
     def _exception(self, default: Condition, head: Hashable) -> None:
-        if default.note == "otherwise":
-            self.graph.link(self.graph.add((head, ""), Node("step", "no other row matches")), head)
         for text in default.assuming:
             self.graph.link(self.graph.add(("assuming", text), Node("assumption", f"assuming that {text}")), head)
-        if not default.assuming and default.note != "otherwise":
-            exception = default.parts[1]
-            for each in exception.parts if exception.kind == "or" else [exception]:
+        if default.note == "otherwise":
+            self.graph.link(self.graph.add((head, ""), Node("step", "no other row matches")), head)
+        elif not default.assuming:
+            for each in default.parts[1].alternatives:
                 self.feed(each, head, "unless")
 
     def node(self, condition: Condition) -> Hashable:
@@ -101,7 +100,7 @@ class _Drawing:
         if condition.belief or kind in ("and", "unless"):
             self.feed(condition, key)
         elif not assumed:
-            for part in _shown(condition):
+            for part in condition.relevant:
                 if part.kind in ("and", "unless") and kind in _JUNCTIONS:
                     self.graph.link(self.step(part), key)
                 else:
@@ -109,14 +108,9 @@ class _Drawing:
         return key
 
 
-def _shown(condition: Condition) -> list[Condition]:
-    """An `or` that holds needs only the alternatives that do."""
-    return [part for part in condition.parts if condition.kind != "or" or condition.cf <= 0 or part.cf > 0]
-
-
 def _only(condition: Condition) -> Condition:
     """Pass over a step that says no more than its one part."""
-    while len(parts := _shown(condition)) == 1 and (condition.kind == "or" or condition.text == parts[0].text):
+    while len(parts := condition.relevant) == 1 and (condition.kind == "or" or condition.text == parts[0].text):
         condition = parts[0]
     return condition
 

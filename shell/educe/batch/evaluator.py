@@ -1,10 +1,10 @@
-"""Evaluates conditions and expressions over columns. Any other node, such as a variable, raises RowByRow."""
+"""Evaluates conditions and expressions over columns. What cannot be, such as a variable, raises RowByRow."""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import reduce
-from typing import Any, TypeVar
+from typing import Any, TypeVar, assert_never
 
 import numpy as np
 
@@ -60,7 +60,9 @@ class Evaluator:
                 return np.asarray(self.cf(node.condition) * (self.cf(node.exception) <= self.threshold))
             case ir.Known():
                 return self._known(node)
-        raise RowByRow
+            case ir.Degree() | ir.Undecided() | ir.Consistent() | ir.Stored():
+                raise RowByRow
+        assert_never(node)
 
     def value(self, node: ir.Expression) -> Values:
         match node:
@@ -83,7 +85,9 @@ class Evaluator:
                 return self._points(node)
             case ir.Query():
                 return self._once(self.answer, node)._replace(cf=self.ones)
-        raise RowByRow
+            case ir.Variable() | ir.Aggregate() | ir.Measure() | ir.Report():
+                raise RowByRow
+        assert_never(node)
 
     def least(self, cfs: Iterable[Array]) -> Array:
         uncertain = [cf for cf in cfs if cf is not self.ones]

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import Any
 
 from educe.consultation.case import Case
-from educe.engine.assumptions import MAX_LISTED, Atom, Suppositions
+from educe.engine.assumptions import MAX_LISTED, AssumptionSolver, Atom
 from educe.explain.abduction import Abduction, Covers, Diagnosis, Sets
 from educe.families.causes import view as causes
 from educe.language.ir import rulebase as ir
@@ -40,7 +40,7 @@ def _explanations(case: Case, condition: str) -> Abduction | None:
 class _Assumptions:
     def __init__(self, case: Case, query: ir.Condition | None = None) -> None:
         self.words = case.words(english=False)
-        self.found = Suppositions(case.engine, query, lambda slot, key: fold(self._name((slot, key))))
+        self.found = AssumptionSolver(case.engine, query, lambda slot, key: fold(self._name((slot, key))))
 
     def _name(self, atom: Atom) -> str:
         return self.words.subject(atom[0], ir.unpack(atom[1]))

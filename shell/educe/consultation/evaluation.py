@@ -116,7 +116,7 @@ def _report(case: Case, report: ir.Report) -> Any:
     if name == "extensions":
         models, cut = stable_models(case)
         return _capped(name, Bag(models), cut)
-    return _supposed(case, words, report)
+    return _under_assumptions(case, words, report)
 
 
 def _capped(name: str, listing: Listing, cut: bool) -> Listing:
@@ -126,17 +126,17 @@ def _capped(name: str, listing: Listing, cut: bool) -> Listing:
     return listing
 
 
-def _supposed(case: Case, words: Words, report: ir.Report) -> Any:
-    from educe.engine.assumptions import MAX_LISTED, Suppositions
+def _under_assumptions(case: Case, words: Words, report: ir.Report) -> Any:
+    from educe.engine.assumptions import MAX_LISTED, AssumptionSolver
 
     def atom(slot: int, key: ir.Key) -> Statement:
         return _statement(words.subject(slot, ir.unpack(key)), _forms(case, slot, key)[0])
 
     name = report.function
-    suppositions = Suppositions(case.engine, report.subject, lambda slot, key: fold(atom(slot, key)))
+    solver = AssumptionSolver(case.engine, report.subject, lambda slot, key: fold(atom(slot, key)))
     if name.endswith(("measurement", "measurements")):
-        ranked = list(dict.fromkeys(atom(*each) for each in suppositions.measurements()))
+        ranked = list(dict.fromkeys(atom(*each) for each in solver.measurements()))
         return ranked if name == "measurements" else next(iter(ranked), None)
-    sets = suppositions.diagnoses() if name == "diagnoses" else suppositions.sets(report.subject)
+    sets = solver.diagnoses() if name == "diagnoses" else solver.sets(report.subject)
     listing = Listing([atom(*each) for each in members] for members in sets[:MAX_LISTED])
     return _capped(name, listing, len(sets) > MAX_LISTED)

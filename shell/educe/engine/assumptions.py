@@ -39,7 +39,7 @@ Node = tuple[int, ir.Key, Any, bool]  # an atom, a value, and whether it holds o
 Bound = dict[str, Any]
 
 
-class Suppositions:
+class AssumptionSolver:
     """Labels all that the rules can conclude, as it is made. `name` orders assumptions."""
 
     def __init__(self, engine: Engine, query: ir.Condition | None, name: Callable[[int, ir.Key], str]) -> None:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, assert_never
 
 from educe.calculus.arithmetic import show
 from educe.calculus.series import Series
@@ -12,7 +12,7 @@ from educe.compiler.program import Program
 from educe.compiler.schema import EMPTY
 from educe.explain.denial import deny
 from educe.language.ir import rulebase as ir
-from educe.language.ir.matching import Cases, cases_of
+from educe.language.ir.matching import ValueCases, cases_of
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import Spellings, spell, write
 from educe.language.ir.vocabulary import QUERIES
@@ -248,9 +248,11 @@ class Words:
             case ir.Report(function, subject, slots):
                 asked = [self.condition(subject, {})] if subject else []
                 return f"{function}({', '.join([*asked, *(self.attributes[slot].name for slot in slots)])})"
+        assert_never(node)
 
     def condition(self, node: ir.Condition, bound: Bound, tightness: int = 0) -> str:
-        match node := self.matched(node, bound):
+        node = self.matched(node, bound)
+        match node:
             case ir.Literal(slot, _, value, negated):
                 attribute = self.attributes[slot]
                 text = None if value is None else self._beside(value, node, bound)
@@ -296,9 +298,11 @@ class Words:
             case ir.Unless(condition, exception):
                 lead = "" if condition == ir.ALWAYS else self.condition(condition, bound) + " "
                 own, text = 1, f"{lead}unless {self.condition(exception, bound, 1)}"
+            case _:
+                assert_never(node)
         return f"({text})" if own <= tightness else text
 
-    def _cases(self, node: ir.Condition) -> Cases | None:
+    def _cases(self, node: ir.Condition) -> ValueCases | None:
         """What `x is ?v` became, where x is an `any of` or a yes/no."""
         cases = cases_of(node)
         owners = {self._owner(literal) for literal in cases.values()} if cases else set()

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Hashable
 from dataclasses import dataclass
 
-from educe.authoring.testing.probes import CONDITION, ROW, RULE, Survey, Target
+from educe.authoring.testing.probes import CONDITION, ROW, RULE, Inventory, Target
 from educe.authoring.testing.runner import Result, run_test
 from educe.authoring.testing.watching import Watch, WatchedScript
 from educe.collector import collector_paused
@@ -59,9 +59,9 @@ class Meter:
 
     def run(self, base: Base) -> list[Result]:
         with collector_paused():
-            survey = Survey(base)
-            watch = Watch(base, survey, self._hit)
-        for key, target in survey.targets.items():
+            inventory = Inventory(base)
+            watch = Watch(base, inventory, self._hit)
+        for key, target in inventory.targets.items():
             self._targets.setdefault(key, target)
         return [run_test(base, test, WatchedScript(watch)) for test in base.rulebase.tests]
 

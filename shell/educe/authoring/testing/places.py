@@ -16,6 +16,7 @@ from educe.explain.wording import is_implied, visible
 from educe.language.check.conditions import is_condition
 from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
+from educe.language.ir.folding import Fold
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Sources
 from educe.language.syntax import tree as syntax
@@ -29,6 +30,10 @@ def is_override(node: ir.Condition, attributes: list[ir.Attribute]) -> bool:
     """Whether it is an exception that `overrides` added."""
     first = node.items[0] if type(node) is ir.AtLeast and node.items else node
     return type(first) is ir.Literal and attributes[first.slot].role == ir.APPLIES
+
+
+def _written(node: ir.Leaf) -> int:
+    return 0 if is_implied(node) else len(visible([node]))
 
 
 class Places:
@@ -51,12 +56,10 @@ class Places:
 
     def count(self, node: ir.Condition) -> int:
         """How many of a checked condition's leaves were written in it."""
-        if isinstance(node, ir.All | ir.AtLeast):
-            return sum(map(self.count, node.items))
-        if isinstance(node, ir.Unless):
-            added = node.reason or is_override(node.exception, self.rulebase.attributes)
-            return self.count(node.condition) + (0 if added else self.count(node.exception))
-        return 0 if is_implied(node) else len(visible([node]))
+        return Fold(_written, sum, lambda _, counts: sum(counts), self._in_exception).of(node)
+
+    def _in_exception(self, node: ir.Unless) -> int:
+        return 0 if node.reason or is_override(node.exception, self.rulebase.attributes) else self.count(node.exception)
 
     def of_premise(self, clause: ir.Clause) -> list[int]:
         """Each leaf's position. A condition that is concluded, as in `x = a or b`, has joined the premise."""

@@ -1,9 +1,14 @@
-"""Lists what tests can exercise, each with clauses that fire exactly when it is exercised."""
+"""Lists what tests can exercise, each with clauses that fire exactly when it is exercised.
+
+    rule r: if a and (b or c) then x     has three targets: the rule, `b` and `c`
+
+The probe for `b` is a clause with the premise `a and b`, which holds just where the rule fires by way of `b`.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Hashable, Iterator, Sequence
-from typing import NamedTuple
+from typing import NamedTuple, assert_never
 
 from educe.authoring.testing.places import Places, is_override
 from educe.consultation.base import Base
@@ -62,7 +67,7 @@ def _family(rule: ir.Rule) -> str:
     return rule_title(rule).partition(",")[0]
 
 
-class Survey:
+class Inventory:
     """Targets have keys that are the same in every knowledge base that includes their file."""
 
     def __init__(self, base: Base) -> None:
@@ -120,20 +125,23 @@ class Survey:
             yield node, places
 
     def _descend(self, node: ir.Condition, places: list[int], path: _Path) -> None:
-        if type(node) is ir.Unless:
-            self._unless(node, places, path)
-        elif not isinstance(node, ir.All | ir.AtLeast) or (type(node) is ir.AtLeast and len(set(places)) < 2):
-            return
-        elif type(node) is ir.AtLeast and node.least == 1:
-            for item, own in self._alternatives(node, places):
-                self._condition(item, own, path)
-        else:
-            for n, (item, own) in enumerate(self._shared(node.items, places)):
-                others = node.items[:n] + node.items[n + 1 :]
-                if type(node) is ir.AtLeast:
-                    self._condition(item, own, path.beside(ir.AtLeast(node.least - 1, others)))
-                else:
-                    self._descend(item, own, path.beside(*others))
+        match node:
+            case ir.Unless():
+                self._unless(node, places, path)
+            case ir.AtLeast() if len(set(places)) < 2:
+                pass  # it was written as one condition
+            case ir.AtLeast(1):
+                for item, own in self._alternatives(node, places):
+                    self._condition(item, own, path)
+            case ir.All(items) | ir.AtLeast(_, items):
+                for n, (item, own) in enumerate(self._shared(items, places)):
+                    others = items[:n] + items[n + 1 :]
+                    if type(node) is ir.AtLeast:
+                        self._condition(item, own, path.beside(ir.AtLeast(node.least - 1, others)))
+                    else:
+                        self._descend(item, own, path.beside(*others))
+            case _ if not isinstance(node, ir.Leaf):
+                assert_never(node)
 
     def _unless(self, node: ir.Unless, places: list[int], path: _Path) -> None:
         guarded = self.places.count(node.condition)

@@ -6,13 +6,13 @@ from collections import ChainMap
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import contextmanager, suppress
 
-from educe.authoring.testing.probes import Probe, Survey
+from educe.authoring.testing.probes import Inventory, Probe
 from educe.authoring.testing.runner import Failure, Script
 from educe.calculus.arithmetic import equal
 from educe.compiler.host import Host
 from educe.compiler.parts import Firing, Parts
 from educe.consultation.base import Base
-from educe.engine.assumptions import Suppositions
+from educe.engine.assumptions import AssumptionSolver
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjoin, head, own_variables, reads_in, roots, walk
@@ -26,14 +26,14 @@ _AFRESH = 0  # stands among the changed slots when all beliefs were drawn anew
 class Watch:
     """A knowledge base's probes. One is tried when something that it reads has changed, until its target is hit."""
 
-    def __init__(self, base: Base, survey: Survey, hit: set[Hashable]) -> None:
+    def __init__(self, base: Base, inventory: Inventory, hit: set[Hashable]) -> None:
         self.base, self.parts, self.hit = base, Parts(base), hit
-        self.actions = [survey.key(action.rule) for action in base.rulebase.actions]
-        self.hypothetical = [probe for probe in survey.probes if base.attributes[probe.clause.slot].hypothetical]
+        self.actions = [inventory.key(action.rule) for action in base.rulebase.actions]
+        self.hypothetical = [probe for probe in inventory.probes if base.attributes[probe.clause.slot].hypothetical]
         # By the slot that they read or, negated, by the one that they conclude, which a given fact may settle.
         self.waiting: dict[int, list[Probe]] = {}
         spontaneous = {0, *base.rulebase.spontaneous}
-        for probe in survey.probes:
+        for probe in inventory.probes:
             clause = probe.clause
             slots = {read.slot for read in reads_in(roots(clause))}
             for slot in slots | {-clause.slot} | ({_AFRESH} if clause.slot in spontaneous else set()):
@@ -73,10 +73,10 @@ class Watch:
         if not probes:
             return
         with _undisturbed(engine.store), suppress(Error):
-            suppositions = Suppositions(engine, query, lambda slot, key: "")
+            solver = AssumptionSolver(engine, query, lambda slot, key: "")
             for key, clause, _ in probes:
                 computed = [ir.Known(node) for node in head(clause) if own_variables(node)]
-                if suppositions.label(conjoin([clause.premise, *computed])):
+                if solver.label(conjoin([clause.premise, *computed])):
                     self.hit.add(key)
 
 

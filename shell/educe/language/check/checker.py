@@ -5,16 +5,15 @@ from __future__ import annotations
 from collections import ChainMap
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from educe.errors import Diagnostic, LoadError
 from educe.language import registry
 from educe.language.check.actions import check_action
 from educe.language.check.assumptions import check_consequences, declare_assumables
-from educe.language.check.declarations import Declarer
+from educe.language.check.declarations import Declarer, name_clashes
 from educe.language.check.defaults import OTHERWISE, Overrides, apply_nevers
 from educe.language.check.expressions import EXPECT
-from educe.language.check.functions import declare_functions, name_clashes
 from educe.language.check.models import FamilyChecker
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.resolver import Resolver
@@ -32,6 +31,8 @@ from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.includes import Reader
 from educe.names import fold
+
+T = TypeVar("T")
 
 
 def check(text: str, name: str, path: Path | None, folder: Path) -> tuple[ir.RuleBase, dict[Path, bytes]]:
@@ -92,9 +93,7 @@ class _Checker:
         self._plan()
 
     def _declare(self, declarations: list[syntax.Declaration]) -> None:
-        declarer = Declarer(self.vocabulary, self.faults)
-        declarer.declare(declarations)
-        declare_functions(declarer, declarations)
+        Declarer(self.vocabulary, self.faults).declare(declarations)
         self.faults += declare_assumables(self.vocabulary, declarations)
 
     def _declare_families(self, declarations: list[syntax.Declaration]) -> set[str]:
@@ -208,14 +207,15 @@ class _Checker:
             if note.word == "overrides":
                 self.overrides += ((folded, word) for word in note.values)
 
-    def _add(self, check: Callable[..., list[ir.Clause]], rule: ir.Rule, node: object) -> list[ir.Clause]:
+    def _resolved(self, check: Callable[[Resolver, ir.Rule, Any], T], rule: ir.Rule, node: object) -> T:
         resolver = Resolver(self.vocabulary)
         try:
-            clauses = check(resolver, rule, node)
+            return check(resolver, rule, node)
         finally:
             self.faults += resolver.faults
-        self.clauses += clauses
-        return clauses
+
+    def _add(self, check: Callable[..., list[ir.Clause]], rule: ir.Rule, node: object) -> None:
+        self.clauses += self._resolved(check, rule, node)
 
     def _rule(self, node: syntax.Rule) -> None:
         if node.premise is not None:
@@ -231,14 +231,9 @@ class _Checker:
 
     def _action(self, node: syntax.Action) -> None:
         self._name(node.name, node.notes)
-        resolver = Resolver(self.vocabulary)
-        try:
-            if action := check_action(
-                resolver, self._header(node.name.text, "action", node.pos, node.notes, ["priority"]), node
-            ):
-                self.rulebase.actions.append(action)
-        finally:
-            self.faults += resolver.faults
+        rule = self._header(node.name.text, "action", node.pos, node.notes, ["priority"])
+        if action := self._resolved(check_action, rule, node):
+            self.rulebase.actions.append(action)
 
     def _table(self, node: syntax.Table) -> None:
         self._name(node.name, node.notes)

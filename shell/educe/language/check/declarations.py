@@ -1,8 +1,8 @@
-"""Makes the attributes that `attribute` and `entity` declare."""
+"""Makes what `attribute` and `entity` declare, and the functions and evidence sources that a host supplies."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 
 from educe.calculus.mamdani import Output
 from educe.calculus.shapes import SHAPES, Shape, make_shape
@@ -21,7 +21,7 @@ class Declarer:
     def __init__(self, vocabulary: Vocabulary, faults: list[Fault]) -> None:
         self.vocabulary, self.rulebase, self.faults = vocabulary, vocabulary.rulebase, faults
 
-    def declare(self, declarations: Iterable[syntax.Declaration]) -> None:
+    def declare(self, declarations: list[syntax.Declaration]) -> None:
         made = []
         for node in declarations:
             if isinstance(node, syntax.Attribute | syntax.Entity) and (attribute := self._name(node)):
@@ -35,29 +35,60 @@ class Declarer:
             self._options(attribute, node.options)
             if attribute.kind == ir.ANY_OF:
                 self._members(attribute)
+        for node in declarations:
+            if isinstance(node, syntax.Function) and not self._try(self._function, node):
+                self.vocabulary.excused.add(fold(node.name.text))
 
-    def _try(self, check: Callable[..., None], *arguments: object) -> None:
+    def _try(self, check: Callable[..., None], *arguments: object) -> bool:
         try:
             check(*arguments)
         except Fault as fault:
             self.faults.append(fault)
+            return False
+        return True
+
+    def _twice(self, name: syntax.Word, first: int) -> Fault:
+        hint = f"It is first declared at {self.rulebase.sources.place(first)}. Keep one, or rename one."
+        return Fault(name.pos, f"{name.text} is declared twice", hint)
 
     def _name(self, node: syntax.Attribute | syntax.Entity) -> ir.Attribute | None:
         name = node.name
         if earlier := self.rulebase.names.get(fold(name.text)):
-            place = self.rulebase.sources.place(self.rulebase.attributes[earlier].pos)
-            hint = f"It is first declared at {place}. Keep one, or rename one."
-            self.faults.append(Fault(name.pos, f"{name.text} is declared twice", hint))
+            self.faults.append(self._twice(name, self.rulebase.attributes[earlier].pos))
             return None
-        is_entity = isinstance(node, syntax.Entity)
-        attribute = self.rulebase.add(
-            name.text, ir.YES_NO if isinstance(node, syntax.Entity) else node.type.word, name.pos
-        )
+        kind = ir.YES_NO if isinstance(node, syntax.Entity) else node.type.word
+        attribute = self.rulebase.add(name.text, kind, name.pos)
         attribute.declared = True
-        if is_entity:
+        if isinstance(node, syntax.Entity):
             attribute.role, attribute.labels, attribute.entities = ir.ENTITY, (name.text,), (attribute.slot,)
         self.rulebase.names[fold(name.text)] = attribute.slot
         return attribute
+
+    def _function(self, node: syntax.Function) -> None:
+        rulebase, name = self.rulebase, node.name
+        if earlier := rulebase.functions.get(fold(name.text)):
+            raise self._twice(name, earlier.pos)
+        if node.result is None and node.kind == "evidence":
+            raise Fault(
+                name.pos, f"{name.text} needs the type of its answer", f"Write evidence {name.text}(...): TYPE."
+            )
+        if node.result and (node.result.word == ir.ANY_OF or node.result.word.startswith(ir.SERIES)):
+            raise Fault(node.result.pos, f"{name.text} must give one value, and not a list")
+        if node.result and node.result.word == ir.SCALE:
+            hint = f"Give it 'one of', and define an attribute that has the scale as {name.text}(...)."
+            raise Fault(node.result.pos, f"{name.text} cannot give a scale", hint)
+
+        def typed(title: str, kind: syntax.Clause) -> ir.Attribute:
+            attribute = ir.Attribute(0, title, kind.word, kind.pos)
+            self.type(attribute, syntax.Attribute(name, (), kind, (), node.pos))
+            return attribute
+
+        parameters = tuple(typed(f"argument {n} of {name.text}", kind) for n, kind in enumerate(node.parameters, 1))
+        result = node.result and typed(f"the result of {name.text}", node.result)
+        description = str(node.description.value) if node.description else ""
+        rulebase.functions[fold(name.text)] = ir.Function(
+            name.text, node.kind, parameters, result, description, name.pos
+        )
 
     def _entity(self, entity: ir.Attribute, node: syntax.Entity) -> None:
         if node.parent is None:
@@ -230,3 +261,12 @@ def _number(node: syntax.Node) -> float:
     if isinstance(node, syntax.Word) and isinstance(node.value, int | float):
         return node.value
     raise Fault(node.pos, "only plain numbers can stand here")
+
+
+def name_clashes(rulebase: ir.RuleBase) -> list[Fault]:
+    """A function and an attribute are read in the same way, so they cannot share a name."""
+    return [
+        Fault(function.pos, f"{function.name} is also an attribute", "Rename one.")
+        for name, function in rulebase.functions.items()
+        if name in rulebase.names
+    ]

@@ -10,7 +10,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjoin, conjuncts, disjuncts, either, mentioned, rewrite, substitute, walk
 
 
-class Cases(dict[ir.Value, ir.Literal]):
+class ValueCases(dict[ir.Value, ir.Literal]):
     """What `x is ?v` says for each value of the variable."""
 
     variable = ""
@@ -23,9 +23,9 @@ def expand(variable: ir.Variable, literals: dict[ir.Value, ir.Literal]) -> ir.Co
     return either(ir.All((ir.Comparison("=", variable, ir.Constant(v)), literal)) for v, literal in literals.items())
 
 
-def cases_of(node: Any) -> Cases | None:
+def cases_of(node: Any) -> ValueCases | None:
     """The inverse of `expand`, if that could have made this node."""
-    cases, subjects = Cases(), set()
+    cases, subjects = ValueCases(), set()
     for item in disjuncts(node):
         match item:
             case ir.All((ir.Comparison("=", ir.Variable(name), ir.Constant(value)), ir.Literal() as literal)):

@@ -47,3 +47,8 @@ def test_only_a_model_that_needs_numpy_imports_it(text):
 def test_a_query_of_time_that_names_no_model_shows_its_own_form():
     with pytest.raises(educe.LoadError, match=r"Write stationary\(MODEL is STATE\)"):
         educe.loads("define x = stationary(3)")
+
+
+def test_why_not_takes_a_query_that_is_a_cf_as_a_condition():
+    text = "network n: node a: yes 0.5, no 0.5\nobserve a"
+    assert "It is not believed that evidence(" in str(educe.loads(text).consult({"a": False}).why_not("evidence(n.a)"))

@@ -67,7 +67,7 @@ class Inputs:
                 spelled = {base.rulebase.spellings.get(show(value), show(value)): value for value in attribute.values}
                 choices = {show(value): value for value in attribute.values} | spelled
                 choices |= {text: value for text, value in _TRUTHS.items() if value in attribute.values}
-                shortcut = (slot, choices, 1, 0, judge.single)
+                shortcut = (slot, choices, 1, 0, combiner.single)
         return self._shortcuts.setdefault(name, shortcut)
 
 

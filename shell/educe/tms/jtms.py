@@ -320,9 +320,10 @@ class Loop:
         while suspects:
             newly_out: KeysBySlot = {}
             for slot, keys in suspects.items():
+                blank = store.layout.blanks[slot]
                 newly_out[slot] = dict.fromkeys(self._unsupported(slot, keys, regiven.get(slot, ())))
                 for key in newly_out[slot]:
-                    store.put(slot, key, store.layout.blanks[slot])
+                    store.put(slot, key, blank)
                 out.setdefault(slot, {}).update(newly_out[slot])
             suspects, regiven = self._consequences(newly_out), {}
         return out

@@ -17,7 +17,7 @@ from educe.explain.wording import figure, rule_title
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
 from educe.language.ir.walking import walk
-from educe.language.names import listed
+from educe.names import listed
 
 
 def conflicts(case: Case) -> list[Clash]:

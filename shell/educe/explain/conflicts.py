@@ -10,7 +10,7 @@ from educe.calculus.certainty import YES, detail_of
 from educe.explain.data import Belief, Condition, RuleNote
 from educe.explain.proofs import Prover
 from educe.language.ir import rulebase as ir
-from educe.language.names import listed
+from educe.names import listed
 
 Place = tuple[int, ir.Key]  # an attribute and its arguments
 

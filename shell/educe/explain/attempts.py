@@ -23,7 +23,6 @@ from educe.explain.how import WIDTH
 from educe.explain.proofs import Prover
 from educe.explain.why_not import Attempt, Failure, Remark, WhyNot
 from educe.explain.wording import Bound, is_implied, visible
-from educe.language.check.defaults import OTHERWISE, concludes_against
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, reach
 from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, walk
@@ -107,7 +106,7 @@ class _Search:
                 continue
             same = value is None or type(clause.value) is not ir.Constant or equal(clause.value.value, value)
             either_way = negated is None or type(clause.cf) is not ir.Constant
-            relevant = (same and (either_way or concludes_against(clause) == negated)) or (not same and negated)
+            relevant = (same and (either_way or clause.against == negated)) or (not same and negated)
             own = [firing for other, firing in fired if other is clause]
             for firing in own[:_CASES] if relevant or same else ():
                 cf = firing.contribution
@@ -169,7 +168,7 @@ class _Search:
             return attempt("blocked", "contradicted", found.text, remarks=self._actual(found))
         if type(item) is not ir.Unless:
             return attempt("stopped", "", found.text, found.cf, self._actual(found))
-        if item.reason == OTHERWISE:
+        if item.reason == ir.OTHERWISE:
             return attempt("blocked", "another row", "")
         exception = found.parts[1]
         cases = exception.parts if exception.kind in ("or", "some") else [exception]

@@ -9,7 +9,7 @@ from the parts that are.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import Any
+from typing import Any, assert_never
 
 from educe.calculus.arithmetic import equal, is_number, sort_key
 from educe.calculus.certainty import YES, certainty, evidence, measures
@@ -18,7 +18,6 @@ from educe.compiler.parts import unify
 from educe.explain.data import Condition, Node, Unknown
 from educe.explain.wording import Bound, Words, is_implied, visible
 from educe.families.protocol import briefly
-from educe.language.check.defaults import OTHERWISE
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, negate, own_variables, parts, walk
 from educe.limits import limit_setting
@@ -72,7 +71,7 @@ class ConditionTracer:
         return found
 
     def _condition(self, node: ir.Condition, bound: Bound) -> Condition:
-        if type(node) is ir.All:
+        if isinstance(node, ir.All):
             found = [self.condition(item, bound) for item in visible(node.items)]
             cf = min((part.cf for part in found), default=1.0)
             return found[0] if len(found) == 1 else Condition("and", self.words.condition(node, bound), cf, found)
@@ -89,11 +88,13 @@ class ConditionTracer:
             case ir.Literal():
                 return self._literal(node, bound, text)
         leaf = Condition(type(node).__name__.lower(), text, self.parts.cf(self.store, node, bound))
-        if type(node) is ir.Consistent:
+        if isinstance(node, ir.Consistent):
             leaf.denial = self.words.consistent(node, bound, "something may contradict")
             self._consistent(leaf, node.literal, bound)
-        else:
+        elif isinstance(node, ir.Comparison | ir.Fuzzy | ir.Degree | ir.Known | ir.Undecided | ir.Stored):
             leaf.parts = self.values(parts(node), bound)
+        else:
+            assert_never(node)
         return leaf
 
     def _literal(self, node: ir.Literal, bound: Bound, text: str) -> Condition:
@@ -115,7 +116,7 @@ class ConditionTracer:
         exception = cases[0] if len(cases) == 1 else either
         exception.used = False
         found = Condition("unless", text, self.parts.cf(self.store, node, bound), [own, exception], note=node.reason)
-        if found.cf and node.reason != OTHERWISE:
+        if found.cf and node.reason != ir.OTHERWISE:
             found.unknown = [each for item in items for each in self._assumed(item, bound)]
             found.assuming = list(dict.fromkeys(self.words.assumption(*each) for each in found.unknown))
         return found

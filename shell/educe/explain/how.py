@@ -19,7 +19,7 @@ from educe.errors import Error
 from educe.explain.data import BASES, Belief, Condition, Explanation, Justification
 from educe.explain.outline import Branch, lines, to_html, to_text
 from educe.explain.wording import figure
-from educe.language.check.defaults import OTHERWISE
+from educe.language.ir import rulebase as ir
 
 DEPTH = 10  # rules below each other before the tree is folded
 _IN_A_SENTENCE = 2  # assumptions, before they are listed
@@ -147,7 +147,7 @@ class _ProofWording:
             return [self._condition(condition, depth)]
         own, exception = condition.parts
         branches = self._premise(own, depth)
-        if condition.note == OTHERWISE:
+        if condition.note == ir.OTHERWISE:
             return [*branches, Branch("no other row matches")]
         because = f" (by {condition.note})" if condition.note else ""  # the `never` that added the exception
         if condition.assuming and not self.labels:

@@ -10,7 +10,6 @@ from educe.authoring.graphs.dot import Node
 from educe.authoring.graphs.graph import Graph
 from educe.consultation.base import Base
 from educe.explain.wording import Words, figure, is_implied, visible
-from educe.language.check.defaults import concludes_against
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces
 from educe.language.ir.vocabulary import signature
@@ -142,7 +141,7 @@ class Overview:
         conclusion, label = self._attribute(clause.slot, self._value(clause.slot, clause.value))
         cf = figure(clause.cf.value) if type(clause.cf) is ir.Constant and abs(clause.cf.value) != 1 else ""
         label = " ".join(filter(None, [self.words.term(clause.term) if clause.term else label, cf and f"cf {cf}"]))
-        self.graph.link(rule, conclusion, "against" if concludes_against(clause) else "supports", label)
+        self.graph.link(rule, conclusion, "against" if clause.against else "supports", label)
 
     def _read(self, node: ir.Node, reader: Hashable, labelled: bool = True) -> None:
         """With `labelled`, edges tell what is asked of each attribute. A table or a score asks too much for that."""

@@ -16,7 +16,6 @@ from educe.authoring.lint.terms import FULLY
 from educe.consultation.base import Base
 from educe.errors import Diagnostic
 from educe.explain.wording import Bound, Words, rule_title
-from educe.language.check.defaults import OTHERWISE, concludes_against
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, head, roots, walk
 from educe.tms.store import Store
@@ -26,7 +25,7 @@ _MAX_TOTALS = 1000
 
 
 def is_otherwise(rule: ir.Rule) -> bool:
-    return rule.kind == "row" and rule.name.endswith(f" {OTHERWISE}")
+    return rule.kind == "row" and rule.name.endswith(f" {ir.OTHERWISE}")
 
 
 def requirements(clause: ir.Clause) -> list[ir.Condition]:
@@ -100,7 +99,7 @@ class Survey:
         return not self.can_hold(first, [*requirements(first), *requirements(second)], self.arithmetic)
 
     def _overridden(self, clause: ir.Clause) -> bool:
-        return type(clause.premise) is ir.Unless and clause.premise.reason != OTHERWISE
+        return type(clause.premise) is ir.Unless and clause.premise.reason != ir.OTHERWISE
 
     def _list_totals(self, clause: ir.Clause) -> None:
         """Items that exclude each other, such as the bands of one measurement, count once."""
@@ -174,7 +173,7 @@ class Survey:
 
     def statement(self, clause: ir.Clause) -> str:
         """What a clause concludes, with no CF."""
-        return self.words.conclusion(clause._replace(cf=ir.Constant(-1 if concludes_against(clause) else 1)), {})
+        return self.words.conclusion(clause._replace(cf=ir.Constant(-1 if clause.against else 1)), {})
 
     def cut_short(self, rule: ir.Rule, check: str) -> Finding:
         message = f"the check for {check} reached its limit at {self.title(rule)}, and may have missed some"

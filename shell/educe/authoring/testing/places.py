@@ -56,7 +56,7 @@ class Places:
 
     def count(self, node: ir.Condition) -> int:
         """How many of a checked condition's leaves were written in it."""
-        return Fold(_written, sum, lambda _, counts: sum(counts), self._in_exception).of(node)
+        return Fold[int](_written, sum, lambda _, counts: sum(counts), self._in_exception).of(node)
 
     def _in_exception(self, node: ir.Unless) -> int:
         return 0 if node.reason or is_override(node.exception, self.rulebase.attributes) else self.count(node.exception)

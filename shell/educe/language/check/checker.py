@@ -12,7 +12,7 @@ from educe.language import registry
 from educe.language.check.actions import check_action
 from educe.language.check.assumptions import check_consequences, declare_assumables
 from educe.language.check.declarations import Declarer, name_clashes
-from educe.language.check.defaults import OTHERWISE, Overrides, apply_nevers
+from educe.language.check.defaults import Overrides, apply_nevers
 from educe.language.check.expressions import EXPECT
 from educe.language.check.models import FamilyChecker
 from educe.language.check.planning import default_goals, plan
@@ -245,7 +245,7 @@ class _Checker:
             rule = rule._replace(place=self.rulebase.sources.place(row.pos), row=found[1:5])
             self._try(self._add, check_row, rule, (written, node.inputs))
         rows = self.clauses[start:]
-        if any(clause.rule.name.endswith(OTHERWISE) for clause in rows):
+        if any(clause.rule.name.endswith(ir.OTHERWISE) for clause in rows):
             self.clauses[start:] = self._otherwise(node, rows)
 
     def _otherwise(self, node: syntax.Table, rows: list[ir.Clause]) -> Iterator[ir.Clause]:
@@ -256,8 +256,8 @@ class _Checker:
         arguments = tuple(map(ir.Variable, matched.labels))
         seen = set()
         for row in rows:
-            if row.rule.name.endswith(OTHERWISE):
-                yield row._replace(premise=ir.Unless(row.premise, ir.Literal(matched.slot, arguments), OTHERWISE))
+            if row.rule.name.endswith(ir.OTHERWISE):
+                yield row._replace(premise=ir.Unless(row.premise, ir.Literal(matched.slot, arguments), ir.OTHERWISE))
                 continue
             yield row
             if row.rule.name not in seen:

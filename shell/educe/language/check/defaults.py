@@ -28,19 +28,12 @@ from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, listed
 
-OTHERWISE = "otherwise"  # the reason on the exception of a table's last row, which is no default
-
 
 def has_default(condition: ir.Condition) -> bool:
     return any(
-        type(node) is ir.Consistent or (type(node) is ir.Unless and node.reason != OTHERWISE)
+        type(node) is ir.Consistent or (type(node) is ir.Unless and node.reason != ir.OTHERWISE)
         for node in walk([condition])
     )
-
-
-def concludes_against(clause: ir.Clause) -> bool:
-    cf = clause.cf.operands[0] if type(clause.cf) is ir.Arithmetic else clause.cf
-    return type(cf) is ir.Constant and cf.value < 0
 
 
 def apply_nevers(clauses: list[ir.Clause], rulebase: ir.RuleBase) -> None:
@@ -63,7 +56,7 @@ def apply_nevers(clauses: list[ir.Clause], rulebase: ir.RuleBase) -> None:
 
 def _forbidden(clause: ir.Clause, literal: ir.Literal, others: list[ir.Condition]) -> ir.Condition | None:
     """The rest of a `never`, in the clause's own variables, if the clause concludes the literal."""
-    if literal.negated != concludes_against(clause):
+    if literal.negated != clause.against:
         return None
     pairs = list(zip(literal.arguments, clause.arguments, strict=True))
     if literal.value is not None and clause.value is not None:

@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
-from educe.language.check.defaults import concludes_against
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Union, clause_binders, reach
 from educe.language.ir.components import components
@@ -107,7 +106,7 @@ class Loop:
                     message = f"{clause.rule.kind} {clause.rule.name} is in a loop ({loop}) and {breach[0]}"
                     faults.append(Fault(clause.rule.pos, message, breach[1]))
                 clauses.append(clause._replace(recursive=bool(own)))
-                if len(own) < len(found) or concludes_against(clause) or attribute.default is not None:
+                if len(own) < len(found) or clause.against or attribute.default is not None:
                     kind = ir.DEFAULT_LOOP
             attribute.clauses = tuple(clauses)
         return kind, faults
@@ -128,7 +127,7 @@ class Loop:
                 return f"reads {self._name(read.slot)} {read.words or 'for its value'}", hint
         if self.attributes[clause.slot].kind != ir.YES_NO:
             return f"concludes a value of {self._name(clause.slot)}", hint
-        if concludes_against(clause):
+        if clause.against:
             return "concludes negatively", "A rule that reads its own loop must conclude positively."
         if self._computes(clause):
             return ("computes an argument", "It could go on for ever. List the values as facts, and read those.")
@@ -154,7 +153,7 @@ class Loop:
     def _contested(self, slot: int) -> bool:
         attribute = self.attributes[slot]
         pairs = zip(attribute.clauses, self.reads[slot], strict=True)
-        if any(concludes_against(clause) and found for clause, found in pairs):
+        if any(clause.against and found for clause, found in pairs):
             return True
         if attribute.kind == ir.YES_NO:
             return False

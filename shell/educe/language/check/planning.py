@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from educe.language.check.defaults import OTHERWISE
 from educe.language.check.loops import Loop
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import clause_binders, holds_by_default, needs_input
@@ -59,7 +58,7 @@ def _survey(attribute: ir.Attribute, attributes: list[ir.Attribute]) -> None:
             attributes[node.literal.slot].weighed = attribute.defeasible = True
         elif type(node) is ir.Measure and type(node.condition) is ir.Literal and node.function != "certainty":
             attributes[node.condition.slot].weighed = True
-        elif type(node) is ir.Unless and node.reason != OTHERWISE:
+        elif type(node) is ir.Unless and node.reason != ir.OTHERWISE:
             attribute.defeasible = True
         stack += parts(node)
     attribute.reads = tuple(reads)

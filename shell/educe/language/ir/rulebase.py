@@ -264,6 +264,7 @@ Node = Expression | Condition
 
 ALWAYS = All(())
 ONE = Constant(1.0)
+OTHERWISE = "otherwise"  # the reason on the exception of a table's last row, which is no default
 
 
 class Rule(NamedTuple):
@@ -291,6 +292,12 @@ class Clause(NamedTuple):
     variables: tuple[str, ...] = ()
     term: Term | None = None
     recursive: bool = False  # it reads its own loop
+
+    @property
+    def against(self) -> bool:
+        """Whether its CF is written as negative."""
+        cf = self.cf.operands[0] if type(self.cf) is Arithmetic else self.cf
+        return type(cf) is Constant and cf.value < 0
 
 
 class Fact(NamedTuple):

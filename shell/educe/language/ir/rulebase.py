@@ -54,7 +54,6 @@ class Attribute:
     members: Mapping[Value, int] = {}
     template: tuple[str | Expression, ...] = ()  # an advice's text
     source: Source | None = None  # a model's
-    family = "network"  # and the keyword that declared it
     reads: tuple[int, ...] = ()
     readers: tuple[int, ...] = ()
     group = -1  # its place in the plan, if rules conclude it

@@ -275,7 +275,7 @@ def delta_rule(
         code.skip_if(f"{place} in {row}")
     else:
         row, place = "cells", join.slot(clause.slot)
-        code.skip_if(f"cells[{place}] is not {code.constant(context.layout.blanks[clause.slot])}")
+        code.skip_if(f"cells[{place}] is not {code.constant(context.schema.blanks[clause.slot])}")
     strength = code.let(contribution(join, clause)[1].removeprefix("+"))
     code.line(f"if {strength} != level: later(+{strength}, {join.slot(clause.slot)}, {packed(names)})")
     code.indent("else")

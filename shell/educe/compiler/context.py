@@ -28,7 +28,7 @@ class Context:
         self._combiners: dict[object, Combiner] = {}
         blanks = [self._blank(attribute) for attribute in rulebase.attributes]
         arities = [len(attribute.labels) for attribute in rulebase.attributes]
-        self.layout = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity])
+        self.schema = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity])
 
     def _blank(self, attribute: ir.Attribute) -> Cell:
         if attribute.closed or attribute.default is not None or (attribute.source and attribute.labels):

@@ -104,7 +104,7 @@ class Lowering(ABC):
             if arguments:
                 if len(arguments) > 1:
                     source += f".get({arguments[0]}, {self.code.constant(EMPTY)})"
-                blank = self.code.constant(self.context.layout.blanks[slot])
+                blank = self.code.constant(self.context.schema.blanks[slot])
                 source += f".get({packed(arguments[1:] or arguments)}, {blank})"
             self.fetched[place] = self.code.let(source)
         cell: str = self.fetched[place]
@@ -154,7 +154,7 @@ class Lowering(ABC):
                     return self.code.let(f"max([{'-' * negated}cf for cf in {self.options(expression)}], default=0.0)")
                 return "-" * negated + self.code.let(f"{self.value(expression).value} or 0.0")
             case ir.Stored(read):
-                blank = self.code.constant(self.context.layout.blanks[read.slot])
+                blank = self.code.constant(self.context.schema.blanks[read.slot])
                 return self.code.let(f"0.0 if {self.cell(read)} is {blank} else 1.0")
             case ir.Known(subject, negated):
                 lowering = self.fork(False) if negated else self

@@ -95,7 +95,7 @@ class Procedure:
         plan = self._gatherers.get((use, looping))
         for step in self._plan(use, looping) if plan is None else plan:
             function, position, trigger = step
-            if trigger and store.cells[trigger] is store.layout.blanks[trigger]:
+            if trigger and store.cells[trigger] is store.schema.blanks[trigger]:
                 continue
             if function is None:
                 function = step[0] = self.compiled(position, use)
@@ -239,7 +239,7 @@ class Observer(Procedure):
         assert self.attribute.source
         if not self.attribute.labels:
             return {(): self._cell(store.cells)}
-        observed, blanks = self.attribute.source.observed, store.layout.blanks
+        observed, blanks = self.attribute.source.observed, store.schema.blanks
         keys = {key: None for slot in observed for key, _ in store.items(slot)} if keys is None else keys
         found = {key: {slot: store.get(slot, key) for slot in observed} for key in keys}
         return {

@@ -50,7 +50,7 @@ class AssumptionSolver:
         self.values: dict[Atom, list[Any]] = {}  # that each atom could have
         self.assumed: set[Atom] = set()
         self.tries, self.most_tries = 0, limit_setting("EDUCE_MAX_BINDINGS", MAX_BINDINGS)
-        self.store = Store(self.real.layout)
+        self.store = Store(self.real.schema)
         self.store.host = self.real.host
         cone = [attribute for attribute in self.attributes if attribute.hypothetical]
         for attribute in self.attributes:

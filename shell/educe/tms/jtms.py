@@ -45,7 +45,7 @@ class Engine:
     __slots__ = ("program", "store", "state", "redo", "bare_cfs", "unranked", "pinned", "watcher")
 
     def __init__(self, program: Program) -> None:
-        self.program, self.store = program, Store(program.layout)
+        self.program, self.store = program, Store(program.schema)
         self.state = FRESH
         self.redo: KeysBySlot = {}  # concluded attributes whose given facts have changed
         self.bare_cfs = False  # fused code has left out MB and MD
@@ -244,7 +244,7 @@ class Engine:
         with collector_paused():
             self.store.replace(procedure.slot, cells := procedure.evaluate(self.store, None))
         if len(cells) > 10_000:  # counting is not free
-            concluded = (slot for slot in self.program.layout.keyed if self.program.attributes[slot].group >= 0)
+            concluded = (slot for slot in self.program.schema.keyed if self.program.attributes[slot].group >= 0)
             if sum(map(self.store.size, concluded)) > self.program.max_beliefs:
                 raise self.program.too_many(procedure.slot)
 
@@ -298,7 +298,7 @@ class Loop:
         self.program, self.store, self.slots = program, store, slots
         self.justified = StrongestFirst()
         self.followed = 0  # keys that the change has reached
-        self.may_be_transitive = store.layout.arities[slots[0]] == 2
+        self.may_be_transitive = store.schema.arities[slots[0]] == 2
 
     def update(self, touched: KeysBySlot, regiven: KeysBySlot) -> bool:
         """Returns False, with the loop in no particular state, if its evidence is not all positive."""
@@ -320,7 +320,7 @@ class Loop:
         while suspects:
             newly_out: KeysBySlot = {}
             for slot, keys in suspects.items():
-                blank = store.layout.blanks[slot]
+                blank = store.schema.blanks[slot]
                 newly_out[slot] = dict.fromkeys(self._unsupported(slot, keys, regiven.get(slot, ())))
                 for key in newly_out[slot]:
                     store.put(slot, key, blank)
@@ -331,7 +331,7 @@ class Loop:
     def _unsupported(self, slot: int, keys: Keys, regiven: Keys) -> list[ir.Key]:
         """Of the beliefs that are in, those whose given fact has changed, or that nothing supports as strongly now."""
         store = self.store
-        given, blank = store.given(slot), store.layout.blanks[slot]
+        given, blank = store.given(slot), store.schema.blanks[slot]
         held = {key: cell for key, cell in zip(keys, store.get_all(slot, keys), strict=True) if cell is not blank}
         failing = [key for key in regiven if key in held]
         if given or regiven:
@@ -351,7 +351,7 @@ class Loop:
         for strength, waiting in self.justified:
             cell, newly_in = store.ranked(strength), {}
             for slot, keys in waiting.items():
-                blank = store.layout.blanks[slot]
+                blank = store.schema.blanks[slot]
                 pairs = zip(keys, store.get_all(slot, keys), strict=True)
                 newly_in[slot] = {key: None for key, old in pairs if old is blank or old < strength}
                 for key in newly_in[slot]:

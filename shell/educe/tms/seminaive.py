@@ -72,7 +72,7 @@ def fill(program: Program, store: Store, slots: Sequence[int]) -> bool:
     for strength, waiting in queue:
         cell, deltas = store.ranked(strength), {}
         for slot, keys in waiting.items():
-            own, blank = stated.get(strength, {}).get(slot, ()), store.layout.blanks[slot]
+            own, blank = stated.get(strength, {}).get(slot, ()), store.schema.blanks[slot]
             fresh = [key for key in keys if store.get(slot, key) is blank]
             for key in fresh:
                 _write(store, slot, key, cell)

@@ -46,8 +46,8 @@ def _split(key: Key, cell: AnyCell, index: Index) -> Iterator[tuple[Key, Key]]:
 
 
 class Store:
-    def __init__(self, layout: Schema) -> None:
-        self.layout = layout
+    def __init__(self, schema: Schema) -> None:
+        self.schema = schema
         self.ground: dict[int, Any] = {}  # given facts with no arguments
         self.keyed: dict[int, dict[Key, Any]] = {}  # and those with some
         self.report: Callable[[ir.Report], Any] | None = None  # lent to a query, which may read `conflicts()` and such
@@ -57,9 +57,9 @@ class Store:
 
     def clear(self) -> None:
         """Forget every belief, and keep the given facts."""
-        self.cells: list[Any] = [*self.layout.blanks]
-        for slot in self.layout.keyed:
-            self.cells[slot] = {} if self.layout.arities[slot] == 1 else defaultdict(dict)
+        self.cells: list[Any] = [*self.schema.blanks]
+        for slot in self.schema.keyed:
+            self.cells[slot] = {} if self.schema.arities[slot] == 1 else defaultdict(dict)
         self.indexes: dict[int, dict[Index, dict[Key, dict[Key, Cell]]]] = {}
         self.changed: dict[int, dict[Key, Cell]] = {}  # the cells as they were before this update
         self.rewritten: set[int] = set()  # tables whose changes are not listed there
@@ -74,7 +74,7 @@ class Store:
     # Given facts
 
     def given(self, slot: int) -> dict[Key, Any]:
-        if self.layout.arities[slot]:
+        if self.schema.arities[slot]:
             return self.keyed.get(slot, EMPTY)
         return {(): self.ground[slot]} if slot in self.ground else EMPTY
 
@@ -94,22 +94,22 @@ class Store:
 
     def get(self, slot: int, key: Key) -> AnyCell:
         if type(key) is not tuple:
-            return self.cells[slot].get(key, self.layout.blanks[slot])
+            return self.cells[slot].get(key, self.schema.blanks[slot])
         if not key:
             return self.cells[slot]
         row = self.cells[slot].get(key[0], EMPTY)
-        return row.get(key[1] if len(key) == 2 else key[1:], self.layout.blanks[slot])
+        return row.get(key[1] if len(key) == 2 else key[1:], self.schema.blanks[slot])
 
     def get_all(self, slot: int, keys: Iterable[Key]) -> list[AnyCell]:
-        table, blank, arity = self.cells[slot], self.layout.blanks[slot], self.layout.arities[slot]
+        table, blank, arity = self.cells[slot], self.schema.blanks[slot], self.schema.arities[slot]
         if arity == 2:
             return [table.get(first, EMPTY).get(rest, blank) for first, rest in keys]
         return [table.get(key, blank) for key in keys] if arity == 1 else [self.get(slot, key) for key in keys]
 
     def items(self, slot: int) -> Iterable[tuple[Key, AnyCell]]:
-        table, arity = self.cells[slot], self.layout.arities[slot]
+        table, arity = self.cells[slot], self.schema.arities[slot]
         if arity == 0:
-            return [] if table is self.layout.blanks[slot] else [((), table)]
+            return [] if table is self.schema.blanks[slot] else [((), table)]
         if arity == 1:
             return table.items()  # type: ignore[no-any-return]
         if arity == 2:
@@ -117,7 +117,7 @@ class Store:
         return (((first, *rest), cell) for first, row in table.items() for rest, cell in row.items())
 
     def size(self, slot: int) -> int:
-        table, arity = self.cells[slot], self.layout.arities[slot]
+        table, arity = self.cells[slot], self.schema.arities[slot]
         return 1 if arity == 0 else len(table) if arity == 1 else sum(map(len, table.values()))
 
     def index(self, slot: int, index: Index) -> dict[Key, dict[Key, Cell]]:
@@ -153,10 +153,10 @@ class Store:
     def put(self, slot: int, key: Key, cell: Cell) -> None:
         table = self.cells[slot]
         if type(key) is not tuple:
-            old, table[key] = table.get(key, self.layout.blanks[slot]), cell
+            old, table[key] = table.get(key, self.schema.blanks[slot]), cell
         elif key:
             row, rest = table[key[0]], key[1] if len(key) == 2 else key[1:]
-            old, row[rest] = row.get(rest, self.layout.blanks[slot]), cell
+            old, row[rest] = row.get(rest, self.schema.blanks[slot]), cell
         else:
             old, self.cells[slot] = table, cell
         if (before := self.changed.get(slot)) is None:
@@ -184,7 +184,7 @@ class Store:
         if len(cells) > _FEW and not self.cells[slot]:
             self._load(slot, cells, plain)
             return
-        blank = self.layout.blanks[slot]
+        blank = self.schema.blanks[slot]
         for key in [key for key, cell in self.items(slot) if key not in cells and cell is not blank]:
             self.put(slot, key, blank)
         for key, cell in cells.items():
@@ -193,7 +193,7 @@ class Store:
 
     def _load(self, slot: int, cells: dict[Key, Cell], plain: bool) -> None:
         self.wipe(slot)
-        table, arity = self.cells[slot], self.layout.arities[slot]
+        table, arity = self.cells[slot], self.schema.arities[slot]
         if arity == 1:
             self.cells[slot] = cells
         else:
@@ -205,10 +205,10 @@ class Store:
 
     def wipe(self, slot: int) -> None:
         """Empty a table, for a writer that fills it directly. Its readers start afresh."""
-        if self.layout.arities[slot]:
+        if self.schema.arities[slot]:
             self.cells[slot].clear()
         else:
-            self.cells[slot] = self.layout.blanks[slot]
+            self.cells[slot] = self.schema.blanks[slot]
         self.indexes.pop(slot, None)
         self.doubts.pop(slot, None)
         self.plans.clear()
@@ -223,7 +223,7 @@ class Store:
 
     def forget_unchanged(self, slot: int) -> None:
         """A belief that was withdrawn and then found again is no news to its readers."""
-        before, blank = self.changed.get(slot, {}), self.layout.blanks[slot]
+        before, blank = self.changed.get(slot, {}), self.schema.blanks[slot]
         pairs = zip(before.items(), self.get_all(slot, before), strict=True)
         for key in [key for (key, old), cell in pairs if old is not blank and old == cell]:
             del before[key]
@@ -232,7 +232,7 @@ class Store:
 
     def finish(self) -> None:
         """End an update: take out what was withdrawn."""
-        arities, blanks, _ = self.layout
+        arities, blanks, _ = self.schema
         for slot, before in self.changed.items():
             arity, table, blank = arities[slot], self.cells[slot], blanks[slot]
             if slot in self.indexes:
@@ -252,7 +252,7 @@ class Store:
         self.rewritten.clear()
 
     def _tidy_indexes(self, slot: int, before: dict[Key, Cell]) -> None:
-        blank = self.layout.blanks[slot]
+        blank = self.schema.blanks[slot]
         for (key, old), cell in zip(before.items(), self.get_all(slot, before), strict=True):
             for index, entries in self.indexes[slot].items():
                 if index[1] or cell is blank:

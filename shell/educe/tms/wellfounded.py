@@ -61,7 +61,7 @@ class Alternation:
             for slot, keys in new.items():
                 for key in keys:
                     readers[slot, key] = []
-                    store.put(slot, key, store.layout.blanks[slot])
+                    store.put(slot, key, store.schema.blanks[slot])
             touched = self.program.affected_in_loop(store, new)
         for (slot, key), found in readers.items():
             reached = self.program.affected_in_loop(store, {slot: {key: None}})

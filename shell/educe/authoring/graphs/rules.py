@@ -31,7 +31,7 @@ class Overview:
         rulebase = self.rulebase = base.rulebase
         self.attributes, self.words = (
             base.attributes,
-            Words(base, Store(base.layout), rulebase.spellings, english=False),
+            Words(base, Store(base.schema), rulebase.spellings, english=False),
         )
         self.graph = Graph(rulebase.title or rulebase.sources.names[0], "Draw a part of it with --about NAME.")
         self.names: dict[str, dict[Hashable, None]] = {}

@@ -56,7 +56,7 @@ class Survey:
     def __init__(self, rulebase: ir.RuleBase) -> None:
         self.rulebase, self.attributes = rulebase, rulebase.attributes
         self.base = Base(rulebase)  # with none of the host's functions, so a check calls none
-        self.words = _AsWritten(self.base, Store(self.base.layout), rulebase.spellings, english=False)
+        self.words = _AsWritten(self.base, Store(self.base.schema), rulebase.spellings, english=False)
         self.reach = reach = Reach(rulebase, self._exclude_each_other)
         self.logic = Logic(reach, reach.threshold)
         self.arithmetic = ArithmeticTheory(self.logic)

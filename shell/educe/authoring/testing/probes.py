@@ -72,7 +72,7 @@ class Inventory:
 
     def __init__(self, base: Base) -> None:
         self.attributes, self.sources, self.places = base.attributes, base.rulebase.sources, Places(base.rulebase)
-        self.words = Words(base, Store(base.layout), base.rulebase.spellings, english=False)
+        self.words = Words(base, Store(base.schema), base.rulebase.spellings, english=False)
         self.targets: dict[Hashable, Target] = {}
         self.probes: list[Probe] = []
         for attribute in base.attributes:

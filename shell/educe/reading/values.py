@@ -72,7 +72,8 @@ def is_unknown(text: str, wanted: ValueType, strictness: Strictness) -> bool:
 
 def declared(wanted: ValueType, text: str) -> str | None:
     """The listed value or term that a text names, where a space may stand for `-`."""
-    names = wanted.terms or wanted.values
+    if not (names := wanted.terms or wanted.values):
+        return None
     if fold(text) in names:
         return fold(text)
     return next((name for name in names if isinstance(name, str) and fold_heading(name) == fold_heading(text)), None)

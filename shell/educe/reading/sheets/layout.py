@@ -25,8 +25,7 @@ def read_sheet(path: Path, data: bytes, is_heading: IsHeading) -> Sheet:
     What stands above the header is left out, as are empty rows, ruled lines, `# comments`, repeats of
     the header, and notes set off below the table. Raises LoadError where the layout could mislead.
     """
-    file, is_heading = str(path), cache(is_heading)
-    grid, header, rows = find_table(file, data, is_heading)
+    grid, header, rows = find_table(str(path), data, is_heading)
     body = _without_notes(header, rows)
     sheet = _squared(grid, header, body)
     faults = _faults(sheet, body, is_heading)
@@ -37,6 +36,7 @@ def read_sheet(path: Path, data: bytes, is_heading: IsHeading) -> Sheet:
 
 def find_table(file: str, data: bytes, is_heading: IsHeading) -> tuple[Grid, list[Cell], list[list[Cell]]]:
     """The table's grid, its header up to the last heading, and the rows below that are data."""
+    is_heading = cache(is_heading)
     grids = read_workbook(file, data) if is_workbook(data) else [read_delimited(file, data, is_heading)]
     grid = _choose_worksheet(file, grids, is_heading)
     header, *below = grid.rows[-find_header(grid.rows, is_heading).earliness :]

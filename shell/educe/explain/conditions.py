@@ -19,7 +19,7 @@ from educe.explain.data import Condition, Node, Unknown
 from educe.explain.wording import Bound, Words, is_implied, visible
 from educe.families.protocol import briefly
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, negate, own_variables, parts, walk
+from educe.language.ir.walking import conjuncts, disjuncts, negate, own_variables, parts, walk
 from educe.limits import limit_setting
 
 MAX_CASES = 1000  # of an aggregate, whose own CF does not depend on them
@@ -108,7 +108,7 @@ class ConditionTracer:
 
     def _unless(self, node: ir.Unless, bound: Bound, text: str) -> Condition:
         own, circular, self.circular = self.condition(node.condition, bound), self.circular, None
-        items = _alternatives(node.exception)
+        items = disjuncts(node.exception)
         cases = [self.whole(item, bound) for item in items]
         self.circular = circular
         cf, worded = max((case.cf for case in cases), default=-1.0), self.words.condition(node.exception, bound)
@@ -301,10 +301,6 @@ class ConditionTracer:
         text = f"adds {worth}, since" if holds else f"would add {worth} if" if fails else f"may add {worth}, if"
         below = [found, *self.values([points], bound)]
         return Condition("points", f"{text} {found.text}", 1.0, below, note="adds nothing" * fails, value=value)
-
-
-def _alternatives(node: ir.Condition) -> Sequence[ir.Condition]:
-    return node.items if type(node) is ir.AtLeast and node.least == 1 else [node]
 
 
 def _plainly(value: Any) -> Any:

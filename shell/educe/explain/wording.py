@@ -391,8 +391,7 @@ def visible(items: Sequence[ir.Condition]) -> list[ir.Condition]:
 
 def rule_title(rule: ir.Rule) -> str:
     if rule.kind == "row":
-        table, _, row = rule.name.partition(" ")
-        return f"table {table}, {row}"
+        return f"table {rule.table}, {rule.label}"
     return {"define": f"the definition of {rule.name}", "cause": "abduction", "advice": "advice"}.get(
         rule.kind, f"{rule.kind} {rule.name}"
     )

@@ -50,7 +50,7 @@ def _report(survey: Survey, table: _Table, place: Site) -> Iterator[Finding]:
     except TooHard:
         yield survey.cut_short(table.first.rule, "gaps")
         return
-    name = table.first.rule.name.partition(" ")[0]
+    name = table.first.rule.table
     for number, gap in enumerate(gaps[:MAX_IN_A_TABLE], 1):
         more = ", and there are more" if number == MAX_IN_A_TABLE < len(gaps) else ""
         message = f"table {name} has a gap: no row matches {case_in_words(survey, gap)}{more}"

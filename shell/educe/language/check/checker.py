@@ -243,9 +243,10 @@ class _Checker:
             rule = self._header(written.name.text, "row", node.pos, node.notes, ["from", "overrides"])
             found = self.rulebase.sources.diagnostic(row.pos)
             rule = rule._replace(place=self.rulebase.sources.place(row.pos), row=found[1:5])
+            rule = rule._replace(name=f"{node.name.text} {rule.name}", table=node.name.text, label=rule.name)
             self._try(self._add, check_row, rule, (written, node.inputs))
         rows = self.clauses[start:]
-        if any(clause.rule.name.endswith(ir.OTHERWISE) for clause in rows):
+        if any(clause.rule.label == ir.OTHERWISE for clause in rows):
             self.clauses[start:] = self._otherwise(node, rows)
 
     def _otherwise(self, node: syntax.Table, rows: list[ir.Clause]) -> Iterator[ir.Clause]:
@@ -256,7 +257,7 @@ class _Checker:
         arguments = tuple(map(ir.Variable, matched.labels))
         seen = set()
         for row in rows:
-            if row.rule.name.endswith(ir.OTHERWISE):
+            if row.rule.label == ir.OTHERWISE:
                 yield row._replace(premise=ir.Unless(row.premise, ir.Literal(matched.slot, arguments), ir.OTHERWISE))
                 continue
             yield row

@@ -160,4 +160,4 @@ class Overrides:
 
 def _family(clause: ir.Clause) -> str:
     """The name by which `overrides` knows a clause: its rule's, or its table's."""
-    return fold(clause.rule.name.partition(" ")[0])
+    return fold(clause.rule.table or clause.rule.name)

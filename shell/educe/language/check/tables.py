@@ -30,7 +30,7 @@ def row_rules(table: syntax.Table, faults: list[Fault]) -> Iterator[tuple[syntax
             for column, result in zip(table.outputs, row.results, strict=True)
             if result
         )
-        name = f"{table.name.text} {'otherwise' if row.cells is None else f'row {number}'}"
+        name = "otherwise" if row.cells is None else f"row {number}"
         premise = syntax.Junction("and", tuple(tests), row.pos)
         yield row, syntax.Rule(syntax.Word(name, name, row.pos), table.notes, premise, conclusions, row.pos)
 

@@ -277,6 +277,8 @@ class Rule(NamedTuple):
     source: str = ""
     place: str = ""  # of a row in another file
     row: tuple[str, int, int, str] | None = None  # a row's file, line, column and source line
+    table: str = ""  # that a row is in
+    label: str = ""  # of a row within its table: "row 3", or "otherwise"
 
 
 class Clause(NamedTuple):

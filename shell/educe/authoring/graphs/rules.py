@@ -122,7 +122,7 @@ class Overview:
         if rule.kind == "advice":
             text = "".join("…" if position % 2 else piece for position, piece in enumerate(pieces(rule.name)))
             return self._named("advice", rule.pos, Node("advice", text))
-        name = rule.name.partition(" ")[0]  # a table's rows are drawn as one
+        name = rule.table or rule.name  # a table's rows are drawn as one
         return self._named(name, rule.pos, Node("table" if rule.kind == "row" else rule.kind, name))
 
     # Edges

@@ -25,7 +25,7 @@ _MAX_TOTALS = 1000
 
 
 def is_otherwise(rule: ir.Rule) -> bool:
-    return rule.kind == "row" and rule.name.endswith(f" {ir.OTHERWISE}")
+    return rule.label == ir.OTHERWISE
 
 
 def requirements(clause: ir.Clause) -> list[ir.Condition]:
@@ -164,8 +164,7 @@ class Survey:
 
     def title(self, rule: ir.Rule) -> str:
         if rule.kind == "row":
-            table, _, row = rule.name.partition(" ")
-            return f"{'the otherwise row' if is_otherwise(rule) else row} of table {table}"
+            return f"{'the otherwise row' if is_otherwise(rule) else rule.label} of table {rule.table}"
         return f"this {rule.kind}" if rule.kind in ("advice", "never") else rule_title(rule)
 
     def cite(self, rule: ir.Rule) -> str:

@@ -64,7 +64,7 @@ def _title(rule: ir.Rule) -> str:
 
 def _family(rule: ir.Rule) -> str:
     """`overrides` names a whole table, and not its rows."""
-    return rule_title(rule).partition(",")[0]
+    return f"table {rule.table}" if rule.table else rule_title(rule)
 
 
 class Inventory:

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from educe.consultation.presenting import marks
+from educe.console.report import marks
 
 TEXT = """
 goal fault, urgent

@@ -48,7 +48,7 @@ class Consultation:
         return self.kb.restore, (self.to_dict(),)
 
     def _repr_html_(self) -> str:
-        from educe.consultation.notebook import consultation
+        from educe.api.notebook import consultation
 
         return consultation(self)
 
@@ -310,7 +310,7 @@ class Consultation:
     @property
     def abductive(self) -> bool:
         """Whether there are causes or assumables, so that `explain` has more to say than `how`."""
-        return any(each.assumable or (each.source and each.source.abduces) for each in self._case.base.attributes)
+        return self._case.base.abductive
 
     def explain(self, condition: str | None = None) -> Abduction | Proof:
         """The competing covers and the diagnoses, or the assumptions that explain a condition; or else `how`."""

@@ -39,7 +39,7 @@ class KnowledgeBase:
         return f"<KnowledgeBase {self.title or self._base.rulebase.sources.names[0]!r}>"
 
     def _repr_html_(self) -> str:
-        from educe.consultation.notebook import knowledge_base
+        from educe.api.notebook import knowledge_base
 
         return knowledge_base(self)
 

@@ -11,8 +11,8 @@ import click
 
 from educe.batch.files.job import Job
 from educe.batch.files.summary import Agreement, Summary
+from educe.console.screen import Screen
 from educe.names import listed
-from educe.repl.screen import Screen
 
 _STEPS = 1000
 _CAUSE_SHOWN = 500  # characters; an error may quote a whole line, and the last column has it all

@@ -10,8 +10,8 @@ import click
 
 from educe import Error, KnowledgeBase, LoadError
 from educe.cli.suites import gather
+from educe.console.screen import Screen, counted
 from educe.errors import Diagnostic
-from educe.repl.screen import Screen, counted
 
 
 def check_files(paths: Sequence[str], strict: bool = False) -> list[Error]:

@@ -10,10 +10,10 @@ from typing import Any
 import click
 
 import educe
+from educe.console.screen import Screen, described, plain_warnings, prepare_streams
 from educe.errors import one_line
 from educe.files import write_atomically
 from educe.names import nearest
-from educe.repl.screen import Screen, described, plain_warnings, prepare_streams
 
 FAILED, BAD_INPUT = 1, 2
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
@@ -217,7 +217,7 @@ def lsp() -> None:
 @main.command()
 def examples() -> None:
     """List the knowledge bases that come with educe."""
-    from educe.repl.report import show_examples
+    from educe.console.report import show_examples
 
     show_examples(Screen())
 

@@ -11,8 +11,8 @@ import educe
 from educe.api.graphs import graph
 from educe.authoring.graphs.graph import Graph, format_of
 from educe.cli.results import informed
+from educe.console.screen import Screen
 from educe.files import NETWORK_SUFFIXES, read_bytes
-from educe.repl.screen import Screen
 
 
 def draw(

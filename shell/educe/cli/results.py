@@ -10,15 +10,15 @@ from typing import Any
 import click
 
 from educe import Consultation, KnowledgeBase
+from educe.console import timelines
+from educe.console.networks import View, network_named, network_plot
+from educe.console.report import show_abduction, show_report
+from educe.console.screen import Screen
 from educe.consultation.goals import explained
-from educe.consultation.report import report
+from educe.consultation.report import Report
 from educe.explain.outline import Branch
 from educe.families.temporal.view import Estimate, Trellis
 from educe.names import fold
-from educe.repl import timelines
-from educe.repl.networks import View, network_named, network_plot
-from educe.repl.report import show_abduction, show_outcome
-from educe.repl.screen import Screen
 
 
 def informed(kb: KnowledgeBase, files: Sequence[str], texts: Sequence[str]) -> Consultation:
@@ -80,7 +80,7 @@ def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[st
         screen.heading("Said")
         for line in said:
             screen.say(line, lead="  ")
-    show_outcome(screen, consultation, command="" if explain else "--explain")
+    show_report(screen, consultation, "Conclusions", "" if explain else "--explain")
     if explanation:
         screen.heading("Explanation")
         if consultation.abductive:
@@ -102,7 +102,7 @@ def print_json(consultation: Consultation, show: Sequence[str], how: Sequence[st
 
     shown = {text: _value(consultation, text) for text in show}
     proofs = {condition: explained(consultation._case, consultation.how, condition).to_dict() for condition in how}
-    found = report(consultation)
+    found = Report(consultation._case).to_dict()
     found = {"conclusions": found["conclusions"], "shown": shown} | found | {"how": proofs}
     if explain:
         found["explanation"] = consultation.explain().to_dict()

@@ -10,8 +10,8 @@ import click
 
 from educe import Error, KnowledgeBase
 from educe.cli.suites import gather
+from educe.console.screen import Screen, counted
 from educe.files import write_atomically
-from educe.repl.screen import Screen, counted
 
 if TYPE_CHECKING:
     from educe.authoring.testing.coverage import Coverage

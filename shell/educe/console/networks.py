@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from educe import Consultation, Error, KnowledgeBase
+from educe.console.screen import Screen, counted
 from educe.errors import one_line
 from educe.families.protocol import figure
 from educe.names import fold, listed
-from educe.repl.screen import Screen, counted
 
 if TYPE_CHECKING:
     from educe.families.networks.view import Choice

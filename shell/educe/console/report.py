@@ -1,4 +1,4 @@
-"""Lays out questions and what a consultation has come to."""
+"""Prints a consultation's report, or a part of it."""
 
 from __future__ import annotations
 
@@ -6,11 +6,10 @@ from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING
 
 import educe
-from educe import Conclusion, Conflict, Consultation, Fact, Question
-from educe.consultation import presenting
+from educe import Advice, Conclusion, Conflict, Consultation, Fact
+from educe.console.screen import Screen
+from educe.consultation.report import Entry, Explanation, Report, footnotes
 from educe.explain.wording import figure
-from educe.reading.answers import has_menu, has_menu_numbers, label
-from educe.repl.screen import Screen
 
 if TYPE_CHECKING:
     from educe.explain.abduction import Abduction
@@ -19,55 +18,64 @@ if TYPE_CHECKING:
 _BAR = 10
 _ALTERNATIVES = 8  # listed without being asked for
 _UNDECIDED = 40
-_ROWS = 5  # of a menu, before it takes more columns
 
 
-def show_outcome(
-    screen: Screen, consultation: Consultation, title: str = "Conclusions", command: str = "explain"
-) -> None:
+def show_report(screen: Screen, consultation: Consultation, title: str, command: str) -> None:
     """`command` is how to ask for the whole of an abduction; it may be empty."""
     screen.heading(title)
-    conclusions = consultation.conclusions()
-    groups = presenting.grouped(presenting.entries(consultation, conclusions))
-    notes = presenting.footnotes([*(e.conclusion for group in groups.values() for e in group), *consultation.advice()])
-    width = max((len(figure(each.cf)) for each in conclusions), default=0)
+    report = Report(consultation._case)
+    groups = _grouped(report.entries)
+    notes = footnotes([*(entry.conclusion for group in groups.values() for entry in group), *report.advice])
+    width = max((len(figure(each.cf)) for each in report.conclusions), default=0)
     for heading, group in groups.items():
         if heading:
             screen.say(f"{heading}:", "strong", "  ")
         for entry in group:
             _belief(screen, entry.conclusion, entry.text, width, notes)
-    if not (consultation.abductive and _sum_up(screen, consultation, command) or conclusions):
+    _sum_up(screen, report.explanation, command)
+    if not (report.conclusions or report.explanation.summary or report.explanation.failure):
         screen.say("Nothing is concluded.", lead="  ")
-    show_advice(screen, consultation, notes)
+    show_advice(screen, report.advice, notes)
     if notes:
         screen.heading("Assuming that", "warning")
     for number, text in enumerate(notes, 1):
         screen.say(text, "", f"  [{number}] ", "warning")
-    show_ties(screen, consultation)
-    show_conflicts(screen, consultation.conflicts())
-    if remarks := consultation.remarks():
+    show_ties(screen, consultation, report.undecided)
+    show_conflicts(screen, report.conflicts)
+    if report.remarks:
         screen.heading("Remarks", "warning")
-        _bullets(screen, remarks)
+        _bullets(screen, report.remarks)
 
 
-def _sum_up(screen: Screen, consultation: Consultation, command: str) -> bool:
-    """Says whether there was anything to say."""
-    from educe.explain.abduction import Abduction
+def _grouped(found: Iterable[Entry]) -> dict[str, list[Entry]]:
+    """By heading. What has none comes first, so that it does not seem to stand under one."""
+    groups: dict[str, list[Entry]] = {"": []}
+    for entry in found:
+        groups.setdefault(entry.heading, []).append(entry)
+    return {heading: group for heading, group in groups.items() if group}
 
-    try:
-        found = consultation.explain()
-    except educe.LimitError as error:  # the other conclusions still stand
-        screen.say(str(error), "warning", "  ")
-        return True
-    assert isinstance(found, Abduction)
-    lines = presenting.summary(consultation, found)
-    for line in lines:
+
+def marks(assuming: Iterable[str], notes: Sequence[str]) -> str:
+    """The footnotes' numbers, as in "1-3, 5"."""
+    runs: list[list[int]] = []
+    for number in sorted(notes.index(text) + 1 for text in assuming):
+        if runs and runs[-1][-1] == number - 1:
+            runs[-1].append(number)
+        else:
+            runs.append([number])
+    return ", ".join(f"{run[0]}-{run[-1]}" if run[2:] else ", ".join(map(str, run)) for run in runs)
+
+
+def _sum_up(screen: Screen, explanation: Explanation, command: str) -> None:
+    found, summary, failure = explanation
+    if failure:
+        screen.say(failure, "warning", "  ")
+    for line in summary:
         screen.say(line, lead="  ")
-    if command and found.competing:
+    if found and found.competing and command:
         screen.say(f"For the reasons and the rest: {command}", "faint", "  ")
-    elif found.diagnosis and command == "explain":
+    elif found and found.diagnosis and command == "explain":
         screen.say("For the assumptions that would explain X: explain X", "faint", "  ")
-    return bool(lines)
 
 
 def show_abduction(screen: Screen, abduction: Abduction, whole: bool) -> bool:
@@ -83,7 +91,7 @@ def _bullets(screen: Screen, texts: Iterable[str]) -> None:
 
 def _result(screen: Screen, text: str, assuming: Sequence[str], notes: Sequence[str], lead: str, style: str) -> None:
     """With its assumptions, or with their numbers if they are among the `notes`."""
-    screen.say(f"{text} [{presenting.marks(assuming, notes)}]" if assuming and notes else text, "", lead, style)
+    screen.say(f"{text} [{marks(assuming, notes)}]" if assuming and notes else text, "", lead, style)
     for each in () if notes else assuming:
         screen.say(f"assuming that {each}", "warning", " " * len(lead))
 
@@ -105,17 +113,14 @@ def _belief(screen: Screen, belief: Conclusion, text: str, width: int, notes: Se
     _result(screen, text, belief.assuming, notes, lead, "good" if belief.value is not False else "accent")
 
 
-def show_advice(screen: Screen, consultation: Consultation, notes: Sequence[str] = ()) -> bool:
-    found = consultation.advice()
+def show_advice(screen: Screen, found: Sequence[Advice], notes: Sequence[str] = ()) -> None:
     if found:
         screen.heading("Advice")
     for advice in found:
         _result(screen, advice.text, advice.assuming, notes, "  - ", "faint")
-    return bool(found)
 
 
-def show_ties(screen: Screen, consultation: Consultation) -> None:
-    undecided = consultation.undecided()
+def show_ties(screen: Screen, consultation: Consultation, undecided: Sequence[str]) -> None:
     if not undecided:
         return
     screen.heading("Undecided", "warning")
@@ -169,33 +174,3 @@ def show_examples(screen: Screen, numbered: bool = False) -> None:
     width = max(map(len, names), default=0)
     for number, (name, path) in enumerate(names.items(), 1):
         screen.say(educe.load(path).title, "", f"{number:3}  " * numbered + f"{name:{width}}  ", "accent")
-
-
-def show_question(screen: Screen, question: Question, with_help: bool) -> None:
-    screen.heading(question.text, "strong")
-    if with_help and question.help:
-        screen.say(question.help, "faint", "  ")
-    if question.type == "yes/no" or not has_menu(question):
-        screen.say(f"[{question.takes}{'; or from FILE [COLUMN]' * (question.type == 'series')}]", "faint", "  ")
-        return
-    labels, numbered = list(map(label, question.choices)), has_menu_numbers(question)
-    if question.wordings:  # a menu with no numbers must still show what is short to type
-        pairs = zip(labels, question.wordings, strict=True)
-        labels = [text if numbered or text == name else f"{name}: {text}" for name, text in pairs]
-    _menu(screen, labels, numbered)
-    if question.type == "any of":
-        screen.say("[one or more, with commas between, or none]", "faint", "  ")
-
-
-def _menu(screen: Screen, labels: list[str], numbered: bool) -> None:
-    """Numbered down the columns."""
-    width = max(map(len, labels)) + 1
-    columns = max(1, min(-(-len(labels) // _ROWS), (screen.width - 1) // (width + 6)))
-    rows = -(-len(labels) // columns)
-    for row in range(rows):
-        cells = (
-            screen.styled(f"{n + 1 if numbered else '-':>4}  ", "accent")
-            + screen.styled(labels[n].replace("\n", " ").ljust(width), "")
-            for n in range(row, len(labels), rows)
-        )
-        screen.write("".join(cells).rstrip())

@@ -7,10 +7,10 @@ import re
 from typing import TYPE_CHECKING
 
 from educe import Consultation
+from educe.console.networks import table
+from educe.console.screen import Screen, counted
 from educe.errors import one_line
 from educe.names import fold, listed
-from educe.repl.networks import table
-from educe.repl.screen import Screen, counted
 
 if TYPE_CHECKING:
     from educe.families.temporal.view import Estimate, TimeModel, Trellis

@@ -51,6 +51,11 @@ class Base(Program):
         """The causes that are goals."""
         return [goal.slot for goal in self.rulebase.goals if self.attributes[goal.slot].role == ir.ABDUCED]
 
+    @cached_property
+    def abductive(self) -> bool:
+        """Whether there are causes or assumables."""
+        return any(each.assumable or (each.source and each.source.abduces) for each in self.attributes)
+
     def is_bare_cause(self, slot: int) -> bool:
         """Whether it is a cause that no rule concludes."""
         models, attribute = (self.attributes[each] for each in self.rulebase.models.values()), self.attributes[slot]

@@ -1,45 +1,112 @@
-"""A consultation's outcome as plain data."""
+"""The report: the one record of what a consultation has come to.
+
+`console.report` prints it for a terminal, `api.notebook` for a notebook, and `Report.to_dict` for JSON and the page.
+"""
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.api.consultation import Consultation
-from educe.consultation import presenting
+from educe.consultation import results
+from educe.consultation.case import Case
+from educe.consultation.records import Advice, Conclusion, Conflict
 from educe.errors import LimitError
+from educe.language.ir import rulebase as ir
+
+if TYPE_CHECKING:
+    from educe.explain.abduction import Abduction
+
+_INLINE = 3  # assumptions in all that are still shown beside what rests on them
 
 
-def conflicts(consultation: Consultation) -> list[dict[str, Any]]:
-    return [
-        {"text": conflict.text, "facts": [fact.statement for fact in conflict.facts]}
-        for conflict in consultation.conflicts()
-    ]
+class Entry(NamedTuple):
+    """A conclusion as it is listed. The values of an `any of` that has a `means` share that as their heading."""
+
+    heading: str
+    text: str
+    conclusion: Conclusion
 
 
-def report(consultation: Consultation, worded: bool = False) -> dict[str, Any]:
-    """`worded` adds what a page needs: the English, the rule language, headings, footnotes and a summary."""
-    conclusions, advice = consultation.conclusions(), consultation.advice()
-    found: dict[str, Any] = {
-        "conclusions": [each.to_dict() for each in conclusions],
-        "conflicts": conflicts(consultation),
-        "advice": [each._asdict() for each in advice],
-        "undecided": consultation.undecided(),
-        "remarks": consultation.remarks(),
-    }
-    if worded:
-        for data, (heading, item, each) in zip(
-            found["conclusions"], presenting.entries(consultation, conclusions), strict=True
-        ):
-            data |= {"text": each.text, "statement": each.statement}
-            data |= {"heading": heading, "item": item} if heading else {}
-        found["footnotes"] = presenting.footnotes([*advice, *conclusions])
-    if consultation._case.base.rulebase.actions:
-        found["said"] = consultation.said()
-    if consultation.abductive:
+class Explanation(NamedTuple):
+    """The covers and the diagnoses. A search that passes its limit gives `failure`, and the other results stand."""
+
+    abduction: Abduction | None = None
+    summary: tuple[str, ...] = ()
+    failure: str = ""
+
+
+class Report:
+    """Print it before the case changes: the parts that not every printer needs are worked out when they are read."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self.conclusions = results.goal_conclusions(case)
+        self.advice = results.advice_given(case)
+        self.conflicts = results.conflicts(case)
+        self.undecided = results.ties(case)
+        self.remarks = results.remarks(case)
+        self.said = results.said(case)
+
+    @cached_property
+    def entries(self) -> list[Entry]:
+        words = self._case.words()
+        found = []
+        for each in self.conclusions:
+            slot, key, value = each._place[:3]
+            attribute = words.attributes[slot]
+            if attribute.members and attribute.means:
+                heading = words.subject(slot, ir.unpack(key))
+                found.append(Entry(heading[0].upper() + heading[1:], words.amount(attribute, value), each))
+            else:
+                found.append(Entry("", each.text, each))
+        return found
+
+    @cached_property
+    def explanation(self) -> Explanation:
+        base = self._case.base
+        if not base.abductive:
+            return Explanation()
+        from educe.consultation.abduction import explain
+
         try:
-            abduction: Any = consultation.explain()
-            summary = {"summary": presenting.summary(consultation, abduction)} if worded else {}
-            found["explanation"] = abduction.to_dict() | summary
-        except LimitError as error:  # the other conclusions still stand
-            found["remarks"].append(str(error))
-    return found
+            found = explain(self._case, None)
+        except LimitError as error:
+            return Explanation(failure=str(error))
+        assert found is not None
+        # That there is nothing to explain is worth saying only where the causes are goals.
+        idle = found.covers and not (found.covers.covers or found.covers.unexplained or base.abduced)
+        return Explanation(found, tuple((replace(found, covers=None) if idle else found).summary()))
+
+    def to_dict(self, worded: bool = False) -> dict[str, Any]:
+        """`worded` adds what a page needs: the English, the rule language, headings, footnotes and a summary."""
+        abduction, summary, failure = self.explanation
+        found: dict[str, Any] = {
+            "conclusions": [each.to_dict() for each in self.conclusions],
+            "conflicts": list(map(conflict_dict, self.conflicts)),
+            "advice": [each._asdict() for each in self.advice],
+            "undecided": self.undecided,
+            "remarks": [*self.remarks, failure] if failure else self.remarks.copy(),
+        }
+        if worded:
+            for data, (heading, item, each) in zip(found["conclusions"], self.entries, strict=True):
+                data |= {"text": each.text, "statement": each.statement}
+                data |= {"heading": heading, "item": item} if heading else {}
+            found["footnotes"] = footnotes([*self.advice, *self.conclusions])
+        if self._case.base.rulebase.actions:
+            found["said"] = self.said
+        if abduction is not None:
+            found["explanation"] = abduction.to_dict() | ({"summary": list(summary)} if worded else {})
+        return found
+
+
+def conflict_dict(conflict: Conflict) -> dict[str, Any]:
+    return {"text": conflict.text, "facts": [fact.statement for fact in conflict.facts]}
+
+
+def footnotes(listed: Iterable[Conclusion | Advice]) -> list[str]:
+    """The assumptions, each once, if there are too many to show beside what rests on them; otherwise none."""
+    assumed = [text for each in listed for text in each.assuming]
+    return list(dict.fromkeys(assumed)) if len(assumed) > _INLINE else []

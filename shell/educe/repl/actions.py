@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from educe.repl.report import list_changes
+from educe.console.report import list_changes
 from educe.repl.state import State
 
 _LISTED = 40

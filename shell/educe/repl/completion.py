@@ -11,7 +11,7 @@ from educe.families import causes
 from educe.language.ir.vocabulary import QUERIES
 from educe.names import fold, stray_character
 from educe.reading.answers import label
-from educe.repl.inquiring import SWITCHES, TOPICS
+from educe.repl.showing import SWITCHES, TOPICS
 from educe.repl.syntax import COMMANDS, read_call
 
 _PARTIAL = re.compile(r'(?:"[^"]*"|[^"])*?("[^"]*|[^\s,()\[\]=<>!+*/^"]*)', re.DOTALL)

@@ -5,11 +5,11 @@ from __future__ import annotations
 import re
 
 from educe import Consultation, Error, Question
+from educe.console.report import show_facts
 from educe.consultation.interview import ask_again
 from educe.names import fold, listed
 from educe.reading.answers import Answer, read_answer, read_series, unquoted
-from educe.repl.keeping import file_named
-from educe.repl.report import show_facts
+from educe.repl.saving import file_named
 from educe.repl.state import State
 from educe.repl.syntax import SUBJECT
 

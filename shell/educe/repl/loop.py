@@ -8,43 +8,45 @@ from contextlib import suppress
 from functools import partial
 
 from educe import Conflict, Consultation, Error, LimitError, Question
+from educe.console import report
+from educe.console.screen import Screen, plain_warnings
 from educe.consultation.interview import ask_again
 from educe.names import did_you_mean, listed, nearest
 from educe.reading.answers import MAX_LINE, label
-from educe.repl import acting, editing, inquiring, keeping, report
+from educe.repl import actions, editing, saving, showing
 from educe.repl.pipe import Pipe
-from educe.repl.screen import Screen, plain_warnings
+from educe.repl.questions import show_question
 from educe.repl.state import State
 from educe.repl.syntax import COMMANDS, Call, read_call
 
 _HANDLERS: dict[str, Callable[[State, str], None]] = {
-    "why": inquiring.why,
-    "how": inquiring.how,
-    "why not": inquiring.why_not,
-    "what if": inquiring.what_if,
+    "why": showing.why,
+    "how": showing.how,
+    "why not": showing.why_not,
+    "what if": showing.what_if,
     "back": editing.back,
     "change": editing.change,
     "tell": editing.tell,
     "append": editing.append,
     "retract": editing.retract,
-    "show": inquiring.show,
-    "tests": inquiring.tests,
-    "rule": inquiring.rule,
-    "trace": inquiring.trace,
-    "agenda": acting.agenda,
-    "pause": acting.pause,
-    "step": acting.step,
-    "run": acting.run,
-    "explain": inquiring.explain,
-    "plot": inquiring.plot,
-    "load": keeping.load,
-    "reload": keeping.reload,
-    "save": keeping.save,
-    "resume": keeping.resume,
-    "save test": keeping.save_test,
-    "restart": keeping.restart,
-    "help": inquiring.help_,
-    "quit": keeping.quit_,
+    "show": showing.show,
+    "tests": showing.tests,
+    "rule": showing.rule,
+    "trace": showing.trace,
+    "agenda": actions.agenda,
+    "pause": actions.pause,
+    "step": actions.step,
+    "run": actions.run,
+    "explain": showing.explain,
+    "plot": showing.plot,
+    "load": saving.load,
+    "reload": saving.reload,
+    "save": saving.save,
+    "resume": saving.resume,
+    "save test": saving.save_test,
+    "restart": saving.restart,
+    "help": showing.help_,
+    "quit": saving.quit_,
 }
 
 
@@ -58,9 +60,9 @@ def converse(source: str | None, opened: Consultation | None = None) -> bool:
     else:
         state.keyboard = Pipe(state.screen)
     if source is None:
-        keeping.offer_examples(state)
+        saving.offer_examples(state)
     else:
-        keeping.begin(state, source)
+        saving.begin(state, source)
     if opened:
         state.start(opened)
     _Loop(state).run()
@@ -116,19 +118,19 @@ class _Loop:
             return
         state.question = consultation.question()
         acted, state.acted = state.acted, False
-        if not (acted or state.paused) and acting.act(state):
+        if not (acted or state.paused) and actions.act(state):
             state.question = consultation.question()
-        conflicts, undecided = consultation.conflicts(), set(consultation.undecided())
+        conflicts, undecided = consultation.conflicts(), consultation.undecided()
         arisen = [conflict for conflict in conflicts if conflict.text not in state.conflicts]
-        tied = undecided - state.undecided
-        state.conflicts, state.undecided = {conflict.text for conflict in conflicts}, undecided
+        tied = set(undecided) - state.undecided
+        state.conflicts, state.undecided = {conflict.text for conflict in conflicts}, set(undecided)
         if state.question:
             state.reported = False
         if not state.question and not state.reported:
-            inquiring.show_conclusions(state)
+            showing.show_conclusions(state)
         else:
             if tied:
-                report.show_ties(self.screen, consultation)
+                report.show_ties(self.screen, consultation, undecided)
             report.show_conflicts(self.screen, arisen)
         self._offer_change(arisen)
 
@@ -180,7 +182,7 @@ class _Loop:
                     "Nothing more to ask. Try how, why not X, what if X, change X, tell X or help.", "faint"
                 )
             return
-        report.show_question(self.screen, question, with_help=fresh)
+        show_question(self.screen, question, with_help=fresh)
         if not fresh:
             return
         state.whys = 0
@@ -194,10 +196,10 @@ class _Loop:
     def _leave(self) -> None:
         state = self.state
         with suppress(EOFError):  # a second Ctrl-D declines to save
-            keeping.offer_to_save(state)
+            saving.offer_to_save(state)
         state.leaving = True
         if state.opened and not state.reported and not self.keyboard.interactive:
-            inquiring.show_conclusions(state)
+            showing.show_conclusions(state)
 
     def _obey(self, line: str) -> None:
         state, question = self.state, self.state.question
@@ -209,7 +211,7 @@ class _Loop:
         if call := read_call(line, question):
             self._perform(call, line)
         elif state.opened is None:
-            keeping.load(state, line)
+            saving.load(state, line)
         elif question and (line[0] != "/" or question.type == "text"):
             self._answer(question, line)
         else:

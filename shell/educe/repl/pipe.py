@@ -5,8 +5,8 @@ from __future__ import annotations
 import io
 import sys
 
+from educe.console.screen import Screen
 from educe.reading.answers import MAX_LINE
-from educe.repl.screen import Screen
 
 
 class Pipe:

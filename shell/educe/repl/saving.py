@@ -11,10 +11,10 @@ from pathlib import Path
 import educe
 from educe import Consultation, Error
 from educe.api.knowledge_base import read_saved
+from educe.console.report import show_examples
+from educe.console.screen import counted
 from educe.files import read_bytes, write_atomically
 from educe.reading.answers import unquoted
-from educe.repl.report import show_examples
-from educe.repl.screen import counted
 from educe.repl.state import State
 
 _TEST = re.compile(r"""(?:("[^"]*"|'[^']*')\s+(.+)|(.*?)\s*("[^"]*\.kb"|(?<!\S)[^\s"]+\.kb))""", re.IGNORECASE)

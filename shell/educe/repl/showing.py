@@ -5,13 +5,13 @@ from __future__ import annotations
 import re
 
 from educe import Attribute, Error
+from educe.console import networks, report, timelines
 from educe.consultation.goals import explained
 from educe.families.temporal.view import TimeModel
 from educe.names import did_you_mean, fold, listed
 from educe.reading.answers import label
-from educe.repl import networks, report, timelines
 from educe.repl.editing import show_answers
-from educe.repl.keeping import file_named
+from educe.repl.saving import file_named
 from educe.repl.state import State
 from educe.repl.syntax import COMMANDS, SUBJECT, read_call
 
@@ -150,7 +150,9 @@ def _show_topic(state: State, topic: str) -> None:
         report.show_beliefs(screen, beliefs)
     elif topic == "conflicts" and (conflicts := consultation.conflicts()):
         report.show_conflicts(screen, conflicts)
-    elif not (topic == "advice" and report.show_advice(screen, consultation)):
+    elif topic == "advice" and (advice := consultation.advice()):
+        report.show_advice(screen, advice)
+    else:
         screen.say(f"There {'is' if topic == 'advice' else 'are'} no {topic}.")
 
 
@@ -175,7 +177,7 @@ def tests(state: State, subject: str) -> None:
 
 def show_conclusions(state: State) -> None:
     title = "Conclusions so far" if state.question else "Conclusions"
-    report.show_outcome(state.screen, state.consultation, title)
+    report.show_report(state.screen, state.consultation, title, "explain")
     state.reported = state.question is None
 
 

@@ -6,8 +6,8 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from educe import Consultation, Error, Question
-from educe.repl.report import list_changes
-from educe.repl.screen import Screen
+from educe.console.report import list_changes
+from educe.console.screen import Screen
 
 if TYPE_CHECKING:
     from educe.explain.changes import Changes, Snapshot

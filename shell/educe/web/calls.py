@@ -9,7 +9,7 @@ from typing import Any
 
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
 from educe.consultation import facts, goals, interview, plots
-from educe.consultation import report as reporting
+from educe.consultation.report import Report, conflict_dict
 from educe.explain.outline import to_json
 from educe.reading.answers import read_answer
 from educe.web.messages import Fields, checked, malformed, query
@@ -74,7 +74,7 @@ def _consult(consultation: Consultation, request: Json) -> Json:
         "question": question and question._asdict(),
         "answers": [_answered(number, each) for number, each in enumerate(interview.answers(consultation._case), 1)],
         "said": consultation.said(),
-        "conflicts": reporting.conflicts(consultation),
+        "conflicts": list(map(conflict_dict, consultation.conflicts())),
         "consultation": consultation.to_dict(),
     }
 
@@ -126,7 +126,7 @@ def _why(consultation: Consultation, _: Json) -> Json:
 def _results(consultation: Consultation, request: Json) -> Json:
     texts = [query(text, "each item of show") for text in request.get("show", ())]
     shown = {text: consultation.value(text) for text in texts}
-    found = reporting.report(consultation, worded=True)
+    found = Report(consultation._case).to_dict(worded=True)
     if found["undecided"]:
         try:
             extensions = consultation.extensions(MAX_EXTENSIONS)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
+from educe.consultation.report import Report
 from educe.errors import Error
 from educe.explain.markup import ROWS, heading, paragraph, table
 from educe.explain.wording import figure
@@ -28,23 +29,23 @@ def consultation(c: Consultation) -> str:
     facts = c.facts()
     given = table(("Given", "Origin"), [(fact.statement, fact.origin) for fact in facts[:ROWS]], len(facts))
     try:
-        found = _outcome(c)
+        found = _report(Report(c._case))
     except Error as error:
         found = paragraph(str(error))
     return heading(c.kb.title or "Consultation") + found + given
 
 
-def _outcome(c: Consultation) -> str:
-    conclusions = c.conclusions()
+def _report(report: Report) -> str:
+    conclusions = report.conclusions
     rows = [(each.text, figure(each.cf), "; ".join(each.assuming)) for each in conclusions[:ROWS]]
     width = 3 if any(row[2] for row in rows) else 2
     concluded = table(("Conclusion", "CF", "Assuming")[:width], [row[:width] for row in rows], len(conclusions))
     lists: dict[str, Sequence[object]] = {
-        "Advice": c.advice(),
-        "Conflict": c.conflicts(),
-        "Undecided": c.undecided(),
-        "Said": c.said(),
-        "Remark": c.remarks(),
+        "Advice": report.advice,
+        "Conflict": report.conflicts,
+        "Undecided": report.undecided,
+        "Said": report.said,
+        "Remark": report.remarks,
     }
     others = (table((title,), [(str(item),) for item in items[:ROWS]], len(items)) for title, items in lists.items())
     return (concluded or paragraph("Nothing is concluded.")) + "".join(others)

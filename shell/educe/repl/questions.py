@@ -1,0 +1,39 @@
+"""Lays out a question, with its menu."""
+
+from __future__ import annotations
+
+from educe import Question
+from educe.console.screen import Screen
+from educe.reading.answers import has_menu, has_menu_numbers, label
+
+_ROWS = 5  # of a menu, before it takes more columns
+
+
+def show_question(screen: Screen, question: Question, with_help: bool) -> None:
+    screen.heading(question.text, "strong")
+    if with_help and question.help:
+        screen.say(question.help, "faint", "  ")
+    if question.type == "yes/no" or not has_menu(question):
+        screen.say(f"[{question.takes}{'; or from FILE [COLUMN]' * (question.type == 'series')}]", "faint", "  ")
+        return
+    labels, numbered = list(map(label, question.choices)), has_menu_numbers(question)
+    if question.wordings:  # a menu with no numbers must still show what is short to type
+        pairs = zip(labels, question.wordings, strict=True)
+        labels = [text if numbered or text == name else f"{name}: {text}" for name, text in pairs]
+    _menu(screen, labels, numbered)
+    if question.type == "any of":
+        screen.say("[one or more, with commas between, or none]", "faint", "  ")
+
+
+def _menu(screen: Screen, labels: list[str], numbered: bool) -> None:
+    """Numbered down the columns."""
+    width = max(map(len, labels)) + 1
+    columns = max(1, min(-(-len(labels) // _ROWS), (screen.width - 1) // (width + 6)))
+    rows = -(-len(labels) // columns)
+    for row in range(rows):
+        cells = (
+            screen.styled(f"{n + 1 if numbered else '-':>4}  ", "accent")
+            + screen.styled(labels[n].replace("\n", " ").ljust(width), "")
+            for n in range(row, len(labels), rows)
+        )
+        screen.write("".join(cells).rstrip())

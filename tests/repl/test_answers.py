@@ -147,3 +147,92 @@ def test_any_line_is_taken_or_refused_and_a_refusal_changes_nothing(name, pieces
         assert consultation.facts() == []
     else:
         assert consultation.question() != asked
+
+
+SUMS = educe.loads("""
+attribute pay: number "GBP"
+attribute heat: series of number "C"
+attribute wet: series of yes/no
+attribute sky: series of one of clear, "light rain"
+""")
+
+
+def typed(name, line):
+    consultation = SUMS.consult()
+    consultation.answer(read_answer(consultation.question(name), line).value)
+    return consultation
+
+
+@pytest.mark.parametrize(
+    ("line", "value", "cf"),
+    [
+        ("1,200.50", 1200.5, 1),
+        ("1 200", 1200, 1),
+        ("1\u202f200,5", 1200.5, 1),
+        ("1.234,56", 1234.56, 1),
+        ("-1'234.56 GBP", -1234.56, 1),
+        ("1,234,567", 1234567, 1),
+        ("1.234.567", 1234567, 1),
+        ("12,34,567", 1234567, 1),
+        ("1 200 cf 0.8", 1200, 0.8),
+        ("1,200.50 0.8", 1200.5, 0.8),
+        ("1.5e3", 1500, 1),
+    ],
+)
+def test_a_sum_is_taken_as_people_type_it(line, value, cf):
+    consultation = typed("pay", line)
+    assert (consultation.value("pay"), consultation.cf(f"pay = {value}")) == (value, cf)
+
+
+@pytest.mark.parametrize(
+    ("line", "message"),
+    [
+        ("1200 .50", "Type 1200.50 or 1200 cf 0.50"),
+        ("1200 ,50", "Type 1200.50 or 1200 cf 0.50"),
+        ("1,200 .50", "a number or a certainty"),
+        ("1,200", "could be 1200 or 1.200"),
+        ("1,20.5", "not clear as a number"),
+        ("1200 50", "not clear as a number"),
+        ("1200. 50", "not clear as a number"),
+    ],
+)
+def test_a_sum_that_is_not_clear_is_asked_about(line, message):
+    with pytest.raises(educe.Error, match=message):
+        typed("pay", line)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "readings"),
+    [
+        ("heat", "\n\n70\n\n72\n\n", [None, None, 70, None, 72, None]),
+        ("heat", "70\r\n71\r\n", [70, 71]),
+        ("heat", "\n70\n", [None, 70]),
+        ("heat", "?\n70 C\nn/a", [None, 70, None]),
+        ("heat", "70,5\n71\n1,250", [70.5, 71, 1.25]),
+        ("heat", "950.5\n1,250", [950.5, 1250]),
+        ("heat", "\t70\t\t72\t\n", [None, 70, None, 72, None]),
+        ("heat", "70, 71,\n72, 73\n", [70, 71, 72, 73]),
+        ("heat", "70 71 72\n\n", [70, 71, 72]),
+        ("wet", "\nyes\n0\n\n", [None, True, False, None]),
+        ("sky", "light rain\n\nclear", ["light rain", None, "clear"]),
+    ],
+)
+def test_each_pasted_cell_keeps_its_place(name, text, readings):
+    assert list(typed(name, text).value(name)) == readings
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "message"),
+    [
+        ("heat", "1\t70\n2\t71\n", "Line 1 has more than one cell"),
+        ("heat", "1\t\n2\t71\n", "Line 1 has more than one cell"),
+        ("heat", "1 170\n2 171", "Line 1 has more than one cell"),
+        ("heat", "70\n2;71", "Line 2 has more than one cell"),
+        ("heat", "1,70.5\n2,71.5", "1,70.5"),
+        ("heat", "70, 71,,", "Reading 3 is empty"),
+        ("wet", "yes no\nno no", "Reading 1: 'yes no' is not a choice"),
+    ],
+)
+def test_two_pasted_columns_are_not_one_series(name, text, message):
+    with pytest.raises(educe.Error, match=message):
+        typed(name, text)

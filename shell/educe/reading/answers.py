@@ -15,8 +15,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from educe.errors import Error
 from educe.names import did_you_mean, listed, typed_form
 from educe.reading import series as readings
+from educe.reading.conventions import Conventions, signs
 from educe.reading.numbers import TYPED as _NUMBER
-from educe.reading.values import ANY_VALUE, PROMPT, is_unknown, of_kind, read_value
+from educe.reading.values import ANY_VALUE, FILE, PROMPT, is_unknown, of_kind, read_value
 
 if TYPE_CHECKING:
     from educe.consultation.records import Question
@@ -30,6 +31,7 @@ _QUOTED = re.compile(r'"([^"]*)"|\'([^\']*)\'|“([^”]*)”')
 # A comma parts values, except in quotes and in a certainty such as `neg 0,8`.
 _ITEM = re.compile(r'(?:"[^"]*"|[^,;\s]\s+-?0,[0-9]+|[^,;])+')
 _AMOUNT = re.compile(r"(?:[0-9],(?=[0-9])|[^,;])+")
+_PENCE = re.compile(r"([-+]?[0-9](?:[0-9.,' ]*[0-9])?) +[.,] *([0-9]+)")  # a stray space, as in 1200 .50
 
 Pairs = list[tuple[Any, float]]
 
@@ -63,24 +65,26 @@ def unquoted(text: str) -> str:
 
 
 def read_answer(question: Question, line: str) -> Answer:
+    if question.type == "series" and not _is_unknown(line.strip(" ")):
+        return read_series(question, line)
     line = line.strip()
     if has_menu(question) and line != "?":
         return _Menu(question).read(line)
     if _is_unknown(line):
         return Answer(None)
-    if question.type == "series":
-        return read_series(question, line)
     if question.type == "entity":
         return _instance(question, line)
     if question.type == "number":
-        parts = (_split(part.strip(), _FRACTION) for part in _AMOUNT.findall(line))
-        return Answer(_joined(question, [(_value(text, "number"), cf) for text, cf in parts]))
+        return _amounts(question, line)
     text, cf = _split(line, _FRACTION if question.type == "date" else _MARKED)
     return Answer({_value(text, question.type): cf})
 
 
 def read_series(question: Question, line: str) -> Answer:
     """Its value is a list, with None for a gap."""
+    if cells := readings.pasted(line):
+        return _pasted(question, cells)
+    line = " ".join(line.splitlines()).strip()
     if _MARKED.fullmatch(line):
         raise Error("A series takes no certainty. Type ? for a reading that is in doubt.")
     if question.choices:
@@ -92,6 +96,28 @@ def read_series(question: Question, line: str) -> Answer:
         words = readings.names(line)
         words = words if words[1:] else [word for piece in words for word in readings.WORD.findall(piece)]
     return Answer([None if _is_unknown(word) else _value(word, kind) for word in words])
+
+
+def _pasted(question: Question, cells: list[str]) -> Answer:
+    """Each cell is one reading, and is read as a file's cell is."""
+    if question.choices:
+        return _Menu(question).readings([cell or "?" for cell in cells])
+    wanted = of_kind("number" if question.reading == "number" else "text")
+    if wanted.kind == "number":
+        cells = [readings.one_number(cell, number, question.unit) for number, cell in enumerate(cells, 1)]
+    shown = signs(cells, "number")
+    column = Conventions(lambda *_: shown, point=True)
+    return Answer(
+        [None if is_unknown(c, wanted, FILE) else read_value(unquoted(c), wanted, FILE, column) for c in cells]
+    )
+
+
+def _amounts(question: Question, line: str) -> Answer:
+    if found := _PENCE.fullmatch(line):
+        whole, digits = found.groups()
+        raise Error(f"That could be a number or a certainty. Type {whole}.{digits} or {whole} cf 0.{digits}.")
+    parts = (_split(part.strip(), _FRACTION) for part in _AMOUNT.findall(line))
+    return Answer(_joined(question, [(_value(text, "number"), cf) for text, cf in parts]))
 
 
 def _is_unknown(word: str) -> bool:
@@ -172,6 +198,9 @@ class _Menu:
 
     def series(self, pieces: list[str]) -> Answer:
         words = [word for piece in pieces for word in ([piece] if self._named(piece) else readings.WORD.findall(piece))]
+        return self.readings(words)
+
+    def readings(self, words: list[str]) -> Answer:
         return Answer([self._reading(word, number) for number, word in enumerate(words, 1)], "", self.exact)
 
     def _reading(self, word: str, number: int) -> Any:

@@ -27,14 +27,17 @@ def quantity(text: str) -> tuple[int | float | None, str]:
 
 
 def with_point(text: str) -> str:
-    """A quantity with a point for its decimal comma. Raises Error if the comma could group thousands."""
-    found = re.fullmatch(r"([-+]?[0-9]+),([0-9]+)(?![0-9.,])(.*)", text)
-    if not found:
+    """A typed quantity, respelled with a decimal point and no groups. Raises Error if its digits are not clear."""
+    found = re.fullmatch(r"([-+]?[0-9][0-9.,' ]*[0-9])(.*)", text.translate(_PLAIN))
+    if not found or re.fullmatch(r"[-+]?[0-9]+(\.[0-9]+)?", found[1]):  # a lone point is a decimal point
         return text
-    whole, rest, unit = found.groups()
-    if len(rest) == 3 and 0 < abs(float(whole)) < 1000:
-        raise Error(f"{whole},{rest} could be {whole}{rest} or {whole}.{rest}. Type the one that you mean.")
-    return f"{whole}.{rest}{unit}"
+    digits, unit = found.groups()
+    match sorted({*readings(digits).values()}, key=abs):
+        case [number]:
+            return f"{number}{unit}"
+        case [_, whole]:
+            raise Error(f"{digits} could be {whole} or {digits.replace(',', '.')}. Type the one that you mean.")
+    raise Error(f"{digits} is not clear as a number. Type one number, with a point for decimals, such as 1200.50.")
 
 
 @cache

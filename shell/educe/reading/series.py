@@ -1,4 +1,4 @@
-"""Splits a typed series into its readings. Their values are left to the consultation to check."""
+"""Splits a typed or pasted series into its readings. Their values are left to the consultation to check."""
 
 from __future__ import annotations
 
@@ -8,18 +8,46 @@ from educe.errors import Error
 
 _BETWEEN_NUMBERS = re.compile(r"\s*;\s*|\s*,\s+|\s+,\s*|\s+")
 _PART = re.compile(r'(?:"[^"]*"|[^,;])*')
+_PARTED = re.compile(r"[ ;]|,.*,")
 WORD = re.compile(r'"[^"]*"|\S+')
 
 
 def _inside(line: str) -> str:
     text = line[1:-1] if line[:1] + line[-1:] in ("[]", "()") else line
-    return text.strip().rstrip(",;").rstrip()
+    return re.sub("[,;]$", "", text.strip()).rstrip()
 
 
 def _whole(pieces: list[str]) -> list[str]:
     if "" in pieces:
         raise Error(f"Reading {pieces.index('') + 1} is empty. Type ? for a gap.")
     return pieces
+
+
+def pasted(text: str) -> list[str]:
+    """The cells of a pasted column or row, or none if the text was typed. An empty cell is a gap, at an end too."""
+    lines = text.splitlines()  # which drops the one line break that a spreadsheet puts after its last cell
+    filled = [line for line in lines if line.strip()]
+    if len(filled) == 1 and "\t" in filled[0] and not lines[1:]:
+        return [cell.strip() for cell in filled[0].split("\t")]
+    if wide := next((number for number, line in enumerate(lines, 1) if "\t" in line), 0):
+        raise _several(wide)
+    one_list = len(filled) == 1 and _PARTED.search(filled[0].strip())
+    wrapped = (
+        filled[1:] and all(line.rstrip()[-1] in ",;" for line in filled[:-1]) and filled[0].lstrip()[0] not in ",;"
+    )
+    return [] if not lines[1:] or one_list or wrapped else [line.strip() for line in lines]
+
+
+def _several(line: int) -> Error:
+    return Error(f"Line {line} has more than one cell. Paste only the column of readings.")
+
+
+def one_number(cell: str, line: int, unit: str) -> str:
+    """A pasted cell without its unit. A plain space could as well part two columns as group thousands."""
+    text = cell.removesuffix(unit).strip()
+    if re.search(r"[0-9](?: +|, +| *[;|] *)[-+]?[0-9]", text):
+        raise _several(line)
+    return text
 
 
 def names(line: str) -> list[str]:

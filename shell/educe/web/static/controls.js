@@ -154,9 +154,8 @@ function series(question, values) {
     readings.join(", "),
   );
   function read() {
-    const lines = need(input.value.trim(), "Enter the readings, or choose “I don’t know”.").split("\n");
-    const parted = lines.map((each) => each.trim().replace(/[,;]$/, ""));
-    return { typed: parted.join("; ") };
+    need(input.value.trim(), "Enter the readings, or choose “I don’t know”.");
+    return { typed: input.value }; // untrimmed, as a blank cell at either end is a gap
   }
   return { element: [input, takes(`${sentence(question.takes)}. Put commas between them, or paste a column.`)], read };
 }

@@ -30,7 +30,7 @@ DEFUZZIFY y
   METHOD : COG;
 END_DEFUZZIFY
 RULEBLOCK main
-  AND : MIN;
+  AND : MIN; ACCU : MAX;
   RULE 1 : IF a IS high THEN y IS on;
   RULE 2 : IF a IS always THEN y IS off;
 END_RULEBLOCK

@@ -3,6 +3,7 @@ from importlib.resources import files
 
 import pytest
 
+import educe
 from controllers import FCL, converted, first_strength, imported, refusal
 from educe.errors import Error, LimitError
 from educe.importers import convert
@@ -229,3 +230,26 @@ def test_other_files_are_turned_away(tmp_path):
     path.write_text(FCL + " " * 2**22)
     with pytest.raises(LimitError, match="4 MB"):
         convert(path)
+
+
+@pytest.mark.parametrize(("dialect", "taken", "strength"), [({}, "SUM, as in jFuzzyLogic", A + B), (SIGNED, "MAX", B)])
+def test_with_no_accumulation_given_the_import_says_which_it_took(tmp_path, dialect, taken, strength):
+    changes = {" ACCU : MAX;": "", "END_RULEBLOCK": "RULE 3 : IF b IS high THEN y IS on; END_RULEBLOCK", **dialect}
+    text = converted(tmp_path, FCL, changes)
+    assert f"# The file gives y no ACCU, so it is {taken}." in text
+    assert educe.loads(text).consult({"a": 2, "b": 7}).value("y") == pytest.approx(strength / (strength + 1))
+
+
+@pytest.mark.parametrize(
+    ("changes", "note"),
+    [
+        ({"AND : MIN;": "AND : PROD; OR : MAX;"}, "in jFuzzyLogic the later one sets both"),
+        ({**RAMPS, "y IS on": "y IS very on"}, "changes the term; fuzzylite differs"),
+        ({**RAMPS, **SIGNED, "y IS on": "y IS very on"}, "changes the rule's strength"),
+        ({**RAMPS, **SIGNED, "COG": "MM"}, "only at the first of the stretches"),
+        ({"always := (0, 1)": "always := COSINE 2 5"}, "half-width and centre"),
+        ({"y IS on": "y IS on, y IS off WITH 0.5"}, "weighs all its conclusions"),
+    ],
+)
+def test_where_tools_differ_the_import_says_what_it_chose(tmp_path, changes, note):
+    assert note in converted(tmp_path, FCL, changes)

@@ -82,9 +82,11 @@ class Variable:
     defuzzifier: str = "centroid"
 
 
-def defuzzifier_of(choice: str, fuzzylite: bool) -> str:
-    """Where several stretches tie for highest, fuzzylite's mean of maxima looks only at the first."""
-    return "middle-of-first-maximum" if fuzzylite and choice == "mean-of-maxima" else choice
+def defuzzifier_of(choice: str, fuzzylite: bool, notes: list[str]) -> str:
+    if not fuzzylite or choice != "mean-of-maxima":
+        return choice
+    notes.append("As in fuzzylite, the mean of maxima looks only at the first of the stretches that tie for highest.")
+    return "middle-of-first-maximum"
 
 
 class Is(NamedTuple):
@@ -163,12 +165,15 @@ class Controller:
 
 
 def conclude(
-    variable: Variable, term: str, strength: Degree, hedges: list[tuple[float, bool]], fuzzylite: bool
+    variable: Variable, term: str, strength: Degree, hedges: list[tuple[float, bool]], fuzzylite: bool, notes: list[str]
 ) -> Conclusion:
     """A conclusion with hedges, innermost first. fuzzylite hedges the rule's strength; others, the term.
 
     Raises ValueError if a hedge is applied to a negated term.
     """
+    if any(step != (1.0, False) for step in hedges):
+        changed = "the rule's strength, as in fuzzylite" if fuzzylite else "the term; fuzzylite differs"
+        notes.append(f"A hedge or NOT in a conclusion changes {changed}.")
     if fuzzylite:
         for step in hedges:
             strength = hedge(strength, *step)

@@ -117,6 +117,11 @@ class _Reader:
                 if node.data in kinds:
                     with self.source.noting():
                         step(node)
+        for variable in self.variables.values():
+            if variable.concluded and (variable, "ACCU") not in self.chosen:
+                variable.aggregation = "maximum" if self.fuzzylite else "sum"
+                taken = "MAX" if self.fuzzylite else "SUM, as in jFuzzyLogic"
+                self.controller.notes.append(f"The file gives {variable.name} no ACCU, so it is {taken}.")
         self.controller.variables += self.variables.values()
 
     def _variable(self, name: Token) -> Variable:
@@ -163,7 +168,9 @@ class _Reader:
                 elif item.data == "assignment":
                     self._assign(variable, item, output)
                 elif choice := self._setting(item, ("METHOD", "ACCU") if output else ()):
-                    self._choose(variable, key.upper(), defuzzifier_of(choice, self.fuzzylite), key)
+                    self._choose(
+                        variable, key.upper(), defuzzifier_of(choice, self.fuzzylite, self.controller.notes), key
+                    )
         for item in node.find_data("setting"):
             word = item.children[-1]
             if word.upper() == "COGS" and any(s.name not in ("singleton", "refused") for s in shapes.values()):
@@ -178,6 +185,9 @@ class _Reader:
             word, pieces, pattern = str(first), pieces[1:], pattern[1:]
             dialects = [terms.FUZZYLITE, terms.JFUZZYLOGIC][:: 1 if self.fuzzylite else -1]
             spelling = choose({**dialects[0], **dialects[1]}, word, "the shape", place(first))
+            if word.upper() == "COSINE":
+                order = "centre and width" if spelling[0] == "cosine" else "half-width and centre"
+                self.controller.notes.append(f"A cosine's numbers are read as its {order}; the tools differ.")
         for piece in pieces:
             if piece.type == "NAME":
                 raise ControllerError(place(piece), f"cannot import a term that moves with the variable {piece}")
@@ -243,6 +253,8 @@ class _Reader:
         # The standard pairs the two by De Morgan's law, so that either one implies the other.
         norms = [settings[key][0] for key in ("AND", "OR") if key in settings] or ["minimum"]
         self.norms = {"and": norms[0], "or": norms[-1]}
+        if norms[0] != norms[-1]:
+            self.controller.notes.append("AND and OR are each as written; in jFuzzyLogic the later one sets both.")
         for number, item in enumerate((item for item in items if item.data == "rule"), 1):
             with self.source.noting():
                 label = item.children[0] or str(number)
@@ -258,6 +270,8 @@ class _Reader:
         premise = self._degree(node.children[1], start, 0)
         statements, weights = zip(*(conclusion.children for conclusion in node.children[2:]), strict=True)
         shared = not any(weights[:-1])  # a lone WITH at the end weighs the whole rule
+        if shared and weights[-1] and weights[1:]:
+            self.controller.notes.append("A WITH at a rule's end weighs all its conclusions, and not only the last.")
         conclusions: list[Conclusion] = []
         for statement, weight in zip(statements, weights, strict=True):
             # fuzzylite's hedges carry over to later conclusions.
@@ -298,7 +312,7 @@ class _Reader:
                 place(word), message, "In fuzzylite the result depends on their order. Move this rule up."
             )
         try:
-            return conclude(variable, term, strength, hedges, self.fuzzylite)
+            return conclude(variable, term, strength, hedges, self.fuzzylite, self.controller.notes)
         except ValueError as error:
             raise ControllerError(place(word), str(error)) from None
 

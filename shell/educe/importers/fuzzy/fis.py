@@ -155,6 +155,7 @@ class _Reader:
         self.source, self.sections, self.system = source, sections, sections["system"]
         self.fuzzylite = any("fuzzylite" in line.lower() for line in source.lines[: self.system.place[0]])
         self.names: dict[Variable, list[str]] = {}  # each variable's terms, in the order that rules count them
+        self.notes: list[str] = []
 
     def read(self) -> Controller:
         with self.source.noting():
@@ -166,7 +167,7 @@ class _Reader:
         self.inputs, self.outputs = self._variables("Input"), self._variables("Output")
         inference = self._method("ImpMethod", _INFERENCES)
         aggregation = self._method("AggMethod", _AGGREGATIONS)
-        defuzzifier = defuzzifier_of(self._method("DefuzzMethod", _DEFUZZIFIERS), self.fuzzylite)
+        defuzzifier = defuzzifier_of(self._method("DefuzzMethod", _DEFUZZIFIERS), self.fuzzylite, self.notes)
         for output in self.outputs:
             output.inference, output.aggregation, output.defuzzifier = inference, aggregation, defuzzifier
         rows = self.sections["rules"].rows if "rules" in self.sections else []
@@ -174,7 +175,7 @@ class _Reader:
             self.system.take_count("NumRules", len(rows))
         self.system.refuse_the_rest(self.source)
         self.source.check()
-        controller = Controller(title, self.inputs + self.outputs)
+        controller = Controller(title, self.inputs + self.outputs, notes=self.notes)
         for number, row in enumerate(rows, 1):
             with self.source.noting():
                 controller.rules.append(Rule(f"r{number}", row.place, self._rule(row)))
@@ -250,7 +251,7 @@ class _Reader:
         strength: Degree = Weighted(premise, weight_of(weight.number(), weight.place))
         conclusions = []
         for (variable, term), power, negated in concludes:
-            conclusions.append(conclude(variable, term, strength, [(power, negated)], self.fuzzylite))
+            conclusions.append(conclude(variable, term, strength, [(power, negated)], self.fuzzylite, self.notes))
             strength = conclusions[-1].strength  # fuzzylite's hedges carry over to later conclusions
         return conclusions
 

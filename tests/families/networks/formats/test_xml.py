@@ -123,3 +123,14 @@ def test_xmlbif_faults(old, new, message, found):
 )
 def test_xdsl_faults(old, new, message, found):
     fault(XDSL_MORE.replace(old, new), message, found)
+
+
+def test_recall_that_the_arcs_do_not_give_is_noted():
+    later = '<VARIABLE TYPE="decision"><NAME>rake</NAME><OUTCOME>yes</OUTCOME><OUTCOME>no</OUTCOME></VARIABLE>'
+
+    def with_arcs(given):
+        return XMLBIF.replace("</NETWORK>", f"{later}<DEFINITION><FOR>rake</FOR>{given}</DEFINITION></NETWORK>")
+
+    ((_, note),) = notes(with_arcs(""))
+    assert "rake is taken to know rain and mow" in note and "LIMID" in note
+    assert notes(with_arcs("<GIVEN>rain</GIVEN><GIVEN>mow</GIVEN>")) == []

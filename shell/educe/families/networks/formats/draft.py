@@ -12,6 +12,7 @@ from educe.families.networks.formats.text import MAX_WORDING, SMALLER, Span, uns
 from educe.families.networks.tables import is_distribution
 from educe.language.sources import Fault
 from educe.models.network import Array, ModelError, Network, Node, NoisyMax
+from educe.names import listed
 
 MAX_NODES = 20_000
 MAX_DECISIONS = 200
@@ -26,10 +27,10 @@ PlacedRow = tuple[Array, int]
 
 def names(words: Iterable[Span]) -> list[Span]:
     """A list of states or parents, cut off at the limit."""
-    listed = list(islice(words, MAX_NAMES + 1))
-    if listed:
-        within_limit(len(listed), MAX_NAMES, "names in a list", listed[-1].at)
-    return listed
+    found = list(islice(words, MAX_NAMES + 1))
+    if found:
+        within_limit(len(found), MAX_NAMES, "names in a list", found[-1].at)
+    return found
 
 
 class Draft:
@@ -132,9 +133,22 @@ class Draft:
                 raise Fault(self._places[node.name], f"{node.name} has no table", hint)
         try:
             with np.errstate(over="ignore"):  # a row that sums to infinity is reported like any other
-                return Network(self.nodes.values())
+                network = Network(self.nodes.values())
         except ModelError as error:
             raise Fault(self._place(error), str(error)) from None
+        self._note_recall(network.decisions)
+        return network
+
+    def _note_recall(self, decisions: Sequence[str]) -> None:
+        """Some tools read a missing arc as forgetting (a LIMID), which can give a lower expected utility."""
+        known: dict[str, None] = {}
+        for name in decisions:
+            parents = self.nodes[name].parents
+            if missing := [each for each in known if each not in parents]:
+                recalled = f"{name} is taken to know {listed(missing, 'and')}, with no arc to say so"
+                others = "each decision remembers the earlier ones; as a LIMID, which pyAgrum solves, it would not"
+                self.note(self._places[name], f"{recalled}: {others}")
+            known |= dict.fromkeys((*parents, name))
 
     def _node(self, name: Span) -> Node:
         if name.text not in self.nodes:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections import Counter
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -10,29 +10,47 @@ from typing import Any
 import pytest
 
 import educe
-from educe.errors import printable
 
+_TEST = re.compile(r'^[ \t]*test\s+"[^"\n]*"\s*:', re.IGNORECASE | re.MULTILINE)
 
-def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> KnowledgeFile | None:
-    return KnowledgeFile.from_parent(parent, path=file_path) if file_path.suffix.lower() == ".kb" else None
+# An older pytest stops at a hook with arguments that it lacks, and would stop in projects that never use educe.
+if int(pytest.__version__.partition(".")[0]) >= 7:
+
+    def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> KnowledgeFile | None:
+        return KnowledgeFile.from_parent(parent, path=file_path) if file_path.suffix.lower() == ".kb" else None
+
+else:
+
+    def pytest_report_header() -> str:
+        return "educe: the tests in .kb files need pytest 7 or later, and are not collected"
 
 
 class KnowledgeFile(pytest.File):
     def collect(self) -> Iterator[ScriptedTest]:
+        from educe.authoring.testing.junit import distinct_names
+        from educe.cli.suites import as_part
+
         try:
             kb = educe.load(self.path)
         except educe.Error as error:
-            if self._is_fragment():
+            if self._is_foreign() or self._is_fragment():
                 return
-            from educe.cli.suites import as_part
-
             raise self.CollectError(str(as_part(self.path, error))) from None
-        seen: Counter[str] = Counter()
-        for number, title in enumerate(kb.tests()):
-            name = " ".join(printable(title).split()) or "unnamed"
-            seen[name] += 1
-            unique = name if seen[name] == 1 else f"{name} ({seen[name]})"
-            yield ScriptedTest.from_parent(self, name=unique, kb=kb, number=number)
+        for number, name in enumerate(distinct_names(kb.tests())):
+            yield ScriptedTest.from_parent(self, name=name, kb=kb, number=number)
+
+    def _is_foreign(self) -> bool:
+        """Whether it is another program's: nobody named it, it has no `test` block, and it does not parse."""
+        from educe.files import read_text
+        from educe.language.syntax.parser import parse_file
+
+        if self.session.isinitpath(self.path):
+            return False
+        try:
+            text = read_text(self.path)
+        except educe.Error:
+            return True
+        return not _TEST.search(text) and bool(parse_file(text, 0).faults)
 
     def _is_fragment(self) -> bool:
         """Whether another file includes it, in the folder that is being collected."""

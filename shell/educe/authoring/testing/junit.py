@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
+from itertools import chain, count
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
@@ -21,12 +22,22 @@ def to_xml(suites: Mapping[str, list[Result] | Error]) -> bytes:
         if isinstance(results, Error):
             _problem(_case(suite, name, "loading"), "error", str(results).partition("\n")[0], str(results))
         else:
-            for result in results:
-                _result(_case(suite, name, result.name), result)
+            for result, title in zip(results, distinct_names(result.name for result in results), strict=True):
+                _result(_case(suite, name, title), result)
         _count(suite)
     _count(root)
     indent(root)
     return bytes(tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
+
+
+def distinct_names(titles: Iterable[str]) -> list[str]:
+    """A name for each test of a file. CI servers keep one result for each name, and so could hide a failure."""
+    names: dict[str, None] = {}
+    for title in titles:
+        name = " ".join(_legal(title).split()) or "unnamed"
+        numbered = chain([name], (f"{name} ({number})" for number in count(2)))
+        names[next(each for each in numbered if each not in names)] = None
+    return list(names)
 
 
 def _legal(text: str) -> str:

@@ -15,6 +15,7 @@ from educe.consultation import evaluation as reports
 from educe.consultation.actions import actor
 from educe.consultation.base import Base
 from educe.consultation.case import Case, Pending
+from educe.consultation.results import held
 from educe.engine.inquiries import VALUE, Inquiry
 from educe.errors import Diagnostic, Error
 from educe.language.ir import rulebase as ir
@@ -132,8 +133,23 @@ class Script:
     def _check(self, expectation: ir.Expectation) -> Iterator[Failure]:
         condition, wanted, parts = expectation.condition, expectation.cf, self.base.parts
         cf = reports.evaluate(self.case, lambda store: parts.cf(store, condition, {}))
-        if not (abs(cf - wanted.value) <= SLACK or equal(cf, wanted.value) if wanted else cf > self.base.threshold):
+        if wanted:
+            met = any(
+                abs(each - wanted.value) <= SLACK or equal(each, wanted.value)
+                for each in (cf, *self._rivals(condition))
+            )
+        else:
+            met = cf > self.base.threshold
+        if not met:
             yield reports.evaluate(self.case, lambda store: self._explained(expectation, cf))
+
+    def _rivals(self, condition: ir.Condition) -> list[float]:
+        """A comparison reads only the strongest value. `x = 10 cf 0.5` may name a weaker one, as conclusions do."""
+        match condition:
+            case ir.Comparison("=", ir.Read(slot, arguments), ir.Constant(value)) if not own_variables(condition):
+                key = ir.pack(self.base.parts.arguments(self.case.engine.store, arguments, {}))
+                return [cf for _, _, each, cf in held(self.case, slot, [key]) if equal(each, value)]
+        return []
 
     def _explained(self, expectation: ir.Expectation, cf: float) -> Failure:
         from educe.consultation.explanations import how, why_not

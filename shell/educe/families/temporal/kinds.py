@@ -140,8 +140,8 @@ def kalman(written: syntax.Timed, observed: Words, faults: list[Fault]) -> Built
     try:
         model = temporal.Kalman(*(values for _, values in matrices.values()))
     except ModelError as error:
-        named = [label for label in matrices if label in str(error).replace("_", " ")]
-        raise Fault(matrices[max(named, key=len)][0].pos if named else name.pos, str(error).replace("_", " ")) from None
+        named = matrices.get(error.node.replace("_", " "))
+        raise Fault(named[0].pos if named else name.pos, str(error).replace("_", " ")) from None
     return Built(model, {"": variables}, [None] * sensors)
 
 

@@ -1,8 +1,9 @@
-"""What a plot shows, whichever way it is drawn."""
+"""What a plot shows, whichever way it is drawn, and how labels fit into the room that it has for them."""
 
 from __future__ import annotations
 
 import math
+import unicodedata
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
@@ -10,6 +11,8 @@ from educe.calculus.mamdani import Output, Term, hedge_words
 from educe.calculus.outlines import Outline, trace
 from educe.calculus.shapes import Shape
 from educe.errors import Error, printable
+
+LABEL = 40  # characters, in an image
 
 
 class FuzzyPlot(NamedTuple):
@@ -96,3 +99,35 @@ def _caption(plot: FuzzyPlot, peak: float) -> str:
         return "no rule gives it a value" if plot.output else ""
     kind = plot.output.defuzzifier.replace("-", " ") if plot.output and peak else "value"
     return plain(f"{kind} {plot.value:.6g} {plot.unit}")
+
+
+# Labels
+
+
+def short(text: str) -> str:
+    return text if len(text) <= LABEL else text[: LABEL - 3] + "..."
+
+
+def placed(labels: list[tuple[int, str]], columns: int) -> list[str]:
+    """Each label centred on its column, in as few rows as keep them apart."""
+    rows: list[str] = []
+    for column, label in sorted(labels):
+        start = max(0, min(column - width_of(label) // 2, columns - width_of(label)))
+        index = next((i for i, row in enumerate(rows) if width_of(row) < start), len(rows))
+        rows += [""] * (index == len(rows))
+        rows[index] += " " * (start - width_of(rows[index])) + label
+    return rows
+
+
+def width_of(text: str) -> int:
+    visible = (c for c in text if unicodedata.category(c) not in ("Mn", "Me", "Cf"))
+    return sum(2 if unicodedata.east_asian_width(c) in "WF" else 1 for c in visible)
+
+
+def cut(line: str, width: int) -> str:
+    if width_of(line) <= width:
+        return line
+    line = line[: 4 * width]
+    while width_of(line) > width - 3:
+        line = line[:-1]
+    return line + "..."

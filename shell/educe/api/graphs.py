@@ -9,8 +9,7 @@ from educe.api.knowledge_base import KnowledgeBase
 from educe.authoring.graphs.graph import Graph
 from educe.authoring.graphs.network_graph import network_graph
 from educe.authoring.graphs.proofs import proof_graph
-from educe.authoring.graphs.rules import Overview
-from educe.authoring.graphs.thinning import narrow, untangle
+from educe.authoring.graphs.rules import Overview, narrow, untangle
 from educe.errors import Error, as_text
 from educe.explain.how import Proof
 from educe.families.networks import view as networks

@@ -12,12 +12,12 @@ from numpy.typing import ArrayLike
 
 from educe.models import elimination
 from educe.models.cases import Batch, Cases
+from educe.models.elimination import needed, reduced
 from educe.models.events import And, Event, Gates
 from educe.models.factors import Evidence, Factor, Findings, Impossible, Scope, Tables
 from educe.models.junction import JunctionTree
 from educe.models.network import Array, ModelError, Network
 from educe.models.propagation import Propagation
-from educe.models.pruning import needed, reduced
 from educe.models.triangulation import Triangulation, check_size, entries, most_entries, triangulate
 
 Distribution = dict[str, float]

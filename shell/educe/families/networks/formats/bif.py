@@ -12,8 +12,7 @@ import numpy as np
 
 from educe.families.networks.formats import properties
 from educe.families.networks.formats.draft import MAX_NAMES, MAX_NODES, Draft, PlacedRow, names
-from educe.families.networks.formats.scanner import STRING, Scanner, unquoted
-from educe.families.networks.formats.text import Span, unsupported, within_limit
+from educe.families.networks.formats.text import STRING, Scanner, Span, unquoted, unsupported, within_limit
 from educe.language.sources import Fault
 from educe.models.network import Node
 

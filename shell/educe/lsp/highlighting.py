@@ -28,7 +28,9 @@ _OF_SYMBOLS = {
 }
 _OF_TERMINALS = {"STRING": "string", "NUMBER": "number", "DATE": "number", "NAME": "property"}
 _OF_TERMINALS |= dict.fromkeys(["COMPARE", "EQUALS", "PLUS", "MINUS", "TIMES", "POWER", "_ARROW", "_DOTS"], "operator")
-_OF_TERMINALS |= dict.fromkeys(["YES_NO", "ONE_OF", "ANY_OF", "SERIES_OF", "NUMBER_TYPE", "DATE_TYPE", "TEXT"], "type")
+_OF_TERMINALS |= dict.fromkeys(
+    ["YES_NO", "ONE_OF", "ANY_OF", "SERIES_OF", "NUMBER_TYPE", "DATE_TYPE", "TEXT", "CODE"], "type"
+)
 TYPES = tuple(dict.fromkeys(["keyword", "comment", *_OF_TERMINALS.values(), *_OF_SYMBOLS.values()]))
 _MAX_HEADING = 100  # characters
 MODIFIERS = ("declaration", "defaultLibrary")

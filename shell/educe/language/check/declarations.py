@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable
 
+from educe.calculus.digits import MOST_DECIMALS
 from educe.calculus.mamdani import Output
 from educe.calculus.shapes import SHAPES, Shape, make_shape
 from educe.language.ir import rulebase as ir
@@ -80,7 +81,7 @@ class Declarer:
 
         def typed(title: str, kind: syntax.Clause) -> ir.Attribute:
             attribute = ir.Attribute(0, title, kind.word, kind.pos)
-            self.type(attribute, syntax.Attribute(name, (), kind, (), node.pos))
+            self.type(attribute, syntax.Attribute(name, (), kind, (), (), node.pos))
             return attribute
 
         parameters = tuple(typed(f"argument {n} of {name.text}", kind) for n, kind in enumerate(node.parameters, 1))
@@ -108,7 +109,7 @@ class Declarer:
 
     def type(self, attribute: ir.Attribute, node: syntax.Attribute) -> None:
         if node.labels:
-            attribute.labels = tuple(label.text for label in node.labels)
+            attribute.labels, attribute.codes = tuple(label.text for label in node.labels), node.codes
             named = [self.rulebase.attributes[self.rulebase.names.get(fold(label), 0)] for label in attribute.labels]
             if any(other.role == ir.ENTITY for other in named):
                 attribute.entities = tuple(other.slot if other.role == ir.ENTITY else 0 for other in named)
@@ -117,6 +118,8 @@ class Declarer:
             attribute.kind, attribute = ir.SERIES, attribute.item
             if attribute.kind == ir.ANY_OF or attribute.kind.startswith("series"):
                 raise Fault(node.type.pos, "each reading of a series is one value", "Declare a series for each.")
+        if node.codes or attribute.kind == ir.CODE:
+            self.rulebase.has_codes = True
         words = node.type.values
         if attribute.kind == ir.NUMBER:
             attribute.unit = next((word.value for word in words if isinstance(word.value, str)), "")
@@ -187,6 +190,11 @@ class Declarer:
             attribute.default = admit(
                 attribute, option.values[0].value, self.vocabulary.spellings, option.values[0].pos
             )
+        elif word == "decimals" and (attribute.item or attribute).kind == ir.NUMBER:
+            decimals = option.values[0].value
+            if type(decimals) is not int or not 0 <= decimals <= MOST_DECIMALS:
+                raise Fault(option.values[0].pos, f"decimals takes a whole number from 0 to {MOST_DECIMALS}")
+            attribute.decimals = (attribute.item or attribute).decimals = decimals
         elif attribute.kind != ir.NUMBER:
             raise Fault(option.pos, f"only a number can have '{word}', and {attribute.name} is not one")
         elif option.shape:

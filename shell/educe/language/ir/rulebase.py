@@ -25,6 +25,7 @@ Value = str | float | date
 Key = Any
 
 YES_NO, ONE_OF, SCALE, ANY_OF, NUMBER, DATE, TEXT = ("yes/no", "one of", "scale", "any of", "number", "date", "text")
+CODE = "code"  # a text that matches only itself
 SERIES = "series"
 OPEN = "value"  # an undeclared attribute with values, of no one type
 LIST = "list"  # the type of some expressions, and of no attribute
@@ -39,10 +40,12 @@ class Attribute:
     role = PLAIN
     labels: tuple[str, ...] = ()  # one for each argument
     entities: tuple[int, ...] = ()  # for each argument its entity, or 0
+    codes: tuple[int, ...] = ()  # the positions of the arguments that are codes
     values: tuple[Value, ...] = ()
     wordings: Mapping[Value, str] = {}  # for a reader, in place of a value's name
     item: Attribute | None = None  # the type of a series' readings
     limits: tuple[float, float] | None = None
+    decimals: int | None = None  # that a number is shown with
     unit = ask = help = means = ""
     ask_any = ""  # an entity's "is there any?"
     ask_first = closed = declared = False
@@ -394,6 +397,7 @@ class RuleBase:
         self.models: dict[str, int] = {}
         self.functions: dict[str, Function] = {}
         self.spellings: dict[str, str] = {}  # each folded value, as first written
+        self.has_codes = False
         self.facts: list[Fact] = []
         self.nevers: list[Never] = []
         self.goals: list[Goal] = []

@@ -168,15 +168,15 @@ class Builder:
         return tuple(parts)
 
     conclusion = claim
-    conclusions = columns = rows = cells = points = result = file = claims
+    conclusions = labels = columns = rows = cells = points = result = file = claims
 
     def query(self, parts: Parts) -> Any:
         return parts[0]
 
     value_cell = query
 
-    def labels(self, parts: Parts) -> tuple[Word, ...]:
-        return tuple(map(self._word, parts))
+    def label(self, parts: Parts) -> tuple[Word, bool]:
+        return self._word(parts[0]), parts[1] is not None
 
     def plain_type(self, parts: Parts) -> Clause:
         return Clause("".join(fold(parts[0]).split()), (), self._pos(parts[0]))
@@ -239,7 +239,9 @@ class Builder:
 
     def attribute(self, parts: Parts) -> None:
         keyword, name, labels, kind, *options = parts
-        self._declare(syntax.Attribute, keyword, self._word(name), labels or (), kind, tuple(options))
+        words = tuple(word for word, _ in labels or ())
+        codes = tuple(position for position, (_, is_code) in enumerate(labels or ()) if is_code)
+        self._declare(syntax.Attribute, keyword, self._word(name), words, kind, tuple(options), codes)
 
     def entity(self, parts: Parts) -> None:
         keyword, name, parent, *options = parts

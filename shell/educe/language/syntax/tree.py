@@ -169,6 +169,7 @@ class Attribute(NamedTuple):
     labels: tuple[Word, ...]
     type: Clause
     options: tuple[Clause, ...]
+    codes: tuple[int, ...]  # the positions of the labels that have `: code`
     pos: int
 
 

@@ -10,19 +10,12 @@ from typing import NamedTuple, TypeVar
 from educe.calculus.shapes import Shape
 from educe.errors import Diagnostic, LoadError
 from educe.files import plain_lines
+from educe.language.sources import Fault, Sources
 from educe.names import listed
 
-Place = tuple[int, int]  # line and column, from 1
 _T = TypeVar("_T")
 
 MAX_FAULTS = 50
-
-
-class ControllerError(Exception):
-    """Something malformed, or that the rule language cannot express."""
-
-    def __init__(self, place: Place, message: str, suggestion: str = "") -> None:
-        self.place, self.message, self.suggestion = place, message, suggestion
 
 
 class ControllerFile:
@@ -31,7 +24,8 @@ class ControllerFile:
     def __init__(self, file: str, text: str) -> None:
         self.file = file
         self.text = plain_lines(text)
-        self.lines = self.text.split("\n")
+        self._sources = Sources()
+        self._sources.add(file, self.text)
         self._faults: list[Diagnostic] = []
 
     @contextmanager
@@ -39,9 +33,8 @@ class ControllerFile:
         """Note a fault and carry on after the block, so that one run reports them all."""
         try:
             yield
-        except ControllerError as fault:
-            line, column = fault.place
-            found = Diagnostic(fault.message, self.file, line, column, self.lines[line - 1], fault.suggestion)
+        except Fault as fault:
+            found = self._sources.diagnostic(fault.pos)._replace(message=fault.message, suggestion=fault.suggestion)
             if found not in self._faults:
                 self._faults.append(found)
             if len(self._faults) >= MAX_FAULTS:
@@ -52,26 +45,24 @@ class ControllerFile:
             raise LoadError(sorted(self._faults, key=lambda found: (found.line, found.column))) from None
 
 
-def choose(choices: Mapping[str, _T], word: str, what: str, place: Place) -> _T:
+def choose(choices: Mapping[str, _T], word: str, what: str, pos: int) -> _T:
     """The meaning of a word, whatever its case; a word that has none is refused by name."""
     for choice, meaning in choices.items():
         if choice.lower() == word.lower():
             return meaning
-    raise ControllerError(
-        place, f"cannot import {what} {word or '(left empty)'}", f"educe can import {listed(choices, 'and')}."
-    )
+    raise Fault(pos, f"cannot import {what} {word or '(left empty)'}", f"educe can import {listed(choices, 'and')}.")
 
 
-def weight_of(number: float, place: Place) -> float:
+def weight_of(number: float, pos: int) -> float:
     if not 0 <= number <= 1:
-        raise ControllerError(place, f"a rule's weight must lie between 0 and 1, and this is {number:g}")
+        raise Fault(pos, f"a rule's weight must lie between 0 and 1, and this is {number:g}")
     return number
 
 
 @dataclass(eq=False)
 class Variable:
     name: str
-    place: Place
+    pos: int
     role: str  # input, output or local
     range: tuple[float, float] | None = None
     read: dict[str, Shape] = field(default_factory=dict)  # the terms that premises read
@@ -152,7 +143,7 @@ class Conclusion(NamedTuple):
 
 class Rule(NamedTuple):
     name: str
-    place: Place
+    pos: int
     conclusions: list[Conclusion]
 
 

@@ -8,25 +8,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
+from educe.importers.fuzzy import controller as fuzzy
 from educe.importers.fuzzy import terms
-from educe.importers.fuzzy.controller import (
-    Conclusion,
-    Controller,
-    ControllerError,
-    ControllerFile,
-    Degree,
-    Is,
-    Join,
-    Place,
-    Rule,
-    Variable,
-    Weighted,
-    choose,
-    conclude,
-    defuzzifier_of,
-    hedge,
-    weight_of,
-)
+from educe.importers.fuzzy.controller import Controller, ControllerFile, Variable, choose
+from educe.language.sources import Fault
 
 _ANDS = {
     "min": "minimum",
@@ -65,7 +50,7 @@ _NUMBER = re.compile(r"[+-]?(?:(?:[0-9]++\.?[0-9]*+|\.[0-9]+)(?:e[+-]?[0-9]+)?|i
 class _Entry(NamedTuple):
     key: str
     text: str
-    place: Place
+    pos: int
 
     @property
     def word(self) -> str:
@@ -74,42 +59,42 @@ class _Entry(NamedTuple):
 
     def part(self, found: re.Match[str], group: int) -> _Entry:
         indent = len(found[group]) - len(found[group].lstrip())
-        return _Entry(self.key, found[group].strip(), (self.place[0], self.place[1] + found.start(group) + indent))
+        return _Entry(self.key, found[group].strip(), self.pos + found.start(group) + indent)
 
     def items(self) -> list[_Entry]:
         return [self.part(found, 0) for found in re.finditer(r"[^\s,\[\]]+", self.text)]
 
     def number(self) -> float:
         if not _NUMBER.fullmatch(self.text):
-            raise ControllerError(self.place, f"expected a number, but found {self.text or 'nothing'}")
+            raise Fault(self.pos, f"expected a number, but found {self.text or 'nothing'}")
         return float(self.text)
 
 
 @dataclass
 class _Section:
     title: str
-    place: Place
+    pos: int
     entries: dict[str, _Entry] = field(default_factory=dict)
     rows: list[_Entry] = field(default_factory=list)
 
     def take(self, key: str) -> _Entry:
         if key.lower() not in self.entries:
-            raise ControllerError(self.place, f"{self.title} has no {key}")
+            raise Fault(self.pos, f"{self.title} has no {key}")
         return self.entries.pop(key.lower())
 
     def take_count(self, key: str, found: int) -> None:
         """A count is optional, but a wrong one means that part of the file is lost."""
         entry = self.entries.pop(key.lower(), None)
         if entry and entry.number() != found:
-            raise ControllerError(
-                entry.place, f"{key} is {entry.text}, but there {'is' if found == 1 else 'are'} {found}"
-            )
+            raise Fault(entry.pos, f"{key} is {entry.text}, but there {'is' if found == 1 else 'are'} {found}")
 
     def refuse_the_rest(self, source: ControllerFile) -> None:
         for key, entry in self.entries.items():
             with source.noting():
                 if key not in _IGNORED and _NEUTRAL.get(key) != entry.word:
-                    raise ControllerError((entry.place[0], 1), f"cannot import the setting {entry.key}={entry.text}")
+                    raise Fault(
+                        source.text.rfind("\n", 0, entry.pos) + 1, f"cannot import the setting {entry.key}={entry.text}"
+                    )
 
 
 def read(source: ControllerFile) -> Controller:
@@ -124,50 +109,51 @@ def _sections(source: ControllerFile) -> dict[str, _Section]:
     for line in _lines(source):
         with source.noting():
             if found := _SECTION.fullmatch(line.text):
-                section = _Section(line.text, line.place)
+                section = _Section(line.text, line.pos)
                 if sections.setdefault("".join(found[1].lower().split()), section) is not section:
-                    raise ControllerError(line.place, f"there is a second {line.text}")
+                    raise Fault(line.pos, f"there is a second {line.text}")
             elif section is None:
-                raise ControllerError(line.place, "expected [System]", "A comment starts with % or #.")
+                raise Fault(line.pos, "expected [System]", "A comment starts with % or #.")
             elif section is sections.get("rules"):
                 section.rows.append(line)
             elif found := re.fullmatch(r"(\w+)\s*=(.*)", line.text):
                 if found[1].lower() in section.entries:
-                    raise ControllerError(line.place, f"{section.title} gives {found[1]} twice")
+                    raise Fault(line.pos, f"{section.title} gives {found[1]} twice")
                 section.entries[found[1].lower()] = line.part(found, 2)._replace(key=found[1])
             else:
-                raise ControllerError(line.place, "expected KEY=VALUE, [InputN], [OutputN] or [Rules]")
+                raise Fault(line.pos, "expected KEY=VALUE, [InputN], [OutputN] or [Rules]")
     with source.noting():
         if "system" not in sections:
-            raise ControllerError((1, 1), "the file has no [System] section")
+            raise Fault(0, "the file has no [System] section")
     return sections
 
 
 def _lines(source: ControllerFile) -> Iterator[_Entry]:
-    for number, line in enumerate(source.lines, 1):
-        found = _CODE.match(line)
+    for line in re.finditer(".+", source.text):
+        found = _CODE.match(line[0])
         if found and found[0].strip():
-            yield _Entry("", line, (number, 1)).part(found, 0)
+            yield _Entry("", line[0], line.start()).part(found, 0)
 
 
 class _Reader:
     def __init__(self, source: ControllerFile, sections: dict[str, _Section]) -> None:
         self.source, self.sections, self.system = source, sections, sections["system"]
-        self.fuzzylite = any("fuzzylite" in line.lower() for line in source.lines[: self.system.place[0]])
+        heading = source.text[self.system.pos :].partition("\n")[0]
+        self.fuzzylite = "fuzzylite" in (source.text[: self.system.pos] + heading).lower()
         self.names: dict[Variable, list[str]] = {}  # each variable's terms, in the order that rules count them
         self.notes: list[str] = []
 
     def read(self) -> Controller:
         with self.source.noting():
             kind = self.system.take("Type")
-            choose({"mamdani": True}, kind.word, "a controller of type", kind.place)
+            choose({"mamdani": True}, kind.word, "a controller of type", kind.pos)
         self.source.check()
         title = self.system.take("Name").word if "name" in self.system.entries else ""
         self.norms = {"and": self._method("AndMethod", _ANDS), "or": self._method("OrMethod", _ORS)}
         self.inputs, self.outputs = self._variables("Input"), self._variables("Output")
         inference = self._method("ImpMethod", _INFERENCES)
         aggregation = self._method("AggMethod", _AGGREGATIONS)
-        defuzzifier = defuzzifier_of(self._method("DefuzzMethod", _DEFUZZIFIERS), self.fuzzylite, self.notes)
+        defuzzifier = fuzzy.defuzzifier_of(self._method("DefuzzMethod", _DEFUZZIFIERS), self.fuzzylite, self.notes)
         for output in self.outputs:
             output.inference, output.aggregation, output.defuzzifier = inference, aggregation, defuzzifier
         rows = self.sections["rules"].rows if "rules" in self.sections else []
@@ -178,13 +164,13 @@ class _Reader:
         controller = Controller(title, self.inputs + self.outputs, notes=self.notes)
         for number, row in enumerate(rows, 1):
             with self.source.noting():
-                controller.rules.append(Rule(f"r{number}", row.place, self._rule(row)))
+                controller.rules.append(fuzzy.Rule(f"r{number}", row.pos, self._rule(row)))
         return controller
 
     def _method(self, key: str, choices: dict[str, str]) -> str:
         with self.source.noting():
             entry = self.system.take(key)
-            return choose(choices, entry.word, key, entry.place)
+            return choose(choices, entry.word, key, entry.pos)
         return ""
 
     def _variables(self, kind: str) -> list[Variable]:
@@ -195,16 +181,16 @@ class _Reader:
         for number in range(1, count + 1):
             with self.source.noting():
                 if not (section := self.sections.get(f"{kind.lower()}{number}")):
-                    raise ControllerError(self.system.place, f"the file has no [{kind}{number}]")
+                    raise Fault(self.system.pos, f"the file has no [{kind}{number}]")
                 variables.append(self._variable(section, kind.lower()))
         return variables
 
     def _variable(self, section: _Section, role: str) -> Variable:
-        variable = Variable(section.take("Name").word, section.place, role)
+        variable = Variable(section.take("Name").word, section.pos, role)
         entry = section.take("Range")
         ends = [item.number() for item in entry.items()]
         if len(ends) != 2 or not ends[0] < ends[1]:
-            raise ControllerError(entry.place, "a range is two numbers, the lower first, such as [0 10]")
+            raise Fault(entry.pos, "a range is two numbers, the lower first, such as [0 10]")
         variable.range = ends[0], ends[1]
         if role == "output" and "default" in section.entries:
             default = section.take("Default").number()
@@ -221,54 +207,54 @@ class _Reader:
     def _term(self, variable: Variable, entry: _Entry) -> None:
         found = _TERM.fullmatch(entry.text)
         if not found:
-            raise ControllerError(entry.place, "expected a term such as 'low':'trimf',[0 1 2]")
+            raise Fault(entry.pos, "expected a term such as 'low':'trimf',[0 1 2]")
         kind = entry.part(found, 3)
-        spelling = choose(terms.FIS, kind.text, "the shape", kind.place)
+        spelling = choose(terms.FIS, kind.text, "the shape", kind.pos)
         numbers = [item.number() for item in entry.part(found, 4).items()]
         shapes = variable.read if variable.role == "input" else variable.concluded
         name = found[2].replace("''", "'")
         while name in shapes:  # rules count terms, so a file may use a name twice
             name += f"-{len(shapes) + 1}"
-        shapes[name] = terms.shape_of(kind.text, spelling, numbers, kind.place)
+        shapes[name] = terms.shape_of(kind.text, spelling, numbers, kind.pos)
         self.names[variable].append(name)
 
-    def _rule(self, row: _Entry) -> list[Conclusion]:
+    def _rule(self, row: _Entry) -> list[fuzzy.Conclusion]:
         found = _RULE.fullmatch(row.text)
         if not found:
-            raise ControllerError(row.place, "expected a rule such as 1 2, 3 (1) : 1")
+            raise Fault(row.pos, "expected a rule such as 1 2, 3 (1) : 1")
         reads = list(self._statements(row.part(found, 1), self.inputs, "input"))
         concludes = list(self._statements(row.part(found, 2), self.outputs, "output"))
         if not reads or not concludes:
             hint = "A .fis file has no way to say that a rule reads an output. Import the controller as FCL."
             missing = "conclusion" if reads else "condition"
-            raise ControllerError(row.place, f"cannot import a rule with no {missing}", "" if reads else hint)
+            raise Fault(row.pos, f"cannot import a rule with no {missing}", "" if reads else hint)
         weight, joiner = row.part(found, 3), row.part(found, 4)
         word = {1.0: "and", 2.0: "or"}.get(joiner.number())
         if word is None:
-            raise ControllerError(joiner.place, "a rule ends in 1 for and, or 2 for or")
-        parts = [hedge(*read) for read in reads]
-        premise = Join(word, self.norms[word], parts) if len(parts) > 1 else parts[0]
-        strength: Degree = Weighted(premise, weight_of(weight.number(), weight.place))
+            raise Fault(joiner.pos, "a rule ends in 1 for and, or 2 for or")
+        parts = [fuzzy.hedge(*read) for read in reads]
+        premise = fuzzy.Join(word, self.norms[word], parts) if len(parts) > 1 else parts[0]
+        strength: fuzzy.Degree = fuzzy.Weighted(premise, fuzzy.weight_of(weight.number(), weight.pos))
         conclusions = []
         for (variable, term), power, negated in concludes:
-            conclusions.append(conclude(variable, term, strength, [(power, negated)], self.fuzzylite, self.notes))
+            conclusions.append(fuzzy.conclude(variable, term, strength, [(power, negated)], self.fuzzylite, self.notes))
             strength = conclusions[-1].strength  # fuzzylite's hedges carry over to later conclusions
         return conclusions
 
-    def _statements(self, entry: _Entry, variables: list[Variable], role: str) -> Iterator[tuple[Is, float, bool]]:
+    def _statements(
+        self, entry: _Entry, variables: list[Variable], role: str
+    ) -> Iterator[tuple[fuzzy.Is, float, bool]]:
         """A code is a term's number, negative for `not`. Its fraction is a tenth of a hedge's power."""
         items = entry.items()
         if len(items) != len(variables):
-            raise ControllerError(
-                entry.place, f"expected one number for each {role}: {len(variables)}, not {len(items)}"
-            )
+            raise Fault(entry.pos, f"expected one number for each {role}: {len(variables)}, not {len(items)}")
         for item, variable in zip(items, variables, strict=True):
             code, names = item.number(), self.names[variable]
             if code == 0:
                 continue
             if not 1 <= abs(code) < len(names) + 1:
-                raise ControllerError(item.place, f"{variable.name} has no term number {item.text.lstrip('-')}")
+                raise Fault(item.pos, f"{variable.name} has no term number {item.text.lstrip('-')}")
             power = round(abs(code) % 1 * 100) / 10 or 1.0
             if self.fuzzylite and (name := {3.0: "extremely", 0.1: "seldom", 9.9: "any"}.get(power)):
-                raise ControllerError(item.place, f"cannot import fuzzylite's hedge {name}")
-            yield Is(variable, names[int(abs(code)) - 1]), power, code < 0
+                raise Fault(item.pos, f"cannot import fuzzylite's hedge {name}")
+            yield fuzzy.Is(variable, names[int(abs(code)) - 1]), power, code < 0

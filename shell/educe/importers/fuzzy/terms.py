@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from math import inf
 
 from educe.calculus.shapes import SHAPES, Parameter, Shape, make_shape
-from educe.importers.fuzzy.controller import ControllerError, Place
+from educe.language.sources import Fault
 
 # Each tool's name for a shape: ours, and where each of our parameters stands among the tool's.
 Spellings = Mapping[str, tuple[str, str]]
@@ -66,7 +66,7 @@ _BY_HEIGHTS: dict[tuple[float, ...], str] = {
 }
 
 
-def shape_of(word: str, spelling: tuple[str, str], numbers: Sequence[float], place: Place) -> Shape:
+def shape_of(word: str, spelling: tuple[str, str], numbers: Sequence[float], pos: int) -> Shape:
     """The shape that a tool calls `word`, with these numbers."""
     name, order = spelling
     try:
@@ -76,7 +76,7 @@ def shape_of(word: str, spelling: tuple[str, str], numbers: Sequence[float], pla
             raise ValueError(f"it takes {len(order)} numbers, and has {len(numbers)}")
         return make_shape(*_restated(name, [numbers[int(index)] for index in order]))
     except ValueError as error:
-        raise ControllerError(place, f"cannot import this {word}: {error}") from None
+        raise Fault(pos, f"cannot import this {word}: {error}") from None
 
 
 def _restated(name: str, numbers: list[float]) -> tuple[str, Sequence[Parameter]]:

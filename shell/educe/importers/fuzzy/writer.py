@@ -12,22 +12,10 @@ from typing import NamedTuple
 from educe.calculus.mamdani import Output, hedge_words
 from educe.calculus.shapes import Shape, spell
 from educe.errors import printable
-from educe.importers.fuzzy.controller import (
-    Conclusion,
-    Controller,
-    ControllerError,
-    ControllerFile,
-    Degree,
-    Hedged,
-    Is,
-    Join,
-    Rule,
-    Strength,
-    Variable,
-    Weighted,
-    walk,
-)
+from educe.importers.fuzzy import controller as fuzzy
+from educe.importers.fuzzy.controller import Controller, ControllerFile, Variable
 from educe.importers.fuzzy.terms import extent
+from educe.language.sources import Fault
 from educe.names import fold, stray_character
 
 _WIDTH = 100
@@ -40,7 +28,7 @@ _SUM, _PRODUCT, _POWER, _ATOM = range(4)
 def write(controller: Controller, source: ControllerFile) -> str:
     with source.noting():
         if not controller.rules:
-            raise ControllerError((1, 1), "the controller has no rules")
+            raise Fault(0, "the controller has no rules")
         _check_order(controller.rules)
     source.check()
     text = _Writer(controller, source).write()
@@ -48,13 +36,13 @@ def write(controller: Controller, source: ControllerFile) -> str:
     return text
 
 
-def _check_order(rules: list[Rule]) -> None:
+def _check_order(rules: list[fuzzy.Rule]) -> None:
     """A crisp value that feeds itself would be the one from the controller's previous run."""
-    reads: dict[Variable, dict[Variable, Rule]] = {}
+    reads: dict[Variable, dict[Variable, fuzzy.Rule]] = {}
     for rule in rules:
         for conclusion in rule.conclusions:
-            for node in walk(conclusion.strength):
-                read = node.variable if isinstance(node, Is) else isinstance(node, Weighted) and node.weight
+            for node in fuzzy.walk(conclusion.strength):
+                read = node.variable if isinstance(node, fuzzy.Is) else isinstance(node, fuzzy.Weighted) and node.weight
                 if isinstance(read, Variable):
                     reads.setdefault(conclusion.variable, {})[read] = rule
     try:
@@ -62,7 +50,7 @@ def _check_order(rules: list[Rule]) -> None:
     except CycleError as error:
         loop = error.args[1]
         path = " -> ".join(variable.name for variable in loop)
-        raise ControllerError(reads[loop[1]][loop[0]].place, f"cannot import a feedback loop: {path}") from None
+        raise Fault(reads[loop[1]][loop[0]].pos, f"cannot import a feedback loop: {path}") from None
 
 
 def _range(variable: Variable) -> tuple[float, float]:
@@ -80,7 +68,7 @@ class _Writer:
         self.words = Wording()
         self.attributes, self.rules = Names("variable"), Names("rule")
         self.blocks: dict[Variable, str] = {}  # the attribute that each output's rules conclude
-        self.strengths: dict[tuple[Variable, str], list[Degree]] = {}
+        self.strengths: dict[tuple[Variable, str], list[fuzzy.Degree]] = {}
         self.links: list[str] = []  # the rules that work out the strengths which other rules read
         for variable in controller.variables:
             name = self.words.variables[variable] = self._rename(self.attributes, variable.name, "")
@@ -101,7 +89,7 @@ class _Writer:
                 try:
                     rules += self._rule(rule)
                 except ValueError as error:
-                    raise ControllerError(rule.place, str(error)) from None
+                    raise Fault(rule.pos, str(error)) from None
         goals = [self.words.variables[variable] for variable in variables if variable.role == "output"]
         paragraphs += [rules, self.links, [f"goal {', '.join(goals)}"] if goals else []]
         path = Path(self.source.file)
@@ -122,16 +110,14 @@ class _Writer:
         if variable.default is None:
             return []
         if not math.isfinite(variable.default):
-            raise ControllerError(variable.place, f"cannot import {variable.default} as the default of {variable.name}")
+            raise Fault(variable.pos, f"cannot import {variable.default} as the default of {variable.name}")
         return [f"  default {spell(variable.default)}"]
 
     def _input(self, variable: Variable) -> Iterator[str]:
         # It has no range, because a controller goes on working when a measurement leaves the expected one.
         name = self.words.variables[variable]
         if variable.role != "input":
-            raise ControllerError(
-                variable.place, f"the {variable.role} {variable.name} has no terms for rules to conclude"
-            )
+            raise Fault(variable.pos, f"the {variable.role} {variable.name} has no terms for rules to conclude")
         yield f"attribute {name}: number"
         ends = [end for end in variable.range or () if math.isfinite(end)]
         expected = f" (usually {spell(ends[0])} to {spell(ends[1])})" if len(ends) == 2 else ""
@@ -145,7 +131,7 @@ class _Writer:
         try:
             Output(low, high, variable.concluded, variable.inference, variable.aggregation, variable.defuzzifier)
         except ValueError as error:
-            raise ControllerError(variable.place, f"cannot import the output {variable.name}: {error}") from None
+            raise Fault(variable.pos, f"cannot import the output {variable.name}: {error}") from None
         if (low, high) != variable.range:
             self.notes.append(f"The file gives {name} no range, so it has the range that its terms cover.")
         outside = variable.default is not None and not low <= variable.default <= high
@@ -166,12 +152,12 @@ class _Writer:
         yield from [f"  defuzzify {variable.defuzzifier}"] * (variable.defuzzifier != "centroid")
         yield from self._terms(variable, variable.concluded)
 
-    def _rule(self, rule: Rule) -> list[str]:
+    def _rule(self, rule: fuzzy.Rule) -> list[str]:
         degrees = [conclusion.strength for conclusion in rule.conclusions]
-        for node in (node for degree in degrees for node in walk(degree)):
-            if isinstance(node, Strength) and (node.variable, node.term) not in self.words.strengths:
+        for node in (node for degree in degrees for node in fuzzy.walk(degree)):
+            if isinstance(node, fuzzy.Strength) and (node.variable, node.term) not in self.words.strengths:
                 self.links += self._strength(node)
-        weighted = [d for d in degrees if isinstance(d, Weighted) and not isinstance(d.weight, Variable)]
+        weighted = [d for d in degrees if isinstance(d, fuzzy.Weighted) and not isinstance(d.weight, Variable)]
         premise = self.words.condition(weighted[0].part) if len(weighted) == len(degrees) else None
         if premise:
             factors = [spell(d.weight) for d in weighted if not isinstance(d.weight, Variable)]
@@ -180,7 +166,7 @@ class _Writer:
         conclusions = [self._conclusion(*pair) for pair in zip(rule.conclusions, factors, strict=True)]
         return _laid_out(self.rules.take(rule.name), premise, conclusions)
 
-    def _conclusion(self, conclusion: Conclusion, factor: str) -> str:
+    def _conclusion(self, conclusion: fuzzy.Conclusion, factor: str) -> str:
         variable, term, strength, power, negated = conclusion
         self.strengths.setdefault((variable, term), []).append(strength)
         hedges = hedge_words(power, negated)
@@ -189,7 +175,7 @@ class _Writer:
         text = f"{self.blocks[variable]} is {hedges}{self.words.terms[variable, term]}"
         return text if factor == "1" else f"{text} cf {factor}"
 
-    def _strength(self, node: Strength) -> list[str]:
+    def _strength(self, node: fuzzy.Strength) -> list[str]:
         """An attribute for how strongly the rules so far conclude a term."""
         variable, key = node.variable, (node.variable, node.term)
         output, term = self.words.variables[variable], self.words.terms[key]
@@ -197,10 +183,12 @@ class _Writer:
         if variable.aggregation != "maximum":
             raise ValueError(f"cannot import a rule that reads {variable.name}, whose rules are summed")
         self.notes.append("As in fuzzylite, a rule that reads an output reads the strength of the term's rules.")
-        degrees = [d.part if isinstance(d, Weighted) and d.weight == 1 else d for d in self.strengths.get(key, [])]
+        degrees = [
+            d.part if isinstance(d, fuzzy.Weighted) and d.weight == 1 else d for d in self.strengths.get(key, [])
+        ]
         if not degrees:
             return [f"define {name} = 0"]
-        formula = self.words.formula(Join("or", "minimum", degrees) if len(degrees) > 1 else degrees[0])
+        formula = self.words.formula(fuzzy.Join("or", "minimum", degrees) if len(degrees) > 1 else degrees[0])
         return _laid_out(self.rules.take(f"find-{name}"), self.words.all_known(degrees), [f"{name} = {formula}"])
 
 
@@ -252,54 +240,54 @@ class Wording:
         self.terms: dict[tuple[Variable, str], str] = {}
         self.strengths: dict[tuple[Variable, str], str] = {}
 
-    def condition(self, degree: Degree) -> str | None:
+    def condition(self, degree: fuzzy.Degree) -> str | None:
         """The condition whose certainty is this degree, if there is one."""
-        if isinstance(degree, Is):
+        if isinstance(degree, fuzzy.Is):
             return self._is(degree, "")
-        if isinstance(degree, Hedged):
+        if isinstance(degree, fuzzy.Hedged):
             words = hedge_words(degree.power, degree.negated)
-            if isinstance(degree.part, Is) and words is not None:
+            if isinstance(degree.part, fuzzy.Is) and words is not None:
                 return self._is(degree.part, words)
             inner = self.condition(degree.part) if degree.power == 1 else None
             return inner and f"not ({inner})"
-        if isinstance(degree, Join) and degree.norm == "minimum":
+        if isinstance(degree, fuzzy.Join) and degree.norm == "minimum":
             parts = [self.condition(part) for part in degree.parts]
             if None not in parts:
                 pairs = zip(parts, degree.parts, strict=True)
-                return f" {degree.word} ".join(f"({t})" if isinstance(p, Join) else f"{t}" for t, p in pairs)
+                return f" {degree.word} ".join(f"({t})" if isinstance(p, fuzzy.Join) else f"{t}" for t, p in pairs)
         return None
 
-    def all_known(self, degrees: Iterable[Degree]) -> str:
+    def all_known(self, degrees: Iterable[fuzzy.Degree]) -> str:
         """The premise of a rule whose strength is a formula."""
         names = []
-        for node in (node for degree in degrees for node in walk(degree)):
-            if isinstance(node, Is):
+        for node in (node for degree in degrees for node in fuzzy.walk(degree)):
+            if isinstance(node, fuzzy.Is):
                 names.append(self.variables[node.variable])
-            elif isinstance(node, Strength):
+            elif isinstance(node, fuzzy.Strength):
                 names.append(self.strengths[node.variable, node.term])
-            elif isinstance(node, Weighted) and isinstance(node.weight, Variable):
+            elif isinstance(node, fuzzy.Weighted) and isinstance(node.weight, Variable):
                 names.append(self.variables[node.weight])
         return " and ".join(f"known {name}" for name in dict.fromkeys(names))
 
-    def formula(self, degree: Degree) -> str:
+    def formula(self, degree: fuzzy.Degree) -> str:
         """Arithmetic that gives this degree. Raises ValueError if it would be too long."""
         return self._formula(degree).text
 
-    def _is(self, degree: Is, hedges: str) -> str:
+    def _is(self, degree: fuzzy.Is, hedges: str) -> str:
         return f"{self.variables[degree.variable]} is {hedges}{self.terms[degree.variable, degree.term]}"
 
-    def _formula(self, degree: Degree) -> _Formula:
+    def _formula(self, degree: fuzzy.Degree) -> _Formula:
         if condition := self.condition(degree):
             return _Formula(f"certainty({condition})", _ATOM)
-        if isinstance(degree, Is | Strength):
+        if isinstance(degree, fuzzy.Is | fuzzy.Strength):
             return _Formula(self.strengths[degree.variable, degree.term], _ATOM)
-        if isinstance(degree, Join):
+        if isinstance(degree, fuzzy.Join):
             formula = _join(degree.word, degree.norm, [self._formula(part) for part in degree.parts])
             if len(formula.text) > MAX_FORMULA:
                 raise ValueError(f"this rule's formula would pass the limit of {MAX_FORMULA:,} characters; split it")
             return formula
         part = self._formula(degree.part)
-        if isinstance(degree, Weighted):
+        if isinstance(degree, fuzzy.Weighted):
             weight = degree.weight
             factor = self.variables[weight] if isinstance(weight, Variable) else spell(weight)
             return part if weight == 1 else _Formula(f"{factor} * {part.within(_PRODUCT)}", _PRODUCT)

@@ -16,29 +16,11 @@ from educe.language.registry import SIGNATURES
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.parser import keywords
 from educe.language.syntax.scanning import CURSOR, pieces, probe
+from educe.lsp import mentions
 from educe.lsp.documents import Chunk, Document
 from educe.lsp.hover import type_of
 from educe.lsp.index import TRUTHS, Index
-from educe.lsp.mentions import (
-    ATTRIBUTE,
-    BUILT_IN,
-    CONSTANT,
-    DECLARES,
-    ENTITY,
-    FILE,
-    FUNCTION,
-    MODEL,
-    NAME,
-    NODE,
-    OPTION,
-    RULE,
-    VALUE,
-    VARIABLE,
-    Mention,
-    Symbol,
-    in_query,
-    mentions,
-)
+from educe.lsp.mentions import Mention, Symbol
 from educe.names import fold
 
 KEYWORD = "keyword"
@@ -75,9 +57,9 @@ def complete(index: Index, document: Document, offset: int) -> list[Completion]:
 
 
 def _detail(index: Index, symbol: Symbol) -> str:
-    if symbol.kind == OPTION:
+    if symbol.kind == mentions.OPTION:
         return SHAPES.get(symbol.name, "")
-    return type_of(index, symbol) if symbol.kind == ATTRIBUTE else ""
+    return type_of(index, symbol) if symbol.kind == mentions.ATTRIBUTE else ""
 
 
 def _fitting(typed: str, start: int, offers: Iterable[_Offer]) -> Iterator[tuple[int, _Offer]]:
@@ -130,9 +112,9 @@ class _Cursor:
         accepted, trees = probe(text[origin:start], rule)
         if start == 0 or text[start - 1] == "\n":  # the declaration before may have been left unfinished
             accepted |= probe("")[0]
-        found = (each for tree in trees for each in (mentions if rule == "file" else in_query)(tree))
+        found = (each for tree in trees for each in (mentions.mentions if rule == "file" else mentions.in_query)(tree))
         here = [each for each in found if each.text == CURSOR]
-        if text[start - 1 : start] in tuple('".)]') and not any(each.symbol.kind == NODE for each in here):
+        if text[start - 1 : start] in tuple('".)]') and not any(each.symbol.kind == mentions.NODE for each in here):
             return  # a space must come first, or a number is being typed
         names = (name for each in here for name in self._names(each, start))
         variables = self._variables(start) if "VARIABLE" in accepted else ()
@@ -144,12 +126,14 @@ class _Cursor:
         advice = before == "COLON" and any(isinstance(node, syntax.Advice) for node in self.chunk.declarations)
         if before in ("INCLUDE", "FROM"):
             folder, _, name = typed[1:].rpartition("/")
-            yield from _fitting(name, self.at - len(name), _plain(FILE, self._files(folder, before == "INCLUDE")))
+            yield from _fitting(
+                name, self.at - len(name), _plain(mentions.FILE, self._files(folder, before == "INCLUDE"))
+            )
         elif (advice or before == "SAY") and (hole := _OPEN_HOLE.search(typed)):
             yield from self._in_code(quote + hole.start(1), "query", quote + hole.start(1))
         else:
-            found = (each for tree in probe(self.chunk.text[:quote])[1] for each in mentions(tree))
-            values = (each for each in found if each.text == CURSOR and each.symbol.kind == VALUE)
+            found = (each for tree in probe(self.chunk.text[:quote])[1] for each in mentions.mentions(tree))
+            values = (each for each in found if each.text == CURSOR and each.symbol.kind == mentions.VALUE)
             quoted = (offer for each in values for offer in self._names(each, quote) if offer[0].startswith('"'))
             closed = self.chunk.text[self.at : self.at + 1] == '"'
             yield from _fitting(typed, quote, ((text[:-1] if closed else text, each) for text, each in quoted))
@@ -167,7 +151,7 @@ class _Cursor:
         scope = max((each.scope for each in self.chunk.mentions if begun <= each.scope <= start), default=begun)
         spellings: dict[Symbol, str] = {}
         for each in self.chunk.mentions:
-            if each.symbol.kind == VARIABLE and each.scope == scope and each.start != start:
+            if each.symbol.kind == mentions.VARIABLE and each.scope == scope and each.start != start:
                 spellings.setdefault(each.symbol, each.text)
         return ((text, symbol) for symbol, text in spellings.items())
 
@@ -183,42 +167,44 @@ class _Cursor:
     def _names(self, mention: Mention, start: int) -> Iterator[_Offer]:
         """What could stand where the mention does."""
         index, (kind, _, owner, _) = self.index, mention.symbol
-        if mention.role == DECLARES:
+        if mention.role == mentions.DECLARES:
             return
-        if kind == NAME:
+        if kind == mentions.NAME:
             yield from self._operands(mention, start)
-        elif kind == ENTITY:
+        elif kind == mentions.ENTITY:
             yield from self._entities(start)
-        elif kind == OPTION and owner:
-            yield from _plain(OPTION, _OPTIONS.get(owner.name, ()))
-        elif kind == VALUE:
+        elif kind == mentions.OPTION and owner:
+            yield from _plain(mentions.OPTION, _OPTIONS.get(owner.name, ()))
+        elif kind == mentions.VALUE:
             yield from self._values(index.holder(owner), start)
-        elif kind == RULE:
+        elif kind == mentions.RULE:
             own = fold(mention.declaration.name.text)
-            yield from (offer for offer in self._members(RULE, None, start) if offer[1].name != own)
+            yield from (offer for offer in self._members(mentions.RULE, None, start) if offer[1].name != own)
         elif not (mention.fed and isinstance(mention.declaration, syntax.Network) and mention.fed.name == CURSOR):
             # A network observes nodes, though each names an attribute too.
             yield from self._members(kind, owner, start)
 
     def _entities(self, start: int) -> Iterator[_Offer]:
-        return (offer for offer in self._members(ATTRIBUTE, None, start) if self.index.is_entity(offer[1].name))
+        return (
+            offer for offer in self._members(mentions.ATTRIBUTE, None, start) if self.index.is_entity(offer[1].name)
+        )
 
     def _values(self, owner: Symbol | None, start: int) -> Iterator[_Offer]:
-        if owner is None or owner.kind == BUILT_IN:
-            return self._members(ATTRIBUTE, None, start)
+        if owner is None or owner.kind == mentions.BUILT_IN:
+            return self._members(mentions.ATTRIBUTE, None, start)
         truths = TRUTHS if type_of(self.index, owner).endswith("yes/no") else ()
-        return chain(self._members(VALUE, owner, start), _plain(VALUE, truths))
+        return chain(self._members(mentions.VALUE, owner, start), _plain(mentions.VALUE, truths))
 
     def _operands(self, mention: Mention, start: int) -> Iterator[_Offer]:
         call = mention.symbol.owner
         if call and self.index.takes_constants(call):
             yield from self._entities(start)
             others = (each for each in self.index.arguments(call.name) if each.span[0] != self.base + start)
-            yield from _plain(CONSTANT, (each.mention.text for each in others))
+            yield from _plain(mentions.CONSTANT, (each.mention.text for each in others))
             return
         if call and call.name in SIGNATURES:
-            yield from self._members(MODEL, None, start)
-        yield from self._members(ATTRIBUTE, None, start)
-        yield from self._members(FUNCTION, None, start)
+            yield from self._members(mentions.MODEL, None, start)
+        yield from self._members(mentions.ATTRIBUTE, None, start)
+        yield from self._members(mentions.FUNCTION, None, start)
         hidden = () if isinstance(mention.declaration, syntax.Test) else (*REPORTS, *HYPOTHETICAL_QUERIES)
-        yield from _plain(BUILT_IN, sorted(set(BUILT_INS).difference(hidden)))
+        yield from _plain(mentions.BUILT_IN, sorted(set(BUILT_INS).difference(hidden)))

@@ -10,24 +10,9 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
 from educe.language.ir.vocabulary import BUILT_INS, QUERIES, TODAY
 from educe.language.syntax import tree as syntax
+from educe.lsp import mentions
 from educe.lsp.documents import Chunk, Document
-from educe.lsp.mentions import (
-    ATTRIBUTE,
-    BUILT_IN,
-    CONSTANT,
-    DECLARES,
-    ENTITY,
-    FILE,
-    FUNCTION,
-    MODEL,
-    NAME,
-    NODE,
-    STATES,
-    VALUE,
-    VARIABLE,
-    Mention,
-    Symbol,
-)
+from educe.lsp.mentions import Mention, Symbol
 from educe.names import fold
 
 TRUTHS = ("yes", "no")
@@ -58,11 +43,8 @@ class Index:
     def __init__(self, documents: Sequence[Document], checked: ir.RuleBase | None = None) -> None:
         self.documents, self.checked = documents, checked or ir.RuleBase()
         # Each is asked once for every mention, and may look through thousands of rules.
-        self.resolve, self.holder, self.declaration = (
-            cache(self._resolve),
-            cache(self._holder),
-            cache(self._declaration),
-        )
+        self.resolve, self.holder = cache(self._resolve), cache(self._holder)
+        self.declaration = cache(self._declaration)
 
     @cached_property
     def _defining(self) -> dict[Symbol | None, dict[tuple[str, str], list[Place]]]:
@@ -80,46 +62,50 @@ class Index:
         return self._defining.get(symbol.owner, {}).get((symbol.kind, symbol.name), [])
 
     def _declaration(self, symbol: Symbol) -> Any:
-        return next((each.mention.declaration for each in self.defining(symbol) if each.mention.role == DECLARES), None)
+        return next(
+            (each.mention.declaration for each in self.defining(symbol) if each.mention.role == mentions.DECLARES), None
+        )
 
     def inferred(self, symbol: Symbol) -> ir.Attribute | None:
-        slot = self.checked.names.get(symbol.name) if symbol.kind == ATTRIBUTE else None
+        slot = self.checked.names.get(symbol.name) if symbol.kind == mentions.ATTRIBUTE else None
         return self.checked.attributes[slot] if slot else None
 
     def known(self, symbol: Symbol) -> bool:
-        if symbol.kind == ATTRIBUTE:
+        if symbol.kind == mentions.ATTRIBUTE:
             return bool(self.defining(symbol) or self.inferred(symbol))
         return symbol.name in self.members(symbol.kind, symbol.owner) if symbol.owner else bool(self.defining(symbol))
 
     def is_entity(self, name: str) -> bool:
-        return isinstance(self.declaration(Symbol(ATTRIBUTE, name)), syntax.Entity)
+        return isinstance(self.declaration(Symbol(mentions.ATTRIBUTE, name)), syntax.Entity)
 
     def members(self, kind: str, owner: Symbol | None = None) -> dict[str, str]:
         """The symbols of a kind, by folded name, as they are written where they are defined."""
         owned = {name: each for (of, name), each in self._defining.get(owner, {}).items() if of == kind}
-        if kind == ATTRIBUTE and self._observing_all():
+        if kind == mentions.ATTRIBUTE and self._observing_all():
             del owned["all"]
-        if kind == VALUE and owner and owner.kind == ATTRIBUTE and self.declaration(owner):
-            owned = {name: each for name, each in owned.items() if _strongest(each)[0].mention.role == DECLARES}
+        if kind == mentions.VALUE and owner and owner.kind == mentions.ATTRIBUTE and self.declaration(owner):
+            owned = {
+                name: each for name, each in owned.items() if _strongest(each)[0].mention.role == mentions.DECLARES
+            }
         found = {name: _strongest(places)[0].mention.text for name, places in owned.items()}
         return found | {name: text for name, text in self._imported(kind, owner).items() if name not in found}
 
     def _observing_all(self) -> list[Place]:
-        return [each for each in self.defining(Symbol(ATTRIBUTE, "all")) if each.mention.fed]
+        return [each for each in self.defining(Symbol(mentions.ATTRIBUTE, "all")) if each.mention.fed]
 
     def _imported(self, kind: str, owner: Symbol | None) -> dict[str, str]:
         """What only the check knows."""
         rulebase, names = self.checked, list[str]()
-        if kind == ATTRIBUTE:
+        if kind == mentions.ATTRIBUTE:
             names = [
                 rulebase.attributes[slot].name for slot in rulebase.names.values() if rulebase.attributes[slot].ask
             ]
-        elif kind == NODE and owner:
+        elif kind == mentions.NODE and owner:
             names = list(self._nodes(owner))
-        elif kind == VALUE and owner and owner.owner:
+        elif kind == mentions.VALUE and owner and owner.owner:
             nodes = (states for node, states in self._nodes(owner.owner).items() if fold(node) == owner.name)
             return {fold(state): write(state, {}) for states in nodes for state in states}
-        elif kind == VALUE and owner and not self.declaration(owner) and (attribute := self.inferred(owner)):
+        elif kind == mentions.VALUE and owner and not self.declaration(owner) and (attribute := self.inferred(owner)):
             values = (attribute.item or attribute).values
             return {value: write(value, rulebase.spellings) for value in values if isinstance(value, str)}
         return {fold(name): name for name in names}
@@ -129,48 +115,50 @@ class Index:
         return source.nodes() if source else {}
 
     def _resolve(self, symbol: Symbol) -> Symbol:
-        if symbol.kind == NAME:
+        if symbol.kind == mentions.NAME:
             return Symbol(self._kind(symbol), symbol.name)
-        if symbol.kind == ENTITY:
-            return Symbol(ATTRIBUTE if self.is_entity(symbol.name) else CONSTANT, symbol.name)
-        if symbol.kind != VALUE:
+        if symbol.kind == mentions.ENTITY:
+            return Symbol(mentions.ATTRIBUTE if self.is_entity(symbol.name) else mentions.CONSTANT, symbol.name)
+        if symbol.kind != mentions.VALUE:
             return symbol._replace(arity=None)
         owner = self.holder(symbol.owner)
-        if owner and owner.kind != BUILT_IN:
-            return Symbol(VALUE, symbol.name, owner)
-        attribute = Symbol(ATTRIBUTE, symbol.name)  # as in `asked() = [age]`
-        return attribute if self.known(attribute) else Symbol(CONSTANT, symbol.name)
+        if owner and owner.kind != mentions.BUILT_IN:
+            return Symbol(mentions.VALUE, symbol.name, owner)
+        attribute = Symbol(mentions.ATTRIBUTE, symbol.name)  # as in `asked() = [age]`
+        return attribute if self.known(attribute) else Symbol(mentions.CONSTANT, symbol.name)
 
     def _holder(self, owner: Symbol | None) -> Symbol | None:
         """What defines an owner's values. An attribute that only `observe` declares has its node's."""
-        if owner and owner.kind == NAME:
-            kinds = (ATTRIBUTE, MODEL, FUNCTION)
+        if owner and owner.kind == mentions.NAME:
+            kinds = (mentions.ATTRIBUTE, mentions.MODEL, mentions.FUNCTION)
             found = (each for kind in kinds if self.known(each := Symbol(kind, owner.name)))
-            owner = next(found, Symbol(BUILT_IN if owner.name in BUILT_INS else ATTRIBUTE, owner.name))
-        if owner and owner.kind == ATTRIBUTE and not self.declaration(owner):
+            owner = next(
+                found, Symbol(mentions.BUILT_IN if owner.name in BUILT_INS else mentions.ATTRIBUTE, owner.name)
+            )
+        if owner and owner.kind == mentions.ATTRIBUTE and not self.declaration(owner):
             fed = (each.mention.fed for each in self.defining(owner))
             return next((node for node in fed if node and self.known(node)), owner)
         return owner
 
     def _kind(self, symbol: Symbol) -> str:
         name, call = symbol.name, symbol.owner
-        if symbol.arity is not None and self.defining(Symbol(FUNCTION, name)):
-            return FUNCTION
+        if symbol.arity is not None and self.defining(Symbol(mentions.FUNCTION, name)):
+            return mentions.FUNCTION
         if symbol.arity is not None and name in BUILT_INS and not 0 < symbol.arity == self._arity(name):
-            return BUILT_IN
+            return mentions.BUILT_IN
         if symbol.arity is None and self.takes_constants(call) and name != TODAY:
-            return ATTRIBUTE if self.is_entity(name) else CONSTANT
-        known = self.known(Symbol(ATTRIBUTE, name))
-        if self.defining(Symbol(MODEL, name)) and (not known or (call and call.name in QUERIES)):
-            return MODEL
-        return ATTRIBUTE if known or name not in (*TRUTHS, "now") else CONSTANT
+            return mentions.ATTRIBUTE if self.is_entity(name) else mentions.CONSTANT
+        known = self.known(Symbol(mentions.ATTRIBUTE, name))
+        if self.defining(Symbol(mentions.MODEL, name)) and (not known or (call and call.name in QUERIES)):
+            return mentions.MODEL
+        return mentions.ATTRIBUTE if known or name not in (*TRUTHS, "now") else mentions.CONSTANT
 
     def takes_constants(self, call: Symbol | None) -> bool:
         """Whether a bare name in these brackets stands for itself."""
-        return call is not None and self.resolve(call).kind in (ATTRIBUTE, MODEL)
+        return call is not None and self.resolve(call).kind in (mentions.ATTRIBUTE, mentions.MODEL)
 
     def _arity(self, name: str) -> int:
-        symbol = Symbol(ATTRIBUTE, name)
+        symbol = Symbol(mentions.ATTRIBUTE, name)
         if isinstance(node := self.declaration(symbol), syntax.Attribute):
             return len(node.labels)
         if isinstance(node, syntax.Entity):
@@ -183,37 +171,37 @@ class Index:
     def definitions(self, place: Place) -> list[Place]:
         """Its declaration; or else the rules that conclude it, or else where it is first stated."""
         symbol: Symbol | None = self.symbol(place)
-        if symbol and symbol.kind in (VARIABLE, CONSTANT):
+        if symbol and symbol.kind in (mentions.VARIABLE, mentions.CONSTANT):
             return self.references(place)[:1]
         while symbol:
             if self.known(symbol) and (found := self.defining(symbol)):
                 found = _strongest(found)
-                return found[:1] if found[0].mention.role == STATES else found
+                return found[:1] if found[0].mention.role == mentions.STATES else found
             # What a type or another file brings is defined with its owner.
-            if symbol.kind == ATTRIBUTE and self.inferred(symbol):
+            if symbol.kind == mentions.ATTRIBUTE and self.inferred(symbol):
                 return self._observing_all()
-            typed = symbol.kind == VALUE and symbol.owner and not self.members(VALUE, symbol.owner)
+            typed = symbol.kind == mentions.VALUE and symbol.owner and not self.members(mentions.VALUE, symbol.owner)
             symbol = symbol.owner if typed or self.known(symbol) else None
         return []
 
     def references(self, place: Place) -> list[Place]:
         symbol = self.symbol(place)
-        if symbol.kind == VARIABLE:
+        if symbol.kind == mentions.VARIABLE:
             own = (each for each in place.chunk.mentions if each.symbol == symbol)
             return [place._replace(mention=each) for each in own if each.scope == place.mention.scope]
-        if symbol.kind == FILE:
+        if symbol.kind == mentions.FILE:
             path = place.document.named(symbol.name)
-            files = (each for each in self._places(None) if each.mention.symbol.kind == FILE)
+            files = (each for each in self._places(None) if each.mention.symbol.kind == mentions.FILE)
             return [each for each in files if each.document.named(each.mention.symbol.name) == path]
         return [each for each in self._places(symbol.name) if self.symbol(each) == symbol]
 
     def arguments(self, name: str) -> Iterator[Place]:
         """The constants that are written as an attribute's arguments, or as instances of its entities."""
-        node = self.declaration(Symbol(ATTRIBUTE, name))
+        node = self.declaration(Symbol(mentions.ATTRIBUTE, name))
         names = {name, *(fold(label.text) for label in getattr(node, "labels", ()))}
         for place in self._places(None):
             kind, _, call, _ = place.mention.symbol
-            if kind == NAME and call and call.name in names and self.symbol(place).kind == CONSTANT:
+            if kind == mentions.NAME and call and call.name in names and self.symbol(place).kind == mentions.CONSTANT:
                 yield place
 
     def _places(self, name: str | None) -> Iterator[Place]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import unicodedata
 from collections.abc import Collection
 
@@ -10,13 +11,26 @@ _CHOICES_SHOWN = 12
 _SHORTLIST = 50  # candidates that are compared in full
 _COMPARED = 200  # characters of a word
 
+# Text that is copied from a page or a document brings these along, and nobody can see them.
+_ODD_SPACES = "\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
+_INVISIBLE = "\u00ad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
+_AT_ENDS = _ODD_SPACES + _INVISIBLE + "\u200c\u200d"  # inside a word, the two joiners are spelling
+_AS_SEEN = str.maketrans(_ODD_SPACES + "\u2010\u2011", " " * len(_ODD_SPACES) + "--", _INVISIBLE)
+BLANKS = " \t\n\r\v\f\x1c\x1d\x1e\x1f\x85\u2028\u2029" + _AT_ENDS  # to strip from the ends of a cell
+
+
+def as_seen(text: str) -> str:
+    """With plain spaces and hyphens for their look-alikes, and without the characters that do not show."""
+    return text if text.isascii() else text.strip(_AT_ENDS).translate(_AS_SEEN)
+
 
 def fold(name: str) -> str:
-    """The form under which names match: regardless of case, normal form, and `-` against `_`."""
+    """The form under which names match: regardless of case, normal form, what does not show, and `-` against `_`."""
     if name.isascii():
         folded = name.lower().replace("_", "-")
     else:
-        folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", name).casefold()).replace("_", "-")
+        folded = unicodedata.normalize("NFC", unicodedata.normalize("NFD", as_seen(name)).casefold())
+        folded = folded.replace("_", "-")
     return name if folded == name and name not in _TRUTHS else _TRUTHS.get(folded, folded)
 
 
@@ -29,8 +43,12 @@ def all_folded(names: Collection[str]) -> bool:
 
 
 def fold_heading(heading: str) -> str:
-    """The form under which a table's heading matches a name: spaces count as `-` too."""
-    return fold("-".join(heading.replace("_", " ").replace("-", " ").split()))
+    """The form under which a table's heading matches a name: spaces count as `-`, and punctuation not at all."""
+    return fold("-".join(heading_words(heading)))
+
+
+def heading_words(heading: str) -> list[str]:
+    return re.findall(r"""[^-\s_?¿!¡:;,.*†‡"“”/()[\]{}？：（）]+""", re.sub("['’°]", "", as_seen(heading)))
 
 
 def typed_form(text: str) -> str:

@@ -182,7 +182,7 @@ def test_no_rows():
         ({"pressure": np.zeros((2, 2))}, None, "one dimension"),
         ([{"pressure": 1}], None, "not a list"),
         ({}, None, "no columns"),
-        ({"presure": [1]}, None, "no column is named after an attribute"),
+        ({"presure": [1]}, None, "column presure nearly names pressure"),
         ({"pressure": [1], "Pressure (bar)": [1]}, None, "mean the same"),
         ({"pressure (psi)": [1]}, None, "does not fit"),
         ({"pressure": [1], "noises cf": [1]}, None, "no column has their values"),

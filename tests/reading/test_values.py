@@ -53,7 +53,7 @@ def test_a_number_with_one_reading(text, number):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "-", "nan", "inf", "1e999", "1_000", "1,2,3", "1 2", "12 kg", "2²", "(-1)", "31.12.2024", "9" * 5000]
+    "text", ["", "-", "nan", "inf", "1e999", "1_000", "1,2,3", "1 2", "2²", "(-1)", "31.12.2024", "9" * 5000]
 )
 def test_what_is_no_number(text):
     assert numbers(text) == [None]

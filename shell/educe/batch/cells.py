@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from educe.reading.scalars import exact, plain
+
 Array = NDArray[Any]
 
 _SAMPLE = 256  # rows in which to look for a column's usual texts
@@ -51,15 +53,16 @@ def from_list(items: Sequence[Any]) -> Cells:
 
 def from_array(array: Array) -> Cells:
     kind = array.dtype.kind
-    if kind == "M":
-        array = array.astype("datetime64[D]")
-    if isinstance(array, np.ma.MaskedArray) or kind not in "biufUM" or not len(array):
-        return from_list(array.tolist())
+    if isinstance(array, np.ma.MaskedArray) or kind not in "biufUMm" or not len(array):
+        return from_list(plain(array))
     if kind == "b":
         return Coded(array.view(np.uint8), [False, True])
     if kind == "U":
         return _texts(np.ascontiguousarray(array))
-    return coded(array) if kind == "M" else array
+    if kind in "Mm" or (kind == "f" and array.itemsize < 8):
+        distinct, codes = np.unique(array, return_inverse=True)
+        return exact(distinct).take(codes) if kind == "f" else Coded(codes, plain(distinct))
+    return array
 
 
 def _texts(array: Array) -> Coded:

@@ -9,7 +9,7 @@ import numpy as np
 from educe.batch.cells import Array, Coded, coded
 from educe.batch.frames import Frame
 from educe.batch.headings import ColumnRoles
-from educe.batch.inputs import Input
+from educe.batch.inputs import Input, find_inputs
 from educe.batch.outputs import ResultColumn, Shown, find_outputs, written
 from educe.calculus.arithmetic import close, is_number
 from educe.consultation.base import Base
@@ -54,9 +54,8 @@ def _verdict(wanted: Any, found: Any) -> int:
 
 def find_expectations(base: Base, frame: Frame, roles: ColumnRoles) -> list[Expectation]:
     expectations = []
-    for (slot, key), position in roles.expected.items():
+    for (slot, key), expected in find_inputs(base, frame, roles, roles.expected).items():
         attribute = base.attributes[slot]
         name = written(attribute, ir.unpack(key), {**base.rulebase.spellings, **roles.spellings})
-        expected = Input(attribute, key, frame.headings[position], frame.cells(position), None)
         expectations.append(Expectation(expected, find_outputs(base, [name], frame.length)[0]))
     return expectations

@@ -9,7 +9,9 @@ from typing import Any
 import numpy as np
 
 from educe.batch.cells import Array, Cells, Coded, from_array, from_list
+from educe.batch.values import EXACT
 from educe.errors import Error
+from educe.reading.scalars import is_narrow, plain
 
 _SAMPLE, _FEW = 64, 4
 
@@ -87,8 +89,14 @@ def _from_polars(column: Any) -> Cells:
         return Coded(column.cast(polars.UInt8).fill_null(2).to_numpy(), [False, True, None])
     if kind in (polars.String, polars.Categorical, polars.Enum):
         return _few_texts(column) or _many_texts(column)
+    if kind == polars.Float32:  # as `from_array` would, but sooner
+        return from_array(column.cast(polars.String).cast(polars.Float64).to_numpy())
+    if kind.is_integer() and column.null_count() and (column.cast(polars.Float64).abs() >= EXACT).any():
+        return from_list(column.to_list())  # numpy would make floats of them
     if kind.is_float() or kind.is_integer() or kind == polars.Date:
         return from_array(column.to_numpy())
+    if is_narrow(column):  # lists of them
+        return from_list([None if cell is None else plain(cell) for cell in column])
     return from_list(column.to_list())
 
 
@@ -115,11 +123,13 @@ def _from_pandas(column: Any) -> Cells:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind != "O":
         return from_array(column.to_numpy())
     if column.dtype.kind in "iuf":
-        return from_array(column.to_numpy(np.float64, na_value=np.nan))
+        numbers = column.to_numpy(np.float32 if is_narrow(column) else np.float64, na_value=np.nan)
+        if column.dtype.kind == "f" or not (abs(numbers) >= EXACT).any():
+            return from_array(numbers)
     if column.dtype == object:
         return from_list(np.where(column.isna(), np.array(None), column.to_numpy()).tolist())
     codes, distinct = column.factorize()
-    return Coded(codes + 1, [None, *distinct.tolist()])
+    return Coded(codes + 1, [None, *plain(np.asarray(distinct))])
 
 
 def _to_array(cells: Cells) -> Array:

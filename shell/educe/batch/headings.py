@@ -3,18 +3,21 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
+from itertools import product
 from typing import NamedTuple
 
 from educe.consultation.base import Base
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary, signature
-from educe.names import fold, fold_heading, listed
+from educe.names import fold_heading, listed
+from educe.reading.headings import nearly_names, with_units
+from educe.reading.values import NUMBER, ValueType
 
 Place = tuple[int, ir.Key]
 
-_HEADING = re.compile(r"([^(]*)(?:\((.*)\))?\s*", re.DOTALL)
+_HEADING = re.compile(r"([^(]*)(?:\((.*)\))?[\s?:*]*", re.DOTALL)
 _CERTAINTY = re.compile(r"(.*[^\s_-])[\s_-]++cf\s*", re.DOTALL | re.IGNORECASE)
 
 
@@ -26,9 +29,15 @@ class ColumnRoles(NamedTuple):
     expected: dict[Place, int]
     spellings: dict[str, str]  # of the headings' arguments
 
+    def types(self, base: Base) -> dict[int, ValueType]:
+        """What each column that is read holds, by its position."""
+        values = {at: base.attributes[slot] for (slot, _), at in (self.inputs | self.expected).items()}
+        return {**dict.fromkeys(self.cfs.values(), NUMBER), **values}
+
 
 def _names(rulebase: ir.RuleBase) -> dict[str, ir.Attribute]:
-    return {fold_heading(name): rulebase.attributes[slot] for name, slot in rulebase.names.items()}
+    names = {fold_heading(name): rulebase.attributes[slot] for name, slot in rulebase.names.items()}
+    return names | {heading: names[name] for heading, name in with_units(names.values()).items()}
 
 
 def recognizer(rulebase: ir.RuleBase) -> Callable[[str], bool]:
@@ -38,12 +47,13 @@ def recognizer(rulebase: ir.RuleBase) -> Callable[[str], bool]:
 
 
 def _place(vocabulary: Vocabulary, names: Mapping[str, ir.Attribute], heading: str) -> Place | None:
+    whole = names.get(fold_heading(heading))
     found = _HEADING.fullmatch(heading)
+    if whole and not whole.labels and not (found and (first := names.get(fold_heading(found[1]))) and first.labels):
+        return whole.slot, ()
     attribute = names.get(fold_heading(found[1])) if found else None
     if not found or not attribute or (attribute.role == ir.ENTITY and found[2] is None):
         return None
-    if not attribute.labels and (found[2] is None or fold(found[2].strip()) == fold(attribute.unit)):
-        return attribute.slot, ()
     if not attribute.labels or found[2] is None:
         raise Error(f"column {heading} does not fit {signature(attribute)}. Head it so, or give it another name.")
     from educe.language.check.queries import facts
@@ -65,6 +75,14 @@ def is_concluded(base: Base, attribute: ir.Attribute) -> bool:
     return any(base.attributes[slot].group >= 0 for slot in (attribute.slot, *attribute.members.values()))
 
 
+def check_near_misses(headings: Iterable[str], missing: Iterable[ir.Attribute]) -> None:
+    """`headings` are those that name no attribute, and `missing` the inputs that have no column."""
+    for attribute, heading in product(missing, headings):
+        if nearly_names(heading, attribute.name):
+            advice = f"Head it {signature(attribute)} or, if it holds something else, give it a name less like that."
+            raise Error(f"column {heading} nearly names {attribute.name}, which has no column. {advice}")
+
+
 def find_roles(base: Base, headings: list[str]) -> ColumnRoles:
     spellings: dict[str, str] = {}
     vocabulary, names = Vocabulary(base.rulebase, spellings), _names(base.rulebase)
@@ -81,6 +99,7 @@ def find_roles(base: Base, headings: list[str]) -> ColumnRoles:
             raise Error(f"column {headings[position]} holds certainties, but no column has their values")
     if not values:
         known = listed([base.attributes[slot].name for slot in base.rulebase.names.values()], "and")
+        check_near_misses(headings, names.values())
         raise Error(f"no column is named after an attribute. The attributes are {known}.")
     expected = {place: at for place, at in values.items() if _is_expected_answer(base, base.attributes[place[0]])}
     inputs = {place: at for place, at in values.items() if place not in expected}

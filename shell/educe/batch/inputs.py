@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -21,7 +22,10 @@ from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.sources import Fault
-from educe.reading.values import FRAME, NUMBER, PROGRAM, ValueType, is_unknown, items, read_value
+from educe.names import BLANKS
+from educe.reading.conventions import Conventions, Signs, signs
+from educe.reading.scalars import plain
+from educe.reading.values import FILE, NUMBER, ValueType, has_conventions, is_unknown, items, read_value
 
 
 class Input:
@@ -34,6 +38,7 @@ class Input:
     values: Cells
     cfs: Array | None = None
     denies = False  # some CF is negative
+    conventions = cf_conventions = Conventions(point=True)
 
     def __init__(self, attribute: ir.Attribute, key: ir.Key, heading: str, cells: Cells, cf: Cells | None) -> None:
         self.attribute, self.key, self.heading = attribute, key, heading
@@ -44,9 +49,9 @@ class Input:
         """Give one row's fact to a case, or say what is wrong with it."""
         for folded, written in self.spellings.items():
             case.spellings.setdefault(folded, written)
-        value = _meaning(self.attribute, cell_at(self.cells, row))
-        cf = 1.0 if self.cf_cells is None else _certainty(cell_at(self.cf_cells, row))
         try:
+            value = _meaning(self.attribute, cell_at(self.cells, row), self.conventions)
+            cf = 1.0 if self.cf_cells is None else _certainty(cell_at(self.cf_cells, row), self.cf_conventions)
             case.give(self.attribute.slot, self.key, answer_of(self.attribute, value, cf, case.spellings))
         except Fault as fault:
             return f"column {self.heading}: {fault.message}. {fault.suggestion}".rstrip()
@@ -66,7 +71,7 @@ class Input:
 
     def _read_cfs(self, cells: Cells, fallback: Array) -> None:
         if isinstance(cells, Coded):
-            cells = Coded(cells.codes, list(map(_strength, cells.distinct)))
+            cells = Coded(cells.codes, [_strength(cell, self.cf_conventions) for cell in cells.distinct])
         cfs = _floats(cells)
         if not -1.0 <= (lowest := cfs.min(initial=1.0)) <= cfs.max(initial=1.0) <= 1.0:
             fallback |= abs(cfs) > 1.0
@@ -88,7 +93,7 @@ class Input:
         return Coded(codes, values)
 
     def _admit(self, cell: Any) -> Any:
-        answer = answer_of(self.attribute, _meaning(self.attribute, cell), 1.0, {})
+        answer = answer_of(self.attribute, _meaning(self.attribute, cell, self.conventions), 1.0, {})
         if not answer or self.attribute.kind == ir.YES_NO:
             return answer or None
         return {value for value, cf in answer if cf > 0} if self.attribute.members else answer[0][0]
@@ -100,42 +105,54 @@ def _floats(cells: Cells) -> Array:
     return cells.astype(np.float64, copy=False)
 
 
-def _meaning(wanted: ValueType, cell: Any) -> Any:
+def _meaning(wanted: ValueType, cell: Any, conventions: Conventions) -> Any:
     """A cell as `tell` takes it."""
     if isinstance(cell, np.ndarray | np.generic):
-        cell = cell.tolist()
+        cell = plain(cell)
     if not isinstance(cell, str):
         if isinstance(cell, float | date) and cell != cell:  # NaN, or pandas' NaT
             return None
         is_truth = wanted.kind == ir.YES_NO and is_number(cell) and show(cell) in ("0", "1")
-        return read_value(show(cell), wanted, FRAME) if is_truth else cell
-    if is_unknown(text := cell.strip(), wanted, FRAME):
+        return read_value(show(cell), wanted, FILE) if is_truth else cell
+    if is_unknown(text := cell.strip(BLANKS), wanted, FILE):
         return None
-    values = [read_value(item, wanted, FRAME) for item in items(text, wanted)]
+    try:
+        values = [read_value(item, wanted, FILE, conventions) for item in items(text, wanted)]
+    except Error as error:
+        raise Fault(0, str(error).rstrip(".")) from None
     return values if wanted.kind == ir.ANY_OF else values[0]
 
 
-def _certainty(cell: Any) -> Any:
-    cf = _meaning(NUMBER, cell)
-    if isinstance(cf, str):
-        with suppress(Error):
-            cf = None if cf.lower() == "nan" else read_value(cf, NUMBER, PROGRAM)
+def _certainty(cell: Any, conventions: Conventions) -> Any:
+    cf = _meaning(NUMBER, cell, conventions)
     return 1.0 if cf is None else cf
 
 
-def _strength(cell: Any) -> float:
+def _strength(cell: Any, conventions: Conventions) -> float:
     """Infinite if the cell is no CF."""
     try:
-        return strength(_certainty(cell))
+        return strength(_certainty(cell, conventions))
     except Fault:
         return np.inf
 
 
-def find_inputs(base: Base, frame: Frame, roles: ColumnRoles) -> dict[Place, Input]:
+def find_inputs(base: Base, frame: Frame, roles: ColumnRoles, places: Mapping[Place, int]) -> dict[Place, Input]:
+    """The columns at `places`, which are those of the inputs or of the expected answers."""
+    types = roles.types(base)
+    read = [at for at, wanted in types.items() if has_conventions(wanted)]
+
+    @cache
+    def signs_in(position: int, kind: str) -> Signs:
+        cells = frame.cells(position)
+        texts = cells.distinct if isinstance(cells, Coded) else ()
+        return signs((text.strip(BLANKS) for text in texts if isinstance(text, str)), kind)
+
     inputs = {}
-    for place, position in roles.inputs.items():
+    for place, position in places.items():
         cf = frame.cells(roles.cfs[place]) if place in roles.cfs else None
         heading, cells = frame.headings[position], frame.cells(position)
-        inputs[place] = Input(base.attributes[place[0]], place[1], heading, cells, cf)
-        inputs[place].spellings = {a: roles.spellings[a] for a in ir.unpack(place[1]) if a in roles.spellings}
+        inputs[place] = column = Input(base.attributes[place[0]], place[1], heading, cells, cf)
+        column.spellings = {a: roles.spellings[a] for a in ir.unpack(place[1]) if a in roles.spellings}
+        column.conventions = Conventions(signs_in, position, read, point=True)
+        column.cf_conventions = column.conventions._replace(column=roles.cfs.get(place, position))
     return inputs

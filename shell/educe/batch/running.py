@@ -20,7 +20,7 @@ from educe.batch.cells import Array
 from educe.batch.chunks import Chunk, ChunkPlan
 from educe.batch.expected import find_expectations
 from educe.batch.frames import Frame
-from educe.batch.headings import ColumnRoles, Place, find_roles, is_concluded
+from educe.batch.headings import ColumnRoles, Place, check_near_misses, find_roles, is_concluded
 from educe.batch.inputs import Input, find_inputs
 from educe.batch.outputs import ResultColumn, Shown, find_outputs
 from educe.batch.values import RowByRow
@@ -66,9 +66,11 @@ def error_column(errors: Mapping[int, str], length: int) -> ResultColumn:
 
 def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
     shown, roles = find_outputs(base, show, frame.length), find_roles(base, frame.headings)
-    inputs, expectations = find_inputs(base, frame, roles), find_expectations(base, frame, roles)
+    inputs, expectations = find_inputs(base, frame, roles, roles.inputs), find_expectations(base, frame, roles)
     outputs = shown + [each.output for each in expectations]
     slots = _needed(base, _roots(base, outputs))
+    unfed, read = _unfed(base, slots, roles), roles.types(base)
+    check_near_misses((heading for at, heading in enumerate(frame.headings) if at not in read), unfed)
     fallback = np.zeros(frame.length, bool)
     try:
         with np.errstate(all="ignore"):
@@ -86,16 +88,17 @@ def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
         if troubles:
             errors[row] = "; ".join(troubles)
     agreements = [each.compare(base, errors) for each in expectations]
-    absent = _absent(base, slots, roles)
+    stated = {fact.slot for fact in base.rulebase.facts}
+    absent = [attribute.name for attribute in unfed if attribute.slot not in stated]
     return Results([column for output in shown for column in output.columns], agreements, errors, absent)
 
 
-def _absent(base: Base, slots: Set[int], roles: ColumnRoles) -> list[str]:
-    """The inputs that the results depend on, and that neither a column nor a `fact` gives."""
-    given = {slot for slot, _ in roles.inputs} | {fact.slot for fact in base.rulebase.facts}
+def _unfed(base: Base, slots: Set[int], roles: ColumnRoles) -> list[ir.Attribute]:
+    """The inputs that the results depend on, and that no column gives."""
+    given = {slot for slot, _ in roles.inputs}
     named = (base.attributes[slot] for slot in base.rulebase.names.values() if slot not in given)
     needed = (each for each in named if not slots.isdisjoint((each.slot, *each.members.values())))
-    return [each.name for each in needed if each.ask or not (is_concluded(base, each) or _is_guessed(base, each))]
+    return [each for each in needed if each.ask or not (is_concluded(base, each) or _is_guessed(base, each))]
 
 
 def _is_guessed(base: Base, attribute: ir.Attribute) -> bool:

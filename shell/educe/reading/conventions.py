@@ -1,27 +1,34 @@
 """Settles a number or a date that can be read in two ways, by the cells around it.
 
 A text that can be read in only one way is a sign of its writer's convention. The signs in a cell's own
-column decide or, if there are none, those in the file's other columns. Anything else is refused.
+column decide or, if there are none, those in the file's other columns. Anything else is refused, and so
+are the cells of one column that disagree, since one of them is likely a slip.
 
-    1,234 beside 2,5    is 1.234
-    1,234 beside 2.5    is 1234
-    1,234 alone         raises Ambiguous
+    1,234 beside 2,5       is 1.234
+    1,234 beside 2.5       is 1234
+    1,234 alone            raises Ambiguous
+    52,000 beside 61,50    raises Ambiguous: nobody pads one fraction to three places and the next to two
 """
 
 from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
 from educe.errors import Error
-from educe.reading import dates, numbers
+from educe.reading import dates, numbers, units
 
-# 1.200 beside 950 suggests that the point groups thousands: as decimals they would be 1.2, or 950.000.
-PADDED, WHOLE = r"^-?\d+\.\d\d0$", r"^\d+$"
+Signs = dict[str, list[str]]  # each convention or shape that a column shows, with one or two cells that do
 
-_CONVENTIONS = {"number": {".", ","}, "date": {dates.DAY_FIRST, dates.MONTH_FIRST}}
+_CONVENTIONS = {"number": (".", ","), "date": (dates.DAY_FIRST, dates.MONTH_FIRST)}
+_DOUBTFUL = "doubtful"  # 1,234; this and the next are also noted with their mark
+_PADDED = "padded"  # 1,200
+_WHOLE = "whole"  # 950
+_UNEVEN = "uneven"  # 2,5, which is a doubtful number but for its places
+_UNEVEN_PADDED = "uneven and padded"  # 2,50
+_GROUPED = "grouped"  # 1,234.5, which no slip of one key would give
 
 
 class Ambiguous(Error):  # noqa: N818
@@ -30,53 +37,111 @@ class Ambiguous(Error):  # noqa: N818
         self.message, self.advice = message, advice
 
 
-def signs(texts: Collection[str], kind: str) -> set[str]:
+def signs(texts: Iterable[str], kind: str) -> Signs:
     """What a column's texts show of how a "number" or a "date" is written."""
-    each: Iterable[Collection[str]] = map(dates.readings if kind == "date" else numbers.readings, texts)
-    found = {next(iter(readings)) for readings in each if len(readings) == 1}
-    return found | {shape for shape in (PADDED, WHOLE) if any(map(re.compile(shape).match, texts))}
+    found: Signs = {}
+    for text in dict.fromkeys(texts):
+        for sign in _date_signs(text) if kind == "date" else _number_signs(units.split(text)[0]):
+            if len(cells := found.setdefault(sign, [])) < 2:
+                cells.append(text)
+    return found
+
+
+def _date_signs(text: str) -> Iterable[str]:
+    return orders if len(orders := dates.readings(text)) == 1 else ()
+
+
+def _number_signs(figure: str) -> Iterator[str]:
+    found, padded = numbers.readings(figure), figure.rstrip(")").endswith("0")
+    if len(found) == 1:
+        yield from found
+        if re.search(r"\d\D\d{3}\D\d", figure):
+            yield _GROUPED
+        elif re.fullmatch(r"\D*[1-9]\d{0,2}[.,](?!\d{3}\b)\d+\)?", figure):
+            yield from (_UNEVEN, _UNEVEN_PADDED) if padded else (_UNEVEN,)
+    elif len(set(found.values())) == 1:
+        yield _WHOLE
+    elif found:
+        mark = "," if "," in figure else "."
+        yield from (_DOUBTFUL, _DOUBTFUL + mark, _PADDED + mark) if padded else (_DOUBTFUL, _DOUBTFUL + mark)
 
 
 class Conventions(NamedTuple):
-    """Those of one column of a file. By default, those of a text that stands alone."""
+    """Those of one column of a file. By default, those of a text that stands alone.
 
-    signs_in: Callable[[int, str], set[str]] = lambda column, kind: set()  # asked only once a text is in doubt
+    Whether a number is taken turns only on its mark and on whether it is in doubt, never on its digits.
+    """
+
+    signs_in: Callable[[int, str], Signs] = lambda column, kind: {}  # asked only once a text could be wrong
     column: int = 0
     columns: Iterable[int] = ()
     point: bool = False  # as where commas separate the cells: 1.234 is a fraction, unless a sign denies it
 
-    def _shown(self, kind: str) -> set[str]:
-        among = _CONVENTIONS[kind]
-        own = self.signs_in(self.column, kind) & among
-        return own or {sign for other in self.columns for sign in self.signs_in(other, kind) & among}
+    def _shown(self, kind: str, columns: Iterable[int]) -> Signs:
+        found: Signs = {}
+        for column in columns:
+            for convention in _CONVENTIONS[kind]:
+                if cells := self.signs_in(column, kind).get(convention):
+                    found[convention] = found.get(convention, []) + cells
+        return found
 
-    def decimal_mark(self) -> str:
-        """Empty if it is in doubt."""
-        marks = self._shown("number")
-        if not marks and self.point and not {PADDED, WHOLE} <= self.signs_in(self.column, "number"):
-            return "."
-        return marks.pop() if len(marks) == 1 else ""
+    def _nearest(self, kind: str) -> Signs:
+        return self._shown(kind, [self.column]) or self._shown(kind, self.columns)
 
     def number(self, text: str) -> int | float | None:
         found = numbers.readings(text)
-        if len(set(found.values())) < 2:
-            return next(iter(found.values()), None)
-        # A point that is only presumed does not make a comma group thousands.
-        if (mark := self.decimal_mark()) and (mark in text or self._shown("number")):
-            return found[mark]
-        fraction, whole = sorted(found.values(), key=abs)
-        message = f"{text} could be {whole} or a fraction, and the other cells do not settle which"
-        raise Ambiguous(message, f"Write it as {whole} or as {fraction:.4f}.")
+        if len(set(found.values())) > 1:
+            mark, doubt = self._decimal_mark("," if "," in text else ".")
+            if not doubt:
+                return found[mark]
+            fraction, whole = sorted(found.values(), key=abs)
+            message = f"{text} could be {whole} or a fraction, and {doubt}"
+            raise Ambiguous(message, f"Write it as {whole} or as {fraction:.4f}.")
+        if len(found) == 1 and not (self.point and "." in found):
+            own, (mark,) = self.signs_in(self.column, "number"), found
+            if others := own.get("." if mark == "," else ",") or (_UNEVEN in own and own.get(_PADDED + mark)):
+                message = f"{text} and {others[0]} seem to disagree on the decimal mark"
+                raise Ambiguous(message, "Write all the numbers of this column in one way.")
+        return next(iter(found.values()), None)
+
+    def _decimal_mark(self, written: str) -> tuple[str, str]:
+        """For a doubtful number that holds the mark `written`: the decimal mark, or else why it is in doubt."""
+        own, shown = self.signs_in(self.column, "number"), self._nearest("number")
+        if len(shown) > 1:
+            return "", f"{shown['.'][0]} and {shown[','][0]} disagree on the decimal mark"
+        mark = next(iter(shown), ".")
+        # As a fraction, 1,200 has three places on purpose, which 950 and 2,5 do not.
+        uneven = own.get(_UNEVEN_PADDED) or (_PADDED + mark in own and (own.get(_UNEVEN) or own.get(_WHOLE)))
+        uneven = uneven if _DOUBTFUL + mark in own else None
+        if not shown:
+            # A point that is only presumed does not make a comma group thousands.
+            presumed = self.point and written == "." and not uneven and _DOUBTFUL + "," not in own
+            return mark, "" if presumed else "the other cells do not settle which"
+        lone = len(own.get(_DOUBTFUL, ())) > 1 and self._is_lone(mark)
+        if self.point and mark == "." and not (uneven and lone):
+            return mark, ""
+        if uneven:
+            return "", f"{uneven[0]} is not written in the same way"
+        return mark, f"only {shown[mark][0]} shows which" if lone else ""
+
+    def _is_lone(self, mark: str) -> bool:
+        """Whether one slip of a key could have made the file's only sign of this mark."""
+        if any(_GROUPED in self.signs_in(column, "number") for column in self.columns):
+            return False
+        return len(self._shown("number", self.columns)[mark]) == 1
 
     def date(self, text: str) -> datetime.date | None:
         found = dates.readings(text)
         if not found and dates.has_short_year(text):
             raise Error(f"{text} does not give its year in full; write it as year-month-day, like 2024-12-31")
+        if len(found) == 1 and len(own := self._shown("date", [self.column])) > 1:
+            other = next(cells[0] for order, cells in own.items() if order not in found)
+            raise Error(f"{text} and {other} disagree on the order of day and month; write them as year-month-day")
         if len(set(found.values())) < 2:
             return next(iter(found.values()), None)
-        orders = self._shown("date")
+        orders = self._nearest("date")
         if len(orders) == 1:
-            return found[orders.pop()]
+            return found[next(iter(orders))]
         if not orders and "." in text[:3]:  # where dates are written with dots, the day comes first
             return found[dates.DAY_FIRST]
         one, other = (f"{day.day} {day:%B} {day.year}" for day in found.values())

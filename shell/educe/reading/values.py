@@ -18,8 +18,8 @@ from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 from educe.errors import Error
-from educe.names import fold, fold_heading
-from educe.reading import numbers
+from educe.names import as_seen, fold
+from educe.reading import numbers, units
 from educe.reading.conventions import Conventions
 
 TRUTHS = {"y": "yes", "n": "no", "1": "yes", "0": "no"}  # `fold` takes care of true and false
@@ -55,6 +55,8 @@ _ALONE = Conventions()
 
 def read_value(text: str, wanted: ValueType, strictness: Strictness, conventions: Conventions = _ALONE) -> Any:
     """Raises Error if the text could be either of two values, or has another unit."""
+    if wanted.kind != "code":
+        text = as_seen(text)
     if strictness.loose_names:
         if (name := declared(wanted, text)) is not None:
             return name
@@ -66,7 +68,9 @@ def read_value(text: str, wanted: ValueType, strictness: Strictness, conventions
 
 def is_unknown(text: str, wanted: ValueType, strictness: Strictness) -> bool:
     """A word for no value is an ordinary name to an attribute that lists it."""
-    word = text.lower()
+    word = as_seen(text).lower()
+    if word == "nan" and wanted.kind == "number" and strictness is FILE:  # as numpy and pandas write it
+        return True
     return word in strictness.unknown and word not in wanted.values and word not in wanted.terms
 
 
@@ -76,7 +80,13 @@ def declared(wanted: ValueType, text: str) -> str | None:
         return None
     if fold(text) in names:
         return fold(text)
-    return next((name for name in names if isinstance(name, str) and fold_heading(name) == fold_heading(text)), None)
+    loose = _joined(text)
+    return next((name for name in names if isinstance(name, str) and _joined(name) == loose), None)
+
+
+def _joined(text: str) -> str:
+    """A sign at either end is kept, so that "A-" is not "A"."""
+    return re.sub(r"(?<=[^\s-])[\s-]++(?=.)", "-", fold(text))
 
 
 def items(text: str, wanted: ValueType) -> list[str]:
@@ -94,9 +104,9 @@ def _from_program(text: str, wanted: ValueType, conventions: Conventions) -> Any
     if wanted.kind != "number":
         return None
     number, unit = numbers.quantity(text)
-    if unit and fold(unit).replace("°", "").strip() != fold(wanted.unit).replace("°", ""):
-        raise Error(f"{wanted.name} {f'is in {wanted.unit}' if wanted.unit else 'has no unit'}, not {unit}")
-    return number
+    if unit.startswith((":", "day")) and (length := units.duration(text.strip(), wanted.name, wanted.unit)) is not None:
+        return length
+    return None if number is None or unit[:1] == ":" else units.convert(number, unit, wanted.name, wanted.unit)
 
 
 def _from_prompt(text: str, wanted: ValueType, conventions: Conventions) -> Any:
@@ -114,15 +124,30 @@ def _from_prompt(text: str, wanted: ValueType, conventions: Conventions) -> Any:
 
 
 def _from_file(text: str, wanted: ValueType, conventions: Conventions) -> Any:
-    """Any usual spelling. Where any value will do, digits with a leading zero are a code, and stay a text."""
-    is_code = wanted.kind == "value" and len(text) > 1 and text[0] == "0" and text.isdecimal()
-    number = None if is_code or wanted.kind in ("text", "date") else conventions.number(text)
-    return conventions.date(text) if number is None and wanted.kind in ("date", "value") else number
+    """Any usual spelling. Digits with a leading zero are a code, and stay a text unless a number is wanted."""
+    if wanted.kind == "date":
+        return conventions.date(text)
+    if not _takes_numbers(wanted):
+        return None
+    if wanted.kind == "value" and len(text) > 1 and text[0] == "0" and text.isdecimal():
+        return None
+    figure, unit = (text, "") if ":" in text else units.split(text)  # a time is left to PROGRAM
+    if (wanted.kind == "number" or unit in ("", "%")) and (number := conventions.number(figure)) is not None:
+        return units.convert(number, unit, wanted.name, wanted.unit)
+    return conventions.date(text) if wanted.kind == "value" else None
+
+
+def has_conventions(wanted: ValueType) -> bool:
+    """Whether a column of this type is read by its writer's conventions, and shows them."""
+    return wanted.kind == "date" or (wanted.kind != "any of" and _takes_numbers(wanted))
+
+
+def _takes_numbers(wanted: ValueType) -> bool:
+    return wanted.kind in ("number", "value") or any(not isinstance(value, str) for value in wanted.values)
 
 
 # Every value passes through `admit` in the end, which reads what is still a text as PROGRAM.
 PROGRAM = Strictness(("unknown",), False, _from_program)
 SERIES = PROGRAM._replace(unknown=("unknown", "?", ""))  # a reading in a program's list
 PROMPT = Strictness(("?", "unknown", "dont-know", "don't-know"), False, _from_prompt)
-FILE = Strictness(("", "?", "na", "n/a", "unknown"), True, _from_file)
-FRAME = FILE._replace(read=lambda *_: None)  # a cell given to `kb.batch`: a file's words, and a program's numbers
+FILE = Strictness(("", "?", "na", "n/a", "unknown"), True, _from_file)  # a cell, of a file or of a batch

@@ -25,7 +25,6 @@ from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.consultation.facts import new_case
 from educe.errors import Error
-from educe.reading.values import NUMBER, ValueType
 
 
 def _column(cells: Cells) -> Column:
@@ -53,8 +52,7 @@ class Job:
             self.roles = roles = find_roles(base, self.cases.headings)
         except Error as error:
             raise Error(f"{path}: {error}") from None
-        self.types: dict[int, ValueType] = dict.fromkeys(roles.cfs.values(), NUMBER)  # of the columns that are read
-        self.types |= {at: base.attributes[slot] for (slot, _), at in (roles.inputs | roles.expected).items()}
+        self.types = roles.types(base)
         self.texts = TextReader(self.cases, self.types)
         self.today = today if _reads_today(base) and (base.rulebase.names["today"], ()) not in roles.inputs else None
 
@@ -73,7 +71,8 @@ class Job:
             if row <= before + part.length:
                 frame = self._frame(part.cut(row - before - 1, row - before))
                 case = new_case(self.base, None)
-                inputs = find_inputs(self.base, frame, find_roles(self.base, frame.headings))
+                roles = find_roles(self.base, frame.headings)
+                inputs = find_inputs(self.base, frame, roles, roles.inputs)
                 if any(faults := [*frame.faults.values(), *(each.give(case, 0) for each in inputs.values())]):
                     raise Error(f"{self.path}, row {row}: {'; '.join(filter(None, faults))}")
                 return case
@@ -94,10 +93,11 @@ class Job:
         if output.exists() and any(output.samefile(file) for file in (self.path, *self.sources)):
             raise Error(f"{output} is read by this batch. Choose another name for the results.")
         headings, work = self.cases.headings, partial(evaluate, self.base, show)
-        # A run over no rows names the results, and finds a bad expression before any work is done.
-        trial = work(self._frame(Part([[] for _ in headings], {}, 0.0)))
-        added = fresh(headings, [*(column.name for column in trial.columns + trial.agreements), "error"])
         passed = [heading for at, heading in enumerate(headings) if heading and at not in self.types]
+        # A run over no rows names the results, and finds a bad expression or heading before any work is done.
+        empty = self._frame(Part([[] for _ in headings], {}, 0.0))
+        trial = work(Frame({heading: [] for heading in (*empty.headings, *passed)}))
+        added = fresh(headings, [*(column.name for column in trial.columns + trial.agreements), "error"])
         summary = Summary(trial.absent, passed, [headings[at] for at in self.roles.expected.values()])
 
         def extended(done: Iterable[tuple[Part, Results]]) -> Iterator[list[Column]]:

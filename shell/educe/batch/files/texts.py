@@ -3,7 +3,9 @@ each other distinct text goes to `read_value`."""
 
 from __future__ import annotations
 
+from contextlib import suppress
 from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import polars as pl
@@ -11,8 +13,9 @@ import polars as pl
 from educe.batch.files.parts import CaseFile, Column, column_of, listed
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.reading.conventions import PADDED, WHOLE, Conventions, signs
-from educe.reading.values import FILE, ValueType, is_unknown, read_value
+from educe.names import BLANKS
+from educe.reading.conventions import Conventions, Signs, signs
+from educe.reading.values import FILE, ValueType, has_conventions, is_unknown, read_value
 
 _USUAL = r"^-?[0-9]{1,15}(?:[.,][0-9]{1,30})?$"  # `read_value` agrees with polars on these
 _EITHER = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # the usual numbers whose mark may group thousands
@@ -22,22 +25,23 @@ class TextReader:
     def __init__(self, cases: CaseFile, types: dict[int, ValueType]) -> None:
         """`types` has the type of each column that is used, by its position."""
         self.cases = cases
-        self.types = {at: each for at, each in types.items() if each.kind in (ir.NUMBER, ir.DATE, ir.OPEN)}
+        self.types = {at: each for at, each in types.items() if has_conventions(each)}
 
     def read(self, position: int, column: Column, faults: dict[int, str]) -> Column:
         """The column with values for its texts. What is no number or date is left for the attribute to judge."""
         if position not in self.types or (texts := _texts(column)) is None:
             return column
         wanted = self.types[position]
-        conventions = Conventions(lambda at, kind: self._signs[at], position, self.types, self.cases.point)
+        if wanted.kind == ir.ONE_OF and not texts.str.contains("[.,]").any():
+            return column
+        conventions = Conventions(lambda at, kind: self._signs[at][kind], position, self.types, self.cases.point)
         values = pl.repeat(None, len(texts), dtype=pl.Float64, eager=True)
         if wanted.kind == ir.NUMBER:
             values = _usual(texts, conventions)
         rest: dict[str, Any] = {}
         for text in texts.filter(values.is_null()).drop_nulls().unique().to_list():
-            unknown = is_unknown(text, wanted, FILE) or (wanted.kind == ir.NUMBER and text.lower() == "nan")
             try:
-                rest[text] = None if unknown else read_value(text, wanted, FILE, conventions)
+                rest[text] = None if is_unknown(text, wanted, FILE) else read_value(text, wanted, FILE, conventions)
             except Error as error:
                 rest[text] = error
         if wanted.kind == ir.NUMBER and not isinstance(column, list) and set(rest.values()) <= {None}:
@@ -51,37 +55,49 @@ class TextReader:
         return column_of(cells)
 
     @cached_property
-    def _signs(self) -> dict[int, set[str]]:
+    def _signs(self) -> dict[int, dict[str, Signs]]:
         """A pass over the whole file, so that no cell's meaning turns on the part that it falls in."""
-        found: dict[int, set[str]] = {position: set() for position in self.types}
+        found: dict[int, dict[str, Signs]] = {position: {ir.NUMBER: {}, ir.DATE: {}} for position in self.types}
         for part in self.cases.parts():
             for position, wanted in self.types.items():
                 if (texts := _texts(part.columns[position])) is not None:
-                    found[position] |= signs(_examples(texts.drop_nulls()), wanted.kind)
+                    examples = _examples(texts.drop_nulls())
+                    for kind, so_far in found[position].items():
+                        if wanted.kind == ir.OPEN or (kind == ir.DATE) == (wanted.kind == ir.DATE):
+                            so_far |= signs(chain(*so_far.values(), examples), kind)
         return found
 
 
 def _texts(column: Column) -> pl.Series | None:
+    """A workbook's `Formatted` numbers are left out: they follow no writer's convention."""
     if isinstance(column, list):
-        column = pl.Series(values=[cell if isinstance(cell, str) else None for cell in column], dtype=pl.String)
+        column = pl.Series(values=[cell if type(cell) is str else None for cell in column], dtype=pl.String)
     is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return column.cast(pl.String).str.strip_chars() if is_text else None
+    return column.cast(pl.String).str.strip_chars(BLANKS) if is_text else None
 
 
 def _usual(texts: pl.Series, conventions: Conventions) -> pl.Series:
-    """Null for each text that is not a usual number, or is in doubt."""
-    text = pl.first()
-    sure = ~text.str.contains(_EITHER)
-    if texts.str.contains(_EITHER).any() and (mark := conventions.decimal_mark()):
-        sure |= text.str.contains(mark, literal=True)
-    number = text.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return texts.to_frame().select(pl.when(text.str.contains(_USUAL) & sure).then(number)).to_series()
+    """Null for each text that is not a usual number whose mark, if it has one, is surely decimal."""
+    sure, either = texts.str.contains(_USUAL), texts.str.contains(_EITHER)
+    for mark in ".,":
+        marked = sure & texts.str.contains(mark, literal=True)
+        for alike in (marked & either, marked & ~either) if marked.any() else ():
+            if alike.any() and not _is_decimal(texts[alike.arg_max() or 0], conventions):
+                sure &= ~alike
+    number = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
+    return pl.select(pl.when(sure).then(number)).to_series()
+
+
+def _is_decimal(text: str, conventions: Conventions) -> bool:
+    with suppress(Error):
+        return conventions.number(text) == float(text.replace(",", "."))
+    return False
 
 
 def _examples(texts: pl.Series) -> list[str]:
-    """Texts that show all that the column does: one usual number of each shape, and every other text."""
-    usual = texts.str.contains(_USUAL)
-    plain = texts.filter(usual & ~texts.str.contains(_EITHER))
-    shapes = (plain, r"\."), (plain, ","), (texts, PADDED), (texts, WHOLE)
-    firsts = [among[at] for among, shape in shapes for at in among.str.contains(shape).arg_true().head(1)]
-    return firsts + texts.filter(~usual).unique().to_list()
+    """Texts that show all that the column does: two usual numbers of each shape, and every other text."""
+    usual, text = texts.str.contains(_USUAL), pl.col("text")
+    traits = [text.str.contains(trait).alias(trait + " ") for trait in (r"\.", ",", _EITHER, "[.,]...$", "0$")]
+    shapes = texts.filter(usual).to_frame("text").group_by(traits, maintain_order=True)
+    pairs = shapes.agg(text.first(), other=text.filter(text != text.first()).first()).select("text", "other").rows()
+    return [*filter(None, chain(*pairs)), *texts.filter(~usual).unique(maintain_order=True)]

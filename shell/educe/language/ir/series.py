@@ -14,6 +14,7 @@ from educe.calculus.series import GAP, Series
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import MAX_NUMBER, Spellings, admit
 from educe.language.sources import Fault
+from educe.reading.scalars import is_narrow, plain
 from educe.reading.values import SERIES, is_unknown
 
 MAX_READINGS = 50_000_000
@@ -32,7 +33,7 @@ def make_series(attribute: ir.Attribute, raws: Iterable[Any], spellings: Spellin
     assert item
     if isinstance(raws, set | frozenset):
         raise Fault(pos, "a set has no order", "Give the readings in a list.")
-    readings = raws.tolist() if hasattr(raws, "tolist") else raws
+    readings = plain(raws) if hasattr(raws, "tolist") or is_narrow(raws) else raws
     if not isinstance(readings, list):
         readings = [readings] if getattr(raws, "ndim", 1) == 0 else list(islice(readings, MAX_READINGS + 1))
     if len(readings) > MAX_READINGS:

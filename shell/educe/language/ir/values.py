@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Sequence
-from datetime import date, datetime
+from datetime import date, datetime, time, timedelta
 from typing import Any, Protocol
 
 from educe.calculus.arithmetic import as_argument, close, show
@@ -14,6 +14,8 @@ from educe.errors import Error
 from educe.language.ir.rulebase import ANY_OF, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
 from educe.language.sources import Fault
 from educe.names import fold, listed, nearest, stray_character
+from educe.reading.scalars import plain
+from educe.reading.units import clock
 from educe.reading.values import PROGRAM, read_value
 
 
@@ -77,17 +79,25 @@ def constant(raw: Any, spellings: Spellings, pos: int = 0) -> Value:
             raise Fault(pos, "a number must be finite", "Give None, or unknown, for a value that is missing.")
         return int(raw) if isinstance(raw, int) else float(raw)
     if isinstance(raw, date):
-        if raw != raw:
-            raise Fault(pos, f"{raw} is not a date", "Give None, or unknown, for a value that is missing.")
-        return raw.date() if isinstance(raw, datetime) else raw
-    if hasattr(raw, "item") and getattr(raw, "ndim", 1) == 0 and type(plain := raw.item()) is not type(raw):
-        return constant(plain, spellings, pos)  # of a numpy scalar
+        return _day(raw, pos)
+    if hasattr(raw, "item") and getattr(raw, "ndim", 1) == 0 and type(own := plain(raw)) is not type(raw):
+        return constant(own, spellings, pos)  # of a numpy scalar
     if hasattr(raw, "as_integer_ratio") and not isinstance(raw, type):  # a Decimal, a Fraction or a long double
         try:
             return constant(float(raw), spellings, pos)
         except (OverflowError, ValueError):
             return constant(math.nan, spellings, pos)
     raise Fault(pos, f"a {type(raw).__name__} is not a value", "A value is a name, a number or a date.")
+
+
+def _day(raw: date, pos: int) -> date:
+    if raw != raw:
+        raise Fault(pos, f"{raw} is not a date", "Give None, or unknown, for a value that is missing.")
+    if isinstance(raw, datetime) and raw.time() != time():
+        raise Fault(pos, f"{raw} has a time of day, which a date cannot hold", "Give the day alone.")
+    if raw.year < 1000:
+        raise Fault(pos, f"{raw} is before the year 1000", "Give the year in full, as in 1985-12-31.")
+    return raw.date() if isinstance(raw, datetime) else raw
 
 
 def argument(raw: Any, spellings: Spellings, pos: int = 0) -> Value:
@@ -119,6 +129,8 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
     kind = attribute.kind
     if attribute.item:
         raise Fault(pos, f"{attribute.name} is a series", f"Give it a list, or read last({attribute.name}).")
+    if type(raw) not in (str, int, float):
+        raw = _time_as_text(raw) if kind in (NUMBER, TEXT) else raw
     if kind == TEXT and not isinstance(raw, str):
         raw = show(constant(raw, {}, pos))
     if kind in (TEXT, OPEN):
@@ -132,7 +144,7 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
     elif kind == DATE:
         value = _read(attribute, raw, pos) if isinstance(raw, str) else value
         if isinstance(value, date):
-            return value
+            return _day(value, pos)
     else:
         choices = ("yes", "no") if kind == YES_NO else attribute.values
         if (value := _choice(value, choices)) is not None:
@@ -141,6 +153,12 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
         hint = f"Did you mean {match}? " if match else ""
     shown = write(raw, {}) if isinstance(raw, str) else show(constant(raw, {}))
     raise Fault(pos, f"{attribute.name} cannot be {shown}", f"{hint}It takes {expected(attribute, spellings)}.")
+
+
+def _time_as_text(raw: Any) -> Any:
+    """A duration or a time of day reads as a file would have it, such as 1:30:00."""
+    own = plain(raw) if hasattr(raw, "item") and getattr(raw, "ndim", 1) == 0 else raw
+    return clock(own) if isinstance(own, timedelta) else str(own) if isinstance(own, time) else own
 
 
 def within(attribute: Attribute, number: float) -> bool:

@@ -6,7 +6,7 @@ import re
 from typing import Any
 
 from educe.errors import Diagnostic, Error, LoadError
-from educe.reading.conventions import Ambiguous, Conventions, signs
+from educe.reading.conventions import Ambiguous, Conventions, Signs, signs
 from educe.reading.sheets.grid import Cell, Grid, cell_name
 from educe.reading.values import FILE, ValueType, read_value
 
@@ -23,7 +23,7 @@ class Sheet:
         self._grid = grid
         self._positions = columns = {heading.column: position for position, heading in enumerate(headings)}
         self._conventions = {at: Conventions(self._signs, at, columns, grid.separator == ",") for at in columns}
-        self._known_signs: dict[tuple[int, str], set[str]] = {}
+        self._known_signs: dict[tuple[int, str], Signs] = {}
 
     def diagnostic(self, cell: Cell, message: str, suggestion: str = "") -> Diagnostic:
         place = f"cell {cell_name(cell)}"
@@ -45,11 +45,11 @@ class Sheet:
         except Error as error:
             raise LoadError([self.diagnostic(cell, str(error))]) from None
 
-    def _signs(self, column: int, kind: str) -> set[str]:
+    def _signs(self, column: int, kind: str) -> Signs:
         """Ranges and comparisons are taken apart first."""
         if (column, kind) not in self._known_signs:
             position = self._positions[column]
-            texts = {row[position].text for row in self.rows if row[position].value is None}
+            texts = dict.fromkeys(row[position].text for row in self.rows if row[position].value is None)
             pieces = [piece.strip() for text in texts for piece in _BETWEEN_PIECES.split(text)]
             self._known_signs[column, kind] = signs(pieces, kind)
         return self._known_signs[column, kind]

@@ -322,7 +322,7 @@ class Builder:
         )
 
     def parents(self, parts: Parts) -> tuple[Word, ...]:
-        return self.labels(parts[1:])
+        return tuple(map(self._word, parts[1:]))
 
     def states(self, parts: Parts) -> tuple[tuple[Word | None, ...], int]:
         first = parts[0]

@@ -111,8 +111,8 @@ class Conventions(NamedTuple):
             return "", f"{shown['.'][0]} and {shown[','][0]} disagree on the decimal mark"
         mark = next(iter(shown), ".")
         # As a fraction, 1,200 has three places on purpose, which 950 and 2,5 do not.
-        uneven = own.get(_UNEVEN_PADDED) or (_PADDED + mark in own and (own.get(_UNEVEN) or own.get(_WHOLE)))
-        uneven = uneven if _DOUBTFUL + mark in own else None
+        unlike = own.get(_UNEVEN) or (None if mark in own else own.get(_WHOLE))
+        uneven = unlike if _PADDED + mark in own else own.get(_UNEVEN_PADDED) if _DOUBTFUL + mark in own else None
         if not shown:
             # A point that is only presumed does not make a comma group thousands.
             presumed = self.point and written == "." and not uneven and _DOUBTFUL + "," not in own

@@ -22,6 +22,7 @@ from educe.compiler import runtime
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.language.ir import rulebase as ir
+from educe.language.ir.texts import Text
 from educe.language.ir.walking import head, walk
 
 Offer = tuple[Values, Array]  # a value, and its contribution in each row
@@ -198,11 +199,14 @@ def _holds(attribute: ir.Attribute, value: Any) -> bool:
 
 def _by_value(offers: Sequence[Offer], default: Any) -> dict[Any, Contributions]:
     found: dict[Any, Contributions] = {}
+    spelled = {} if default is None else {default: str(default)}
     for values, cf in offers:
         assert isinstance(values, Labels)
         if len(values.labels) > _MOST_CANDIDATES:
             raise RowByRow
         for code, value in enumerate(values.labels):
+            if isinstance(value, Text) and spelled.setdefault(value, str(value)) != str(value):
+                raise RowByRow  # each row shows a text as its own fact or rule spells it
             own = cf * (values.codes == code) if values.codes.ndim else cf
             if own.min() < 0.0:
                 found.setdefault(value, Contributions()).add(own)

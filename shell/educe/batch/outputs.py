@@ -84,7 +84,7 @@ class Shown(NamedTuple):
             return values._replace(labels=[_TRUTHS.get(label) for label in values.labels])
         spellings = blank.base.rulebase.spellings
         # Only its own row knows how a name that the knowledge base lacks was written.
-        fallback |= values.map(lambda v: isinstance(v, str) and v not in spellings and v not in _TRUTHS, False)
+        fallback |= values.map(lambda v: type(v) is str and v not in spellings and v not in _TRUTHS, False)
         return values._replace(labels=[results.shown(blank, label) for label in values.labels])
 
     def consult(self, case: Case) -> tuple[Any, ...]:

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 from educe.calculus.arithmetic import Interval
 from educe.compiler.runtime import Options, Site
 from educe.language.ir import rulebase as ir
-from educe.language.ir.values import Spellings, admit, strength, write
+from educe.language.ir.values import Spellings, admit, spell, strength, write
 from educe.language.sources import Fault
 
 if TYPE_CHECKING:
@@ -54,7 +54,7 @@ class Host:
     def _admit(self, parameter: ir.Attribute, operand: Any) -> Any:
         if parameter.item and isinstance(operand, list | tuple):
             return tuple(None if each is None else self._admit(parameter.item, each) for each in operand)
-        return admit(parameter, operand, self.spellings)
+        return admit(parameter, spell(operand, self.spellings) if type(operand) is str else operand, self.spellings)
 
     def _plain(self, declared: ir.Attribute, value: Any) -> Any:
         if value is None:
@@ -63,7 +63,7 @@ class Host:
             return [self._plain(declared.item, each) for each in value]
         if declared.kind == ir.YES_NO:
             return value == "yes"
-        return self.spellings.get(value, value) if isinstance(value, str) else value
+        return spell(value, self.spellings) if isinstance(value, str) else value
 
     def plain(self, function: ir.Function, arguments: Arguments) -> list[Any]:
         """The arguments as a program gets them."""

@@ -14,8 +14,18 @@ from educe.consultation.case import Case, whole
 from educe.consultation.spellings import CaseSpellings
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
+from educe.language.ir.keys import KeySpellings
 from educe.language.ir.series import make_series
-from educe.language.ir.values import Spellings, admit, answer, argument, check_parent, strength
+from educe.language.ir.values import (
+    Spellings,
+    admit,
+    answer,
+    argument,
+    arguments_of,
+    check_parent,
+    plain_limits,
+    strength,
+)
 from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.sources import Fault
 from educe.names import all_folded, arguments_counted, fold
@@ -54,7 +64,7 @@ def key_of(attribute: ir.Attribute, of: Any, spellings: Spellings) -> ir.Key:
     if len(arguments) != wanted:
         takes = arguments_counted(wanted)
         raise Fault(0, f"{signature(attribute)} takes {takes}, and was given {len(arguments) or 'none'}")
-    return ir.pack(tuple([argument(each, spellings) for each in arguments]))
+    return ir.pack(arguments_of(attribute, arguments, spellings))
 
 
 def _is_pair(attribute: ir.Attribute, value: Any) -> bool:
@@ -76,7 +86,7 @@ def answer_of(attribute: ir.Attribute, value: Any, cf: Any, spellings: Spellings
     if _is_pair(attribute, value):
         value, scale = value[0], scale * strength(value[1])
     if value is None or (
-        isinstance(value, str) and attribute.kind != ir.TEXT and is_unknown(value, attribute, PROGRAM)
+        isinstance(value, str) and attribute.kind not in (ir.TEXT, ir.CODE) and is_unknown(value, attribute, PROGRAM)
     ):
         return answer(attribute, [])
     if isinstance(value, Mapping):
@@ -103,6 +113,10 @@ def _columns(rows: list[Any], width: int) -> list[Any] | None:
     return columns if len(columns) == width else None
 
 
+def _interned(name: Any) -> Any:
+    return sys.intern(name) if type(name) is str else name
+
+
 def _plain_keys(columns: list[Any], spellings: CaseSpellings) -> Iterable[ir.Key] | None:
     """The keys, if each column is all whole numbers or all names."""
     names = [column for column in columns if type(column[0]) is not int]
@@ -113,6 +127,8 @@ def _plain_keys(columns: list[Any], spellings: CaseSpellings) -> Iterable[ir.Key
         folded = all(map(all_folded, names))
     except TypeError:
         return None
+    if any(any(map(str.isdigit, each)) for each in names if folded):
+        folded = False
     if (len(columns) > 1 or not folded) and any(set(map(type, each)) != {str} for each in names):
         return None
     if folded:
@@ -123,14 +139,14 @@ def _plain_keys(columns: list[Any], spellings: CaseSpellings) -> Iterable[ir.Key
     name: Any = sys.intern
     if not folded:
         written = dict.fromkeys(chain.from_iterable(zip(*names, strict=True)))
-        name = {each: sys.intern(str(argument(each, spellings))) for each in written}.__getitem__
+        name = {each: _interned(argument(each, spellings)) for each in written}.__getitem__
     converted = [each if type(each[0]) is int else map(name, each) for each in columns]
     return zip(*converted, strict=True) if len(columns) > 1 else converted[0]
 
 
 def _plain_answers(attribute: ir.Attribute, values: Any, scale: float, spellings: Spellings) -> list[Any] | None:
     """The answers, if the values are all plain numbers in range, or all names."""
-    kinds, (low, high) = set(map(type, values)), attribute.limits or (-1e300, 1e300)
+    kinds, (low, high) = set(map(type, values)), plain_limits(attribute)
     if attribute.kind == ir.NUMBER and kinds <= {int, float}:
         return [((value, scale),) for value in values] if all(low <= value <= high for value in values) else None
     if kinds != {str} or attribute.kind == ir.ANY_OF:
@@ -145,7 +161,7 @@ def _plain_answers(attribute: ir.Attribute, values: Any, scale: float, spellings
 def _plain_rows(attribute: ir.Attribute, rows: list[Any], scale: float, spellings: CaseSpellings) -> Any:
     """What `rows_of` gives, checked a column at a time; or None if some row needs a closer look."""
     arity, valued = len(attribute.labels), attribute.kind != ir.YES_NO
-    columns = _columns(rows, arity + valued) if arity and scale else None
+    columns = _columns(rows, arity + valued) if arity and scale and not attribute.codes else None
     if not columns or (keys := _plain_keys(columns[:arity], spellings)) is None:
         return None
     if not valued:
@@ -163,7 +179,7 @@ def rows_of(attribute: ir.Attribute, rows: Any, cf: Any, spellings: CaseSpelling
     answers: dict[ir.Key, Any] = _plain_rows(attribute, rows, scale, spellings) or {}
     if answers:
         return answers
-    width = arity + (attribute.kind != ir.YES_NO)
+    width, keys = arity + (attribute.kind != ir.YES_NO), KeySpellings()
     for number, row in enumerate(rows, 1):
         try:
             many = isinstance(row, tuple | list) or (hasattr(row, "__array__") and row.ndim)
@@ -174,6 +190,8 @@ def rows_of(attribute: ir.Attribute, rows: Any, cf: Any, spellings: CaseSpelling
                     0, f"it has {len(cells)} items", f"It needs the arguments of {signature(attribute)}{value}."
                 )
             key = key_of(attribute, cells[:arity], spellings)
+            if width > arity:
+                keys.check(attribute, cells[:arity], f"row {number}", whole=True)
             said = answer_of(attribute, cells[arity] if cells[arity:] else True, scale, spellings)
             answers[key] = _joined(attribute, answers[key], said) if key in answers else said
         except Fault as fault:
@@ -194,9 +212,9 @@ def place(case: Case, attribute: Any, of: Any, noting: bool = True) -> tuple[ir.
     """An attribute and its key. With `noting`, the case remembers how new names were spelled."""
     slot = case.base.rulebase.names.get(attribute) if type(attribute) is str else None
     found = case.base.attributes[slot] if slot else find(case.base, attribute)
-    if type(of) is str and len(found.labels) == 1:
-        return found, argument(of, case.spellings) if noting else fold(of)
     spellings: Spellings = case.spellings if noting else {}
+    if type(of) is str and len(found.labels) == 1:
+        return found, argument(of, spellings, 0, bool(found.codes))
     return found, key_of(found, of, spellings)
 
 
@@ -247,8 +265,13 @@ def _tell_named(case: Case, name: Any, value: Any) -> None:
         if attribute.labels and isinstance(value, list | set):
             tell_rows(case, attribute, value, 1.0)
             return
-        for of, each in value.items() if attribute.labels and isinstance(value, Mapping) else [((), value)]:
+        if not attribute.labels or not isinstance(value, Mapping):
+            _tell(case, attribute, key_of(attribute, (), case.spellings), value)
+            return
+        keys = KeySpellings()
+        for number, (of, each) in enumerate(value.items(), 1):
             _tell(case, attribute, key_of(attribute, of, case.spellings), each)
+            keys.check(attribute, ir.unpack(of), f"item {number}", whole=True)
     elif (atom := case.base.queries.atom(name)) and fold(name) == name:
         _tell(case, atom[0], key_of(atom[0], ir.unpack(atom[1]), case.spellings), value)
     else:

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from educe.calculus.arithmetic import show
 from educe.language.ir import rulebase as ir
+from educe.language.ir.values import plain_limits
 from educe.names import fold
 from educe.tms.store import Store
 
@@ -62,7 +63,7 @@ class Inputs:
             if attribute.kind == ir.YES_NO:
                 shortcut, self._flags[name] = (slot, _TRUTHS, 1, 0, None), slot
             elif attribute.kind == ir.NUMBER and combiner.plain:
-                shortcut = (slot, {}, *(attribute.limits or (-1e300, 1e300)), combiner.single)
+                shortcut = (slot, {}, *plain_limits(attribute), combiner.single)
             elif attribute.kind in (ir.ONE_OF, ir.SCALE) and combiner.plain:
                 spelled = {base.rulebase.spellings.get(show(value), show(value)): value for value in attribute.values}
                 choices = {show(value): value for value in attribute.values} | spelled

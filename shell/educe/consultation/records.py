@@ -13,7 +13,7 @@ def _assumed(assuming: list[str]) -> str:
 
 
 class Attribute(NamedTuple):
-    """`type` is yes/no, one of, scale, any of, number, date, text, series, entity, or value if it is of no one type."""
+    """`type` is yes/no, one of, scale, any of, number, date, text, code, series, entity, or value for no one type."""
 
     name: str
     type: str

@@ -212,7 +212,7 @@ class _Loop:
             self._perform(call, line)
         elif state.opened is None:
             saving.load(state, line)
-        elif question and (line[0] != "/" or question.type == "text"):
+        elif question and (line[0] != "/" or question.type in ("text", "code")):
             self._answer(question, line)
         else:
             word = line.split()[0].lstrip("/")
@@ -232,7 +232,7 @@ class _Loop:
         command, argument, question = call.command, call.argument, self.state.question
         if argument and not command.usage or not argument and command.usage[:1].isalpha():
             raise Error(f"Type: {command.name} {command.usage}".rstrip())
-        free_text = question is not None and question.type in ("text", "value", "entity")
+        free_text = question is not None and question.type in ("text", "code", "value", "entity")
         try:
             _HANDLERS[command.name](self.state, argument)
         except Error as error:

@@ -8,7 +8,8 @@ from typing import NamedTuple, assert_never
 
 from educe.authoring.lint import spans
 from educe.authoring.lint.spans import Span
-from educe.calculus.arithmetic import close, is_number
+from educe.calculus.arithmetic import is_number
+from educe.calculus.digits import plus, snapped, written
 from educe.language.ir import rulebase as ir
 from educe.language.registry import SIGNATURES
 
@@ -23,7 +24,7 @@ class Extent(NamedTuple):
         """With no bounds, it need not even be a number."""
         if self == ANY:
             return spans.KNOWN
-        return spans.between(*(end if self.whole else float(f"{end:.11e}") for end in (self.low, self.high)))
+        return spans.between(*(end if self.whole else float(written(float(end))) for end in (self.low, self.high)))
 
 
 ANY = Extent()
@@ -75,7 +76,7 @@ def _call(function: str, operands: list[Extent]) -> Extent:
 
 
 def _sum(a: float, b: float) -> float:
-    return 0 if abs(a) < inf and abs(b) < inf and close(a, -b) else a + b
+    return plus(a, b) if abs(a) < inf and abs(b) < inf else a + b
 
 
 def _apply(operator: str, a: Extent, b: Extent) -> Extent:
@@ -85,9 +86,9 @@ def _apply(operator: str, a: Extent, b: Extent) -> Extent:
     elif operator == "-":
         ends = [_sum(a.low, -b.high), _sum(a.high, -b.low)]
     elif operator == "*":
-        ends = [x and y and float(x) * y for x in a[:2] for y in b[:2]]
+        ends = [x and y and snapped(float(x) * y) for x in a[:2] for y in b[:2]]
     elif operator == "/" and (b.low > 0 or b.high < 0):
-        ends = [x / y for x in a[:2] for y in b[:2]]
+        ends = [snapped(x / y) for x in a[:2] for y in b[:2]]
     else:
         return Extent(0) if a.low >= 0 and (operator == "^" or b.low >= 0) else ANY
     return (

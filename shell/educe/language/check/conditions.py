@@ -165,10 +165,12 @@ def _comparison(resolver: Resolver, node: syntax.Comparison) -> ir.Condition:
         node.left.arguments is not None or resolver.vocabulary.find(node.left.name)
     ):
         left = resolver.expression(node.left)
-        right = resolver.beside(node.right, left.attribute)
+        right = resolver.beside(
+            node.right, left.attribute or resolver.met(node.left) if left.kind == ir.CODE else left.attribute
+        )
     else:
-        named = resolver.vocabulary.find(node.right.name) if isinstance(node.right, syntax.Reference) else None
-        left, right = resolver.beside(node.left, named), resolver.expression(node.right)
+        left = resolver.beside(node.left, resolver.met(node.right))
+        right = resolver.beside(node.right, resolver.met(node.left))
     if left.kind == ir.LIST and left.attribute and type(right.expression) is ir.Constant:
         hint = f"Write {left.attribute.name} is VALUE for one of them, or = [VALUE, ...] for all."
         raise Fault(node.right.pos, f"{left.attribute.name} has several values at once", hint)
@@ -187,7 +189,7 @@ def _comparison(resolver: Resolver, node: syntax.Comparison) -> ir.Condition:
     scales = [side.attribute for side in (left, right) if side.attribute and side.kind == ir.SCALE]
     if len({scale.values for scale in scales}) > 1:
         raise Fault(node.right.pos, f"{scales[0].name} and {scales[1].name} are on different scales")
-    if kinds & {ir.TEXT, ir.LIST} and not scales:
+    if kinds & {ir.TEXT, ir.CODE, ir.LIST} and not scales:
         hint = "To give values an order, declare a scale: one of low < medium < high."
         raise Fault(node.pos, f"'{node.operator}' needs numbers, dates or the values of a scale", hint)
     by_name = scales and not all(isinstance(value, int | float) for value in scales[0].values)

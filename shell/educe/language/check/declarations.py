@@ -141,6 +141,7 @@ class Declarer:
             member = self.rulebase.add(attribute.name, ir.YES_NO, attribute.pos)
             member.role, member.parent, member.values = ir.MEMBER, attribute.slot, (value,)
             member.labels, member.entities, member.closed = (attribute.labels, attribute.entities, attribute.closed)
+            member.codes = attribute.codes
             members[value] = member.slot
         attribute.members = members
 

@@ -22,11 +22,11 @@ def kind_of(value: object) -> str:
 
 
 def in_words(kind: str) -> str:
-    return {ir.NUMBER: "a number", ir.DATE: "a date", ir.LIST: "a list", ir.YES_NO: "yes or no"}.get(kind, "a name")
+    return {ir.YES_NO: "yes or no"}.get(kind, f"a {kind if kind in (ir.NUMBER, ir.DATE, ir.LIST, ir.CODE) else 'name'}")
 
 
 def broad_kind(typed: Typed) -> str:
-    """number, date, list, text for any name, or open for whatever only a run can tell."""
+    """number, date, list, code, text for any name, or open for whatever only a run can tell."""
     if typed.attribute and typed.kind in (ir.ONE_OF, ir.SCALE):
         kinds = set(map(kind_of, typed.attribute.values))
         return kinds.pop() if len(kinds) == 1 else ir.OPEN

@@ -12,6 +12,7 @@ from typing import Any, TypeVar
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS, Rounded
 from educe.language import registry
 from educe.language.check.assumptions import hypothetical_query
+from educe.language.check.codes import code_variables
 from educe.language.check.conditions import check_condition
 from educe.language.check.expressions import (
     EXPECT,
@@ -24,7 +25,7 @@ from educe.language.check.expressions import (
     sum_kind,
 )
 from educe.language.ir import rulebase as ir
-from educe.language.ir.values import admit, argument, constant, expected, write
+from educe.language.ir.values import admit, argument, check_length, constant, expected, write
 from educe.language.ir.vocabulary import (
     BUILT_INS,
     HYPOTHETICAL_QUERIES,
@@ -39,7 +40,8 @@ from educe.language.syntax import tree as syntax
 from educe.names import arguments_counted, fold, listed
 
 MAX_NESTING = 60
-_NAMED = (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.ANY_OF, ir.TEXT, ir.OPEN)
+_NAMED = (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.ANY_OF, ir.TEXT, ir.CODE, ir.OPEN)
+_A_CODE = ir.Attribute(0, "a code", ir.CODE, 0)
 
 T = TypeVar("T")
 
@@ -53,6 +55,7 @@ class Resolver:
         self.variables: dict[str, int] = {}  # where each is first written
         self.entities: list[int] = []  # those whose current instance is meant
         self.faults: list[Fault] = []
+        self.codes: set[str] = set()  # the variables that hold codes
         self._depth = 0
 
     def condition(self, node: syntax.Node) -> ir.Condition:
@@ -75,6 +78,8 @@ class Resolver:
         if self._depth >= MAX_NESTING:
             hint = "Give a part of it a name, with a rule or a define."
             raise Fault(node.pos, f"this is nested more than {MAX_NESTING} deep", hint)
+        if not self._depth and self.vocabulary.rulebase.has_codes:
+            self.codes = code_variables(self.vocabulary, node, self.codes)
         self._depth += 1
         try:
             return check(node)
@@ -102,19 +107,22 @@ class Resolver:
         self.vocabulary.check_arity(attribute, reference)
         entities = attribute.entities or (0,) * len(attribute.labels)
         return tuple(
-            self._argument(node, attribute, entity)
-            for node, entity in zip(reference.arguments or (), entities, strict=True)
+            self._argument(node, attribute, entities[position], position in attribute.codes)
+            for position, node in enumerate(reference.arguments or ())
         )
 
-    def _argument(self, node: syntax.Node, attribute: ir.Attribute, entity: int) -> ir.Expression:
+    def _argument(self, node: syntax.Node, attribute: ir.Attribute, entity: int, code: bool) -> ir.Expression:
         match node:
             case syntax.Word(value):
-                return ir.Constant(argument(value, self.vocabulary.spellings, node.pos))
+                spellings = self.vocabulary.spellings
+                return ir.Constant(self.value(_A_CODE, node) if code else argument(value, spellings, node.pos))
             case syntax.Reference(name, None):
                 named = self.vocabulary.find(name) if self.context == RULE and fold(name) != "today" else None
                 if named and named.role == ir.ENTITY and (named.slot == entity or not attribute.declared):
                     return self.instance(named.slot, node.pos)
-                return ir.Constant(argument(name, self.vocabulary.spellings))
+                return ir.Constant(argument(name, self.vocabulary.spellings, code=code))
+        if code and not isinstance(node, syntax.Variable):
+            raise Fault(node.pos, f"this argument of {attribute.name} is a code", "Give one in quotes, or a variable.")
         return self._computed_argument(node)
 
     def _computed_argument(self, node: syntax.Node) -> ir.Expression:
@@ -142,26 +150,33 @@ class Resolver:
     def value(self, attribute: ir.Attribute, word: syntax.Word) -> ir.Value:
         if attribute.kind == ir.NUMBER and isinstance(word.value, str):
             raise Fault(word.pos, f"{attribute.name} cannot be {word.text}", f"It takes {expected(attribute, {})}.")
-        return admit(attribute, word.value, self.vocabulary.spellings, word.pos)
+        return admit(attribute, as_written(attribute, word), self.vocabulary.spellings, word.pos)
 
     def beside(self, node: syntax.Node, attribute: ir.Attribute | None) -> Typed:
         """An expression that meets an attribute, where a bare name may be one of its values."""
         if attribute and attribute.kind in _NAMED:
             if isinstance(node, syntax.Reference) and node.arguments is None:
                 name = fold(node.name)
-                open_ended = attribute.kind in (ir.TEXT, ir.OPEN)
+                open_ended = attribute.kind in (ir.TEXT, ir.CODE, ir.OPEN)
                 if (name in attribute.values) or not (open_ended or self.vocabulary.find(name)):
                     node = syntax.Word(node.name, node.name, node.pos)
             if isinstance(node, syntax.Word) and attribute.kind != ir.OPEN:
                 return Typed(ir.Constant(self.value(attribute, node)), ir.OPEN)
         return self.expression(node)
 
+    def met(self, node: syntax.Node) -> ir.Attribute | None:
+        """What a variable or a name stands for, as far as it decides how a constant beside it is read."""
+        if isinstance(node, syntax.Variable):
+            return _A_CODE if fold(node.name) in self.codes else None
+        found = self.vocabulary.find(node.name) if isinstance(node, syntax.Reference) else None
+        return _A_CODE if found and found.role == ir.ENTITY and 0 in found.codes else found
+
     def _expression(self, node: syntax.Node) -> Typed:
         match node:
             case syntax.Word(value):
                 return Typed(ir.Constant(constant(value, self.vocabulary.spellings, node.pos)), kind_of(value))
             case syntax.Variable():
-                return Typed(self.variable(node), ir.OPEN)
+                return Typed(self.variable(node), ir.CODE if fold(node.name) in self.codes else ir.OPEN)
             case syntax.Reference():
                 return self._reference(node)
             case syntax.Chain():
@@ -183,6 +198,8 @@ class Resolver:
 
     def _typed_operand(self, node: syntax.Node, *kinds: str) -> Typed:
         typed = self.expression(node)
+        if isinstance(node, syntax.Word):
+            check_length(node.value, node.pos)
         if broad_kind(typed) not in (*kinds, ir.OPEN):
             subject = typed.attribute.name if typed.attribute else "this"
             hint = f"For its CF, write certainty({subject})." if typed.kind == ir.YES_NO else ""
@@ -271,7 +288,7 @@ class Resolver:
         advice = f'If it is a value, write "is {node.name}", or quote it.' if not node.arguments else ""
         attribute = self.vocabulary.attribute(node.name, node.pos, advice if self._is_value(node.name) else "")
         if attribute.role == ir.ENTITY and node.arguments is None:
-            return Typed(self.instance(attribute.slot, node.pos), ir.OPEN)
+            return Typed(self.instance(attribute.slot, node.pos), ir.CODE if 0 in attribute.codes else ir.OPEN)
         arguments = self.arguments(attribute, node)
         if attribute.kind == ir.ANY_OF:
             literals = tuple(ir.Literal(slot, arguments) for slot in attribute.members.values())
@@ -288,7 +305,7 @@ class Resolver:
         return tuple(map(self._passed, function.parameters, operands))
 
     def _passed(self, parameter: ir.Attribute, node: syntax.Node) -> ir.Expression:
-        typed = self.expression(node)
+        typed = self.beside(node, parameter) if parameter.kind == ir.CODE else self.expression(node)
         wanted = ir.LIST if parameter.item else parameter.kind
         if (typed.kind if typed.kind == ir.YES_NO else broad_kind(typed)) not in (wanted, ir.OPEN):
             raise Fault(node.pos, f"{parameter.name} is {in_words(wanted)}, and this is {in_words(typed.kind)}")
@@ -342,12 +359,12 @@ class Resolver:
     def _aggregate(self, name: str, operands: tuple[syntax.Node, ...]) -> Typed:
         kinds: tuple[str, ...] = (ir.NUMBER, ir.DATE) if name in ("min", "max") else (ir.NUMBER,)
         if name == "count":
-            kinds = (ir.LIST,) if len(operands) == 1 else (ir.NUMBER, ir.DATE, ir.TEXT)
+            kinds = (ir.LIST,) if len(operands) == 1 else (ir.NUMBER, ir.DATE, ir.TEXT, ir.CODE)
         first = operands[0]
         if isinstance(first, syntax.Where) and len(operands) == 1:
             where = self.condition(first.condition)
             if name == "count":
-                kinds = (ir.NUMBER, ir.DATE, ir.TEXT, ir.LIST)
+                kinds = (ir.NUMBER, ir.DATE, ir.TEXT, ir.CODE, ir.LIST)
             typed = self._typed_operand(first.expression, *kinds)
             return Typed(ir.Aggregate(name, typed.expression, where), aggregate_kind(name, broad_kind(typed)))
         if isinstance(first, syntax.ListOf) and name != "count":
@@ -367,6 +384,12 @@ class Resolver:
         values = [self._typed_operand(node, *kinds) for node in operands]
         call = ir.Call(name, tuple(value.expression for value in values))
         return Typed(call, aggregate_kind(name, broad_kind(values[0])))
+
+
+def as_written(attribute: ir.Attribute, word: syntax.Word) -> ir.Value:
+    """A code or a text that looks like a number keeps its zeros."""
+    kept = attribute.kind == ir.CODE or (attribute.kind == ir.TEXT and word.text.isdigit())
+    return word.text if kept and not isinstance(word.value, str) else word.value
 
 
 def _names_node(node: syntax.Node) -> bool:

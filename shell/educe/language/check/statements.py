@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from educe.language.check.expressions import QUERY
-from educe.language.check.resolver import Resolver
+from educe.language.check.resolver import Resolver, as_written
 from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.values import admit, answer, check_parent, strength
@@ -154,8 +154,8 @@ def _example(attribute: ir.Attribute) -> str:
 def _reading(item: ir.Attribute, node: syntax.Node) -> object:
     if isinstance(node, syntax.Gap):
         return None
-    admit(item, (word := _word(node)).value, {}, word.pos)
-    return word.value
+    admit(item, reading := as_written(item, word := _word(node)), {}, word.pos)
+    return reading
 
 
 def _word(node: syntax.Node) -> syntax.Word:

@@ -131,6 +131,8 @@ def _kind(vocabulary: Vocabulary, node: syntax.Node, depth: int = 0) -> str:
                     return kind if kind in (ir.YES_NO, ir.NUMBER, ir.DATE) else ir.OPEN
                 if fold(name) in QUERIES:
                     return QUERIES[fold(name)]
+                if fold(name) == "format":
+                    return ir.OPEN
                 item = _kind(vocabulary, arguments[0], depth + 1) if fold(name) in AGGREGATES else ir.NUMBER
                 return aggregate_kind(fold(name), item)
             if attribute is None:

@@ -10,6 +10,7 @@ from itertools import islice
 from numbers import Real
 from typing import Any
 
+from educe.calculus.digits import WHOLE
 from educe.calculus.series import GAP, Series
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import MAX_NUMBER, Spellings, admit
@@ -60,7 +61,9 @@ def _numbers(item: ir.Attribute, readings: Sequence[Any]) -> array[float]:
             )
         except OverflowError:
             raise Fault(0, "") from None
-        if _within(found, *(item.limits or (-MAX_NUMBER, MAX_NUMBER))):
+        if _within(found, *(item.limits or (-MAX_NUMBER, MAX_NUMBER))) and (
+            int not in kinds or _within(found, 1 - WHOLE, WHOLE - 1)
+        ):
             return found
     numbers: list[Any] = [math.nan if is_gap(item, raw) else admit(item, raw, {}) for raw in readings]
     return array("d", numbers)

@@ -4,14 +4,16 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from datetime import date, datetime, time, timedelta
 from typing import Any, Protocol
 
 from educe.calculus.arithmetic import as_argument, close, show
+from educe.calculus.digits import WHOLE, is_too_long
 from educe.calculus.series import Series
 from educe.errors import Error
-from educe.language.ir.rulebase import ANY_OF, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
+from educe.language.ir.rulebase import ANY_OF, CODE, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
+from educe.language.ir.texts import Code, as_code, as_text
 from educe.language.sources import Fault
 from educe.names import fold, listed, nearest, stray_character
 from educe.reading.scalars import plain
@@ -39,12 +41,12 @@ def quote(text: str) -> str:
 
 
 def spell(value: Any, spellings: Spellings) -> str:
-    """A value as first written."""
+    """A value as it was written."""
     if isinstance(value, Series):
         value = value.readings()
     if isinstance(value, list):
         return f"[{', '.join(spell(item, spellings) for item in value)}]"
-    return spellings.get(value, value) if isinstance(value, str) else show(value)
+    return spellings.get(value, value) if type(value) is str else show(value)
 
 
 def write(value: Any, spellings: Spellings) -> str:
@@ -52,8 +54,9 @@ def write(value: Any, spellings: Spellings) -> str:
     text = spell(value, spellings)
     if not isinstance(value, str):
         return text
-    bare = _PLAIN_NAME.fullmatch(text) or (text and stray_character(text) < 0 and not _NOT_A_NAME.fullmatch(value))
-    return text if bare and value not in _RESERVED else quote(text)
+    name = fold(text)
+    bare = _PLAIN_NAME.fullmatch(text) or (text and stray_character(text) < 0 and not _NOT_A_NAME.fullmatch(name))
+    return text if bare and name not in _RESERVED else quote(text)
 
 
 def is_node_name(word: str) -> bool:
@@ -62,6 +65,8 @@ def is_node_name(word: str) -> bool:
 
 
 def _name(written: str, spellings: Spellings) -> str:
+    if written.isdigit():
+        return as_text(written)
     folded = fold(written)
     if folded != "yes" and folded != "no":
         spellings.setdefault(folded, written)
@@ -71,7 +76,7 @@ def _name(written: str, spellings: Spellings) -> str:
 def constant(raw: Any, spellings: Spellings, pos: int = 0) -> Value:
     """A value in its folded form. A name's spelling is noted."""
     if isinstance(raw, str):
-        return _name(str(raw), spellings)
+        return raw if type(raw) is Code else _name(str(raw), spellings)
     if isinstance(raw, bool):
         return "yes" if raw else "no"
     if isinstance(raw, int | float):
@@ -100,7 +105,17 @@ def _day(raw: date, pos: int) -> date:
     return raw.date() if isinstance(raw, datetime) else raw
 
 
-def argument(raw: Any, spellings: Spellings, pos: int = 0) -> Value:
+def _written(raw: Any, pos: int) -> str:
+    return str(raw) if isinstance(raw, str) else show(constant(raw, {}, pos))
+
+
+def arguments_of(attribute: Attribute, raws: Iterable[Any], spellings: Spellings) -> tuple[Value, ...]:
+    return tuple([argument(raw, spellings, 0, position in attribute.codes) for position, raw in enumerate(raws)])
+
+
+def argument(raw: Any, spellings: Spellings, pos: int = 0, code: bool = False) -> Value:
+    if code:
+        return as_code(_written(raw, pos))
     if type(raw) is str:
         return _name(raw, spellings)
     value: Value = as_argument(constant(raw, spellings, pos))
@@ -118,8 +133,8 @@ def expected(attribute: Attribute, spellings: Spellings) -> str:
         return f"a number{limits}" + (f" ({attribute.unit})" if attribute.unit else "")
     if attribute.kind == DATE:
         return "a date, such as 2024-12-31"
-    if attribute.kind in (TEXT, OPEN):
-        return "a text" if attribute.kind == TEXT else "a name, a number or a date"
+    if attribute.kind in (TEXT, CODE, OPEN):
+        return f"a {attribute.kind}" if attribute.kind != OPEN else "a name, a number or a date"
     choices = [spell(value, spellings) for value in attribute.values]
     return f"any of {listed(choices, 'and')}" if attribute.kind == ANY_OF else listed(choices)
 
@@ -131,15 +146,21 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
         raise Fault(pos, f"{attribute.name} is a series", f"Give it a list, or read last({attribute.name}).")
     if type(raw) not in (str, int, float):
         raw = _time_as_text(raw) if kind in (NUMBER, TEXT) else raw
-    if kind == TEXT and not isinstance(raw, str):
-        raw = show(constant(raw, {}, pos))
-    if kind in (TEXT, OPEN):
+    if kind == CODE:
+        return as_code(_written(raw, pos))
+    if kind == TEXT:
+        text = as_text(_written(raw, pos))
+        if text not in ("yes", "no"):
+            spellings.setdefault(text, text.written)
+        return text
+    if kind == OPEN:
         return constant(raw, spellings, pos)
     value: Value | None = constant(raw, {}, pos)
     hint = ""
     if kind == NUMBER:
         value = _read(attribute, raw, pos) if isinstance(raw, str) else value
         if isinstance(value, int | float) and within(attribute, value):
+            check_length(value, pos)
             return value
     elif kind == DATE:
         value = _read(attribute, raw, pos) if isinstance(raw, str) else value
@@ -159,6 +180,18 @@ def _time_as_text(raw: Any) -> Any:
     """A duration or a time of day reads as a file would have it, such as 1:30:00."""
     own = plain(raw) if hasattr(raw, "item") and getattr(raw, "ndim", 1) == 0 else raw
     return clock(own) if isinstance(own, timedelta) else str(own) if isinstance(own, time) else own
+
+
+def check_length(value: object, pos: int = 0) -> None:
+    if is_too_long(value):
+        hint = "Up to 15 are safe. If it identifies something, declare it as a code."
+        raise Fault(pos, f"{value} has too many digits to be held exactly", hint)
+
+
+def plain_limits(attribute: Attribute) -> tuple[float, float]:
+    """Between these, a number needs no closer look."""
+    low, high = attribute.limits or (-WHOLE, WHOLE)
+    return max(low, 1 - WHOLE), min(high, WHOLE - 1)
 
 
 def within(attribute: Attribute, number: float) -> bool:

@@ -86,6 +86,33 @@ def test_a_cut_list_says_so(query):
         assert educe.loads(pairs(7)).consult().show(query).endswith("and more]")
 
 
+@pytest.mark.filterwarnings("ignore:.*more than 100")
+def test_a_cut_list_is_not_counted_or_compared_as_if_whole():
+    c, every = educe.loads(pairs(7)).consult(), " and ".join(f"p{i}" for i in range(7))
+    assert c.value("count(diagnoses())") == c.value(f"count(explanations({every}))") == 2**7
+    assert c.value("diagnoses() = diagnoses()") is None
+    c = educe.loads(pairs(12)).consult()
+    assert c.value("count(diagnoses())") is None
+    assert (c.value("count(diagnoses()) > 100"), c.value("count(diagnoses()) < 5000")) == (True, None)
+
+
+def one_fault_in_each_pair(count):
+    lines = (f"assumable a{i}, b{i} never a{i} and b{i} rule r{i}: if a{i} then p{i}" for i in range(count))
+    return educe.loads(" ".join(lines)).consult()
+
+
+def test_measurements_weigh_the_diagnoses_that_are_not_listed():
+    assert one_fault_in_each_pair(9).value("measurements()") == [f"p{i}" for i in range(9)]
+
+
+def test_no_measurement_is_best_by_the_names_of_some_diagnoses():
+    c = one_fault_in_each_pair(12)
+    with pytest.warns(UserWarning, match="too many"):
+        assert c.value("best-measurement()") is None
+        assert c.value("measurements() = []") is None
+    assert "too many to say which measurement is best" in str(c.explain())
+
+
 def test_too_many_sets_is_an_error_that_leaves_the_consultation_usable():
     c = educe.loads(pairs(13)).consult()
     with pytest.raises(educe.LimitError, match="5,000"):

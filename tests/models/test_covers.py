@@ -9,7 +9,7 @@ from itertools import combinations
 import pytest
 
 from educe.errors import Error, LimitError
-from educe.models.covers import Case, CausalModel, Cause, CycleError, shares
+from educe.models.covers import Case, CausalModel, Cause, CycleError
 
 CLINIC = CausalModel(
     [
@@ -93,6 +93,13 @@ def test_covers_equal_enumeration(seed):
             for cover, (_, value) in zip(ranking.covers, wanted, strict=False):
                 assert cover.log_likelihood == pytest.approx(math.log(value))
                 assert math.prod(x for part in case.factors(cover) for x in part.values()) == pytest.approx(value)
+        whole, limit = sum(value for _, value in expected), rng.choice([0, 30, 100, None])
+        shares = Case(model, present, absent, limit).shares()
+        found = [(shares.of_cover(case.best()), expected[0][1])]
+        found += [(shares.of_cause(c), sum(v for cover, v in expected if c in cover)) for c in model.candidates]
+        for (low, near, high), value in found:
+            assert low - 1e-9 <= value / whole <= high + 1e-9
+            assert limit is not None or near == pytest.approx(value / whole, abs=1e-6)
         chains = model.chains(causes[0].name, model.findings[-1], cap=2)
         strengths = sorted(every_chain(causes, causes[0].name, model.findings[-1]), reverse=True)
         assert [chain.strength for chain in chains.chains] == pytest.approx(strengths[:2])
@@ -103,10 +110,10 @@ def test_the_clinic():
     case = Case(pickle.loads(pickle.dumps(CLINIC)), ["fever", "cough", "sneezing"])
     assert names(case.covers()) == [("flu", "cold"), ("flu", "allergy"), ("measles",)]
     assert names(case.smallest()) == [("measles",)]
-    assert round(shares(case.covers().covers)["flu"], 3) == 0.980
-    assert round(shares(Case(CLINIC, ["breathless"]).covers().covers)["weak-heart"], 3) == 0.537
+    assert round(case.shares().of_cause("flu").near, 3) == 0.980
+    assert round(Case(CLINIC, ["breathless"]).shares().of_cause("weak-heart").near, 3) == 0.537
     case = Case(CLINIC, ["fever", "cough", "sneezing", "rash"], ["ache"])
-    assert round(shares(case.covers().covers)["measles"], 3) == 0.429
+    assert round(case.shares().of_cause("measles").near, 3) == 0.429
     flu = case.roles(case.best())[0]
     assert (list(flu.present), list(flu.absent), flu.unknown) == (["fever", "cough"], ["ache"], {})
     assert flu.alone == ("fever", "cough")
@@ -141,9 +148,10 @@ def test_a_lattice_of_chains_is_counted():
 
 def test_tiny_likelihoods_do_not_underflow():
     causes = [Cause(f"c{i}", 1e-30, [(f"f{i}", 0.5)]) for i in range(40)]
-    covers = Case(CausalModel(causes), [f"f{i}" for i in range(40)]).covers().covers
+    case = Case(CausalModel(causes), [f"f{i}" for i in range(40)])
+    covers = case.covers().covers
     assert covers[0].log_likelihood == pytest.approx(40 * math.log(0.5e-30))
-    assert shares(covers)["c0"] == 1
+    assert case.shares().of_cover(covers[0]) == pytest.approx((1, 1, 1))
 
 
 def test_refusals(monkeypatch):

@@ -16,7 +16,7 @@ _EXACT = 2**53
 
 
 class Interval:
-    """A score that some unknown item leaves open."""
+    """A number of which only bounds are known: an open score, a share of covers, or the length of a cut list."""
 
     def __init__(self, low: float, high: float) -> None:
         self.low, self.high = low, high
@@ -35,7 +35,13 @@ class Rounded(float):
 
 
 class Listing(list[Any]):
+    """A list that does not change once it is given out."""
+
     cut = False  # there are more items than the cap allows
+    total: int | Interval | None = None  # of a cut list, if more is known than that there are more
+
+    def __hash__(self) -> int:  # type: ignore[override]  # so that it can be one of an expression's possible values
+        return len(self)
 
 
 class Bag(Listing):
@@ -57,7 +63,7 @@ def close(a: float, b: float) -> bool:
     if a == b:
         return True
     gap, size = abs(a - b), max(abs(a), abs(b))
-    if gap > APART * size or (type(a) is int and type(b) is int):
+    if gap > APART * size or size == math.inf or (type(a) is int and type(b) is int):
         return False
     return gap <= 5e-13 * size or f"{a:.11e}" == f"{b:.11e}"
 
@@ -109,6 +115,20 @@ def _ends(value: Any) -> tuple[Any, Any]:
     return (value.low, value.high) if isinstance(value, Interval) else (value, value)
 
 
+def is_cut(value: Any) -> bool:
+    return isinstance(value, Listing) and value.cut
+
+
+def _length(cut: Listing) -> int | Interval:
+    return cut.total or Interval(len(cut) + 1, math.inf)
+
+
+def _cut_equal(a: Any, b: Any) -> float:
+    """A cut list surely differs from a whole one that is too short to be it. No more is known."""
+    cut, other = (a, b) if is_cut(a) else (b, a)
+    return 0.0 if is_cut(other) or (isinstance(other, list) and len(other) >= _ends(_length(cut))[0]) else -1.0
+
+
 def comparison(operator: str, scale: Sequence[Any] = ()) -> Callable[[Any, Any], float]:
     """A function that gives 1 if the comparison holds, -1 if it fails, and 0 if an interval is of two minds."""
     holds = _HOLDS_AT[operator]
@@ -119,6 +139,8 @@ def comparison(operator: str, scale: Sequence[Any] = ()) -> Callable[[Any, Any],
             possible = set(range(_order(a_low, b_high), _order(a_high, b_low) + 1))
             return 1.0 if possible <= holds else 0.0 if possible & holds else -1.0
         if operator in ("=", "!="):
+            if is_cut(a) or is_cut(b):
+                return _cut_equal(a, b) * (1.0 if operator == "=" else -1.0) + 0.0
             return 1.0 if equal(a, b) == (operator == "=") else -1.0
         if scale:
             if a not in scale or b not in scale:
@@ -209,7 +231,9 @@ def _extreme(choose: Callable[[Iterable[Any]], Any]) -> Callable[[Sequence[Any]]
 
 def _of_list(function: Callable[[Sequence[Any]], Any]) -> Callable[..., Any]:
     def aggregate(*operands: Any) -> Any:
-        values = operands[0] if len(operands) == 1 and isinstance(operands[0], list) else operands
+        values: Any = operands[0] if len(operands) == 1 and isinstance(operands[0], list) else operands
+        if is_cut(values):
+            return _length(values) if function is len else None
         return None if any(value is None or type(value) is Interval for value in values) else function(values)
 
     return aggregate
@@ -296,7 +320,7 @@ def show(value: Any) -> str:
     if isinstance(value, float):
         return str(int(value)) if value.is_integer() and abs(value) < _EXACT else f"{value:.12g}"
     if isinstance(value, Interval):
-        return f"{show(value.low)}..{show(value.high)}"
+        return f"{show(value.low)} or more" if value.high == math.inf else f"{show(value.low)}..{show(value.high)}"
     if isinstance(value, list):
         return f"[{', '.join(map(show, value))}]"
     return "unknown" if value is None else str(value)

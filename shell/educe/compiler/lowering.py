@@ -151,8 +151,8 @@ class Lowering(ABC):
                 return self.code.let(f"{-1.0 if negated else 1.0} if {self.stands(node)} else 0.0")
             case ir.Degree(expression, negated):
                 if self.possible:
-                    return self.code.let(f"max([{'-' * negated}cf for cf in {self.options(expression)}], default=0.0)")
-                return "-" * negated + self.code.let(f"{self.value(expression).value} or 0.0")
+                    return self.call(runtime.most_share, self.options(expression), str(negated))
+                return "-" * negated + self.call(runtime.least_share, self.value(expression).value)
             case ir.Stored(read):
                 blank = self.code.constant(self.context.schema.blanks[read.slot])
                 return self.code.let(f"0.0 if {self.cell(read)} is {blank} else 1.0")

@@ -8,7 +8,7 @@ from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus import arithmetic
-from educe.calculus.arithmetic import FAILURES, Bag, Interval, is_number, show
+from educe.calculus.arithmetic import FAILURES, Bag, Interval, Listing, is_number, show
 from educe.calculus.certainty import SLACK
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
@@ -46,9 +46,9 @@ def lift(store: Store, guarded: Guarded, *operands: Options) -> Options:
     """Apply a function to every combination of possible operands."""
     results: Options = {}
     for combination in product(*[operand.items() for operand in operands]):
-        value = guarded(store, *[list(v) if type(v) is tuple else v for v, _ in combination])
+        value = guarded(store, *[v for v, _ in combination])
         if value is not None:
-            value = tuple(value) if isinstance(value, list) else value
+            value = Listing(value) if type(value) is list else value
             results[value] = max(results.get(value, 0.0), min([cf for _, cf in combination], default=1.0))
     return results
 
@@ -59,7 +59,17 @@ def likeliest(options: Options) -> float:
 
 
 def only(*values: Any) -> Options:
-    return {tuple(v) if isinstance(v, list) else v: 1.0 for v in values if v is not None}
+    return {Listing(v) if type(v) is list else v: 1.0 for v in values if v is not None}
+
+
+def least_share(share: Any) -> float:
+    """A share as a condition holds as strongly as it does over the whole of its interval."""
+    return share.low if type(share) is Interval else share or 0.0
+
+
+def most_share(options: Options, negated: bool) -> float:
+    ends = [end for each in options for end in ((each.low, each.high) if type(each) is Interval else (each,))]
+    return max([-end if negated else end for end in ends], default=0.0)
 
 
 def ask(situation: Situation, question: Question, *operands: Any) -> Any:

@@ -45,9 +45,10 @@ class _Assumptions:
     def _name(self, atom: Atom) -> str:
         return self.words.subject(atom[0], ir.unpack(atom[1]))
 
-    def named(self, sets: list[list[Atom]]) -> Sets:
-        return Sets([list(map(self._name, members)) for members in sets[:MAX_LISTED]], len(sets) > MAX_LISTED)
+    def named(self, sets: list[list[Atom]], more: bool = False) -> Sets:
+        return Sets([list(map(self._name, members)) for members in sets[:MAX_LISTED]], more or len(sets) > MAX_LISTED)
 
     def diagnosis(self) -> Diagnosis:
-        measurements = list(dict.fromkeys(map(self._name, self.found.measurements())))
-        return Diagnosis(self.named(self.found.sets(None)), self.named(self.found.diagnoses()), measurements)
+        places, cut = self.found.measurements()
+        measurements = list(dict.fromkeys(map(self._name, places)))
+        return Diagnosis(self.named(self.found.sets(None)), self.named(*self.found.diagnoses()), measurements, cut)

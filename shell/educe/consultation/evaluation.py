@@ -5,9 +5,10 @@ from __future__ import annotations
 import warnings
 from collections.abc import Callable
 from functools import partial
+from math import inf
 from typing import Any
 
-from educe.calculus.arithmetic import Bag, Listing, Statement, sort_key
+from educe.calculus.arithmetic import Bag, Interval, Listing, Statement, sort_key
 from educe.calculus.certainty import BEST
 from educe.consultation import results
 from educe.consultation.case import Case
@@ -135,8 +136,13 @@ def _under_assumptions(case: Case, words: Words, report: ir.Report) -> Any:
     name = report.function
     solver = AssumptionSolver(case.engine, report.subject, lambda slot, key: fold(atom(slot, key)))
     if name.endswith(("measurement", "measurements")):
-        ranked = list(dict.fromkeys(atom(*each) for each in solver.measurements()))
+        places, cut = solver.measurements()
+        ranked = Listing(dict.fromkeys(atom(*each) for each in places))
+        ranked.cut, ranked.total = cut, Interval(len(ranked), inf)
+        if cut and (name == "measurements" or not ranked):
+            warnings.warn(f"the diagnoses are too many for {name}() to weigh them all", stacklevel=1)
         return ranked if name == "measurements" else next(iter(ranked), None)
-    sets = solver.diagnoses() if name == "diagnoses" else solver.sets(report.subject)
+    sets, more = solver.diagnoses() if name == "diagnoses" else (solver.sets(report.subject), False)
     listing = Listing([atom(*each) for each in members] for members in sets[:MAX_LISTED])
-    return _capped(name, listing, len(sets) > MAX_LISTED)
+    listing.total = None if more else len(sets)
+    return _capped(name, listing, more or len(sets) > MAX_LISTED)

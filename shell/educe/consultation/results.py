@@ -28,7 +28,7 @@ def shown(case: Case, value: Any) -> Any:
         return value.readings(labels=labels)
     if isinstance(value, Listing) and value.cut:
         listing = Listing(shown(case, list(value)))
-        listing.cut = True
+        listing.cut, listing.total = True, value.total
         return listing
     if isinstance(value, str):
         return case.spellings.get(value, value) if type(value) is str else str(value)
@@ -237,6 +237,8 @@ def remarks(case: Case) -> list[str]:
     case.engine.update()
     given = [case.base.attributes[slot] for slot in (*store.ground, *store.keyed)]
     idle = case.actor.failures.copy() if case.actor else []
+    for model in map(case.base.attributes.__getitem__, case.base.rulebase.models.values()):
+        idle += case.value(model.slot, ()).remarks() if model.source and model.source.abduces else ()
     if not store.failures and all(each.group < 0 and not any(each.entities) for each in given):
         return idle
     from educe.consultation.conflicts import disagreements, failures, strays

@@ -11,7 +11,7 @@ which each such attribute lists all that it could be under any assumptions.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import product
 from typing import Any, assert_never
 
@@ -31,6 +31,7 @@ from educe.tms.jtms import Engine
 from educe.tms.store import Store
 
 MAX_LISTED = 100
+MAX_WEIGHED = 2_000  # diagnoses, in choosing a measurement
 MAX_BINDINGS = 1_000_000  # that rules are tried for
 FAULT_PRIOR = 0.01  # of each assumption, in choosing a measurement
 
@@ -265,18 +266,28 @@ class AssumptionSolver:
             raise Error(f"this {breach}. {HINT}")
         return self._named(self.label(condition))
 
-    def _diagnoses(self) -> tuple[int, ...]:
+    def _diagnoses(self, cap: int) -> hitting.HittingSets:
         assumptions: Any = self.atms.assumptions
         names = [self.name(*each) for each in assumptions]
-        return hitting.minimal_hitting_sets(self.atms.nogoods, MAX_LISTED + 1, names).sets
+        return hitting.minimal_hitting_sets(self.atms.nogoods, cap, names)
 
-    def diagnoses(self) -> list[list[Atom]]:
-        return self._named(self._diagnoses())
+    def diagnoses(self) -> tuple[list[list[Atom]], bool]:
+        """The first diagnoses, and whether there are more."""
+        found, more = self._weighed
+        return self._named(found), more
 
-    def measurements(self) -> list[Atom]:
-        """What is predicted and not given, the most informative for its cost first.
+    @cached_property
+    def _weighed(self) -> hitting.HittingSets:
+        try:
+            return self._diagnoses(MAX_WEIGHED)
+        except LimitError:
+            return self._diagnoses(MAX_LISTED)
 
-        If any prediction can be asked about, only those count.
+    def measurements(self) -> tuple[list[Atom], bool]:
+        """What is predicted and not given, the most informative for its cost first; and whether that list is cut.
+
+        If any prediction can be asked about, only those count. Where the diagnoses are too many, only the sizes
+        that were found whole are weighed, so that names decide nothing.
         """
         wholes = {a.slot: self.attributes[a.owner] for a in self.attributes if a.hypothetical}
         slots = {slot for slot, whole in wholes.items() if not (whole.hidden or whole.assumable)}
@@ -285,10 +296,12 @@ class AssumptionSolver:
         for atom in sorted(self.values, key=lambda atom: self.name(*atom)):
             if atom[0] in slots and atom[1] not in self.real.given(atom[0]):
                 predictions[atom] = {node[2:]: label for node in self._nodes(atom) if (label := self.atms.label(node))}
-        diagnoses = self._diagnoses()[:MAX_LISTED]
+        diagnoses, more = self._weighed
+        if more:
+            diagnoses = tuple(each for each in diagnoses if each.bit_count() < diagnoses[-1].bit_count())
         chances = hitting.probabilities(diagnoses, FAULT_PRIOR)
         outcomes = {atom: len(self.attributes[atom[0]].values) for atom in predictions}
         found = hitting.measurements(diagnoses, chances, predictions, outcomes)
         useful = [each for each in found if each.information > 1e-12]
         useful.sort(key=lambda each: round(wholes[each.quantity[0]].cost / each.information, 9))
-        return [each.quantity for each in useful]
+        return [each.quantity for each in useful], more and len(useful) < len(found)

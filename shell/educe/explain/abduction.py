@@ -40,7 +40,7 @@ class Covers:
     def summary(self) -> list[str]:
         if not self.covers:
             return self._ending()
-        leading = "; ".join(f"{cover.name} ({figure(cover.share)})" for cover in self.covers[:_LEADING])
+        leading = "; ".join(f"{cover.name} ({_share(cover)})" for cover in self.covers[:_LEADING])
         lead = "The likeliest covers" if self.covers[1:] else "The only cover"
         return [f"{lead}: {leading}{_more(self.covers, _LEADING, self.cut)}.", *self._ending()]
 
@@ -57,15 +57,15 @@ class Covers:
         if self.covers[start:]:
             rest = enumerate(self.covers[start:], start + 1)
             found += [_row(""), _sentence("Other covers, with their shares:")]
-            found += [_row(f"{number:4}  {figure(cover.share):7}  {cover.name}") for number, cover in rest]
-        cut = [f"The list is cut at the {len(self.covers)} likeliest covers, and shares are among those."] * self.cut
+            found += [_row(f"{number:4}  {_share(cover):7}  {cover.name}") for number, cover in rest]
+        cut = [f"The list is cut at the {len(self.covers)} likeliest covers, but shares are of all covers."] * self.cut
         return [*found, *map(_sentence, cut + self._ending())]
 
     def _table(self, start: int, count: int, whole: bool) -> tuple[int, list[str]]:
         covers = self.covers[start : start + count]
         rows = [["cover", *(str(start + n + 1) for n in range(count))]]
         rows += _stacked("causes", [[role.cause for role in cover.causes] for cover in covers])
-        rows.append(["share", *(figure(cover.share) for cover in covers)])
+        rows.append(["share", *(_share(cover) for cover in covers)])
         for section in _SECTIONS:
             rows += self._section(covers, section, whole)
         widths = [max(len(row[n]) for row in rows if row[1:]) for n in range(count + 1)]
@@ -88,6 +88,10 @@ class Covers:
             yield from _stacked(f"  {finding}{' (unknown)' * (finding in self.unanswered)}", cells)
         if len(findings) > len(kept):
             yield [f"  ... and {len(findings) - len(kept)} more"]
+
+
+def _share(cover: Cover) -> str:
+    return figure(cover.share) + (f"..{figure(cover.most)}" if cover.most else "")
 
 
 def _stacked(label: str, cells: Sequence[Sequence[str]]) -> list[list[str]]:
@@ -118,6 +122,7 @@ class Diagnosis:
     nogoods: Sets
     diagnoses: Sets
     measurements: list[str]  # that tell something, the best first
+    cut: bool = False  # the diagnoses are too many to weigh them all, so others may tell something too
 
     def _verdict(self) -> str:
         if not self.nogoods.sets:
@@ -127,6 +132,8 @@ class Diagnosis:
     def _next(self) -> list[str]:
         if self.measurements:
             return [f"The best next measurement is {self.measurements[0]}."]
+        if self.cut:
+            return ["The diagnoses are too many to say which measurement is best."]
         return ["No measurement that is left separates them."] * bool(self.diagnoses.sets[1:])
 
     def summary(self) -> list[str]:

@@ -98,6 +98,10 @@ class Situation(Protocol):
         """What it holds impossible, if that is more exact than "these findings"."""
         return ""
 
+    def remarks(self) -> list[str]:
+        """What a reader must be told of its answers."""
+        return []
+
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
         """What to ask about, best first."""
 

@@ -137,19 +137,19 @@ def test_batch():
     assert list(kb.batch(columns)["flu cf"]) == pytest.approx([1 - SHARES[2], 1])
 
 
-def test_a_cut_list_says_so_and_makes_no_cause_certain():
+def test_a_cut_list_says_so_and_leaves_a_needed_cause_certain():
     text = "attribute x: yes/no attribute y: yes/no cause only explains y "
     c = consult(text + " ".join(f"cause c{i} explains x" for i in range(21)), "x, y")
     assert len(c.value("covers()")) == 20
     assert c.show("covers()").endswith("and more]")
-    assert 0.999 < c.cf("abduced(only)") < 1
+    assert c.cf("abduced(only)") == 1
 
 
 @pytest.mark.parametrize("extra", ["", "rule r: if abduced(flu) then rest"])
 def test_a_search_past_its_limit_says_so_and_leaves_the_consultation_usable(extra, monkeypatch):
     monkeypatch.setattr(Case.__init__, "__defaults__", ((), 30))
     c = consult(COLDS + extra, THREE)
-    for read in c.conclusions, c.question, c.how, lambda: c.value("covers()"):
+    for read in c.question, c.explain, lambda: c.value("covers()"):
         with pytest.raises(educe.LimitError, match="limit of 30 steps"):
             read()
     c.withdraw(THREE)

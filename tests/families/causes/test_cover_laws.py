@@ -69,7 +69,7 @@ class Problem:
         return dict(sorted(found.items(), key=lambda pair: (-round(math.log(pair[1]), 8), pair[0]))), present - wanted
 
     def shares(self, facts):
-        best = list(self.covers(facts)[0].items())[:20]
+        best = list(self.covers(facts)[0].items())
         return {c: sum(p for cover, p in best if c in cover) / sum(p for _, p in best) for c in self.priors}
 
 

@@ -8,7 +8,7 @@ from educe.calculus.arithmetic import show
 from educe.calculus.certainty import YES
 from educe.errors import LimitError
 from educe.families.causes.queries import CANDIDATES, MODEL, query
-from educe.families.causes.source import CauseSource, Sign
+from educe.families.causes.source import AT_LEAST, CauseSource, Sign
 from educe.language.check.models import FamilyChecker, add_model, connect
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
@@ -105,12 +105,14 @@ class Checker(FamilyChecker):
             self.faults.append(Fault(self.rule.pos, str(error)))
         if self.faults[before:]:
             return []
+        nodes = walk(node for clause in clauses for node in (clause.premise, *head(clause)))
+        read = {node.question.function for node in nodes if type(node) is ir.Query}
+        source.listed = sorted(read & {"covers", "smallest-covers"})
         made = [connect(self.attribute, source, self.rule)]
         for name, aim in self.aims.items():
             rule = ir.Rule(aim.name, "cause", self.causes[name].pos, self.causes[name].pos)
-            made.append(
-                ir.Clause(rule, ir.ALWAYS, aim.slot, (), cf=query(self.attribute.slot, "abduced", ir.Constant(name)))
-            )
+            share = query(self.attribute.slot, "abduced", ir.Constant(name), subject=AT_LEAST)
+            made.append(ir.Clause(rule, ir.ALWAYS, aim.slot, (), cf=share))
         return made
 
     def _downstream(self, clauses: Sequence[ir.Clause]) -> set[int]:

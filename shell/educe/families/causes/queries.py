@@ -15,8 +15,8 @@ MODEL = "the causes"  # its key among the models, which no name can clash with
 CANDIDATES = "Only a cause that has a prior, or that nothing explains, is abduced."
 
 
-def query(slot: int, function: str, *operands: ir.Expression) -> ir.Query:
-    question = Question(function, (), f"{function}({'{0}' * len(operands)})", of_value=bool(operands))
+def query(slot: int, function: str, *operands: ir.Expression, subject: tuple[str, ...] = ()) -> ir.Query:
+    question = Question(function, subject, f"{function}({'{0}' * len(operands)})", of_value=bool(operands))
     return ir.Query(ir.Read(slot, ()), question, operands)
 
 

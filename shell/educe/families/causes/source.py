@@ -9,14 +9,27 @@ from itertools import compress, repeat
 from operator import is_not, itemgetter
 from typing import Any, NamedTuple
 
-from educe.calculus.arithmetic import Bag, Listing
-from educe.calculus.certainty import NEARLY, NOTHING, UNKNOWN, certainty, in_doubt
+from educe.calculus.arithmetic import Bag, Interval, Listing, number, show
+from educe.calculus.certainty import NEARLY, NOTHING, SLACK, UNKNOWN, certainty, in_doubt
 from educe.families.causes import FAMILY
 from educe.families.protocol import Account, Prospect, Question, Situation, Source, figure
 from educe.models import covers
-from educe.models.covers import Case, CausalModel, Cover, Ranking, cover_shares, shares
+from educe.models.covers import PRESENT_LIMIT, Case, CausalModel, Cover, Ranking, Share, Shares
 
 _ACCOUNTED = 3  # covers that an account goes through
+_WITHIN = 0.001  # a share that is not known this closely is an interval
+AT_LEAST = ("at least",)  # the subject of a goal's question, since a CF cannot be an interval
+
+
+def _settled(share: Share, most: float) -> float | Interval:
+    low, near, high = (min(each, most) for each in share)
+    if max(near - low, high - near) <= _WITHIN:
+        return near
+    return Interval(math.floor(low * 1000) / 1000, math.ceil(high * 1000) / 1000)
+
+
+def _briefly(share: float | Interval) -> str:
+    return show(share) if isinstance(share, Interval) else f"{share:.3g}"
 
 
 class Sign(NamedTuple):
@@ -33,6 +46,7 @@ class CauseSource(Source):
     """Names are folded. `written` has each as it was first written."""
 
     family = FAMILY
+    listed: Sequence[str] = ()  # the functions that rules read, and whose lists may be cut
 
     def __init__(self, model: CausalModel, signs: Sequence[Sign], written: dict[str, str]) -> None:
         self.model, self.signs, self.written = model, tuple(signs), written
@@ -79,34 +93,54 @@ class CauseSituation(Situation):
     def _smallest(self) -> Ranking:
         return self.case.smallest()
 
-    @cached_property
-    def shares(self) -> dict[str, float]:
-        return shares(self.ranking.covers)
+    def _ranking(self, function: str) -> Ranking:
+        return self._smallest if function == "smallest-covers" else self.ranking
 
     @cached_property
-    def weights(self) -> list[float]:
-        """Each cover's share of the likelihood of those that are listed."""
-        return cover_shares(self.ranking.covers)
+    def shares(self) -> Shares:
+        return self.case.shares()
+
+    def abduced(self, cause: str) -> float | Interval:
+        """Only a cause that is in every cover is certain."""
+        share = self.shares.of_cause(cause)
+        return 1.0 if self.shares.needs(cause) else _settled(share, NEARLY)
+
+    def share(self, cover: Cover) -> float | Interval:
+        return _settled(self.shares.of_cover(cover), NEARLY) if self.ranking.covers[1:] else 1.0
 
     def answer(self, question: Question, *operands: Any) -> Any:
         function = question.function
         if function == "abduced":
-            share = self.shares.get(operands[0], 0.0)
-            # Past the covers that are listed there are others, so no cause is certain.
-            return min(share, NEARLY) if self.ranking.more else share
+            share = self.abduced(operands[0])
+            return share.low if isinstance(share, Interval) and question.subject == AT_LEAST else share
         if function == "cover-share":
-            return self.weights[0] if self.ranking.covers[0].causes else 0.0
+            return self.share(best) if (best := self.ranking.covers[0]).causes else 0.0
         if function == "unexplained":
             return list(self.case.unexplained)
         if function == "best-cover":
             return Bag(self.case.best().causes)
-        ranking = self.ranking if function == "covers" else self._smallest
+        ranking = self._ranking(function)
         listing = Listing(list(cover.causes) for cover in ranking.covers)
         listing.cut = ranking.more
         return listing
 
     def extremes(self, question: Question) -> Sequence[Any]:
         return (0.0, 1.0) if self.in_doubt and question.function in ("abduced", "cover-share") else ()
+
+    def remarks(self) -> list[str]:
+        if len(self.case.present) > PRESENT_LIMIT:
+            return []
+        found = [
+            f"{function}() is cut at {len(ranking.covers)}, so rules know only that it has more than those"
+            for function in self.source.listed
+            if (ranking := self._ranking(function)).more
+        ]
+        if self.shares.reached() < 1 - _WITHIN:
+            found.append(
+                "the covers are too many to add up within the limit, so shares may be intervals, and a cause counts"
+                " only at the least that its share can be; give more findings, or raise EDUCE_MAX_STEPS"
+            )
+        return found
 
     def named(self, cover: Cover) -> str:
         return " with ".join(self.source.written[cause] for cause in cover.causes) or "no cause"
@@ -115,12 +149,13 @@ class CauseSituation(Situation):
     def _prospects(self) -> list[Prospect]:
         """Every sign is listed, since any answer may change a share."""
         source, found = self.source, []
-        for each in sorted(self.case.prospects(self.ranking.covers), key=self._worth):
+        for each in sorted(self.case.leading_prospects(self.ranking), key=self._worth):
             if each.likelier and each.rarer:
                 rivals = f"[{self.named(each.likelier)}] from [{self.named(each.rarer)}]"
                 reason = f"it best separates the leading covers, above all {rivals} ({each.information:.3g} bits)"
             else:
-                lead = "no open question separates the covers" if self.case.present else "nothing is present yet"
+                lead = f"no open question separates the {'leading ' * self.ranking.more}covers"
+                lead = lead if self.case.present else "nothing is present yet"
                 reason = f"{lead}, and this is the likeliest finding, at {each.chance:.3g}"
             cost = source.costs[each.finding]
             found.append(Prospect(source.slots[each.finding], reason + f", for a cost of {figure(cost)}" * (cost != 1)))
@@ -148,23 +183,32 @@ class CauseSituation(Situation):
             return Account(None, {}, ["no finding is present, so there is nothing to explain"])
         if question.function == "unexplained":
             return Account(None, {}, notes)
-        weights = dict(zip(self.ranking.covers, self.weights, strict=True))
-        shown = list((self._smallest if question.function == "smallest-covers" else self.ranking).covers)
+        shown = list(self._ranking(question.function).covers)
         causes, lead = shown[0].causes, []
         if question.function == "abduced":
             causes, shown = operands, [cover for cover in shown if operands[0] in cover.causes]
-            lead = [self._standing(operands[0], [weights[cover] for cover in shown])]
-        lead += (self._working(cover, weights.get(cover)) for cover in shown[:_ACCOUNTED])
+            lead = [self._standing(operands[0], shown)]
+        elif shown[1:] and shown[0].log_likelihood - shown[1].log_likelihood < SLACK:
+            notes.append(f"{self.named(shown[0])} ties with {self.named(shown[1])}, and comes first only by name")
+        lead += map(self._working, shown[:_ACCOUNTED])
         lead += (line for cause in causes for name in sorted(self.case.present) for line in self._chains(cause, name))
-        return Account(None, {}, lead + notes)
+        return Account(None, {}, lead + notes + self.remarks())
 
-    def _standing(self, cause: str, weights: list[float]) -> str:
+    def _standing(self, cause: str, covers: list[Cover]) -> str:
         """Which covers a cause is in, or why it is in none."""
-        model, total = self.source.model, len(self.weights)
-        among = f"the {total} best covers" if self.ranking.more else f"the {total} covers"
-        if weights:
-            terms = " + ".join(f"{weight:.3g}" for weight in weights)
-            return f"it is in {len(weights)} of {among}: {terms}" if total > 1 else "it is in the only cover"
+        model, total, share = self.source.model, len(self.ranking.covers), self.abduced(cause)
+        shares = [self.share(cover) for cover in covers]
+        terms = " + ".join(map(_briefly, shares))
+        if covers and not self.ranking.more:
+            return f"it is in {len(covers)} of the {total} covers: {terms}" if total > 1 else "it is in the only cover"
+        if self.shares.needs(cause):
+            return "it is in every cover"
+        if share:
+            listed = f"it is in {len(covers) or 'none'} of the {total} best covers"
+            if isinstance(share, Interval) or Interval in map(type, shares):
+                return f"{listed}, and its share of all covers is {_briefly(share)}"
+            rest = max(share - math.fsum(map(number, shares)), 0.0)
+            return f"{listed}{f': {terms}' * bool(terms)}, and the other covers that it is in add {round(rest, 9):.3g}"
         if cause not in model.priors:
             return "it is not a candidate cause"
         if cause in self.case.ruled_out:
@@ -174,18 +218,18 @@ class CauseSituation(Situation):
             return f"it is ruled out: it always gives {self.source.written[certain[0]]}, which is absent"
         if self.case.present.isdisjoint(model.misses[cause]):
             return "it explains no finding that is present"
-        return (
-            f"it is in none of {among}" if self.ranking.more else "other causes are needed, and they leave it redundant"
-        )
+        if self.shares.of_cause(cause).high:
+            return f"any covers that it is in have a share of less than {_WITHIN} together"
+        return "other causes are needed, and they leave it redundant"
 
-    def _working(self, cover: Cover, weight: float | None) -> str:
+    def _working(self, cover: Cover) -> str:
         """A cover's likelihood, with each factor named."""
         factors = [
             f"{figure(factor)} ({form.format(self.source.written[name])})"
             for form, kind in zip(("odds of {}", "{}", "{} absent"), self.case.factors(cover), strict=True)
             for name, factor in kind.items()
         ]
-        share = "is not among the likeliest" if weight is None else f"has a share of {weight:.3g}"
+        share = f"has a share of {_briefly(self.share(cover))}"
         return f"{self.named(cover)} {share}: {' x '.join(factors) or 1} = {math.exp(cover.log_likelihood):.3g}"
 
     def _chains(self, cause: str, finding: str) -> list[str]:

@@ -5,6 +5,7 @@ from __future__ import annotations
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from educe.calculus.arithmetic import Interval
 from educe.families.causes import FAMILY
 from educe.families.protocol import Consulted, models_of
 
@@ -24,8 +25,9 @@ class Role:
 
 @dataclass(slots=True)
 class Cover:
-    share: float  # of the likelihood of the covers that are listed
+    share: float  # of the likelihood of all covers; the least that it can be, if there is a `most`
     causes: list[Role]
+    most: float | None = None
 
     @property
     def name(self) -> str:
@@ -44,11 +46,11 @@ def covers(case: Consulted) -> tuple[list[Cover], bool, list[str], list[str]] | 
     def role(cause: str, *findings: dict[str, float]) -> Role:
         return Role(written[cause], *({written[name]: each[name] for name in each} for each in findings))
 
-    found = [
-        Cover(share, [role(r.cause, r.present, r.absent, r.unknown) for r in situation.case.roles(cover)])
-        for cover, share in zip(ranking.covers, situation.weights, strict=True)
-        if cover.causes
-    ]
+    found = []
+    for cover in filter(lambda cover: cover.causes, ranking.covers):
+        roles = [role(r.cause, r.present, r.absent, r.unknown) for r in situation.case.roles(cover)]
+        share = situation.share(cover)
+        found.append(Cover(share.low, roles, share.high) if isinstance(share, Interval) else Cover(share, roles))
     settled = situation.case.present | situation.case.absent
     unanswered = [written[s.name] for s in source.signs if s.name not in settled and case.given(s.slot, ()) is not None]
     return found, ranking.more, [written[name] for name in situation.case.unexplained], unanswered

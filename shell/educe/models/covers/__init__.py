@@ -1,9 +1,11 @@
 """Set-cover abduction over a causal model, after Peng and Reggia."""
 
-from educe.models.covers.case import Case, Cover, Factors, Prospect, Ranking, Role, cover_shares, shares
+from educe.models.covers.case import PRESENT_LIMIT, Case, Cover, Factors, Prospect, Ranking, Role, Shares
 from educe.models.covers.model import CausalModel, Cause, Chain, Chains, CycleError
+from educe.models.covers.sums import Share
 
 __all__ = [
+    "PRESENT_LIMIT",
     "Case",
     "CausalModel",
     "Cause",
@@ -15,6 +17,6 @@ __all__ = [
     "Prospect",
     "Ranking",
     "Role",
-    "cover_shares",
-    "shares",
+    "Share",
+    "Shares",
 ]

@@ -11,8 +11,9 @@ from typing import NamedTuple
 from educe.errors import Error, LimitError
 from educe.limits import limit_setting
 from educe.models.covers.model import CausalModel, chance, log_miss
-from educe.models.covers.search import Column, Found, cheapest, undominated
-from educe.models.covers.sizes import STEP_LIMIT, Budget, Sizes
+from educe.models.covers.search import Column, cheapest, undominated
+from educe.models.covers.sizes import STEP_LIMIT, Budget, Sizes, components
+from educe.models.covers.sums import SUM_LIMIT, Share, Total, total
 
 PRESENT_LIMIT = 400
 
@@ -58,22 +59,23 @@ class Prospect(NamedTuple):
     rarer: Cover | None
 
 
-def cover_shares(covers: Sequence[Cover]) -> list[float]:
+class _Problem(NamedTuple):
+    """What is left to cover by the causes with a prior of 1, which are `certain`."""
+
+    columns: list[Column]
+    wanted: int
+    misses: dict[int, float]
+    certain: list[str]
+    fixed: float  # the log of their own likelihood
+    sizes: Sizes | None
+
+
+def _weights(covers: Sequence[Cover]) -> list[float]:
     """Each cover's share of the likelihood of these."""
     top = max((cover.log_likelihood for cover in covers), default=0.0)
     weights = [math.exp(cover.log_likelihood - top) for cover in covers]
     total = math.fsum(weights)
     return [weight / total for weight in weights]
-
-
-def shares(covers: Sequence[Cover]) -> dict[str, float]:
-    """For each cause in these covers, the share of their likelihood that includes it."""
-    outside = {name: 0.0 for cover in covers for name in cover.causes}
-    inside = dict(outside)
-    for cover, weight in zip(covers, cover_shares(covers), strict=True):
-        for name in inside:
-            (inside if name in cover.causes else outside)[name] += weight
-    return {name: weight / (weight + outside[name]) for name, weight in inside.items()}
 
 
 def _entropy(p: float) -> float:
@@ -89,13 +91,67 @@ def _links(name: str, mask: int, rows: list[dict[str, float]]) -> list[tuple[int
     return links
 
 
+class Shares:
+    """Shares of the likelihood of all covers.
+
+    Groups of findings with no cause in common are independent. Each is summed by itself, when it is first needed.
+    """
+
+    def __init__(self, model: CausalModel, problem: _Problem, limit: int) -> None:
+        self._model, self._problem, self._limit = model, problem, limit
+        groups = components({column.mask for column in problem.columns})
+        self._groups = {rows: [column for column in problem.columns if column.mask & rows] for rows in sorted(groups)}
+        self._group_of = {column.name: rows for rows, columns in self._groups.items() for column in columns}
+        self._totals: dict[int, Total] = {}
+        once = twice = 0
+        for column in problem.columns:
+            once, twice = once | column.mask, twice | once & column.mask
+        self._needed = {column.name for column in problem.columns if column.mask & problem.wanted & ~twice}
+
+    def _total(self, rows: int) -> Total:
+        if rows not in self._totals:
+            problem = self._problem
+            self._totals[rows] = total(self._groups[rows], problem.wanted & rows, problem.misses, self._limit)
+        return self._totals[rows]
+
+    def needs(self, cause: str) -> bool:
+        """Whether it is in every cover."""
+        return cause in self._problem.certain or self._model.name_bit.get(cause) in self._needed
+
+    def of_cause(self, cause: str) -> Share:
+        """Of the covers that include it."""
+        name, needed = self._model.name_bit.get(cause, 0), float(self.needs(cause))
+        if needed or name not in self._group_of:
+            return Share(needed, needed, needed)
+        return self._total(self._group_of[name]).shares[name]
+
+    def log_total(self) -> tuple[float, float]:
+        """The least and the most that the log of the likelihood of all covers can be."""
+        totals, problem = [self._total(rows) for rows in self._groups], self._problem
+        return problem.fixed + sum(each.low for each in totals), problem.fixed + sum(each.high for each in totals)
+
+    def reached(self) -> float:
+        """The least share that the covers which were added up can have."""
+        low, high = self.log_total()
+        return math.exp(low - high)
+
+    def of_cover(self, cover: Cover) -> Share:
+        high, low = (math.exp(min(cover.log_likelihood - end, 0.0)) for end in self.log_total())
+        return Share(low, high, high)
+
+    def groups(self) -> list[frozenset[str]]:
+        """The causes of each group."""
+        by_bit = self._model.by_bit
+        return [frozenset(by_bit[each.name.bit_length() - 1] for each in group) for group in self._groups.values()]
+
+
 class Case:
     """It never changes, and is equal to another with the same model and findings. It keeps no results."""
 
     def __init__(
         self, model: CausalModel, present: Iterable[str], absent: Iterable[str] = (), limit: int | None = None
     ) -> None:
-        self.model, self.limit = model, limit_setting("EDUCE_MAX_STEPS", STEP_LIMIT) if limit is None else limit
+        self.model, self.limit = model, limit
         self.present, self.absent = frozenset(present), frozenset(absent)
         if strange := [name for name in self.present | self.absent if name not in model.explainers]:
             raise Error(f"no cause mentions {', '.join(sorted(strange))}")
@@ -129,13 +185,16 @@ class Case:
     def best(self) -> Cover:
         return self._rank(1, 1, smallest=False).covers[0]
 
+    def shares(self) -> Shares:
+        return Shares(self.model, self._problem(), self._limit(SUM_LIMIT))
+
+    def _limit(self, usual: int) -> int:
+        return limit_setting("EDUCE_MAX_STEPS", usual) if self.limit is None else self.limit
+
     def _rank(self, shown: int, sought: int, smallest: bool) -> Ranking:
-        if len(self.present) > PRESENT_LIMIT:
-            raise LimitError(
-                f"{len(self.present):,} findings are present, and covers take at most {PRESENT_LIMIT}; retract some"
-            )
-        model, budget = self.model, Budget(self.limit)
-        found, certain = self._search(sought, smallest, budget)
+        model, budget = self.model, Budget(self._limit(STEP_LIMIT))
+        columns, wanted, misses, certain, _, sizes = self._problem(budget if smallest else None, sought == 1)
+        found = cheapest(columns, wanted, misses, sought, sizes, budget)
         covers = []
         for _, names in found[:shown]:
             causes = list(certain)
@@ -146,8 +205,12 @@ class Case:
             covers.append(Cover(tuple(causes), self._log_likelihood(causes)))
         return Ranking(tuple(covers), len(found) > shown, budget.steps)
 
-    def _search(self, k: int, smallest: bool, budget: Budget) -> tuple[list[Found], list[str]]:
-        """The covers of what the causes with a prior of 1 leave, and those causes."""
+    def _problem(self, smallest: Budget | None = None, best: bool = False) -> _Problem:
+        """Causes that are in no smallest cover, or not in the best, may be left out if only those are sought."""
+        if len(self.present) > PRESENT_LIMIT:
+            raise LimitError(
+                f"{len(self.present):,} findings are present, and covers take at most {PRESENT_LIMIT}; retract some"
+            )
         model = self.model
         rows = [model.explainers[f] for f in sorted(self.present, key=lambda f: (len(model.explainers[f]), f))]
         masks = self._masks(rows)
@@ -157,20 +220,20 @@ class Case:
             for row, miss, _ in _links(name, masks.pop(name), rows):
                 misses[row] = misses.get(row, 0.0) + miss
         wanted = reduce(or_, masks.values(), 0) & ~sum(misses)
-        sizes = Sizes({mask & wanted for mask in masks.values()}, budget) if smallest else None
+        sizes = Sizes({mask & wanted for mask in masks.values()}, smallest) if smallest else None
         if sizes:
             fit = sizes.usable(set(masks.values()), wanted)
             masks = {name: mask for name, mask in masks.items() if mask in fit}
         odds, against = model.log_odds, self._against
         weights = {name: -odds[name] - against.get(name, 0.0) for name in masks}
-        if k == 1 and not certain and all(max(row.values()) == -math.inf for row in rows if row):
+        if best and not certain and all(max(row.values()) == -math.inf for row in rows if row):
             masks = undominated(masks, weights)
         columns = [
             Column(mask, weights[name], model.name_bit[name], _links(name, mask, rows))
             for name, mask in masks.items()
             if mask & wanted
         ]
-        return cheapest(columns, wanted, misses, k, sizes, budget), certain
+        return _Problem(columns, wanted, misses, certain, self._log_likelihood(certain), sizes)
 
     def _masks(self, rows: list[dict[str, float]]) -> dict[str, int]:
         masks: dict[str, int] = {}
@@ -222,7 +285,7 @@ class Case:
 
         Those that separate no covers follow, the likeliest first: with nothing present, that is all of them.
         """
-        weights = cover_shares(covers)
+        weights = _weights(covers)
         unknown = [f for f in self.model.findings if f not in self.present and f not in self.absent]
         among = frozenset(unknown)
         predicted = [self._misses(cover.causes, among) for cover in covers]
@@ -233,7 +296,26 @@ class Case:
                 found.append(_prospect(finding, covers, weights, [chance(m.get(finding, 0.0)) for m in predicted]))
             elif prior := self._prior_chance(finding):
                 found.append(Prospect(finding, prior, 0.0, None, None))
-        return sorted(found, key=lambda p: (not p.likelier, -round(p.information, 12), -round(p.chance, 12), p.finding))
+        return sorted(found, key=_by_information)
+
+    def leading_prospects(self, ranking: Ranking) -> list[Prospect]:
+        """As `prospects`. Where the ranking is cut, one group's covers must not crowd out another's, so each group's
+        own are weighed in turn, with the other groups at their best."""
+        groups = self.shares().groups() if ranking.more else []
+        if len(groups) < 2:
+            return self.prospects(ranking.covers)
+        model, best, found = self.model, ranking.covers[0].causes, []
+        for causes in groups:
+            own = Case(model, [f for f in self.present if causes & model.explainers[f].keys()], self.absent, self.limit)
+            rest = {name for name in best if name not in causes}
+            found += self.prospects(
+                [
+                    Cover(tuple(sorted(rest.union(cover.causes), key=model.position.__getitem__)), cover.log_likelihood)
+                    for cover in own.covers().covers
+                ]
+            )
+        strongest = {each.finding: each for each in sorted(found, key=_by_information, reverse=True)}
+        return sorted(strongest.values(), key=_by_information)
 
     def _prior_chance(self, finding: str) -> float:
         """From the causes' priors, each lowered by its absent findings."""
@@ -244,6 +326,10 @@ class Case:
                 kept = prior * math.exp(self._against.get(name, 0.0))
                 total += log_miss(chance(miss) * (kept / (kept + 1 - prior) if prior < 1 else 1.0))
         return chance(total)
+
+
+def _by_information(each: Prospect) -> tuple[bool, float, float, str]:
+    return not each.likelier, -round(each.information, 12), -round(each.chance, 12), each.finding
 
 
 def _prospect(finding: str, covers: Sequence[Cover], weights: list[float], chances: list[float]) -> Prospect:

@@ -31,7 +31,7 @@ class Found(NamedTuple):
     names: int
 
 
-class _Node(NamedTuple):
+class Node(NamedTuple):
     wanted: int
     columns: list[Column]  # those that may still be added
     private: list[int]  # for each chosen column, the rows that it alone covers
@@ -58,7 +58,7 @@ def cheapest(
     """The best k covers of `wanted`, of least size if given `sizes`. `misses` has the rows covered already."""
     best = [Found(0.0, 0)]
     for part in components({column.mask for column in columns}):
-        root = _Node(wanted & part, [column for column in columns if column.mask & part], [], misses, 0.0, 0, {})
+        root = Node(wanted & part, [column for column in columns if column.mask & part], [], misses, 0.0, 0, {})
         found = list(islice(_search(root, sizes, budget), k))
         pairs = (Found(a.cost + b.cost, a.names | b.names) for i, a in enumerate(best) for b in found[: k // (i + 1)])
         best = sorted(pairs, key=lambda pair: _key(*pair))[:k]
@@ -79,10 +79,10 @@ def undominated(masks: dict[str, int], weights: dict[str, float]) -> dict[str, i
     return kept
 
 
-def _search(root: _Node, sizes: Sizes | None, budget: Budget) -> Iterator[Found]:
+def _search(root: Node, sizes: Sizes | None, budget: Budget) -> Iterator[Found]:
     """Covers in order. A child waits on the heap as its parent and a choice, and is built only if it is reached."""
     tick = count()
-    heap: list[tuple[_Key, int, _Node, list[Column], int]] = []
+    heap: list[tuple[_Key, int, Node, list[Column], int]] = []
     node, key = root, _key(-1e18, 0)
     while True:
         if not node.wanted:
@@ -99,13 +99,13 @@ def _search(root: _Node, sizes: Sizes | None, budget: Budget) -> Iterator[Found]
             return
         key, _, parent, choices, index = heapq.heappop(heap)
         budget.spend(20 + len(parent.columns) // 2)
-        node = _child(parent, choices, index)
+        node = child(parent, choices, index)
         if sizes and node.wanted:
             fit = sizes.usable({column.mask for column in node.columns}, node.wanted)
             node = node._replace(columns=[column for column in node.columns if column.mask in fit])
 
 
-def _child(parent: _Node, choices: list[Column], index: int) -> _Node:
+def child(parent: Node, choices: list[Column], index: int) -> Node:
     """Take one choice and bar the earlier ones, so that each cover is reached once."""
     mask, weight, name, links = choices[index]
     wanted = parent.wanted & ~mask
@@ -124,15 +124,15 @@ def _child(parent: _Node, choices: list[Column], index: int) -> _Node:
         elif row in misses:
             cost += _cost(misses[row] + miss) - _cost(misses[row])
             misses[row] += miss
-    return _Node(wanted, columns, private, misses, cost, parent.names | name, dict(parent.prices))
+    return Node(wanted, columns, private, misses, cost, parent.names | name, dict(parent.prices))
 
 
 _Rows = dict[int, tuple[list[int], list[float]]]  # by row: its columns' places, and each one's cost alone
 
 
-def _branches(node: _Node, budget: Budget) -> list[tuple[_Key, Column]]:
+def _branches(node: Node, budget: Budget) -> list[tuple[_Key, Column]]:
     """The columns of one wanted row, each with a bound on the covers that take it and none before it."""
-    rows, reduced = _relax(node)
+    rows, reduced = relax(node)
     if len(rows) < node.wanted.bit_count():
         return []
     columns = node.columns
@@ -160,7 +160,7 @@ def _branches(node: _Node, budget: Budget) -> list[tuple[_Key, Column]]:
     return branches
 
 
-def _relax(node: _Node) -> tuple[_Rows, list[float]]:
+def relax(node: Node) -> tuple[_Rows, list[float]]:
     """The wanted rows, and each column's weight less the most that it can save on covered rows.
 
     A row's cost is convex in its miss, so several columns never save more together than apart.

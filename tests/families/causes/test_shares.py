@@ -153,8 +153,9 @@ def test_past_the_limit_a_share_is_an_interval(monkeypatch):
     assert c.show(asked) == shown and shown in str(c.how(asked))
     assert c.cf("sure") == pytest.approx(low, abs=0.001) and c.cf("sure") <= low
     assert [c.value(each) for each in (asked, "above", "below")] == [None] * 3
+    assert c.value("spared")  # as for an open score, only an exception that is believed blocks
     assert (c.value(f"{asked} > 0.2"), c.value(f"{asked} > 0.99")) == (True, False)
     assert {each.attribute: each.cf for each in c.conclusions()}[cause] == c.cf("sure")
     assert c.show("cover-share()") in str(c.explain())
     assert "shares may be intervals" in c.remarks()[0]
-    assert kb.batch({name: [True] for name in present}, show=[asked, "sure"])["sure cf"][0] == c.cf("sure")
+    assert kb.batch({name: [True] for name in present})[f"{cause} cf"][0] == c.cf("sure")

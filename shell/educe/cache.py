@@ -2,6 +2,7 @@
 
 An entry is keyed by the text, its folder and all of educe's own source, and lists the other files that it
 was made from. A missing, stale or damaged entry is a miss, and so is one that someone else could have written.
+Only its owner may read an entry, since it holds the rows of those files.
 """
 
 from __future__ import annotations
@@ -19,7 +20,7 @@ from pathlib import Path
 from typing import Any
 
 from educe.errors import Error
-from educe.files import read_bytes, write_atomically
+from educe.files import drafting, read_bytes
 
 MAX_ENTRIES = 200
 _DIGEST = 20
@@ -55,12 +56,11 @@ def _folder() -> Path:
     return path
 
 
-def _is_trusted(path: Path) -> bool:
+def _is_trusted(about: os.stat_result) -> bool:
     """Reading a pickle can run any code."""
-    about = path.lstat()
     if sys.platform == "win32":
         return True
-    return about.st_uid in (os.geteuid(), 0) and not about.st_mode & stat.S_IWOTH
+    return about.st_uid in (os.geteuid(), 0) and not about.st_mode & (stat.S_IWGRP | stat.S_IWOTH)
 
 
 class Entry:
@@ -73,8 +73,9 @@ class Entry:
     def read(self) -> Any:
         """What was written, or None."""
         with suppress(Exception):  # after an upgrade of a library, its pickles can fail in any way
-            if self.path and _is_trusted(self.path.parent) and _is_trusted(self.path) and self.path.is_file():
-                data = self.path.read_bytes()
+            if self.path and _is_trusted(self.path.parent.lstat()) and stat.S_ISREG(self.path.lstat().st_mode):
+                with self.path.open("rb") as file:  # what is judged is the file that was opened, whatever is renamed
+                    data = file.read() if _is_trusted(os.fstat(file.fileno())) else b""
                 if data[:_DIGEST] == _digest(data[_DIGEST:]):
                     digests, content = pickle.loads(data[_DIGEST:])
                     if all(_digest(read_bytes(Path(name))) == digest for name, digest in digests.items()):
@@ -86,11 +87,13 @@ class Entry:
             return
         with suppress(OSError, Error, RecursionError):
             self.path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-            if _is_trusted(self.path.parent):
+            if _is_trusted(self.path.parent.lstat()):
                 digests = {str(path.absolute()): _digest(data) for path, data in read.items()}
                 data = pickle.dumps((digests, content), pickle.HIGHEST_PROTOCOL)
                 self.path.unlink(missing_ok=True)  # or a link would be followed, and its mode kept
-                write_atomically(self.path, _digest(data) + data)
+                with drafting(self.path) as draft:
+                    draft.chmod(0o600)
+                    draft.write_bytes(_digest(data) + data)
                 _trim(self.path.parent)
 
 

@@ -44,8 +44,9 @@ def test_an_entry_whose_classes_are_gone_is_a_miss(entry):
 
 def test_what_others_could_have_written_is_not_read(entry, monkeypatch):
     for path in (entry.path, entry.path.parent):
-        path.chmod(0o777)
-        assert entry.read() is None
+        for mode in (0o707, 0o770):
+            path.chmod(mode)
+            assert entry.read() is None
         path.chmod(0o700)
         assert entry.read() == "content"
     if os.geteuid() == 0:
@@ -53,6 +54,20 @@ def test_what_others_could_have_written_is_not_read(entry, monkeypatch):
     else:
         monkeypatch.setattr(os, "geteuid", lambda: 12345)
     assert entry.read() is None
+
+
+def test_only_its_user_can_read_the_cache(tmp_path, monkeypatch):
+    monkeypatch.setenv("EDUCE_CACHE", str(folder := tmp_path / "cache"))
+    entry, mask = cache.Entry(b"key"), os.umask(0)
+    try:
+        entry.write("rows", {})
+    finally:
+        os.umask(mask)
+    assert [path.stat().st_mode & 0o777 for path in (folder, entry.path)] == [0o700, 0o600]
+    entry.path.unlink()
+    folder.chmod(0o770)
+    entry.write("rows", {})
+    assert not entry.path.exists()
 
 
 def test_a_link_in_the_cache_is_not_written_through(entry):

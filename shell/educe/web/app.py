@@ -37,7 +37,8 @@ def build(kb: KnowledgeBase, pool: Pool, hosts: Iterable[str]) -> ASGIApp:
         finally:
             pool.close()
 
-    about = describe(kb) | {"limits": {"bytes": MAX_BODY, "seconds": pool.seconds if pool.workers else None}}
+    limits = {"seconds": pool.seconds, "megabytes": pool.megabytes}
+    about = describe(kb) | {"limits": {"bytes": MAX_BODY} | (limits if pool.workers else dict.fromkeys(limits))}
     routes = [*(_call(pool, name) for name in CALLS), _fixed("/api", encode(about), "application/json"), *_page(kb)]
     app = Starlette(routes=routes, lifespan=lifespan, exception_handlers={HTTPException: _misdirected})
     app.router.redirect_slashes = False

@@ -1,4 +1,4 @@
-"""Worker processes. Only ending a process stops any computation, so that is how a request's work is limited."""
+"""Worker processes. Only ending a process stops any computation, so that is how time and memory are limited."""
 
 from __future__ import annotations
 
@@ -10,6 +10,9 @@ import signal
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
 
 from educe import Error, KnowledgeBase
 from educe.limits import limit_setting
@@ -17,6 +20,8 @@ from educe.web.messages import Refusal, Reply
 from educe.web.worker import respond, work
 
 MAX_SECONDS = 5
+MAX_MEGABYTES = 300  # that one request may add to its worker
+_WATCH = 0.01  # seconds between looks at a busy worker's memory
 _MAX_WAITING = 1000  # requests
 _TURN = 0.25  # seconds, after which a request no longer keeps others waiting
 _SPARE = 4  # processes for each worker, when requests outlast their turns
@@ -49,6 +54,27 @@ class _Worker:
             raise Error('a worker did not start. A script must serve under if __name__ == "__main__"') from None
         if failure:
             raise Error(f"a worker cannot load the knowledge base: {failure}. {_HINT}")
+        self.loaded = self.megabytes()
+
+    def megabytes(self) -> float:
+        """What it really holds. A cap on its address space would count what numerical libraries only reserve."""
+        with suppress(psutil.Error):
+            return float(psutil.Process(self.process.pid).memory_info().rss / 2**20)
+        return 0.0
+
+    def serve(self, name: str, body: bytes, seconds: float, megabytes: int) -> Reply:
+        """Raises a Refusal if it must be ended."""
+        deadline, most = time.monotonic() + seconds, self.megabytes() + megabytes
+        try:
+            self.pipe.send((name, body))
+            while not self.pipe.poll(_WATCH):
+                if self.megabytes() > most:
+                    raise Refusal(422, "limit", f"this needs more memory than the limit of {megabytes:,} MB")
+                if time.monotonic() > deadline:
+                    raise Refusal(422, "limit", f"this takes longer than the limit of {seconds:g} seconds")
+            return self.pipe.recv()  # type: ignore[no-any-return]
+        except (EOFError, OSError):
+            raise Refusal(503, "busy", "the work on this request was cut short. Try again") from None
 
     def end(self) -> None:
         self.process.kill()
@@ -61,6 +87,7 @@ class Pool:
     def __init__(self, kb: KnowledgeBase, workers: int | None, seconds: float | None) -> None:
         self.workers = min(max(os.cpu_count() or 1, 2), 4) if workers is None else workers
         self.seconds = limit_setting("EDUCE_MAX_SECONDS", MAX_SECONDS) if seconds is None else seconds
+        self.megabytes = limit_setting("EDUCE_MAX_MEGABYTES", MAX_MEGABYTES)
         if self.workers < 0 or not 0 < self.seconds <= 86_400:
             raise Error("workers must be 0 or more, and seconds above 0 and at most a day's")
         try:
@@ -102,16 +129,15 @@ class Pool:
             return respond(self._kb, name, body)
         worker = self._take()
         try:
-            worker.pipe.send((name, body))
-            if worker.pipe.poll(self.seconds):
-                reply: Reply = worker.pipe.recv()
-                self._idle.append(worker)
-                return reply
-            refusal = Refusal(422, "limit", f"this takes longer than the limit of {self.seconds:g} seconds")
-        except (EOFError, OSError):
-            refusal = Refusal(503, "busy", "the work on this request was cut short. Try again")
-        self._end(worker)
-        return refusal.reply
+            reply = worker.serve(name, body, self.seconds, self.megabytes)
+        except Refusal as refusal:
+            self._end(worker)
+            return refusal.reply
+        if worker.megabytes() > worker.loaded + self.megabytes:  # what it keeps must not pile up
+            self._end(worker)
+        else:
+            self._idle.append(worker)
+        return reply
 
     def _take(self) -> _Worker:
         while True:

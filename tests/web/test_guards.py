@@ -144,8 +144,21 @@ def test_slow_work_is_killed_and_holds_no_one_up(api):
     assert client.call("results")["conclusions"] == []
 
 
+def test_a_worker_that_takes_too_much_memory_is_killed(api, monkeypatch):
+    monkeypatch.setenv("EDUCE_MAX_MEGABYTES", "20")
+    client = api(
+        "attribute n(thing): yes/no\nrule r: if n(?a) and n(?b) and n(?c) then trio(?a, ?b, ?c)", workers=1, seconds=60
+    )
+    (worker,) = multiprocessing.active_children()
+    refusal = client.call("results", 422, facts={"n": list(range(150))})
+    assert refusal == {"error": "this needs more memory than the limit of 20 MB", "code": "limit"}
+    assert not worker.is_alive()
+    assert len(client.call("results", facts={"n": [1, 2]})["conclusions"]) == 8
+    assert client.get("/api").json()["limits"]["megabytes"] == 20
+
+
 def test_host_functions_run_in_a_worker_that_is_replaced_if_it_dies(api):
-    client = api(educe.loads("function pid(): number\n", functions={"pid": os.getpid}), workers=1)
+    client = api(educe.loads("function pid(): number\n", functions={"pid": os.getpid}), workers=1, trust_clients=True)
     (worker,) = multiprocessing.active_children()
     assert client.call("results", show=["pid()"])["shown"] == {"pid()": worker.pid}
     worker.kill()
@@ -157,7 +170,7 @@ def test_a_function_that_does_not_pickle_needs_threads(api):
     kb = educe.loads("function twice(number): number\n", functions={"twice": lambda x: 2 * x})
     with pytest.raises(educe.Error, match="workers=0"):
         application(kb)
-    assert api(kb, workers=0).call("results", show=["twice(4)"])["shown"] == {"twice(4)": 8}
+    assert api(kb, workers=0, trust_clients=True).call("results", show=["twice(4)"])["shown"] == {"twice(4)": 8}
 
 
 def test_a_missing_extra_is_named(every_type, monkeypatch):

@@ -19,11 +19,11 @@ from educe.extras import need
 from educe.web.calls import title
 
 
-def serve(source: str, host: str, port: int, names: Sequence[str]) -> None:
+def serve(source: str, host: str, port: int, names: Sequence[str], trust_clients: bool = False) -> None:
     uvicorn = need("uvicorn", "web", "serving")
     kb = educe.load(source)
     with _listen(host, port) as listener:
-        app = web.application(kb, hosts=[host.partition("%")[0], *names])
+        app = web.application(kb, hosts=[host.partition("%")[0], *names], trust_clients=trust_clients)
         # uvicorn logs nothing, since its lines would hold what clients have sent.
         server = uvicorn.Server(
             uvicorn.Config(

@@ -16,7 +16,7 @@ from educe.explain.proofs import Prover
 from educe.explain.wording import figure, rule_title
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write
-from educe.language.ir.walking import walk
+from educe.language.ir.walking import roots, walk
 from educe.names import listed
 
 
@@ -37,12 +37,15 @@ def conflicts(case: Case) -> list[Clash]:
     if not clashing and not broken and not impossible:
         return []
     prover = case.prover()
-    found = [opposed(prover, slot, key) for slot, key in clashing]
-    for slot, key, situation in impossible:
+    found = [opposed(prover, slot, key) for slot, key in clashing if not base.rulebase.hides(slot)]
+    unseen = {(base.rulebase.unseen(ir.Read(each[0], ())), "") for each in (*clashing, *impossible)}
+    unseen |= {(base.rulebase.unseen(never.condition), never.rule.description) for never, _ in broken}
+    found += (Clash([], [], unseen=text, objection=description) for text, description in unseen if text)
+    for slot, key, situation in (each for each in impossible if not base.rulebase.hides(each[0])):
         findings = [each for observed in situation.clash() for each in prover.tracer.finding(observed, key)]
         model = f"{situation.source.kind} {prover.formal.subject(slot, ir.unpack(key))}"
         found.append(Clash(behind(prover, findings), findings, model=model, objection=situation.objection))
-    for never, bound in broken:
+    for never, bound in (each for each in broken if not base.rulebase.unseen(each[0].condition)):
         conditions = [prover.tracer.condition(never.condition, bound)]
         found.append(Clash(behind(prover, conditions), conditions, never=never.rule))
     return sorted(found, key=lambda clash: clash.text)
@@ -60,7 +63,7 @@ def disagreements(case: Case) -> list[str]:
     places = [
         (slot, key)
         for slot in (*store.ground, *store.keyed)
-        if base.attributes[slot].group >= 0
+        if base.attributes[slot].group >= 0 and not base.rulebase.hides(slot)
         for key in store.given(slot)
     ]
     prover = case.prover() if places else None
@@ -95,7 +98,7 @@ def strays(case: Case) -> list[str]:
     named: dict[int, set[ir.Value]] = {}
     for slot, facts in store.keyed.items():
         for position, kind in enumerate(attributes[slot].entities):
-            if kind and kind != slot:
+            if kind and kind != slot and not (case.rulebase.hides(slot) or case.rulebase.hides(kind)):
                 named.setdefault(kind, set()).update(ir.unpack(key)[position] for key, said in facts.items() if said)
     for slot, names in named.items():
         entity = attributes[slot]
@@ -114,10 +117,10 @@ def failures(case: Case) -> list[str]:
         del store.failures[site]
         procedure.compiled(site[1], Use(every=True, reporting=True))(store, None, {}, [])
         if site in store.failures:
-            rule = procedure.clauses[site[1]].rule
+            rule, unseen = procedure.clauses[site[1]].rule, case.rulebase.unseen(*roots(procedure.clauses[site[1]]))
             found.append(
                 f"{rule_title(rule)} ({rule.place or case.base.rulebase.sources.place(rule.pos)}): "
-                f"{store.failures[site]}"
+                + (f"it fails on {unseen}" if unseen else store.failures[site])
             )
         store.failures.setdefault(site, "")
     return sorted({*found, *(_failed_outside_rules(case) if store.host else ())})
@@ -140,4 +143,5 @@ def _failed_outside_rules(case: Case) -> Iterator[str]:
     for rule, nodes in readers if failed else ():
         names = {node.declared.name for node in walk(nodes) if type(node) is ir.Call and node.declared}
         title = f"{rule_title(rule).strip()} ({rulebase.sources.place(rule.pos)})"
-        yield from (f"{title}: {failure}" for name, failure in failed if name in names)
+        unseen = "it fails on " * bool(text := case.rulebase.unseen(*nodes)) + text
+        yield from (f"{title}: {unseen or failure}" for name, failure in failed if name in names)

@@ -73,7 +73,7 @@ def _goal_places(case: Case, valued: set[tuple[int, ir.Key]]) -> Iterator[tuple[
             continue
         if all(type(argument) is ir.Constant for argument in arguments):
             yield slot, ir.pack(tuple(argument[0] for argument in arguments))
-        elif len(arguments) == 1 and any(attribute.entities):
+        elif len(arguments) == 1 and any(attribute.entities) and not case.rulebase.hides(attribute.entities[0]):
             instances = results.held(case, attribute.entities[0])
             yield from ((slot, ir.unpack(key)[0]) for _, key, exists, _ in instances if exists)
         else:

@@ -41,7 +41,8 @@ def subjects(case: Case) -> list[Subject]:
     ]
     found += (each for model in models for each in instances(model.name, model.observes))
     found += (each for name in slots if name not in observed for each in instances(name, [name]))
-    return list(dict.fromkeys(found))
+    hidden = {a.name for a in case.base.attributes if case.rulebase.hides(a.slot)}
+    return [each for each in dict.fromkeys(found) if each.name not in hidden]
 
 
 def relied_on(case: Case) -> set[str]:

@@ -38,6 +38,8 @@ class Queries:
         found = _ATOM.fullmatch(text) if type(text) is str else None
         if not found or not (slot := self.rulebase.names.get(fold(found[1]))):
             return None
+        if self.rulebase.hides(slot):
+            return None
         attribute = self.rulebase.attributes[slot]
         arguments = [fold(name.strip()) for name in found[2].split(",")] if found[2] else []
         if len(arguments) != len(attribute.labels) or not _RESERVED.isdisjoint(arguments):
@@ -54,6 +56,8 @@ class Queries:
             spellings = ChainMap({}, self.rulebase.spellings)  # a query's own are no part of the knowledge base
             found = getattr(queries, way)(Vocabulary(self.rulebase, spellings), text)
             node = found.expression if isinstance(found, Typed) else found
+            if self.rulebase.privacy:
+                self.rulebase.privacy.check_query(node)
             if len(self._checked) > _KEPT:
                 self._checked.clear()
             item = found.attribute and found.attribute.item if isinstance(found, Typed) else None

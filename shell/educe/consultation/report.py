@@ -76,6 +76,8 @@ class Report:
         except LimitError as error:
             return Explanation(failure=str(error))
         assert found is not None
+        if any(base.rulebase.hides(a.slot) and a.source and a.source.abduces for a in base.attributes):
+            found = replace(found, covers=None)  # they list the findings
         # That there is nothing to explain is worth saying only where the causes are goals.
         idle = found.covers and not (found.covers.covers or found.covers.unexplained or base.abduced)
         return Explanation(found, tuple((replace(found, covers=None) if idle else found).summary()))

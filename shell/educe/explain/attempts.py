@@ -20,11 +20,13 @@ from educe.errors import LimitError
 from educe.explain.conditions import ordered
 from educe.explain.data import BASES, Belief, Condition
 from educe.explain.how import WIDTH
+from educe.explain.private import public_reads
 from educe.explain.proofs import Prover
 from educe.explain.why_not import Attempt, Failure, Remark, WhyNot
 from educe.explain.wording import Bound, is_implied, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, reach
+from educe.language.ir.privacy import Concealed
 from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, walk
 
 _DEPTH = 2  # rules that are followed down from the one that was stopped
@@ -108,6 +110,10 @@ class _Search:
             either_way = negated is None or type(clause.cf) is not ir.Constant
             relevant = (same and (either_way or clause.against == negated)) or (not same and negated)
             own = [firing for other, firing in fired if other is clause]
+            concealed = self.prover.privacy and self.prover.privacy.conceal(clause)
+            if concealed:
+                clause, bound = concealed.clause, {name: bound[name] for name in concealed.variables & bound.keys()}
+                own = [firing._replace(bound=bound) for firing in own[:1]]
             for firing in own[:_CASES] if relevant or same else ():
                 cf = firing.contribution
                 if clause.term:
@@ -117,7 +123,16 @@ class _Search:
                 reason = "weak" if abs(cf) <= self.threshold and not clause.term else "concluded"
                 yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf)
             if relevant and not own:
-                yield from self._stopped(clause, bound, arguments)
+                yield from [self._unseen(concealed, bound)] if concealed else self._stopped(clause, bound, arguments)
+
+    def _unseen(self, concealed: Concealed, bound: Bound) -> Attempt:
+        """It is stopped by a condition that may be seen, or else somewhere among the others."""
+        clause = concealed.clause
+        for item in conjuncts(clause.premise):
+            if self.parts.cf(self.store, item, bound) <= (0 if clause.term else self.threshold):
+                return self._stop(clause, item, bound)
+        remarks = self._actual(*public_reads(self.tracer, concealed))
+        return Attempt(clause, bound, "private", "", concealed.text, remarks=remarks)
 
     def _stopped(self, clause: ir.Clause, bound: Bound, arguments: tuple[Any, ...]) -> list[Attempt]:
         """Follow the premise from left to right, to the condition that no binding gets past."""

@@ -38,10 +38,15 @@ class Clash(NamedTuple):
     never: ir.Rule | None = None
     model: str = ""
     objection: str = ""  # the model's own, if it has one
+    unseen: str = ""  # stands for all of it, where a server's client may not see it
 
     @property
     def text(self) -> str:
         texts = [each.text for each in self.conditions]
+        if self.unseen:
+            return (
+                f"'{self.objection}' is broken by " if self.objection else "there is a conflict among "
+            ) + self.unseen
         if self.never:
             return f"{texts[0]}, against '{self.never.description}'"
         if self.model:
@@ -81,5 +86,6 @@ def behind(prover: Prover, conditions: list[Condition], own: Sequence[Place] = (
     attributes = prover.attributes
     places = [*own, *(b.node[:2] for b in prover.reach(conditions, relied_on=True) if b.basis == "given")]
     found = {(attributes[slot].owner, key) for slot, key in places}
+    found = {place for place in found if not prover.program.rulebase.hides(place[0])}
     found = {place for place in found if attributes[place[0]].role != ir.ENTITY} or found
     return sorted(found, key=lambda place: (attributes[place[0]].name, sort_key(place[1])))

@@ -12,6 +12,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
+from math import copysign
 from typing import Any
 
 from educe.calculus import certainty
@@ -22,6 +23,7 @@ from educe.compiler.transitivity import Steps, steps_of
 from educe.explain.conditions import ConditionTracer, ordered, within
 from educe.explain.data import Belief, Condition, Justification, Node, RuleNote
 from educe.explain.grounding import Fired, Grounding
+from educe.explain.private import concealed_premise, merged
 from educe.explain.wording import Words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head
@@ -33,6 +35,7 @@ class Prover:
     def __init__(self, words: Words, origin: Callable[[int, ir.Key], str]) -> None:
         self.words, self.formal, self.origin = words, words.formal(), origin
         self.program, self.store, self.attributes = words.program, words.store, words.attributes
+        self.privacy = self.program.rulebase.privacy
         self.tracer = ConditionTracer(words, self.link)
         self.grounding = Grounding(self.program, self.store, lambda atom, looping: self.firings(*atom, False, looping))
         self.beliefs: dict[str, Belief] = {}
@@ -160,6 +163,8 @@ class Prover:
             if chosen:
                 fired.insert(0, chosen)
                 belief.reason = "loop"
+        if self.privacy:
+            block, fired = merged(self.privacy, block), merged(self.privacy, fired)
         contributions = [firing.contribution for _, firing in fired]
         if centre and equal(centre[0][0], value):
             output = self.attributes[slot].output
@@ -197,6 +202,8 @@ class Prover:
 
     def _justification(self, clause: ir.Clause, firing: Firing, key: ir.Key, sure: bool = True) -> Justification:
         tracer, grounding, bound = self.tracer, self.grounding, firing.bound
+        if concealed := self.privacy and self.privacy.conceal(clause):
+            clause, bound = concealed.clause, {name: bound[name] for name in concealed.variables & bound.keys()}
         if clause.recursive and sure:
             now = grounding.order.get((clause.slot, key), 0)
             tracer.circular = lambda slot, other: (
@@ -204,8 +211,12 @@ class Prover:
             )
         premise = tracer.condition(clause.premise, bound)
         tracer.circular = None
+        if concealed:
+            premise = concealed_premise(tracer, concealed, premise, abs(firing.contribution))
         computed = head(clause)[len(clause.arguments) :]
         rule_cf = float(tracer.value(clause.cf, bound) or 1.0)
+        if concealed and not 0 <= firing.contribution / rule_cf <= 1:  # merged firings, or a cf that is concealed
+            rule_cf = copysign(1.0, firing.contribution)
         found = Justification(
             clause=clause,
             rule=RuleNote.of(clause.rule),

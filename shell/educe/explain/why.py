@@ -90,7 +90,9 @@ def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound:
 
 
 def why(words: Words, question: str, waiting_rules: list[WaitingRule], goal: ir.Goal) -> Why:
-    attribute = words.attributes[goal.slot]
+    attribute, privacy = words.attributes[goal.slot], words.program.rulebase.privacy
+    if privacy and any(privacy.conceal(waiting.clause) for waiting in waiting_rules):
+        waiting_rules = [waiting._replace(bound={}) for waiting in waiting_rules]  # a row may be passed down the chain
     if attribute.role == ir.ABDUCED:  # the last rule is the one that makes a goal of the first cause
         return Why(question, "the causes", [_reason(words, waiting) for waiting in waiting_rules[:-1]], goal.slot)
     steps = [_reason(words, waiting) for waiting in waiting_rules]
@@ -103,6 +105,9 @@ def _reads(node: ir.Node, slots: set[int]) -> bool:
 
 
 def _reason(words: Words, waiting: WaitingRule) -> Reason:
+    privacy = words.program.rulebase.privacy
+    if concealed := privacy and privacy.conceal(waiting.clause):
+        waiting = waiting._replace(clause=concealed.clause, reason=waiting.reason and f"it rests on {concealed.text}")
     clause, bound, parts = waiting.clause, waiting.bound, words.program.parts
     if waiting.reason:
         return Reason(waiting, RuleNote.of(clause.rule), [], "", clause.rule.name, waiting.reason)
@@ -116,6 +121,8 @@ def _reason(words: Words, waiting: WaitingRule) -> Reason:
         text = words.condition(item, bound, 2 if len(items) > 1 and type(item) is not ir.Unless else 0)
         known = cf > words.program.threshold and (type(item) is ir.Literal or not _reads(item, awaited))
         premise.append(Conjunct(item, text, cf, known))
+    if concealed:
+        premise.append(Conjunct(ir.ALWAYS, f"it is borne out by {concealed.text}", 0.0, False))
     conclusion = words.conclusion(clause, bound)
     if type(clause.value) is ir.Points:
         conclusion += " gains " + "; ".join(

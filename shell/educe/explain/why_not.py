@@ -19,6 +19,7 @@ _OUTCOMES = {
     "stopped": "needs that {}, which is {}",
     "blocked": "is {}",
     "failed": "gets no value from {}",
+    "private": "does not hold, and rests on {}",
     "fired": "concludes {}",
     "against": "speaks against it, concluding {}",
 }

@@ -145,7 +145,7 @@ class Words:
             )
         if attribute.role == ir.APPLIES:
             return f"rule {attribute.name} {'does not apply' if negated else 'applies'}{_listed(' to', names)}"
-        if attribute.role == ir.ADVICE and self.english:
+        if attribute.role == ir.ADVICE and (self.english or self.program.rulebase.privacy):  # its arguments may be rows
             return f'the advice "{self.advice(attribute, arguments, "")}"'
         if attribute.role == ir.ADVICE:
             return f'the advice "{attribute.clauses[0].rule.name}"' + _listed(" for", names)

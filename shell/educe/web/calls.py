@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable
+from copy import copy
 from datetime import date
 from itertools import islice
 from typing import Any
@@ -11,6 +13,9 @@ from educe import Consultation, Error, KnowledgeBase, LimitError, Question
 from educe.consultation import facts, goals, interview, plots
 from educe.consultation.report import Report, conflict_dict
 from educe.explain.outline import to_json
+from educe.language.ir import rulebase as ir
+from educe.language.ir.privacy import Privacy
+from educe.names import fold
 from educe.reading.answers import read_answer
 from educe.web.messages import Fields, checked, malformed, query
 
@@ -22,6 +27,13 @@ Json = dict[str, Any]
 
 _CASE: Fields = {"consultation": dict, "facts": dict, "tell": str, "today": str, "run": bool}
 _MOVES = ("answer", "typed", "back", "forget")
+
+
+def guarded(kb: KnowledgeBase) -> KnowledgeBase:
+    """A copy for clients who are not trusted."""
+    rulebase = copy(kb._base.rulebase)
+    rulebase.privacy = Privacy(rulebase)
+    return KnowledgeBase(rulebase, kb.path, kb._base.functions)
 
 
 def title(kb: KnowledgeBase) -> str:
@@ -159,7 +171,14 @@ def _plots(consultation: Consultation, request: Json) -> Json:
     from educe.web.charts import chart
 
     if "subject" in request:
-        return {"plots": [chart(consultation, query(request["subject"], "subject"))], "cut": False}
+        subject, base = query(request["subject"], "subject"), consultation._case.base
+        # A model is found by its name, and not through a checked query.
+        words = set(map(fold, re.findall(r"[\w-]+", subject)))
+        if unseen := base.rulebase.unseen(
+            *(ir.Read(slot, ()) for name, slot in base.rulebase.models.items() if name in words)
+        ):
+            raise Error(f"this rests on {unseen}")
+        return {"plots": [chart(consultation, subject)], "cut": False}
     found, charts = plots.subjects(consultation._case), []
     used = plots.relied_on(consultation._case) if found else set()
     for subject, name, description in sorted(found, key=lambda each: each.name not in used)[:MAX_PLOTS]:

@@ -118,7 +118,7 @@ class _Checker:
 
     def _finish(self) -> None:
         rulebase = self.rulebase
-        rulebase.facts = list(self.stated.facts(placed=True))
+        rulebase.facts, rulebase.loaded = list(self.stated.facts(placed=True)), self.sheets.loaded
         self.faults += self.stated.faults
         rulebase.aimed = bool(rulebase.goals)
         for family in self.families.values():

@@ -162,6 +162,7 @@ class SheetReader:
     ) -> None:
         self.vocabulary, self.open_file, self.faults = vocabulary, open_file, faults
         self.diagnostics: list[Diagnostic] = []
+        self.loaded: dict[int, set[str]] = {}  # for each attribute, the files that gave it facts
 
     def attempt(self, pos: int, step: Callable[[], object]) -> bool:
         try:
@@ -243,7 +244,7 @@ class SheetReader:
                 raise Fault(node.file.pos, f"the file's columns do not fit {signature(attribute)}", hint)
         if value is None and attribute.kind != ir.YES_NO:
             value = rest[0] if len(rest) == 1 else columns.need(attribute.name, node.file.pos, "")
-        self._say_all(columns, [(attribute, positions, value, cf)], group)
+        self._say_all(node.file, columns, [(attribute, positions, value, cf)], group)
 
     def _records(self, node: syntax.FactsFrom, group: FactGroup) -> None:
         """A column for each attribute, beside columns headed with the labels of their arguments."""
@@ -277,14 +278,17 @@ class SheetReader:
                     fold_heading(cell.text), named, "To read some columns only, write: fact NAME from ..."
                 )
                 self.faults.append(Fault(columns.pos(cell), f"no attribute is named {cell.text}", hint))
-        self._say_all(columns, wanted, group)
+        self._say_all(node.file, columns, wanted, group)
 
     def _say_all(
         self,
+        file: syntax.Word,
         columns: Columns,
         wanted: Sequence[tuple[ir.Attribute, list[int], int | None, int | None]],
         group: FactGroup,
     ) -> None:
+        for attribute, *_ in wanted:
+            self.loaded.setdefault(attribute.slot, set()).add(Path(str(file.value)).name)
         if series := sum(bool(attribute.item) for attribute, *_ in wanted):
             columns.check_no_empty_rows(series)
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from educe.calculus.mamdani import Output, Term
     from educe.calculus.shapes import Shape
     from educe.families.protocol import Question, Source
+    from educe.language.ir.privacy import Privacy
 
 Value = str | float | date
 # An attribute's arguments: () for none, the value itself for one, a tuple for more.
@@ -399,6 +400,8 @@ class RuleBase:
         self.spellings: dict[str, str] = {}  # each folded value, as first written
         self.has_codes = False
         self.facts: list[Fact] = []
+        self.loaded: dict[int, set[str]] = {}  # for each attribute, the files that `fact from` read it from
+        self.privacy: Privacy | None = None  # only in the copy that a server shows to its clients
         self.nevers: list[Never] = []
         self.goals: list[Goal] = []
         self.aimed = False  # a `goal` line names them
@@ -409,6 +412,14 @@ class RuleBase:
         self.tests: list[Test] = []
         self.groups: list[Group] = []  # the plan: each comes after all that it reads
         self.spontaneous: list[int] = []  # attributes that rules may conclude from nothing
+
+    def hides(self, slot: int) -> bool:
+        """Whether a server keeps this attribute from its clients."""
+        return self.privacy is not None and slot in self.privacy
+
+    def unseen(self, *nodes: Node) -> str:
+        """What to say in place of these, if they read what a server keeps from its clients."""
+        return self.privacy.unseen(nodes) if self.privacy else ""
 
     def add(self, name: str, kind: str, pos: int) -> Attribute:
         attribute = Attribute(len(self.attributes), name, kind, pos)

@@ -75,7 +75,7 @@ def test_tallies_follow_changes_to_the_last_bit(seed):
             c.tell("doubted", rng.random() < 0.7, of=n)
         else:
             c.tell("bound", rng.randrange(1000))
-        assert c.value("total") == float(sum(Fraction(prices[n]) for n in stocked))
+        assert c.value("total") == float(sum(Fraction(str(prices[n])) for n in stocked))
         fresh = kb.restore(c.to_dict())
         for name in ("average", "dearest", "cheapest", "certainty(alarm)", "quiet"):
             assert c.value(name) == fresh.value(name), name

@@ -1,7 +1,7 @@
 """The values of an expression in many rows, and `calculus.arithmetic` for them.
 
-Wherever arithmetic fails, or rounding could decide, the row is marked in `fallback` and left to a
-consultation. What is computed for such a row means nothing.
+Wherever arithmetic fails, the row is marked in `fallback` and left to a consultation. What is computed for
+such a row means nothing.
 """
 
 from __future__ import annotations
@@ -12,13 +12,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from educe.batch import digits
 from educe.batch.cells import Array
 from educe.calculus import arithmetic
-from educe.calculus.arithmetic import APART, FAILURES, is_number
+from educe.calculus.arithmetic import FAILURES, is_number
+from educe.calculus.digits import WHOLE
 
-EXACT = 2.0**53  # whole numbers from here on are not all floats
-_TOGETHER = 4e-13  # numbers that differ by less than this share agree to 12 digits
-_WHOLE = 1e11  # below this, two whole numbers never do
+EXACT = float(WHOLE)
 _LARGEST_TABLE = 1 << 16
 
 
@@ -66,13 +66,9 @@ def has_value(values: Values) -> Array:
     return ~np.isnan(values.settled) if isinstance(values, Numbers) else values.map(lambda _: True, False)
 
 
-def _rounded(number: Array, digits: Array, floor: Callable[[Array], Array]) -> Array:
-    scale = 10.0 ** np.floor(digits)
-    whole = floor(abs(number) * scale + 0.5)
-    return np.where(whole < _WHOLE, np.copysign(whole / scale, number), np.nan)
-
-
 class ArrayArithmetic:
+    gap = staticmethod(digits.gap)
+
     def __init__(self, fallback: Array) -> None:
         self.fallback = fallback
 
@@ -82,34 +78,15 @@ class ArrayArithmetic:
             self.fallback |= numbers.low < numbers.high
         return numbers.low
 
-    def gap(self, a: Array, b: Array) -> Array:
-        """a - b, or 0 where they agree to 12 digits."""
-        gap = a - b
-        distance, size = abs(gap), np.maximum(abs(a), abs(b))
-        near = (distance <= APART * size) & (distance > 0.0)
-        if not near.any():
-            return np.asarray(gap)
-        self.fallback |= near & ((distance > _TOGETHER * size) | (size > _WHOLE))
-        return np.where(near, 0.0, gap)
-
     def apply(self, name: str, operands: Sequence[Array]) -> Array:
         function = _FUNCTIONS.get(name)
         if function is None or not operands:
             raise RowByRow
-        result = function(self, *operands)
+        result = function(*operands)
         unknown = reduce(np.logical_or, map(np.isnan, operands))
         fine = abs(result) < EXACT
         self.fallback |= ~(fine | unknown)
         return np.where(fine & ~unknown, result, np.nan)
-
-    def floor(self, number: Array) -> Array:
-        nearest = np.rint(number)
-        self.fallback |= (number != nearest) & (abs(number - nearest) <= APART * abs(number))
-        return np.asarray(np.floor(number))
-
-    def total(self, *numbers: Array) -> Array:
-        gains, losses = (reduce(np.add, [np.maximum(s * n, 0.0) for n in numbers]) for s in (1.0, -1.0))
-        return self.gap(gains, losses)
 
     def compare(self, operator: str, scale: Sequence[Any], left: Values, right: Values) -> Array:
         """1 where the comparison holds, -1 where it fails, and 0 where it is unknown."""
@@ -129,7 +106,7 @@ class ArrayArithmetic:
 
     def _order(self, a: Array, b: Array) -> Array:
         """0 for unknown, then 1, 2 and 3 for less, equal and greater."""
-        gap = self.gap(a, b)
+        gap = digits.gap(a, b)
         return np.asarray((gap == gap).astype(np.uint8) + (gap >= 0.0) + (gap > 0.0))
 
 
@@ -143,33 +120,26 @@ def _tabulated(compare: Callable[[Any, Any], float], left: Labels, right: Labels
     return np.asarray(np.take(table, left.codes.astype(np.intp) * len(right.labels) + right.codes))
 
 
-def _plain(function: Callable[..., Array]) -> Callable[..., Array]:
-    return lambda _, *operands: function(*operands)
-
-
 def _logarithm(number: Array, base: Array | None = None) -> Array:
     return np.log(number) if base is None else np.where(base > 0.0, np.log(number) / np.log(base), np.nan)
 
 
 _FUNCTIONS: dict[str, Callable[..., Array]] = {
-    "+": lambda self, a, b: self.gap(a, -b),
-    "-": ArrayArithmetic.gap,
-    "*": _plain(np.multiply),
-    "/": _plain(np.divide),
-    "^": _plain(np.power),
-    "sum": ArrayArithmetic.total,
-    "mean": lambda self, *numbers: self.total(*numbers) / len(numbers),
-    "min": lambda _, *numbers: reduce(np.minimum, numbers),
-    "max": lambda _, *numbers: reduce(np.maximum, numbers),
-    "floor": ArrayArithmetic.floor,
-    "ceil": lambda self, number: -self.floor(-number),
-    "ceiling": lambda self, number: -self.floor(-number),
-    "round": lambda self, number, digits=0.0: _rounded(number, digits, self.floor),
-    "log": _plain(_logarithm),
-    "ln": _plain(np.log),
-    **{name: _plain(getattr(np, f"arc{name[1:]}")) for name in ("asin", "acos", "atan", "atan2")},
-    **{
-        name: _plain(getattr(np, name))
-        for name in ("abs", "mod", "sqrt", "exp", "log10", "log2", "sin", "cos", "tan", "tanh")
-    },
+    "+": digits.plus,
+    "-": lambda a, b: digits.plus(a, -b),
+    "*": lambda a, b: digits.snapped(a * b),
+    "/": lambda a, b: digits.snapped(a / b),
+    "^": lambda a, b: digits.snapped(np.power(a, b)),
+    "sum": digits.total,
+    "mean": lambda *numbers: digits.snapped(digits.total(*numbers) / len(numbers)),
+    "min": lambda *numbers: reduce(np.minimum, numbers),
+    "max": lambda *numbers: reduce(np.maximum, numbers),
+    "floor": digits.floor,
+    **dict.fromkeys(("ceil", "ceiling"), lambda number: -digits.floor(-number)),
+    "round": digits.rounded,
+    "mod": digits.remainder,
+    "log": _logarithm,
+    "ln": np.log,
+    **{name: getattr(np, f"arc{name[1:]}") for name in ("asin", "acos", "atan", "atan2")},
+    **{name: getattr(np, name) for name in ("abs", "sqrt", "exp", "log10", "log2", "sin", "cos", "tan", "tanh")},
 }

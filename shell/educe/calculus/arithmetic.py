@@ -6,13 +6,16 @@ None is "unknown". A function that cannot give a value raises one of FAILURES.
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, timedelta
 from typing import Any, NamedTuple
 
+from educe.calculus import digits
+from educe.calculus.digits import APART as APART
+from educe.calculus.digits import WHOLE, plus, snapped
+from educe.calculus.digits import close as close
+
 FAILURES = (ArithmeticError, ValueError, TypeError)
-APART = 1e-11  # numbers that differ by more than this share do not agree to 12 digits
-_EXACT = 2**53
 
 
 class Interval:
@@ -58,21 +61,11 @@ def is_number(value: object) -> bool:
     return isinstance(value, int | float)
 
 
-def close(a: float, b: float) -> bool:
-    """Whether two numbers agree to 12 significant digits. Whole numbers are exact."""
-    if a == b:
-        return True
-    gap, size = abs(a - b), max(abs(a), abs(b))
-    if gap > APART * size or size == math.inf or (type(a) is int and type(b) is int):
-        return False
-    return gap <= 5e-13 * size or f"{a:.11e}" == f"{b:.11e}"
-
-
 def as_argument(value: Any) -> Any:
     """A computed value in the form in which it can be looked up."""
     if type(value) is float:
-        value = float(f"{value:.11e}") if value % 1 else value
-        return int(value) if value.is_integer() and abs(value) < _EXACT else value
+        value = float(digits.written(value)) if value % 1 else value
+        return int(value) if value.is_integer() and abs(value) < WHOLE else value
     if isinstance(value, list):
         raise TypeError("a list cannot be an argument")
     return None if isinstance(value, Interval) else value
@@ -158,7 +151,7 @@ def number(value: Any) -> Any:
 
 
 def _finite(value: Any) -> Any:
-    if -_EXACT < value < _EXACT:
+    if -WHOLE < value < WHOLE:
         return value
     if not math.isfinite(value := float(value)):
         raise OverflowError
@@ -175,6 +168,8 @@ def interval(low: float, high: float) -> float | Interval:
 
 
 def add(a: Any, b: Any) -> Any:
+    if type(a) is int and type(b) is int and -WHOLE < a + b < WHOLE:
+        return a + b
     if type(a) is Interval or type(b) is Interval:
         return _over_intervals(add, a, b)
     if isinstance(b, date):
@@ -183,41 +178,42 @@ def add(a: Any, b: Any) -> Any:
         if number(b) % 1:
             raise ValueError("only whole days can be added to a date")
         return a + timedelta(b)
-    return 0 if close(number(a), -number(b)) else _finite(a + b)
+    return _finite(plus(number(a), number(b))) or 0
 
 
 def subtract(a: Any, b: Any) -> Any:
-    return days(b, a) if isinstance(b, date) else add(a, multiply(b, -1))
+    return days(b, a) if isinstance(b, date) else add(a, multiply(b, -1) if type(b) is Interval else -number(b))
 
 
 def multiply(a: Any, b: Any) -> Any:
     if type(a) is Interval or type(b) is Interval:
         return _over_intervals(multiply, a, b)
-    return _finite(number(a) * number(b))
+    product = number(a) * number(b)
+    return _finite(product if type(product) is int else snapped(product))
 
 
 def divide(a: Any, b: Any) -> Any:
     if type(a) is Interval or type(b) is Interval:
         return None if type(b) is Interval and b.low <= 0 <= b.high else _over_intervals(divide, a, b)
-    return _finite(number(a) / number(b))
+    return _finite(snapped(number(a) / number(b)))
 
 
 def power(a: Any, b: Any) -> Any:
-    return None if Interval in (type(a), type(b)) else _finite(math.pow(number(a), number(b)))
+    return None if Interval in (type(a), type(b)) else _finite(snapped(math.pow(number(a), number(b))))
 
 
 OPERATORS = {"+": add, "-": subtract, "*": multiply, "/": divide, "^": power}
 
 
 def total(values: Sequence[Any]) -> Any:
-    """The same in any order, and 0 if it cancels to 12 digits."""
+    """The same in any order."""
     if all(type(number(value)) is int for value in values):
         return _finite(sum(values))
-    return net_total(math.fsum(v for v in values if v > 0), -math.fsum(v for v in values if v < 0), math.fsum(values))
+    return net_total(digits.decimal_sum(values), values, max(map(abs, values)))
 
 
-def net_total(gains: float, losses: float, net: float) -> Any:
-    return 0 if close(gains, losses) else _finite(net)
+def net_total(net: Any, terms: Collection[Any], largest: float) -> Any:
+    return _finite(digits.net_total(net, terms, largest)) or 0
 
 
 def _extreme(choose: Callable[[Iterable[Any]], Any]) -> Callable[[Sequence[Any]], Any]:
@@ -244,7 +240,7 @@ AGGREGATES = {
     "sum": _of_list(total),
     "min": _of_list(_extreme(min)),
     "max": _of_list(_extreme(max)),
-    "mean": _of_list(lambda values: total(values) / len(values) if values else None),
+    "mean": _of_list(lambda values: divide(total(values), len(values)) if values else None),
 }
 
 
@@ -265,13 +261,6 @@ def years(start: Any, end: Any) -> int:
     return int(end.year - start.year - ((end.month, end.day) < (start.month, start.day)))
 
 
-def _round(value: float, digits: float = 0) -> Any:
-    """Halves go away from zero, as on paper: 2.5 is 3, and 2.675 is 2.68."""
-    scale = 10.0 ** math.floor(digits)
-    whole = math.floor(as_argument(abs(value) * scale) + 0.5)
-    return as_argument(math.copysign(whole / scale, value))
-
-
 def _of_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
     def checked(*operands: Any) -> Any:
         return None if Interval in map(type, operands) else _finite(function(*map(number, operands)))
@@ -279,10 +268,15 @@ def _of_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
     return checked
 
 
+def _format(value: Any, decimals: Any) -> str | None:
+    return None if type(value) is Interval else digits.with_decimals(number(value), number(decimals))
+
+
 class Function(NamedTuple):
     compute: Callable[..., Any]
     arities: tuple[int, ...] = (1,)
     takes: str = "number"
+    gives: str = "number"
 
 
 FUNCTIONS = {
@@ -291,10 +285,11 @@ FUNCTIONS = {
     "year": Function(lambda day: _date(day).year, takes="date"),
     "month": Function(lambda day: _date(day).month, takes="date"),
     "abs": Function(_of_numbers(abs)),
-    "round": Function(_of_numbers(_round), (1, 2)),
-    "floor": Function(_of_numbers(lambda x: math.floor(as_argument(x)))),
-    "ceil": Function(_of_numbers(lambda x: math.ceil(as_argument(x)))),
-    "mod": Function(_of_numbers(lambda a, b: a % b), (2,)),
+    "round": Function(_of_numbers(digits.rounded), (1, 2)),
+    "floor": Function(_of_numbers(digits.floor)),
+    "ceil": Function(_of_numbers(lambda x: -digits.floor(-x))),
+    "mod": Function(_of_numbers(digits.remainder), (2,)),
+    "format": Function(_format, (2,), gives="text"),
     "log": Function(_of_numbers(math.log), (1, 2)),
     "ln": Function(_of_numbers(math.log)),
     "atan2": Function(_of_numbers(math.atan2), (2,)),
@@ -318,7 +313,7 @@ def cause(failure: BaseException) -> str:
 def show(value: Any) -> str:
     """A value as people write it: whole numbers with no point, an open score as its interval."""
     if isinstance(value, float):
-        return str(int(value)) if value.is_integer() and abs(value) < _EXACT else f"{value:.12g}"
+        return digits.written(value)
     if isinstance(value, Interval):
         return f"{show(value.low)} or more" if value.high == math.inf else f"{show(value.low)}..{show(value.high)}"
     if isinstance(value, list):
@@ -330,4 +325,6 @@ def sort_key(value: Any) -> Any:
     """An order over values, and tuples of them, of any mix of types."""
     if type(value) is tuple:
         return 3, tuple(map(sort_key, value))
+    if isinstance(value, str):
+        return 2, value
     return (0, value) if is_number(value) else (1, value) if isinstance(value, date) else (2, str(value))

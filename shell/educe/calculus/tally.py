@@ -4,21 +4,20 @@ from __future__ import annotations
 
 from bisect import bisect_left, insort
 from collections import Counter
-from collections.abc import Iterable
 from datetime import date
 from types import NoneType
 from typing import Any
 
-from educe.calculus.arithmetic import AGGREGATES, Interval, net_total, total
+from educe.calculus.arithmetic import AGGREGATES, Interval, divide, net_total, total
+from educe.calculus.digits import decimal_sum
 
-_UNIT = 1 << 1074  # every float is a whole number of these parts of 1
 _NUMBERS, _UNKNOWN = {int, float}, {NoneType, Interval}
 
 
 class Tally:
     """A value for each binding. What is needed to sum them up is made at first use, and kept up from then on."""
 
-    __slots__ = ("values", "stale", "_types", "_family", "_sorted", "_sums", "_counts")
+    __slots__ = ("values", "stale", "_types", "_family", "_sorted", "_sum", "_largest", "_counts")
 
     def __init__(self, values: dict[Any, Any]) -> None:
         self.values = values
@@ -26,7 +25,8 @@ class Tally:
         self._types = Counter(map(type, values.values()))
         self._family: set[type] = _NUMBERS  # the types that the next two can take
         self._sorted: list[Any] | None = None
-        self._sums: list[int] | None = None  # exactly: the gains, the losses, and the whole numbers
+        self._sum: Any = None  # a Decimal, with no rounding
+        self._largest = 0.0  # no number that it has summed was larger
         self._counts: Counter[Any] | None = None
 
     def refresh(self, fresh: dict[Any, Any]) -> None:
@@ -47,9 +47,9 @@ class Tally:
         if kind in _UNKNOWN:
             return
         if kind not in self._family:
-            self._sorted = self._sums = None
-        if self._sums is not None:
-            _sum(self._sums, [value], sign)
+            self._sorted = self._sum = None
+        if self._sum is not None:
+            self._sum, self._largest = decimal_sum([sign * value], self._sum), max(self._largest, abs(value))
         if self._sorted is not None:
             if sign > 0:
                 insort(self._sorted, value)
@@ -63,7 +63,7 @@ class Tally:
         if function == "count":
             return len(self.values)
         if kinds and function in ("sum", "mean") and kinds <= _NUMBERS:
-            return self._total() if function == "sum" else self._total() / len(self.values)
+            return self._total() if function == "sum" else divide(self._total(), len(self.values))
         if kinds and function in ("min", "max") and (kinds <= _NUMBERS or kinds == {date}):
             if self._sorted is None:
                 self._sorted = sorted(self.values.values())
@@ -72,13 +72,11 @@ class Tally:
         return AGGREGATES[function](list(self.values.values()))
 
     def _total(self) -> Any:
-        if self._sums is None:
-            self._sums, self._family = [0, 0, 0], _NUMBERS
-            _sum(self._sums, self.values.values(), 1)
-        gains, losses, whole = self._sums
-        if float not in self._types:
-            return total([whole])
-        return net_total(gains / _UNIT, losses / _UNIT, (gains - losses) / _UNIT)
+        values = self.values.values()
+        if self._sum is None:
+            self._sum = decimal_sum(values) if float in self._types else sum(values)
+            self._largest, self._family = max(map(abs, values)), _NUMBERS
+        return net_total(self._sum, values, self._largest) if float in self._types else total([int(self._sum)])
 
     def contributions(self) -> list[tuple[Any, float]]:
         """Pairs of a value and a CF that weigh as all of them do. Certain evidence gains nothing by repeating."""
@@ -91,11 +89,3 @@ def _add(counts: Counter[Any], item: Any, sign: int) -> None:
     counts[item] += sign
     if not counts[item]:
         counts.pop(item)
-
-
-def _sum(sums: list[int], values: Iterable[Any], sign: int) -> None:
-    for value in values:
-        above, below = float(abs(value)).as_integer_ratio()
-        sums[value < 0] += sign * above << 1075 - below.bit_length()
-        if type(value) is int:
-            sums[2] += sign * value

@@ -67,12 +67,16 @@ def _statement(text: str, *forms: str) -> Statement:
     return found
 
 
+def _folded(value: Any) -> str:
+    return write(fold(str(value)) if isinstance(value, str) else value, {})
+
+
 def _forms(case: Case, slot: int, key: ir.Key, value: Any = None, negated: bool = False) -> tuple[str, str]:
     """An attribute with its arguments, and a claim about it, as a list in a test would have them."""
-    attribute, arguments = case.base.attributes[slot], [write(each, {}) for each in ir.unpack(key)]
+    attribute, arguments = case.base.attributes[slot], [_folded(each) for each in ir.unpack(key)]
     value = attribute.values[0] if attribute.role == ir.MEMBER else value
     atom = fold(attribute.name) + (f"({', '.join(arguments)})" if arguments else "")
-    return (atom, f"{'not ' * negated}{atom}" if value is None else f"{atom} is {'not ' * negated}{write(value, {})}")
+    return (atom, f"{'not ' * negated}{atom}" if value is None else f"{atom} is {'not ' * negated}{_folded(value)}")
 
 
 def _fact(case: Case, words: Words, slot: int, key: ir.Key) -> Statement:

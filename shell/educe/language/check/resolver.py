@@ -346,7 +346,7 @@ class Resolver:
             takes = listed([str(arity or "no") for arity in arities])
             raise Fault(pos, f"{name} takes {takes} argument{'' if arities == (1,) else 's'}, not {len(operands)}")
         if function:
-            return Typed(ir.Call(name, tuple(self.operand(node, function.takes) for node in operands)), ir.NUMBER)
+            return Typed(ir.Call(name, tuple(self.operand(node, function.takes) for node in operands)), function.gives)
         if name in MEASURES[:3]:
             condition = self.condition(operands[0])
             if name != "certainty" and type(condition) is not ir.Literal and not self.faults:

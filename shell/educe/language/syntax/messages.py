@@ -43,7 +43,7 @@ DECLARATIONS = {
 
 # What to say is missing: the first group of which the parser would take every terminal.
 _WANTED = (
-    ({"YES_NO"}, "a type: yes/no, one of ..., any of ..., number, date, text or series of ..."),
+    ({"YES_NO"}, "a type: yes/no, one of ..., any of ..., number, date, text, code or series of ..."),
     ({"AT_LEAST"}, "a condition"),
     ({"_NOISE"}, "'noise' and its covariance"),
     ({"START"}, "start, move, emit, observe, or the next declaration"),

@@ -133,13 +133,13 @@ function line(question, values) {
     ...described,
   });
   const sure = slider(several ? 1 : values[0]?.[1]);
-  const hint = type !== "date" && type !== "text" && takes(`${sentence(question.takes)}.`);
+  const hint = !["date", "text", "code"].includes(type) && takes(`${sentence(question.takes)}.`);
   function read() {
     const text = need(
       input.value.trim(),
       `Enter ${type === "date" ? "a whole date" : "an answer"}, or choose “I don’t know”.`,
     );
-    return { [type === "text" ? "answer" : "typed"]: text, cf: sure.cf() };
+    return { [type === "text" || type === "code" ? "answer" : "typed"]: text, cf: sure.cf() };
   }
   const element = [h("div", { class: "entry" }, input, unit && h("span", { "aria-hidden": "true" }, unit)), hint];
   return { element, doubt: sure.element, read, update: sure.update };

@@ -90,7 +90,7 @@ class Shown(NamedTuple):
     def consult(self, case: Case) -> tuple[Any, ...]:
         """One row's cells."""
         if len(self.columns) == 1:
-            return (evaluation.value(case, self.columns[0].name),)
+            return (evaluation.for_a_file(evaluation.value(case, self.columns[0].name)),)
         if own_variables(self.node):
             return _statements(case, self.node)
         assert isinstance(self.node, ir.Expression)

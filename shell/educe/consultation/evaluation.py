@@ -8,7 +8,7 @@ from functools import partial
 from math import inf
 from typing import Any
 
-from educe.calculus.arithmetic import Bag, Interval, Listing, Statement, sort_key
+from educe.calculus.arithmetic import Bag, Interval, Listing, Statement, is_cut, sort_key
 from educe.calculus.certainty import BEST
 from educe.consultation import results
 from educe.consultation.case import Case
@@ -50,6 +50,13 @@ def value(case: Case, expression: str) -> Any:
         cf = of_query(case, base.parts.cf, query)
         return cf > 0 if abs(cf) > base.threshold else None
     return results.as_typed(results.shown(case, of_query(case, base.parts.value, query)[0]), query.yes_no)
+
+
+def for_a_file(found: Any) -> Any:
+    """A value for JSON or a cell, which have no `cut`: a cut list gets a last item, of its own type, that says so."""
+    if not is_cut(found):
+        return found
+    return [*found, ["... and more"] if found and isinstance(found[0], list) else "... and more"]
 
 
 def show(case: Case, node: ir.Node) -> str:

@@ -159,3 +159,25 @@ def test_past_the_limit_a_share_is_an_interval(monkeypatch):
     assert c.show("cover-share()") in str(c.explain())
     assert "shares may be intervals" in c.remarks()[0]
     assert kb.batch({name: [True] for name in present})[f"{cause} cf"][0] == c.cf("sure")
+
+
+def test_a_batch_marks_a_cut_list():
+    columns = {"smell": [True, True], "noise": [True, None]}
+    found = educe.loads(RATTLES).batch(columns, show=["covers()", "count(covers())", "count(covers()) > 20"])
+    assert [each[-1] for each in found["covers()"]] == [["... and more"], ["gas"]]
+    assert list(found["count(covers()) > 20"]) == [True, False]
+    assert found["count(covers())"][1] == 2 and not (found["count(covers())"][0] or 0) > 0
+
+
+@pytest.mark.filterwarnings("ignore:.*more than 100")
+def test_cut_extensions_are_not_counted_as_if_whole():
+    text = "".join(f"rule a{i}: if x unless q{i} then p{i} rule b{i}: if x unless p{i} then q{i} " for i in range(8))
+    c = educe.loads("attribute x: yes/no " + text).consult({"x": True})
+    assert [c.value(f"count(extensions()) {each}") for each in ("= 100", "> 100", "> 300")] == [False, True, None]
+
+
+def test_an_aggregate_counts_the_cases_that_a_proof_does_not_trace(monkeypatch):
+    monkeypatch.setenv("EDUCE_MAX_CASES", "3")
+    c = educe.loads("attribute pay(who): number define all-pay = sum(pay(?who) where known pay(?who))").consult()
+    c.give(", ".join(f"pay(p{i}) = {i}" for i in range(10)))
+    assert c.value("all-pay") == 45 and "only 3 of its 10 cases" in str(c.how("all-pay"))

@@ -13,7 +13,6 @@ import networkx
 from reference_beliefs import Evidence, accumulate
 from reference_conditions import World, variables
 from reference_syntax import (
-    Aggregate,
     And,
     Compare,
     Consistent,
@@ -90,8 +89,8 @@ class Reference:
         return world
 
     def leaves_open(self, item, world):
-        """The language does not say what an aggregate or a measure makes of a belief that is in doubt."""
-        summaries = tuple(each for each in walk(item) if isinstance(each, Aggregate | Measure))
+        """The language does not say what a measure makes of a belief that is in doubt."""
+        summaries = tuple(each for each in walk(item) if isinstance(each, Measure))
         if not summaries:
             return False
         doubtful = {

@@ -62,8 +62,9 @@ def judge(attribute, concluded, given, threshold):
     exclusive = attribute.kind not in ("yes/no", "any of")
     if exclusive and (conflict or sum(each.cf == 1 for each in beliefs.values()) > 1):
         # Any value may be false. One with support may be the true one, and so may the default.
+        default = None if _answered(attribute, given) else attribute.default
         beliefs = {
-            value: replace(OPEN, hi=1 if each.possible_mb or value == attribute.default else 0, evidence=each)
+            value: replace(OPEN, hi=1 if each.possible_mb or value == default else 0, evidence=each)
             for value, each in evidence.items()
         }
         return Beliefs(beliefs, beliefs.pop(OTHER), conflict=True)

@@ -6,6 +6,7 @@ from functools import cache
 from itertools import product
 
 from reference_beliefs import OPEN, SLACK, judge
+from reference_scores import bounds
 from reference_syntax import (
     Aggregate,
     And,
@@ -112,13 +113,34 @@ class World:
 
     def _intervals(self, name, sure):
         """A score's interval; or each that it may have, as its items in doubt turn out."""
+
+        def level(world, cf):
+            return world.believed(cf) - world.believed(-cf)
+
+        def surely(world, test, sign):
+            item = test if sign > 0 else Not(test)
+            return 1 if world.believed(world.cf(item)) else -world.believed(world.cf(denial(item)))
+
+        def at_most(world, test, sign):
+            return level(world, world.cf(test, None, False, sign))
+
+        def at_least(world, test, sign):
+            return -at_most(world, test, -sign)
+
+        ways = [surely] if sure else [surely, at_most, at_least]
+        return [bounds(self, self.scores[name].items, way, COMPARISONS) for way in ways]
+
+    def split(self, refs):
+        """A world for each choice of one believed value of each of these."""
         choices = []
-        for points, item in self.scores[name].items:
-            sides = [(item, (points, points)), (denial(item), (0, 0))]
-            choices.append([span for side, span in sides if self.believed(self.cf(side, sure=sure))])
-            if not any(self.believed(self.cf(side)) for side, _ in sides):
-                choices[-1].append((min(points, 0), max(points, 0)))
-        return [tuple(map(sum, zip(*spans, strict=True))) for spans in product(*choices)]
+        for key in dict.fromkeys((ref.name, self.arguments(ref, {})) for ref in refs):
+            beliefs = self.beliefs(*key).values
+            alone = [{key: {value: each.cf}} for value, each in beliefs.items() if self.believed(each.cf)]
+            if alone[1:] and self.attributes[key[0]].kind != "any of":
+                choices.append(alone + [{}] * any(each.lo != each.hi for each in beliefs.values()))
+        for choice in product(*choices):
+            given = {key: cfs for each in choice for key, cfs in each.items()}
+            yield World(self.theory, self.given | given, self.evidence, pending=self.pending) if given else self
 
     # Variables
 
@@ -159,8 +181,11 @@ class World:
         bound = bound or {}
         match condition:
             case Is(ref, value):
-                belief = self.belief(ref.name, self.arguments(ref, bound), self.value(value, bound)[0])
-                return sign * (belief.cf if sure else belief.hi if sign > 0 else belief.lo)
+                place, value = (ref.name, self.arguments(ref, bound)), self.value(value, bound)[0]
+                belief = self.belief(*place, value)
+                if sign > 0:
+                    return belief.cf if sure else belief.hi
+                return max(-(belief.cf if sure else belief.lo), self.outweighed(*place, value, sure))
             case In(ref, values):
                 return self.cf(Or(tuple(Is(ref, value) for value in values)), bound, sure, sign)
             case Not(part):
@@ -185,6 +210,17 @@ class World:
             case Consistent():
                 return 0 if self.assumed.contradicted(condition, bound, sure != (sign > 0)) else sign
         raise TypeError(condition)
+
+    def outweighed(self, name, args, value, sure):
+        """The CF of a rival that is believed more strongly than the value; 0 if as strongly, and otherwise -1."""
+        if self.attributes[name].kind in ("yes/no", "any of") or name in self.pending:
+            return -1
+        beliefs = self.beliefs(name, args)
+        rival = max((each.cf if sure else each.hi for v, each in beliefs.values.items() if v != value), default=0)
+        own = beliefs[value]
+        if not self.believed(rival) or rival < (own.cf if sure else own.lo) - SLACK:
+            return -1
+        return rival if rival > (own.hi if sure else own.lo) + SLACK else 0
 
     def known(self, name, args, sure=True):
         sides = (1, -1) if self.attributes[name].kind == "yes/no" else (1,)
@@ -247,7 +283,7 @@ class World:
                     if symbol != "/" or y != 0
                 ]
             case Aggregate():
-                return self._aggregate(expression, bound)
+                return self._aggregate(expression, bound, sure)
             case Measure("certainty", part):
                 return [(self.cf(part, bound), 1)]
             case Measure(function, Is(ref, value)):
@@ -267,8 +303,15 @@ class World:
             and (cf == 1 or all(cf > worst[other] + SLACK for other in worst if other != value))
         ]
 
-    def _aggregate(self, aggregate, bound):
-        items = [self.value(aggregate.expression, each)[0] for each in self.matches(aggregate.where, bound, sure=True)]
-        if None in items or not (items or aggregate.function in ("count", "sum")):
-            return []
-        return [(AGGREGATES[aggregate.function](items), 1)]
+    def _aggregate(self, aggregate, bound, sure):
+        """It has no sure value while a case is only possible."""
+        choices = []
+        for each in self.matches(aggregate.where, bound, sure=False):
+            values = [[value] for value, _ in self.candidates(aggregate.expression, each, sure)]
+            if self.believes(aggregate.where, each, sure=True):
+                choices.append(values)
+            else:
+                choices.append([] if sure else [*values, []])
+        lists = ([value for each in choice for value in each] for choice in product(*choices))
+        function = aggregate.function
+        return [(AGGREGATES[function](items), 1) for items in lists if items or function in ("count", "sum")]

@@ -120,7 +120,11 @@ def assert_agrees(consultation, world, names):
             cf = consultation.cf(str(literal))
             assert cf == close_to(belief.cf), f"{literal} has {cf}, not {belief}"
             undecided = consultation.cf(f"undecided({literal})") > 0
-            assert undecided == belief.undecided, f"undecided({literal}): {belief}"
+            possibly, surely = (
+                any(world.believed(world.cf(literal, sure=sure, sign=sign)) for sign in (1, -1))
+                for sure in (False, True)
+            )
+            assert undecided == (possibly and not surely), f"undecided({literal}): {belief}"
         if attribute.kind == "number":
             for ref in refs(world, name):
                 assert consultation.value(str(ref)) == close_to(world.value(ref)[0]), str(ref)

@@ -25,6 +25,9 @@ def check_condition(condition, beliefs, above):
             blocked = any(part > above for part in parts[1:])
             # An exception that is only possible blocks too, and its CF is 0.
             assert cf == 0 if blocked else cf in (0, close_to(parts[0])), condition
+        case "rival":
+            assert parts[0] > above, condition
+            assert cf in (0, close_to(parts[0])), condition
         case "literal" if read:
             assert cf == close_to(read["cf"]), condition
         case "not" if read:

@@ -165,6 +165,17 @@ class Candidates:
         value, rival = self._listed(value), self.zeros + 1.0 if self.combiner.closed else self.top
         return np.where(self.backed[value], self.own[value], -rival) if value in self.own else -rival
 
+    def denial(self, value: Any) -> Array:
+        """As `certainty.denial`."""
+        value, own = self._listed(value), self.cf(value)
+        rival = reduce(np.maximum, [cf for each, cf in self.own.items() if each != value], self.zeros)
+        outweighs = (rival > self.combiner.threshold) & (rival >= own - SLACK)
+        return np.where(outweighs, np.maximum(-own, rival * (rival > own + SLACK)), -own)
+
+    def is_split(self) -> Array:
+        """Where several values are believed."""
+        return np.asarray(sum((cf > self.combiner.threshold for cf in self.own.values()), self.zeros) > 1)
+
     def read(self) -> Values:
         believed, nearly = self.top > self.combiner.threshold, self.top - SLACK
         codes, count = np.zeros((2, len(believed)), np.int32)

@@ -2,18 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from functools import reduce
 from typing import Any, TypeVar, assert_never
 
 import numpy as np
 
-from educe.batch.beliefs import BeliefColumn
+from educe.batch.beliefs import BeliefColumn, Candidates
 from educe.batch.cells import Array
 from educe.batch.headings import Place
 from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, as_numbers, has_value
 from educe.calculus.mamdani_arrays import membership
 from educe.compiler import runtime
+from educe.compiler.scores import Scorecard
 from educe.consultation.base import Base
 from educe.language.ir import rulebase as ir
 
@@ -30,13 +31,20 @@ def key_of(arguments: tuple[ir.Expression, ...]) -> ir.Key:
     return ir.pack(tuple(argument[0] for argument in arguments))
 
 
+def distinct_rows(columns: Sequence[Array], rows: Array) -> tuple[list[int], Array]:
+    """Of some rows of small whole numbers: one row of each kind, and the place among those of each row's kind."""
+    table = np.stack([column[rows] for column in columns], axis=1)
+    _, first, codes = np.unique(table.view(f"V{table[0].nbytes}").ravel(), return_index=True, return_inverse=True)
+    return rows[first].tolist(), codes
+
+
 class Evaluator:
     """Reads the beliefs of one chunk of rows. The arrays that it returns are shared, and never changed."""
 
     def __init__(
         self, base: Base, belief: Callable[[Place], BeliefColumn], answer: Callable[[ir.Query], Values], fallback: Array
     ) -> None:
-        self.answer = answer
+        self.answer, self.scorecard = answer, base.scorecard
         self.attributes, self.threshold, self.belief = base.attributes, base.threshold, belief
         self.arithmetic = ArrayArithmetic(fallback)
         self.zeros, self.ones = np.zeros(len(fallback)), np.ones(len(fallback))
@@ -100,11 +108,12 @@ class Evaluator:
         return found
 
     def _literal(self, node: ir.Literal) -> Array:
-        if node.negated:
-            return -self.cf(node._replace(negated=False))
         if type(node.value) is ir.Variable:
             raise RowByRow
-        return self.belief((node.slot, key_of(node.arguments))).cf(node.value[0] if node.value else None)
+        belief, value = self.belief((node.slot, key_of(node.arguments))), node.value[0] if node.value else None
+        if not node.negated:
+            return belief.cf(value)
+        return belief.denial(value) if isinstance(belief, Candidates) else -self.cf(node._replace(negated=False))
 
     def _at_least(self, node: ir.AtLeast) -> Array:
         cfs = [self.cf(item) for item in node.items]
@@ -155,6 +164,36 @@ class Evaluator:
         labels = [runtime.members(names, cfs[:, row].tolist(), threshold)[0] for row in rows]
         return Labels(codes, np.where(sets > 0, cfs.min(axis=0, where=believed, initial=1.0), -strongest), labels)
 
+    def verdicts(self, node: ir.Condition) -> Array:
+        """1 where it is believed, -1 where it is disbelieved, and otherwise 0."""
+        cf = self.cf(node)
+        return np.asarray((cf > self.threshold).astype(np.int8) - (cf < -self.threshold))
+
+    def _bound_together(self, card: Scorecard, lows: list[Array], highs: list[Array]) -> None:
+        """Where open items share a subject, the first takes the bounds of them all."""
+        fallback = self.arithmetic.fallback
+        for read in (read for subject in card.subjects for read in subject.reads):
+            if isinstance(belief := self.belief((read.slot, key_of(read.arguments))), Candidates):
+                fallback |= belief.is_split()
+        for number, group in enumerate(card.groups):
+            subjects = [card.subjects[each] for each in group.subjects]
+            if not any(subject.outcomes for subject in subjects):
+                continue
+            rows = np.flatnonzero(reduce(np.logical_or, [lows[item] < highs[item] for item in group.items]))
+            points = [card.node.points[item] for item in group.items]
+            if not len(rows) or any(type(each) is not ir.Constant for each in points):
+                fallback[rows] = True
+                continue
+            tested = {test: self.verdicts(card.tests[test]) for subject in subjects for test in subject.tests}
+            samples, codes = distinct_rows(list(tested.values()), rows)
+            bounds = []
+            for row in samples:
+                found = (frozenset([tuple(int(tested[test][row]) for test in each.tests)]) for each in subjects)
+                bounds.append(card.bounds(number, tuple(found), *(each[0] for each in points))[:2])
+            for ends, together in zip((lows, highs), np.array(bounds)[codes].T, strict=True):
+                for item in group.items:
+                    ends[item][rows] = together if item == group.items[0] else 0.0
+
     def _points(self, node: ir.Points) -> Values:
         arithmetic, threshold, lows, highs = self.arithmetic, self.threshold, [], []
         for expression, item in zip(node.points, node.items, strict=True):
@@ -163,5 +202,6 @@ class Evaluator:
             surely, possibly = cf > threshold, cf >= -threshold
             lows.append(gain * surely + loss * possibly)
             highs.append(gain * possibly + loss * surely)
+        self._bound_together(self.scorecard(node), lows, highs)
         low, high = arithmetic.apply("sum", lows), arithmetic.apply("sum", highs)
         return Numbers(low, self.ones, np.where(arithmetic.gap(high, low) == 0.0, low, high))

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable, Sequence
+from operator import itemgetter
 from typing import Any, Final, NamedTuple
 
 from educe.calculus.arithmetic import close, sort_key
@@ -137,6 +138,36 @@ def bounds(cell: Cell, value: Any = YES) -> tuple[float, float]:
         cf = certainty(cell, value)
         return cf, cf
     return detail.bounds.get(_listed_as(detail.bounds, value)) or detail.bounds[None]
+
+
+def strongest_rival(cell: AnyCell, value: Any) -> tuple[Any, float]:
+    """The other value with the highest CF, and that CF."""
+    value = _listed_as(listed(cell), value)
+    rivals = [(each, certainty(cell, each)) for each in sorted(listed(cell), key=sort_key) if each != value]
+    return max(rivals, key=itemgetter(1), default=(None, 0.0))
+
+
+def denial(cell: AnyCell, value: Any, threshold: float, possible: bool = False) -> float:
+    """The CF of `x is not v`. It is minus that of v, unless a rival is believed at least as strongly."""
+    low, high = bounds(cell, value)
+    if possible:
+        own = low
+        value = _listed_as(listed(cell), value)
+        rival = max((bounds(cell, each)[1] for each in listed(cell) if each != value), default=0.0)
+    else:
+        own, rival = certainty(cell, value), strongest_rival(cell, value)[1]
+    if rival <= threshold or rival < own - SLACK:
+        return 0.0 - own
+    return max(0.0 - own, rival if rival > (low if possible else high) + SLACK else 0.0)
+
+
+def each_believed(cell: Valued, threshold: float) -> list[Valued]:
+    """For each believed value, a cell that has it alone. A cell with no rivals among them stands for itself."""
+    cfs = [(value, cf) for value in listed(cell) if (cf := certainty(cell, value)) > threshold]
+    if len(cfs) < 2:
+        return [cell]
+    alone: list[Valued] = [(value, cf, -cf, NO_OTHERS, None) for value, cf in cfs]
+    return [*alone, cell] if in_doubt(cell) else alone
 
 
 def evidence(cell: Cell, possible: bool = False) -> dict[Any, Evidence]:

@@ -7,6 +7,7 @@ from typing import Any
 from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN, Cell
 from educe.calculus.verdicts import Combiner
 from educe.compiler.schema import Schema
+from educe.compiler.scores import Scorecard
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.limits import limit_setting
@@ -26,6 +27,7 @@ class Context:
         self.max_beliefs = limit_setting("EDUCE_MAX_BELIEFS", MAX_BELIEFS)
         self.max_pairings = limit_setting("EDUCE_MAX_PAIRINGS", MAX_PAIRINGS)
         self._combiners: dict[object, Combiner] = {}
+        self._scorecards: dict[int, Scorecard] = {}  # by the id of a node that each keeps alive
         blanks = [self._blank(attribute) for attribute in rulebase.attributes]
         arities = [len(attribute.labels) for attribute in rulebase.attributes]
         self.schema = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity])
@@ -34,6 +36,9 @@ class Context:
         if attribute.closed or attribute.default is not None or (attribute.source and attribute.labels):
             return self.combiner(attribute).blank
         return NOTHING if attribute.kind == ir.YES_NO else UNKNOWN
+
+    def scorecard(self, node: ir.Points) -> Scorecard:
+        return self._scorecards.get(id(node)) or self._scorecards.setdefault(id(node), Scorecard(node, self.attributes))
 
     def too_many(self, slot: int) -> LimitError:
         return JoinLimitError(

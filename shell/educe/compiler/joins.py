@@ -11,20 +11,22 @@ is a way to get values for a variable (see `language.ir.binding`). What is writt
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence, Set
-from itertools import filterfalse, repeat
+from functools import cache
+from itertools import filterfalse, product, repeat
 from typing import assert_never
 
 from educe.calculus import arithmetic, certainty
 from educe.calculus.arithmetic import is_number
 from educe.calculus.certainty import BEST, OTHERS
 from educe.calculus.tally import Tally
-from educe.compiler.code import Code
+from educe.compiler import scores
+from educe.compiler.code import Code, Function
 from educe.compiler.lowering import Lowering, packed, tupled
 from educe.compiler.ordering import fanout, fixed_positions
 from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values, binders, yields
-from educe.language.ir.walking import conjuncts, mentioned, own_variables, walk
+from educe.language.ir.walking import conjuncts, mentioned, own_variables, reads_in, walk
 
 # Code for the tally that keeps a condition's bindings, given its outer variables and what each gives, if one pays.
 Tallier = Callable[["Join", ir.Condition, Sequence[str], ir.Expression], str]
@@ -291,6 +293,53 @@ class Join(Lowering):
         join = Join(self.context, Code(", ".join(names)), self.site, possible, self.sizes)
         join.bound = dict(zip(variables, names, strict=True))
         return join
+
+    def seldom(self, node: ir.Node, possible: bool, write: Callable[[Join], None]) -> str:
+        """A call of a function that most runs never reach, so that it is written only when one does."""
+        outer, blank = self.outer(node), Join(self.context, Code(), self.site)
+
+        @cache
+        def function() -> Function:
+            write(inner := blank.inner_function(outer, possible))
+            return inner.code.function()
+
+        return f"{self.code.constant(function)}()(store, {', '.join(self.bound[name] for name in outer)})"
+
+    def findings(self, node: ir.Points, lowest: bool) -> str:
+        return self.seldom(node, self.possible, lambda inner: inner.return_findings(node, lowest))
+
+    def return_findings(self, node: ir.Points, lowest: bool = False) -> None:
+        """Run a score's tests under each believed value of what they read."""
+        code, card = self.code, self.context.scorecard(node)
+        code.line("found = []")
+        for subject in card.subjects:
+            code.line("own = set()")
+            with code.block():
+                inner = self.fork()
+                inner.supposed = {repr(read[:]): code.name() for read in subject.reads}
+                cells = [
+                    inner.call(certainty.each_believed, self.fork().cell(r), self.threshold) for r in subject.reads
+                ]
+                code.loop(
+                    f"for {tupled(list(inner.supposed.values()))} in {code.constant(product)}({', '.join(cells)})"
+                )
+                cfs = [inner.extreme(card.tests[test], lowest) for test in subject.tests]
+                code.line(f"own.add({inner.call(scores.verdicts, self.threshold, *cfs)})")
+            code.line("found.append(frozenset(own))")
+        code.line("return tuple(found)")
+
+    def doubtful_cases(self, node: ir.Aggregate) -> str:
+        def write(inner: Join) -> None:
+            inner.code.line("found = []")
+            with inner.code.block():
+                inner.code.loop("for _ in (0,)")
+                inner.solve(node.where, node.expression)
+                sure = inner.fork(False).believed(node.where)
+                inner.code.line(f"found.append(({sure}, {inner.options(node.expression)}))")
+            inner.code.line("return found")
+
+        slots = self.code.constant(frozenset(read.slot for read in reads_in([node])))
+        return f"{self.seldom(node, True, write)} if store.doubts and not {slots}.isdisjoint(store.doubts) else ()"
 
     def gathered(self, where: ir.Condition, aggregate: ir.Aggregate | None) -> str:
         outer = self.outer(aggregate or where)

@@ -15,7 +15,7 @@ is always judged in the other pass, so a default stands only where its exception
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, assert_never
 
 from educe.calculus import arithmetic, certainty, series
@@ -53,6 +53,7 @@ class Lowering(ABC):
         self.attributes, self.threshold = context.attributes, repr(context.threshold)
         self.bound: dict[str, str] = {}  # each variable's name in the code
         self.fetched: dict[Any, Any] = {}  # cells and results that the code already has in hand
+        self.supposed: Mapping[str, str] = {}  # cells that take the place of the store's, by the repr of a reading
         self.slots: dict[int, str] = {}
         self.mask: Callable[[int, str], str] | None = None  # hides the beliefs that are no well-founded support
         self.pin: Callable[[Lowering, ir.Condition], str] | None = None  # decides in our place if a default stands
@@ -60,6 +61,14 @@ class Lowering(ABC):
     @abstractmethod
     def gathered(self, where: ir.Condition, aggregate: ir.Aggregate | None) -> str:
         """An aggregate over the believed bindings; with none, whether there is a binding."""
+
+    @abstractmethod
+    def findings(self, node: ir.Points, lowest: bool) -> str:
+        """An expression for what a score's tests find."""
+
+    @abstractmethod
+    def doubtful_cases(self, node: ir.Aggregate) -> str:
+        """An expression for an aggregate's possible cases. It lists none unless what they read is in doubt."""
 
     def fork(self, possible: bool | None = None) -> Self:
         """A lowering into the same code. It has its own variables unless it only changes the pass."""
@@ -111,6 +120,8 @@ class Lowering(ABC):
         return cell
 
     def cell(self, node: ir.Read | ir.Literal) -> str:
+        if self.supposed and (cell := self.supposed.get(repr(node[:2]))):
+            return cell
         return self.fetch(node.slot, [self.argument(argument) for argument in node.arguments])
 
     # Conditions
@@ -176,9 +187,19 @@ class Lowering(ABC):
     def believed(self, node: ir.Condition) -> str:
         return f"{self.cf(node)} > {self.threshold}"
 
+    def extreme(self, node: ir.Condition, lowest: bool) -> str:
+        """Its CF. In the possible pass that is the most that it could be, or with `lowest` the least."""
+        return "-" + self.cf(negate(node)) if lowest else self.cf(node)
+
     def _literal(self, node: ir.Literal) -> str:
         cell, sign = self.cell(node), "-" * node.negated
         value = self.argument(node.value) if node.value else ""
+        if value and node.negated:
+            denial = f"{self.code.constant(certainty.denial)}({cell}, {value}, {self.threshold}, {self.possible})"
+            if self.possible or self.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN):
+                return self.code.let(denial)
+            alone = f"-{cell}[{BEST_CF}] if {cell}[{BEST}] == {value} else -{cell}[{UNLISTED_CF}]"
+            return self.code.let(f"{denial} if {cell}[{OTHERS}] else {alone}")
         if self.possible:
             bound = f"{self.code.constant(certainty.bounds)}({cell}, {value})[{int(not node.negated)}]"
             return sign + self.code.let(bound if value else f"{cell} if type({cell}) is float else {bound}")
@@ -186,9 +207,9 @@ class Lowering(ABC):
             return sign + (self.mask(node.slot, cell) if self.mask else cell)
         number = type(node.value) is ir.Constant and type(node.value.value) is not str
         if number and self.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN):
-            return sign + self.call(certainty.certainty, cell, value)
+            return self.call(certainty.certainty, cell, value)
         other = f"{cell}[{OTHERS}].get({value}, {cell}[{UNLISTED_CF}])"
-        return sign + self.code.let(f"{cell}[{BEST_CF}] if {cell}[{BEST}] == {value} else {other}")
+        return self.code.let(f"{cell}[{BEST_CF}] if {cell}[{BEST}] == {value} else {other}")
 
     def stands(self, node: ir.Unless | ir.Consistent) -> str:
         """Whether nothing blocks a default."""
@@ -325,9 +346,10 @@ class Lowering(ABC):
         """A value at CF 1 that sums up conditions, as this pass sees them."""
         match node:
             case ir.Aggregate():
-                return self.gathered(node.where, node)
+                value, cases = self.gathered(node.where, node), self._remembered(self.doubtful_cases, node)
+                return f"None if {cases} and not all(sure for sure, _ in {cases}) else {value}"
             case ir.Points():
-                return self._score(node, [self.cf(item) for item in node.items])
+                return self._score(node)
             case ir.Measure(function, literal):
                 if function == "certainty" or type(literal) is not ir.Literal:
                     return f"{self.cf(literal)} + 0.0"
@@ -339,8 +361,18 @@ class Lowering(ABC):
     def _cell_and_value(self, literal: ir.Literal) -> tuple[str, str]:
         return self.cell(literal), self.argument(literal.value) if literal.value else self.code.constant(certainty.YES)
 
-    def _score(self, node: ir.Points, cfs: Sequence[str]) -> str:
-        return self.guarded(runtime.score, self.threshold, tupled(cfs), *[self.value(p).value for p in node.points])
+    def _score(self, node: ir.Points, lowest: bool = False) -> str:
+        """The items are simply added up, unless open ones bear on each other or a value has a rival."""
+        card, cfs = self.context.scorecard(node), [self.extreme(item, lowest) for item in node.items]
+        points = [self.value(each).value for each in node.points]
+        total = self.guarded(runtime.score, self.threshold, tupled(cfs), *points)
+        reasons = [f"{self.cell(read)}[{OTHERS}]" for subject in card.subjects for read in subject.reads]
+        if any(subject.outcomes for subject in card.subjects):
+            reasons.append(f"type({total}) is {self.code.constant(arithmetic.Interval)}")
+        if reasons:
+            careful, operands = runtime.guard(card.total, self.site), ["store", self.findings(node, lowest), *points]
+            self.code.line(f"if {' or '.join(reasons)}: {total} = {self.code.constant(careful)}({', '.join(operands)})")
+        return total
 
     def options(self, node: ir.Expression) -> str:
         """The values in the possible pass: a dict of each value's CF."""
@@ -361,13 +393,16 @@ class Lowering(ABC):
             case ir.Query(model, question):
                 values = [self.value(node).value]
                 values.append(f"*{self.cell(model)}[{BEST}].extremes({self.code.constant(question)})")
-            case ir.Aggregate() | ir.Measure() | ir.Points():
+            case ir.Aggregate(function):
+                value, sure = self.value(node).value, self.fork(False)
+                cases = sure._remembered(sure.doubtful_cases, node)
+                guarded = self.code.constant(runtime.guard(arithmetic.AGGREGATES[function], self.site))
+                values = [value, "*" + self.call(runtime.aggregates, "store", guarded, str(function == "count"), cases)]
+            case ir.Measure() | ir.Points():
                 possibly = self.fork(True)
                 values = [self.value(node).value, possibly._remembered(possibly._summary, node)]
                 if type(node) is ir.Points:
-                    values.append(self._score(node, ["-" + possibly.cf(negate(item)) for item in node.items]))
-                elif type(node) is ir.Aggregate and node.function == "count":
-                    values.append(f"*range({values[0]} or 0, {values[1]} or 0)")
+                    values.append(possibly._score(node, True))
             case _:
                 assert_never(node)
         return self.call(runtime.only, *values)

@@ -4,15 +4,17 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
 from educe.calculus import certainty
+from educe.calculus.certainty import OTHERS
 from educe.compiler.clauses import contribution, premise
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import tupled
 from educe.compiler.ordering import Sizes, ordered
+from educe.compiler.scores import Findings
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, yields
 from educe.language.ir.walking import conjuncts, own_variables
@@ -20,6 +22,7 @@ from educe.language.ir.walking import conjuncts, own_variables
 if TYPE_CHECKING:
     from educe.tms.store import Store
 
+T = TypeVar("T")
 Bindings = Mapping[str, Any]
 Writer = Callable[[Join, Any], None]  # writes the body of the function for one node
 
@@ -117,7 +120,10 @@ class Parts:
     def cf(self, store: Store, condition: ir.Condition, bound: Bindings, possible: bool = False) -> float:
         if not possible and _is_plain(condition):
             # The commonest part of all needs no function of its own.
-            cf = certainty.certainty(store.cells[condition.slot], condition.value[0] if condition.value else None)
+            cell = store.cells[condition.slot]
+            if condition.negated and condition.value and cell[OTHERS]:
+                return certainty.denial(cell, condition.value[0], self.context.threshold)
+            cf = certainty.certainty(cell, condition.value[0] if condition.value else None)
             return 0.0 - cf if condition.negated else cf
         return self._run(condition_function, store, condition, bound, possible)  # type: ignore[no-any-return]
 
@@ -126,6 +132,9 @@ class Parts:
         if type(expression) is ir.Constant:
             return expression.value, 1.0
         return self._run(expression_function, store, expression, bound)  # type: ignore[no-any-return]
+
+    def findings(self, store: Store, score: ir.Points, bound: Bindings) -> Findings:
+        return self._run(Join.return_findings, store, score, bound)  # type: ignore[no-any-return]
 
     def _extended(
         self, write: Writer, store: Store, node: Any, bound: Bindings, possible: bool = False
@@ -155,11 +164,14 @@ class Parts:
         return [firing for firing in found if self.arguments(store, clause.arguments, firing.bound) == arguments]
 
     def conjuncts(self, clause: ir.Clause) -> list[ir.Condition]:
-        """The same nodes every time, so that their functions are found again."""
-        key = (conjuncts, id(clause))
+        return self.kept(conjuncts, clause.premise)
+
+    def kept(self, make: Callable[..., T], node: ir.Node, *context: Any) -> T:
+        """What is made of a node. It has the same nodes every time, so that their functions are found again."""
+        key = (make, id(node))
         if key not in self._functions:
-            items = conjuncts(clause.premise)
-            self._functions[key] = (lambda: items, clause)
+            made = make(node, *context)
+            self._functions[key] = (lambda: made, node)
         return self._functions[key][0]()  # type: ignore[no-any-return]
 
     def candidates(self, store: Store, binder: Binder, bound: Bindings) -> list[dict[str, Any]]:

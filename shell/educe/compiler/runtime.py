@@ -4,12 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from itertools import product
+from itertools import islice, product
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus import arithmetic
 from educe.calculus.arithmetic import FAILURES, Bag, Interval, Listing, is_number, show
 from educe.calculus.certainty import SLACK
+from educe.compiler.scores import ends
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import within
@@ -23,6 +24,8 @@ if TYPE_CHECKING:
 Guarded = Callable[..., Any]
 Site = tuple[int, int] | None  # the attribute and the clause that arithmetic belongs to
 Options = dict[Any, float]  # the values that an expression may possibly have, with their CFs
+
+_MOST_WAYS = 256  # of settling the doubtful cases of one aggregate
 
 
 def guard(function: Callable[..., Any], site: Site) -> Guarded:
@@ -89,10 +92,21 @@ def members(values: Sequence[ir.Value], cfs: Sequence[float], threshold: float) 
 
 
 def score(threshold: float, cfs: Sequence[float], *points: float) -> Any:
-    sure = [p for p, cf in zip(points, cfs, strict=True) if cf > threshold]
-    open_items = [p for p, cf in zip(points, cfs, strict=True) if -threshold <= cf <= threshold]
-    low = arithmetic.total(sure + [p for p in open_items if p < 0])
-    return arithmetic.interval(low, arithmetic.total(sure + [p for p in open_items if p > 0]))
+    return arithmetic.interval(*ends(threshold, cfs, points))
+
+
+def aggregates(store: Store, function: Guarded, counting: bool, cases: Sequence[tuple[bool, Options]]) -> list[Any]:
+    """What an aggregate may come to. Each case is sure or only possible, and has the values that it may give."""
+    if not cases or any(sure and not options for sure, options in cases):
+        return []
+    if counting:
+        return [*range(sum(sure for sure, _ in cases), len(cases) + 1)]
+    choices = [[(value,) for value in options] + [()] * (not sure) for sure, options in cases]
+    ways: list[Sequence[tuple[Any, ...]]] = list(islice(product(*choices), _MOST_WAYS + 1))
+    if len(ways) > _MOST_WAYS:  # then only the extremes, with a case that is left out taken as the least, or as 0
+        keys = arithmetic.sort_key, lambda value: arithmetic.sort_key(value or (0,))
+        ways = [[pick(each, key=key) for each in choices] for pick in (min, max) for key in keys]
+    return [function(store, [value for each in way for value in each]) for way in ways]
 
 
 def degree(shape: Shape, term: Term) -> Callable[[Any], float]:

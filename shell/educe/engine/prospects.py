@@ -13,19 +13,19 @@ on a loop of defaults that is still being walked. `interview` drives them, so de
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Sequence, Set
 from functools import partial
 from typing import Any, NamedTuple, assert_never
 
 from educe.calculus import arithmetic
 from educe.calculus.certainty import SLACK
-from educe.compiler import runtime
 from educe.compiler.parts import unify
+from educe.compiler.scores import agreed, verdicts
 from educe.engine.askability import Askability, Plan
 from educe.engine.inquiries import Chain, Inquiry, Instances, WaitingRule, is_offer
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
-from educe.language.ir.walking import parts
+from educe.language.ir.walking import parts, walk
 from educe.tms.jtms import Engine
 
 Bound = dict[str, Any]
@@ -147,8 +147,8 @@ class Prospects:
     def _any_part(self, nodes: Sequence[ir.Node], bound: Bound) -> Walk:
         result = SETTLED
         for node in nodes:
-            walk = self.condition(node, bound) if isinstance(node, ir.Condition) else self.expression(node, bound)
-            found = yield from walk
+            each = self.condition(node, bound) if isinstance(node, ir.Condition) else self.expression(node, bound)
+            found = yield from each
             if found.chain:
                 return Prospect(-1.0, 1.0, found.chain)
             result = OPEN if found is OPEN else result
@@ -170,8 +170,9 @@ class Prospects:
             case ir.Query():
                 found = yield from self._query(node, bound)
             case ir.Points(points, items):
+                loose = self._loose_tests(node, bound)
                 for item in items:
-                    if (found := (yield from self._item(item, bound))).chain:
+                    if (found := (yield from self._item(item, bound, loose))).chain:
                         return Prospect(-1.0, 1.0, found.chain)
                 found = yield from self._operands(points, bound)
             case ir.Measure() | ir.Members() | ir.Report():
@@ -199,9 +200,26 @@ class Prospects:
                 )
         return SETTLED
 
-    def _item(self, item: ir.Condition, bound: Bound) -> Walk:
+    def _loose_tests(self, node: ir.Points, bound: Bound) -> set[int]:
+        """The ids of the tests that a score's bounds take both ways, even if no answer can change them."""
+        card, found = self.program.scorecard(node), self.parts.findings(self.store, node, bound)
+        return {
+            id(card.tests[test])
+            for subject, own in zip(card.subjects, found, strict=True)
+            for test, verdict in zip(subject.tests, agreed(own), strict=True)
+            if not verdict and (len(own) > 1 or subject.outcomes)
+        }
+
+    def _item(self, item: ir.Condition, bound: Bound, loose: Set[int]) -> Walk:
         """To a score, an item is only believed, disbelieved or neither."""
-        return self.condition(item, bound, -self.threshold - SLACK, self.threshold + SLACK)
+        floor, ceiling = -self.threshold - SLACK, self.threshold + SLACK
+        if isinstance(item, ir.All | ir.AtLeast) and not loose.isdisjoint(map(id, walk([item]))):
+            prospects = []
+            for part in item.items:
+                prospects.append((yield from self._item(part, bound, loose)))
+            return _combine(item.least if isinstance(item, ir.AtLeast) else len(prospects), prospects, floor, ceiling)
+        found = yield from self.condition(item, bound, floor, ceiling)
+        return Prospect(-1.0, 1.0, found.chain) if id(item) in loose else found
 
     def _operands(self, operands: Sequence[ir.Expression], bound: Bound) -> Walk:
         """One operand that is sure to be unknown spares the questions of the others."""
@@ -235,17 +253,22 @@ class Prospects:
         if (yield from self.expression(other, bound)) is not SETTLED:
             return OPEN
         points = [self.parts.value(store, each, inner)[0] for each in clause.value.points]
-        lowest, highest, widest = [], [], []
-        for item, worth in zip(clause.value.items, points, strict=True):
-            low, high, chain, _ = yield from self._item(item, inner)
-            if not chain:
-                low = high = self.parts.cf(store, item, inner)
-            lowest.append(low if worth > 0 else high)
-            highest.append(high if worth > 0 else low)
-            widest.append(low if low > threshold else high if high < -threshold else 0.0)
+        card, now = self.program.scorecard(clause.value), self.parts.findings(store, clause.value, inner)
+        widest, lowest, highest = list(now), list(now), list(now)
+        for number, subject in enumerate(card.subjects):
+            ends, movable = [], False
+            for test in subject.tests:
+                low, high, chain, _ = yield from self._item(card.tests[test], inner, set())
+                movable |= bool(chain)
+                ends.append(verdicts(threshold, low, high)[:: 1 if points[card.item_of[test]] > 0 else -1])
+            if movable:
+                least, most = zip(*ends, strict=True)
+                widest[number], lowest[number], highest[number] = (
+                    frozenset([each]) for each in (agreed({least, most}), least, most)
+                )
         compare, limit = arithmetic.comparison(node.operator), self.parts.value(store, other, bound)[0]
         try:
-            scores = [runtime.score(threshold, cfs, *points) for cfs in (widest, lowest, highest)]
+            scores = [card.total(tuple(found), *points) for found in (widest, lowest, highest)]
             signs = [compare(score, limit) if side is node.left else compare(limit, score) for score in scores]
         except arithmetic.FAILURES:
             return SETTLED

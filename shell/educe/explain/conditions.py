@@ -11,16 +11,18 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import Any, assert_never
 
-from educe.calculus.arithmetic import equal, is_number, sort_key
-from educe.calculus.certainty import YES, certainty, evidence, measures
+from educe.calculus.arithmetic import equal, interval, is_number, sort_key
+from educe.calculus.certainty import YES, certainty, evidence, measures, strongest_rival
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
+from educe.compiler.scores import ends
 from educe.explain.data import Condition, Node, Unknown
 from educe.explain.wording import Bound, Words, is_implied, visible
 from educe.families.protocol import briefly
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, disjuncts, negate, own_variables, parts, walk
+from educe.language.ir.walking import conjuncts, disjuncts, negate, own_variables, parts, reads_in, walk
 from educe.limits import limit_setting
+from educe.names import listed
 
 MAX_CASES = 1000  # of an aggregate, whose own CF does not depend on them
 
@@ -100,11 +102,25 @@ class ConditionTracer:
     def _literal(self, node: ir.Literal, bound: Bound, text: str) -> Condition:
         kind = "instance" if is_implied(node) else "not" if node.negated else "literal"
         leaf = Condition(kind, text, self.parts.cf(self.store, node, bound))
+        if node.negated and node.value and (outweighed := self._outweighed(node, bound, leaf)):
+            return outweighed
         if self.circular and self.circular(node.slot, ir.pack(self.parts.arguments(self.store, node.arguments, bound))):
             leaf.used, leaf.note = False, "not relied on, since it may rest on this very conclusion"
         else:
             leaf.belief = self._linked(node, bound, self.value(node.value, bound))
         return leaf
+
+    def _outweighed(self, node: ir.Literal, bound: Bound, leaf: Condition) -> Condition | None:
+        """`x is not v`, where it is a rival that gives its CF, and not the belief in v."""
+        arguments, value = self.parts.arguments(self.store, node.arguments, bound), self.value(node.value, bound)
+        cell = self.store.get(node.slot, ir.pack(arguments))
+        if leaf.cf == -certainty(cell, value):
+            return None
+        values = strongest_rival(cell, value)[0], value
+        rival, own = (self.condition(ir.Literal(node.slot, node.arguments, ir.Constant(v)), bound) for v in values)
+        own.used = False
+        note = f"a rival is believed {'more strongly' if leaf.cf else 'as strongly'}"
+        return Condition("rival", leaf.text, leaf.cf, [rival, own], note=note)
 
     def _unless(self, node: ir.Unless, bound: Bound, text: str) -> Condition:
         own, circular, self.circular = self.condition(node.condition, bound), self.circular, None
@@ -171,8 +187,8 @@ class ConditionTracer:
             elif type(node) is ir.Call and node.declared:
                 part = self._hosted(node, node.declared, bound)
             elif type(node) is ir.Points:
-                for points, item in zip(node.points, node.items, strict=True):
-                    found[str(len(found))] = self._item(points, item, bound)
+                for item in self._items(node, bound):
+                    found[str(len(found))] = item
                 continue
             else:
                 stack += parts(node)[::-1]
@@ -294,13 +310,31 @@ class ConditionTracer:
         yield from where.parts if where.kind == "known" else [where]
         yield from (p for p in self.values([node.expression], bound) if not p.belief or p.belief not in read)
 
-    def _item(self, points: ir.Expression, item: ir.Condition, bound: Bound) -> Condition:
+    def _items(self, node: ir.Points, bound: Bound) -> list[Condition]:
+        """A score's items, and then what those that are open add together, where they bear on each other."""
+        card, points = self.program.scorecard(node), [self.value(each, bound) for each in node.points]
+        findings = self.parts.findings(self.store, node, bound)
+        items, joint = {}, []
+        for group, (low, high, verdicts) in card.by_group(findings, [each or 0 for each in points]):
+            split = any(len(findings[subject]) > 1 for subject in group.subjects)
+            for n, verdict in zip(group.items, verdicts, strict=True):
+                items[n] = self._item(node.points[n], node.items[n], bound, verdict, split)
+            if (low, high) != ends(0.0, verdicts, [points[n] or 0 for n in group.items]):
+                read = (each for n in group.items for each in reads_in([node.items[n]]))
+                names = listed(list(dict.fromkeys(self.words.read(ir.Read(*each[:2]), bound) for each in read)), "and")
+                text = f"the items on {names} depend on each other, and together add"
+                joint.append(Condition("joint", f"{text} {self.words.value(interval(low, high))}", 1.0))
+        return [*(items[n] for n in sorted(items)), *joint]
+
+    def _item(self, points: ir.Expression, item: ir.Condition, bound: Bound, verdict: int, split: bool) -> Condition:
         found, value = self.condition(item, bound), self.value(points, bound)
         worth = self.words.value(value)
-        holds, fails = found.cf > self.threshold, found.cf < -self.threshold
+        holds, fails = verdict > 0, verdict < 0
         text = f"adds {worth}, since" if holds else f"would add {worth} if" if fails else f"may add {worth}, if"
         below = [found, *self.values([points], bound)]
-        return Condition("points", f"{text} {found.text}", 1.0, below, note="adds nothing" * fails, value=value)
+        text += f" {found.text}" + ", on which the believed values disagree" * (split and not verdict)
+        figures = {"verdict": verdict}
+        return Condition("points", text, 1.0, below, note="adds nothing" * fails, figures=figures, value=value)
 
 
 def _plainly(value: Any) -> Any:

@@ -127,6 +127,8 @@ class Logic:
         if node.value is None:
             return self.lies_in(read, spans.NO if node.negated else spans.YES)
         if self._is_loose(node.slot):
+            if node.negated and self.reach.bounds[node.slot].graded:  # a value may be believed, and a rival more so
+                return self._taken_whole(node)
             if node.negated:
                 return every([self._taken_whole(node), deny(self._taken_whole(node._replace(negated=False)))])
             return every([self._taken_whole(node), self._known(read)])

@@ -81,7 +81,7 @@ def test_with_no_wanted_heading_the_likeliest_header_is_returned():
         (CLEAN + "cy,4,Rome,Italy\n", r"people.csv:4:11: this row has more cells than the header \(cell D4\)"),
         (CLEAN + '"cy,4,Rome\ndi,5,"Bonn"\n', "people.csv:4:1: a quotation mark opens a cell"),
         (CLEAN + 'cy,4,"Rome\n', "people.csv:4:6: a quotation mark opens a cell"),
-        (CLEAN + "Total,38,\n", "people.csv:4:1: the last row looks like a total"),
+        (CLEAN + "Total,38,\n", "people.csv:4:1: this row looks like a total"),
         ("name,age\nann,31\nbo,7\nSum,38\n", "looks like a total"),
         (CLEAN + "cy,#DIV/0!,Rome\n", 'a formula failed here with #DIV/0! .cell B4, under "age"'),
         ("name,age,Age\nann,1,2\n", 'the heading "Age" is in B1 already'),

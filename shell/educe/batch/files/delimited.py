@@ -6,18 +6,20 @@ import io
 import re
 from collections.abc import Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 import polars as pl
 
 from educe.batch.files.lines import LONGEST_LINE, Lines
 from educe.batch.files.parts import CaseFile, Part
-from educe.errors import LoadError
+from educe.errors import Diagnostic, LoadError
+from educe.names import BLANKS
 from educe.reading.sheets.delimited import bad_row, split_lines
 from educe.reading.sheets.grid import IsHeading
-from educe.reading.sheets.layout import RULED, find_table
+from educe.reading.sheets.layout import find_table
+from educe.reading.sheets.rows import SECOND_HEADER, SECOND_HEADER_ADVICE, RowKinds
 
-_BLANK = rf"^\s*(?:{RULED.pattern}\s*)?$"
 _HEAD_LINES = 300
 
 
@@ -45,6 +47,10 @@ class _BlockReader:
     def __init__(self, path: Path, separator: str, headings: list[str], above: int) -> None:
         self.path, self.separator, self.headings, self.above = path, separator, headings, above
         self.schema = {str(position): pl.String for position in range(len(headings))}
+        self.kinds = RowKinds(headings)
+        # How a repeated heading starts, whatever its case and punctuation.
+        words = {word for heading in headings for word in re.findall(r"[^\W_]+", heading)[:1]}
+        self.like_heading = rf"(?i)^[\W_]*(?:{'|'.join(sorted(words)) or '#'})(?:[\W_]|$)"
 
     def parts(self) -> Iterator[Part]:
         with Lines(self.path) as lines:
@@ -88,18 +94,29 @@ class _BlockReader:
         return pl.DataFrame(rows, self.schema | {"fault": pl.String}, orient="row"), last
 
     def _cases(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Leaves out empty rows, ruled lines, `# comments` and repeats of the header."""
-        first = table.to_series().fill_null("")
-        if not (first.str.contains(rf"{_BLANK}|^# ") | (first == self.headings[0])).any():
-            return table
+        """Leaves out the layout. Polars finds the few rows that might be, and `RowKinds` judges them."""
         cells = [pl.col(name) for name in self.schema]
-        blank = [cell.str.contains(_BLANK).fill_null(True) for cell in cells]
-        layout = pl.all_horizontal(blank) & pl.col("fault").is_null()
-        if len(cells) > 1:
-            layout |= pl.all_horizontal(cells[0].str.starts_with("# ").fill_null(False), *blank[1:])
-            pairs = zip(cells, self.headings, strict=True)
-            layout |= pl.all_horizontal(cell.eq_missing(heading or None) for cell, heading in pairs)
-        return table.filter(~layout)
+        suspect = table.to_series().str.contains(r"^[\W_]*(?:# |$)").fill_null(True)
+        if suspect.any():
+            wordless = pl.all_horizontal(cell.str.contains(r"^[\W_]*$").fill_null(True) for cell in cells)
+            suspect = table.select(wordless | cells[0].str.contains(r"^\W*# ").fill_null(False)).to_series()
+        for at in [at for at, heading in enumerate(self.headings) if heading][:2]:
+            suspect |= table.to_series(at).str.contains(self.like_heading).fill_null(False)
+        if not suspect.any():
+            return table
+        rows = suspect.arg_true()
+        layout = rows.filter(pl.Series(map(cache(self._is_layout), table[rows].iter_rows()), dtype=pl.Boolean))
+        return table.filter(~pl.int_range(pl.len()).is_in(layout.cast(pl.Int64).implode()))
+
+    def _is_layout(self, row: tuple[str | None, ...]) -> bool:
+        texts = [(cell or "").strip(BLANKS) for cell in row]  # the last is the fault, which stands for any surplus
+        if self.kinds.is_layout(texts):
+            return True
+        if self.kinds.is_second_header(texts[:-1]):
+            source = self.separator.join(texts[:-1])
+            message = SECOND_HEADER.replace("this row", f"the row that starts {source}")
+            raise LoadError([Diagnostic(message, str(self.path), suggestion=SECOND_HEADER_ADVICE)])
+        return False
 
 
 def surplus(cells: list[str]) -> str | None:

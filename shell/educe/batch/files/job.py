@@ -12,7 +12,7 @@ import polars as pl
 
 from educe.batch.cells import Cells, Coded
 from educe.batch.files import cluster
-from educe.batch.files.parts import Column, Part
+from educe.batch.files.parts import Column, Part, with_summaries_marked
 from educe.batch.files.reading import open_cases
 from educe.batch.files.summary import Summary
 from educe.batch.files.texts import TextReader
@@ -25,6 +25,7 @@ from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.consultation.facts import new_case
 from educe.errors import Error
+from educe.reading.values import declared
 
 
 def _column(cells: Cells) -> Column:
@@ -52,7 +53,8 @@ class Job:
             self.roles = roles = find_roles(base, self.cases.headings)
         except Error as error:
             raise Error(f"{path}: {error}") from None
-        self.types = roles.types(base)
+        self.types = types = roles.types(base)
+        self.cases = with_summaries_marked(self.cases, lambda at, text: at in types and bool(declared(types[at], text)))
         self.texts = TextReader(self.cases, self.types)
         self.today = today if _reads_today(base) and (base.rulebase.names["today"], ()) not in roles.inputs else None
 

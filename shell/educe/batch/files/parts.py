@@ -5,12 +5,12 @@ from __future__ import annotations
 import datetime
 from collections.abc import Callable, Iterator
 from functools import cache
-from itertools import chain, pairwise
 from typing import Any, NamedTuple
 
 import polars as pl
 
-from educe.reading.sheets.totals import TOTAL, TOTAL_ADVICE, total_label
+from educe.names import BLANKS
+from educe.reading.sheets.totals import LABEL, SUMMARY, SUMMARY_ADVICE, label_of, summaries
 
 PART_CELLS = 1 << 23  # bounds memory where the header is wide and the rows are short
 
@@ -37,6 +37,7 @@ class CaseFile(NamedTuple):
     headings: list[str]
     parts: Callable[[], Iterator[Part]]  # reads the file afresh at each call
     point: bool = True  # 1.234 is a fraction, unless other cells show otherwise
+    laid_out: bool = False  # by a person, who may have added totals
 
     def in_parts_of(self, most: int) -> Iterator[Part]:
         """Gives at least one part, so that a file with no rows still gets its header."""
@@ -51,29 +52,52 @@ class CaseFile(NamedTuple):
             yield Part([pl.Series(dtype=pl.String) for _ in self.headings], {}, 1.0)
 
 
-def with_total_marked(cases: CaseFile) -> CaseFile:
-    """The same cases, with a fault in the last row if that is a total."""
+def with_summaries_marked(cases: CaseFile, is_value: Callable[[int, str], bool]) -> CaseFile:
+    """The same cases, with a fault in each row of totals. `is_value` says whether a column declares a text."""
 
-    def above(at: int) -> Iterator[str]:
-        texts = (_text(cell) for part in cases.parts() for cell in listed(part.columns[at]))
-        return (text for text, _ in pairwise(texts))
+    def placed() -> Iterator[tuple[int, Part]]:
+        start = 0
+        for part in cases.parts():
+            yield start, part
+            start += part.length
+
+    def labelled(part: Part) -> Iterator[tuple[int, list[str]]]:
+        texts = pl.DataFrame({str(at): texts_of(column) for at, column in enumerate(part.columns)})
+        found = pl.repeat(False, part.length, eager=True)
+        first = texts.to_series()
+        if first.null_count():
+            first = texts.select(pl.coalesce(pl.all())).to_series()
+        for at, column in enumerate([first, *texts.get_columns()[1:2]]):
+            labels = column.filter(column.str.contains(LABEL)).unique()
+            if labels_left := [label for label in labels if not is_value(at, _text(label))]:
+                found |= column.is_in(labels_left).fill_null(False)
+        for row in found.arg_true():
+            if label_of(cells := [_text(column[row]) for column in part.columns]) is not None:
+                yield row, cells
 
     @cache
-    def is_total(*last: str) -> bool:
-        return total_label(last, above) is not None and next(above(0), None) is not None
+    def rows() -> dict[int, int]:
+        suspects = {start + row: texts for start, part in placed() for row, texts in labelled(part)}
+        return summaries(suspects, lambda at: (_text(c) for part in cases.parts() for c in listed(part.columns[at])))
 
     def parts() -> Iterator[Part]:
-        for part, following in pairwise(chain((part for part in cases.parts() if part.length), [None])):
-            assert part is not None
-            if following is None and is_total(*(_text(column[-1]) for column in part.columns)):
-                part = part._replace(faults=part.faults | {part.length - 1: f"{TOTAL}. {TOTAL_ADVICE}"})
-            yield part
+        for start, part in placed():
+            faults = {row: f"{SUMMARY}. {SUMMARY_ADVICE}" for row, _ in labelled(part) if start + row in rows()}
+            yield part._replace(faults=part.faults | faults)
 
-    return cases._replace(parts=parts)
+    return cases._replace(parts=parts) if cases.laid_out else cases
+
+
+def texts_of(column: Column) -> pl.Series:
+    """Null for each cell that is no text. A workbook's `Formatted` numbers are none."""
+    if isinstance(column, list):
+        return pl.Series(values=[cell if type(cell) is str else None for cell in column], dtype=pl.String)
+    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
+    return column.cast(pl.String) if is_text else pl.repeat(None, len(column), dtype=pl.String, eager=True)
 
 
 def _text(cell: Any) -> str:
-    return "" if cell is None else str(cell).strip()
+    return "" if cell is None else str(cell).strip(BLANKS)
 
 
 def column_of(cells: list[Any]) -> Column:

@@ -13,7 +13,7 @@ import polars as pl
 
 from educe.batch.files.delimited import open_delimited, surplus
 from educe.batch.files.lines import Lines
-from educe.batch.files.parts import CaseFile, Part, column_of, with_total_marked
+from educe.batch.files.parts import CaseFile, Part, column_of
 from educe.errors import Error, LimitError
 from educe.files import once_each, read_bytes
 from educe.reading.sheets.grid import MAX_COLUMNS, IsHeading
@@ -38,10 +38,10 @@ def open_cases(path: Path, is_heading: IsHeading) -> CaseFile:
     if start.startswith(b"PAR1") and not start[4:].decode("latin-1").isprintable():
         return _open_parquet(path)
     if is_workbook(start):
-        return with_total_marked(_open_workbook(path, is_heading))
+        return _open_workbook(path, is_heading)._replace(laid_out=True)
     if path.suffix.lower() in (*JSON_LINES, ".json"):
         return _open_json_lines(path)
-    return with_total_marked(open_delimited(path, is_heading))
+    return open_delimited(path, is_heading)._replace(laid_out=True)
 
 
 def scan(source: Path | list[Path]) -> pl.LazyFrame:

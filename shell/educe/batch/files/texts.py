@@ -10,7 +10,7 @@ from typing import Any
 
 import polars as pl
 
-from educe.batch.files.parts import CaseFile, Column, column_of, listed
+from educe.batch.files.parts import CaseFile, Column, column_of, listed, texts_of
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.names import BLANKS
@@ -69,11 +69,8 @@ class TextReader:
 
 
 def _texts(column: Column) -> pl.Series | None:
-    """A workbook's `Formatted` numbers are left out: they follow no writer's convention."""
-    if isinstance(column, list):
-        column = pl.Series(values=[cell if type(cell) is str else None for cell in column], dtype=pl.String)
-    is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
-    return column.cast(pl.String).str.strip_chars(BLANKS) if is_text else None
+    texts = texts_of(column)
+    return texts.str.strip_chars(BLANKS) if texts.count() else None
 
 
 def _usual(texts: pl.Series, conventions: Conventions) -> pl.Series:

@@ -10,8 +10,10 @@ from itertools import chain, islice
 
 from educe.errors import Diagnostic, LoadError
 from educe.files import decode
+from educe.names import BLANKS
 from educe.reading.numbers import readings
 from educe.reading.sheets.grid import HEADER_WITHIN, MAX_COLUMNS, Cell, Grid, Header, IsHeading, check_size, find_header
+from educe.reading.units import split
 
 _SEPARATORS = ",;\t|"
 _DECLARED = re.compile(r'"?sep=([^\w"\r\n])"?[,;\t ]*[\r\n]*', re.IGNORECASE)
@@ -45,7 +47,7 @@ def _find_separator(file: str, lines: list[str], is_heading: IsHeading) -> str:
     if ranks[best][2].width == 1 and best == ",":
         # A single column needs no separator, so a spreadsheet leaves its decimal commas unquoted.
         with_commas = [line for line in lines if "," in line]
-        if with_commas and all(readings(line.strip()) for line in with_commas):
+        if with_commas and all(readings(split(line.strip())[0]) for line in with_commas):
             return ";"
     return best
 
@@ -84,7 +86,7 @@ def _rows(file: str, lines: list[str], separator: str, trial: bool = False) -> I
         if len(fields) > MAX_COLUMNS and not trial and any(fields[MAX_COLUMNS:]):
             message = f"this row has more than the limit of {MAX_COLUMNS:,} columns"
             raise LoadError([Diagnostic(message, file, line, suggestion="Put each case or reading in its own row.")])
-        texts = [field.strip() for field in fields[:MAX_COLUMNS]]
+        texts = [field.strip(BLANKS) for field in fields[:MAX_COLUMNS]]
         if any(texts):
             yield [Cell(text, None, line, column) for column, text in enumerate(texts, 1)]
 

@@ -15,7 +15,12 @@ MAX_COLUMNS = 16_384  # as in a spreadsheet
 TRIM = "delete any stray cells far from the table, split it up, or raise EDUCE_MAX_CELLS"
 HEADER_WITHIN = 100  # the header is looked for in this many rows that are not empty
 
-Value = int | float | bool | datetime.date | None
+
+class Formatted(str):
+    """A workbook's number as it is shown, such as 4.125% or 00123. A point in it is surely a decimal point."""
+
+
+Value = int | float | bool | datetime.date | Formatted | None
 IsHeading = Callable[[str], bool]
 
 
@@ -37,6 +42,7 @@ class Grid(NamedTuple):
     lines: Sequence[str] = ()  # the source of a text file
     worksheet: str = ""
     hidden: bool = False
+    uncalculated: Cell | None = None  # a formula that has no result
 
     def source(self, cell: Cell) -> tuple[str, int]:
         """The cell's row as a line of text, and the character at which the cell starts, from 1."""

@@ -3,32 +3,37 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Callable
 from functools import cache
+from itertools import pairwise
 from pathlib import Path
 
 from educe.errors import Diagnostic, LoadError
+from educe.names import fold, fold_heading
+from educe.reading import numbers, units
 from educe.reading.sheets.delimited import read_delimited
-from educe.reading.sheets.grid import Cell, Grid, IsHeading, cell_name, check_size, filled, find_header
+from educe.reading.sheets.grid import HEADER_WITHIN, Cell, Grid, IsHeading, cell_name, check_size, filled, find_header
+from educe.reading.sheets.rows import SECOND_HEADER, SECOND_HEADER_ADVICE, RowKinds
 from educe.reading.sheets.sheet import Sheet
-from educe.reading.sheets.totals import TOTAL, TOTAL_ADVICE, total_label
+from educe.reading.sheets.totals import SUMMARY, SUMMARY_ADVICE, label_of, summaries
 from educe.reading.sheets.workbook import is_workbook, read_workbook
 
-RULED = re.compile(r"[-=_:+`]{3,}")
+IsValue = Callable[[str, str], bool]  # whether the attribute under a heading declares a text as one of its values
 
 _FAULTS_SHOWN = 20
 _FAILED_FORMULA = re.compile(r"#(?:N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
 
 
-def read_sheet(path: Path, data: bytes, is_heading: IsHeading) -> Sheet:
+def read_sheet(path: Path, data: bytes, is_heading: IsHeading, is_value: IsValue = lambda *_: False) -> Sheet:
     """Read the table whose header names the most columns that `is_heading` wants.
 
-    What stands above the header is left out, as are empty rows, ruled lines, `# comments`, repeats of
+    A title above the header is left out, as are empty rows, ruled lines, `# comments`, repeats of
     the header, and notes set off below the table. Raises LoadError where the layout could mislead.
     """
     grid, header, rows = find_table(str(path), data, is_heading)
     body = _without_notes(header, rows)
     sheet = _squared(grid, header, body)
-    faults = _faults(sheet, body, is_heading)
+    faults = _faults(sheet, body, is_heading, is_value)
     if faults:
         raise LoadError(sheet.diagnostic(*fault) for fault in faults[:_FAULTS_SHOWN])
     return sheet
@@ -39,14 +44,61 @@ def find_table(file: str, data: bytes, is_heading: IsHeading) -> tuple[Grid, lis
     is_heading = cache(is_heading)
     grids = read_workbook(file, data) if is_workbook(data) else [read_delimited(file, data, is_heading)]
     grid = _choose_worksheet(file, grids, is_heading)
-    header, *below = grid.rows[-find_header(grid.rows, is_heading).earliness :]
+    position = -find_header(grid.rows, is_heading).earliness
+    header, *below = grid.rows[position:]
     header = header[: filled(header)[-1].column]
     check_size(file, len(header) * len(below))
-    return grid, header, _data_rows(header, below)
+    kinds, rows = RowKinds([cell.text for cell in header]), []
+    wanted = [at for at, cell in enumerate(header) if cell.text and is_heading(cell.text)]
+    for row in below:
+        if not kinds.is_layout(texts := [cell.text for cell in row]):
+            if wanted and kinds.is_second_header(texts):
+                raise _refusal(grid, filled(row)[0], SECOND_HEADER, SECOND_HEADER_ADVICE)
+            rows.append(row)
+    if wanted:
+        above = [row for row in grid.rows[:position] if not kinds.is_layout([cell.text for cell in row])]
+        _check_above(grid, above, header, wanted, rows)
+    return grid, header, rows
+
+
+def _refusal(grid: Grid, cell: Cell, message: str, advice: str) -> LoadError:
+    return LoadError([Sheet(grid, [], []).diagnostic(cell, message, advice)])
+
+
+def _check_above(
+    grid: Grid, above: list[list[Cell]], header: list[Cell], wanted: list[int], rows: list[list[Cell]]
+) -> None:
+    """What stands above the header is left out, so it must be neither an earlier table nor a row of this one."""
+    headings, names = ({fold_heading(header[at].text) for at in columns} for columns in (range(len(header)), wanted))
+    for row, following in pairwise(above):
+        own = {fold_heading(cell.text) for cell in filled(row)}
+        heads = own & names and (len(own & headings) > 1 or len(own) > 1 and _has_figure_under(row, following, names))
+        if heads or own <= names and len(filled(following)) == 1 and _has_figure_under(row, following, names):
+            message = f"{SECOND_HEADER}, which is in row {row[0].line}"
+            raise _refusal(grid, filled(header)[0], message, SECOND_HEADER_ADVICE)
+    if not above or above[-1][0].line + 1 < header[0].line:  # a gap sets a title off
+        return
+    last = above[-1]
+    if len(filled(last)) != len(filled(header)) or len(last) < len(header) or filled(last)[0].text.endswith(":"):
+        return
+    below = ({_shape(row[at].text) for row in rows[:HEADER_WITHIN] if at < len(row)} for at in wanted)
+    if all(_shape(last[at].text) in shapes for at, shapes in zip(wanted, below, strict=True)):
+        advice = "Move it below the header or, if it is a title, put an empty row after it."
+        raise _refusal(grid, filled(last)[0], "this row looks like data, but stands above the header", advice)
+
+
+def _has_figure_under(row: list[Cell], following: list[Cell], names: set[str]) -> bool:
+    pairs = zip(row, following, strict=False)
+    return any(fold_heading(over.text) in names and _shape(under.text) == "0" for over, under in pairs)
+
+
+def _shape(text: str) -> str:
+    """The same for all numbers, and for both yes and no."""
+    return "0" if numbers.readings(units.split(text)[0]) else {"yes": "0", "no": "0"}.get(word := fold(text), word)
 
 
 def _choose_worksheet(file: str, grids: list[Grid], is_heading: IsHeading) -> Grid:
-    ranked = [(find_header(grid.rows, is_heading), grid) for grid in grids if grid.rows]
+    ranked = [(find_header(grid.rows, is_heading), grid) for grid in grids if grid.rows or grid.uncalculated]
     if not ranked:
         advice = "It needs a row of headings, with the data below it."
         raise LoadError([Diagnostic("the file is empty", file, suggestion=advice)])
@@ -56,21 +108,12 @@ def _choose_worksheet(file: str, grids: list[Grid], is_heading: IsHeading) -> Gr
         names = " and ".join(f'"{grid.worksheet}"' for _, grid in equals[:2])
         advice = "Hide or remove the one that is not meant, or put all the rows on one worksheet."
         raise LoadError([Diagnostic(f"the worksheets {names} both have the columns", file, suggestion=advice)])
-    return max(equals, key=lambda pair: pair[0].width)[1]
-
-
-def _data_rows(header: list[Cell], rows: list[list[Cell]]) -> list[list[Cell]]:
-    headings = [cell.text for cell in filled(header)]
-
-    def is_data(row: list[Cell]) -> bool:
-        texts = [cell.text for cell in row if cell.text]
-        # A row that fills every column is data even if it starts like a comment: "# of doors".
-        comment = row[0].text.startswith("# ") and (len(texts) != len(headings) or len(texts) == 1)
-        # Under a single heading, a cell that repeats it is as likely to be a value.
-        repeat = texts == headings and len(headings) > 1
-        return not (comment or repeat or all(map(RULED.fullmatch, texts)))
-
-    return list(filter(is_data, rows))
+    grid = max(equals, key=lambda pair: pair[0].width)[1]
+    if grid.uncalculated:
+        message = f'its formulas were never calculated (cell {cell_name(grid.uncalculated)} of "{grid.worksheet}")'
+        advice = "Open it in a spreadsheet, recalculate it and save it, so that their results are stored."
+        raise LoadError([Diagnostic(message, file, suggestion=advice)])
+    return grid
 
 
 def used_columns(header: list[Cell], rows: list[list[Cell]]) -> list[int]:
@@ -108,7 +151,9 @@ def _squared(grid: Grid, header: list[Cell], body: list[list[Cell]]) -> Sheet:
     return Sheet(grid, header, rows)
 
 
-def _faults(sheet: Sheet, body: list[list[Cell]], is_heading: IsHeading) -> list[tuple[Cell, str, str]]:
+def _faults(
+    sheet: Sheet, body: list[list[Cell]], is_heading: IsHeading, is_value: IsValue
+) -> list[tuple[Cell, str, str]]:
     faults = []
     wanted = [at for at, heading in enumerate(sheet.headings) if heading.text and is_heading(heading.text)]
     if not wanted:  # the header is a guess, and the caller has the better complaint
@@ -127,9 +172,10 @@ def _faults(sheet: Sheet, body: list[list[Cell]], is_heading: IsHeading) -> list
             if row[at].text[:1] == "#" and _FAILED_FORMULA.fullmatch(row[at].text):
                 advice = "Correct the formula, or empty the cell."
                 faults.append((row[at], f"a formula failed here with {row[at].text}", advice))
-    if len(sheet.rows) > 1:
-        *above, last = sheet.rows
-        label = total_label([cell.text for cell in last], lambda at: (row[at].text for row in above))
-        if label is not None:
-            faults.append((last[label], TOTAL, TOTAL_ADVICE))
-    return faults
+    suspects = {}
+    for number, row in enumerate(sheet.rows):
+        label = label_of(texts := [cell.text for cell in row])
+        if label is not None and not is_value(sheet.headings[label].text, texts[label]):
+            suspects[number] = texts
+    found = summaries(suspects, lambda at: (row[at].text for row in sheet.rows))
+    return faults + [(sheet.rows[number][label], SUMMARY, SUMMARY_ADVICE) for number, label in found.items()]

@@ -1,34 +1,116 @@
-"""Recognises a closing row of totals. Readers refuse one and never drop it, since `total` may be a real value."""
+"""Recognises rows of totals, averages and the like. Readers refuse one and never drop it, since it may be data.
+
+A label alone is not enough, for `total` and `average` may be real values, and Max a name. The row must hold
+only figures, and one of them must be what its label says of the rows above it, or of all the rows below.
+"""
 
 from __future__ import annotations
 
 import math
 import re
+import statistics
+from array import array
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
-from educe.reading.numbers import readings
+from educe.reading import numbers, units
 
-TOTAL = "the last row looks like a total of the rows above it"
-TOTAL_ADVICE = "Delete it or, if it is data, move it above another row."
+SUMMARY = "this row looks like a total or another summary of the other rows"
+SUMMARY_ADVICE = "Delete it or, if it is data, give it another label, or declare its label as a value."
 
-_LABEL = re.compile(r"(?:grand |sub-?)?(?:totals?|sum):?", re.IGNORECASE)
+_Statistic = Callable[[Sequence[float]], float]
+_STATISTICS: dict[str, _Statistic] = {
+    "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|totaal|totale": math.fsum,
+    "averages?|avg|mean": statistics.fmean,
+    "median": statistics.median,
+    "min(?:imum)?": min,
+    "max(?:imum)?": max,
+    "count": len,
+    "std|st ?dev|std dev|standard deviation": lambda figures: statistics.stdev(figures) if figures[1:] else 0,
+}
+_WORDS = "|".join(_STATISTICS)
+LABEL = rf"(?i)^\W*(?:{_WORDS})\b|\b(?:{_WORDS})\W*$"  # for polars too
+
+_SURE = re.compile(r"\W*(?:grand total|sub[- ]?total)|.*\bsub-?total\W*$")
+_ALSO_NAMES = re.compile(r"\b(?:min|max|count)\b")
+_COLUMNS_TRIED, _LAST_ROWS = 8, 16  # these bound the work on a large file
 
 
-def total_label(last: Sequence[str], above: Callable[[int], Iterable[str]]) -> int | None:
-    """Where the last row has its label, if it is a total. `above` gives the other texts of a column."""
-    filled = [at for at, text in enumerate(last) if text]
-    if not filled or not _LABEL.fullmatch(last[filled[0]]):
-        return None
-    label, *figures = filled
-    if not all(readings(last[at]) for at in figures) or last[label] in above(label):
-        return None
-    has_gaps = any(not text and all(above(at)) for at, text in enumerate(last))
-    return label if has_gaps or any(_adds_up(last[at], above(at)) for at in figures) else None
+def label_of(texts: Sequence[str]) -> int | None:
+    """Where a row has a summary's label: in its first or second cell, or its first full one, with figures after it."""
+    first = next((at for at, text in enumerate(texts) if text), 0)
+    for at in (first, 1)[: len(texts)]:
+        if re.search(LABEL, texts[at]) and all(map(_is_figure, texts[at + 1 :])):
+            return at
+    return None
 
 
-def _adds_up(total: str, column: Iterable[str]) -> bool:
-    sums: Counter[str] = Counter()
-    for text in column:
-        sums.update(readings(text))
-    return any(math.isclose(number, sums[mark], rel_tol=1e-3) for mark, number in readings(total).items())
+def _is_figure(text: str) -> bool:
+    return not any(map(str.isalnum, text)) or bool(_readings(text))
+
+
+def _readings(text: str) -> dict[str, int | float]:
+    return numbers.readings(units.split(text)[0])
+
+
+def summaries(suspects: Mapping[int, Sequence[str]], column: Callable[[int], Iterable[str]]) -> dict[int, int]:
+    """Of the rows that have a label, by their positions, those that are summaries, and where each has its label."""
+    places = {row: at for row, texts in suspects.items() if (at := label_of(texts)) is not None}
+    labels = {row: suspects[row][at].lower() for row, at in places.items()}
+    for row in [
+        row for row in labels if _ALSO_NAMES.search(labels[row]) and labels.keys().isdisjoint((row - 1, row + 1))
+    ]:
+        del labels[row]
+    bare = {row for row, label in labels.items() if re.fullmatch(rf"\W*(?:{_WORDS})\W*", label)}
+    found = {row for row, label in labels.items() if _SURE.match(label)}
+    width = max((len(suspects[row]) for row in labels), default=0)
+    figured = [at for at in range(width) if any(at > places[row] and suspects[row][at] for row in labels)]
+    for at in figured[:_COLUMNS_TRIED]:
+        if found != labels.keys():
+            found |= _that_fit(labels, bare, column(at))
+    for at in range(width):  # a total leaves empty a column that every case fills
+        if gaps := {row for row in bare - found if not suspects[row][at]}:
+            others = (bool(text) for row, text in enumerate(column(at)) if row not in labels)
+            found |= gaps if next(others, False) and all(others) else set()
+    # A label is an ordinary value if most of its rows do not fit, and a summary's if it stands beside one.
+    fits = Counter(labels[row] for row in found)
+    texts = (text.lower() for at in {places[row] for row in found} for text in column(at))
+    counts = Counter(text for text in texts if text in fits)
+    found = {row for row in labels if 2 * fits[labels[row]] > counts[labels[row]]}
+    for row in (*sorted(bare), *sorted(bare, reverse=True)):
+        if row - 1 in found or row + 1 in found:
+            found.add(row)
+    return {row: places[row] for row in sorted(found)}
+
+
+def _that_fit(labels: Mapping[int, str], bare: set[int], column: Iterable[str]) -> set[int]:
+    """The labelled rows whose figure in this column is what their label says, under either decimal mark."""
+    figures = {mark: array("d") for mark in ".,"}
+    claims: dict[str, list[tuple[int, float, int]]] = {".": [], ",": []}  # a row, its figure, and how many precede it
+    for row, text in enumerate(column):
+        for mark, number in _readings(text).items():
+            if row in labels:
+                claims[mark].append((row, number, len(figures[mark])))
+            else:
+                figures[mark].append(number)
+    found = set()
+    for mark, others in figures.items():
+        start = end = 0
+        for index, (row, claimed, above) in enumerate(claims[mark]):
+            start, end = (end, above) if above > end else (start, end)
+            groups = [others[start:end] if above else others]
+            groups += [others[:end]] if start and index >= len(claims[mark]) - _LAST_ROWS else []
+            statistic = next(each for words, each in _STATISTICS.items() if re.search(rf"\b(?:{words})\b", labels[row]))
+            fewest = 1 if above and row in bare and statistic is math.fsum else 2
+            if claimed and any(len(group) >= fewest and _is_rounded(claimed, statistic, group) for group in groups):
+                found.add(row)
+    return found
+
+
+def _is_rounded(shown: float, statistic: _Statistic, figures: Sequence[float]) -> bool:
+    try:
+        exact = statistic(figures)
+    except OverflowError:
+        return False
+    rounding = 0.5 * 10 ** -len(str(shown).partition(".")[2])
+    return math.isclose(shown, exact, rel_tol=1e-3, abs_tol=min(rounding, abs(shown) / 20))

@@ -1,80 +1,57 @@
 """A script that turns a workbook's bytes, on standard input, into its cells, pickled on standard output.
 
 It has a process to itself, with caps on memory and time: a small workbook can declare cells and texts without
-end, and the reader aborts when it cannot have the memory. It imports nothing from educe, so that it starts fast.
+end, and the reader aborts when it cannot have the memory.
 """
 
 from __future__ import annotations
 
 import io
 import pickle
-import re
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
-TOO_LARGE, UNCALCULATED, DAMAGED = 3, 4, 5  # exit statuses; with the last, the output is the cause
+TOO_LARGE, DAMAGED = 3, 4  # exit statuses; with the last, the output is the cause
 
-Merge = tuple[tuple[int, int], tuple[int, int]]  # the first and the last (row, column), from 0
-Worksheet = tuple[str, bool, list[list[Any]]]  # its name, whether it is hidden, and its rows
-
-_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
-_NO_RESULT = re.compile(rb'<c (?![^<>]*t="str")[^<>]*><f[^<>]*>[^<]*</f>(?:<v ?/>|<v></v>)?</c>')
+Place = tuple[int, int]  # the row and the column, from 0
+# Its name, whether it is hidden, its rows, and a formula that was never calculated. A number whose format changes
+# what it reads as is paired with that format.
+Worksheet = tuple[str, bool, list[list[Any]], Place | None]
 
 
 def _worksheets(data: bytes, most_cells: int) -> Iterator[Worksheet]:
     import python_calamine as calamine
 
-    ods_merges = _inspect_package(data) if data.startswith(b"PK") else None
+    from educe.reading.sheets.formats import details
+
     book, cells = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data)), 0
+    found, has_merges = details(data)
     for about in book.sheets_metadata:
         if about.typ == calamine.SheetTypeEnum.WorkSheet:
-            sheet = book.get_sheet_by_name(about.name, load_merged_cells=ods_merges is None)
+            sheet = book.get_sheet_by_name(about.name, load_merged_cells=not has_merges)
             cells += (sheet.total_height + 1) * (sheet.total_width + 1)
             if cells > most_cells:
                 sys.exit(TOO_LARGE)
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-            values = [[cell.value if type(cell) is calamine.CellError else cell for cell in row] for row in rows]
-            _spread(values, (sheet.merged_cell_ranges if ods_merges is None else ods_merges.get(about.name)) or [])
-            yield about.name, about.visible != calamine.SheetVisibleEnum.Visible, values
+            values: list[list[Any]] = [
+                [cell.value if type(cell) is calamine.CellError else cell for cell in row] for row in rows
+            ]
+            own = found[about.name]
+            for (row, column), code in own.formats.items():
+                if row < len(values) and column < len(values[row]) and type(values[row][column]) in (int, float):
+                    values[row][column] = values[row][column], code
+            _spread(values, own.merges if has_merges else sheet.merged_cell_ranges or [])
+            yield (
+                about.name,
+                about.visible != calamine.SheetVisibleEnum.Visible,
+                values,
+                min(own.uncalculated, default=None),
+            )
 
 
-def _inspect_package(data: bytes) -> dict[str, list[Merge]] | None:
-    """Refuse what the reader would misread. Gives the merged cells of an .ods file."""
-    from zipfile import ZipFile
-
-    with ZipFile(io.BytesIO(data)) as package:
-        for name in package.namelist():
-            if name == "content.xml":
-                return _ods_merges(package.read(name))
-            # A program that writes formulas stores no results, and those cells would read as empty.
-            if name.startswith("xl/worksheets/") and _NO_RESULT.search(package.read(name)):
-                sys.exit(UNCALCULATED)
-    return None
-
-
-def _ods_merges(xml: bytes) -> dict[str, list[Merge]]:
-    """The merged cells of each worksheet, which the reader reports only for Excel's formats."""
-    from xml.etree.ElementTree import fromstring
-
-    merges: dict[str, list[Merge]] = {}
-    if b"-spanned" not in xml:
-        return merges
-    for table in fromstring(xml).iter(_ODS + "table"):
-        top, found = 0, merges.setdefault(table.get(_ODS + "name", ""), [])
-        for row in table.iter(_ODS + "table-row"):
-            left = 0
-            for cell in row:
-                down, across = (int(cell.get(f"{_ODS}number-{way}-spanned", 1)) for way in ("rows", "columns"))
-                if down * across > 1:
-                    found.append(((top, left), (top + down - 1, left + across - 1)))
-                left += int(cell.get(_ODS + "number-columns-repeated", 1))
-            top += int(row.get(_ODS + "number-rows-repeated", 1))
-    return merges
-
-
-def _spread(values: list[list[Any]], merges: list[Merge]) -> None:
+def _spread(values: list[list[Any]], merges: list[tuple[Place, Place]]) -> None:
     """Give a merged cell's value to every cell that it covers, as it reads on the screen."""
     for (top, left), (bottom, right) in merges:
         if top >= len(values) or left >= len(values[top]):

@@ -11,8 +11,10 @@ from typing import Any
 
 from educe.errors import Diagnostic, LimitError, LoadError
 from educe.extras import need
+from educe.names import BLANKS
 from educe.reading.sheets import unpacking
-from educe.reading.sheets.grid import TRIM, Cell, Grid, Value, most_cells, too_many_cells
+from educe.reading.sheets.grid import TRIM, Cell, Formatted, Grid, Value, most_cells, too_many_cells
+from educe.reading.units import clock, shifted
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
 _LEAST_MEMORY, _CELL_MEMORY = 1 << 28, 160  # bytes
@@ -26,8 +28,12 @@ def is_workbook(data: bytes) -> bool:
 def read_workbook(file: str, data: bytes) -> list[Grid]:
     """One grid for each worksheet."""
     need("python_calamine", "tables", f"reading {file}")
-    worksheets = _unpacked(file, data)
-    return [Grid(file, list(_rows(values)), worksheet=name, hidden=hidden) for name, hidden, values in worksheets]
+    return [
+        Grid(
+            file, list(_rows(values)), "", (), name, hidden, formula and Cell("", None, formula[0] + 1, formula[1] + 1)
+        )
+        for name, hidden, values, formula in _unpacked(file, data)
+    ]
 
 
 def _unpacked(file: str, data: bytes) -> list[unpacking.Worksheet]:
@@ -42,9 +48,6 @@ def _unpacked(file: str, data: bytes) -> list[unpacking.Worksheet]:
         return worksheets
     if done.returncode == unpacking.TOO_LARGE:
         raise too_many_cells(file)
-    if done.returncode == unpacking.UNCALCULATED:
-        advice = "Open it in a spreadsheet and save it, so that their results are stored."
-        raise LoadError([Diagnostic("its formulas were never calculated", file, suggestion=advice)])
     if done.returncode == unpacking.DAMAGED:
         advice = "Open it in a spreadsheet, and save it again with no password."
         cause = done.stdout.decode(errors="replace")
@@ -62,7 +65,9 @@ def _rows(values: list[list[Any]]) -> Iterator[list[Cell]]:
 
 def _typed(value: Any) -> tuple[str, Value]:
     if isinstance(value, str):
-        return value.strip(), None
+        return value.strip(BLANKS), None
+    if isinstance(value, tuple):
+        return _formatted(*value)
     if isinstance(value, bool):
         return str(value).lower(), value
     if isinstance(value, int | float):
@@ -74,4 +79,19 @@ def _typed(value: Any) -> tuple[str, Value]:
         return (str(value), None) if value.time() != datetime.time() else _typed(value.date())
     if isinstance(value, datetime.date):
         return str(value), value
-    return str(value), None  # a time or a duration
+    return clock(value) if isinstance(value, datetime.timedelta) else str(value), None  # or a time of day
+
+
+def _formatted(stored: int | float, code: str) -> tuple[str, Value]:
+    """A percentage keeps all its digits, however few are shown. A code gets its zeros and dashes."""
+    text, number = _typed(stored)
+    assert isinstance(number, int | float)
+    if "%" in code:
+        shown = f"{shifted(number, 2) if code == '%' else text}%"
+    elif text.isdecimal():
+        digits = list(text.zfill(code.count("0")))
+        shown = "".join(digits.pop() if place == "0" else place for place in reversed(code))[::-1]
+        shown = "".join(digits) + shown
+    else:
+        shown = text
+    return shown, number if shown == text else Formatted(shown)

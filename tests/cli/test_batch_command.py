@@ -282,16 +282,16 @@ def test_run_fires_actions():
 @pytest.mark.parametrize(
     ("rows", "marked"),
     [
-        ("a,no,1.5\nb,yes,0.25\nTotal,,1.75\n\n", True),
-        ("a,,1.5\nb,,0.25\nSum:,,1.75\n", True),
-        ("total,no,1.5\npartial,yes,0.25\ntotal,,1.75\n", False),
-        ("a,no,1.5\nTotal,,1.5\nb,yes,0.25\n", False),
+        ("a,no,1.5\nb,yes,0.25\nTotal,,1.75\n\n", [2]),
+        ("a,,1.5\nb,,0.25\nSum:,,1.75\n", [2]),
+        ("total,no,1.5\npartial,yes,0.25\ntotal,,1.75\n", []),
+        ("a,no,1.5\nTotal,,1.5\nb,yes,0.25\n", [1]),
     ],
 )
-def test_a_closing_total_is_no_case(rows, marked, block, monkeypatch):
+def test_a_total_is_no_case(rows, marked, block, monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", block)
-    batch("id,boiler-lit,pressure\n" + rows, status=int(marked))
-    assert ["looks like a total" in error for error in written()["error"]] == [False, False, marked]
+    batch("id,boiler-lit,pressure\n" + rows, status=len(marked))
+    assert [row for row, error in enumerate(written()["error"]) if "looks like a total" in error] == marked
 
 
 def test_an_any_of_cell_can_say_none():

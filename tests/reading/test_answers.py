@@ -208,7 +208,7 @@ def test_a_sum_that_is_not_clear_is_asked_about(line, message):
         ("heat", "70\r\n71\r\n", [70, 71]),
         ("heat", "\n70\n", [None, 70]),
         ("heat", "?\n70 C\nn/a", [None, 70, None]),
-        ("heat", "70,5\n71\n1,250", [70.5, 71, 1.25]),
+        ("heat", "70,5\n71\n1,255", [70.5, 71, 1.255]),
         ("heat", "950.5\n1,250", [950.5, 1250]),
         ("heat", "\t70\t\t72\t\n", [None, 70, None, 72, None]),
         ("heat", "70, 71,\n72, 73\n", [70, 71, 72, 73]),

@@ -5,6 +5,7 @@ from __future__ import annotations
 import datetime
 import os
 import pickle
+import re
 import sys
 from collections.abc import Iterator
 from typing import Any
@@ -17,6 +18,7 @@ from educe.reading.sheets.grid import TRIM, Cell, Formatted, Grid, Value, most_c
 from educe.reading.units import clock, shifted
 
 _ZIP, _OLE = b"PK\x03\x04", b"\xd0\xcf\x11\xe0"
+_ODS_DURATION = re.compile(r"PT(\d+)H(\d\d)M(\d\d(?:\.\d+)?)S")  # the reader leaves those of a day or more so
 _LEAST_MEMORY, _CELL_MEMORY = 1 << 28, 160  # bytes
 _SECONDS = 10  # of processor time, and as many again for each MB of the file
 
@@ -65,7 +67,8 @@ def _rows(values: list[list[Any]]) -> Iterator[list[Cell]]:
 
 def _typed(value: Any) -> tuple[str, Value]:
     if isinstance(value, str):
-        return value.strip(BLANKS), None
+        long = value.startswith("PT") and _ODS_DURATION.fullmatch(value)
+        return ":".join(long.groups()) if long else value.strip(BLANKS), None
     if isinstance(value, tuple):
         return _formatted(*value)
     if isinstance(value, bool):

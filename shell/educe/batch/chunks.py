@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import reduce
 from itertools import pairwise
 from typing import Any
 
@@ -94,6 +95,14 @@ class Chunk:
         self.fallback |= given.cf < 0.0
         sign = given.map(lambda chosen: 1.0 if attribute.values[0] in chosen else -1.0, 0.0)
         return np.asarray(np.minimum(sign, given.cf) * (given.cf > 0.0))
+
+    def unanswered(self, place: Place) -> Array:
+        """Where no given fact settles it."""
+        attribute = self.base.attributes[place[0]]
+        if attribute.kind == ir.YES_NO:
+            given = self._given_cf(attribute, place)
+            return np.asarray((self.zeros if given is None else given) == 0.0)
+        return np.asarray(reduce(np.maximum, [cf for _, cf in self._given_offers(place)], self.zeros) == 0.0)
 
     def _given_offers(self, place: Place) -> list[Offer]:
         if column := self.plan.inputs.get(place):

@@ -21,6 +21,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
 from typing import Any
+from weakref import ref
 
 from educe.collector import collector_paused
 from educe.compiler.clauses import Use
@@ -39,10 +40,29 @@ FRESH, STALE, CURRENT = range(3)  # nothing is concluded yet; a change waits to 
 _WELL_FOUNDED = Use(founded=True)
 
 
+class Moment:
+    """The given facts as they were at one time. It copies nothing, and is told only of those that change."""
+
+    __slots__ = ("replaced", "next", "__weakref__")
+
+    def __init__(self) -> None:
+        self.replaced: dict[tuple[int, ir.Key], Any] = {}  # what was given before, until the next moment
+        self.next: Moment | None = None
+
+    def earlier_facts(self) -> dict[tuple[int, ir.Key], Any]:
+        """What each fact that has changed since was then, or None."""
+        found: dict[tuple[int, ir.Key], Any] = {}
+        moment: Moment | None = self
+        while moment:
+            found.update({place: answer for place, answer in moment.replaced.items() if place not in found})
+            moment = moment.next
+        return found
+
+
 class Engine:
     """The beliefs of one consultation."""
 
-    __slots__ = ("program", "store", "state", "redo", "bare_cfs", "unranked", "pinned", "watcher")
+    __slots__ = ("program", "store", "state", "redo", "bare_cfs", "unranked", "pinned", "watcher", "moment")
 
     def __init__(self, program: Program) -> None:
         self.program, self.store = program, Store(program.schema)
@@ -53,6 +73,7 @@ class Engine:
         self.pinned = False  # the search for extensions says which defaults stand
         # It is shown each update's changes, and told whether all beliefs were drawn afresh.
         self.watcher: Callable[[bool], None] | None = None
+        self.moment: ref[Moment] | None = None  # the latest, for as long as someone holds it or an earlier one
 
     def copy(self) -> Engine:
         """An engine with the same given facts, which draws its own conclusions."""
@@ -63,11 +84,31 @@ class Engine:
         other.restart()
         return other
 
+    def now(self) -> Moment:
+        latest = self.moment and self.moment()
+        if latest and not latest.replaced:
+            return latest
+        moment = Moment()
+        if latest:
+            latest.next = moment
+        self.moment = ref(moment)
+        return moment
+
+    def _note_past(self, slot: int, keys: Iterable[ir.Key]) -> None:
+        if latest := self.moment and self.moment():
+            given = self.store.given(slot)
+            for key in keys:
+                latest.replaced.setdefault((slot, key), given.get(key))
+        else:
+            self.moment = None
+
     # Given facts
 
     def give(self, slot: int, key: ir.Key, answer: Any) -> None:
         """Set a given fact, or with None retract it."""
         store, program = self.store, self.program
+        if self.moment:
+            self._note_past(slot, (key,))
         store.give(slot, key, answer)
         if self.state == CURRENT:
             self.state = STALE
@@ -85,6 +126,7 @@ class Engine:
             for key, answer in answers.items():
                 self.give(slot, key, answer)
             return
+        self._note_past(slot, answers)
         store.keyed[slot] = answers
         self.state = min(self.state, STALE)
         if self.program.attributes[slot].group >= 0:

@@ -63,7 +63,8 @@ class Attribute:
     group = -1  # its place in the plan, if rules conclude it
     assumable = False
     hypothetical = False  # it is an assumable, or may follow from one
-    defeasible = False  # it may rest on an assumption
+    defeasible = False  # it may rest on an assumption: an exception, a default input, or a case that was passed over
+    excepted = False  # it may rest on an exception that is unknown
     weighed = False  # a rule reads its MB or MD
     _clauses: tuple[Clause, ...] | bytes = ()
 

@@ -1,0 +1,42 @@
+"""Answers whose CF does not pass the threshold. No plain condition holds for them, so whoever gave one is told."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from typing import Any
+
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.language.ir import rulebase as ir
+
+
+def needs_belief(base: Base, attribute: ir.Attribute) -> bool:
+    """False if only networks read it, since they weigh evidence of any strength."""
+    readers = [base.attributes[slot].source for slot in attribute.readers]
+    return not readers or any(source is None or source.abduces for source in readers)
+
+
+def weak_answers(case: Case) -> Iterator[tuple[int, ir.Key, Any, float]]:
+    """Each one's attribute, arguments, value (None for yes/no) and CF. The knowledge base's own facts are no answers."""
+    base, store, threshold = case.base, case.engine.store, case.base.threshold
+    for slot in (*store.ground, *store.keyed):
+        attribute = base.attributes[slot]
+        for key, answer in store.given(slot).items():
+            for value, cf in answer if type(answer) is tuple else ((None, answer),):
+                if 0 < abs(cf) <= threshold and needs_belief(base, attribute):
+                    stated = base.stated.get((attribute.owner, key))
+                    if not stated or stated.origin != case.origin(slot, key):
+                        yield slot, key, value, cf
+
+
+def weak_remarks(case: Case) -> list[str]:
+    if not (found := list(weak_answers(case))):
+        return []
+    from educe.explain.wording import figure
+
+    words, limit = case.words(), figure(case.rulebase.threshold)
+    return sorted(
+        f"the answer that {words.statement(slot, ir.unpack(key), value, cf < 0)} (cf {figure(abs(cf))})"
+        f" is too weak to count as believed, which takes a cf above {limit}"
+        for slot, key, value, cf in found
+    )

@@ -1,0 +1,271 @@
+"""What stood in for missing answers: a `default` or `closed` input, and a case that an aggregate passed over.
+
+    attribute rent: number default 0                  granted, assuming that rent = 0
+    count(?m where member(?m) and pay(?m) > 1000)     the count is 0, assuming that pay(bo) <= 1000
+
+The search goes down from a condition through the rules that fired. Where a belief is absent, it goes through the
+rules that failed, since a default may be what stopped them. It words nothing on the way, so it is cheaper than a proof.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from educe.calculus.arithmetic import equal
+from educe.calculus.certainty import BEST, YES, detail_of, measures
+from educe.compiler.parts import unify
+from educe.explain.wording import Bound, Words, visible
+from educe.language.ir import rulebase as ir
+from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, yields
+from educe.language.ir.components import components
+from educe.language.ir.walking import conjoin, conjuncts, mentioned, own_variables, parts, reads_in, roots, walk
+
+
+class _Belief(NamedTuple):
+    slot: int
+    key: ir.Key
+    value: Any  # None for yes/no, and for whichever is strongest
+
+
+class _Aggregate(NamedTuple):
+    node: int  # its id
+    outer: tuple[tuple[str, Any], ...]
+
+
+Ground = str | _Belief | _Aggregate  # an assumption in words, or something that may rest on one
+
+
+class StandIns:
+    """For one state of the facts. What is found for a belief is kept for all that rest on it."""
+
+    def __init__(self, words: Words) -> None:
+        self.words, self.store, self.program, self.attributes = words, words.store, words.program, words.attributes
+        self.parts, self.threshold = words.program.parts, words.program.threshold
+        self._aggregates: dict[int, ir.Aggregate] = {}
+        self._found: dict[Ground, frozenset[str]] = {}
+        self._positive: dict[int, bool] = {}
+
+    def under(self, node: ir.Node, bound: Bound) -> frozenset[str]:
+        below: dict[Ground, set[Ground]] = {}
+
+        def unexplored(ground: Ground) -> list[Ground]:
+            if isinstance(ground, _Belief):
+                below[ground] = set(self._belief(*ground))
+            elif isinstance(ground, _Aggregate):
+                below[ground] = set(self._aggregate(self._aggregates[ground.node], dict(ground.outer)))
+            return [each for each in below.get(ground, ()) if each not in self._found]
+
+        tops = set(self._some(node, bound) if isinstance(node, ir.Condition) else self._node(node, bound))
+        for loop in components([each for each in tops if each not in self._found], unexplored):
+            grounds = {each for member in loop for each in below.get(member, ())}
+            found = frozenset(loop[:1]) if isinstance(loop[0], str) else self._union(grounds.difference(loop))
+            self._found.update(dict.fromkeys(loop, found))  # type: ignore[arg-type]
+        return self._union(tops)
+
+    def _union(self, grounds: Iterable[Ground]) -> frozenset[str]:
+        found = {self._found[each] for each in grounds} - {frozenset()}
+        return found.pop() if len(found) == 1 else frozenset().union(*found)
+
+    # Conditions
+
+    def _is_firm(self, node: ir.Node, bound: Bound) -> bool:
+        """Whether it plainly assumes nothing."""
+        for part in walk([node]):
+            if type(part) is ir.Aggregate:
+                return False
+            if isinstance(part, ir.Read | ir.Literal) and self.attributes[part.slot].defeasible:
+                key = ir.pack(self.parts.arguments(self.store, part.arguments, bound))
+                if not self._is_answered(part.slot, key):
+                    return False
+        return True
+
+    def _is_answered(self, slot: int, key: ir.Key) -> bool:
+        return self.program.procedure(slot).settles(self.store.given(slot).get(key))
+
+    def _verdict(self, node: ir.Condition, bound: Bound) -> int:
+        """1 if it is believed, -1 if it is disbelieved or an exception blocks it, and otherwise 0."""
+        cf = self.parts.cf(self.store, node, bound)
+        if not cf and type(node) is ir.Unless and self._verdict(node.exception, bound) > 0:
+            return -1
+        return (cf > self.threshold) - (cf < -self.threshold)
+
+    def _some(self, node: ir.Condition, bound: Bound) -> Iterator[Ground]:
+        """A condition that may have variables of its own."""
+        if self._is_firm(node, bound):
+            return
+        if own_variables(node) <= bound.keys():
+            yield from self._node(node, bound)
+        elif bindings := self.parts.bindings(self.store, node, bound):
+            yield from (ground for each in bindings for ground in self._node(node, each))
+        else:
+            yield from self._left_out(node, bound, False)
+
+    def _node(self, node: ir.Node, bound: Bound) -> Iterator[Ground]:
+        match node:
+            case ir.Read(slot, arguments) | ir.Literal(slot, arguments):
+                if self.attributes[slot].defeasible:
+                    key = self.parts.arguments(self.store, arguments, bound)
+                    value = node.value if type(node) is ir.Literal else None
+                    if None not in key:
+                        yield _Belief(slot, ir.pack(key), value and self.parts.value(self.store, value, bound)[0])
+            case ir.All(items):
+                yield from self._deciding(len(items), items, bound)
+            case ir.AtLeast(least, items):
+                yield from self._deciding(least, items, bound)
+            case ir.Unless(condition, exception):
+                if (own := self._verdict(condition, bound)) <= 0 or self._verdict(node, bound) > 0:
+                    yield from self._node(condition, bound)
+                if own:
+                    yield from self._some(exception, bound)
+            case ir.Aggregate():
+                self._aggregates[id(node)] = node
+                yield _Aggregate(
+                    id(node), tuple((name, bound[name]) for name in sorted(mentioned(node) & bound.keys()))
+                )
+            case ir.Query() | ir.Stored():
+                pass  # a model takes no default as evidence
+            case _:
+                for part in parts(node):
+                    yield from self._node(part, bound)
+
+    def _deciding(self, least: int, items: Sequence[ir.Condition], bound: Bound) -> Iterator[Ground]:
+        """The items that make `least` of them hold or fail, unless enough of those assume nothing."""
+        firm = [self._is_firm(item, bound) for item in items]
+        if all(firm):
+            return
+        verdicts = [self._verdict(item, bound) for item in items]
+        whole = sorted(verdicts)[-least]
+        deciding = [n for n, verdict in enumerate(verdicts) if verdict == whole or not whole]
+        if not whole or sum(firm[n] for n in deciding) < (least if whole > 0 else len(items) - least + 1):
+            yield from (ground for n in deciding for ground in self._node(items[n], bound))
+
+    # Beliefs
+
+    def _belief(self, slot: int, key: ir.Key, value: Any) -> Iterator[Ground]:
+        attribute, cell, arguments = self.attributes[slot], self.store.get(slot, key), ir.unpack(key)
+        yes_no = attribute.kind == ir.YES_NO
+        if self._is_answered(slot, key) or (yes_no and cell > 0 and not attribute.template and self._is_positive(slot)):
+            return
+        best = YES if yes_no else cell[BEST]
+        own, detail = measures(cell, best), detail_of(cell)
+        unsupported = max(own.belief, own.disbelief * yes_no) <= self.threshold
+        if unsupported and detail and detail.assumed and (attribute.group < 0 or self.attributes[attribute.owner].ask):
+            yield from self._stand_in(slot, arguments, cell, value)
+        fired = [(c, f) for c in attribute.clauses for f in self.parts.firings(self.store, c, arguments)]
+        wanted = best if value is None else value
+        relevant = [(c, f) for c, f in fired if yes_no or c.term or equal(f.value, wanted)]
+        for clause, firing in relevant or fired:
+            yield from (ground for node in roots(clause) for ground in self._node(node, firing.bound))
+        for hole in (part for part in attribute.template if not isinstance(part, str)):
+            yield from self._node(hole, dict(zip(attribute.labels, arguments, strict=True)))
+        for clause in attribute.clauses if unsupported else ():
+            bound = unify(clause.arguments, arguments, {})
+            if bound is not None and self._verdict(clause.premise, bound) <= 0:
+                yield from self._some(clause.premise, bound)
+
+    def _stand_in(self, slot: int, arguments: tuple[Any, ...], cell: Any, value: Any) -> Iterator[str]:
+        constants = tuple(map(ir.Constant, arguments))
+        if concealed := self._concealed(ir.Read(slot, ()), arguments):
+            yield concealed
+        elif type(cell) is not tuple:
+            yield self.words.condition(ir.Literal(slot, constants, None, cell < 0), {})
+        elif cell[BEST] is not None:
+            yield self.words.condition(ir.Literal(slot, constants, ir.Constant(cell[BEST])), {})
+        elif value is not None:
+            yield self.words.condition(ir.Literal(slot, constants, ir.Constant(value), True), {})
+
+    def _concealed(self, node: ir.Node, names: Iterable[Any]) -> str:
+        """What a server says in place of an assumption that would show a row of a file."""
+        rulebase = self.program.rulebase
+        if rulebase.privacy and (rulebase.unseen(node) or not self._loaded_names.isdisjoint(names)):
+            return (
+                f"no missing answer matters among {rulebase.unseen(*(ir.Read(slot, ()) for slot in rulebase.loaded))}"
+            )
+        return ""
+
+    @cached_property
+    def _loaded_names(self) -> set[Any]:
+        facts = [fact for fact in self.program.rulebase.facts if fact.slot in self.program.rulebase.loaded]
+        values = (value for fact in facts if type(fact.answer) is tuple for value, _ in fact.answer)
+        return {*values, *(name for fact in facts for name in ir.unpack(fact.key))}
+
+    def _is_positive(self, slot: int) -> bool:
+        """Whether belief in it can come only from belief in other things, as along the edges of a closed relation."""
+        if slot not in self._positive:
+            below = [self.attributes[each] for loop in components([slot], self._defeasible_reads) for each in loop]
+            nodes = walk(node for attribute in below for clause in attribute.clauses for node in roots(clause))
+            self._positive[slot] = all(each.kind == ir.YES_NO and each.default != YES for each in below) and all(
+                isinstance(node, ir.All | ir.AtLeast | ir.Variable | ir.Constant)
+                or (type(node) is ir.Literal and not node.negated)
+                for node in nodes
+            )
+        return self._positive[slot]
+
+    def _defeasible_reads(self, slot: int) -> list[int]:
+        return [read for read in self.attributes[slot].reads if self.attributes[read].defeasible]
+
+    # Cases
+
+    def _aggregate(self, node: ir.Aggregate, bound: Bound) -> Iterator[Ground]:
+        if not all(self._is_firm(part, bound) for part in parts(node)):
+            for each in self.parts.bindings(self.store, node.where, bound):
+                yield from (ground for part in parts(node) for ground in self._node(part, each))
+        yield from self._left_out(node.where, bound, True)
+
+    def _left_out(self, where: ir.Condition, bound: Bound, named: bool) -> Iterator[Ground]:
+        """What rules each case out. With `named`, one that is only unknown is an assumption itself."""
+        items, available = self.parts.kept(_plan, where, self.attributes)
+        for case, missing in self._cases(available, bound):
+            ready = [item for needs, item in items if needs <= case.keys()]
+            verdicts = [self._verdict(item, case) for item in ready]
+            if missing or min(verdicts, default=1) < 1:
+                yield from self._deciding(len(ready), ready, case)
+                if named and -1 not in verdicts:
+                    waiting = [item for item, verdict in zip(ready, verdicts, strict=True) if not verdict]
+                    rest = conjoin([item for needs, item in items if not needs <= case.keys()])
+                    yield self._concealed(where, case.values()) or self.words.assumption(waiting or [rest], case)
+
+    def _cases(self, available: Sequence[Binder], bound: Bound) -> Iterator[tuple[Bound, bool]]:
+        """The bindings that might have held. The flag says that one stops short, at a value that is unknown."""
+        binder = next((each for each in available if yields(each, bound.keys())), None)
+        if binder is None:
+            yield bound, False
+            return
+        found = self.parts.candidates(self.store, binder, bound)
+        if type(binder) is Scan:
+            found += self._unanswered(binder, bound)
+        elif not found and isinstance(binder, Values | Assign):
+            yield bound, True
+        for each in {tuple(sorted(each.items())): each for each in found}.values():
+            yield from self._cases(available, each)
+
+    def _unanswered(self, scan: Scan, bound: Bound) -> Iterator[dict[str, Any]]:
+        """The arguments that have no belief, but were answered "unknown" or are instances of their label."""
+        attribute, store = self.attributes[scan.slot], self.store
+        keys = [ir.unpack(key) for key, answer in store.given(scan.slot).items() if not answer] * (not bound)
+        free = [n for n, each in enumerate(scan.arguments) if type(each) is ir.Variable and each.name not in bound]
+        if len(free) == 1 and attribute.role != ir.ENTITY:
+            names = self._instances(attribute, free[0])
+            keys += [tuple(name if n in free else None for n in range(len(scan.arguments))) for name in names]
+        return (each for key in keys if (each := unify(scan.arguments, key, bound)) is not None)
+
+    def _instances(self, attribute: ir.Attribute, position: int) -> Iterable[ir.Value]:
+        if entity := (*attribute.entities, *[0] * len(attribute.labels))[position]:
+            return [ir.unpack(key)[0] for key, cf in self.store.items(entity) if cf > self.threshold]
+        if attribute.labels[1:] or (attribute.kind == ir.YES_NO and not self.attributes[attribute.owner].ask):
+            return ()  # a relation lists what holds, and is not expected to cover everything
+        alike = (slot for slot in self.store.keyed if self.attributes[slot].labels == attribute.labels)
+        return {name for slot in alike for name in self.store.keyed[slot]}
+
+
+def _plan(where: ir.Condition, attributes: Sequence[ir.Attribute]) -> tuple[Any, list[Binder]]:
+    """Its conjuncts with their variables, and its binders: first those that say what kind of thing is meant."""
+    scope = own_variables(where)
+    scans = [Scan(read.slot, read.arguments) for read in reads_in([where]) if mentioned(*read.arguments) <= scope]
+    values = [each for each in binders(where, attributes, scope) if isinstance(each, Values | Assign)]
+    kinds = [scan for scan in scans if attributes[scan.slot].kind == ir.YES_NO]
+    kinds.sort(key=lambda scan: attributes[scan.slot].role != ir.ENTITY)
+    items = [(mentioned(item) & scope, item) for item in visible(conjuncts(where))]
+    return items, [*kinds, *values, *scans]

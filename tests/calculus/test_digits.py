@@ -53,7 +53,7 @@ def expression(rng, depth):
         leaf = rng.choice([*NAMES, *NAMES, "0.05", "1.2", "8", "0.25", "100"])
         return leaf, lambda row: row[leaf] if leaf in row else Fraction(leaf)
     form = rng.choice(list(STEPS))
-    texts, parts = zip(*(expression(rng, depth - 1) for _ in range(form.count("{}"))))
+    texts, parts = zip(*(expression(rng, depth - 1) for _ in range(form.count("{}"))), strict=True)
     return form.format(*texts), lambda row: fitting(Fraction(STEPS[form](*(part(row) for part in parts))))
 
 
@@ -62,7 +62,7 @@ def random_row(rng):
     length, unit = rng.choice([2, 3, 5, 7, 13, 14]), Fraction(10) ** rng.choice([0, -1, -2, -2, -3, -6, -13, -20, 4])
     first = rng.randrange(10**length)
     others = [rng.choice([rng.randrange(10**length), max(first - rng.randrange(9), 0), 5]) for _ in NAMES[1:]]
-    return {name: each * unit * rng.choice([1, 1, -1]) for name, each in zip(NAMES, [first, *others])}
+    return {name: each * unit * rng.choice([1, 1, -1]) for name, each in zip(NAMES, [first, *others], strict=True)}
 
 
 @pytest.mark.parametrize("seed", range(40))
@@ -79,11 +79,11 @@ def test_random_expressions_agree_with_fractions(seed):
         except (TooLong, ZeroDivisionError):
             pass
     assert rows
-    for row, (value, less) in zip(rows, wanted):
+    for row, (value, less) in zip(rows, wanted, strict=True):
         c = kb.consult(row)
         assert (c.value("x"), c.value("less"), c.value(text)) == (value, less, value), (text, row)
     found = kb.batch({name: np.array([row[name] for row in rows]) for name in NAMES}, show=["x", "less"])
-    assert list(zip(found["x"], found["less"])) == wanted, text
+    assert list(zip(found["x"], found["less"], strict=True)) == wanted, text
 
 
 @pytest.mark.parametrize("seed", range(15))

@@ -11,7 +11,6 @@ from datetime import date, timedelta
 from typing import Any, NamedTuple
 
 from educe.calculus import digits
-from educe.calculus.digits import APART as APART
 from educe.calculus.digits import WHOLE, plus, snapped
 from educe.calculus.digits import close as close
 

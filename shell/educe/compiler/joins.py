@@ -161,7 +161,8 @@ class Join(Lowering):
     def _equated(self, scan: Scan) -> ir.Expression | None:
         """A value in hand that the scanned attribute must equal. Numbers need only be close, so have no index."""
         attribute = self.attributes[scan.slot]
-        named = attribute.kind in (ir.ONE_OF, ir.SCALE, ir.TEXT, ir.DATE) and not any(map(is_number, attribute.values))
+        named = attribute.kind in (ir.ONE_OF, ir.SCALE, ir.TEXT, ir.CODE, ir.DATE)
+        named = named and not any(map(is_number, attribute.values))
         if self.possible or not named or scan.value:
             return None
         for _, test in self.waiting:

@@ -18,7 +18,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, assert_never
 
-from educe.calculus import arithmetic, certainty, series
+from educe.calculus import arithmetic, certainty, digits, series
 from educe.calculus.certainty import BEST, BEST_CF, OTHERS, UNLISTED_CF
 from educe.compiler import runtime
 from educe.compiler.code import Code
@@ -280,7 +280,7 @@ class Lowering(ABC):
             return self.code.let(f"({cf} if {a} {operator} {b} else -{cf}) if {exact} else {slow}")
         # Only a value within rounding of the limit needs the careful comparison.
         assert limit is not None
-        margin = abs(limit) * arithmetic.APART * 2
+        margin = abs(limit) * digits.APART * 2
         above, below = ("" if node.operator in holding else "-" for holding in ((">", ">=", "!="), ("<", "<=", "!=")))
         high, low, value = self.code.constant(limit + margin), self.code.constant(limit - margin), left.value
         clear = f"{above}{cf} if {value} > {high} else {below}{cf} if {value} < {low}"

@@ -13,6 +13,7 @@ from educe.calculus.certainty import SLACK
 from educe.compiler.scores import ends
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
+from educe.language.ir.texts import as_text
 from educe.language.ir.values import within
 
 if TYPE_CHECKING:
@@ -137,7 +138,7 @@ def admitter(attribute: ir.Attribute, spellings: Mapping[str, str]) -> Callable[
             fits = isinstance(value, date) if kind == ir.DATE else not isinstance(value, list)
         if not fits:
             raise ValueError(f"{attribute.name} cannot be {spellings.get(show(value), show(value))}")
-        return show(value) if kind == ir.TEXT else value
+        return as_text(show(value)) if kind == ir.TEXT and not isinstance(value, str) else value
 
     return admit
 

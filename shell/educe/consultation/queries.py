@@ -42,7 +42,7 @@ class Queries:
             return None
         attribute = self.rulebase.attributes[slot]
         arguments = [fold(name.strip()) for name in found[2].split(",")] if found[2] else []
-        if len(arguments) != len(attribute.labels) or not _RESERVED.isdisjoint(arguments):
+        if len(arguments) != len(attribute.labels) or attribute.codes or not _RESERVED.isdisjoint(arguments):
             return None
         return attribute, arguments[0] if len(arguments) == 1 else tuple(arguments)
 

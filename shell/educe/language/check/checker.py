@@ -11,6 +11,7 @@ from educe.errors import Diagnostic, LoadError
 from educe.language import registry
 from educe.language.check.actions import check_action
 from educe.language.check.assumptions import check_consequences, declare_assumables
+from educe.language.check.codes import spread_codes
 from educe.language.check.declarations import Declarer, name_clashes
 from educe.language.check.defaults import Overrides, apply_nevers
 from educe.language.check.expressions import EXPECT
@@ -23,6 +24,7 @@ from educe.language.check.sheet_rows import SheetReader
 from educe.language.check.statements import FactGroup
 from educe.language.check.tables import row_rules
 from educe.language.check.undeclared import infer
+from educe.language.check.units import check_units
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.ir.vocabulary import Vocabulary
@@ -81,6 +83,8 @@ class _Checker:
         self._declare(declarations)
         reserved = self._declare_families(declarations)
         infer(self.vocabulary, list(self._with_rows(declarations)), reserved)
+        if self.rulebase.has_codes:
+            self.faults += spread_codes(self.vocabulary, declarations)
         self._build_models(declarations)  # before the rules, which may read the attributes that `observe` declares
         self.faults += name_clashes(self.rulebase)
         for node in declarations:
@@ -91,6 +95,8 @@ class _Checker:
         self._finish()
         self._add_exceptions()
         self._plan()
+        untils = [node.until.pos for node in declarations if isinstance(node, syntax.Goal) and node.until]
+        self.faults += check_units(self.rulebase, list(zip(self.rulebase.until, untils, strict=False)))
 
     def _declare(self, declarations: list[syntax.Declaration]) -> None:
         Declarer(self.vocabulary, self.faults).declare(declarations)

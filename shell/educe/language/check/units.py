@@ -43,9 +43,10 @@ class _Units:
         return _Amount(attribute.name, unit) if unit else None
 
     def _one(self, amounts: Iterable[_Amount | None], verb: str) -> _Amount | None:
-        first, *others = [each for each in amounts if each] or [None]
+        others = filter(None, amounts)
+        first = next(others, None)
         for other in others:
-            if first and other and other.form != first.form:
+            if first and other.form != first.form:
                 message = f"{first.name} is in {first.unit} and {other.name} is in {other.unit}, so {verb}"
                 raise Fault(self.pos, message, "Convert one by a factor, with * or /, or declare the same unit.")
         return first

@@ -61,7 +61,8 @@ def shifted(number: int | float, places: int) -> int | float:
 def clock(length: timedelta) -> str:
     """A duration as hours, minutes and seconds, such as 36:30:00, which `duration` reads."""
     hours, rest = divmod(abs(length), timedelta(hours=1))
-    return f"{'-' * (length < timedelta())}{hours}:{str(rest)[2:]}"
+    seconds = f"{rest.seconds % 60:02}.{rest.microseconds:06}".rstrip("0").rstrip(".")
+    return f"{'-' * (length < timedelta())}{hours}:{rest.seconds // 60:02}:{seconds}"
 
 
 def duration(text: str, name: str, wanted: str) -> int | float | None:

@@ -14,7 +14,9 @@ from educe.calculus.series import Series
 from educe.compiler.parts import unify
 from educe.consultation.case import Case
 from educe.consultation.records import Advice, Conclusion, Conflict, Fact
+from educe.consultation.weak_answers import weak_remarks
 from educe.language.ir import rulebase as ir
+from educe.tms.jtms import Moment
 
 Held = tuple[int, ir.Key, Any, float]  # an attribute, its arguments, a value and its CF; yes/no values are bools
 
@@ -165,12 +167,9 @@ def goal_conclusions(case: Case) -> list[Conclusion]:
 
 
 def conclusions(case: Case, values: list[Held]) -> list[Conclusion]:
-    attributes, now = case.base.attributes, case
-    if case.base.defeasible and any(
-        attributes[slot].defeasible for h in values for slot in (h[0], *attributes[h[0]].members.values())
-    ):
-        now = case.copy()  # so that assumptions read later are still those of this moment
-    describe = _Describer(now)
+    attributes, describe = case.base.attributes, _Describer(case)
+    if case.base.defeasible:
+        describe.keep_moment()
     return [
         Conclusion(
             attributes[h[0]].name,
@@ -185,12 +184,26 @@ def conclusions(case: Case, values: list[Held]) -> list[Conclusion]:
 
 
 class _Describer:
-    __slots__ = ("case", "prover", "assumed")
+    __slots__ = ("case", "prover", "assumed", "moment")
 
     def __init__(self, case: Case) -> None:
         self.case = case
         self.prover: Any = None
+        self.moment: Moment | None = None
         self.assumed: dict[Any, list[str]] = {}
+
+    def keep_moment(self) -> None:
+        """Assumptions that are read later must still be those of now. A host's answers can only be copied."""
+        if self.case.engine.store.host:
+            self.case = self.case.copy()
+        else:
+            self.moment = self.case.engine.now()
+
+    def _go_back(self) -> None:
+        if self.moment and (earlier := self.moment.earlier_facts()):
+            self.case, self.moment, self.prover = self.case.copy(), None, None
+            for (slot, key), answer in earlier.items():
+                self.case.engine.give(slot, key, answer)
 
     def __call__(self, aspect: str, each: Held) -> Any:
         case, claim = self.case, literal(self.case, *each[:3])
@@ -200,7 +213,8 @@ class _Describer:
         if not case.base.attributes[claim.slot].defeasible:
             return []
         if each not in self.assumed:
-            self.prover = self.prover or case.prover()
+            self._go_back()
+            self.prover = self.prover or self.case.prover()
             self.assumed[each] = self.prover.assumptions(self.prover.tracer.condition(claim, {}))
         return self.assumed[each].copy()
 
@@ -236,7 +250,7 @@ def remarks(case: Case) -> list[str]:
     store = case.engine.store
     case.engine.update()
     given = [case.base.attributes[slot] for slot in (*store.ground, *store.keyed)]
-    idle = case.actor.failures.copy() if case.actor else []
+    idle = weak_remarks(case) + (case.actor.failures if case.actor else [])
     for model in map(case.base.attributes.__getitem__, case.base.rulebase.models.values()):
         idle += case.value(model.slot, ()).remarks() if model.source and model.source.abduces else ()
     if not store.failures and all(each.group < 0 and not any(each.entities) for each in given):

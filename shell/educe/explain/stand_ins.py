@@ -137,8 +137,8 @@ class StandIns:
             return
         verdicts = [self._verdict(item, bound) for item in items]
         whole = sorted(verdicts)[-least]
-        deciding = [n for n, verdict in enumerate(verdicts) if verdict == whole or not whole]
-        if not whole or sum(firm[n] for n in deciding) < (least if whole > 0 else len(items) - least + 1):
+        deciding = [n for n, verdict in enumerate(verdicts) if verdict == whole or verdict < whole == 0]
+        if sum(firm[n] for n in deciding) < (least if whole > 0 else len(items) - least + 1):
             yield from (ground for n in deciding for ground in self._node(items[n], bound))
 
     # Beliefs

@@ -151,7 +151,7 @@ class StandIns:
         best = YES if yes_no else cell[BEST]
         own, detail = measures(cell, best), detail_of(cell)
         unsupported = max(own.belief, own.disbelief * yes_no) <= self.threshold
-        if unsupported and detail and detail.assumed and (attribute.group < 0 or self.attributes[attribute.owner].ask):
+        if unsupported and detail and detail.assumed and attribute.stands_in:
             yield from self._stand_in(slot, arguments, cell, value)
         fired = [(c, f) for c in attribute.clauses for f in self.parts.firings(self.store, c, arguments)]
         wanted = best if value is None else value

@@ -64,6 +64,7 @@ class Attribute:
     assumable = False
     hypothetical = False  # it is an assumable, or may follow from one
     defeasible = False  # it may rest on an assumption: an exception, a default input, or a case that was passed over
+    stands_in = False  # it is an input, and `default` or `closed` takes the place of a missing answer
     excepted = False  # it may rest on an exception that is unknown
     weighed = False  # a rule reads its MB or MD
     _clauses: tuple[Clause, ...] | bytes = ()

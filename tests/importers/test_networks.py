@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import educe
-from educe.families.networks.formats import legal_names
+from educe.families.networks.formats.renaming import legal_names
 from educe.families.networks.view import sources
 from educe.importers import convert
 from educe.importers.network_writer import to_text

@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from educe.calculus.arithmetic import show
 from educe.errors import Diagnostic, printable
-from educe.families.networks.formats import legal_name, legal_names
+from educe.families.networks.formats.renaming import legal_name, legal_names
 from educe.language.ir.values import ROW_WORDS, quote, write
 from educe.models.network import Network, Node, NoisyMax
 from educe.names import fold

@@ -131,7 +131,8 @@ class _NetworkChecker:
         self.nodes[fold(node.name)], self.places[node.name] = node, pos
 
     def _import(self, file: syntax.Word) -> None:
-        from educe.families.networks.formats import legal_names, read_network_file
+        from educe.families.networks.formats import read_network_file
+        from educe.families.networks.formats.renaming import legal_names
 
         network, notes = read_network_file(*self.sheets.open_file(file))
         self.rulebase.notes += notes

@@ -1,4 +1,4 @@
-from educe.families.networks.formats import legal_names
+from educe.families.networks.formats.renaming import legal_names
 from educe.models.network import Network, Node
 
 

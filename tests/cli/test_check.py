@@ -4,8 +4,8 @@ import pytest
 from click.testing import CliRunner
 
 from educe import LoadError
-from educe.cli.checking import check_files
 from educe.cli.commands import main
+from educe.cli.suites import check_files
 
 PART = 'attribute a: yes/no ask "A?"\nrule dead: if a and not a then b\n'
 

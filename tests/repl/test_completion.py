@@ -2,7 +2,7 @@ import pytest
 
 import educe
 from educe.repl.completion import complete
-from educe.repl.highlighting import highlight
+from educe.repl.syntax import highlight
 
 
 @pytest.fixture

@@ -155,7 +155,7 @@ def _paths(command: Any) -> Any:
 @click.option("--coverage", is_flag=True, help="List the rules, conditions and table rows that no test exercised.")
 def test(paths: list[str], junit: Path | None, coverage: bool) -> int:
     """Run the test blocks in files, folders or examples."""
-    from educe.cli.testing import run_tests
+    from educe.cli.suites import run_tests
 
     tally = run_tests(paths, junit, coverage)
     return BAD_INPUT if tally.unloaded else FAILED if tally.failed or not tally.passed else 0
@@ -166,7 +166,7 @@ def test(paths: list[str], junit: Path | None, coverage: bool) -> int:
 @click.option("--strict", is_flag=True, help="Fail on a warning too.")
 def check(paths: list[str], strict: bool) -> int:
     """Report every load error in files, folders or examples, and warn of likely mistakes."""
-    from educe.cli.checking import check_files
+    from educe.cli.suites import check_files
 
     errors = check_files(paths, strict)
     if not all(isinstance(error, educe.LoadError) for error in errors):

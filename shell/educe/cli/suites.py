@@ -1,16 +1,24 @@
-"""Finds and loads the knowledge bases that paths name."""
+"""`educe check` and `educe test`, on the knowledge bases that paths name."""
 
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+import click
 
 import educe
-from educe import Error, KnowledgeBase
-from educe.errors import LoadError
-from educe.files import read_text
+from educe import Error, KnowledgeBase, LoadError
+from educe.console.screen import Screen, counted
+from educe.errors import Diagnostic, LoadError
+from educe.files import read_text, write_atomically
+
+if TYPE_CHECKING:
+    from educe.authoring.testing.coverage import Coverage
+    from educe.authoring.testing.runner import Result
 
 
 def gather(paths: Sequence[str], partial: bool = False) -> dict[str, KnowledgeBase | Error]:
@@ -70,3 +78,122 @@ def _load(name: str, partial: bool) -> KnowledgeBase | Error:
         return educe.load(name, partial=partial)
     except Error as error:
         return error
+
+
+# `educe check`
+
+
+def check_files(paths: Sequence[str], strict: bool = False) -> list[Error]:
+    """The errors. With `strict`, a file's warnings count as a LoadError."""
+    screen, errors, found = Screen(), list[Error](), gather(paths, partial=True)
+    if not found:
+        raise Error(f"there is no .kb file in {', '.join(paths)}")
+    fragments = _fragments({name: kb for name, kb in found.items() if isinstance(kb, KnowledgeBase)})
+    shown: set[Diagnostic] = set()
+    for name, kb in found.items():
+        if isinstance(kb, KnowledgeBase):
+            warnings = [] if name in fragments else kb.warnings()
+            _show_warnings(warnings, shown)
+            failed = strict and bool(warnings)
+            errors += [LoadError(warnings)] * failed
+            summary = _summary(kb, warnings)
+        else:
+            errors.append(kb)
+            click.echo(str(kb), err=True)
+            failed, summary = True, counted(len(kb.diagnostics) if isinstance(kb, LoadError) else 1, "error")
+        screen.say(f"{name}: {summary}", lead="FAIL  " if failed else "ok    ", lead_style="bad" if failed else "good")
+    return errors
+
+
+def _fragments(loaded: Mapping[str, KnowledgeBase]) -> set[str]:
+    """The files that are judged only as parts of others. Of two that include each other, the first is judged."""
+    fragments, included = set(), set[Path]()
+    for name, kb in sorted(loaded.items(), key=lambda item: -len(item[1].files)):
+        if kb.path and kb.path.resolve() in included:
+            fragments.add(name)
+        included.update(kb.files)
+    return fragments
+
+
+def _show_warnings(warnings: Sequence[Diagnostic], shown: set[Diagnostic]) -> None:
+    for warning in warnings:
+        if (same := warning._replace(file=os.path.realpath(warning.file))) not in shown:
+            shown.add(same)
+            click.echo(str(warning._replace(message=f"warning: {warning.message}")), err=True)
+
+
+def _summary(kb: KnowledgeBase, warnings: Sequence[Diagnostic]) -> str:
+    sizes = {"attribute": len(kb.attributes()), "rule": len(kb.rules()), "test": len(kb.tests())}
+    sizes |= {noun: len(all_) for noun, all_ in (("network", kb.networks()), ("warning", warnings)) if all_}
+    return ", ".join(counted(size, noun) for noun, size in sizes.items())
+
+
+# `educe test`
+
+
+class Tally(NamedTuple):
+    passed: int
+    failed: int
+    unloaded: int
+
+
+def run_tests(paths: Sequence[str], junit: Path | None, coverage: bool = False) -> Tally:
+    if junit and junit.suffix.lower() == ".kb":  # as in `educe test --junit *.kb`
+        raise Error(f"--junit would overwrite {junit}. Name a file for the report, such as results.xml.")
+    screen, meter = Screen(), None
+    if coverage:
+        from educe.authoring.testing.coverage import Meter
+
+        meter = Meter()
+    suites: dict[str, list[Result] | Error] = {}
+    for name, kb in gather(paths).items():
+        if isinstance(kb, KnowledgeBase):
+            suites[name] = results = meter.run(kb._base) if meter else kb.test()
+            _show_results(screen, name, results)
+        else:
+            suites[name] = kb
+            click.echo(str(kb), err=True)
+    verdicts = [result.passed for suite in suites.values() if isinstance(suite, list) for result in suite]
+    tally = Tally(sum(verdicts), verdicts.count(False), sum(isinstance(s, Error) for s in suites.values()))
+    if meter and tally.unloaded < len(suites):
+        _show_coverage(screen, meter.coverage())
+    _show_tally(screen, tally)
+    if junit:
+        from educe.authoring.testing.junit import to_xml
+
+        write_atomically(junit, to_xml(suites))
+    return tally
+
+
+def _show_results(screen: Screen, name: str, results: list[Result]) -> None:
+    failed = [result for result in results if not result.passed]
+    if not results:
+        screen.say(f"{name}: no tests", lead="--    ", lead_style="faint")
+    elif not failed:
+        screen.say(f"{name}: {counted(len(results), 'test')}", lead="ok    ", lead_style="good")
+    for result in failed:
+        screen.gap()
+        screen.say(f"{name}: {result.name}", "strong", lead="FAIL  ", lead_style="bad")
+        for failure in result.failures:
+            screen.verbatim(str(failure))
+        screen.gap()
+
+
+def _show_coverage(screen: Screen, coverage: Coverage) -> None:
+    if coverage.gaps:
+        screen.heading("Not exercised")
+    for gap in coverage.gaps:
+        screen.verbatim(" ".join(str(gap).splitlines()))  # one line each, however narrow the terminal, for editors
+    screen.gap()
+    screen.say(coverage.summary(), "warning" if coverage.gaps else "good")
+
+
+def _show_tally(screen: Screen, tally: Tally) -> None:
+    screen.gap()
+    if not any(tally):
+        screen.say('No test was found. A test starts with: test "its name":', "bad")
+        return
+    parts = [f"{tally.passed} passed", f"{tally.failed} failed"]
+    if tally.unloaded:
+        parts.append(f"{counted(tally.unloaded, 'file')} not loaded")
+    screen.say(", ".join(parts), "bad" if tally.failed or tally.unloaded else "good")

@@ -22,9 +22,8 @@ from educe.errors import printable
 from educe.names import fold
 from educe.reading.answers import MAX_LINE
 from educe.repl.completion import FILE_COMMANDS, FROM_FILE, complete
-from educe.repl.highlighting import highlight
 from educe.repl.state import State
-from educe.repl.syntax import read_call
+from educe.repl.syntax import highlight, read_call
 
 _STYLE = {
     "prompt": "ansicyan bold",

@@ -2,24 +2,61 @@
 
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
-    from educe.api.consultation import Consultation
-    from educe.api.coverage import coverage
-    from educe.api.graphs import graph
-    from educe.api.knowledge_base import KnowledgeBase
-    from educe.api.loading import examples, load, loads
-    from educe.authoring.graphs.graph import Graph
-    from educe.authoring.testing.coverage import Coverage
-    from educe.authoring.testing.runner import Result
-    from educe.consultation.records import Advice, Attribute, Conclusion, Conflict, Extensions, Fact, Match, Question
-    from educe.errors import Diagnostic, Error, LimitError, LoadError
-    from educe.explain.abduction import Abduction
-    from educe.explain.changes import Changes, Snapshot
-    from educe.explain.how import Proof
-    from educe.explain.why import Why
-    from educe.explain.why_not import WhyNot
-    from educe.families.networks.view import Choice, NextTest
-    from educe.families.temporal.view import Estimate, TimeModel, Trellis
+    from educe.api.consultation import Consultation as Consultation
+    from educe.api.coverage import coverage as coverage
+    from educe.api.graphs import graph as graph
+    from educe.api.knowledge_base import KnowledgeBase as KnowledgeBase
+    from educe.api.loading import examples as examples
+    from educe.api.loading import load as load
+    from educe.api.loading import loads as loads
+    from educe.authoring.graphs.graph import Graph as Graph
+    from educe.authoring.testing.coverage import Coverage as Coverage
+    from educe.authoring.testing.runner import Result as Result
+    from educe.consultation.records import Advice as Advice
+    from educe.consultation.records import Attribute as Attribute
+    from educe.consultation.records import Conclusion as Conclusion
+    from educe.consultation.records import Conflict as Conflict
+    from educe.consultation.records import Extensions as Extensions
+    from educe.consultation.records import Fact as Fact
+    from educe.consultation.records import Match as Match
+    from educe.consultation.records import Question as Question
+    from educe.errors import Diagnostic as Diagnostic
+    from educe.errors import Error as Error
+    from educe.errors import LimitError as LimitError
+    from educe.errors import LoadError as LoadError
+    from educe.explain.abduction import Abduction as Abduction
+    from educe.explain.changes import Changes as Changes
+    from educe.explain.changes import Snapshot as Snapshot
+    from educe.explain.how import Proof as Proof
+    from educe.explain.why import Why as Why
+    from educe.explain.why_not import WhyNot as WhyNot
+    from educe.families.networks.view import Choice as Choice
+    from educe.families.networks.view import NextTest as NextTest
+    from educe.families.temporal.view import Estimate as Estimate
+    from educe.families.temporal.view import TimeModel as TimeModel
+    from educe.families.temporal.view import Trellis as Trellis
 else:  # hidden from type checkers, which would then accept any name
+    # Each is imported at first use: a short run needs few of them, and the command can catch an early Ctrl-C.
+    _LAZY = {
+        "api.consultation": "Consultation",
+        "api.coverage": "coverage",
+        "api.graphs": "graph",
+        "api.knowledge_base": "KnowledgeBase",
+        "api.loading": "examples load loads",
+        "families.networks.view": "Choice NextTest",
+        "families.temporal.view": "Estimate TimeModel Trellis",
+        "consultation.records": "Advice Attribute Conclusion Conflict Extensions Fact Match Question",
+        "errors": "Diagnostic Error LimitError LoadError",
+        "explain.abduction": "Abduction",
+        "explain.changes": "Changes Snapshot",
+        "explain.how": "Proof",
+        "explain.why": "Why",
+        "explain.why_not": "WhyNot",
+        "authoring.graphs.graph": "Graph",
+        "authoring.testing.coverage": "Coverage",
+        "authoring.testing.runner": "Result",
+    }
+    __all__ = sorted(" ".join(_LAZY.values()).split())
 
     def __getattr__(name: str) -> object:
         from importlib import import_module
@@ -31,61 +68,3 @@ else:  # hidden from type checkers, which would then accept any name
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *__all__})
-
-
-# Each is imported at first use: a short run needs few of them, and the command can catch an early Ctrl-C.
-_LAZY = {
-    "api.consultation": "Consultation",
-    "api.coverage": "coverage",
-    "api.graphs": "graph",
-    "api.knowledge_base": "KnowledgeBase",
-    "api.loading": "examples load loads",
-    "families.networks.view": "Choice NextTest",
-    "families.temporal.view": "Estimate TimeModel Trellis",
-    "consultation.records": "Advice Attribute Conclusion Conflict Extensions Fact Match Question",
-    "errors": "Diagnostic Error LimitError LoadError",
-    "explain.abduction": "Abduction",
-    "explain.changes": "Changes Snapshot",
-    "explain.how": "Proof",
-    "explain.why": "Why",
-    "explain.why_not": "WhyNot",
-    "authoring.graphs.graph": "Graph",
-    "authoring.testing.coverage": "Coverage",
-    "authoring.testing.runner": "Result",
-}
-
-__all__ = [
-    "Abduction",
-    "Advice",
-    "Attribute",
-    "Changes",
-    "Choice",
-    "Conclusion",
-    "Conflict",
-    "Consultation",
-    "Coverage",
-    "Diagnostic",
-    "Error",
-    "Estimate",
-    "Extensions",
-    "Fact",
-    "Graph",
-    "KnowledgeBase",
-    "LimitError",
-    "LoadError",
-    "Match",
-    "NextTest",
-    "Proof",
-    "Question",
-    "Result",
-    "Snapshot",
-    "TimeModel",
-    "Trellis",
-    "Why",
-    "WhyNot",
-    "coverage",
-    "examples",
-    "graph",
-    "load",
-    "loads",
-]

@@ -13,7 +13,7 @@ import click
 import educe
 from educe import Error, KnowledgeBase, LoadError
 from educe.console.screen import Screen, counted
-from educe.errors import Diagnostic, LoadError
+from educe.errors import Diagnostic
 from educe.files import read_text, write_atomically
 
 if TYPE_CHECKING:

@@ -3,9 +3,9 @@
 TYPE_CHECKING = False  # as in `typing`, which is slow to import
 if TYPE_CHECKING:
     from educe.api.consultation import Consultation as Consultation
-    from educe.api.coverage import coverage as coverage
     from educe.api.graphs import graph as graph
     from educe.api.knowledge_base import KnowledgeBase as KnowledgeBase
+    from educe.api.knowledge_base import coverage as coverage
     from educe.api.loading import examples as examples
     from educe.api.loading import load as load
     from educe.api.loading import loads as loads
@@ -39,9 +39,8 @@ else:  # hidden from type checkers, which would then accept any name
     # Each is imported at first use: a short run needs few of them, and the command can catch an early Ctrl-C.
     _LAZY = {
         "api.consultation": "Consultation",
-        "api.coverage": "coverage",
         "api.graphs": "graph",
-        "api.knowledge_base": "KnowledgeBase",
+        "api.knowledge_base": "KnowledgeBase coverage",
         "api.loading": "examples load loads",
         "families.networks.view": "Choice NextTest",
         "families.temporal.view": "Estimate TimeModel Trellis",

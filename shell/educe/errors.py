@@ -21,6 +21,11 @@ def one_line(text: str) -> str:
     return printable(text).replace("\n", "\\n")
 
 
+def plain(text: str) -> str:
+    """As `printable`, with one space for each run of white space."""
+    return printable(" ".join(text.split()))
+
+
 def _readable(message: str) -> str:
     """A message may quote a name or a number of any length."""
     return one_line(f"{message[:_KEPT]} ... {message[-_KEPT:]}" if len(message) > 3 * _KEPT else message)

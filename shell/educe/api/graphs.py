@@ -33,10 +33,10 @@ def graph(subject: KnowledgeBase | Consultation | Proof, about: str | None = Non
         return network_graph(*found)
     overview = Overview(subject._base)
     if about is not None:
-        wanted = fold(" ".join(str(about).split()))
+        wanted = fold(" ".join(about.split()))
         keys = [key for name, named in overview.names.items() if fold(name) == wanted for key in named]
         if not keys:
-            hint = did_you_mean(str(about), overview.names, "Name an attribute, a rule, a table or a model.")
+            hint = did_you_mean(about, overview.names, "Name an attribute, a rule, a table or a model.")
             raise Error(f"nothing in the graph is named {about}. {hint}")
         narrow(overview.graph, keys)
         overview.graph.title += f": {about}"
@@ -45,7 +45,7 @@ def graph(subject: KnowledgeBase | Consultation | Proof, about: str | None = Non
 
 
 def _network(kb: KnowledgeBase, about: str | None) -> tuple[str, Network] | None:
-    return next((each for each in kb.networks().items() if about and fold(each[0]) == fold(str(about))), None)
+    return next((each for each in kb.networks().items() if about and fold(each[0]) == fold(about)), None)
 
 
 def _with_posteriors(consultation: Consultation, about: str | None) -> Graph:

@@ -19,6 +19,7 @@ from educe.language.ir import rulebase as ir
 from educe.names import did_you_mean, fold
 
 if TYPE_CHECKING:
+    from educe.authoring.testing.coverage import Coverage
     from educe.authoring.testing.runner import Result
     from educe.compiler.host import Functions
     from educe.models.network import Network
@@ -153,3 +154,15 @@ class KnowledgeBase:
 
 def read_saved(path: str | os.PathLike[str]) -> Any:
     return read_json(as_path(path), "a saved consultation")
+
+
+def coverage(*kbs: KnowledgeBase) -> Coverage:
+    """Run the tests of each knowledge base. A file that several include is counted once, with all their tests."""
+    from educe.authoring.testing.coverage import Meter
+
+    meter = Meter()
+    for kb in kbs:
+        if not isinstance(kb, KnowledgeBase):
+            raise Error(f"coverage takes knowledge bases, as educe.load gives them, and not a {type(kb).__name__}")
+        meter.run(kb._base)
+    return meter.coverage()

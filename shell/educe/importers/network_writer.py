@@ -11,7 +11,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from educe.calculus.arithmetic import show
-from educe.errors import Diagnostic, printable
+from educe.calculus.shapes import spell
+from educe.errors import Diagnostic, plain
 from educe.families.networks.formats.renaming import legal_name, legal_names
 from educe.language.ir.values import ROW_WORDS, quote, write
 from educe.models.network import Network, Node, NoisyMax
@@ -28,7 +29,7 @@ def to_text(network: Network, name: str, source_file_name: str, notes: Iterable[
     """The network's declaration, under a legal form of the name, with the reader's notes as comments."""
     network = legal_names(network)
     remarks = [f"Imported from {source_file_name}.", *(f"Line {note.line}: {note.message}." for note in notes)]
-    lines = [f"# {printable(' '.join(remark.split()))}" for remark in remarks]
+    lines = [f"# {plain(remark)}" for remark in remarks]
     lines += ["", f"network {legal_name(name, 'network')}:"]
     writer = _Writer(network)
     for node in network.nodes:
@@ -41,11 +42,6 @@ def _state(state: str) -> str:
         return state
     folded = fold(state)
     return quote(state) if folded in ROW_WORDS else write(folded, {folded: state})
-
-
-def _number(value: float) -> str:
-    """The shortest text that reads back as the same float."""
-    return repr(float(value) + 0.0).removesuffix(".0")
 
 
 def _wrapped(start: str, items: Sequence[str], end: str = "") -> list[str]:
@@ -62,7 +58,7 @@ def _wrapped(start: str, items: Sequence[str], end: str = "") -> list[str]:
 def _shares(states: Sequence[str], row: Iterable[float], complete: bool) -> list[str]:
     """The first row names every state, which fixes their order. The others leave out what cannot happen."""
     complete = complete or len(states) == 2
-    return [f"{state} {_number(share)}" for state, share in zip(states, row, strict=True) if share or complete]
+    return [f"{state} {spell(share)}" for state, share in zip(states, row, strict=True) if share or complete]
 
 
 class _Writer:
@@ -72,7 +68,7 @@ class _Writer:
     def lines(self, node: Node) -> list[str]:
         head = f"  {'node' if node.kind == 'chance' else node.kind} {node.name}"
         head += f" {quote(node.label)}" if node.label else ""
-        head += f" weight {_number(node.weight)}" if node.kind == "utility" and node.weight != 1 else ""
+        head += f" weight {spell(node.weight)}" if node.kind == "utility" and node.weight != 1 else ""
         head += " noisy-max" if node.noisy and node.parents else ""
         lines = _wrapped(f"{head} given", node.parents, ":") if node.parents else [f"{head}:"]
         if node.kind == "decision":
@@ -84,7 +80,7 @@ class _Writer:
 
     def _results(self, node: Node, row: NDArray[np.float64], complete: bool) -> list[str]:
         if node.kind == "utility":
-            return [_number(row[0])]
+            return [spell(row[0])]
         return _shares(self._states[node.name], row.tolist(), complete)
 
     def _table_rows(self, node: Node) -> Iterator[str]:

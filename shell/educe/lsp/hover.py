@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 from educe.calculus.arithmetic import FUNCTIONS
 from educe.calculus.shapes import SHAPES
-from educe.errors import printable
+from educe.errors import plain, printable
 from educe.language.ir import rulebase as ir
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.scanning import MADE_UP, pieces
@@ -36,7 +36,7 @@ class Hover(NamedTuple):
 
 
 def _escaped(text: str) -> str:
-    return _ACTIVE.sub(r"\\\g<0>", printable(" ".join(text.split())))
+    return _ACTIVE.sub(r"\\\g<0>", plain(text))
 
 
 def hover(index: Index, place: Place) -> Hover | None:

@@ -8,12 +8,12 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from educe.errors import Error
+from educe.errors import Error, plain
 from educe.extras import need
 from educe.files import as_path, write_atomically
 from educe.plots import timeline
 from educe.plots.network import NetworkPlot, Panel, chance, panels
-from educe.plots.plot import LABEL, FuzzyPlot, Scene, lay_out, plain, short
+from educe.plots.plot import LABEL, FuzzyPlot, Scene, lay_out, short
 from educe.plots.text import check_plot
 from educe.plots.timeline import Readings, Span, TimePlot, Track
 
@@ -157,12 +157,8 @@ def _draw_timeline(plot: TimePlot, figure: Figure) -> None:
         figure.legend(keys.values(), keys, loc="outside lower center", ncols=5, frameon=False)
 
 
-def _middles(spans: Sequence[Span]) -> list[float]:
-    return [(start + end + 1) / 2 for start, end in spans]
-
-
 def _draw_track(track: Track, axes: Axes, spans: Sequence[Span]) -> None:
-    course, past, now = timeline.averaged(track.values, spans), _middles(spans), spans[-1][1]
+    course, past, now = timeline.averaged(track.values, spans), timeline.middles(spans), spans[-1][1]
     future = [now + step for step in range(1, len(course.predicted) + 1)]
     style: dict[str, Any] = {"marker": "o" if now <= _DOTTED else "", "markersize": 3.5, "linewidth": 1.3}
     if band := timeline.band(track, spans):
@@ -189,7 +185,7 @@ def _draw_readings(readings: Readings, axes: Axes, spans: Sequence[Span], colour
         points = [(place, row) for row, places in enumerate(rows.values()) for place in places]
         axes.set_yticks(range(len(rows)), map(short, rows))
         axes.set_ylim(len(rows) - 0.5, -0.5)
-    middles, size = _middles(spans), 5 if spans[-1][1] <= _DOTTED else 2
+    middles, size = timeline.middles(spans), 5 if spans[-1][1] <= _DOTTED else 2
     xs, ys = [middles[place] for place, _ in points], [height for _, height in points]
     # The leading space keeps a name that starts with _ in the legend.
     axes.plot(xs, ys, "x", color=colour, markersize=size, label=f" {short(readings.heading)}")

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from educe.calculus.mamdani import Output, Term, hedge_words
 from educe.calculus.outlines import Outline, trace
 from educe.calculus.shapes import Shape
-from educe.errors import Error, printable
+from educe.errors import Error, plain
 
 LABEL = 40  # characters, in an image
 
@@ -61,10 +61,6 @@ def lay_out(plot: FuzzyPlot) -> Scene:
     peak = max((height for _, height in result), default=0.0)
     heading = plain(f"{plot.title} ({plot.unit})" if plot.unit else plot.title)
     return Scene(heading, low, high, max(peak, 1.0), curves, result if peak else [], plot.value, _caption(plot, peak))
-
-
-def plain(text: str) -> str:
-    return printable(" ".join(text.split()))
 
 
 def _name(plot: FuzzyPlot, term: Term) -> str:

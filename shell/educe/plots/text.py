@@ -8,10 +8,10 @@ from itertools import pairwise
 from textwrap import wrap
 
 from educe.calculus.outlines import Outline, crop
-from educe.errors import Error, brief
+from educe.errors import Error, brief, plain
 from educe.plots import timeline
 from educe.plots.network import NetworkPlot, chance, panels
-from educe.plots.plot import FuzzyPlot, Scene, cut, lay_out, placed, plain, width_of
+from educe.plots.plot import FuzzyPlot, Scene, cut, lay_out, placed, width_of
 from educe.plots.timeline import Readings, TimePlot, Track
 
 _ROWS = 10

@@ -6,8 +6,6 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from educe.plots.plot import plain
-
 MAX_TRACKS = 6
 MAX_VALUES = 12  # of a series of names
 BAND = 2  # deviations on each side of a mean
@@ -80,6 +78,10 @@ def lay_out(plot: TimePlot, most: int) -> Timeline:
         chosen = {track.name for track in ranked[:MAX_TRACKS]}
         tracks = [track for track in tracks if track.name in chosen]
     return Timeline(spans, tracks, notes)
+
+
+def middles(spans: Sequence[Span]) -> list[float]:
+    return [(start + end + 1) / 2 for start, end in spans]
 
 
 def averaged(course: Course, spans: Sequence[Span]) -> Course:

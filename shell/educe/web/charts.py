@@ -68,12 +68,8 @@ def _timeline(plot: TimePlot) -> Json:
     return {"kind": "time", "description": " ".join(notes), "panels": [panel | shared for panel in drawn]}
 
 
-def _steps(spans: Sequence[Span]) -> list[float]:
-    return [(start + end + 1) / 2 for start, end in spans]
-
-
 def _dots(readings: Readings, spans: Sequence[Span]) -> Json:
-    steps = _steps(spans)
+    steps = timeline.middles(spans)
     return _series(readings.heading, "dots", ((steps[n], value) for n, value in timeline.extremes(readings, spans)))
 
 
@@ -82,7 +78,7 @@ def _range(series: list[Json]) -> tuple[float, float]:
 
 
 def _track(track: Track, spans: Sequence[Span]) -> Json:
-    steps, course, last = _steps(spans), timeline.averaged(track.values, spans), spans[-1][1]
+    steps, course, last = timeline.middles(spans), timeline.averaged(track.values, spans), spans[-1][1]
     ahead = range(last + 1, last + 1 + len(course.predicted))
     series = [
         _series("with hindsight", "line", zip(steps, course.smoothed, strict=True)),
@@ -109,6 +105,6 @@ def _readings(readings: Readings, spans: Sequence[Span]) -> Json:
     if not readings.labels:
         series = [_dots(readings, spans)]
         return panel | {"y": _range(series), "series": series}
-    rows, steps = timeline.occurrences(readings, spans), _steps(spans)
+    rows, steps = timeline.occurrences(readings, spans), timeline.middles(spans)
     points = ((steps[n], row) for row, places in enumerate(rows.values()) for n in places)
     return panel | {"y": (-0.5, len(rows) - 0.5), "rows": list(rows), "series": [_series("", "dots", points)]}

@@ -8,8 +8,8 @@ from collections.abc import Collection, Hashable, Iterable, Mapping, Sequence
 from textwrap import wrap
 from typing import NamedTuple
 
+from educe.errors import plain
 from educe.plots.network import chance
-from educe.plots.plot import plain
 
 _WIDTH, _LINES = 34, 4  # of a text in a node
 _NARROW = 24  # for a note in an ellipse or a diamond, or on an edge

@@ -11,10 +11,11 @@ from typing import NamedTuple
 
 from educe.calculus.mamdani import Output, hedge_words
 from educe.calculus.shapes import Shape, spell
-from educe.errors import printable
+from educe.errors import plain
 from educe.importers.fuzzy import controller as fuzzy
 from educe.importers.fuzzy.controller import Controller, ControllerFile, Variable
 from educe.importers.fuzzy.terms import extent
+from educe.language.ir.values import quote
 from educe.language.sources import Fault
 from educe.names import fold, stray_character
 
@@ -203,7 +204,7 @@ def _laid_out(name: str, premise: str, conclusions: list[str]) -> list[str]:
 
 
 def quoted(text: str) -> str:
-    return '"' + printable(" ".join(text.split())).replace("\\", "\\\\").replace('"', '\\"') + '"'
+    return quote(plain(text))
 
 
 class Names:

@@ -6,7 +6,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from educe.errors import printable
+from educe.errors import plain
 from educe.language.ir.values import is_node_name
 from educe.models.network import Network
 from educe.names import fold
@@ -25,14 +25,10 @@ def legal_names(network: Network) -> Network:
         label = node.label
         if new[node.name] != node.name:
             label = f"{label} ({node.name})" if label else node.name
-        states = _distinct(node.states, [_one_line(state) or "state" for state in node.states])
+        states = _distinct(node.states, [plain(state) or "state" for state in node.states])
         parents = tuple(new[parent] for parent in node.parents)
-        nodes.append(node._replace(name=new[node.name], states=tuple(states), parents=parents, label=_one_line(label)))
+        nodes.append(node._replace(name=new[node.name], states=tuple(states), parents=parents, label=plain(label)))
     return Network(nodes)
-
-
-def _one_line(text: str) -> str:
-    return printable(" ".join(text.split()))
 
 
 def legal_name(name: str, prefix: str) -> str:

@@ -56,10 +56,8 @@ class Askability:
                 node for node in head(clause)[len(clause.arguments) :] if type(node) not in (ir.Constant, ir.Variable)
             ]
             scope = frozenset(clause.variables)
-            conditions = [
-                *self.program.parts.conjuncts(clause),
-                *(ir.Known(n) for n in computed if type(n) is not ir.Points),
-            ]
+            known = (ir.Known(node) for node in computed if type(node) is not ir.Points)
+            conditions = [*self.program.parts.conjuncts(clause), *known]
             items = [(scope and scope & mentioned(item), item) for item in conditions]
             self._plans[key] = ((items, clause_binders(clause, self.attributes) if scope else []), clause)
         return self._plans[key][0]

@@ -109,16 +109,12 @@ class Decisions:
     def policies(self, evidence: Evidence | None = None) -> dict[str, Policy]:
         """The optimal policy of each open decision, in sequence. A tie goes to the act listed first."""
         choices, nodes = self._solve(evidence or {}).choices, self.network.nodes
-        return {
-            nodes[each].name: Policy(
-                tuple(nodes[variable].name for variable in choices[each].scope),
-                tuple(nodes[variable].states for variable in choices[each].scope),
-                nodes[each].states,
-                choices[each].acts,
-            )
-            for each in self._sequence
-            if each in choices
-        }
+        policies = {}
+        for each in filter(choices.__contains__, self._sequence):
+            known = [nodes[variable] for variable in choices[each].scope]
+            names, states = tuple(node.name for node in known), tuple(node.states for node in known)
+            policies[nodes[each].name] = Policy(names, states, nodes[each].states, choices[each].acts)
+        return policies
 
     def information_value(self, node: str, evidence: Evidence | None = None) -> float:
         """The gain in certainty equivalent from learning a chance node, before its cost.
@@ -191,9 +187,8 @@ class Decisions:
         self.network.state(decision, act)
         if decision not in evidence:
             self._knows(evidence)
-        return {name: each for name, each in evidence.items() if self.network.position(name) not in effects} | {
-            decision: act
-        }
+        before = {name: each for name, each in evidence.items() if self.network.position(name) not in effects}
+        return before | {decision: act}
 
     def _strategies(self, decision: str, evidence: Evidence | None) -> dict[str, Strategy]:
         acts = self.network.nodes[self._decision(decision)].states

@@ -113,10 +113,8 @@ def _draw_network(plot: NetworkPlot, figure: Figure) -> None:
 def _draw_panel(panel: Panel, axes: Axes, height: int) -> None:
     states, priors, posteriors = zip(*panel.bars, strict=True)
     places = range(len(states))
-    for shift, chances, colour in (
-        (-0.2, priors, _PRIOR),
-        (0.2, posteriors, _OBSERVED if panel.observed else _POSTERIOR),
-    ):
+    after = _OBSERVED if panel.observed else _POSTERIOR
+    for shift, chances, colour in ((-0.2, priors, _PRIOR), (0.2, posteriors, after)):
         bars = axes.barh([place + shift for place in places], chances, 0.4, color=colour)
         axes.bar_label(bars, list(map(chance, chances)), padding=2, fontsize="x-small")
     axes.set_yticks(places, map(short, states))

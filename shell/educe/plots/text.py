@@ -234,7 +234,5 @@ class _Chart:
         rule = ["-"] * (self.count * self.pitch)
         for column, _ in ticks:
             rule[column] = "+"
-        return [
-            f"{'+':>{_GUTTER + 1}}{''.join(rule)}",
-            *(" " * (_TIME_GUTTER + 1) + row for row in placed(ticks, len(rule))),
-        ]
+        margin = " " * _TIME_GUTTER
+        return [f"{margin}+{''.join(rule)}", *(f"{margin} {row}" for row in placed(ticks, len(rule)))]

@@ -32,10 +32,8 @@ class Overview:
 
     def __init__(self, base: Base) -> None:
         rulebase = self.rulebase = base.rulebase
-        self.attributes, self.words = (
-            base.attributes,
-            Words(base, Store(base.schema), rulebase.spellings, english=False),
-        )
+        self.attributes = base.attributes
+        self.words = Words(base, Store(base.schema), rulebase.spellings, english=False)
         self.graph = Graph(rulebase.title or rulebase.sources.names[0], "Draw a part of it with --about NAME.")
         self.names: dict[str, dict[Hashable, None]] = {}
         self.goals = {self._whole(goal.slot).slot for goal in rulebase.goals}

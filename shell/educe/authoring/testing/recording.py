@@ -80,11 +80,9 @@ def _replay(
         return None
     clock = case.base.rulebase.names.get("today")
     ours, theirs = ({f[:2]: f.answer for f in each.facts() if f.slot != clock} for each in (case, script.case))
-    return (
-        [(inquiry.slot, inquiry.arguments) for inquiry in script.case.dialogue.asked if inquiry.kind == VALUE]
-        if ours == theirs
-        else None
-    )
+    if ours != theirs:
+        return None
+    return [(inquiry.slot, inquiry.arguments) for inquiry in script.case.dialogue.asked if inquiry.kind == VALUE]
 
 
 def _expectations(case: Case) -> list[str]:

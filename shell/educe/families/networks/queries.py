@@ -112,9 +112,8 @@ class _QueryChecker:
             rest = [*(given.items if isinstance(given, syntax.Junction) and given.word == "and" else [given]), *rest]
             second = second.subject
         one, other, *supposed = map(self._node, (first, second, *rest))
-        text = f"{self._named(one)}, {self._named(other)}" + (
-            f" given {', '.join(map(self._named, supposed))}" if rest else ""
-        )
+        given_text = f" given {', '.join(map(self._named, supposed))}" if rest else ""
+        text = f"{self._named(one)}, {self._named(other)}{given_text}"
         return (one.name, other.name, tuple(node.name for node in supposed)), text
 
     def _network(self, word: syntax.Word) -> str:
@@ -166,9 +165,8 @@ class _QueryChecker:
     def _pattern(self, written: syntax.Node) -> tuple[Pattern, str]:
         match written:
             case syntax.Dotted():
-                return self._pattern(
-                    syntax.Is(written, syntax.Wording(False, (), syntax.Word("yes", "yes", written.pos)), written.pos)
-                )
+                yes = syntax.Wording(False, (), syntax.Word("yes", "yes", written.pos))
+                return self._pattern(syntax.Is(written, yes, written.pos))
             case syntax.Is(subject, syntax.Wording(negated, (), value)):
                 node = self._node(subject)
                 state, text = self._state(node, value)

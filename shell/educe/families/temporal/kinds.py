@@ -56,9 +56,9 @@ def _table(what: str, rows: Sequence[syntax.Moves], own: Node | None, hidden: No
     pos = rows[0].line.pos
     parents = (_word(hidden.name, pos),) if hidden else ()
     written = syntax.NetworkNode("chance", _word(what, pos), None, parents, tuple(row.line for row in rows))
-    nodes = {what: own._replace(name=what) if own else outline(written)} | (
-        {fold(hidden.name): hidden} if hidden else {}
-    )
+    nodes = {what: own._replace(name=what) if own else outline(written)}
+    if hidden:
+        nodes[fold(hidden.name)] = hidden
     return TableChecker(written, nodes, faults).complete()
 
 
@@ -189,12 +189,9 @@ def dynamic(written: syntax.Timed, observed: Words, faults: list[Fault]) -> Buil
         checker.size()
         made[part.kind].append(checker.complete())
     sensors = [find_node(nodes, word) for word in observed]
+    names = [node.name for node in sensors]
     try:
-        model = (
-            None
-            if faults[before:]
-            else temporal.DynamicNetwork(made["chance"], made["first"], [n.name for n in sensors])
-        )
+        model = None if faults[before:] else temporal.DynamicNetwork(made["chance"], made["first"], names)
     except ModelError as error:
         places = [part.name.pos for part in parts if part.name.text == error.node]
         raise Fault(places[0] if places else written.name.pos, str(error)) from None

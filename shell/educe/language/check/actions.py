@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from functools import partial
+
 from educe.language.check.resolver import Resolver
 from educe.language.check.rules import cf_of, needs_value, negative, template_of, value_of
 from educe.language.check.scoping import close_inner, close_scope
@@ -26,12 +28,8 @@ def check_action(resolver: Resolver, rule: ir.Rule, node: syntax.Action) -> ir.A
         return None
     used = [part for operation in operations for part in operation.operands]
     condition, variables = close_scope(resolver, condition, [], used)
-    closed = (
-        operation._replace(
-            values=close_inner(resolver, operation.values, variables), cf=close_inner(resolver, operation.cf, variables)
-        )
-        for operation in operations
-    )
+    close = partial(close_inner, resolver)
+    closed = (each._replace(values=close(each.values, variables), cf=close(each.cf, variables)) for each in operations)
     priority = ranks[0].value if ranks else 0
     assert isinstance(priority, int | float)
     return ir.Action(rule, priority, condition, variables, tuple(closed))

@@ -20,12 +20,8 @@ class FamilyChecker:
     """Checks all of one family's declarations. Its methods are called in the order in which they stand here."""
 
     def __init__(self, vocabulary: Vocabulary, sheets: SheetReader, header: Callable[..., ir.Rule]) -> None:
-        self.vocabulary, self.rulebase, self.sheets, self.faults = (
-            vocabulary,
-            vocabulary.rulebase,
-            sheets,
-            sheets.faults,
-        )
+        self.vocabulary, self.rulebase = vocabulary, vocabulary.rulebase
+        self.sheets, self.faults = sheets, sheets.faults
         self.header = header  # checks a declaration's notes, and lists it among the rules
 
     def declare(self, written: Sequence[Any]) -> Iterable[str]:

@@ -67,9 +67,8 @@ def _check_utilities(
     better, worse = (sum(chance * utilities[outcome] for outcome, chance in side.items()) for side in sides)
     slack = TIE * max(abs(utilities[outcome]) for outcome in outcomes)
     if better - worse <= slack if preference.strict else abs(better - worse) > slack:
-        raise PreferenceError(
-            f"the utilities contradict {preference}: they are {better:.10g} and {worse:.10g}", [place]
-        )
+        message = f"the utilities contradict {preference}: they are {better:.10g} and {worse:.10g}"
+        raise PreferenceError(message, [place])
 
 
 def _written(prospect: Prospect) -> str:

@@ -212,9 +212,8 @@ class _NetworkChecker:
         features = node.parents or (cases.others(each.name.text for each in written) if cases else [])
         for word in features:
             if not is_node_name(word.text):
-                raise Fault(
-                    word.pos, f"{word.text} cannot be a node's name", "Rename the column, or list the features."
-                )
+                hint = "Rename the column, or list the features."
+                raise Fault(word.pos, f"{word.text} cannot be a node's name", hint)
         root = node._replace(kind="chance", parents=())
         return [root, *(syntax.NetworkNode("chance", word, None, (node.name,)) for word in features)]
 

@@ -29,9 +29,8 @@ _CURVES: dict[str, tuple[Any, str]] = {
 def curve(node: syntax.Reference) -> utility.Curve:
     name = fold(node.name)
     if name not in _CURVES:
-        raise Fault(
-            node.pos, f"there is no curve {node.name}", f"Write {listed([form for _, form in _CURVES.values()])}."
-        )
+        hint = f"Write {listed([form for _, form in _CURVES.values()])}."
+        raise Fault(node.pos, f"there is no curve {node.name}", hint)
     (make, form), given = _CURVES[name], parameters(node)
     try:
         if any(isinstance(each, tuple) != (name == "points") for each in given):
@@ -95,9 +94,8 @@ class Preferences:
             if len(settings) != 1:
                 hint = did_you_mean(word.text, self.outcomes) if not settings else ""
                 what = "a state of several nodes" if settings else "no outcome"
-                raise Fault(
-                    word.pos, f"{word.text} is {what}", hint or f"Declare it: outcome {word.text}: NODE is STATE, ..."
-                )
+                message = f"{word.text} is {what}"
+                raise Fault(word.pos, message, hint or f"Declare it: outcome {word.text}: NODE is STATE, ...")
             fixed = [node for node in self.utilities if set(node.parents) <= settings[0].keys()]
             names = [node.name for node in fixed if node.parents]
             if not names or counted not in (None, names):

@@ -72,9 +72,8 @@ class _QueryChecker:
         return self.attribute.source
 
     def _misuse(self, pos: int) -> Fault:
-        return Fault(
-            pos, f"{self.function} cannot take this", f"Write {self.function}({_FORMS.get(self.function, _ACT)})."
-        )
+        hint = f"Write {self.function}({_FORMS.get(self.function, _ACT)})."
+        return Fault(pos, f"{self.function} cannot take this", hint)
 
     def _subject(self, operands: tuple[syntax.Node, ...]) -> tuple[tuple[Any, ...], str]:
         function = self.function
@@ -137,9 +136,8 @@ class _QueryChecker:
             network[written.node.text] if exact else find_node({fold(n.name): n for n in network.nodes}, written.node)
         )
         if node.kind == "utility" or kind not in ("", node.kind):
-            raise Fault(
-                written.node.pos, f"{node.name} is a {node.kind} node, and a {kind or 'chance'} node is needed here"
-            )
+            message = f"{node.name} is a {node.kind} node, and a {kind or 'chance'} node is needed here"
+            raise Fault(written.node.pos, message)
         return node
 
     def _named(self, node: Node) -> str:

@@ -37,9 +37,8 @@ def find_node(nodes: Mapping[str, Node], word: syntax.Word) -> Node:
     """`nodes` is by folded name."""
     if node := nodes.get(fold(word.text)):
         return node
-    raise Fault(
-        word.pos, f"the network has no node {word.text}", did_you_mean(word.text, [n.name for n in nodes.values()])
-    )
+    hint = did_you_mean(word.text, [n.name for n in nodes.values()])
+    raise Fault(word.pos, f"the network has no node {word.text}", hint)
 
 
 def number(word: syntax.Word) -> float:
@@ -172,9 +171,8 @@ class TableChecker:
     def _place(self, line: syntax.Line) -> Any:
         if len(line.cells) != len(self.parents):
             hint = f"Give one for each of: {', '.join(parent.name for parent in self.parents)}."
-            raise Fault(
-                line.pos, f"this row has too {'few' if len(line.cells) < len(self.parents) else 'many'} cells", hint
-            )
+            message = f"this row has too {'few' if len(line.cells) < len(self.parents) else 'many'} cells"
+            raise Fault(line.pos, message, hint)
         pairs = zip(self.parents, line.cells, strict=True)
         return tuple(slice(None) if cell is None else find_state(parent, cell) for parent, cell in pairs)
 

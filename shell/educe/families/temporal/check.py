@@ -73,11 +73,8 @@ class _TimedChecker:
             else:
                 word, pos = part.word, part.line.pos if isinstance(part, syntax.Moves) else part.pos
             if word not in _PARTS[kind]:
-                raise Fault(
-                    pos,
-                    f"a model of kind {kind} has no '{word}'",
-                    f"It takes {listed([*_PARTS[kind], 'observe'], 'and')}.",
-                )
+                hint = f"It takes {listed([*_PARTS[kind], 'observe'], 'and')}."
+                raise Fault(pos, f"a model of kind {kind} has no '{word}'", hint)
             if isinstance(part, syntax.Moves | syntax.Linear) and isinstance(part, syntax.Linear) != (kind == "kalman"):
                 form = "a matrix, then noise and a matrix" if kind == "kalman" else "states with their probabilities"
                 raise Fault(pos, f"here '{word}' takes {form}")
@@ -136,11 +133,8 @@ class _TimedChecker:
         if not attribute.item or (attribute.item.kind == ir.NUMBER) != (symbols is None):
             wanted = "number" if symbols is None else f"one of {', '.join(symbols)}"
             wanted = "yes/no" if set(symbols or ()) == {"yes", "no"} else wanted
-            raise Fault(
-                word.pos,
-                f"{attribute.name} is not a series that this model can read",
-                f"Declare it as: series of {wanted}",
-            )
+            hint = f"Declare it as: series of {wanted}"
+            raise Fault(word.pos, f"{attribute.name} is not a series that this model can read", hint)
         return attribute
 
     def _sensor(self, attribute: ir.Attribute, symbols: Sequence[str] | None, feed: tuple[syntax.Word, Any]) -> Sensor:
@@ -154,9 +148,8 @@ class _TimedChecker:
                 message = (
                     f"{attribute.name} may be {spell(value, self.vocabulary.spellings)}, which the model never gives"
                 )
-                raise Fault(
-                    (feed[1] or feed[0]).pos, message, f"It gives {listed(symbols, 'and')}. Add it, with 0 if need be."
-                )
+                hint = f"It gives {listed(symbols, 'and')}. Add it, with 0 if need be."
+                raise Fault((feed[1] or feed[0]).pos, message, hint)
         return Sensor(attribute.slot, attribute.name, codes)
 
 
@@ -189,7 +182,6 @@ def learned(
             model.log_likelihood(arrays[-1])
         except ImpossibleReading as error:
             hint = "Learning keeps zeros as they are, so start from probabilities that allow it."
-            raise Fault(
-                columns.pos(rows[error.step - 1][positions[0]]), "the model holds this reading impossible", hint
-            ) from None
+            message = "the model holds this reading impossible"
+            raise Fault(columns.pos(rows[error.step - 1][positions[0]]), message, hint) from None
     return baum_welch(model, arrays, *(int(number(word)) for word in rounds)).model

@@ -92,9 +92,8 @@ class _Section:
         for key, entry in self.entries.items():
             with source.noting():
                 if key not in _IGNORED and _NEUTRAL.get(key) != entry.word:
-                    raise Fault(
-                        source.text.rfind("\n", 0, entry.pos) + 1, f"cannot import the setting {entry.key}={entry.text}"
-                    )
+                    message = f"cannot import the setting {entry.key}={entry.text}"
+                    raise Fault(source.text.rfind("\n", 0, entry.pos) + 1, message)
 
 
 def read(source: ControllerFile) -> Controller:

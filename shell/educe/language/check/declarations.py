@@ -70,9 +70,8 @@ class Declarer:
         if earlier := rulebase.functions.get(fold(name.text)):
             raise self._twice(name, earlier.pos)
         if node.result is None and node.kind == "evidence":
-            raise Fault(
-                name.pos, f"{name.text} needs the type of its answer", f"Write evidence {name.text}(...): TYPE."
-            )
+            hint = f"Write evidence {name.text}(...): TYPE."
+            raise Fault(name.pos, f"{name.text} needs the type of its answer", hint)
         if node.result and (node.result.word == ir.ANY_OF or node.result.word.startswith(ir.SERIES)):
             raise Fault(node.result.pos, f"{name.text} must give one value, and not a list")
         if node.result and node.result.word == ir.SCALE:

@@ -192,9 +192,8 @@ class SheetReader:
                     self.vocabulary.excused.update(fold(column.subject.name) for column in table.outputs)
                     return table._replace(rows=(*rows, *table.rows))
         if not rows and not table.rows:
-            self.faults.append(
-                Fault(table.name.pos, f"table {table.name.text} has no rows", "Write: CELL, CELL -> VALUE")
-            )
+            hint = "Write: CELL, CELL -> VALUE"
+            self.faults.append(Fault(table.name.pos, f"table {table.name.text} has no rows", hint))
         return table._replace(rows=(*rows, *table.rows))
 
     def _rows(self, table: syntax.Table, file: syntax.Word, rows: list[syntax.Row]) -> None:
@@ -260,11 +259,8 @@ class SheetReader:
             hint = f"{signature(attribute)} needs a column for each argument."
             positions = [columns.need(label, node.file.pos, hint) for label in attribute.labels]
             if len(set(positions)) < len(positions):
-                raise Fault(
-                    node.file.pos,
-                    f"{signature(attribute)} has one label twice",
-                    f"Write: fact {attribute.name} from ...",
-                )
+                hint = f"Write: fact {attribute.name} from ..."
+                raise Fault(node.file.pos, f"{signature(attribute)} has one label twice", hint)
             value = None if attribute.role == ir.ENTITY else columns.find(attribute.name)
             wanted.append((attribute, positions, value, columns.find(f"{attribute.name} cf")))
         used = {at for _, positions, value, cf in wanted for at in (*positions, value, cf)}

@@ -137,9 +137,8 @@ def _check_outline(nodes: list[Node], first: list[Node], observed: Sequence[str]
                 raise ModelError(f"{name} {what}{' twice' if name in states else ', but is not a node'}", name)
     for node in [*nodes, *first]:
         if node.kind != "chance" or node.noisy is not None:
-            raise ModelError(
-                f"{node.name} is in a dynamic network, so it must be a chance node with a table", node.name
-            )
+            message = f"{node.name} is in a dynamic network, so it must be a chance node with a table"
+            raise ModelError(message, node.name)
         if node.name not in opened and not earlier.isdisjoint(node.parents):
             raise ModelError(f"{node.name} depends on the previous step, so it needs a table for the first", node.name)
     for node in first:

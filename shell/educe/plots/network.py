@@ -5,6 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from educe.errors import plain
+
 MAX_NODES = 12
 MAX_STATES = 8  # of each node, unless it is drawn alone
 MAX_STATES_ALONE = 60

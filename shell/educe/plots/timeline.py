@@ -6,6 +6,8 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from educe.errors import plain
+
 MAX_TRACKS = 6
 MAX_VALUES = 12  # of a series of names
 BAND = 2  # deviations on each side of a mean

@@ -11,6 +11,7 @@ from educe.language.check.expressions import QUERY, Typed
 from educe.language.check.resolver import Resolver
 from educe.language.check.scoping import close_inner, closed_condition
 from educe.language.check.statements import FactGroup
+from educe.language.check.units import check_query
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.ir.walking import own_variables
@@ -33,7 +34,9 @@ def _placed(text: str) -> Iterator[None]:
 
 def condition(vocabulary: Vocabulary, text: str) -> ir.Condition:
     with _placed(text):
-        return closed_condition(Resolver(vocabulary, QUERY), fragments.query(text))
+        found = closed_condition(Resolver(vocabulary, QUERY), fragments.query(text))
+        check_query(vocabulary.rulebase, found)
+        return found
 
 
 def subject(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
@@ -41,7 +44,7 @@ def subject(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
     with _placed(text):
         node, resolver = fragments.query(text), Resolver(vocabulary, QUERY)
         if is_condition(node):
-            return closed_condition(resolver, node)
+            return condition(vocabulary, text)
         if isinstance(node, syntax.Reference) and node.arguments is None:
             attribute = vocabulary.find(node.name)
             if attribute and attribute.labels:
@@ -50,6 +53,7 @@ def subject(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
         typed = resolver.expression(node)
         if resolver.faults:
             raise resolver.faults[0]
+        check_query(vocabulary.rulebase, typed.expression)
         open_variables = own_variables(typed.expression)
         if type(typed.expression) is ir.Call and typed.expression.declared:
             typed = typed._replace(attribute=None)  # it has no beliefs to list for open arguments

@@ -16,7 +16,7 @@ from educe.language.sources import Fault
 
 _KEEP_UNIT = ("abs", "round", "floor", "ceil", "ceiling", "last", "readings")  # that of their first operand
 _NEED_ONE_UNIT = ("sum", "min", "max", "mean", "mod")
-_TEMPERATURE = re.compile(r"(deg(rees?)?)?([cfk]|celsius|centigrade|fahrenheit|kelvins?)")
+_TEMPERATURE = re.compile(r"(deg(rees?)?)?([cfk]|celsius?|centigrade|fahrenheit|kelvin)")
 
 
 class _Amount(NamedTuple):
@@ -25,15 +25,15 @@ class _Amount(NamedTuple):
 
     @property
     def form(self) -> str:
-        """Spaces, case and the degree sign do not count, but mW is not MW."""
+        """Spaces, case, a plural and the degree sign do not count, but mW is not MW."""
         unit = "".join(self.unit.split()).replace("°", "")
-        return unit if re.fullmatch("[mM][A-Z][a-z]?", unit) else unit.lower()
+        return unit if re.fullmatch("[mM][A-Z][a-z]?", unit) else re.sub(r"(?<=[a-z]{3})s\b", "", unit.lower())
 
 
 class _Units:
     def __init__(self, rulebase: ir.RuleBase) -> None:
         self.attributes = rulebase.attributes
-        self.inferred: dict[int, str] = {}
+        self.inferred = {} if rulebase.units is None else rulebase.units
         self.bound: dict[str, _Amount] = {}  # the variables of the rule in hand
         self.pos = 0
 
@@ -122,11 +122,17 @@ class _Units:
                 self.concluded(operation.slot, value)
 
 
+def check_query(rulebase: ir.RuleBase, node: ir.Node) -> None:
+    if rulebase.units is not None:
+        _Units(rulebase).check([node], 0)
+
+
 def check_units(rulebase: ir.RuleBase, untils: list[tuple[ir.Condition, int]]) -> Iterator[Fault]:
     """Once the plan is made. Each of the `untils` comes with its place."""
     results = (function.result for function in rulebase.functions.values() if function.result)
     if len({(each.item or each).unit for each in (*rulebase.attributes, *results)} - {""}) < 2:
         return
+    rulebase.units = {}
     units = _Units(rulebase)
     for group in rulebase.groups:
         for slot in group.slots:

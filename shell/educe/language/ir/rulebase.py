@@ -401,6 +401,7 @@ class RuleBase:
         self.functions: dict[str, Function] = {}
         self.spellings: dict[str, str] = {}  # each folded value, as first written
         self.has_codes = False
+        self.units: dict[int, str] | None = None  # those that rules give, by slot; None if no two could clash
         self.facts: list[Fact] = []
         self.loaded: dict[int, set[str]] = {}  # for each attribute, the files that `fact from` read it from
         self.privacy: Privacy | None = None  # only in the copy that a server shows to its clients

@@ -183,11 +183,12 @@ def check(paths: list[str], strict: bool) -> int:
 @click.option(
     "--allow-host", "names", metavar="NAME", multiple=True, help="A name that browsers reach it by. Repeatable."
 )
-def serve(kb: str, port: int, host: str, names: list[str]) -> None:
+@click.option("--trust-clients", is_flag=True, help="Let clients see and change what 'fact from' loaded.")
+def serve(kb: str, port: int, host: str, names: list[str], trust_clients: bool) -> None:
     """Serve a consultation as a web page, with a JSON API."""
     from educe.cli.serving import serve
 
-    serve(kb, host, port, names)
+    serve(kb, host, port, names, trust_clients)
 
 
 @main.command()

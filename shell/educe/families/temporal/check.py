@@ -115,6 +115,7 @@ class _TimedChecker:
         attribute = add_model(self.rulebase, written.name.text, written.name.pos)
         if observed and observed[0].labels:
             attribute.labels, attribute.entities = observed[0].labels, observed[0].entities
+            attribute.codes = observed[0].codes
         return [connect(attribute, TimeSource(written.kind, built.model, sensors, built.states, values), rule)]
 
     def _value(self, state: str) -> ir.Value:

@@ -18,7 +18,9 @@ class KeySpellings:
     def __init__(self) -> None:
         self._first: dict[Any, tuple[str, str]] = {}  # each with its place
 
-    def check(self, attribute: ir.Attribute, written: Sequence[Any], place: str, whole: bool = False) -> None:
+    def check(
+        self, attribute: ir.Attribute, written: Sequence[Any], place: str, whole: bool = False, pos: int = 0
+    ) -> None:
         """With `whole`, only two spellings of one whole key clash. Otherwise any two of one argument do."""
         for position, name in enumerate(written):
             if not isinstance(name, str) or position in attribute.codes:
@@ -28,5 +30,5 @@ class KeySpellings:
             if first != name and as_code(first) != as_code(name):
                 label = attribute.labels[position]
                 message = f"{quote(name)} in {place} and {quote(first)} in {earlier} would be taken for one {label}"
-                declared = f"{attribute.name if attribute.role != ir.ENTITY else 'an attribute with '}({label}: code)"
-                raise Fault(0, message, f"If they are two, declare {declared}. If they are one, spell them alike.")
+                declared = f"{'NAME' if attribute.role == ir.ENTITY else attribute.name}({label}: code)"
+                raise Fault(pos, message, f"If they are two, declare {declared}. If they are one, spell them alike.")

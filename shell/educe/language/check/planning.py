@@ -13,7 +13,7 @@ from typing import NamedTuple, assert_never
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Union, clause_binders, holds_by_default, needs_input, reach
 from educe.language.ir.components import components
-from educe.language.ir.walking import head, mentioned, parts, roots
+from educe.language.ir.walking import head, mentioned, parts, roots, walk
 from educe.language.sources import Fault
 from educe.names import listed
 
@@ -51,6 +51,11 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
     for slot, found in readers.items():
         attributes[slot].readers = tuple(found)
 
+    for attribute in (each for each in attributes if each.closed or each.default is not None):
+        owner = attributes[attribute.owner]
+        if owner.ask or by_slot.keys().isdisjoint((owner.slot, *owner.members.values())):
+            attribute.stands_in = attribute.defeasible = True
+
     faults = []
     for slots in components(by_slot, lambda slot: filter(by_slot.__contains__, attributes[slot].reads)):
         kind = ir.ACYCLIC
@@ -59,11 +64,18 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
             faults += found_faults
         members = [attributes[slot] for slot in slots]
         defeasible = any(a.defeasible or any(attributes[read].defeasible for read in a.reads) for a in members)
+        excepted = defeasible and any(a.excepted or any(attributes[r].excepted for r in a.reads) for a in members)
         for attribute in members:
             attribute.group = len(rulebase.groups)
             if defeasible:
-                attribute.defeasible = True
+                attribute.defeasible, attribute.excepted = True, excepted
         rulebase.groups.append(ir.Group(kind, tuple(slots)))
+    for advice in map(attributes.__getitem__, rulebase.advice):  # its text may quote what rests on an assumption
+        for node in walk(part for part in advice.template if not isinstance(part, str)):
+            if type(node) is ir.Aggregate or (
+                isinstance(node, ir.Read | ir.Literal) and attributes[node.slot].defeasible
+            ):
+                advice.defeasible = True
     return faults
 
 
@@ -77,10 +89,12 @@ def _survey(attribute: ir.Attribute, attributes: list[ir.Attribute]) -> None:
             reads[node.slot] = None
             continue
         if type(node) is ir.Consistent:
-            attributes[node.literal.slot].weighed = attribute.defeasible = True
+            attributes[node.literal.slot].weighed = attribute.defeasible = attribute.excepted = True
         elif type(node) is ir.Measure and type(node.condition) is ir.Literal and node.function != "certainty":
             attributes[node.condition.slot].weighed = True
         elif type(node) is ir.Unless and node.reason != ir.OTHERWISE:
+            attribute.defeasible = attribute.excepted = True
+        elif type(node) is ir.Aggregate:
             attribute.defeasible = True
         stack += parts(node)
     attribute.reads = tuple(reads)

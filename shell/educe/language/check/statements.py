@@ -60,14 +60,14 @@ class FactGroup:
         self.faults: list[Fault] = []
         self._said: dict[tuple[int, ir.Key], tuple[list[tuple[ir.Value, float]], int]] = {}
         self._readings: dict[tuple[int, ir.Key], tuple[list[object], int]] = {}
-        self._lists: set[tuple[int, ir.Key]] = set()
+        self._lists: dict[tuple[int, ir.Key], float] = {}  # the CF of each
 
-    def add(self, slot: int, key: ir.Key, pairs: list[tuple[ir.Value, float]], pos: int, whole: bool = False) -> None:
+    def add(self, slot: int, key: ir.Key, pairs: list[tuple[ir.Value, float]], pos: int, whole: float = 0.0) -> None:
         said = self._said.get((slot, key), ([], 0))[0]
         said += pairs
         self._said[slot, key] = (said, pos)
         if whole:
-            self._lists.add((slot, key))
+            self._lists[slot, key] = whole
 
     def extend(self, slot: int, key: ir.Key, readings: Iterable[object], pos: int) -> None:
         """Readings of one series follow each other."""
@@ -122,7 +122,7 @@ class FactGroup:
             values = [resolver.value(attribute, _word(item)) for item in node.items]
         else:
             values = [resolver.value(attribute, _word(node))]
-        self.add(attribute.slot, key, [(value, cf) for value in values], subject.pos, whole and cf > 0)
+        self.add(attribute.slot, key, [(value, cf) for value in values], subject.pos, whole * max(cf, 0.0))
 
     def facts(self, placed: bool = False) -> tuple[ir.Fact, ...]:
         """With `placed`, each fact's origin is its file and line."""
@@ -130,7 +130,7 @@ class FactGroup:
         parents: dict[tuple[int, ir.Value], ir.Value] = {}
         for (slot, key), (pairs, pos) in self._said.items():
             try:
-                said = answer(rulebase.attributes[slot], pairs, pos, (slot, key) in self._lists)
+                said = answer(rulebase.attributes[slot], pairs, pos, self._lists.get((slot, key), 0.0))
                 if type(said) is float and said > 0:
                     check_parent(rulebase.attributes[slot], key, parents, pos)
                 facts.append(ir.Fact(slot, key, said, f"stated at {rulebase.sources.place(pos)}" if placed else ""))

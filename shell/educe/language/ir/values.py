@@ -231,8 +231,8 @@ def check_parent(entity: Attribute, key: Any, parents: dict[tuple[int, Value], V
         raise Fault(pos, f"the {entity.name} {show(key[0])} is given in both {places}", "Name each one differently.")
 
 
-def answer(attribute: Attribute, pairs: Sequence[tuple[Value, float]], pos: int = 0, whole: bool = False) -> Any:
-    """A Fact's answer, from admitted values with their CFs. `whole` marks a list, which may be empty."""
+def answer(attribute: Attribute, pairs: Sequence[tuple[Value, float]], pos: int = 0, whole: float = 0.0) -> Any:
+    """A Fact's answer, from admitted values with their CFs. `whole` is the CF of a list, which may be empty."""
     if attribute.kind == YES_NO:
         pairs = [("yes", cf if value == "yes" else -cf) for value, cf in pairs]
     cfs: dict[Value, float] = {}
@@ -244,5 +244,5 @@ def answer(attribute: Attribute, pairs: Sequence[tuple[Value, float]], pos: int 
     if attribute.kind == YES_NO:
         return cfs.get("yes", 0.0) + 0.0
     if attribute.kind == ANY_OF and (whole or any(cf > 0 for cf in cfs.values())):
-        return tuple((value, cfs.get(value, -1.0)) for value in attribute.values)
+        return tuple((value, cfs.get(value, -1.0 if cfs else -float(whole))) for value in attribute.values)
     return tuple((value, cf) for value, cf in cfs.items() if cf)

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from educe.language.check.expressions import QUERY
 from educe.language.check.resolver import Resolver, as_written
 from educe.language.ir import rulebase as ir
+from educe.language.ir.keys import KeySpellings
 from educe.language.ir.series import make_series
 from educe.language.ir.values import admit, answer, check_parent, strength
 from educe.language.ir.vocabulary import Vocabulary
@@ -60,6 +61,7 @@ class FactGroup:
         self.faults: list[Fault] = []
         self._said: dict[tuple[int, ir.Key], tuple[list[tuple[ir.Value, float]], int]] = {}
         self._readings: dict[tuple[int, ir.Key], tuple[list[object], int]] = {}
+        self._keys, self._count = KeySpellings(), 0
         self._lists: dict[tuple[int, ir.Key], float] = {}  # the CF of each
 
     def add(self, slot: int, key: ir.Key, pairs: list[tuple[ir.Value, float]], pos: int, whole: float = 0.0) -> None:
@@ -77,6 +79,7 @@ class FactGroup:
         """With `bare`, an attribute may be named with no value, as in `retract`."""
         for claim in single_claims(claims):
             try:
+                self._count += 1
                 self._read(claim, bare)
             except Fault as fault:
                 self.faults.append(fault)
@@ -122,6 +125,9 @@ class FactGroup:
             values = [resolver.value(attribute, _word(item)) for item in node.items]
         else:
             values = [resolver.value(attribute, _word(node))]
+            if subject.arguments and cf == 1 and attribute.kind not in (ir.YES_NO, ir.ANY_OF):
+                names = [_word(each).value for each in subject.arguments]
+                self._keys.check(attribute, names, f"fact {self._count}", True, subject.pos)
         self.add(attribute.slot, key, [(value, cf) for value in values], subject.pos, whole * max(cf, 0.0))
 
     def facts(self, placed: bool = False) -> tuple[ir.Fact, ...]:

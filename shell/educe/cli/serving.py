@@ -25,11 +25,8 @@ def serve(source: str, host: str, port: int, names: Sequence[str], trust_clients
     with _listen(host, port) as listener:
         app = web.application(kb, hosts=[host.partition("%")[0], *names], trust_clients=trust_clients)
         # uvicorn logs nothing, since its lines would hold what clients have sent.
-        server = uvicorn.Server(
-            uvicorn.Config(
-                app, ws="none", log_level="critical", access_log=False, server_header=False, timeout_graceful_shutdown=1
-            )
-        )
+        quiet = {"log_level": "critical", "access_log": False, "server_header": False}
+        server = uvicorn.Server(uvicorn.Config(app, ws="none", timeout_graceful_shutdown=1, **quiet))
         signal.signal(signal.SIGINT, server.handle_exit)
         _announce(title(kb), *listener.getsockname()[:2])
         with suppress(SystemExit):  # how uvicorn says that it could not start

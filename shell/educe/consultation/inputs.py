@@ -67,13 +67,8 @@ class Inputs:
             elif attribute.kind in (ir.ONE_OF, ir.SCALE) and combiner.plain:
                 spelled = {base.rulebase.spellings.get(show(value), show(value)): value for value in attribute.values}
                 choices = {show(value): value for value in attribute.values} | spelled
-                shortcut = (
-                    slot,
-                    choices | {text: value for text, value in _TRUTHS.items() if value in attribute.values},
-                    1,
-                    0,
-                    combiner.single,
-                )
+                truths = {text: value for text, value in _TRUTHS.items() if value in attribute.values}
+                shortcut = (slot, choices | truths, 1, 0, combiner.single)
         return self._shortcuts.setdefault(name, shortcut)
 
 

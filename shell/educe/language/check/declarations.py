@@ -187,9 +187,8 @@ class Declarer:
             if attribute.kind == ir.ANY_OF:
                 hint = f"Use closed, or a rule: if ... unless ... then {attribute.name} is VALUE."
                 raise Fault(option.pos, "an 'any of' cannot have a default", hint)
-            attribute.default = admit(
-                attribute, option.values[0].value, self.vocabulary.spellings, option.values[0].pos
-            )
+            written = option.values[0]
+            attribute.default = admit(attribute, written.value, self.vocabulary.spellings, written.pos)
         elif word == "decimals" and (attribute.item or attribute).kind == ir.NUMBER:
             decimals = option.values[0].value
             if type(decimals) is not int or not 0 <= decimals <= MOST_DECIMALS:

@@ -403,10 +403,8 @@ def _model_named(vocabulary: Vocabulary, operands: tuple[syntax.Node, ...]) -> i
         swapped = isinstance(node, syntax.Comparison) and isinstance(node.right, syntax.Dotted)
         inner = (getattr(node, field, None) for field in ("subject", "right" if swapped else "left", "operand"))
         node = node.items[0] if isinstance(node, syntax.Junction) else next(filter(None, inner), None)
-    rulebase, name = (
-        vocabulary.rulebase,
-        node and fold(node.model.text if isinstance(node, syntax.Dotted) else node.name),
-    )
+    rulebase = vocabulary.rulebase
+    name = node and fold(node.model.text if isinstance(node, syntax.Dotted) else node.name)
     slot = rulebase.models.get(name or "")
     if node and not slot and name in vocabulary.excused:
         raise Fault(node.pos, "")

@@ -154,6 +154,7 @@ class Columns:
 
 
 _Column = tuple[ir.Attribute | None, int, int | None]  # the attribute, its column, and that of its cf
+_Wanted = tuple[ir.Attribute, list[int], int | None, int | None]  # and the columns of its arguments, value and cf
 
 
 class SheetReader:
@@ -206,13 +207,8 @@ class SheetReader:
             attribute = self.vocabulary.find(name)
             position = columns.need(heading, column.subject.pos, f'To name another, write: {name} from "Heading".')
             cf = columns.find(f"{heading} cf")
-            found.append(
-                (
-                    attribute if attribute and attribute.declared else None,
-                    position,
-                    columns.find("cf") if cf is None else cf,
-                )
-            )
+            known = attribute if attribute and attribute.declared else None
+            found.append((known, position, columns.find("cf") if cf is None else cf))
         inputs, outputs = found[: len(table.inputs)], found[len(table.inputs) :]
 
         def add(cells: Sequence[Cell]) -> None:
@@ -252,7 +248,7 @@ class SheetReader:
         columns = self.open(node.file, [*named, *(label for a in named.values() for label in a.labels)])
         present = [named[heading] for heading in columns.by_heading if heading in named]
         labels = {fold_heading(label) for a in present if a.role != ir.ENTITY for label in a.labels}
-        wanted: list[tuple[ir.Attribute, list[int], int | None, int | None]] = []
+        wanted: list[_Wanted] = []
         for attribute in present:
             if attribute.role != ir.ENTITY and fold_heading(attribute.name) in labels and not attribute.labels:
                 continue
@@ -265,24 +261,14 @@ class SheetReader:
             wanted.append((attribute, positions, value, columns.find(f"{attribute.name} cf")))
         used = {at for _, positions, value, cf in wanted for at in (*positions, value, cf)}
         for position, cell in enumerate(columns.sheet.headings):
-            if (
-                position not in used
-                and fold(cell.text) not in ASIDES
-                and any(row[position].text for row in columns.sheet.rows)
-            ):
-                hint = did_you_mean(
-                    fold_heading(cell.text), named, "To read some columns only, write: fact NAME from ..."
-                )
+            stray = position not in used and fold(cell.text) not in ASIDES
+            if stray and any(row[position].text for row in columns.sheet.rows):
+                advice = "To read some columns only, write: fact NAME from ..."
+                hint = did_you_mean(fold_heading(cell.text), named, advice)
                 self.faults.append(Fault(columns.pos(cell), f"no attribute is named {cell.text}", hint))
         self._say_all(node.file, columns, wanted, group)
 
-    def _say_all(
-        self,
-        file: syntax.Word,
-        columns: Columns,
-        wanted: Sequence[tuple[ir.Attribute, list[int], int | None, int | None]],
-        group: FactGroup,
-    ) -> None:
+    def _say_all(self, file: syntax.Word, columns: Columns, wanted: Sequence[_Wanted], group: FactGroup) -> None:
         for attribute, *_ in wanted:
             self.loaded.setdefault(attribute.slot, set()).add(Path(str(file.value)).name)
         if series := sum(bool(attribute.item) for attribute, *_ in wanted):

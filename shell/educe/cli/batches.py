@@ -9,8 +9,7 @@ from typing import Any
 
 import click
 
-from educe.batch.files.job import Job
-from educe.batch.files.summary import Agreement, Summary
+from educe.batch.files.job import Agreement, Job, Summary
 from educe.console.screen import Screen
 from educe.names import listed
 

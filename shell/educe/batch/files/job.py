@@ -1,7 +1,8 @@
-"""One knowledge base over one file of cases."""
+"""One knowledge base over one file of cases, and what that came to, gathered a part at a time."""
 
 from __future__ import annotations
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date
@@ -14,7 +15,6 @@ from educe.batch.cells import Cells, Coded
 from educe.batch.files import cluster
 from educe.batch.files.parts import Column, Part, with_summaries_marked
 from educe.batch.files.reading import open_cases
-from educe.batch.files.summary import Summary
 from educe.batch.files.texts import TextReader
 from educe.batch.files.writing import write, writer_for
 from educe.batch.frames import Frame, fresh, to_list, to_polars
@@ -26,6 +26,37 @@ from educe.consultation.case import Case
 from educe.consultation.facts import new_case
 from educe.errors import Error
 from educe.reading.values import declared
+
+_EXAMPLES = 5
+
+
+class Agreement:
+    def __init__(self, heading: str) -> None:
+        self.heading = heading
+        self.counts: Counter[bool | None] = Counter()  # None counts the rows with no expected answer
+        self.first: list[int] = []  # rows that differ
+
+
+class Summary:
+    """Rows count from 1."""
+
+    def __init__(self, absent: list[str], passed: list[str], expected: list[str]) -> None:
+        self.absent, self.passed, self.agreements = absent, passed, list(map(Agreement, expected))
+        self.rows = self.errors = 0
+        self.first_errors: dict[str, list[int]] = {}  # the first few causes, each with its first rows
+
+    def add(self, length: int, results: Results) -> None:
+        first = self.rows + 1
+        self.rows += length
+        self.errors += len(results.errors)
+        for row, cause in sorted(results.errors.items()):
+            if cause in self.first_errors or len(self.first_errors) < _EXAMPLES:
+                rows = self.first_errors.setdefault(cause, [])
+                rows += [first + row] * (len(rows) < _EXAMPLES)
+        for agreement, column in zip(self.agreements, results.agreements, strict=True):
+            agrees = to_polars(column.cells)
+            agreement.counts.update(dict(agrees.value_counts().rows()))
+            agreement.first += [first + row for row in (~agrees).arg_true().head(_EXAMPLES - len(agreement.first))]
 
 
 def _column(cells: Cells) -> Column:

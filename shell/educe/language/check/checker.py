@@ -18,11 +18,10 @@ from educe.language.check.expressions import EXPECT
 from educe.language.check.models import FamilyChecker
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.resolver import Resolver
-from educe.language.check.rules import check_advice, check_row, check_rule, check_score
+from educe.language.check.rules import check_advice, check_row, check_rule, check_score, row_rules
 from educe.language.check.scoping import close_scope, closed_condition
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.check.statements import FactGroup
-from educe.language.check.tables import row_rules
 from educe.language.check.undeclared import infer
 from educe.language.check.units import check_units
 from educe.language.ir import rulebase as ir

@@ -47,7 +47,7 @@ def case_count(columns: Mapping[str, NDArray[Any]]) -> int:
     return count
 
 
-class Cases:
+class BatchPropagation:
     """The steps of a junction tree, run clique by clique on a block of cases at a time."""
 
     def __init__(self, tables: Tables, tree: JunctionTree, single: Propagation) -> None:

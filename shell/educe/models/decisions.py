@@ -230,7 +230,7 @@ class Decisions:
         check_size(entries(scope, self._tables.sizes), "the summed payoff")
         return Factor(scope, combined(self._attributes.values(), scope, self._tables.sizes))
 
-    def _as_chance(self, node: Node, choices: Mapping[int, Choice]) -> Node:
+    def _as_chance(self, node: Node, choices: Mapping[int, DecisionRule]) -> Node:
         """A decision as a node that follows its policy or, having none, as a root that evidence sets."""
         if node.kind == "chance":
             return node
@@ -246,7 +246,7 @@ class Decisions:
 # Probabilities (as logs) and utilities are kept as separate factors, after Jensen, Jensen and Dittmer.
 
 
-class Choice(NamedTuple):
+class DecisionRule(NamedTuple):
     """The best act for each state of the variables that matter. The first is taken on a tie."""
 
     scope: Scope
@@ -256,7 +256,7 @@ class Choice(NamedTuple):
 class Strategy(NamedTuple):
     value: float
     stake: float  # the expected size of the utilities that were added, which is what rounding is relative to
-    choices: dict[int, Choice]
+    choices: dict[int, DecisionRule]
 
 
 def solve(
@@ -306,7 +306,7 @@ def _problem(
     return reduced(tables, sorted(needed), findings), payoffs, stages
 
 
-def _choose(gains: Pool, stakes: Pool, decision: int, sizes: Sequence[int]) -> Choice:
+def _choose(gains: Pool, stakes: Pool, decision: int, sizes: Sequence[int]) -> DecisionRule:
     others, values = gains.merge(decision, sizes)
     _, staked = stakes.merge(decision, sizes)
     acts = np.asarray(near_best(values, staked).argmax(axis=-1))
@@ -315,7 +315,7 @@ def _choose(gains: Pool, stakes: Pool, decision: int, sizes: Sequence[int]) -> C
     for axis in reversed(range(len(others))):
         if not np.diff(acts, axis=axis).any():
             others, acts = others[:axis] + others[axis + 1 :], np.asarray(acts.take(0, axis))
-    return Choice(others, acts)
+    return DecisionRule(others, acts)
 
 
 def near_best(values: Array, stakes: Array) -> NDArray[np.bool_]:

@@ -11,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from educe.models import elimination
-from educe.models.cases import Batch, Cases
+from educe.models.cases import Batch, BatchPropagation
 from educe.models.elimination import needed, reduced
 from educe.models.events import And, Event, Gates
 from educe.models.factors import Evidence, Factor, Findings, Impossible, Scope, Tables
@@ -197,8 +197,8 @@ class Inference:
         return Propagation(self._tree)
 
     @cached_property
-    def _cases(self) -> Cases:
-        return Cases(self._tables, self._tree, self._propagation)
+    def _cases(self) -> BatchPropagation:
+        return BatchPropagation(self._tables, self._tree, self._propagation)
 
     @cached_property
     def _states(self) -> list[tuple[str, tuple[str, ...]]]:

@@ -32,7 +32,7 @@ class FuzzyPlot(NamedTuple):
     names: Mapping[str, str] = {}  # how to show a term, where that differs from its key in `shapes`
 
 
-class Curve(NamedTuple):
+class TermLine(NamedTuple):
     name: str
     outline: Outline
     degree: float | None  # the input's membership, or the strength of the term's strongest rule
@@ -45,7 +45,7 @@ class Scene(NamedTuple):
     low: float
     high: float
     top: float
-    curves: list[Curve]
+    curves: list[TermLine]
     result: Outline  # the aggregated output; empty if there is none
     value: float | None
     caption: str
@@ -56,7 +56,9 @@ def lay_out(plot: FuzzyPlot) -> Scene:
         raise Error(f"{plot.title} has no fuzzy terms to plot")
     low, high = _range(plot)
     terms = [*map(Term, plot.shapes), *sorted({term for term, _ in plot.strengths if term != Term(term.name)})]
-    curves = [Curve(plain(_name(plot, term)), _outline(plot, term, low, high), _degree(plot, term)) for term in terms]
+    curves = [
+        TermLine(plain(_name(plot, term)), _outline(plot, term, low, high), _degree(plot, term)) for term in terms
+    ]
     result = plot.output.outline(plot.strengths) if plot.output else []
     peak = max((height for _, height in result), default=0.0)
     heading = plain(f"{plot.title} ({plot.unit})" if plot.unit else plot.title)

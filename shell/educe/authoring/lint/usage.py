@@ -56,7 +56,7 @@ def unread_conclusions(survey: Survey) -> Iterator[Finding]:
         for clause in clauses:
             concluding.setdefault(reach.owner(clause.slot).slot, []).append(rule)
     unread = {name: a for name, a in named.items() if a.slot not in read and (a.slot in concluding or not a.declared)}
-    slips = Slips(named if unread else ())
+    slips = Typos(named if unread else ())
 
     def standing(attribute: ir.Attribute) -> tuple[int, ...]:
         slot = attribute.slot
@@ -101,7 +101,7 @@ def _unread_values(survey: Survey) -> Iterator[Finding]:
             if isinstance(value := constant(clause.value), str):
                 concluding.setdefault(value, []).append(clause)
         wanted = {value for value in read.get(attribute.slot, ()) if isinstance(value, str)}
-        slips = Slips([*concluding, *sorted(wanted)])
+        slips = Typos([*concluding, *sorted(wanted)])
         for value, clauses in concluding.items():
             near = () if value in wanted else slips.of(value, wanted.__contains__)
             if meant := next((v for v in near if v in wanted or len(concluding[v]) > len(clauses)), None):
@@ -144,7 +144,7 @@ def _labels(name: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\d+|\b\w\b", name))
 
 
-class Slips:
+class Typos:
     """Names are folded."""
 
     def __init__(self, names: Iterable[str]) -> None:

@@ -52,7 +52,7 @@ class Probe(NamedTuple):
     arguments: tuple[ir.Expression, ...]
 
 
-class _Path(NamedTuple):
+class _Descent(NamedTuple):
     """The way down to a part of a premise. The rule goes through the part where it and the `rest` hold."""
 
     clause: ir.Clause
@@ -60,7 +60,7 @@ class _Path(NamedTuple):
     within: Hashable
     verb: str
 
-    def beside(self, *others: ir.Condition) -> _Path:
+    def beside(self, *others: ir.Condition) -> _Descent:
         return self._replace(rest=(*self.rest, *others))
 
 
@@ -100,7 +100,7 @@ class Inventory:
         rule, key = clause.rule, self.key(clause.rule)
         place = self.places.of_rule(rule)._replace(message=f"{_title(rule)} {_IDLE.get(rule.kind, 'never fired')}")
         self.targets[key] = Target(ROW if rule.kind == "row" else RULE, place)
-        path = _Path(clause, (), key, _FIRED.get(rule.kind, "never fired by way of"))
+        path = _Descent(clause, (), key, _FIRED.get(rule.kind, "never fired by way of"))
         if type(clause.value) is ir.Points:
             self._probe(key, clause, ir.All((clause.premise, either(clause.value.items))))
             for item, (_, written) in zip(clause.value.items, self.places.declarations[rule.pos].items, strict=True):
@@ -111,7 +111,7 @@ class Inventory:
         if any(isinstance(node, ir.AtLeast | ir.Unless) for node in walk([clause.premise])):
             self._descend(clause.premise, self.places.of_premise(clause), path)
 
-    def _condition(self, node: ir.Condition, places: list[int], path: _Path) -> None:
+    def _condition(self, node: ir.Condition, places: list[int], path: _Descent) -> None:
         if not places:  # a bare yes or no
             return
         text = self.words.condition(node, {})
@@ -133,7 +133,7 @@ class Inventory:
         else:
             yield node, places
 
-    def _descend(self, node: ir.Condition, places: list[int], path: _Path) -> None:
+    def _descend(self, node: ir.Condition, places: list[int], path: _Descent) -> None:
         match node:
             case ir.Unless():
                 self._unless(node, places, path)
@@ -152,7 +152,7 @@ class Inventory:
             case _ if not isinstance(node, ir.Leaf):
                 assert_never(node)
 
-    def _unless(self, node: ir.Unless, places: list[int], path: _Path) -> None:
+    def _unless(self, node: ir.Unless, places: list[int], path: _Descent) -> None:
         guarded = self.places.count(node.condition)
         self._descend(node.condition, places[:guarded], path.beside(node._replace(condition=ir.ALWAYS)))
         blocked = path.beside(node.condition)._replace(verb=_BLOCKED)
@@ -164,7 +164,7 @@ class Inventory:
             for item, own in self._alternatives(node.exception, places[guarded:]):
                 self._condition(item, own, _binding(item, blocked))
 
-    def _override(self, applies: ir.Literal, path: _Path) -> None:
+    def _override(self, applies: ir.Literal, path: _Descent) -> None:
         winner, loser = self.attributes[applies.slot].clauses[0].rule, path.clause.rule
         key = self.places.spot(winner.pos), self.places.spot(loser.pos)
         place = self.sources.diagnostic(winner.pos, f"{_family(winner)} never overrode {_family(loser)}")
@@ -172,7 +172,7 @@ class Inventory:
         self._probe(key, path.clause, ir.All((*path.rest, applies)))
 
 
-def _binding(exception: ir.Condition, path: _Path) -> _Path:
+def _binding(exception: ir.Condition, path: _Descent) -> _Descent:
     """Make an exception's own variables the clause's, apart from namesakes in other exceptions and aggregates."""
     clause = path.clause
     own = sorted(own_variables(exception) - set(clause.variables))

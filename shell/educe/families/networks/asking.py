@@ -18,7 +18,7 @@ _OF_ALL_EVIDENCE = ("likelihood", "log-likelihood")
 _OF_NO_EVIDENCE = ("cliques",)
 
 
-class Test(NamedTuple):
+class Worth(NamedTuple):
     """What learning a node is worth: in bits about a target, or in utility."""
 
     feed: Feed
@@ -87,28 +87,28 @@ def _effects(network: Network, decisions: list[str]) -> set[str]:
     return {network.nodes[position].name for position in reachable(first, arcs)}
 
 
-def informative(situation: NetworkSituation, targets: list[str], feeds: list[Feed]) -> list[Test]:
+def informative(situation: NetworkSituation, targets: list[str], feeds: list[Feed]) -> list[Worth]:
     nodes = [feed.node for feed in feeds]
     bits = [situation.inference.information(target, nodes, situation.findings) for target in targets]
-    return [Test(feed, math.fsum(each[feed.node] for each in bits)) for feed in feeds]
+    return [Worth(feed, math.fsum(each[feed.node] for each in bits)) for feed in feeds]
 
 
-def valuable(situation: NetworkSituation, feeds: list[Feed]) -> list[Test]:
+def valuable(situation: NetworkSituation, feeds: list[Feed]) -> list[Worth]:
     worth = situation.decisions.information_value
-    return [Test(feed, worth(feed.node, situation.findings)) for feed in feeds if not feed.decided]
+    return [Worth(feed, worth(feed.node, situation.findings)) for feed in feeds if not feed.decided]
 
 
-def by_worth(tests: list[Test]) -> list[Test]:
+def by_worth(tests: list[Worth]) -> list[Worth]:
     """The most for its cost first, and what is free before all else. Ties go by name."""
 
-    def worth(test: Test) -> tuple[float, float, str]:
+    def worth(test: Worth) -> tuple[float, float, str]:
         value = float(f"{test.value:.9g}")
         return -value / test.feed.cost if test.feed.cost else -math.inf if value else 0.0, -value, test.feed.node
 
     return sorted(tests, key=worth)
 
 
-def by_gain(situation: NetworkSituation, feeds: Iterable[Feed]) -> list[Test]:
+def by_gain(situation: NetworkSituation, feeds: Iterable[Feed]) -> list[Worth]:
     """What is left to observe, by its value of information less its cost. Ties go by name."""
     return sorted(valuable(situation, unobserved(situation, feeds)), key=lambda test: (-test.gain, test.feed.node))
 

@@ -39,7 +39,7 @@ def as_array(sensors: Sequence[Sensor], series: Sequence[Series | None], start: 
     return table.T if len(sensors) > 1 else table[0] if sensors else np.zeros(0, int)
 
 
-class _Mark(NamedTuple):
+class _Checkpoint(NamedTuple):
     """How far a filter got. A buffer only grows, so it and a length stand for those readings."""
 
     step: int
@@ -79,7 +79,7 @@ class Filter:
         return state.extended(readings)
 
     def _resumed(self, steps: int) -> State[Any]:
-        best: _Mark | None = None
+        best: _Checkpoint | None = None
         for memo in self.memos:
             for mark in reversed(memo.get(self.model, ())):
                 if (best.step if best else 0) < mark.step <= steps and self._fits(mark):
@@ -90,13 +90,13 @@ class Filter:
             raise ImpossibleReading(best.step)
         return best.state
 
-    def _fits(self, mark: _Mark) -> bool:
+    def _fits(self, mark: _Checkpoint) -> bool:
         return all(
             then is now and min(was, mark.step) == min(length, mark.step)
             for then, now, was, length in zip(mark.buffers, self.buffers, mark.lengths, self.lengths, strict=True)
         )
 
     def _mark(self, step: int, state: State[Any] | None) -> None:
-        mark = _Mark(step, self.buffers, self.lengths, state)
+        mark = _Checkpoint(step, self.buffers, self.lengths, state)
         for memo in self.memos:
             memo[self.model] = [*memo.get(self.model, ())[1 - _KEPT :], mark]

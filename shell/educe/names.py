@@ -16,11 +16,12 @@ _ODD_SPACES = "\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u200
 _INVISIBLE = "\u00ad\u061c\u200b\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\u2066\u2067\u2068\u2069\ufeff"
 _AT_ENDS = _ODD_SPACES + _INVISIBLE + "\u200c\u200d"  # inside a word, the two joiners are spelling
 _AS_SEEN = str.maketrans(_ODD_SPACES + "\u2010\u2011", " " * len(_ODD_SPACES) + "--", _INVISIBLE)
+_AS_SEEN |= {code + 0xFEE0: code for code in range(128) if chr(code).isalnum()}  # the full-width letters and digits
 BLANKS = " \t\n\r\v\f\x1c\x1d\x1e\x1f\x85\u2028\u2029" + _AT_ENDS  # to strip from the ends of a cell
 
 
 def as_seen(text: str) -> str:
-    """With plain spaces and hyphens for their look-alikes, and without the characters that do not show."""
+    """With plain spaces, hyphens and letters for their look-alikes, and without the characters that do not show."""
     return text if text.isascii() else text.strip(_AT_ENDS).translate(_AS_SEEN)
 
 

@@ -8,7 +8,7 @@ from datetime import timedelta
 from educe.errors import Error
 from educe.names import fold
 
-_AFTER = re.compile(r"([^\w]{0,3}\d[\d.,'’ ]*+(?:[eE][-+]?\d+)?+)\s*+([^\d/:)_²³+-].*)", re.DOTALL)
+_AFTER = re.compile(r"([^\w]{0,3}\d[\d.,．，'’ ]*+(?:[eE][-+]?\d+)?+)\s*+([^\d/:)_²³+-].*)", re.DOTALL)
 _BEFORE = re.compile(r"([-+−]?)([$£€¥₹]) ?(.+)")
 _CLOCK = re.compile(r"(-?)(?:(\d{1,6}) days?,? )?(\d{1,9}):([0-5]\d):([0-5]\d(?:\.\d+)?)")
 _PER_CENT = re.compile(r"%|per[ -]?cent|pct\b")

@@ -66,8 +66,9 @@ class Scorecard:
         self.subjects = [self._subject(numbers) for numbers in alike.values()]
         linked: dict[int, set[int]] = {number: set() for number in range(len(node.items))}
         for subject in self.subjects:
-            for test in subject.tests:
-                linked[self.item_of[test]].update(self.item_of[other] for other in subject.tests)
+            sharing = {self.item_of[number] for number in subject.tests}
+            for item in sharing:
+                linked[item] |= sharing
         self.groups = [
             Group(sorted(items), [n for n, each in enumerate(self.subjects) if self.item_of[each.tests[0]] in items])
             for items in components(linked, linked.__getitem__)

@@ -124,8 +124,12 @@ class StandIns:
                 yield _Aggregate(
                     id(node), tuple((name, bound[name]) for name in sorted(mentioned(node) & bound.keys()))
                 )
-            case ir.Query() | ir.Stored():
-                pass  # a model takes no default as evidence
+            case ir.Query(model):
+                for slot in self.attributes[model.slot].reads:
+                    if self.attributes[model.slot].takes_assumptions(self.attributes[slot]):
+                        yield from self._node(ir.Read(slot, model.arguments), bound)
+            case ir.Stored():
+                pass
             case _:
                 for part in parts(node):
                     yield from self._node(part, bound)

@@ -63,7 +63,10 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
             kind, found_faults = Loop(rulebase, slots).check()
             faults += found_faults
         members = [attributes[slot] for slot in slots]
-        defeasible = any(a.defeasible or any(attributes[read].defeasible for read in a.reads) for a in members)
+        defeasible = any(
+            a.defeasible or any(attributes[r].defeasible and a.takes_assumptions(attributes[r]) for r in a.reads)
+            for a in members
+        )
         excepted = defeasible and any(a.excepted or any(attributes[r].excepted for r in a.reads) for a in members)
         for attribute in members:
             attribute.group = len(rulebase.groups)

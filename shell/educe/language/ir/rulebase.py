@@ -93,6 +93,10 @@ class Attribute:
     def hidden(self) -> bool:
         return self.role >= MEMBER
 
+    def takes_assumptions(self, read: Attribute) -> bool:
+        """Whether it rests on what an attribute that it reads assumes. To a network, a default is no evidence."""
+        return not self.source or bool(self.source.abduces) or read.default is None or read.group >= 0
+
     def __getstate__(self) -> dict[str, Any]:
         state = self.__dict__
         if self._clauses and not isinstance(self._clauses, bytes):

@@ -82,8 +82,8 @@ def test_labels_on_request(c):
 def test_why_not_names_the_condition_and_the_actual_value(c):
     c.tell("wingspan", 12)
     assert str(c.why_not("strong")) == shown("""
-        It is not believed that strong (cf 0).
-        - rule strong needs that the wingspan > 20, which is false (cf -1)
+        It is not believed that strong.
+        - rule strong needs that the wingspan > 20, which is false
             the wingspan is 12 cm (cf 1): given
     """)
     assert "the wingspan is 12 cm" in str(c.why_not("verdict is escapes"))

@@ -19,7 +19,10 @@ def explain(case: Case, condition: str | None) -> Abduction | None:
     if condition is not None:
         return _explanations(case, condition) if assumable else None
     covers = Covers(*found) if (found := causes.covers(case)) else None
-    return Abduction(covers, _Assumptions(case).diagnosis() if assumable else None) if covers or assumable else None
+    if not assumable:
+        return Abduction(case.words(), covers) if covers else None
+    assumptions = _Assumptions(case)
+    return Abduction(case.words(), covers, assumptions.diagnosis(), atoms=assumptions.atoms)
 
 
 def _explanations(case: Case, condition: str) -> Abduction | None:
@@ -32,18 +35,20 @@ def _explanations(case: Case, condition: str) -> Abduction | None:
         return None
     report: Any = case.base.queries.check("expression", f"explanations({condition}\n)").node
     assumptions = _Assumptions(case, report.subject)
-    return Abduction(
-        condition=condition.strip(), explanations=assumptions.named(assumptions.found.sets(report.subject))
-    )
+    sets = assumptions.named(assumptions.found.sets(report.subject))
+    return Abduction(case.words(), condition=condition.strip(), explanations=sets, atoms=assumptions.atoms)
 
 
 class _Assumptions:
     def __init__(self, case: Case, query: ir.Condition | None = None) -> None:
         self.words = case.words(english=False)
+        self.atoms: dict[str, Atom] = {}
         self.found = AssumptionSolver(case.engine, query, lambda slot, key: fold(self._name((slot, key))))
 
     def _name(self, atom: Atom) -> str:
-        return self.words.subject(atom[0], ir.unpack(atom[1]))
+        name = self.words.subject(atom[0], ir.unpack(atom[1]))
+        self.atoms[name] = atom
+        return name
 
     def named(self, sets: list[list[Atom]], more: bool = False) -> Sets:
         return Sets([list(map(self._name, members)) for members in sets[:MAX_LISTED]], more or len(sets) > MAX_LISTED)

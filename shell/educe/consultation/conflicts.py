@@ -12,6 +12,10 @@ from educe.consultation.case import Case
 from educe.explain.conditions import ordered
 from educe.explain.conflicts import Clash, behind, opposed
 from educe.explain.data import RuleNote
+from educe.explain.plain import phrases
+from educe.explain.plain.models import spaced
+from educe.explain.plain.results import told
+from educe.explain.plain.words import PlainWords
 from educe.explain.proofs import Prover
 from educe.explain.wording import figure, rule_title
 from educe.language.ir import rulebase as ir
@@ -56,7 +60,7 @@ def _conflicted(cell: Cell) -> bool:
     return detail is not None and detail.conflict
 
 
-def disagreements(case: Case) -> list[str]:
+def disagreements(case: Case, plain: bool = False) -> list[str]:
     """The rules that would conclude otherwise than a given fact has it."""
     store, base = case.engine.store, case.base
     found: list[str] = []
@@ -70,12 +74,19 @@ def disagreements(case: Case) -> list[str]:
     for slot, key in places:
         answer = store.given(slot)[key]
         if prover and answer:
-            found += _disagreeing(case, prover, slot, key, dict(answer) if type(answer) is tuple else {None: answer})
-    return sorted(found)
+            given = dict(answer) if type(answer) is tuple else {None: answer}
+            found += _disagreeing(case, prover, slot, key, given, plain)
+    return sorted(set(found))
 
 
-def _disagreeing(case: Case, prover: Prover, slot: int, key: ir.Key, given: dict[object, float]) -> Iterator[str]:
-    words, arguments, attribute = prover.words, ir.unpack(key), prover.attributes[slot]
+def _disagreeing(
+    case: Case, prover: Prover, slot: int, key: ir.Key, given: dict[object, float], plain: bool
+) -> Iterator[str]:
+    words, arguments, attribute = (
+        PlainWords(prover.words) if plain else prover.words,
+        ir.unpack(key),
+        prover.attributes[slot],
+    )
     settled = any(cf > 0 for cf in given.values())
     for clause, (_, value, contribution) in prover.firings(slot, key):
         if clause.term or abs(contribution) <= prover.program.threshold:
@@ -87,12 +98,16 @@ def _disagreeing(case: Case, prover: Prover, slot: int, key: ir.Key, given: dict
         if stated * contribution < 0 and not lower:
             said = listed([words.statement(slot, arguments, each, cf < 0) for each, cf in given.items()], "and")
             concluded = words.statement(slot, arguments, value, contribution < 0)
-            rule = RuleNote.of(clause.rule)
-            strength = figure(abs(contribution))
-            yield f"{said} ({case.origin(slot, key)}), but {rule} concludes {concluded} (cf {strength})"
+            origin, strength = case.origin(slot, key), figure(abs(contribution))
+            if plain:
+                yield phrases.sentence(
+                    phrases.DISAGREES.format(said=told(origin).format(clause=said), clause=concluded)
+                )
+            else:
+                yield f"{said} ({origin}), but {RuleNote.of(clause.rule)} concludes {concluded} (cf {strength})"
 
 
-def strays(case: Case) -> list[str]:
+def strays(case: Case, plain: bool = False) -> list[str]:
     """Names that have facts as instances of an entity, but were never given as such. Its rules pass them over."""
     store, attributes, found = case.engine.store, case.base.attributes, []
     named: dict[int, set[ir.Value]] = {}
@@ -105,7 +120,11 @@ def strays(case: Case) -> list[str]:
         parent = f", {attributes[entity.parent].name.upper()}" if entity.parent else ""
         for name in names - {ir.unpack(key)[0] for key, _ in store.items(slot)}:
             shown = write(name, case.spellings)
-            found.append(f"{shown} has facts, but is no {entity.name} until {entity.name}({shown}{parent}) is given")
+            found.append(
+                phrases.sentence(phrases.STRAY.format(name=shown, kind=phrases.one(spaced(entity.name))))
+                if plain
+                else f"{shown} has facts, but is no {entity.name} until {entity.name}({shown}{parent}) is given"
+            )
     return sorted(found)
 
 

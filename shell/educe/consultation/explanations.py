@@ -3,15 +3,20 @@
 from __future__ import annotations
 
 from dataclasses import replace
+from functools import partial
+from operator import methodcaller
 
 from educe.collector import collector_paused
 from educe.compiler.parts import unify
-from educe.consultation import conflicts, results
+from educe.consultation import conflicts, interview, results
 from educe.consultation.case import Case
+from educe.errors import Error
 from educe.explain import attempts
+from educe.explain import why as reasons
 from educe.explain.changes import Snapshot, Standing
 from educe.explain.data import Condition
 from educe.explain.how import Proof
+from educe.explain.plain.results import conflict
 from educe.explain.proofs import Prover
 from educe.explain.why_not import WhyNot
 from educe.language.ir import rulebase as ir
@@ -54,7 +59,9 @@ def how(case: Case, *subjects: ir.Node) -> Proof:
                 roots += _readings(case, prover, node)
         beliefs = {belief.statement: belief for belief in prover.reach(roots)}
         assuming = prover.assumptions(Condition("and", "", 1.0, roots))
-    return Proof(", ".join(texts), max((root.cf for root in roots), default=0.0), assuming, roots, beliefs)
+    return Proof(
+        ", ".join(texts), max((root.cf for root in roots), default=0.0), assuming, roots, beliefs, prover.words
+    )
 
 
 def _cases(found: Condition) -> list[Condition]:
@@ -66,6 +73,17 @@ def _cases(found: Condition) -> list[Condition]:
     ]
     shown = [written[0] if len(written) == 1 else case for case, written in zip(found.parts, cases, strict=True)]
     return sorted(shown, key=lambda case: -case.cf)
+
+
+def why(case: Case) -> reasons.Why:
+    inquiry, waiting_rules, goal = interview.pending(case)
+    searching = case.dialogue.interview
+    if goal is None or searching is None:
+        raise Error("this question is open only because it was asked for by name")
+    text = interview.question(case, inquiry).text
+    return reasons.explain(
+        case.prover(), text, inquiry, waiting_rules, goal, lambda node, bound: searching.is_open(node, (), dict(bound))
+    )
 
 
 def why_not(case: Case, condition: ir.Condition) -> WhyNot:
@@ -85,13 +103,13 @@ def snapshot(case: Case) -> Snapshot:
             assuming: tuple[str, ...] = ()
             if slot in goals and base.attributes[literal.slot].defeasible:
                 assuming = tuple(prover.assumptions(prover.tracer.condition(literal, {})))
-            text = prover.words.condition(literal, {})
+            text = prover.words.noted(methodcaller("condition", literal, {}))
             beliefs[prover.formal.condition(literal, {})] = Standing(
                 (slot, key, value), text, cf, slot in goals, assuming
             )
     for slot, key, value in results.undecided(case):
-        statement, text = (words.statement(slot, ir.unpack(key), value) for words in (prover.formal, prover.words))
-        beliefs[f"undecided({statement})"] = Standing(
-            (slot, key, value), f"it is undecided whether {text}", 1.0, slot in goals, undecided=True
-        )
-    return Snapshot(beliefs, [text for text, _ in results.advice(case)], [c.text for c in conflicts.conflicts(case)])
+        word = methodcaller("statement", slot, ir.unpack(key), value)
+        statement, text = word(prover.formal), prover.words.noted(word, f"it is undecided whether {word(prover.words)}")
+        beliefs[f"undecided({statement})"] = Standing((slot, key, value), text, 1.0, slot in goals, undecided=True)
+    clashes = [prover.words.noted(partial(conflict, clash=each), each.text) for each in conflicts.conflicts(case)]
+    return Snapshot(beliefs, [text for text, _ in results.advice(case)], clashes, prover.words)

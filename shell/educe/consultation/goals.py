@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator
+from itertools import chain, islice
 from typing import NamedTuple, TypeVar
 
+from educe.compiler.parts import unify
 from educe.consultation import results
 from educe.consultation.case import Case
 from educe.errors import Error
@@ -13,28 +15,64 @@ from educe.names import typed_form
 
 T = TypeVar("T")
 
+_RANKED = 1000  # alternatives; any more follow in the order of their declaration
+
 
 class Alternative(NamedTuple):
     text: str
     statement: str  # for `Consultation.why_not`
+    near: bool = False  # there is some evidence for it, or a rule for it lacks only one condition
 
 
-def alternatives(case: Case) -> Iterator[Alternative]:
-    """What the goals might have been, and are not."""
-    english, formal = case.words(), case.words(english=False)
+def alternatives(case: Case, plain: bool = False) -> Iterator[Alternative]:
+    """What the goals might have been, and are not. The nearest misses come first."""
+    from educe.explain.plain import phrases
+    from educe.explain.plain.words import PlainWords
+
+    words, formal, missed = (
+        PlainWords(case.words()) if plain else case.words(),
+        case.words(english=False),
+        _missed(case),
+    )
+    ranked = sorted(((_distance(case, node), node) for node in islice(missed, _RANKED)), key=lambda pair: pair[0])
+    for distance, node in chain(ranked, (((2.0,), node) for node in missed)):
+        if isinstance(node, ir.Literal):
+            yield Alternative(words.condition(node, {}), formal.condition(node, {}), distance[0] <= 1)
+        else:
+            yield Alternative(
+                phrases.A_VALUE.format(subject=words.read(node, {})), formal.read(node, {}), distance[0] <= 1
+            )
+
+
+def _missed(case: Case) -> Iterator[ir.Literal | ir.Read]:
     held = {each[:3] for each in results.goal_values(case)}
     valued = {each[:2] for each in held}
     for slot, key in dict.fromkeys(_goal_places(case, valued)):
-        attribute, arguments = case.base.attributes[slot], ir.unpack(key)
-        if attribute.kind == ir.YES_NO:
-            if (slot, key, True) not in held:
-                yield Alternative(english.statement(slot, arguments), formal.statement(slot, arguments))
-        elif attribute.values:
-            for value in (value for value in attribute.values if (slot, key, value) not in held):
-                literal = results.literal(case, slot, key, value)
-                yield Alternative(english.condition(literal, {}), formal.condition(literal, {}))
-        elif (slot, key) not in valued:
-            yield Alternative(f"a value for {english.subject(slot, arguments)}", formal.subject(slot, arguments))
+        attribute = case.base.attributes[slot]
+        values = (True,) if attribute.kind == ir.YES_NO else attribute.values
+        yield from (results.literal(case, slot, key, value) for value in values if (slot, key, value) not in held)
+        if not values and (slot, key) not in valued:
+            yield ir.Read(slot, tuple(map(ir.Constant, ir.unpack(key))))
+
+
+def _distance(case: Case, node: ir.Literal | ir.Read) -> tuple[float, ...]:
+    """First how many conditions its nearest rule lacks, which is at least 2 if none holds; then what it has."""
+    from educe.explain.attempts import nearness
+
+    words, privacy, found = case.words(), case.rulebase.privacy, [(float("inf"), 0.0)]
+    value, arguments = node.value if isinstance(node, ir.Literal) else None, tuple(each[0] for each in node.arguments)
+    if isinstance(node, ir.Literal) and (cf := case.base.parts.cf(words.store, node, {})) > 0:
+        return 0, -cf
+    for clause in case.base.attributes[node.slot].clauses:
+        bound = unify(clause.arguments, arguments, {})
+        if value and type(clause.value) is ir.Variable and bound is not None:
+            bound = unify((clause.value,), value, bound)
+        elif value and type(clause.value) is ir.Constant and clause.value != value:
+            continue
+        if bound is not None and not clause.against and not (privacy and privacy.conceal(clause)):
+            held, missing = nearness(words, clause, bound)
+            found.append((missing + 2 * (not held and type(clause.value) is not ir.Variable), -held))
+    return min(found)
 
 
 def _goal_named(case: Case, text: str) -> str | None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from educe.calculus.arithmetic import is_number
 from educe.calculus.certainty import BEST
@@ -12,7 +12,8 @@ from educe.consultation.case import Case
 from educe.families.networks import view as networks
 from educe.families.temporal import view as timelines
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import head, walk
+from educe.language.ir.components import components
+from educe.language.ir.walking import head, mentioned, reads_in
 from educe.plots import FuzzyPlot
 
 
@@ -46,17 +47,31 @@ def subjects(case: Case) -> list[Subject]:
 
 
 def relied_on(case: Case) -> set[str]:
-    """The names of the attributes and models that the conclusions and the advice rest on. It builds their proofs."""
-    prover, attributes = case.prover(), case.base.attributes
-    literals = [results.literal(case, *held[:3]) for held in results.goal_values(case)]
-    literals += (literal for _, literal in results.advice(case))
-    slots = set()
-    for belief in prover.reach([prover.tracer.condition(each, {}) for each in literals], relied_on=True):
-        slot, key, _ = prover.nodes[belief.statement]
-        fired = (clause for clause, _ in prover.firings(slot, key) if belief.justifications)
-        read: list[Any] = [*attributes[slot].template[1::2], *(n for c in fired for n in (c.premise, *head(c)))]
-        slots |= {slot, *(node.slot for node in walk(read) if type(node) is ir.Read)}
-    return {attributes[slot].name for slot in slots}
+    """The names of the attributes and models that bore on the results, even if only by holding one back.
+
+    They are what the rules for the goals and the advice read, as far as each gets before a condition fails.
+    """
+    case.engine.update()
+    base, store = case.base, case.engine.store
+
+    def reached(clause: ir.Clause) -> Iterator[ir.Node]:
+        for item in base.parts.conjuncts(clause):
+            yield item
+            if not mentioned(item) and base.parts.cf(store, item, {}) <= (0 if clause.term else base.threshold):
+                return
+        yield from (
+            *head(clause),
+            *(part for part in base.attributes[clause.slot].template if not isinstance(part, str)),
+        )
+
+    def read(slot: int) -> list[int]:
+        attribute = base.attributes[slot]
+        nodes = (node for clause in attribute.clauses for node in reached(clause))
+        return [*attribute.members.values(), *(node.slot for node in reads_in(nodes))]
+
+    acted_on = reads_in(action.condition for action in base.rulebase.actions)
+    tops = [*(each.slot for each in (*base.rulebase.goals, *acted_on)), *base.rulebase.advice]
+    return {base.attributes[slot].name for loop in components(tops, read) for slot in loop}
 
 
 def fuzzy_plot(case: Case, node: ir.Read) -> FuzzyPlot:

@@ -41,18 +41,25 @@ class Explanation(NamedTuple):
 class Report:
     """Print it before the case changes: the parts that not every printer needs are worked out when they are read."""
 
-    def __init__(self, case: Case) -> None:
-        self._case = case
-        self.conclusions = results.goal_conclusions(case)
-        self.advice = results.advice_given(case)
-        self.conflicts = results.conflicts(case)
-        self.undecided = results.ties(case)
-        self.remarks = results.remarks(case)
+    def __init__(self, case: Case, plain: bool = False) -> None:
+        self._case, self.plain = case, plain
+        if plain:
+            from educe.consultation.plainly import Plainly
+
+            found = Plainly(case)
+            self.conclusions, self.advice = found.goal_conclusions(), found.advice_given()
+            self.conflicts, self.undecided, self.remarks = found.conflicts(), found.ties(), found.remarks()
+        else:
+            self.conclusions, self.advice = results.goal_conclusions(case), results.advice_given(case)
+            self.conflicts, self.undecided = results.conflicts(case), results.ties(case)
+            self.remarks = results.remarks(case)
         self.said = results.said(case)
 
     @cached_property
     def entries(self) -> list[Entry]:
-        words = self._case.words()
+        from educe.explain.plain.words import PlainWords
+
+        words = PlainWords(self._case.words()) if self.plain else self._case.words()
         found = []
         for each in self.conclusions:
             slot, key, value = each._place[:3]
@@ -70,17 +77,18 @@ class Report:
         if not base.abductive:
             return Explanation()
         from educe.consultation.abduction import explain
+        from educe.explain.plain.phrases import TOO_LARGE
 
         try:
             found = explain(self._case, None)
         except LimitError as error:
-            return Explanation(failure=str(error))
+            return Explanation(failure=TOO_LARGE if self.plain else str(error))
         assert found is not None
         if any(base.rulebase.hides(a.slot) and a.source and a.source.abduces for a in base.attributes):
             found = replace(found, covers=None)  # they list the findings
         # That there is nothing to explain is worth saying only where the causes are goals.
         idle = found.covers and not (found.covers.covers or found.covers.unexplained or base.abduced)
-        return Explanation(found, tuple((replace(found, covers=None) if idle else found).summary()))
+        return Explanation(found, tuple((replace(found, covers=None) if idle else found).summary(plain=self.plain)))
 
     def to_dict(self, worded: bool = False) -> dict[str, Any]:
         """`worded` adds what a page needs: the English, the rule language, headings, footnotes and a summary."""
@@ -93,8 +101,10 @@ class Report:
             "remarks": [*self.remarks, failure] if failure else self.remarks.copy(),
         }
         if worded:
+            from educe.explain.plain.phrases import certainty
+
             for data, (heading, item, each) in zip(found["conclusions"], self.entries, strict=True):
-                data |= {"text": each.text, "statement": each.statement}
+                data |= {"text": each.text, "statement": each.statement, "certainty": certainty(each.cf)}
                 data |= {"heading": heading, "item": item} if heading else {}
             found["footnotes"] = footnotes([*self.advice, *self.conclusions])
         if self._case.base.rulebase.actions:

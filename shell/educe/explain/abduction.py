@@ -3,15 +3,17 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from itertools import zip_longest
 
 from educe.errors import one_line
 from educe.explain.data import Explanation
 from educe.explain.outline import Branch, to_text
-from educe.explain.wording import figure
+from educe.explain.plain import results as plainly
+from educe.explain.wording import Words, figure
 from educe.families.causes.view import Cover
+from educe.language.ir import rulebase as ir
 
 _SIDE_BY_SIDE = 4
 _UNASKED = 10  # rows
@@ -159,22 +161,30 @@ class Diagnosis:
 class Abduction(Explanation):
     """A part is None unless there are causes, or assumables. With a `condition` there are only `explanations`."""
 
+    EXPORTED = "covers diagnosis condition explanations"
+
+    words: Words = field(compare=False)
     covers: Covers | None = None
     diagnosis: Diagnosis | None = None
     condition: str | None = None
     explanations: Sets | None = None
+    atoms: dict[str, tuple[int, ir.Key]] = field(default_factory=dict)  # what each assumption or measurement names
 
     @property
     def competing(self) -> bool:
         """Whether there are covers or nogoods to show."""
         return bool(self.covers and self.covers.covers or self.diagnosis and self.diagnosis.nogoods.sets)
 
-    def summary(self) -> list[str]:
+    def summary(self, *, plain: bool = False) -> list[str]:
         """A few sentences, to go with the conclusions."""
+        if plain:
+            return [one_line(branch.text) for branch in self.outline(plain=True)]
         return [one_line(line) for part in (self.covers, self.diagnosis) if part for line in part.summary()]
 
-    def outline(self, width: int = 100, whole: bool = False) -> list[Branch]:
+    def outline(self, width: int = 100, whole: bool = False, *, plain: bool = False) -> list[Branch]:
         """With as many covers side by side as fit the width. `whole` folds nothing."""
+        if plain:
+            return plainly.abduction(self, whole)
         if found := self.explanations:
             if not found.sets:
                 return [_sentence(f"No consistent set of assumptions explains {self.condition}.")]
@@ -185,5 +195,5 @@ class Abduction(Explanation):
         second = self.diagnosis.outline(whole) if self.diagnosis else []
         return first + [_row("")] * bool(first and second) + second
 
-    def render(self, width: int = 100, whole: bool = False) -> str:
-        return to_text(self.outline(width, whole))
+    def render(self, width: int = 100, whole: bool = False, *, plain: bool = False) -> str:
+        return to_text(self.outline(width, whole, plain=plain))

@@ -17,13 +17,14 @@ from typing import Any
 from educe.calculus.arithmetic import equal
 from educe.compiler.parts import unify
 from educe.errors import LimitError
+from educe.explain import claims
 from educe.explain.conditions import ordered
 from educe.explain.data import BASES, Belief, Condition
 from educe.explain.how import WIDTH
 from educe.explain.private import public_reads
 from educe.explain.proofs import Prover
 from educe.explain.why_not import Attempt, Failure, Remark, WhyNot
-from educe.explain.wording import Bound, is_implied, visible
+from educe.explain.wording import Bound, Words, figure, is_implied, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, reach
 from educe.language.ir.privacy import Concealed
@@ -32,10 +33,34 @@ from educe.language.ir.walking import conjuncts, head, mentioned, own_variables,
 _DEPTH = 2  # rules that are followed down from the one that was stopped
 _FOLLOWED = 200_000  # ways through a premise
 _CASES = 3  # bindings that are described for one rule
+_JUNCTIONS = ("and", "or", "unless")
 
 
 def why_not(prover: Prover, condition: ir.Condition) -> WhyNot:
     return _Search(prover).why_not(condition)
+
+
+def nearness(words: Words, clause: ir.Clause, bound: Bound) -> tuple[int, int]:
+    """How many of a rule's conditions hold and say that something is so, and how many do not hold."""
+    parts, threshold, held, missing = words.program.parts, words.program.threshold, 0, 0
+    for item in visible(parts.conjuncts(clause)):
+        if not own_variables(item) <= bound.keys():
+            missing += not is_implied(item)
+        elif parts.cf(words.store, item, bound) <= threshold:
+            missing += 1
+        else:
+            held += not (is_implied(item) or type(item) is ir.Unless or getattr(item, "negated", False))
+    return held, missing
+
+
+def _standing(condition: Condition, threshold: float) -> str:
+    """Of a condition that is not believed."""
+    claim = claims.of_condition(condition, threshold)
+    if claim.stance == "holds":
+        return "false" if claim.cf == 1 else f"disbelieved at {figure(claim.cf)}"
+    if claim.cf:
+        return "not believed" if claim.denied else f"too weak (cf {figure(claim.cf)})"
+    return "unknown" if claim.stance == "unknown" else "not believed"
 
 
 class _Search:
@@ -48,13 +73,13 @@ class _Search:
     def why_not(self, condition: ir.Condition) -> WhyNot:
         cf, text = self.parts.cf(self.store, condition, {}), self.words.condition(condition, {})
         if cf > self.threshold:
-            return WhyNot(condition, text, cf, True, [])
+            return WhyNot(condition, text, cf, True, [], self.words)
         cases: list[Bound] = [{}]
         for item in filter(is_implied, conjuncts(condition)) if own_variables(condition) else ():
             cases = [each for bound in cases for each in ordered(self.parts.bindings(self.store, item, bound))]
         whole = [bound for bound in cases[:WIDTH] if own_variables(condition) <= bound.keys()]
         failures = [failure for bound in whole for failure in self._failures(condition, bound)]
-        return WhyNot(condition, text, cf, False, failures)
+        return WhyNot(condition, text, cf, False, failures, self.words)
 
     def _failures(self, node: ir.Condition, bound: Bound) -> Iterator[Failure]:
         cf = self.parts.cf(self.store, node, bound)
@@ -69,12 +94,13 @@ class _Search:
         if type(node) is ir.Literal:
             self._literal(failure, node, bound, self.tracer.value(node.value, bound))
         else:
-            failure.remarks += self._actual(self.tracer.condition(node, bound))
-            for read in (part for part in walk([node]) if type(part) is ir.Read and mentioned(part) <= bound.keys()):
-                if not self.words.attributes[read.slot].source:
-                    failure.attempts += self._attempts(
-                        read.slot, self.parts.arguments(self.store, read.arguments, bound)
-                    )
+            reads = (part for part in walk([node]) if type(part) is ir.Read and mentioned(part) <= bound.keys())
+            for slot, arguments in {(r.slot, self.parts.arguments(self.store, r.arguments, bound)): 0 for r in reads}:
+                if not self.words.attributes[slot].source and None not in arguments:
+                    self.followed.add(self.prover.link((slot, ir.pack(arguments), None)))
+                    failure.attempts += self._attempts(slot, arguments)
+            traced = self.tracer.condition(node, bound)
+            failure.remarks, failure.contested = self._actual(traced), traced.contested
         yield failure
 
     def _literal(self, failure: Failure, node: ir.Literal, bound: Bound, value: Any) -> None:
@@ -98,8 +124,20 @@ class _Search:
 
     def _attempts(
         self, slot: int, arguments: tuple[Any, ...], value: Any = None, negated: bool | None = None
+    ) -> list[Attempt]:
+        """The nearest first. With `negated` None, every rule for the attribute is of interest."""
+
+        def distance(attempt: Attempt) -> tuple[int, float, float]:
+            if attempt.outcome in ("fired", "against"):
+                return attempt.outcome == "against", -abs(attempt.cf), 0
+            held, missing = nearness(self.words, attempt.clause, attempt.bound)
+            return 2 + (not held), missing, -held
+
+        return sorted(self._each_attempt(slot, arguments, value, negated), key=distance)
+
+    def _each_attempt(
+        self, slot: int, arguments: tuple[Any, ...], value: Any, negated: bool | None
     ) -> Iterator[Attempt]:
-        """With `negated` None, every rule for the attribute is of interest."""
         if None in arguments:
             return
         fired = self.prover.firings(slot, ir.pack(arguments))
@@ -116,12 +154,12 @@ class _Search:
                 own = [firing._replace(bound=bound) for firing in own[:1]]
             for firing in own[:_CASES] if relevant or same else ():
                 cf = firing.contribution
-                if clause.term:
-                    text = self.words.conclusion(clause, firing.bound)
-                else:
-                    text = self.words.statement(slot, arguments, firing.value, cf < 0)
+                read = ir.Read(slot, tuple(map(ir.Constant, arguments)))
+                concluded = None if firing.value is None else ir.Constant(firing.value)
+                node = ir.Fuzzy(read, clause.term) if clause.term else ir.Literal(*read, concluded, cf < 0)
+                text = self.words.condition(node, {})
                 reason = "weak" if abs(cf) <= self.threshold and not clause.term else "concluded"
-                yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf)
+                yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf, node=node)
             if relevant and not own:
                 yield from [self._unseen(concealed, bound)] if concealed else self._stopped(clause, bound, arguments)
 
@@ -177,21 +215,27 @@ class _Search:
             item = ir.Known(next(part for part in walk([item]) if type(part) is ir.Read))
         attempt = partial(Attempt, clause, bound, node=item)
         if names := sorted(own_variables(item) - bound.keys()):
-            return attempt("stopped", "no instance", self.words.condition(item, bound), detail=", ".join(names))
+            text = self.words.condition(item, bound, 3)
+            return attempt("stopped", "no instance", text, standing="so for none", detail=", ".join(names))
         found = self.tracer.condition(item, bound)
         if type(item) is ir.Consistent:
             return attempt("blocked", "contradicted", found.text, remarks=self._actual(found))
         if type(item) is not ir.Unless:
-            return attempt("stopped", "", found.text, found.cf, self._actual(found))
+            text, standing = self.words.condition(item, bound, 3), _standing(found, self.threshold)
+            return attempt("stopped", "", text, found.cf, self._actual(found), standing=standing)
         if item.reason == ir.OTHERWISE:
             return attempt("blocked", "another row", "")
         exception = found.parts[1]
         cases = exception.parts if exception.kind in ("or", "some") else [exception]
         holding = [part for part in cases if part.cf > self.threshold]
-        text = " and ".join(part.text for part in holding[:_CASES]) or f"it is undecided whether {exception.text}"
+        texts = [
+            f"({part.text})" if holding[1:] and part.kind in _JUNCTIONS else part.text for part in holding[:_CASES]
+        ]
+        text = " and ".join(texts) or f"it is undecided whether {exception.text}"
         roles = {self.words.attributes[p.slot].role for p in walk([item.exception]) if type(p) is ir.Literal}
         reason = "overridden" if ir.APPLIES in roles else "never" if item.reason else "exception"
-        return attempt("blocked", reason, text, remarks=self._actual(*holding or [exception]), detail=item.reason)
+        remarks = self._actual(Condition("and", "", 1.0, holding or [exception]))
+        return attempt("blocked", reason, text, remarks=remarks, exceptions=holding[:_CASES], detail=item.reason)
 
     def _actual(self, *conditions: Condition) -> list[Remark]:
         """What conditions read, as it stands."""
@@ -204,7 +248,7 @@ class _Search:
                 if "prior" in condition.figures:  # a model's own account of its answer
                     found += (Remark("value", part) for part in condition.parts if not part.parts and not part.belief)
             else:
-                found.append(Remark("parts", condition, parts=self._actual(*condition.parts)))
+                found.append(Remark("parts", condition, parts=self._actual(*condition.relevant)))
         return found
 
     def _standing(self, belief: Belief) -> list[Remark]:
@@ -216,7 +260,7 @@ class _Search:
             self.followed.add(belief.statement)
             self.depth += 1
             negated = False if value is not None or attribute.kind == ir.YES_NO else None
-            attempts = list(self._attempts(slot, ir.unpack(key), value, negated))
+            attempts = self._attempts(slot, ir.unpack(key), value, negated)
             self.depth -= 1
             if attempts:
                 return [Remark("attempts", belief, attempts=attempts)]
@@ -227,7 +271,9 @@ class _Search:
         belief = self.prover.belief(statement)
         slot, key, value = belief.node
         if belief.cf:
-            return Remark("belief", belief, self.words.statement(slot, ir.unpack(key), value, belief.cf < 0))
+            inputs = (each for found in belief.justifications for each in found.inputs)
+            items = [Remark("item", each) for each in inputs if each.kind in ("points", "joint") and not each.note]
+            return Remark("belief", belief, claims.of_belief(belief, self.words).text(self.words), items)
         if value is not None or self.words.attributes[slot].role == ir.MEMBER:
             return Remark("belief", belief, f"it is unknown whether {belief.text}")
         unknown = ir.Known(ir.Read(slot, tuple(map(ir.Constant, ir.unpack(key)))), True)

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from educe.explain.data import Explanation, Node
 from educe.explain.outline import Branch, to_text
-from educe.explain.wording import figure
+from educe.explain.plain import results as plainly
+from educe.explain.wording import Words, figure
 
 _SHOWN = 40
 _SPELLED_OUT = 2  # assumptions of one change
@@ -22,12 +23,14 @@ class Standing(NamedTuple):
     undecided: bool = False  # what stands is that the node is undecided
 
 
-class Snapshot(NamedTuple):
+@dataclass(frozen=True)
+class Snapshot:
     """What rules conclude, by statement, with the advice and the conflicts."""
 
     beliefs: dict[str, Standing]
     advice: list[str]
     conflicts: list[str]
+    words: Words = field(compare=False, repr=False)
 
 
 @dataclass(slots=True)
@@ -67,20 +70,28 @@ class Change:
 class Changes(Explanation):
     """Goals come first."""
 
+    EXPORTED = "beliefs advice_gained advice_lost conflicts_gained conflicts_lost"
+
     beliefs: list[Change]
     advice_gained: list[str]
     advice_lost: list[str]
     conflicts_gained: list[str]
     conflicts_lost: list[str]
+    words: tuple[Words, Words] = field(compare=False)  # of the two snapshots
 
     def __bool__(self) -> bool:
-        return any(vars(self).values())
+        return any(getattr(self, name) for name in self.EXPORTED.split())
 
     def outcome(self) -> Changes:
         """Without the beliefs that are no goals, unless nothing else has changed."""
         return replace(self, beliefs=[change for change in self.beliefs if change.goal]) or self
 
-    def outline(self) -> list[Branch]:
+    def render(self, *, plain: bool = False) -> str:
+        return to_text(self.outline(plain=plain))
+
+    def outline(self, *, plain: bool = False) -> list[Branch]:
+        if plain:
+            return plainly.changes(self)
         found = [change.branch() for change in self.beliefs[:_SHOWN]]
         if self.beliefs[_SHOWN:]:
             found.append(Branch(f"... and {len(self.beliefs) - _SHOWN} more"))
@@ -111,4 +122,5 @@ def compare(before: Snapshot, after: Snapshot) -> Changes:
         only(before.advice, after.advice),
         only(after.conflicts, before.conflicts),
         only(before.conflicts, after.conflicts),
+        (before.words, after.words),
     )

@@ -9,10 +9,12 @@ from the parts that are.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from operator import methodcaller
 from typing import Any, assert_never
 
 from educe.calculus.arithmetic import equal, interval, is_number, sort_key
-from educe.calculus.certainty import YES, certainty, evidence, measures, strongest_rival
+from educe.calculus.certainty import BEST, OTHERS, YES, certainty, evidence, measures, strongest_rival
+from educe.calculus.certainty import listed as listed_values
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
 from educe.compiler.scores import ends
@@ -95,9 +97,23 @@ class ConditionTracer:
             self._consistent(leaf, node.literal, bound)
         elif isinstance(node, ir.Comparison | ir.Fuzzy | ir.Degree | ir.Known | ir.Undecided | ir.Stored):
             leaf.parts = self.values(parts(node), bound)
+            if type(node) is ir.Comparison:
+                weaker = [each for side in parts(node) if type(side) is ir.Read for each in self._weaker(side, bound)]
+                leaf.parts += weaker
+                leaf.contested = bool(weaker)
         else:
             assert_never(node)
         return leaf
+
+    def _weaker(self, read: ir.Read, bound: Bound) -> Iterator[Condition]:
+        """The values that are believed beside the strongest, which alone is compared."""
+        arguments = self.parts.arguments(self.store, read.arguments, bound)
+        cell: Any = None if None in arguments else self.store.get(read.slot, ir.pack(arguments))
+        for value in sorted(listed_values(cell), key=sort_key) if type(cell) is tuple and cell[OTHERS] else ():
+            if value != cell[BEST] and certainty(cell, value) > self.threshold:
+                found = self.condition(ir.Literal(*read, ir.Constant(value)), bound)
+                found.used = False
+                yield found
 
     def _literal(self, node: ir.Literal, bound: Bound, text: str) -> Condition:
         kind = "instance" if is_implied(node) else "not" if node.negated else "literal"
@@ -133,8 +149,8 @@ class ConditionTracer:
         exception.used = False
         found = Condition("unless", text, self.parts.cf(self.store, node, bound), [own, exception], note=node.reason)
         if found.cf and node.reason != ir.OTHERWISE:
-            found.unknown = [each for item in items for each in self._assumed(item, bound)]
-            found.assuming = list(dict.fromkeys(self.words.assumption(*each) for each in found.unknown))
+            unknown = (methodcaller("assumption", *each) for item in items for each in self._assumed(item, bound))
+            found.assuming = list(dict.fromkeys(map(self.words.noted, unknown)))
         return found
 
     def _assumed(self, exception: ir.Condition, bound: Bound, expand: bool = True) -> list[Unknown]:
@@ -168,7 +184,7 @@ class ConditionTracer:
         given = self.store.given(literal.slot).get(ir.pack(arguments))
         self_made = literal.slot in self.program.procedure(literal.slot).loop and not given
         if leaf.cf > 0 and (self_made or (own.disbelief if literal.negated else own.belief) <= self.threshold):
-            leaf.assuming = [leaf.text]
+            leaf.assuming = [self.words.noted(methodcaller("condition", ir.Consistent(literal), bound), leaf.text)]
 
     def values(self, nodes: Iterable[ir.Node], bound: Bound) -> list[Condition]:
         """What expressions read, each once."""
@@ -264,7 +280,7 @@ class ConditionTracer:
         situation, value = (self.value(each, bound) for each in (node.model, node))
         key = ir.pack(self.parts.arguments(self.store, node.model.arguments, bound))
         operands = [self.value(operand, bound) for operand in node.operands]
-        prior, without, notes = situation.account(node.question, *operands)
+        prior, without, notes, acts = situation.account(node.question, *operands)
 
         def shown(each: Any) -> str:
             if isinstance(each, float) and abs(each) < 1:
@@ -289,7 +305,7 @@ class ConditionTracer:
         note = "no evidence yet" if not findings else "" if prior is None else f"{prior_is} {shown(prior)}"
         found.note = "the evidence is impossible" if situation.clash() else note
         found.parts = [*(Condition("aggregate", each, 1.0) for each in notes), *findings]
-        found.figures = {"value": _plainly(value), "prior": _plainly(prior)}
+        found.figures = {"value": _plainly(value), "prior": _plainly(prior)} | ({"acts": acts} if acts else {})
         return found
 
     def finding(self, slot: int, key: ir.Key) -> list[Condition]:

@@ -48,15 +48,15 @@ _REASONS = {
 _SPELLED_OUT = 20  # factors in a product
 
 
-def plain(value: Any) -> Any:
+def exported(value: Any) -> Any:
     """As JSON can hold it."""
     if is_dataclass(value):
         names = getattr(value, "EXPORTED", "").split() or [each.name for each in fields(value)]
-        return {name: plain(getattr(value, name)) for name in names}
+        return {name: exported(getattr(value, name)) for name in names}
     if isinstance(value, dict):
-        return {name: plain(item) for name, item in value.items()}
+        return {name: exported(item) for name, item in value.items()}
     if isinstance(value, list | tuple):
-        return list(map(plain, value))
+        return list(map(exported, value))
     return value.isoformat() if isinstance(value, date) else value
 
 
@@ -65,7 +65,7 @@ class Explanation:
         raise NotImplementedError
 
     def to_dict(self) -> dict[str, Any]:
-        found: dict[str, Any] = plain(self)
+        found: dict[str, Any] = exported(self)
         return found
 
     def __str__(self) -> str:
@@ -105,8 +105,18 @@ class Condition:
     bound: Mapping[str, Any] = field(default_factory=dict, repr=False)
     value: Any = None
     subject: str = ""  # where the text is an equation, its left side
+    contested: bool = False  # a comparison reads the strongest of several values that are believed
     denial: str = ""  # how a `consistent` reads where it fails
-    unknown: list[Unknown] = field(default_factory=list, repr=False)  # what `assuming` was worded from
+
+    @property
+    def is_test(self) -> bool:
+        """Whether its text may be false. That of a value or a score's item says how things stand."""
+        return isinstance(self.node, ir.Condition) and self.kind != "private"
+
+    @property
+    def is_denial(self) -> bool:
+        """Whether its text is the negation of the belief that it reads."""
+        return self.kind == "not" or (self.kind == "value" and self.value == "no")
 
     @property
     def alternatives(self) -> list[Condition]:
@@ -114,8 +124,16 @@ class Condition:
 
     @property
     def relevant(self) -> list[Condition]:
-        """The parts that are worth showing. An `or` that holds needs only the alternatives that do."""
-        return [part for part in self.parts if self.kind != "or" or self.cf <= 0 or part.cf > 0]
+        """The parts that bore on it. Among alternatives, the strongest come first."""
+        parts = self.parts
+        if type(self.node) is ir.Members and self.kind == "aggregate":
+            held = [part for part in parts if part.cf > 0 and part.kind != "not"]
+            parts = held or [part for part in parts if part.cf]
+        elif self.kind not in ("or", "at least", "some"):
+            return parts
+        elif self.cf > 0:
+            parts = [part for part in parts if part.cf > 0]
+        return sorted(parts, key=lambda part: -part.cf if self.cf > 0 else -abs(part.cf))
 
 
 @dataclass(slots=True)

@@ -4,7 +4,10 @@ from __future__ import annotations
 
 import re
 
-_VERB = re.compile(r"(.*?\b(?:is|are|was|were|can|will|should|must|(?:has|have)(?= been\b)))( .*)", re.DOTALL)
+ROUNDABOUT = "it is not so that "
+_VERB = re.compile(
+    r"(.*?\b(?:is|are|was|were|can|will|must|(?:has|have)(?= (?:been|gone|run|\w+[^e\W]ed)\b)))( .*)", re.DOTALL
+)
 # With one of these, putting "not" after the verb would deny the wrong thing.
 _TANGLED = re.compile(r"^(?:an?|some\w*|any\w*|every\w*|all|one)\b|\b(?:and|or|not|no|never|but)\b", re.IGNORECASE)
 _CLAUSE = re.compile(r"\b(?:that|which|who|when|while|if|as|after|before|because|until|where)\b", re.IGNORECASE)
@@ -20,7 +23,9 @@ _AMOUNT = re.compile(
 def deny(clause: str) -> str:
     found = _VERB.fullmatch(clause)
     if not found or _TANGLED.search(clause) or _CLAUSE.search(found[1]):
-        return f"it is not so that {clause}"
+        return ROUNDABOUT + clause
     if (exists := _EXISTS.fullmatch(clause)) and not _AMOUNT.match(exists[2]):
         return f"{exists[1]} no {exists[2]}"
+    if found[1].endswith("must"):  # "must not" would say more than the denial does
+        return f"{found[1].removesuffix('must')}need not{found[2]}"
     return f"{found[1]}{'' if found[1].endswith('can') else ' '}not{found[2]}"

@@ -12,13 +12,15 @@ from __future__ import annotations
 
 from collections import Counter, deque
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from educe.errors import Error
+from educe.explain import claims
 from educe.explain.data import BASES, Belief, Condition, Explanation, Justification
 from educe.explain.outline import Branch, lines, to_html, to_text
-from educe.explain.wording import figure
+from educe.explain.plain.how import PlainProof
+from educe.explain.wording import Words, figure
 from educe.language.ir import rulebase as ir
 
 DEPTH = 10  # rules below each other before the tree is folded
@@ -26,33 +28,42 @@ _IN_A_SENTENCE = 2  # assumptions, before they are listed
 WIDTH = 20  # branches side by side
 
 _HEADINGS = {"and": "all of, so the least", "or": "any of, so the greatest", "at least": "at least {} of"}
+_UNMET = {"and": "not all of these hold", "or": "none of these holds", "at least": "fewer than {} of these hold"}
+_UNKNOWN = 3  # alternatives of which nothing is known, before they are only counted
 
 
 @dataclass(repr=False)
 class Proof(Explanation):
     """`beliefs` is a flat table by statement, so a proof of any depth is no deeper than its rules."""
 
+    EXPORTED = "text cf assuming roots beliefs"
+
     text: str
     cf: float
     assuming: list[str]
     roots: list[Condition]
     beliefs: dict[str, Belief]
+    words: Words = field(compare=False)
 
-    def outline(self, *, labels: bool = False, whole: bool = False) -> list[Branch]:
+    def outline(self, *, labels: bool = False, whole: bool = False, plain: bool = False) -> list[Branch]:
         """With `labels`, show the JTMS's IN and OUT, in-lists and out-lists. With `whole`, fold nothing away."""
+        if plain:
+            return PlainProof(self, whole).outline()
         wording = _ProofWording(self, labels, whole)
         return wording.trees() + wording.deferred_trees() + wording.ending()
 
-    def render(self, *, labels: bool = False, whole: bool = False) -> str:
-        return to_text(self.outline(labels=labels, whole=whole))
+    def render(self, *, labels: bool = False, whole: bool = False, plain: bool = False) -> str:
+        return to_text(self.outline(labels=labels, whole=whole, plain=plain))
 
-    def foldable(self, unfold: str | None = None, whole: bool = False) -> list[Branch]:
+    def foldable(self, unfold: str | None = None, whole: bool = False, plain: bool = False) -> list[Branch]:
         """For a front end that opens a folded branch by passing its `unfold`. With `whole`, no long list is cut."""
+        if unfold is not None and unfold not in self.beliefs:
+            raise Error(f"this proof has no belief {unfold}")
+        if plain:
+            return PlainProof(self, whole, foldable=True).outline(unfold)
         wording = _ProofWording(self, whole=whole, foldable=True)
         if unfold is None:
             return wording.trees() + wording.ending()
-        if unfold not in self.beliefs:
-            raise Error(f"this proof has no belief {unfold}")
         return list(wording.belief(self.beliefs[unfold], 0).below)
 
     def _repr_html_(self) -> str:
@@ -65,6 +76,7 @@ class Proof(Explanation):
 class _ProofWording:
     def __init__(self, proof: Proof, labels: bool = False, whole: bool = False, foldable: bool = False) -> None:
         self.proof, self.labels, self.whole, self.foldable = proof, labels, whole, foldable
+        self.words, self.threshold = proof.words, proof.words.program.threshold
         self.shown: set[str] = set()
         self.deferred: deque[str] = deque()  # too deep for their tree, so each gets a tree of its own
 
@@ -99,27 +111,36 @@ class _ProofWording:
 
     def _cf(self, cf: float, depth: int) -> str:
         """Below the top, certainty goes without saying."""
-        return "" if cf == 1 and depth else f" (cf {figure(cf)})"
+        return "" if not cf or (cf == 1 and depth) else f" (cf {figure(cf)})"
+
+    def _said(self, condition: Condition) -> tuple[str, float, bool]:
+        """A sentence that is true as it reads, its CF, and whether it is the condition's denial."""
+        if (condition.cf > self.threshold and not condition.contested) or not condition.is_test:
+            return condition.text, condition.cf, False
+        claim = claims.of_condition(condition, self.threshold)
+        return claim.text(self.words), claim.cf, claim.denied
 
     def _condition(self, condition: Condition, depth: int) -> Branch:
-        kind, cf, parts = condition.kind, self._cf(condition.cf, depth), condition.parts
+        kind, parts = condition.kind, condition.parts if self.whole else condition.relevant
         if condition.belief:
             return self.belief(self.proof.beliefs[condition.belief], depth, condition)
-        if kind == "unless" and condition.cf:
-            return Branch(f"by default{cf}", self._premise(condition, depth))
+        if kind == "unless" and condition.cf > 0:
+            return Branch(f"by default{self._cf(condition.cf, depth)}", self._premise(condition, depth))
         if kind == "consistent":
-            if condition.cf:
+            if condition.cf > 0:
                 return Branch("assuming that " * bool(condition.assuming) + condition.text)
             return Branch(condition.denial, self._conditions(parts, depth))
-        if kind == "or" and condition.cf > 0 and not self.whole and len(parts := condition.relevant) == 1:
+        if kind == "or" and condition.cf > 0 and not self.whole and len(parts) == 1:
             return self._condition(parts[0], depth)
         if len(parts) == 1 and condition.text == {"comparison": parts[0].text, "degree": parts[0].subject}.get(kind):
             return self._condition(parts[0], depth)  # it says no more than its one part
         if kind == "points":
             item = parts[0].parts if parts[0].kind in ("comparison", "and") else parts[:1]
             return Branch(condition.text, self._conditions([*item, *parts[1:]], depth))
-        heading = _HEADINGS[kind].format(condition.least) if kind in _HEADINGS else condition.text
-        text = heading + ("" if kind == "aggregate" else cf) + (f": {condition.note}" if condition.note else "")
+        if kind in _HEADINGS:
+            return self._junction(condition, parts, depth)
+        text, cf, _ = self._said(condition)
+        text += ("" if kind == "aggregate" else self._cf(cf, depth)) + (f": {condition.note}" if condition.note else "")
         if condition.figures.get("value") is not None and parts:  # a model's answer
             if condition.text in self.shown:
                 return Branch(f"{condition.text}: as shown above")
@@ -127,6 +148,18 @@ class _ProofWording:
                 return Branch(f"{condition.text}: folded; see how {condition.subject}")
             self.shown.add(condition.text)
         return Branch(text, self._conditions(parts, depth))
+
+    def _junction(self, condition: Condition, parts: Sequence[Condition], depth: int) -> Branch:
+        kind, cf = condition.kind, condition.cf
+        if cf > self.threshold:
+            text = _HEADINGS[kind].format(condition.least) + self._cf(cf, depth)
+            return Branch(text, self._conditions(parts, depth))
+        text = _UNMET[kind].format(condition.least) + f": together they come to {figure(cf)}" * bool(cf)
+        unknown = [part for part in parts if not part.cf]
+        if self.whole or kind == "and" or not unknown[_UNKNOWN:]:
+            return Branch(text, self._conditions(parts, depth))
+        rest = Branch(f"nothing is known for or against {len(unknown)} of them", cut=True)
+        return Branch(text, [*self._conditions([part for part in parts if part.cf], depth), rest])
 
     def _inputs(self, inputs: Sequence[Condition], depth: int) -> list[Branch]:
         """A score's items that add something come first and in full, so that they give the total."""
@@ -159,9 +192,14 @@ class _ProofWording:
         return [*branches, Branch(lead + because, self._conditions(exception.alternatives, DEPTH if idle else depth))]
 
     def belief(self, belief: Belief, depth: int, reading: Condition | None = None) -> Branch:
-        text, cf = (reading.text, reading.cf) if reading else (belief.text, belief.cf)
+        if reading:
+            text, cf, denied = self._said(reading)
+            denied ^= reading.is_denial
+        else:
+            claim = claims.of_belief(belief, self.words)
+            text, cf, denied = claim.text(self.words), claim.cf, claim.denied
         if belief.basis == "undecided":
-            text = f"it is undecided whether {belief.text}"
+            text, cf = f"it is undecided whether {belief.text}", 0.0
         if belief.basis == "inapplicable":
             text, cf = belief.text, 1.0
         line = text + self._cf(cf, depth) + (f" [{belief.label}]" if self.labels else "")
@@ -171,7 +209,7 @@ class _ProofWording:
         if belief.statement in self.shown or depth >= DEPTH:
             return Branch(line + self._folded(belief), unfold=belief.statement)
         self.shown.add(belief.statement)
-        if reading and text != belief.text and cf == -belief.cf and cf:
+        if denied and cf == -belief.cf and cf:
             opposite = belief.statement if belief.statement == belief.text else "its opposite"
             notes = "; ".join(filter(None, [f"minus the cf of {opposite}", notes]))
         if belief.justifications[:1] and belief.justifications[0].rule.kind == "advice" and not self.labels:

@@ -25,6 +25,7 @@ class Branch(NamedTuple):
     wrap: Literal["hanging", "flush", "never"] = "hanging"  # a table's row is never wrapped
     unfold: str = ""  # the statement of a belief whose grounds are left out here
     cut: bool = False  # it stands for branches that the whole explanation has
+    cf: float | None = None  # how certain the sentence is as it reads, for a bar. It is never negative
 
 
 class Line(NamedTuple):
@@ -55,10 +56,10 @@ def to_text(branches: Sequence[Branch]) -> str:
 
 
 def to_json(branches: Sequence[Branch]) -> list[dict[str, Any]]:
-    """Each has `text`, and perhaps `below`, `unfold` or `cut`."""
+    """Each has `text`, and perhaps `below`, `unfold`, `cut` or `cf`."""
     found = []
     for branch in branches:
-        optional = {"below": to_json(branch.below), "unfold": branch.unfold, "cut": branch.cut}
+        optional = {"below": to_json(branch.below), "unfold": branch.unfold, "cut": branch.cut, "cf": branch.cf}
         found.append({"text": branch.text} | {name: value for name, value in optional.items() if value})
     return found
 

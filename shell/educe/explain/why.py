@@ -5,12 +5,16 @@ from __future__ import annotations
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from educe.engine.inquiries import WaitingRule
+from educe.engine.inquiries import VALUE, Inquiry, WaitingRule
 from educe.explain.data import Explanation, RuleNote
+from educe.explain.leads import IsOpen, Lead, holding, leads
 from educe.explain.outline import Branch, to_text
+from educe.explain.plain.why import sentences
+from educe.explain.plain.words import PlainWords
+from educe.explain.proofs import Prover
 from educe.explain.wording import Bound, Words, figure, is_implied, visible
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import mentioned, walk
+from educe.language.ir.walking import walk
 
 _SHOWN = 8  # steps
 
@@ -19,7 +23,7 @@ class Conjunct(NamedTuple):
     node: ir.Condition
     text: str
     cf: float
-    known: bool  # it is believed, and does not wait for this question
+    known: bool  # it is believed, and no question could change that
 
     def __str__(self) -> str:
         return f"{self.text} (cf {figure(self.cf)})" if self.known and self.cf != 1 else self.text
@@ -68,12 +72,24 @@ class Why(Explanation):
     goal: str
     steps: list[Reason]
     slot: int  # of the goal
+    words: Words = field(compare=False)
+    leads: list[Lead] = field(compare=False)
+    instance: bool  # the question asks for an instance, and not for a value
+
+    def render(self, *, plain: bool = False) -> str:
+        return to_text(self.outline(plain=plain))
 
     def step(self, number: int) -> str:
         return to_text(self.outline(number))
 
-    def outline(self, step: int | None = None) -> list[Branch]:
-        """All of it; or one step, counted from 0, for a front end that goes one nearer the goal on each repeat."""
+    def outline(self, step: int | None = None, *, plain: bool = False) -> list[Branch]:
+        """All of it; or one step, counted from 0, for a front end that goes one nearer the goal on each repeat.
+
+        The plain wording is one paragraph, and has no steps.
+        """
+        if plain:
+            found = sentences(PlainWords(self.words), self.leads, self.slot, self.instance)
+            return [Branch(" ".join(found), wrap="flush")]
         goal = Branch(f"Finding out {self.goal} is a goal of this consultation.")
         if step is not None:
             return [self.steps[step].branch() if step < len(self.steps) else goal]
@@ -90,21 +106,40 @@ def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound:
 
 
 def why(words: Words, question: str, waiting_rules: list[WaitingRule], goal: ir.Goal) -> Why:
+    slot = waiting_rules[0].awaited if waiting_rules else goal.slot
+    awaited = {
+        each for waiting in waiting_rules for each in (waiting.awaited, *words.attributes[waiting.awaited].readers)
+    }
+    prover, inquiry = (
+        Prover(words, lambda *_: "given"),
+        Inquiry(VALUE, slot, (None,) * len(words.attributes[slot].labels)),
+    )
+    return explain(
+        prover, question, inquiry, waiting_rules, goal, lambda n, _: type(n) is not ir.Literal and _reads(n, awaited)
+    )
+
+
+def explain(
+    prover: Prover, question: str, inquiry: Inquiry, waiting_rules: list[WaitingRule], goal: ir.Goal, is_open: IsOpen
+) -> Why:
+    words = prover.words
     attribute, privacy = words.attributes[goal.slot], words.program.rulebase.privacy
     if privacy and any(privacy.conceal(waiting.clause) for waiting in waiting_rules):
         waiting_rules = [waiting._replace(bound={}) for waiting in waiting_rules]  # a row may be passed down the chain
-    if attribute.role == ir.ABDUCED:  # the last rule is the one that makes a goal of the first cause
-        return Why(question, "the causes", [_reason(words, waiting) for waiting in waiting_rules[:-1]], goal.slot)
-    steps = [_reason(words, waiting) for waiting in waiting_rules]
+    abduced = attribute.role == ir.ABDUCED  # the last rule is then the one that makes a goal of the first cause
+    steps = [_reason(prover, waiting, is_open) for waiting in (waiting_rules[:-1] if abduced else waiting_rules)]
     general = tuple(ir.Variable(label) for label in attribute.labels)
-    return Why(question, steps[-1].subject if steps else sought(words, goal.slot, general, {}), steps, goal.slot)
+    aim = "the causes" if abduced else steps[-1].subject if steps else sought(words, goal.slot, general, {})
+    best = leads(prover, inquiry, waiting_rules, is_open)
+    return Why(question, aim, steps, goal.slot, words, best, inquiry.kind != VALUE)
 
 
 def _reads(node: ir.Node, slots: set[int]) -> bool:
     return any(isinstance(part, ir.Read | ir.Literal) and part.slot in slots for part in walk([node]))
 
 
-def _reason(words: Words, waiting: WaitingRule) -> Reason:
+def _reason(prover: Prover, waiting: WaitingRule, is_open: IsOpen) -> Reason:
+    words = prover.words
     privacy = words.program.rulebase.privacy
     if concealed := privacy and privacy.conceal(waiting.clause):
         waiting = waiting._replace(clause=concealed.clause, reason=waiting.reason and f"it rests on {concealed.text}")
@@ -116,11 +151,11 @@ def _reason(words: Words, waiting: WaitingRule) -> Reason:
     premise = []
     items = [item for item in visible(parts.conjuncts(clause)) if not is_implied(item)]
     for item in items:
-        ready = mentioned(item) & set(clause.variables) <= bound.keys()
-        cf = parts.cf(words.store, item, bound) if ready and not isinstance(item, ir.Unless | ir.Consistent) else 0.0
+        held = None if isinstance(item, ir.Unless | ir.Consistent) else holding(prover, item, bound, is_open)
+        item = item if held is None else held
         text = words.condition(item, bound, 2 if len(items) > 1 and type(item) is not ir.Unless else 0)
-        known = cf > words.program.threshold and (type(item) is ir.Literal or not _reads(item, awaited))
-        premise.append(Conjunct(item, text, cf, known))
+        cf = 0.0 if held is None else parts.cf(words.store, held, bound)
+        premise.append(Conjunct(item, text, cf, held is not None))
     if concealed:
         premise.append(Conjunct(ir.ALWAYS, f"it is borne out by {concealed.text}", 0.0, False))
     conclusion = words.conclusion(clause, bound)

@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
+from educe.explain import claims
 from educe.explain.data import BASES, Belief, Condition, Explanation, RuleNote
 from educe.explain.how import WIDTH
-from educe.explain.outline import Branch, lines
-from educe.explain.wording import Bound, figure
+from educe.explain.outline import Branch, lines, to_text
+from educe.explain.plain.why_not import PlainWhyNot
+from educe.explain.wording import Bound, Words, figure
 from educe.language.ir import rulebase as ir
 
 _ATTEMPTS = 100  # that are shown for one failure
@@ -20,8 +22,8 @@ _OUTCOMES = {
     "blocked": "is {}",
     "failed": "gets no value from {}",
     "private": "does not hold, and rests on {}",
-    "fired": "concludes {}",
-    "against": "speaks against it, concluding {}",
+    "fired": "{2} {0}",
+    "against": "speaks against it: it {2} {0}",
 }
 _REASONS = {
     "": "{text}",
@@ -32,7 +34,7 @@ _REASONS = {
     "never": "blocked by '{detail}': {text}",
     "exception": "blocked by its exception: {text}",
     "concluded": "{text} (cf {cf})",
-    "weak": "{text} (cf {cf}), which is too weak to be believed",
+    "weak": "{text} (cf {cf})",
 }
 _REMARKS = {"settled": "a given fact settles it, so its rules do not count", "no rule": "no rule concludes it"}
 
@@ -58,7 +60,9 @@ class Attempt:
     text: str  # what stopped or blocked it, or what it concluded
     cf: float = 0.0
     remarks: Sequence[Remark] = field(default=(), repr=False)
-    node: ir.Condition | None = field(default=None, repr=False)  # what stopped or blocked it
+    node: ir.Condition | None = field(default=None, repr=False)  # what stopped or blocked it, or what it concluded
+    standing: str = ""  # of what stopped it
+    exceptions: Sequence[Condition] = field(default=(), repr=False)  # that block it
     detail: str = ""  # the variables that have no instance, or the `never` that blocks it
 
     @property
@@ -74,10 +78,12 @@ class Attempt:
         return _flat(self.remarks)
 
     def branch(self) -> Branch:
-        standing = f"{'false' if self.cf < 0 else 'too weak'} (cf {figure(self.cf)})" if self.cf else "unknown"
+        verb = "adds evidence that" if self.reason == "weak" else "concludes"
         number = count()
         below = _kept([each._replace(indent=4) for each in _worded(self.remarks)], lambda *_: next(number) < WIDTH)
-        return Branch(f"{self.rule} {_OUTCOMES[self.outcome].format(self.condition, standing)}", below, 0, "-")
+        return Branch(
+            f"{self.rule} {_OUTCOMES[self.outcome].format(self.condition, self.standing, verb)}", below, 0, "-"
+        )
 
 
 @dataclass(slots=True)
@@ -91,16 +97,17 @@ class Failure:
     cf: float
     remarks: list[Remark] = field(repr=False)
     attempts: list[Attempt]
+    contested: bool = False  # it goes by the strongest value, and a weaker one is believed too
 
     @property
     def notes(self) -> list[str]:
         return _flat(self.remarks)
 
-    def branch(self) -> Branch:
+    def branch(self, words: Words) -> Branch:
         more = [f"... and {len(self.attempts) - _ATTEMPTS} more rules"] * (len(self.attempts) > _ATTEMPTS)
         below = [attempt.branch() for attempt in self.attempts[:_ATTEMPTS]]
         below += (Branch(note, indent=0, mark="-") for note in more + self.notes)
-        return Branch(f"It is not believed that {self.text} (cf {figure(self.cf)}).", below)
+        return Branch(_unbelieved(words, self.node, self.bound, self.cf, self.contested), below)
 
 
 @dataclass(repr=False)
@@ -112,19 +119,41 @@ class WhyNot(Explanation):
     cf: float
     believed: bool
     failures: list[Failure]
+    words: Words = field(compare=False)
 
-    def outline(self) -> list[Branch]:
+    def outline(self, *, whole: bool = False, plain: bool = False) -> list[Branch]:
+        """The nearest misses come first. The plain wording has only those, unless it is to be `whole`."""
+        if plain:
+            return PlainWhyNot(self, whole).outline()
         if self.believed:
             return [Branch(f"But it is believed that {self.text} (cf {figure(self.cf)}). Ask how.")]
-        whole = [Branch(f"It is not believed that {self.text} (cf {figure(self.cf)}).")] * (len(self.failures) != 1)
-        return whole + [failure.branch() for failure in self.failures]
+        heading = [Branch(f"It is not believed that {self.text}.")] * (len(self.failures) != 1)
+        return heading + [failure.branch(self.words) for failure in self.failures]
+
+    def render(self, *, whole: bool = False, plain: bool = False) -> str:
+        return to_text(self.outline(whole=whole, plain=plain))
+
+
+def _unbelieved(words: Words, node: ir.Condition, bound: Bound, cf: float, contested: bool) -> str:
+    threshold = words.program.threshold
+    lead = "Going by the strongest value, it" if contested else "It"
+    text = f"{lead} is not believed that {words.condition(node, bound)}"
+    if cf > 0:
+        return f"{text}: its cf of {figure(cf)} is not above the threshold of {figure(threshold)}."
+    return (
+        f"{text}, but that {claims.of_cf(node, bound, cf, threshold).with_cf(words)}."
+        if cf < -threshold
+        else f"{text}."
+    )
 
 
 def _worded(remarks: Sequence[Remark]) -> Iterator[Branch]:
     for remark in remarks:
         match remark.kind, remark.about:
             case "belief", Belief() as belief:
-                yield Branch(_described(belief, remark.text))
+                yield Branch(_described(belief, remark.text), list(_worded(remark.parts)))
+            case "item", Condition() as item:
+                yield Branch(item.text)
             case "basis", Belief() as belief:
                 yield Branch(f"{BASES[belief.basis]} {belief.note}".strip())
             case "arithmetic", Belief() as belief:

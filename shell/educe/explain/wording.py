@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any, assert_never
 
 from educe.calculus.arithmetic import show
@@ -53,6 +53,13 @@ class Words:
         self.attributes = program.attributes
         self.abridged = True  # a long series shows only its end
         self.exact = False  # numbers keep every digit
+        self.twins: dict[str, Callable[[Any], str]] = {}
+
+    def noted(self, word: Callable[[Any], str], text: str = "") -> str:
+        """A text that records keep only as a string. The plain wording finds `word` by it, and calls that again."""
+        text = text or word(self)
+        self.twins[text] = word
+        return text
 
     def formal(self) -> Words:
         return Words(self.program, self.store, self.spellings, False)
@@ -290,7 +297,7 @@ class Words:
                 first, name = next(iter(cases.values())), self.expression(ir.Variable(cases.variable), bound)
                 return self._statement(self.attributes[first.slot], self.read(first, bound), name, first.negated)
             case ir.AtLeast(1, items) if self.english and (choice := self._choice(items, bound)):
-                return choice
+                own, text = 2, choice
             case ir.AtLeast(1, items):
                 own, text = 2, " or ".join(self.condition(item, bound, 1) for item in items) or "no"
             case ir.AtLeast(least, items):

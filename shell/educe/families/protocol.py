@@ -58,6 +58,29 @@ class Account(NamedTuple):
     prior: Any
     without: dict[int, Any]  # by slot; too many findings leave it empty
     notes: list[str]
+    acts: Mapping[str, float] = {}  # of a decision, each with its expected utility
+
+
+class Mention(NamedTuple):
+    """A node, by its label or else its name, and perhaps some of its states. With no name, it is the model itself."""
+
+    name: str
+    relation: str = ""  # "is", "is not", or the operator of a comparison
+    states: tuple[str | int, ...] = ()  # a number is the position of an operand
+    slot: int = 0  # the attribute that feeds it
+
+
+class Junction(NamedTuple):
+    word: str  # not, and, or
+    parts: tuple[Mention | Junction, ...]
+
+
+class Topic(NamedTuple):
+    """What a question is about, for the plain wording."""
+
+    events: tuple[Mention | Junction, ...] = ()
+    given: Mention | Junction | None = None
+    time: tuple[int, int] | None = None  # 1 or -1 from now, or 0 from the start; and the operand that counts the steps
 
 
 def figure(number: float) -> str:
@@ -105,6 +128,10 @@ class Situation(Protocol):
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
         """What to ask about, best first."""
 
+    def contenders(self, slot: int) -> Sequence[Sequence[str]]:
+        """Two sets of causes that an attribute would tell apart, if that is why it is worth asking about."""
+        return ()
+
     def account(self, question: Question, *operands: Any) -> Account: ...
 
 
@@ -139,6 +166,9 @@ class Source(Protocol):
     def column_reader(self, questions: Sequence[Question]) -> ColumnReader | None:
         """None if a batch must put these questions row by row."""
         return None
+
+    def topic(self, question: Question) -> Topic:
+        return Topic()
 
     def nodes(self) -> Mapping[str, Sequence[str]]:
         """The nodes that its declaration may not spell out, each with its states, for an editor to offer."""

@@ -10,9 +10,11 @@ from itertools import islice
 from typing import Any
 
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
-from educe.consultation import facts, goals, interview, plots
+from educe.consultation import explanations, facts, goals, interview, plots
+from educe.consultation.plainly import Plainly
 from educe.consultation.report import Report, conflict_dict
 from educe.explain.outline import to_json
+from educe.explain.plain import phrases
 from educe.language.ir import rulebase as ir
 from educe.language.ir.privacy import Privacy
 from educe.names import fold
@@ -25,7 +27,7 @@ MAX_PLOTS = 24
 
 Json = dict[str, Any]
 
-_CASE: Fields = {"consultation": dict, "facts": dict, "tell": str, "today": str, "run": bool}
+_CASE: Fields = {"consultation": dict, "facts": dict, "tell": str, "today": str, "run": bool, "plain": bool}
 _MOVES = ("answer", "typed", "back", "forget")
 
 
@@ -127,9 +129,9 @@ def _answered(number: int, answered: interview.Answered) -> Json:
     return found
 
 
-def _why(consultation: Consultation, _: Json) -> Json:
-    why = consultation.why()
-    return why.to_dict() | {"outline": to_json(why.outline())}
+def _why(consultation: Consultation, request: Json) -> Json:
+    why = explanations.why(consultation._case)
+    return why.to_dict() | {"outline": to_json(why.outline(plain=request.get("plain", False)))}
 
 
 # The outcome
@@ -138,14 +140,16 @@ def _why(consultation: Consultation, _: Json) -> Json:
 def _results(consultation: Consultation, request: Json) -> Json:
     texts = [query(text, "each item of show") for text in request.get("show", ())]
     shown = {text: consultation.value(text) for text in texts}
-    found = Report(consultation._case).to_dict(worded=True)
+    plain = request.get("plain", False)
+    found = Report(consultation._case, plain).to_dict(worded=True)
     if found["undecided"]:
         try:
             extensions = consultation.extensions(MAX_EXTENSIONS)
-            found["extensions"] = {"sets": extensions, "cut": extensions.cut}
+            sets = Plainly(consultation._case).extensions(MAX_EXTENSIONS)[0] if plain else extensions
+            found["extensions"] = {"sets": sets, "cut": extensions.cut}
         except LimitError as error:
-            found["remarks"].append(str(error))
-    others = list(islice(goals.alternatives(consultation._case), MAX_ALTERNATIVES + 1))
+            found["remarks"].append(phrases.TOO_LARGE if plain else str(error))
+    others = list(islice(goals.alternatives(consultation._case, plain), MAX_ALTERNATIVES + 1))
     found["alternatives"] = {
         "items": [each._asdict() for each in others[:MAX_ALTERNATIVES]],
         "cut": len(others) > MAX_ALTERNATIVES,
@@ -159,12 +163,18 @@ def _how(consultation: Consultation, request: Json) -> Json:
     found = {"text": proof.text, "cf": proof.cf, "assuming": proof.assuming}
     if request.get("table"):
         found = proof.to_dict()
-    return found | {"outline": to_json(proof.foldable(request.get("unfold"), request.get("whole", False)))}
+    return found | {
+        "outline": to_json(
+            proof.foldable(request.get("unfold"), request.get("whole", False), request.get("plain", False))
+        )
+    }
 
 
 def _why_not(consultation: Consultation, request: Json) -> Json:
     why_not = goals.explained(consultation._case, consultation.why_not, query(request.get("subject"), "subject"))
-    return why_not.to_dict() | {"outline": to_json(why_not.outline())}
+    return why_not.to_dict() | {
+        "outline": to_json(why_not.outline(whole=request.get("whole", False), plain=request.get("plain", False)))
+    }
 
 
 def _plots(consultation: Consultation, request: Json) -> Json:
@@ -195,6 +205,6 @@ CALLS: dict[str, tuple[Callable[[Consultation, Json], Json], Fields]] = {
     "why": (_why, {}),
     "results": (_results, {"show": list}),
     "how": (_how, {"subject": str, "unfold": str, "whole": bool, "table": bool}),
-    "why-not": (_why_not, {"subject": str}),
+    "why-not": (_why_not, {"subject": str, "whole": bool}),
     "plots": (_plots, {"subject": str}),
 }

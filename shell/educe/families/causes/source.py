@@ -176,6 +176,15 @@ class CauseSituation(Situation):
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
         return self._prospects
 
+    def contenders(self, slot: int) -> Sequence[Sequence[str]]:
+        source, prospects = self.source, sorted(self.case.leading_prospects(self.ranking), key=self._worth)
+        best = next((each for each in prospects if source.slots[each.finding] == slot), None)
+        if not (best and best.likelier and best.rarer):
+            return ()
+        shared = set(best.likelier.causes) & set(best.rarer.causes)
+        sides = [[source.written[c] for c in cover.causes if c not in shared] for cover in (best.likelier, best.rarer)]
+        return sides if all(sides) else ()
+
     def account(self, question: Question, *operands: Any) -> Account:
         written = self.source.written
         notes = [f"no possible cause explains {written[name]}" for name in self.case.unexplained]

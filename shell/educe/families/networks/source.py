@@ -13,7 +13,18 @@ from educe.calculus.arithmetic import show
 from educe.calculus.certainty import NOTHING, UNKNOWN, in_doubt
 from educe.families.networks import FAMILY, asking, rows
 from educe.families.networks.feeds import Feed, Finding
-from educe.families.protocol import Account, ColumnReader, Prospect, Question, Situation, Source, figure
+from educe.families.protocol import (
+    Account,
+    ColumnReader,
+    Junction,
+    Mention,
+    Prospect,
+    Question,
+    Situation,
+    Source,
+    Topic,
+    figure,
+)
 from educe.models.decisions import Decisions
 from educe.models.events import And, Event, Is, Not, Or
 from educe.models.factors import Impossible
@@ -68,6 +79,25 @@ class NetworkSource(Source):
 
     def nodes(self) -> dict[str, Sequence[str]]:
         return {node.name: node.states for node in self.network.nodes}
+
+    def topic(self, question: Question) -> Topic:
+        function, subject = question.function, question.subject
+        if function in ("probability", "evidence"):
+            return Topic((self._mentioned(subject[0]),), subject[1] and self._mentioned(subject[1]))
+        if function in ("independent", "information") or len(subject) < 2:
+            return Topic(tuple(map(self._mention, subject[:2])))
+        return Topic(tuple(self._mention(subject[0], act) for act in subject[1:]))
+
+    def _mention(self, node: str, *states: State) -> Mention:
+        label, slots = self.network[node].label, (feed.slot for feed in self.feeds if feed.node == node)
+        return Mention(node if not label or label.endswith("?") else label, "is", states, next(slots, 0))
+
+    def _mentioned(self, pattern: Pattern) -> Mention | Junction:
+        if pattern[0] == "is":
+            return self._mention(*pattern[1:])
+        if pattern[0] == "not" and pattern[1][0] == "is":
+            return self._mention(*pattern[1][1:])._replace(relation="is not")
+        return Junction(pattern[0], tuple(map(self._mentioned, pattern[1:])))
 
     def answers(self, question: Question) -> tuple[Any, ...]:
         """All that `best`, `best-test` or a node's `likeliest` could be."""
@@ -312,6 +342,7 @@ class NetworkSituation(Situation):
             for slot in (self.slots if len(self.findings) <= MAX_WEIGHED else ())
         }
         notes = [f"the evidence on {node} is undecided or in conflict" for node in self.doubts]
+        utilities = {}
         if question.function == "best" and not self._clashing:
             with suppress(ModelError):  # the answer reports it
                 utilities = self.utilities(question.subject[0])
@@ -320,7 +351,7 @@ class NetworkSituation(Situation):
             with suppress(ModelError):
                 tests = asking.by_gain(self, self.source.feeds)
                 notes += [f"{f.node} is worth {figure(value)}, at a cost of {figure(f.cost)}" for f, value in tests]
-        return Account(answer_without(self.findings), without, notes)
+        return Account(answer_without(self.findings), without, notes, utilities)
 
 
 def _is_hard(finding: Finding) -> bool:

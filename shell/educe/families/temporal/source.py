@@ -14,7 +14,7 @@ from educe.calculus.arithmetic import comparison, show
 from educe.calculus.certainty import BEST, in_doubt
 from educe.calculus.series import Series
 from educe.errors import LimitError
-from educe.families.protocol import Account, Prospect, Question, Situation, Source, briefly, figure
+from educe.families.protocol import Account, Mention, Prospect, Question, Situation, Source, Topic, briefly, figure
 from educe.families.temporal import FAMILY
 from educe.families.temporal.filtering import Filter, Sensor, as_array
 from educe.models.network import ModelError
@@ -45,6 +45,12 @@ class TimeSource(Source):
     def read(self, cells: Any, threshold: float) -> TimeSituation:
         found = [cells[sensor.slot] for sensor in self.sensors]
         return TimeSituation(self, tuple(cell[BEST] for cell in found), any(map(in_doubt, found)))
+
+    def topic(self, question: Question) -> Topic:
+        node, asked, time = question.subject
+        if asked and self.kind == "kalman":
+            return Topic((Mention(node, asked[0], asked[1:]),), None, time)
+        return Topic((Mention(node, "is not" if asked[1] else "is", asked[0]) if asked else Mention(node),), None, time)
 
 
 class TimeSituation(Situation):

@@ -1,0 +1,73 @@
+"""What `results` gives, in the plain wording."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from educe.consultation import conflicts as troubles
+from educe.consultation import results
+from educe.consultation.case import Case
+from educe.consultation.records import Advice, Conclusion, Conflict
+from educe.engine.extensions import extensions as stable_models
+from educe.explain.plain import phrases
+from educe.explain.plain.results import answer as worded_answer
+from educe.explain.plain.results import conflict
+from educe.explain.plain.words import PlainWords
+from educe.language.ir import rulebase as ir
+
+
+class Plainly:
+    """For one state of a case."""
+
+    def __init__(self, case: Case) -> None:
+        self.case, self.prover = case, case.prover()
+        self.words = PlainWords(self.prover.words)
+
+    def _assuming(self, literal: ir.Literal) -> list[str]:
+        texts = self.prover.assumptions(self.prover.tracer.condition(literal, {}))
+        return list(dict.fromkeys(map(self.words.again, texts)))
+
+    def goal_conclusions(self) -> list[Conclusion]:
+        return list(map(self._conclusion, results.goal_conclusions(self.case)))
+
+    def _conclusion(self, found: Conclusion) -> Conclusion:
+        literal = results.literal(self.case, *found._place[:3])
+        worded: dict[str, Any] = {"text": self.words.condition(literal, {}), "statement": found.statement}
+        worded["assuming"] = self._assuming(literal) if found.assuming else []
+        return Conclusion(
+            found.attribute, found.of, found.value, found.cf, found._place, lambda aspect, _: worded[aspect]
+        )
+
+    def advice_given(self) -> list[Advice]:
+        pairs = zip(results.advice_given(self.case), results.advice(self.case), strict=True)
+        return [each._replace(assuming=each.assuming and self._assuming(literal)) for each, (_, literal) in pairs]
+
+    def conflicts(self) -> list[Conflict]:
+        return [
+            Conflict(conflict(self.words, clash), [results.fact(self.case, *place) for place in clash.facts])
+            for clash in troubles.conflicts(self.case)
+        ]
+
+    def ties(self) -> list[str]:
+        clauses = (
+            self.words.statement(slot, ir.unpack(key), value) for slot, key, value in results.undecided(self.case)
+        )
+        return [phrases.sentence(phrases.UNDECIDED[0].format(clause=clause)) for clause in clauses]
+
+    def extensions(self, cap: int) -> tuple[list[list[str]], bool]:
+        models, cut = stable_models(self.case.engine, cap)
+
+        def clause(slot: int, key: ir.Key, value: Any, believed: bool) -> str:
+            yes_no = self.words.attributes[slot].kind == ir.YES_NO
+            return self.words.statement(slot, ir.unpack(key), None if yes_no else value, not believed)
+
+        return sorted(sorted(clause(*each) for each in model) for model in models), cut
+
+    def remarks(self) -> list[str]:
+        """What only the rules' author could act on, such as a division by zero, is summed up in one sentence."""
+        case, worded = self.case, (troubles.disagreements, troubles.strays)
+        others = set(results.remarks(case)).difference(*(find(case) for find in worded))
+        return [text for find in worded for text in find(case, plain=True)] + [phrases.SOMETHING_FAILED] * bool(others)
+
+    def answer(self, slot: int, key: ir.Key) -> str:
+        return worded_answer(self.words, self.words.attributes[slot], self.case.given(slot, key))

@@ -1,0 +1,186 @@
+"""A proof in plain words: each finding, the reasons for it, and the answers that they rest on.
+
+The road is slippery (very likely).
+└ Reason: Water on a road makes it slippery.
+  └ You said that the road is wet.
+"""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
+
+from educe.calculus.arithmetic import equal
+from educe.explain import claims
+from educe.explain.data import Belief, Condition, Justification
+from educe.explain.outline import Branch
+from educe.explain.plain import phrases
+from educe.explain.plain.phrases import sentence
+from educe.explain.plain.standing import Standing, act_lines
+from educe.explain.plain.words import PlainWords, qualified
+from educe.language.ir import rulebase as ir
+
+if TYPE_CHECKING:
+    from educe.explain.how import Proof
+
+_DEPTH = 10  # beliefs below each other before the tree is folded
+_WIDTH = 12  # branches side by side
+
+
+class PlainProof:
+    def __init__(self, proof: Proof, whole: bool = False, foldable: bool = False) -> None:
+        self.proof, self.whole, self.foldable = proof, whole, foldable
+        self.words = PlainWords(proof.words)
+        self.standing, self.threshold = Standing(self.words), self.words.threshold
+        self.shown: set[str] = set()
+        self.deferred: deque[Belief] = deque()  # too deep for their tree, so each gets a tree of its own
+
+    def outline(self, unfold: str | None = None) -> list[Branch]:
+        proof = self.proof
+        if unfold is not None:
+            return [branch for each in self._belief(proof.beliefs[unfold], 0) for branch in each.below]
+        found = self._all(proof.roots, 0)
+        while self.deferred:
+            if (belief := self.deferred.popleft()).statement not in self.shown:
+                found += self._belief(belief, 0)
+        if proof.assuming:
+            assumed = [Branch(sentence(self.words.again(text)), indent=2, mark="-") for text in proof.assuming]
+            found.append(Branch(phrases.ASSUMING, self._few(assumed)))
+        return found or [Branch(phrases.NOTHING_KNOWN if proof.text else phrases.NOTHING_CONCLUDED)]
+
+    def _few(self, branches: Sequence[Branch]) -> list[Branch]:
+        if self.whole or len(branches) <= _WIDTH + 1:
+            return list(branches)
+        return [*branches[:_WIDTH], Branch(phrases.MORE.format(count=len(branches) - _WIDTH), cut=True)]
+
+    def _all(self, conditions: Iterable[Condition], depth: int) -> list[Branch]:
+        """What two conditions both read is said once. Past the width, nothing is marked as shown."""
+        found: dict[str, Branch] = {}
+        for condition in conditions:
+            folded = not self.whole and len(found) >= _WIDTH
+            for branch in self._condition(condition, _DEPTH if folded else depth):
+                found.setdefault(branch.text, branch)
+        return self._few(list(found.values()))
+
+    def _condition(self, condition: Condition, depth: int) -> list[Branch]:
+        kind, node, holds = condition.kind, condition.node, condition.cf > self.threshold
+        if kind == "instance" and holds:
+            return []
+        if condition.belief:
+            return self._belief(self.proof.beliefs[condition.belief], depth)
+        if kind == "unless" and condition.cf > 0:
+            return self._all([condition.parts[0]], depth) + self._exception(condition, depth)
+        if kind == "points":
+            return self._item(condition, depth)
+        if "prior" in condition.figures:
+            return [self._answer(condition, depth)]
+        if kind in ("and", "or", "at least", "some") and condition.cf > 0:
+            return [branch for part in condition.relevant for branch in self._condition(part, depth)]
+        if kind == "consistent" and condition.assuming:
+            return self._assumed(condition)
+        if kind in ("known", "degree") and condition.cf > 0 and (below := self._all(condition.parts, depth)):
+            return below
+        if type(node) is ir.Members and condition.relevant:
+            return self._all(condition.relevant, depth)
+        if not (text := self.standing.condition(condition)):
+            return self._all(condition.parts, depth)
+        parts = [part for part in condition.relevant if part.cf or kind not in ("or", "at least")]
+        below = self._all(parts, depth)
+        if len(below) == 1 and kind == "comparison" and node and node[0] == "=" and holds:
+            return below  # it says no more than its one part
+        return [Branch(sentence(text), below, cf=self.standing.strength(condition))]
+
+    def _assumed(self, condition: Condition) -> list[Branch]:
+        return [Branch(sentence(phrases.ASSUMED.format(clause=self.words.again(each)))) for each in condition.assuming]
+
+    def _exception(self, default: Condition, depth: int) -> list[Branch]:
+        """What is assumed, and the answers that rule an exception out."""
+        if default.note == ir.OTHERWISE:
+            return [Branch(phrases.NO_OTHER_CASE)]
+        beliefs = (self.proof.beliefs[each.belief] for each in default.parts[1].alternatives if each.belief)
+        answers = {
+            branch.text: branch
+            for each in beliefs
+            if each.basis in ("given", "rival")
+            for branch in self._belief(each, depth)
+        }
+        return [*self._assumed(default), *answers.values()]
+
+    def _item(self, item: Condition, depth: int) -> list[Branch]:
+        values = [*_leaves(item.parts[0]), *item.parts[1:]] if item.figures["verdict"] > 0 else []
+        return [Branch(sentence(text), self._all(values, depth))] if (text := self.standing.item(item)) else []
+
+    def _answer(self, answer: Condition, depth: int) -> Branch:
+        """A model's, with each finding and what the answer would be without it."""
+        node, words, text = answer.node, self.words, self.standing.condition(answer)
+        assert node is not None
+        if text in self.shown:
+            return Branch(sentence(phrases.SHOWN_ABOVE.format(text=text)))
+        self.shown.add(text)
+        below = [Branch(line) for line in act_lines(words, answer)]
+        findings = [part for part in answer.parts if part.belief or part.parts]
+        if (prior := answer.figures["prior"]) is not None and findings and not equal(prior, answer.value):
+            below.append(Branch(sentence(phrases.WITHOUT_ANSWERS.format(value=words.measured(node, prior)))))
+        for finding in sorted(findings, key=lambda part: part.kind == "not"):
+            branches = self._all([finding] if finding.belief else finding.parts, depth + 1)
+            if (without := finding.figures.get("without")) is not None and branches:
+                effect = phrases.WITHOUT_THIS.format(value=words.measured(node, without))
+                effect = phrases.NO_DIFFERENCE if equal(without, answer.value) else sentence(effect)
+                branches[-1] = branches[-1]._replace(text=f"{branches[-1].text} {effect}")
+            below += branches
+        distinct = list({branch.text: branch for branch in below}.values())
+        return Branch(sentence(text), self._few(distinct) if findings else [*below, Branch(phrases.NO_FINDINGS)])
+
+    def _belief(self, belief: Belief, depth: int) -> list[Branch]:
+        beliefs = self.proof.beliefs
+        if belief.basis == "rival" and belief.rivals and not belief.justifications and depth:
+            return [branch for each in belief.rivals for branch in self._belief(beliefs[each], depth)]
+        text, cf = self.standing.belief(belief), claims.of_belief(belief, self.words).cf
+        bar = cf if cf > self.threshold and belief.basis in ("rules", "given") else None
+        if not belief.justifications and not belief.rivals:
+            return [Branch(sentence(text), cf=bar)]
+        if belief.statement in self.shown:
+            return [Branch(sentence(phrases.SHOWN_ABOVE.format(text=text)), unfold=belief.statement, cf=bar)]
+        if depth >= _DEPTH:
+            self.deferred += [] if self.foldable else [belief]
+            return [Branch(sentence(text), unfold=belief.statement, cf=bar)]
+        self.shown.add(belief.statement)
+        reasons = sorted(belief.justifications, key=lambda each: not each.sure or _against(each, belief))
+        below = [Branch(phrases.BALANCED)] * (belief.reason == "defuzzified" and len(reasons) > 1)
+        for number, each in enumerate(reasons):
+            folded = not self.whole and number >= _WIDTH
+            below += self._reason(each, belief, _DEPTH if folded else depth + 1)
+        below += (branch for each in belief.rivals for branch in self._belief(beliefs[each], depth + 1))
+        return [Branch(sentence(text), self._few(below), cf=bar)]
+
+    def _reason(self, found: Justification, belief: Belief, depth: int) -> list[Branch]:
+        """With no description, a belief's only reason needs no line of its own."""
+        clause, bound, words = found.clause, found.premise.bound, self.words
+        inputs = sorted(found.inputs, key=lambda item: item.figures.get("verdict", 1) <= 0)
+        below = self._all([found.premise, *inputs], depth)
+        if found.formula and clause.value:
+            formula = phrases.WORKED_OUT.format(formula=words.expression(clause.value, bound))
+            below.insert(0, Branch(sentence(formula)))
+        form = phrases.REASON_AGAINST if _against(found, belief) else phrases.REASON_FOR
+        form = form if found.sure else phrases.REASON_PERHAPS
+        description, several = self.standing.description(clause.rule), bool(belief.justifications[1:])
+        if found.term:
+            text = phrases.SUGGESTS.format(clause=words.conclusion(clause, bound))
+            return [Branch(sentence(qualified(text, found.contribution, True)), below, cf=abs(found.contribution))]
+        if not description and not several and form is phrases.REASON_FOR:
+            return below
+        text = sentence(form.format(description=description)) if description else phrases.NO_DESCRIPTION[form]
+        return [Branch(text, below, cf=abs(found.contribution) if several else None)]
+
+
+def _against(found: Justification, belief: Belief) -> bool:
+    """Whether it speaks against the sentence above it, which is a denial if the belief is disbelieved."""
+    return not found.term and (found.contribution < 0) != (belief.cf < 0)
+
+
+def _leaves(condition: Condition) -> list[Condition]:
+    """The beliefs and the values that a condition rests on."""
+    if condition.belief or not condition.is_test:
+        return [condition]
+    return [leaf for part in condition.relevant for leaf in _leaves(part)]

@@ -1,0 +1,69 @@
+"""Why a question is asked, in two or three plain sentences: what it could show, and the answers that point there."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+
+from educe.explain import claims
+from educe.explain.leads import Lead
+from educe.explain.plain import phrases
+from educe.explain.plain.standing import ANSWERED, Standing
+from educe.explain.plain.words import PlainWords
+from educe.language.ir import rulebase as ir
+
+_NAMED = 3  # conclusions, or answers, in one sentence
+
+
+def sentences(words: PlainWords, leads: Sequence[Lead], goal: int, instance: bool) -> list[str]:
+    """`instance` says that the question asks for another instance, and not for a value."""
+    aim = _aim(words, goal)
+    if not leads or instance:
+        first = phrases.COULD_FIND.format(subject=aim) if aim else phrases.COULD_ADVISE
+        return [phrases.sentence(first), phrases.ANOTHER if instance else phrases.IS_A_GOAL]
+    best = leads[0]
+    if leads[_NAMED:] and not any(each.cf > 0 for each in best.answers):
+        best = best._replace(answers=[])  # a denial points to none of so many
+    concluded, description = words.attributes[best.clause.slot], Standing(words).description(best.clause.rule)
+    found = [_could_show(words, [best, *leads[1:]])]
+    if best.answers:
+        found.append(_because(words, best))
+    onward = aim and best.sought and concluded.owner != goal and concluded.role != ir.ABDUCED
+    if description and all(lead.clause.rule is best.clause.rule for lead in leads) and (best.answers or not onward):
+        found.append(phrases.REASON_FOR.format(description=description))
+    elif onward:
+        found.append(phrases.IN_TURN.format(subject=aim))
+    return list(map(phrases.sentence, found if found[1:] else [*found, phrases.NOTHING_POINTS]))
+
+
+def _aim(words: PlainWords, slot: int) -> str:
+    attribute = words.attributes[slot]
+    if attribute.role in (ir.ADVICE, ir.ABDUCED):
+        return phrases.THE_CAUSE if attribute.role == ir.ABDUCED else ""
+    return words.sought(slot, tuple(map(ir.Variable, attribute.labels)), {})
+
+
+def _could_show(words: PlainWords, leads: Sequence[Lead]) -> str:
+    clause, bound = leads[0][:2]
+    role = words.attributes[clause.slot].role
+    if leads[0].contenders:
+        one, other = (phrases.all_of(list(map(words.models.named, causes))) for causes in leads[0].contenders)
+        return phrases.COULD_TELL.format(clause=one, other=other)
+    if role == ir.ADVICE:
+        return phrases.COULD_ADVISE
+    if role == ir.ABDUCED:
+        return phrases.COULD_FIND.format(subject=phrases.THE_CAUSE)
+    fixed = (each.clause for each in leads if not each.clause.term and each.clause.arguments == clause.arguments)
+    named = [each for each in fixed if each.value is None or type(each.value) is ir.Constant]
+    literals = list({(c.slot, c.value): ir.Literal(c.slot, c.arguments, c.value) for c in named}.values())  # type: ignore[arg-type]
+    numeric = words.attributes[clause.slot].kind == ir.NUMBER
+    if numeric or not literals or (literals[_NAMED:] and not leads[0].answers):
+        return phrases.COULD_FIND.format(subject=words.sought(clause.slot, clause.arguments, bound))
+    return phrases.COULD_SHOW.format(clause=words.condition(ir.AtLeast(1, tuple(literals[:_NAMED])), bound))
+
+
+def _because(words: PlainWords, lead: Lead) -> str:
+    """What was denied is given only where nothing was affirmed."""
+    answers = ([each for each in lead.answers if each.cf > 0] or lead.answers)[:_NAMED]
+    clauses = phrases.all_of([words.condition(claims.of_belief(each, words).node, {}) for each in answers])
+    said = all(each.detail == ANSWERED for each in answers)
+    return (phrases.BECAUSE_SAID if said else phrases.BECAUSE_KNOWN).format(clauses=clauses)

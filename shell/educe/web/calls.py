@@ -11,6 +11,7 @@ from typing import Any
 
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
 from educe.consultation import explanations, facts, goals, interview, plots
+from educe.consultation.evaluation import for_a_file
 from educe.consultation.plainly import Plainly
 from educe.consultation.report import Report, conflict_dict
 from educe.explain.outline import to_json
@@ -139,7 +140,7 @@ def _why(consultation: Consultation, request: Json) -> Json:
 
 def _results(consultation: Consultation, request: Json) -> Json:
     texts = [query(text, "each item of show") for text in request.get("show", ())]
-    shown = {text: consultation.value(text) for text in texts}
+    shown = {text: for_a_file(consultation.value(text)) for text in texts}
     plain = request.get("plain", False)
     found = Report(consultation._case, plain).to_dict(worded=True)
     if found["undecided"]:

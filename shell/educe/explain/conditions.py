@@ -12,7 +12,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from operator import methodcaller
 from typing import Any, assert_never
 
-from educe.calculus.arithmetic import equal, interval, is_number, sort_key
+from educe.calculus.arithmetic import Interval, equal, interval, is_number, sort_key
 from educe.calculus.certainty import BEST, OTHERS, YES, certainty, evidence, measures, strongest_rival
 from educe.calculus.certainty import listed as listed_values
 from educe.calculus.series import Series
@@ -354,7 +354,7 @@ class ConditionTracer:
 
 
 def _plainly(value: Any) -> Any:
-    return value.readings() if isinstance(value, Series) else value
+    return value.readings() if isinstance(value, Series) else None if isinstance(value, Interval) else value
 
 
 def _sound(condition: Condition) -> bool:

@@ -54,7 +54,7 @@ ODD += [
 
 def reloaded(network):
     """The network that the language makes of the text."""
-    [source] = sources(educe.loads(to_text(network, "n", "n.bif"))._base)
+    [source] = sources(educe.loads(to_text(network, "n", "n.bif"))._base.rulebase)
     return source.network
 
 

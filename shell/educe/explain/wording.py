@@ -6,7 +6,8 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, assert_never
 
-from educe.calculus.arithmetic import show
+from educe.calculus.arithmetic import Interval, is_number, show
+from educe.calculus.digits import headline, with_decimals
 from educe.calculus.series import Series
 from educe.compiler.program import Program
 from educe.compiler.schema import EMPTY
@@ -47,12 +48,22 @@ def in_prose(value: Any, spellings: Spellings, wordings: Mapping[ir.Value, str])
     )
 
 
+def _figures(value: Any, decimals: int | None, brief: bool) -> str:
+    """A number for a reader, or nothing if it is no number or has no form of its own."""
+    if type(value) is Interval:
+        return "..".join(_figures(end, decimals, brief) or show(end) for end in (value.low, value.high))
+    if is_number(value) and decimals is not None:
+        return with_decimals(value, decimals)
+    return headline(value) if brief and isinstance(value, float) else ""
+
+
 class Words:
     def __init__(self, program: Program, store: Store, spellings: Spellings, english: bool = True) -> None:
         self.program, self.store, self.spellings, self.english = program, store, spellings, english
         self.attributes = program.attributes
         self.abridged = True  # a long series shows only its end
         self.exact = False  # numbers keep every digit
+        self.brief = False  # an amount has at most six digits of a fraction, as in a headline
         self.twins: dict[str, Callable[[Any], str]] = {}
 
     def noted(self, word: Callable[[Any], str], text: str = "") -> str:
@@ -79,11 +90,9 @@ class Words:
         """One of an attribute's values: in English, with its unit or by its wording."""
         if self.english and attribute.wordings and value in attribute.values:
             return attribute.wordings.get(value) or self.value(value)
-        return (
-            f"{self.value(value)} {attribute.unit}".rstrip()
-            if self.english and value is not None
-            else self.value(value)
-        )
+        if not self.english or value is None:
+            return self.value(value)
+        return f"{_figures(value, attribute.decimals, self.brief) or self.value(value)} {attribute.unit}".rstrip()
 
     def fill(self, text: str, attribute: ir.Attribute, arguments: Sequence[Any], shown: Sequence[str] = ()) -> str:
         """A question, help or `means` text, with its arguments and the instances that they lie in."""
@@ -119,13 +128,22 @@ class Words:
             value = self.program.parts.value(self.store, hole, bound)[0] if ready else None
             if value is None:
                 return unknown or f"{{{self.formal().expression(hole, bound)}}}"
-            return in_prose(value, self.spellings, self._owner(hole).wordings)
+            return self.hole(hole, value)
 
         return "".join(part if isinstance(part, str) else filled(part) for part in attribute.template)
+
+    def hole(self, node: ir.Expression, value: Any) -> str:
+        """An expression's value, inside an author's text."""
+        if isinstance(value, list):
+            return ", ".join(self.hole(node, item) for item in value) or "none"
+        owner = self._owner(node)
+        wording = owner.wordings.get(value) if isinstance(value, str | int | float) else None
+        return wording or _figures(value, owner.decimals, True) or spell(value, self.spellings)
 
     def _owner(self, node: ir.Node) -> ir.Attribute:
         """The attribute whose values an expression or a literal has, or else the blank one."""
         node = node.literals[0] if type(node) is ir.Members else node
+        node = node.operands[0] if type(node) is ir.Call and node.function in ("last", "readings") else node
         attribute = self.attributes[node.slot if isinstance(node, ir.Read | ir.Literal) else 0]
         return self.attributes[attribute.owner]
 

@@ -151,6 +151,8 @@ class Logic:
         match node:
             case ir.Members(literals):
                 return some(1, map(self.believed, literals))
+            case ir.Comparison() if any(self.attributes[read.slot].role == ir.SCORE for read in needed_reads([node])):
+                pass  # an open score may settle one comparison and not another
             case ir.Literal() | ir.Comparison():
                 return some(1, map(self.believed, (node, negate(node))))
             case ir.Read(slot) if self.reach.strongest(slot) <= self.reach.threshold:

@@ -261,7 +261,7 @@ class ConditionTracer:
 
     def _may_assume(self, node: ir.Node) -> bool:
         if isinstance(node, ir.Read | ir.Literal):
-            return self.attributes[node.slot].defeasible
+            return self.attributes[node.slot].excepted
         return isinstance(node, ir.Unless | ir.Consistent)
 
     def _hosted(self, node: ir.Call, function: ir.Function, bound: Bound) -> Condition:

@@ -24,6 +24,7 @@ from educe.explain.conditions import ConditionTracer, ordered, within
 from educe.explain.data import Belief, Condition, Justification, Node, RuleNote
 from educe.explain.grounding import Fired, Grounding
 from educe.explain.private import concealed_premise, merged
+from educe.explain.stand_ins import StandIns
 from educe.explain.wording import Words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head
@@ -68,17 +69,25 @@ class Prover:
         stack, seen = _statements(roots, relied_on)[::-1], set()
         while stack:
             statement = stack.pop()
-            if statement not in seen and (not assumed or self.attributes[self.nodes[statement][0]].defeasible):
+            if statement not in seen and (not assumed or self.attributes[self.nodes[statement][0]].excepted):
                 seen.add(statement)
                 belief = self.belief(statement)
                 yield belief
                 stack += [*_statements(_grounds(belief, relied_on), relied_on), *belief.rivals][::-1]
 
     def assumptions(self, condition: Condition) -> list[str]:
-        """The unknown exceptions that a condition's CF rests on."""
+        """What a condition's CF takes for granted: unknown exceptions, and what stood in for missing answers."""
         beliefs = self.reach([condition], relied_on=True, assumed=True)
         conditions = [condition, *(each for belief in beliefs for each in _grounds(belief, True))]
-        return sorted({text for part in within(conditions) for text in part.assuming})
+        texts = {text for part in within(conditions) for text in part.assuming}
+        tops = [condition] if condition.node is not None else condition.parts
+        return sorted(
+            texts.union(*(self._stand_ins.under(top.node, top.bound) for top in tops if top.node is not None))
+        )
+
+    @cached_property
+    def _stand_ins(self) -> StandIns:
+        return StandIns(self.words)
 
     def firings(self, slot: int, key: ir.Key, possible: bool = False, looping: bool | None = None) -> list[Fired]:
         """Strongest first, in an order that neither the file's nor the facts' affects.

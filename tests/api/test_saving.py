@@ -56,6 +56,7 @@ action split: when rent > 0 do tell mood is calm cf rent
 """
 ).replace("fact area is town", "fact area is town, rent = 3")
 SAVED = Path(__file__).with_name("saved-1.json")
+SAVED_2 = SAVED.with_name("saved-2.json")
 
 
 def offline(text):
@@ -82,8 +83,9 @@ def everything():
     return c
 
 
-def test_format_version_1_opens():
-    c = educe.loads(EVERYTHING, functions={"banned": pytest.fail}).resume(SAVED)
+@pytest.mark.parametrize("path", [SAVED, SAVED_2], ids=["1", "2"])
+def test_each_format_opens(path):
+    c = educe.loads(EVERYTHING, functions={"banned": pytest.fail}).resume(path)
     assert (c.dropped, c.question(), c.run()) == ((), None, 0)
     assert sorted(c.said()) == ["Hello Zoë", "Hello child-1"]
     assert (c.value("total"), c.value("area"), c.value("today")) == (15, None, date(2024, 2, 1))
@@ -91,17 +93,14 @@ def test_format_version_1_opens():
     cfs = {"mood is calm": 0.8, "toy(Ted, Zoë)": 1, "lost(Ted)": -0.5, "diet(Zoë) is nuts": -1, "banned(remark)": 0.8}
     assert {condition: c.cf(condition) for condition in cfs} == cfs
     assert "unknown born(child-1)" in [fact.statement for fact in c.facts()]
-    assert (c.back().attribute, c.value("rent")) == ("rent", 3)
+    while c.back().attribute != "rent":  # format 1 has no record of the facts that were told later
+        assert path == SAVED_2
+    assert (c.value("rent"), c.value("today")) == (3, date(2024, 2, 1))
 
 
-def test_format_version_1_is_what_is_written():
-    def unordered(data):
-        if isinstance(data, list):
-            return sorted(map(unordered, data), key=repr)
-        return {key: unordered(value) for key, value in data.items()} if isinstance(data, dict) else data
-
-    c, saved = everything(), unordered(json.loads(SAVED.read_text(encoding="utf-8")))
-    assert unordered(c.to_dict()) == unordered(c.kb.resume(SAVED).to_dict()) == saved
+def test_format_version_2_is_what_is_written():
+    c, saved = everything(), json.loads(SAVED_2.read_text(encoding="utf-8"))
+    assert c.to_dict() == c.kb.resume(SAVED_2).to_dict() == saved
 
 
 def edits(data):

@@ -198,7 +198,7 @@ def test_evidence_is_remembered_saved_and_refreshed():
         c.update()
     saved = json.loads(json.dumps(c.to_dict()))
     resumed = kb.restore(saved)
-    assert (saved["version"], c.cf("blocked"), resumed.cf("blocked"), source.call_count) == (1, 0.4, 0.4, 2)
+    assert (saved["version"], c.cf("blocked"), resumed.cf("blocked"), source.call_count) == (2, 0.4, 0.4, 2)
     resumed.refresh("fraud-check", of="B2")
     assert resumed.cf("blocked") == 0.4
     resumed.refresh("fraud-check")

@@ -124,7 +124,7 @@ def test_plot(talk, folder):
 
 def test_save_resume_and_restart(talk):
     talk("rooms.kb", *AIR[:5], "save", "restart", "n", "save")
-    assert json.loads(Path("rooms.json").read_text())["version"] == 1
+    assert json.loads(Path("rooms.json").read_text())["version"] == 2
     assert "no-heat" in talk("rooms.kb", "resume rooms-2.json")
     assert "0.85  the fault" in talk("rooms.kb", "resume rooms.json")
     Path("rooms.kb").write_text(Path("rooms.kb").read_text().split("test ")[0].replace("upper", "attic"))

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from datetime import date
 from typing import TYPE_CHECKING, Any
 
 from educe.collector import collector_paused
-from educe.consultation import evaluation, interview, results
-from educe.consultation.case import Case, finish, whole
+from educe.consultation import evaluation, history, interview, results
+from educe.consultation.case import Case, finish
 from educe.consultation.facts import answer_of, error, find, parse, place, reported, series_place, tell_all, tell_rows
 from educe.consultation.records import Advice, Conclusion, Conflict, Extensions, Fact, Match, Question
 from educe.engine.extensions import MAX_EXTENSIONS
@@ -65,6 +65,9 @@ class Consultation:
             answer = 1.0 if simple else answer_of(found, value, cf, self._case.spellings)
         except Fault as fault:
             raise error(fault) from None
+        if self._case.history:
+            history.tell(self._case, [ir.Fact(found.slot, key, answer)])
+            return
         try:  # as `whole` does, without the cost of a call
             self._case.give(found.slot, key, answer)
         except KeyboardInterrupt:
@@ -78,7 +81,7 @@ class Consultation:
 
     def give(self, text: str) -> None:
         """Give facts in the rule language, as after `given`: `"not lit, pressure = 0.5 cf 0.8"`."""
-        whole(self._case, self._case.give_all, parse(self._case, text))
+        history.tell(self._case, parse(self._case, text))
 
     @reported
     def read_series(
@@ -96,36 +99,45 @@ class Consultation:
         found, key = series_place(self._case, attribute, of)
         readings = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         fact = ir.Fact(found.slot, key, answer_of(found, readings, 1.0, self._case.spellings))
-        whole(self._case, self._case.give_all, self._case.appended([fact]))
+        history.append(self._case, [fact])
 
     def extend(self, text: str) -> None:
         """Add readings that are written in the rule language, as after `append`."""
-        whole(self._case, self._case.give_all, self._case.appended(parse(self._case, text, appending=True)))
+        history.append(self._case, parse(self._case, text, appending=True))
 
     def give_file(self, path: str | os.PathLike[str]) -> None:
         """Give the facts in a CSV file, a workbook, a JSON file or a text in the rule language."""
-        from educe.consultation.fact_files import read_facts
+        from educe.consultation.fact_files import more_than_facts, read_facts, saved_in
 
-        whole(self._case, self._give_read, read_facts(self._case, as_path(path)))
+        case, path = self._case, as_path(path)
+        if (data := saved_in(path)) and not case.history and set(case.facts()) == set(case.base.stated.values()):
+            resumed = self.kb.restore(data, str(path))
+            if more_than_facts(resumed._case) and not resumed.dropped:
+                self._case = resumed._case
+                return
+        history.tell(case, read_facts(case, path))
 
-    def _give_read(self, read: Sequence[ir.Fact]) -> None:
-        for number, fact in enumerate(read):
-            self._case.give(fact.slot, fact.key, fact.answer, fact.origin, same_group=number > 0)
-
-    @reported
     def supply_today(self, today: date | None = None) -> None:
         """Give `today`, if the knowledge base reads it and it is not given already."""
-        if not isinstance(today, date | None):
-            raise Error(f"a date is needed, not {brief(today)}")
-        day: Any = date.today() if today is None else constant(today, {})
-        self._case.supply_today(day)
+        self._case.supply_today(_day(today))
+
+    def stale_today(self, today: date | None = None) -> date | None:
+        """The date that was supplied on an earlier day, and that it still advises for; or None."""
+        return history.stale_today(self._case, _day(today))
+
+    def renew_today(self, today: date | None = None) -> None:
+        """Put today's date in place of a stale one."""
+        history.renew_today(self._case, _day(today))
 
     def retract(self, attribute: str, *, of: Any = ()) -> bool:
-        """Withdraw a given fact. Says whether there was one."""
+        """Withdraw a given fact, and say whether there was one. If it replaced a stated one, that comes back."""
+        case = self._case
         try:
             found, key = place(self._case, attribute, of, noting=False)
         except Fault as fault:
             raise error(fault) from None
+        if case.history or (found.slot, key) in case.base.stated:
+            return history.retract(case, [ir.Fact(found.slot, key, None)])
         try:
             return self._case.withdraw(found.slot, key)
         except KeyboardInterrupt:
@@ -134,7 +146,11 @@ class Consultation:
 
     def withdraw(self, text: str) -> bool:
         """Withdraw facts that are named in the rule language, as after `retract`."""
-        return whole(self._case, self._case.withdraw_all, parse(self._case, text, bare=True))
+        return history.retract(self._case, parse(self._case, text, bare=True))
+
+    def forget(self, text: str) -> bool:
+        """As `withdraw`, but as if the facts had never been given: what actions made of them is undone."""
+        return history.retract(self._case, parse(self._case, text, bare=True), slip=True)
 
     def facts(self) -> list[Fact]:
         """The given facts, with the answers last and in the order in which they were given."""
@@ -232,7 +248,7 @@ class Consultation:
         """Fire actions until none is left, one halts, or `most` have fired. Returns how many did."""
         if most is not None and (type(most) is not int or most < 0):
             raise Error(f"the number of firings must be a whole number, not {most!r}")
-        return self._case.actor.run(most, self._case.interviewing) if self._case.actor else 0
+        return history.run(self._case, most)
 
     def agenda(self) -> list[Match]:
         """The matches that have yet to fire, the next first."""
@@ -271,9 +287,20 @@ class Consultation:
         self._case.dialogue.pending = None
 
     def back(self) -> Question | None:
-        """Undo the last answer, and return its question; None if there is no answer to undo."""
-        inquiry = self._case.back()
-        return inquiry and interview.question(self._case, inquiry)
+        """Undo the last thing done since the first question, with the firings that followed from it.
+
+        Returns the question that it answered, or one about its fact; None if there is nothing to undo.
+        """
+        move = history.back(self._case)
+        return move and interview.question(self._case, interview.inquiry_of(move))
+
+    def last_done(self) -> interview.Done | None:
+        """What `back` would undo."""
+        return interview.last_done(self._case)
+
+    def earlier(self) -> interview.Earlier | None:
+        """What the open question was answered before it was reopened, if it was."""
+        return interview.earlier(self._case)
 
     # Explanations
 
@@ -426,3 +453,10 @@ class Consultation:
         from educe.authoring.testing.recording import record
 
         return record(self._case, as_text(name))
+
+
+@reported
+def _day(today: date | None) -> Any:
+    if not isinstance(today, date | None):
+        raise Error(f"a date is needed, not {brief(today)}")
+    return date.today() if today is None else constant(today, {})

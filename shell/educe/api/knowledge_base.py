@@ -134,7 +134,7 @@ class KnowledgeBase:
 
     def restore(self, data: Any, name: str = "this") -> Consultation:
         """As `resume`, from what `Consultation.to_dict` gave, and with no warning."""
-        from educe.consultation.saving import restore
+        from educe.consultation.resuming import restore
 
         case, dropped = restore(self._base, data, name)
         return Consultation(self, case, tuple(dropped))

@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 import math
+import warnings
 from collections.abc import Callable, Sequence
+from datetime import date
 from functools import partial
+from pathlib import Path
 from typing import Any
 
 import click
@@ -14,6 +17,7 @@ from educe.console import timelines
 from educe.console.networks import View, network_named, network_plot
 from educe.console.report import show_abduction, show_report
 from educe.console.screen import Screen
+from educe.consultation import history
 from educe.consultation.goals import explained
 from educe.consultation.report import Report
 from educe.explain.outline import Branch
@@ -22,14 +26,24 @@ from educe.names import fold
 
 
 def informed(kb: KnowledgeBase, files: Sequence[str], texts: Sequence[str]) -> Consultation:
-    """A consultation with the facts of `--facts` and then `--tell`, after its actions have run."""
-    consultation = kb.consult()
-    for file in files:
+    """A consultation with the facts of `--facts` and then `--tell`, after its actions have run.
+
+    If the first file is a saved consultation, it is resumed.
+    """
+    data = None
+    if files:
+        from educe.consultation.fact_files import saved_in
+
+        data = saved_in(Path(files[0]))
+    consultation = kb.restore(data, str(files[0])) if data else kb.consult()
+    if consultation.dropped:
+        warnings.warn(f"{files[0]}: these no longer fit: {'; '.join(consultation.dropped)}", stacklevel=1)
+    for file in files[bool(data) :]:
         consultation.give_file(file)
     for text in texts:
         consultation.give(text)
     consultation.supply_today()
-    consultation.run()
+    history.settle(consultation._case)
     return consultation
 
 
@@ -76,6 +90,8 @@ def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[st
     proofs = {condition: explained(consultation._case, consultation.how, condition).outline() for condition in how}
     explanation: Any = consultation.explain() if explain else None
     screen = Screen()
+    if stale := history.stale_notice(consultation._case, date.today()):
+        screen.say(f'{stale["text"]} For today, add: --tell "today = {stale["today"]}"', "warning")
     if said := consultation.said():
         screen.heading("Said")
         for line in said:
@@ -104,6 +120,8 @@ def print_json(consultation: Consultation, show: Sequence[str], how: Sequence[st
     proofs = {condition: explained(consultation._case, consultation.how, condition).to_dict() for condition in how}
     found = Report(consultation._case).to_dict()
     found = {"conclusions": found["conclusions"], "shown": shown} | found | {"how": proofs}
+    if stale := history.stale_notice(consultation._case, date.today()):
+        found["stale_today"] = stale
     if explain:
         found["explanation"] = consultation.explain().to_dict()
     click.echo(json.dumps(found, indent=2, default=str))  # a date's str is its ISO text

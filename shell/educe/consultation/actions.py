@@ -10,15 +10,16 @@ The agenda holds each match of an action's condition that has not fired. A run r
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Sequence
-from contextlib import nullcontext
+from collections.abc import Iterable, Sequence
+from contextlib import nullcontext, suppress
 from typing import Any
 
 from educe.collector import collector_paused
 from educe.consultation import records, results
 from educe.consultation.case import TOLD, Case
+from educe.consultation.moves import History, Mark
 from educe.engine.agenda import Agenda, Match
-from educe.errors import LimitError
+from educe.errors import Error, LimitError
 from educe.explain.wording import in_prose
 from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
@@ -28,11 +29,16 @@ from educe.limits import limit_setting
 from educe.names import listed
 
 MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact
+_BY_ACTION = "told by action "
 _RECENT = 1000  # firings, among which a loop is looked for
 
 # An operation, with its key and its fact's answer, withdrawn values, text or arguments.
 Effect = tuple[ir.Operation, ir.Key, Any]
 Firing = tuple[Match, Sequence[Effect]]
+
+
+def acted(origin: str) -> bool:
+    return origin.startswith(_BY_ACTION)
 
 
 def actor(case: Case) -> Actor:
@@ -46,18 +52,46 @@ class Actor:
     def __init__(self, case: Case) -> None:
         self.case, self.actions, self.attributes = case, case.base.rulebase.actions, case.base.attributes
         self.agenda = Agenda(case.engine, case.base.matchers)
-        self.origins = [f"told by action {action.rule.name}" for action in self.actions]
+        self.origins = [_BY_ACTION + action.rule.name for action in self.actions]
         self.said: list[str] = []
         self.failures: list[str] = []  # the firings that could not be carried out
         self.fired: list[Firing] = []  # in the last run
         self.original: dict[tuple[int, ir.Key], tuple[Any, str]] = {}  # what was given where actions have written
+        self.halted = False  # the last run ended so, and nothing has been given since
+        self._original = self.original.copy()  # at the mark
         self._before: dict[tuple[int, ir.Key], tuple[Any, str]] = {}
+        # Matches whose firings a saved file holds but cannot undo. What they did stays, so they must not fire again.
+        self._lasting: list[Match] = []
+
+    def mark(self) -> Mark:
+        self.case.engine.update()
+        self._original = self.original.copy()
+        return Mark(list(self.agenda.spent), self.agenda.order(), len(self.said), len(self.failures))
+
+    def rewind(self, history: History) -> None:
+        """Forget the firings since the history began, once the case has put its facts back."""
+        del self.said[history.mark.said :], self.failures[history.mark.failures :]
+        self.fired, self.original, self.halted = [], self._original.copy(), False
+        for text, failure in reversed(history.calls):
+            history.spare.setdefault(text, []).append(failure)
+        history.calls = []
+        for match in list(self.agenda.spent):
+            self.agenda.set_spent(match, None)
+        with suppress(Error):  # the next read reports it
+            self._lasting = self.spend(history.mark.spent)
+
+    def spend(self, matches: Iterable[Match]) -> list[Match]:
+        """Take these to have fired. Returns those that do not hold."""
+        self.case.engine.update()
+        for match in (matches := list(matches)):
+            self.agenda.set_spent(match, self.agenda.matchers[match[0]].holds(self.case.engine.store, *match[1]))
+        return [match for match in matches if match not in self.agenda.spent]
 
     def run(self, most: int | None = None, interviewing: bool = False) -> int:
         """Fire until no match is left, one halts, or `most` have fired. An error undoes the whole run."""
         agenda, marks, fired = self.agenda, (len(self.said), len(self.failures)), self.fired
-        self.case.engine.update()
-        agenda.log, self._before, self.fired = [], {}, []
+        self.spend(self._lasting)
+        agenda.log, self._before, self.fired, self.halted = [], {}, [], False
         try:
             with nullcontext() if self.case.base.rulebase.functions else collector_paused():
                 self._run(most, interviewing)
@@ -98,6 +132,7 @@ class Actor:
             if matcher.holds(store, *match[1]) == read:
                 agenda.set_spent(match, read)
             if halted:
+                self.halted = True
                 return
 
     def _limit(self) -> int:
@@ -147,8 +182,29 @@ class Actor:
             effects.append((operation, key, self._answer(operation, attribute, values, cf)))
         for operation, _, arguments in effects:  # last, since a call cannot be taken back
             if operation.function:
-                self.case.engine.store.host.perform(operation.function, arguments)
+                self._call(operation.function, arguments)
         return effects
+
+    def _call(self, function: ir.Function, arguments: Any) -> None:
+        """A call that was made for a firing that has been undone is not made again."""
+        host, history = self.case.engine.store.host, self.case.history
+        if not history:
+            host.perform(function, arguments)
+            return
+        from hashlib import sha256
+
+        text, failure = host.describe(function.name, arguments), ""
+        veiled = f"{function.name} #{sha256(text.encode(errors='replace')).hexdigest()[:12]}"
+        try:
+            if spare := history.spare.get(text) or history.spare.get(veiled):
+                failure = spare.pop()
+            elif not history.recalling:
+                host.perform(function, arguments)
+        except Fault as fault:
+            failure = fault.message
+        history.calls.append((veiled if self.case.base.conceals else text, failure))
+        if failure:
+            raise Fault(0, failure)
 
     def _filled(self, texts: Sequence[str], values: Sequence[Any]) -> str:
         """The texts, with a value between each two."""
@@ -185,6 +241,9 @@ class Actor:
             if word == "tell":
                 case.give(slot, key, said, origin, True)
             elif word == "retract":
+                if self.attributes[slot].role == ir.ENTITY:
+                    for place in case.belongings(slot, key):
+                        before.setdefault(place, (case.given(*place), case.origin(*place)))
                 case.withdraw(slot, key, said, True)
             elif word == "append":
                 case.give(slot, key, case.extended(slot, key, said), origin, True)

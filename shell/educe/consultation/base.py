@@ -75,6 +75,27 @@ class Base(Program):
         return any(attribute.defeasible for attribute in self.attributes)
 
     @cached_property
+    def conceals(self) -> bool:
+        """Whether what actions do could show a server's client the rows of a file."""
+        return bool(self.rulebase.privacy and self.rulebase.loaded and self.rulebase.actions)
+
+    @cached_property
+    def checksum(self) -> int:
+        """Of its texts, to tell whether it has been edited."""
+        from zlib import crc32
+
+        return crc32("".join(self.rulebase.sources.texts).encode(errors="replace"))
+
+    @cached_property
+    def about(self) -> dict[int, list[ir.Attribute]]:
+        """By entity, its child entities and the attributes of its instances."""
+        found: dict[int, list[ir.Attribute]] = {}
+        for attribute in (self.attributes[slot] for slot in self.rulebase.names.values()):
+            for entity in {attribute.parent} if attribute.role == ir.ENTITY else set(attribute.entities):
+                found.setdefault(entity, []).append(attribute)
+        return found
+
+    @cached_property
     def stated(self) -> dict[tuple[int, ir.Key], ir.Fact]:
         """The knowledge base's own facts."""
         return {(fact.slot, fact.key): fact for fact in self.rulebase.facts}

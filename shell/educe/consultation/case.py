@@ -4,12 +4,14 @@ Every change of a fact ends in `Case._set`, which hands it to the engine. Belief
 
     case.give(slot, (), 1.0)              a fact that is told
     pending = case.next()                 the interview finds a question
-    case.reply(pending.inquiry, -1.0)     its answer is a fact too, which `back` can undo
+    case.reply(pending.inquiry, -1.0)     its answer is a fact too
+
+What a user does comes here through `history`, which can undo it.
 """
 
 from __future__ import annotations
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from itertools import count
@@ -19,6 +21,7 @@ from educe.calculus.certainty import BEST
 from educe.collector import collector_paused
 from educe.compiler.schema import EMPTY
 from educe.consultation.base import Base
+from educe.consultation.moves import OFFER, History, Mark, Move, Place, Was, owners, topic
 from educe.consultation.spellings import CaseSpellings
 from educe.engine.inquiries import FIRST, VALUE, Inquiry, Instances, WaitingRule, unwind
 from educe.errors import Error
@@ -36,6 +39,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 TOLD, ANSWERED, MADE = "given", "answered", "made by the interview"
+CLOCK = "the date of the consultation"
 
 
 class Pending(NamedTuple):
@@ -45,11 +49,10 @@ class Pending(NamedTuple):
 
 
 class Reply(NamedTuple):
-    """A step of the interview: the instance that it made, if any, and what `back` must restore."""
+    """A step of the interview: the instance that it made, if any."""
 
     inquiry: Inquiry
     instance: ir.Key | None = None
-    previous: Any = None
 
     @property
     def place(self) -> tuple[int, ir.Key]:
@@ -68,9 +71,15 @@ class Dialogue:
         self.interview: Interview | None = None
         self.asked: list[Inquiry] = []
 
+    def drop(self, unwanted: Callable[[Reply], bool]) -> None:
+        """Forget some replies, so that their questions may be put again."""
+        self.replies = [reply for reply in self.replies if not unwanted(reply)]
+        offers = (reply for reply in self.replies if reply.inquiry.kind != VALUE)
+        self.instances.offers = {topic(reply.inquiry): reply.instance is not None for reply in offers}
+
 
 class Case:
-    __slots__ = ("base", "engine", "spellings", "origins", "_dialogue", "unfit", "actor")
+    __slots__ = ("base", "engine", "spellings", "origins", "_dialogue", "unfit", "actor", "history")
 
     def __init__(self, base: Base) -> None:
         self.base, self.engine = base, Engine(base)
@@ -78,6 +87,7 @@ class Case:
         self.origins: dict[tuple[int, ir.Key], str] = {}  # of the facts that were not simply told
         self._dialogue: Dialogue | None = None
         self.actor: Actor | None = None
+        self.history: History | None = None  # from the first question on
         self.unfit: tuple[dict[str, Any], ...] = ()  # saved facts that the knowledge base no longer takes
         if base.rulebase.functions:
             from educe.compiler.host import Host
@@ -91,6 +101,7 @@ class Case:
         other = object.__new__(Case)
         other.base, other.engine, other.spellings = self.base, self.engine.copy(), self.spellings.copy()
         other.origins, other._dialogue, other.unfit, other.actor = self.origins.copy(), None, self.unfit, None
+        other.history = None
         if host := self.engine.store.host:
             other.engine.store.host = host.twin(other.spellings)
         return other
@@ -101,13 +112,10 @@ class Case:
             self._dialogue = Dialogue()
         return self._dialogue
 
-    @property
-    def interviewing(self) -> bool:
-        return self._dialogue is not None and self._dialogue.interview is not None
-
-    def _end_group(self) -> None:
+    def end_group(self) -> None:
         """Close a group of facts that were given together, so that actions see the next as newer."""
         if self.actor:
+            self.actor.halted = False
             with suppress(Error):  # the next read reports it, unless this change is the cure
                 self.engine.update()
 
@@ -171,6 +179,9 @@ class Case:
 
     def _set(self, slot: int, key: ir.Key, answer: Any, origin: str) -> None:
         """Replace all that is given about an attribute. An answer of None withdraws it."""
+        if (history := self.history) and (slot, key) not in history.before:
+            position = history.positions(slot, self.engine.store.given(slot)).get(key, 0) if key != () else 0
+            history.before[slot, key] = Was(self.given(slot, key), self.origin(slot, key), position)
         if members := self.base.attributes[slot].members:
             cfs = dict(answer or ())
             for value, member in members.items():
@@ -185,7 +196,7 @@ class Case:
     def give(self, slot: int, key: ir.Key, answer: Any, origin: str = TOLD, same_group: bool = False) -> None:
         """A fact that only denies values joins what is given. Any other replaces it, as does a new parent."""
         if self.actor and not same_group:
-            self._end_group()
+            self.end_group()
         if type(key) is tuple and key and self.base.attributes[slot].role == ir.ENTITY and answer > 0:
             store = self.engine.store
             if self.base.attributes[slot].group >= 0:
@@ -193,21 +204,34 @@ class Case:
             for parent in list(store.cells[slot].get(key[0], ())):
                 if parent != key[1] and store.given(slot).get((key[0], parent), 0) > 0:
                     self._set(slot, (key[0], parent), None, TOLD)
-        if type(answer) is tuple and answer and answer[0][1] < 0 and all(cf < 0 for _, cf in answer):
-            answer = tuple((dict(self.given(slot, key) or ()) | dict(answer)).items())
+        if type(answer) is tuple and answer and answer[0][1] < 0:
+            answer = self.joined(slot, key, answer)
         self._set(slot, key, answer, origin)
         if self._dialogue:
-            self._reopen()
+            self.reopen()
 
-    def give_all(self, facts: Iterable[ir.Fact], origin: str = TOLD) -> None:
-        self._end_group()
+    def put(self, fact: ir.Fact) -> None:
+        """As `give`, for a fact that holds all that is given there."""
+        if type(fact.answer) is tuple:
+            self.reset(*fact)
+        else:
+            self.give(*fact, same_group=True)
+
+    def joined(self, slot: int, key: ir.Key, answer: Any) -> Any:
+        """What would be given once this is."""
+        if type(answer) is tuple and answer and all(cf < 0 for _, cf in answer):
+            return tuple((dict(self.given(slot, key) or ()) | dict(answer)).items())
+        return answer
+
+    def give_all(self, facts: Iterable[ir.Fact]) -> None:
+        self.end_group()
         for fact in facts:
-            self.give(fact.slot, fact.key, fact.answer, origin, True)
+            self.give(fact.slot, fact.key, fact.answer, fact.origin or TOLD, True)
 
     def reset(self, slot: int, key: ir.Key, answer: Any, origin: str) -> None:
         """Put back what `given` gave."""
         self._set(slot, key, answer, origin)
-        self._reopen()
+        self.reopen()
 
     def appended(self, facts: Iterable[ir.Fact]) -> list[ir.Fact]:
         """The facts that add these readings to the ends of their series."""
@@ -226,37 +250,98 @@ class Case:
             and attribute.group < 0
             and self.given(attribute.slot, ()) is None
         ):
-            self.give(attribute.slot, (), ((today, 1.0),), "the date of the consultation")
+            self.give(attribute.slot, (), ((today, 1.0),), CLOCK)
+            if self.history:  # it is no move of the user's, so going back leaves it
+                self.history.before.pop((attribute.slot, ()), None)
 
     def give_many(self, slot: int, answers: dict[ir.Key, Any]) -> None:
         """Facts about one attribute with arguments, which is no `any of`. They replace any that are given."""
-        self._end_group()
+        self.end_group()
         self.engine.give_many(slot, answers)
         for key in [key for other, key in self.origins if other == slot and key in answers]:
             del self.origins[slot, key]
         if self._dialogue:
-            self._reopen()
+            self.reopen()
 
     def withdraw(self, slot: int, key: ir.Key, values: Collection[ir.Value] = (), same_group: bool = False) -> bool:
         """Withdraw a given fact, or only what it says of some values. Says whether there was one."""
         if self.actor and not same_group:
-            self._end_group()
+            self.end_group()
         answer = self.given(slot, key)
         if answer is None:
             return False
         kept = tuple(pair for pair in answer if pair[0] not in values) if values else ()
         self._set(slot, key, kept or None, self.origin(slot, key) if kept else TOLD)
-        if dialogue := self._dialogue:
-            self._reopen()
-            if not kept and (dialogue.answered or dialogue.replies):
-                dialogue.answered.discard((slot, key))
-                dialogue.replies = [r for r in dialogue.replies if r.place != (slot, key)]
+        if self._dialogue:
+            self.reopen()
+            if not kept:
+                self._unask(slot, key)
+        if type(answer) is float and answer > 0 and self.base.attributes[slot].role == ir.ENTITY:
+            self._dissolve(slot, key)
         return True
 
-    def withdraw_all(self, facts: Iterable[ir.Fact]) -> bool:
-        self._end_group()
-        found = [self.withdraw(f.slot, f.key, _named_values(f.answer), True) for f in facts]
-        return any(found)
+    def _unask(self, slot: int, key: ir.Key) -> None:
+        if (slot, key) in self.dialogue.answered or self.base.attributes[slot].role == ir.ENTITY:
+            self.dialogue.answered.discard((slot, key))
+            self.dialogue.drop(lambda reply: reply.place == (slot, key))
+
+    def _dissolve(self, entity: int, key: ir.Key) -> None:
+        """An instance takes with it its children, and all that was said about it but by the knowledge base."""
+        attributes, name = self.base.attributes, ir.unpack(key)[0]
+        for place in self._about(entity, name):
+            stated = self.base.stated.get(place)
+            self.withdraw(*place, same_group=True)
+            if stated and attributes[stated.slot].role != ir.ENTITY:
+                self._set(*stated)
+        if self._dialogue:
+            self._dialogue.drop(
+                lambda reply: (
+                    reply.inquiry.kind != VALUE
+                    and (attributes[reply.inquiry.slot].parent, reply.inquiry.arguments) == (entity, (name,))
+                )
+            )
+
+    def _about(self, entity: int, name: ir.Value) -> list[Place]:
+        found: list[Place] = []
+        for attribute in self.base.about.get(entity, ()):
+            for slot in attribute.members.values() or [attribute.slot]:
+                given = self.engine.store.given(slot)
+                keys = given.keys() & {name} if len(attribute.labels) == 1 else given
+                found += [(attribute.slot, k) for k in keys if (entity, name) in owners(attribute, ir.unpack(k))]
+        return list(dict.fromkeys(found))
+
+    def belongings(self, slot: int, key: ir.Key) -> list[Place]:
+        """The given facts about an instance and its descendants. Any other fact has none."""
+        if self.base.attributes[slot].role != ir.ENTITY or (self.given(slot, key) or 0) <= 0:
+            return []
+        return [each for place in self._about(slot, ir.unpack(key)[0]) for each in (place, *self.belongings(*place))]
+
+    def descendants(self, slot: int, key: ir.Key) -> list[Place]:
+        return [place for place in self.belongings(slot, key) if self.base.attributes[place[0]].role == ir.ENTITY]
+
+    def remainder(self, named: ir.Fact) -> ir.Fact | None:
+        """What a user's `retract` leaves of a given fact: its other values, or the knowledge base's own, or None."""
+        slot, key = named[:2]
+        if (answer := self.given(slot, key)) is None:
+            return None
+        values, now = _named_values(named.answer), ir.Fact(slot, key, answer, self.origin(slot, key))
+        if values and (kept := tuple(pair for pair in answer if pair[0] not in values)):
+            return now._replace(answer=kept)
+        stated = self.base.stated.get((slot, key))
+        return stated if stated and stated != now else now._replace(answer=None)
+
+    def remove(self, remainders: Iterable[ir.Fact], declined: Inquiry | None = None) -> None:
+        """Leave only these of some facts, and forget a no to "is there another?"."""
+        for fact in remainders:
+            if fact.answer is None:
+                self.withdraw(fact.slot, fact.key, same_group=True)
+                continue
+            self.reset(*fact)
+            if fact == self.base.stated.get(fact[:2]):
+                self._unask(fact.slot, fact.key)
+        if declined:
+            self.dialogue.drop(lambda reply: reply.instance is None and topic(reply.inquiry) == topic(declined))
+            self.reopen()
 
     def refresh(self, names: Collection[str], arguments: tuple[Any, ...] | None = None) -> None:
         """Forget what these functions of the host answered. Beliefs are drawn afresh at the next read."""
@@ -264,11 +349,34 @@ class Case:
         for call in [call for call in answers if call[0] in names and arguments in (None, call[1])]:
             del answers[call]
         self.engine.restart()
-        self._reopen()
+        self.reopen()
 
     # The interview
 
-    def _reopen(self) -> None:
+    def begin(self) -> History:
+        """From here on, changes can be undone."""
+        if self.history is None:
+            self.history = History(self.actor.mark() if self.actor else Mark())
+        return self.history
+
+    def rewind(self) -> None:
+        """Return to where the history began."""
+        history, keyed = self.begin(), self.engine.store.keyed
+        restored = {slot for (slot, key), was in history.before.items() if was.answer is not None and key != ()}
+        orders = {slot: history.positions(slot, keyed.get(slot, ())) for slot in restored}
+        for place, was in history.before.items():
+            self._set(*place, was.answer, was.origin)
+        for slot, order in orders.items():
+            if slot in keyed:  # an `any of` keeps its facts under its members
+                keyed[slot] = {key: keyed[slot][key] for key in order if key in keyed[slot]} | keyed[slot]
+        # Beliefs would keep their old order, which is the order in which instances are asked about.
+        if orders or self.actor or any(self.base.attributes[slot].role == ir.ENTITY for slot, _ in history.before):
+            self.engine.restart()
+        history.before, self._dialogue = {}, None
+        if self.actor:
+            self.actor.rewind(history)
+
+    def reopen(self) -> None:
         """A change that is no answer to the open question may reopen anything."""
         dialogue = self.dialogue
         dialogue.pending = None
@@ -277,7 +385,7 @@ class Case:
 
     def next(self, name_first: Callable[[Inquiry], ir.Value | None] | None = None) -> Pending | None:
         """The open question. `name_first` may name an instance that is made without asking."""
-        dialogue = self.dialogue
+        dialogue, history = self.dialogue, self.history or self.begin()
         if dialogue.interview is None:
             from educe.engine.interview import Interview
 
@@ -289,82 +397,67 @@ class Case:
             if found is None:
                 return None
             dialogue.pending = Pending(*unwind(found[0]), found[1])
-            if dialogue.pending.inquiry.kind == FIRST:
-                self.offer(dialogue.pending.inquiry, True, name_first(dialogue.pending.inquiry) if name_first else None)
+            if (inquiry := dialogue.pending.inquiry).kind != FIRST:
+                break
+            if history.first:
+                history.first(inquiry)
+            else:
+                instance = self.instance(inquiry, name_first(inquiry) if name_first else None)
+                history.moves.append(Move(OFFER, (instance,), inquiry))
+                self.offer(inquiry, instance)
         return dialogue.pending
 
     def reply(self, inquiry: Inquiry, answer: Any) -> None:
         """Answer a question about an attribute."""
-        self._end_group()
         dialogue, key = self.dialogue, ir.pack(inquiry.arguments)
+        pending, dialogue.pending = dialogue.pending, None
+        if type(answer) is float and answer <= 0 and self.base.attributes[inquiry.slot].role == ir.ENTITY:
+            self.withdraw(inquiry.slot, key, same_group=True)
         if (inquiry.slot, key) not in dialogue.answered:
-            dialogue.replies.append(Reply(inquiry, None, self.given(inquiry.slot, key)))
+            dialogue.replies.append(Reply(inquiry))
         dialogue.answered.add((inquiry.slot, key))
         dialogue.asked.append(inquiry)
-        sought, dialogue.pending = dialogue.pending and dialogue.pending.goal, None
         self._set(inquiry.slot, key, answer, ANSWERED)
-        if key != () or not sought:  # a new instance or binding may open questions that were out of reach
-            self._reopen()
+        # A new instance or binding may open questions that were out of reach.
+        if key != () or not (pending and pending.goal and pending.inquiry == inquiry):
+            self.reopen()
         elif dialogue.interview:
             dialogue.interview.note_answer(inquiry)
 
-    def offer(self, inquiry: Inquiry, accepted: bool, name: ir.Value | None = None) -> None:
+    def instance(self, inquiry: Inquiry, name: ir.Value | None = None) -> ir.Fact:
+        """The fact that a yes to "is there another?" would give."""
+        entity = self.base.attributes[inquiry.slot]
+        taken = {ir.unpack(key)[0] for key, _ in self.engine.store.items(inquiry.slot)}
+        if name in taken:
+            raise Fault(0, f"there is a {entity.name} of that name already", "Choose another name.")
+        if name is None:
+            free = (text for n in count(1) if fold(text := f"{entity.name}-{n}") not in taken)
+            # A file of format 1 may still hold the answers about an instance that is gone.
+            written = next(
+                text for text in free if self.dialogue.answered.isdisjoint(self._about(entity.slot, fold(text)))
+            )
+            self.spellings.setdefault(name := fold(written), written)
+        origin = MADE if inquiry.kind == FIRST else ANSWERED
+        return ir.Fact(inquiry.slot, ir.pack((name, *inquiry.arguments)), 1.0, origin)
+
+    def offer(self, inquiry: Inquiry, instance: ir.Fact | None) -> None:
         """Answer whether there is an instance, or another."""
-        dialogue, entity = self.dialogue, self.base.attributes[inquiry.slot]
-        instance = None
-        if accepted:
-            taken = {ir.unpack(key)[0] for key, _ in self.engine.store.items(inquiry.slot)}
-            if name in taken:
-                raise Fault(0, f"there is a {entity.name} of that name already", "Choose another name.")
-            if name is None:
-                written = next(text for n in count(1) if fold(text := f"{entity.name}-{n}") not in taken)
-                self.spellings.setdefault(name := fold(written), written)
-            instance = ir.pack((name, *inquiry.arguments))
-            self._set(inquiry.slot, instance, 1.0, MADE if inquiry.kind == FIRST else ANSWERED)
-        dialogue.replies.append(
-            Reply(inquiry, instance, dialogue.instances.offers.get((inquiry.slot, inquiry.arguments)))
-        )
-        dialogue.instances.offers[inquiry.slot, inquiry.arguments] = accepted
-        self._reopen()
+        if instance:
+            self._set(*instance)
+        self.dialogue.replies.append(Reply(inquiry, instance.key if instance else None))
+        self.dialogue.instances.offers[topic(inquiry)] = instance is not None
+        self.reopen()
 
-    def back(self) -> Inquiry | None:
-        """Undo the last answer, with the instances that were made after it."""
-        dialogue = self.dialogue
-        if all(reply.inquiry.kind == FIRST for reply in dialogue.replies):
-            return None
-        last = max(number for number, reply in enumerate(dialogue.replies) if reply.inquiry.kind != FIRST)
-        undone = dialogue.replies[last:]
-        try:
-            self._take_back(last, undone)
-        except KeyboardInterrupt:
-            self.engine.restart()
-            self._take_back(last, undone)
-            raise
-        return undone[0].inquiry
 
-    def _take_back(self, kept: int, undone: list[Reply]) -> None:
-        dialogue = self.dialogue
-        for inquiry, instance, previous in reversed(undone):
-            if inquiry.kind == VALUE:
-                key = ir.pack(inquiry.arguments)
-                stated = self.base.stated.get((inquiry.slot, key))
-                self._set(inquiry.slot, key, previous, stated.origin if stated and stated.answer == previous else TOLD)
-                dialogue.answered.discard((inquiry.slot, key))
-            else:
-                if instance is not None:
-                    self._set(inquiry.slot, instance, None, TOLD)
-                dialogue.instances.offers.pop((inquiry.slot, inquiry.arguments), None)
-                if previous is not None:
-                    dialogue.instances.offers[inquiry.slot, inquiry.arguments] = previous
-        del dialogue.replies[kept:]
-        dialogue.asked = [asked for asked in dialogue.asked if asked != undone[0].inquiry]
-        self._reopen()
+def pairs(answer: Any) -> Sequence[tuple[Any, float]]:
+    """A fact's values, each with its CF."""
+    return answer if type(answer) is tuple else [(answer > 0, abs(answer))] if answer else []
 
 
 def _named_values(answer: Any) -> list[ir.Value]:
     """The values that `retract x is v` names. An `any of` fact also lists those that it leaves out."""
-    pairs = answer if type(answer) is tuple else ()
-    return [value for value, cf in pairs if cf > 0] or [value for value, _ in pairs]
+    named = answer if type(answer) is tuple else ()
+    return [value for value, cf in named if cf > 0] or [value for value, _ in named]
 
 
 # Ctrl-C may come in the middle of a change. These mend the case, and cost nothing until then.

@@ -8,7 +8,8 @@ from typing import Any
 
 from educe.consultation.case import Case
 from educe.consultation.facts import new_case
-from educe.consultation.saving import FORMAT, restore
+from educe.consultation.resuming import restore
+from educe.consultation.saving import is_saved
 from educe.errors import Error, LoadError
 from educe.files import read_bytes, read_json
 from educe.language.check.fact_files import sheet_facts, text_facts, vocabulary_for
@@ -30,10 +31,12 @@ def read_facts(case: Case, path: Path) -> list[ir.Fact]:
     try:
         if not isinstance(data, dict):
             raise Error('facts in JSON are one object, such as {"age": 40}. For many cases, use educe batch.')
-        if data.get("format") == FORMAT:
+        if is_saved(data):
             other, dropped = restore(case.base, data, "this")
             if dropped:
                 raise Error(f"these no longer fit: {'; '.join(dropped)}")
+            if more_than_facts(other):
+                raise Error("it holds retractions or the work of actions, so it must come before any other facts")
         else:
             other = new_case(case.base, {name: _paired(case, name, value) for name, value in data.items()})
     except Error as error:
@@ -42,6 +45,19 @@ def read_facts(case: Case, path: Path) -> list[ir.Fact]:
         case.spellings.setdefault(name, written)
     stated = case.base.stated
     return [f._replace(origin=f"read from {path.name}") for f in other.facts() if f != stated.get(f[:2])]
+
+
+def more_than_facts(case: Case) -> bool:
+    """Whether its facts alone, given to another case, would not come to the same."""
+    actor = case.actor
+    acted = actor and (actor.agenda.spent or actor.said or not set(actor.origins).isdisjoint(case.origins.values()))
+    return bool(acted) or any(case.given(*place) is None for place in case.base.stated)
+
+
+def saved_in(path: Path) -> Any:
+    """The data of a saved consultation, or None if the file holds anything else."""
+    data = read_json(path, "JSON") if path.suffix.lower() == ".json" else None
+    return data if is_saved(data) else None
 
 
 def _paired(case: Case, name: str, value: object) -> object:

@@ -9,6 +9,7 @@ from itertools import chain
 from typing import Any, ParamSpec, TypeVar
 
 from educe.collector import collector_paused
+from educe.consultation import history
 from educe.consultation.base import Base
 from educe.consultation.case import Case, whole
 from educe.consultation.spellings import CaseSpellings
@@ -244,10 +245,11 @@ def tell_rows(case: Case, attribute: ir.Attribute, rows: Any, cf: Any) -> None:
         alone = not (
             attribute.members or case.engine.store.given(attribute.slot) or (attribute.parent and attribute.group >= 0)
         )
-        if attribute.labels and (alone or (attribute.kind == ir.YES_NO and not attribute.parent)):
+        direct = not (case.history or case.rulebase.privacy)
+        if direct and attribute.labels and (alone or (attribute.kind == ir.YES_NO and not attribute.parent)):
             whole(case, case.give_many, attribute.slot, answers)
         else:
-            whole(case, case.give_all, [ir.Fact(attribute.slot, key, answer) for key, answer in answers.items()])
+            history.tell(case, [ir.Fact(attribute.slot, key, answer) for key, answer in answers.items()])
 
 
 def tell_all(case: Case, facts: Iterable[tuple[Any, Any]]) -> None:
@@ -283,7 +285,11 @@ def _tell_named(case: Case, name: Any, value: Any) -> None:
 
 def _tell(case: Case, attribute: ir.Attribute, key: ir.Key, value: Any) -> None:
     simple = value is True and attribute.kind == ir.YES_NO
-    case.give(attribute.slot, key, 1.0 if simple else answer_of(attribute, value, 1.0, case.spellings))
+    said = 1.0 if simple else answer_of(attribute, value, 1.0, case.spellings)
+    if case.history or case.base.rulebase.privacy:
+        history.tell(case, [ir.Fact(attribute.slot, key, said)])
+    else:
+        case.give(attribute.slot, key, said)
 
 
 def new_case(base: Base, facts: Mapping[str, Any] | None) -> Case:

@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import show
-from educe.consultation import facts, results
-from educe.consultation.case import MADE, TOLD, Case, Pending, Reply
+from educe.consultation import facts, history, results
+from educe.consultation.case import MADE, Case, Pending, Reply, pairs
+from educe.consultation.moves import ANSWER, APPEND, OFFER, REMOVE, Move, topic
 from educe.consultation.records import Fact, Question
 from educe.consultation.results import shown
 from educe.engine.inquiries import ANY, FIRST, VALUE, Inquiry
 from educe.errors import Error
 from educe.explain.wording import figure
 from educe.language.ir import rulebase as ir
-from educe.language.ir.values import argument, constant, expected
+from educe.language.ir.values import argument, arguments_of, constant, expected
 from educe.reading.answers import label
 
 _READINGS = 12  # of a series, that are spelled out
@@ -28,6 +27,21 @@ class Answered(NamedTuple):
     answer: str
     kind: str
     fact: Fact | None
+
+
+class Done(NamedTuple):
+    """Something that the user did. `kind` is answer, change, removal or fact."""
+
+    kind: str
+    subject: str  # in the rule language
+    text: str
+
+
+class Earlier(NamedTuple):
+    """What a question was answered before: in words, and as the `values` of a `Fact`."""
+
+    answer: str
+    values: list[tuple[Any, float]]
 
 
 class _Entry(NamedTuple):
@@ -57,6 +71,7 @@ def question(case: Case, inquiry: Inquiry) -> Question:
 def call_up(case: Case, subject: str) -> Question:
     """Make the question about `subject` the open one, even if it has an answer."""
     slot, key, _, _ = facts.parse(case, subject, bare=True)[0]
+    case.begin()
     case.dialogue.pending = Pending(Inquiry(VALUE, slot, ir.unpack(key)), [], None)
     return question(case, case.dialogue.pending.inquiry)
 
@@ -77,41 +92,59 @@ def pending(case: Case) -> Pending:
 
 
 def answer(case: Case, value: Any, cf: float) -> None:
-    inquiry = pending(case).inquiry
+    inquiry, _, goal = pending(case)
     attribute = case.base.attributes[inquiry.slot]
-    with _answering(case, inquiry):
-        if inquiry.kind == VALUE:
-            case.reply(inquiry, facts.answer_of(attribute, value, cf, case.spellings))
-        else:
-            name = "no" if value is None else argument(value, {})
-            named = name not in ("yes", "no", "unknown")
-            case.offer(inquiry, name not in ("no", "unknown"), argument(value, case.spellings) if named else None)
+    if inquiry.kind == VALUE:
+        said = facts.answer_of(attribute, value, cf, case.spellings)
+        history.answer(case, inquiry, said, goal is not None)
+    else:
+        name = "no" if value is None else argument(value, {})
+        named = name not in ("yes", "no", "unknown")
+        history.offer(
+            case,
+            inquiry,
+            name not in ("no", "unknown"),
+            arguments_of(attribute, [value], case.spellings)[0] if named else None,
+        )
 
 
-@contextmanager
-def _answering(case: Case, inquiry: Inquiry) -> Iterator[None]:
-    """An answer that is interrupted was not given."""
-    dialogue, key, offer = case.dialogue, ir.pack(inquiry.arguments), (inquiry.slot, inquiry.arguments)
-    was_open, replies, asked = dialogue.pending, len(dialogue.replies), len(dialogue.asked)
-    answered, offered = (inquiry.slot, key) in dialogue.answered, dialogue.instances.offers.get(offer)
-    was = (case.given(inquiry.slot, key), case.origin(inquiry.slot, key)) if inquiry.kind == VALUE else None
-    instances = len(case.engine.store.given(inquiry.slot))
-    try:
-        yield
-    except KeyboardInterrupt:
-        case.engine.restart()
-        del dialogue.replies[replies:], dialogue.asked[asked:]
-        if was:
-            case.reset(inquiry.slot, key, *was)
-        for made in [] if was else list(case.engine.store.given(inquiry.slot))[instances:]:
-            case.reset(inquiry.slot, made, None, TOLD)
-        if not answered:
-            dialogue.answered.discard((inquiry.slot, key))
-        dialogue.instances.offers.pop(offer, None)
-        if offered is not None:
-            dialogue.instances.offers[offer] = offered
-        dialogue.pending = was_open
-        raise
+def inquiry_of(move: Move) -> Inquiry:
+    """The question that it answered, or one about its first fact."""
+    return move.inquiry or Inquiry(VALUE, move.facts[0].slot, ir.unpack(move.facts[0].key))
+
+
+def last_done(case: Case) -> Done | None:
+    """What `back` would undo."""
+    if not case.history or (number := history.last(case)) is None:
+        return None
+    move = case.history.moves[number]
+    subject = question(case, inquiry_of(move)).subject
+    others = len(move.facts) - 1
+    named = subject + (f" and {others:,} more" if others > 0 else "")
+    if move.kind == REMOVE:
+        return Done("removal", subject, f"the removal of {named}")
+    if move.corrects:
+        return Done("change", subject, f"the change to {named}")
+    if move.kind in (ANSWER, OFFER):
+        return Done("answer", subject, f"the answer about {named}")
+    return Done("fact", subject, f"the {'readings appended to' if move.kind == APPEND else 'fact about'} {named}")
+
+
+def earlier(case: Case) -> Earlier | None:
+    """The open question's answer, if it has one, or else the one that `back` took from it."""
+    if not case.history or not (found := case.dialogue.pending):
+        return None
+    inquiry, move = found.inquiry, case.history.undone.get(topic(found.inquiry))
+    if inquiry.kind != VALUE:
+        if not move or not move.facts:
+            return move and Earlier("no", [(False, 1.0)])
+        name = shown(case, ir.unpack(move.facts[0].key)[0])
+        return Earlier(f"yes: {name}", [(name, 1.0)])
+    said = case.given(inquiry.slot, ir.pack(inquiry.arguments))
+    if said is None and not move:
+        return None
+    values = [(shown(case, value), cf) for value, cf in pairs(move.facts[0].answer if move and said is None else said)]
+    return Earlier(_worded(case.base.attributes[inquiry.slot], values), values)
 
 
 def _entries(case: Case) -> list[_Entry]:
@@ -136,21 +169,21 @@ def _answered(case: Case, place: tuple[int, ir.Key] | None, reply: Reply | None)
     assert place and fact
     attribute, arguments = case.base.attributes[place[0]], ir.unpack(place[1])
     if attribute.role == ir.ENTITY:
-        return Answered(case.words().subject(place[0], arguments), _worded(attribute, fact), "instance", fact)
+        return Answered(case.words().subject(place[0], arguments), _worded(attribute, fact.values), "instance", fact)
     text = question(case, Inquiry(VALUE, place[0], arguments)).text
     text = text if attribute.ask else text.removesuffix("?")
-    return Answered(text, _worded(attribute, fact), "value", fact)
+    return Answered(text, _worded(attribute, fact.values), "value", fact)
 
 
-def _worded(attribute: ir.Attribute, fact: Fact) -> str:
-    if not fact.values:
+def _worded(attribute: ir.Attribute, values: list[tuple[Any, float]]) -> str:
+    if not values:
         return "unknown"
     unit, many = (attribute.item or attribute).unit, attribute.kind == ir.ANY_OF
     words = [
         f"{'not ' * (cf < 0)}{_wording(attribute, value)} {unit}".rstrip()
         + (f" (cf {figure(abs(cf))})" if abs(cf) != 1 else "")
-        for value, cf in fact.values
-        if not (many and cf == -1 and len(fact.values) == len(attribute.values))
+        for value, cf in values
+        if not (many and cf == -1 and len(values) == len(attribute.values))
     ]
     return ", ".join(words) or "none"
 
@@ -166,39 +199,14 @@ def _spelled(value: Any) -> str:
     return early + ", ".join("?" if each is None else _spelled(each) for each in value[-_READINGS:]) or "no readings"
 
 
-def without(original: Case, number: int) -> Case:
-    """A copy that lacks one of `answers`, counted from 1. An instance takes with it all that was said about it."""
-    from educe.consultation.saving import dump, restore
-
-    case, _ = restore(original.base, dump(original), "this")
+def forget(case: Case, number: int) -> None:
+    """Remove one of `answers`, counted from 1. An instance takes with it all that was said about it."""
     entries = _entries(case)
     if not 0 < number <= len(entries):
         raise Error(f"there is no answer number {number}; there are {len(entries)}")
     place, reply = entries[number - 1]
-    case.dialogue.replies = [each for each in case.dialogue.replies if each is not reply]
+    case.begin()
     if place:
-        _withdraw(case, *place)
-    return restore(case.base, dump(case), "this")[0]  # which works out anew what has been offered
-
-
-def _withdraw(case: Case, slot: int, key: ir.Key) -> None:
-    attributes = case.base.attributes
-    if not case.withdraw(slot, key) or attributes[slot].role != ir.ENTITY:
-        return
-    name = ir.unpack(key)[0]
-    for place in list(_about(case, slot, name)):
-        _withdraw(case, *place)
-    case.dialogue.replies = [
-        reply
-        for reply in case.dialogue.replies
-        if reply.inquiry.kind == VALUE
-        or (attributes[reply.inquiry.slot].parent, reply.inquiry.arguments) != (slot, (name,))
-    ]
-
-
-def _about(case: Case, entity: int, name: ir.Value) -> Iterator[tuple[int, ir.Key]]:
-    for fact in case.facts():
-        attribute = case.base.attributes[fact.slot]
-        entities = (0, attribute.parent) if attribute.role == ir.ENTITY else attribute.entities
-        if (entity, name) in zip(entities, ir.unpack(fact.key), strict=False):
-            yield fact.slot, fact.key
+        history.retract(case, [ir.Fact(*place, None)], slip=True)
+    elif reply:
+        history.reopen(case, reply.inquiry)

@@ -12,7 +12,8 @@ from educe.calculus.certainty import YES, detail_of, listed
 from educe.calculus.certainty import certainty as certainty_of
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
-from educe.consultation.case import Case
+from educe.consultation.case import Case, pairs
+from educe.consultation.history import notices
 from educe.consultation.records import Advice, Conclusion, Conflict, Fact
 from educe.consultation.weak_answers import weak_remarks
 from educe.language.ir import rulebase as ir
@@ -138,8 +139,7 @@ def undecided(case: Case) -> list[tuple[int, ir.Key, Any]]:
 
 def fact(case: Case, slot: int, key: ir.Key) -> Fact:
     said, arguments = case.given(slot, key), ir.unpack(key)
-    pairs = said if type(said) is tuple else [(said > 0, abs(said))] if said else []
-    words, values = case.words(english=False), [(shown(case, value), cf) for value, cf in pairs]
+    words, values = case.words(english=False), [(shown(case, value), cf) for value, cf in pairs(said)]
     name, subject = case.base.attributes[slot].name, words.subject(slot, arguments)
     return Fact(
         name, shown(case, arguments), values, case.origin(slot, key), subject, words.fact(slot, arguments, said)
@@ -250,7 +250,7 @@ def remarks(case: Case) -> list[str]:
     store = case.engine.store
     case.engine.update()
     given = [case.base.attributes[slot] for slot in (*store.ground, *store.keyed)]
-    idle = weak_remarks(case) + (case.actor.failures if case.actor else [])
+    idle = weak_remarks(case) + (case.actor.failures + notices(case) if case.actor else [])
     for model in map(case.base.attributes.__getitem__, case.base.rulebase.models.values()):
         idle += case.value(model.slot, ()).remarks() if model.source and model.source.abduces else ()
     if not store.failures and all(each.group < 0 and not any(each.entities) for each in given):

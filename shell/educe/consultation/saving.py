@@ -1,31 +1,75 @@
-"""A consultation as JSON. Only what was given is kept: by the first law, the rest follows from it."""
+"""Writes a consultation as JSON, for `resuming` to read.
+
+The file has the case as it stands, and the history that led there. Of beliefs it has nothing: by the first law, they
+follow from the facts.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from datetime import date
-from typing import Any
+from pathlib import PurePath
+from typing import TYPE_CHECKING, Any
 
-from educe.consultation import actions
+from educe.consultation.actions import Actor, acted
 from educe.consultation.base import Base
-from educe.consultation.case import TOLD, Case, Reply
+from educe.consultation.case import Case, Reply, pairs
+from educe.consultation.moves import ANSWER, History, Move
 from educe.consultation.results import shown
 from educe.engine.inquiries import ANOTHER, ANY, FIRST, VALUE, Inquiry
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.language.ir.series import make_series
-from educe.language.ir.values import admit, answer, argument, constant, strength
-from educe.language.ir.vocabulary import signature
-from educe.language.sources import Fault
+from educe.language.ir.texts import Code
 from educe.names import fold
 
-FORMAT, VERSION = "educe consultation", 1
+if TYPE_CHECKING:
+    from educe.engine.agenda import Match, Seed
 
-_KINDS = {VALUE: "value", ANY: "any", ANOTHER: "another", FIRST: "first"}
-_DAMAGE = (KeyError, TypeError, ValueError, AttributeError, OverflowError, RecursionError)
+FORMAT, VERSION = "educe consultation", 2
+
+QUESTIONS = {VALUE: "value", ANY: "any", ANOTHER: "another", FIRST: "first"}
 
 Record = dict[str, Any]
+
+
+def is_saved(data: Any) -> bool:
+    return isinstance(data, dict) and data.get("format") == FORMAT
+
+
+def dump(case: Case) -> Record:
+    """Where the work of actions is concealed it is left out, and resuming replays it."""
+    stated, concealed = case.base.stated, case.base.conceals
+    facts = [
+        _fact(case, fact)
+        for fact in case.facts()
+        if fact != stated.get(fact[:2]) and not (concealed and acted(fact.origin))
+    ]
+    gone = [place for place in stated if case.given(*place) is None and not case.rulebase.hides(place[0])]
+    present = {repr((fold(record["attribute"]), record["of"])) for record in facts} if case.unfit else ()
+    record = {
+        "format": FORMAT,
+        "version": VERSION,
+        "title": case.base.rulebase.title,
+        "adviser": adviser(case.base),
+        "facts": facts + [r for r in case.unfit if repr((fold(r["attribute"]), r["of"])) not in present],
+        "retracted": [_place(case, slot, ir.unpack(key)) for slot, key in gone],
+        "interview": [_reply(case, reply) for reply in case.dialogue.replies],
+    }
+    if case.rulebase.functions and not case.rulebase.privacy:
+        record["evidence"] = list(_evidence(case))
+    if case.actor and not concealed:
+        record["actions"] = _actions(case.actor)
+    return record | {"history": _history(case, case.history)} if case.history else record
+
+
+def adviser(base: Base) -> Record:
+    """With its title, what a knowledge base is known by after an edit."""
+    goals = {fold(base.attributes[goal.slot].name) for goal in base.rulebase.goals}
+    return {"file": PurePath(base.rulebase.sources.names[0]).name, "goals": sorted(goals)}
+
+
+# Facts
 
 
 def _encode(case: Case, value: Any) -> Any:
@@ -38,59 +82,30 @@ def _dated(value: Any) -> Any:
     return {"date": value.isoformat()} if isinstance(value, date) else value
 
 
-def _decode(value: Any) -> Any:
-    if isinstance(value, list):
-        return list(map(_decode, value))
-    return date.fromisoformat(value["date"]) if isinstance(value, dict) else value
-
-
-def _list(record: Record, key: str) -> list[Any]:
-    if not isinstance(found := record[key], list):  # a text or an object would be read item by item too
-        raise TypeError
-    return found
-
-
 def _place(case: Case, slot: int, arguments: tuple[Any, ...]) -> Record:
     return {"attribute": case.base.attributes[slot].name, "of": [_encode(case, each) for each in arguments]}
 
 
-def _answer(case: Case, slot: int, said: Any) -> Record:
-    attribute = case.base.attributes[slot]
-    unit = (attribute.item or attribute).unit
-    pairs = said if type(said) is tuple else [(said > 0, abs(said))] if said else []
-    record: Record = {"values": [{"value": _encode(case, value), "cf": cf} for value, cf in pairs]}
-    return record | {"unit": unit} if unit else record
-
-
 def _fact(case: Case, fact: ir.Fact) -> Record:
-    return (
-        _place(case, fact.slot, ir.unpack(fact.key)) | _answer(case, fact.slot, fact.answer) | {"origin": fact.origin}
-    )
+    """In a history, one with no values is withdrawn, and `stated` stands for the knowledge base's own."""
+    record, attribute = _place(case, fact.slot, ir.unpack(fact.key)), case.base.attributes[fact.slot]
+    if fact.answer is None:
+        return record
+    if fact == case.base.stated.get(fact[:2]):
+        return record | {"stated": True}
+    record["values"] = [{"value": _encode(case, value), "cf": cf} for value, cf in pairs(fact.answer)]
+    if unit := (attribute.item or attribute).unit:
+        record["unit"] = unit
+    return record | {"origin": fact.origin}
+
+
+def _question(case: Case, inquiry: Inquiry) -> Record:
+    return {"question": QUESTIONS[inquiry.kind]} | _place(case, inquiry.slot, inquiry.arguments)
 
 
 def _reply(case: Case, reply: Reply) -> Record:
-    inquiry, instance, previous = reply
-    record = {"question": _KINDS[inquiry.kind]} | _place(case, inquiry.slot, inquiry.arguments)
-    if inquiry.kind == VALUE and previous is not None:
-        return record | {"replaced": _answer(case, inquiry.slot, previous)}
-    return record if instance is None else record | {"instance": _encode(case, ir.unpack(instance)[0])}
-
-
-def dump(case: Case) -> Record:
-    stated, dialogue = case.base.stated, case.dialogue
-    facts = [_fact(case, fact) for fact in case.facts() if fact != stated.get(fact[:2])]
-    present = {repr((fold(record["attribute"]), record["of"])) for record in facts} if case.unfit else ()
-    record = {
-        "format": FORMAT,
-        "version": VERSION,
-        "title": case.base.rulebase.title,
-        "facts": facts + [r for r in case.unfit if repr((fold(r["attribute"]), r["of"])) not in present],
-        "retracted": [_place(case, slot, ir.unpack(key)) for slot, key in stated if case.given(slot, key) is None],
-        "interview": [_reply(case, reply) for reply in dialogue.replies],
-    }
-    if case.base.rulebase.functions:
-        record["evidence"] = list(_evidence(case))
-    return record | {"actions": _actions(case)} if case.actor else record
+    record = _question(case, reply.inquiry)
+    return record if reply.instance is None else record | {"instance": _encode(case, ir.unpack(reply.instance)[0])}
 
 
 def _evidence(case: Case) -> Iterator[Record]:
@@ -105,150 +120,69 @@ def _evidence(case: Case) -> Iterator[Record]:
             yield record | {"failure": found.failure} if found.failure else record
 
 
-def _restore_evidence(case: Case, record: Record) -> None:
-    function, host = case.base.rulebase.functions.get(fold(record["source"])), case.engine.store.host
-    if not function or function.kind != "evidence" or len(record["of"]) != len(function.parameters):
-        raise Fault(0, "the knowledge base has no such evidence source")
-    found = host.checked(function, (_decode(record["value"]), record["cf"]))
-    arguments = host.arguments(function, _decode(record["of"]))
-    if arguments is None:
-        raise TypeError
-    host.answers[function.name, arguments] = found._replace(failure=str(record.get("failure", "")))
+# Actions
 
 
-def _actions(case: Case) -> Record:
-    """What the facts alone do not tell: which matches have fired, and what was said."""
-    actor = actions.actor(case)
-    case.engine.update()
+def _actions(actor: Actor) -> Record:
+    """What the facts alone do not tell: which matches have fired, the order of those that wait, and what was said."""
+    with suppress(Error):
+        actor.case.engine.update()
+    return _agenda(actor, actor.agenda.spent, actor.agenda.order()) | {
+        "said": actor.said.copy(),
+        "failures": actor.failures.copy(),
+        "halted": actor.halted,
+        "checksum": actor.case.base.checksum,
+    }
+
+
+def _agenda(actor: Actor, spent: Iterable[Match], seeds: Iterable[Seed]) -> Record:
+    def bound(value: Any) -> Any:
+        """A variable has no type to say that its value is a code."""
+        return {"code": str(value)} if type(value) is Code else _encode(actor.case, value)
+
+    names = [action.rule.name for action in actor.actions]
+    seekers = {seeker: n for each in actor.agenda.compiled.seekers for n, (seeker, _) in enumerate(each)}
     fired = [
-        {
-            "action": actor.actions[match[0]].rule.name,
-            "of": {name: _encode(case, value) for name, value in actor.agenda.bound(match).items()},
-        }
-        for match in actor.agenda.spent
+        {"action": names[match[0]], "of": {name: bound(value) for name, value in actor.agenda.bound(match).items()}}
+        for match in spent
     ]
-    return {"fired": fired, "said": actor.said.copy(), "failures": actor.failures.copy()}
+    waiting = [
+        {"action": names[number], "reading": seekers[seeker], "of": list(map(bound, ir.unpack(key)))}
+        for number, seeker, key in seeds
+    ]
+    return {"fired": fired, "waiting": waiting}
 
 
-def _restore_actions(case: Case, record: Record) -> None:
-    actor = actions.actor(case)
-    actor.said, actor.failures = (list(map(str, _list(record, key))) for key in ("said", "failures"))
-    numbers = {fold(action.rule.name): number for number, action in enumerate(actor.actions)}
-    case.engine.update()
-    for each in _list(record, "fired"):
-        number = numbers.get(fold(each["action"]))
-        if number is not None and each["of"].keys() == set(names := actor.actions[number].variables):
-            values = tuple(constant(_decode(each["of"][name]), case.spellings) for name in names)
-            actor.agenda.set_spent((number, values), actor.agenda.matchers[number].holds(case.engine.store, *values))
+# The history
 
 
-def restore(base: Base, data: Any, name: str) -> tuple[Case, list[str]]:
-    """The consultation, and a line for each saved fact that the knowledge base no longer takes."""
-    if not isinstance(data, dict) or data.get("format") != FORMAT:
-        raise Error(f"{name} is not a saved consultation")
-    if type(data.get("version")) not in (int, float) or data["version"] < 1:
-        raise Error(f"{name} is damaged: its version cannot be read")
-    if data["version"] != VERSION:
-        raise Error(f"{name} has format version {data['version']}, and this educe reads {VERSION}; upgrade educe")
-    case, where, dropped = Case(base), "its evidence", []
-    try:
-        for record in _list(data, "evidence") if "evidence" in data else ():  # before any rule asks
-            try:
-                _restore_evidence(case, record)
-            except Fault as fault:
-                dropped.append(f"the answer of {record['source']}: {fault.message}")
-        where = "its retractions"
-        for record in _list(data, "retracted"):
-            if (found := _find(case, record)) and len(found[1]) == len(found[0].labels):
-                case.withdraw(found[0].slot, ir.pack(found[1]))
-        where, seen = "its facts", set[tuple[int, ir.Key]]()
-        for number, record in enumerate(_list(data, "facts"), 1):
-            where = f"fact {number}"
-            try:
-                _restore_fact(case, record, seen)
-            except Fault as fault:
-                case.unfit += (record,)
-                dropped.append(f"{_described(record)}: {fault.message}")
-        where = "its interview"
-        for number, record in enumerate(_list(data, "interview"), 1):
-            where = f"interview step {number}"
-            _restore_reply(case, record)
-        where = "the record of its actions"
-        if "actions" in data or base.rulebase.actions:
-            _restore_actions(case, data.get("actions", {"fired": [], "said": [], "failures": []}))
-    except (*_DAMAGE, Fault):
-        raise Error(f"{name} is damaged: {where} cannot be read") from None
-    return case, dropped
+def _history(case: Case, history: History) -> Record:
+    """`before` leaves out what goes without saying: that a move's fact was not given, or was the stated one."""
+    moved, stated, before = {fact[:2] for move in history.moves for fact in move.facts}, case.base.stated, []
+    for place, was in history.before.items():
+        fact = ir.Fact(*place, was.answer, was.origin)
+        usual = fact == stated[place] if place in stated else was.answer is None
+        if usual and case.base.conceals and (case.rulebase.hides(place[0]) or place not in stated):
+            continue
+        if was.position or not (usual and (place in moved or (was.answer is None and case.given(*place) is None))):
+            before.append(_fact(case, fact) | ({"position": was.position} if was.position else {}))
+    record = {
+        "before": before,
+        "moves": [_move(case, move) for move in history.moves],
+        "undone": [_move(case, move) for move in history.undone.values()],
+    }
+    if case.actor:
+        mark, spare = history.mark, ((text, failure) for text, each in history.spare.items() for failure in each)
+        record |= {
+            "actions": _agenda(case.actor, mark.spent, mark.seeds) | {"said": mark.said, "failures": mark.failures},
+            "early": history.early,
+            "calls": list(map(list, history.calls)),
+            "calls undone": list(map(list, spare)),
+        }
+    return record
 
 
-def _find(case: Case, record: Record) -> tuple[ir.Attribute, tuple[Any, ...]] | None:
-    slot = case.base.rulebase.names.get(fold(record["attribute"]))
-    arguments = tuple(argument(_decode(each), case.spellings) for each in _list(record, "of"))
-    return (case.base.attributes[slot], arguments) if slot else None
-
-
-def _described(record: Record) -> str:
-    of = f"({', '.join(str(_decode(each)) for each in record['of'])})" if record["of"] else ""
-    values = [_decode(each["value"]) for each in record["values"] if each["cf"] > 0]
-    words = ["yes" if value is True else "no" if value is False else str(value) for value in values]
-    return f"{record['attribute']}{of}" + (f" = {', '.join(words)}" if words else "")
-
-
-def _restore_fact(case: Case, record: Record, seen: set[tuple[int, ir.Key]]) -> None:
-    found = _find(case, record)
-    if found is None:
-        raise Fault(0, "the knowledge base has no such attribute")
-    attribute, arguments = found
-    if len(arguments) != len(attribute.labels):
-        raise Fault(0, f"it is now {signature(attribute)}")
-    said, place = _said(case, attribute, record), (attribute.slot, ir.pack(arguments))
-    if place in seen:
-        raise Fault(0, "an earlier fact gives it already")
-    seen.add(place)
-    case.withdraw(*place)
-    case.give(*place, said, str(record.get("origin", TOLD)))
-
-
-def _said(case: Case, attribute: ir.Attribute, record: Record) -> Any:
-    """The reverse of `_answer`."""
-    unit = (attribute.item or attribute).unit
-    if record["values"] and record.get("unit", unit) != unit:
-        raise Fault(0, f"it was given in {record['unit']}, and is now in {unit or 'no unit'}")
-    pairs = []
-    for each in _list(record, "values"):
-        cf = strength(each["cf"])
-        if attribute.item and cf != 1:
-            raise Fault(0, "a series has no cf")
-        try:
-            raw = _decode(each["value"])
-            check: Any = make_series if attribute.item and isinstance(raw, list) else admit
-            pairs.append((check(attribute, raw, case.spellings), cf))
-        except Fault:
-            if cf > 0:  # the denial of a value that is gone says nothing
-                raise
-    # An `any of` is restored as it was saved: a value that has been added since was never denied.
-    return tuple(pairs) if attribute.kind == ir.ANY_OF else answer(attribute, pairs)
-
-
-def _restore_reply(case: Case, record: Record) -> None:
-    kind = {word: kind for kind, word in _KINDS.items()}[record["question"]]
-    found, dialogue = _find(case, record), case.dialogue
-    if found is None or (kind != VALUE) != (found[0].role == ir.ENTITY):
-        return
-    attribute, arguments = found
-    inquiry = Inquiry(kind, attribute.slot, arguments)
-    if len(arguments) + (kind != VALUE) != len(attribute.labels):
-        return
-    if kind == VALUE:
-        if case.given(inquiry.slot, ir.pack(arguments)) is not None:
-            previous = None
-            with suppress(Fault):  # only `back` would have used it
-                previous = _said(case, attribute, record["replaced"]) if "replaced" in record else None
-            dialogue.replies.append(Reply(inquiry, None, previous))
-            dialogue.answered.add((inquiry.slot, ir.pack(arguments)))
-            dialogue.asked.append(inquiry)
-        return
-    made = "instance" in record
-    instance = ir.pack((argument(_decode(record["instance"]), case.spellings), *arguments)) if made else None
-    dialogue.replies.append(Reply(inquiry, instance, dialogue.instances.offers.get((inquiry.slot, arguments))))
-    dialogue.instances.offers[inquiry.slot, arguments] = made
+def _move(case: Case, move: Move) -> Record:
+    question = _question(case, move.inquiry) if move.inquiry and move.kind != ANSWER else {}
+    rest = {"facts": [_fact(case, fact) for fact in move.facts], "corrects": move.corrects, "runs": list(move.runs)}
+    return {"move": move.kind} | question | {key: value for key, value in rest.items() if value}

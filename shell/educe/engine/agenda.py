@@ -13,7 +13,7 @@ Any match that arises later comes with a newer seed.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 from educe.calculus.certainty import BEST_CF, UNKNOWN
@@ -45,6 +45,8 @@ class Matchers:
         levels = {priority: level for level, priority in enumerate(priorities)}
         self.levels, self.depth = [levels[action.priority] for action in actions], len(levels)
         self.whole = [matcher.seeker(None) for matcher in self.matchers]
+        # By action, each of its seekers with the number of arguments in a seed's key.
+        self.seekers = [[(seeker, 0)] for seeker in self.whole]
         # By attribute: the action, its reading's sign, its gate, the seeker, and if it is keyed.
         self.readers: dict[int, list[tuple[int, int, Function, Function, bool]]] = {}
         self.patterns: dict[int, set[tuple[int, ...]]] = {}
@@ -53,6 +55,8 @@ class Matchers:
         for number, matcher in enumerate(self.matchers):
             for reading in matcher.readings:
                 seeker = matcher.seeker(reading) if reading.positions else self.whole[number]
+                if reading.positions:
+                    self.seekers[number].append((seeker, len(reading.read.arguments)))
                 self.readers.setdefault(reading.read.slot, []).append(
                     (number, reading.sign, matcher.gate, seeker, bool(reading.positions))
                 )
@@ -74,6 +78,19 @@ class Agenda:
     def reseed(self) -> None:
         for number in reversed(range(len(self.matchers))):
             self._plant((number, self.compiled.whole[number], ()))
+
+    def order(self) -> list[Seed]:
+        """The seeds, oldest first. They hold the order of the waiting matches."""
+        return [seed for level in self.seeds for seed in level]
+
+    def arrange(self, order: Iterable[Seed], complete: bool = False) -> None:
+        """Return to an `order`. Unless it is `complete`, there may be other matches, which are older still."""
+        for level in self.seeds:
+            level.clear()
+        if not complete:
+            self.reseed()
+        for seed in order:
+            self._plant(seed)
 
     def _plant(self, seed: Seed) -> None:
         seeds = self.seeds[self.compiled.levels[seed[0]]]

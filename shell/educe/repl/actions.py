@@ -3,25 +3,26 @@
 from __future__ import annotations
 
 from educe.console.report import list_changes
+from educe.consultation import history
 from educe.repl.state import State
 
 _LISTED = 40
 
 
-def act(state: State, most: int | None = None, loud: bool = False) -> int:
-    """Fire what may fire, and show what it says."""
+def act(state: State, most: int | None = None, loud: bool = False, asked: bool = False) -> int:
+    """Fire what may fire, and show what it says. Only if `asked` does it go on after a halt."""
     consultation, screen = state.consultation, state.screen
-    spoken, before = len(consultation.said()), consultation.snapshot() if loud or state.tracing else None
-    if not (count := consultation.run(most)):
+    before = consultation.snapshot() if loud or state.tracing else None
+    if not (count := consultation.run(most) if asked else history.settle(consultation._case)):
         return 0
-    state.unsaved, state.reported = True, state.reported and loud
+    state.unsaved, reported = True, state.reported and loud
     if before is not None:
         for firing in consultation.fired():
             screen.say(str(firing), "faint", "  fired ", "faint")
         if changes := consultation.changes_since(before):
             list_changes(screen, changes)
-    for text in consultation.said()[spoken:]:
-        screen.say(text, "strong", "  » ", "accent")
+    state.show_said()
+    state.reported = reported
     return count
 
 
@@ -48,11 +49,11 @@ def step(state: State, _: str) -> None:
 def run(state: State, _: str) -> None:
     state.paused = False
     _fire(state, None)
-    state.reported, state.acted = False, True
+    state.reported = False
 
 
 def _fire(state: State, most: int | None) -> None:
     state.move_on()
-    if not act(state, most, loud=most == 1):
+    if not act(state, most, loud=most == 1, asked=True):
         held = state.consultation.agenda()
         state.screen.say("What is left waits for an answer." if held else "No action is waiting.")

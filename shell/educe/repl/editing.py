@@ -75,12 +75,11 @@ def back(state: State, _: str) -> None:
         state.screen.say(f"{state.changing} stays as it was.")
         state.move_on()
         return
-    before = state.consultation.snapshot()
-    question = state.consultation.back()
-    if question is None:
+    before, done = state.consultation.snapshot(), state.consultation.last_done()
+    if done is None:
         raise Error("There is no answer to take back.")
-    appended = ", with any readings that were appended to it" * (question.type == "series")
-    state.screen.say(f"Took back the answer about {question.subject}{appended}.")
+    state.consultation.back()
+    state.screen.say(f"Took back {done.text}.")
     state.changed(before)
 
 
@@ -127,7 +126,7 @@ def tell(state: State, facts: str) -> None:
 def retract(state: State, facts: str) -> None:
     consultation = state.consultation
     before = consultation.snapshot()
-    if not consultation.withdraw(_subject(consultation, facts)):
+    if not consultation.forget(_subject(consultation, facts)):
         raise Error(f"Nothing is given about {facts}. Type show answers to see what is.")
     state.changed(before)
 

@@ -117,8 +117,7 @@ class _Loop:
             state.question = ask_again(consultation._case, state.changing)
             return
         state.question = consultation.question()
-        acted, state.acted = state.acted, False
-        if not (acted or state.paused) and actions.act(state):
+        if not state.paused and actions.act(state):
             state.question = consultation.question()
         conflicts, undecided = consultation.conflicts(), consultation.undecided()
         arisen = [conflict for conflict in conflicts if conflict.text not in state.conflicts]
@@ -189,6 +188,8 @@ class _Loop:
         if state.changing:
             now = [fact.statement for fact in state.consultation.facts() if fact.subject == question.subject]
             self.screen.say(f"Now: {now[0] if now else 'no answer'}. Type back to keep that.", "faint", "  ")
+        elif earlier := state.consultation.earlier():
+            self.screen.say(f"Your earlier answer: {earlier.answer}", "faint", "  ")
         for word in map(label, question.choices):
             if read_call(word, None):
                 self.screen.say(f"{word} is a value here; for the command, type /{word}", "faint", "  ")

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import os
 import re
+from datetime import date
 from itertools import count
 from pathlib import Path
 
@@ -13,6 +14,8 @@ from educe import Consultation, Error
 from educe.api.knowledge_base import read_saved
 from educe.console.report import show_examples
 from educe.console.screen import counted
+from educe.consultation.history import stale_notice
+from educe.consultation.saving import is_saved
 from educe.files import read_bytes, write_atomically
 from educe.reading.answers import unquoted
 from educe.repl.state import State
@@ -87,6 +90,20 @@ def resume(state: State, argument: str) -> None:
     state.unsaved = rewritten
     state.screen.say(f"Resumed {path}, with {counted(len(consultation.facts()), 'fact')}.")
     _show_dropped(state, consultation)
+    _offer_today(state)
+
+
+def _offer_today(state: State) -> None:
+    consultation = state.consultation
+    if not (stale := stale_notice(consultation._case, date.today())):
+        return
+    state.screen.say(stale["text"], "warning")
+    if not state.keyboard.interactive:
+        state.screen.say(f"For today, type: change today {stale['today']}", lead="  ")
+    elif state.confirm("Use today's date?", True):
+        before = consultation.snapshot()
+        consultation.renew_today()
+        state.changed(before)
 
 
 def restart(state: State, _: str) -> None:
@@ -123,7 +140,7 @@ def save(state: State, argument: str) -> None:
     consultation = state.consultation
     path = file_named(argument) if argument else _default_file(state)
     if os.path.exists(path):
-        if not _replaceable(consultation, path):
+        if not _replaceable(path):
             raise Error(f"{path} exists, and is not a saved consultation. Choose another name.")
         another = path != state.file and os.path.getsize(path) and state.keyboard.interactive
         if another and not state.confirm(f"{path} holds another consultation. Replace it?", False):
@@ -133,9 +150,9 @@ def save(state: State, argument: str) -> None:
     state.screen.say(f"Saved. To go on with it later: resume {path}")
 
 
-def _replaceable(consultation: Consultation, path: Path) -> bool:
+def _replaceable(path: Path) -> bool:
     try:
-        return path.is_file() and (not path.stat().st_size or bool(consultation.kb.restore(read_saved(path))))
+        return path.is_file() and (not path.stat().st_size or is_saved(read_saved(path)))
     except Error:
         return False
 

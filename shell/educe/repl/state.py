@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections import Counter
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
 from educe import Consultation, Error, Question
 from educe.console.report import list_changes
 from educe.console.screen import Screen
+from educe.consultation import history
 
 if TYPE_CHECKING:
     from educe.explain.changes import Changes, Snapshot
@@ -40,7 +42,8 @@ class State:
         self.undecided: set[str] = set()
         self.tracing = self.unsaved = self.leaving = False
         self.paused = False  # actions fire only on command
-        self.acted = False  # they have just been run on command, and a halt must stand
+        self.heard: list[str] = []  # what they have said, as it stood when it was last shown
+        self.noticed: list[str] = []  # the calls that could not be undone, likewise
         self.stale = False  # the open question must be found again
         self.reported = False  # the conclusions have been shown as they now stand
 
@@ -54,6 +57,7 @@ class State:
         consultation.supply_today()
         self.opened, self.file = consultation, file
         self.conflicts, self.undecided = set(), set()
+        self.heard, self.noticed = consultation.said(), history.notices(consultation._case)
         self.unsaved = self.reported = False
         self.move_on()
 
@@ -69,6 +73,21 @@ class State:
         # Covers and diagnoses are no beliefs, so they may change while nothing is listed.
         if before is None or self.show_changes(before) or self.consultation.abductive:
             self.reported = False
+        self.show_said()
+
+    def show_said(self) -> None:
+        """A change may have had actions fire afresh, and what they say again is no news."""
+        said, old = self.consultation.said(), Counter(self.heard)
+        for text in said:
+            old[text] -= 1
+            if old[text] < 0:
+                self.screen.say(text, "strong", "  » ", "accent")
+        notices = history.notices(self.consultation._case)
+        for text in notices:
+            if text not in self.noticed:
+                self.screen.say(f"{text}.", "warning")
+        self.reported = self.reported and said == self.heard
+        self.heard, self.noticed = said, notices
 
     def show_changes(self, before: Snapshot) -> bool:
         changes = self.consultation.changes_since(before)

@@ -12,6 +12,7 @@ from typing import Any, NamedTuple
 from educe.calculus.arithmetic import equal, show
 from educe.calculus.certainty import SLACK
 from educe.consultation import evaluation as reports
+from educe.consultation import history
 from educe.consultation.actions import actor
 from educe.consultation.base import Base
 from educe.consultation.case import Case, Pending
@@ -71,11 +72,11 @@ class Script:
     def step(self, step: ir.Step, interview_follows: bool = False) -> list[Failure]:
         """What is given on the way to a `consult` is part of its interview, so actions wait for that."""
         if step.word == "given":
-            self.case.give_all(step.facts)
+            history.tell(self.case, step.facts)
         elif step.word == "append":
-            self.case.give_all(self.case.appended(step.facts))
+            history.append(self.case, step.facts)
         elif step.word == "retract":
-            self.case.withdraw_all(step.facts)
+            history.retract(self.case, step.facts)
         elif step.word == "answer":
             self.held.update({(fact.slot, fact.key): fact.answer for fact in step.facts})
         elif step.word == "consult":
@@ -87,7 +88,8 @@ class Script:
 
     def act(self, interviewing: bool = False) -> None:
         if self.base.rulebase.actions:
-            actor(self.case).run(None, interviewing)
+            actor(self.case)
+            history.run(self.case, None, interviewing)
 
     def _next(self) -> Pending | None:
         self.case.next(self._first_instance)
@@ -97,13 +99,15 @@ class Script:
     def consult(self) -> None:
         case = self.case
         case.dialogue.asked = []
+        if self.base.rulebase.actions:
+            actor(case)  # before the history begins
         while pending := self._next():
             inquiry = pending.inquiry
             if inquiry.kind != VALUE:
                 name = self._instance(inquiry)
-                case.offer(inquiry, name is not None, name)
+                history.offer(case, inquiry, name is not None, name)
             elif (place := (inquiry.slot, ir.pack(inquiry.arguments))) in self.held:
-                case.reply(inquiry, self.held[place])
+                history.answer(case, inquiry, self.held[place])
             else:
                 from educe.explain.why import why
 

@@ -18,6 +18,7 @@ from educe.console.networks import View, network_named, network_plot
 from educe.console.report import show_abduction, show_report
 from educe.console.screen import Screen
 from educe.consultation import history
+from educe.consultation.evaluation import for_a_file
 from educe.consultation.goals import explained
 from educe.consultation.report import Report
 from educe.explain.outline import Branch
@@ -78,7 +79,7 @@ def _value(consultation: Consultation, text: str) -> Any:
         nodes, paths = (each.get("", each) for each in (found.nodes, found.paths))
         return {"steps": found.steps, "now": nodes} | ({"likeliest": paths} if paths else {})
     if not _network(consultation, text):
-        return consultation.value(text)
+        return for_a_file(consultation.value(text))
     plot = network_plot(consultation, text)
     posteriors = {node.name: dict(zip(node.states, node.posterior, strict=True)) for node in plot.nodes}
     return posteriors[plot.nodes[0].name] if "." in text else posteriors

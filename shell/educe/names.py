@@ -10,6 +10,7 @@ _TRUTHS = {"true": "yes", "false": "no"}
 _CHOICES_SHOWN = 12
 _SHORTLIST = 50  # candidates that are compared in full
 _COMPARED = 200  # characters of a word
+_HEADING_WORD = re.compile(r"""[^-\s_?¿!¡:;,.*†‡"“”/()[\]{}？：（）]+""")
 
 # Text that is copied from a page or a document brings these along, and nobody can see them.
 _ODD_SPACES = "\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"
@@ -45,11 +46,9 @@ def all_folded(names: Collection[str]) -> bool:
 
 def fold_heading(heading: str) -> str:
     """The form under which a table's heading matches a name: spaces count as `-`, and punctuation not at all."""
-    return fold("-".join(heading_words(heading)))
-
-
-def heading_words(heading: str) -> list[str]:
-    return re.findall(r"""[^-\s_?¿!¡:;,.*†‡"“”/()[\]{}？：（）]+""", re.sub("['’°]", "", as_seen(heading)))
+    if heading.isalnum():
+        return fold(heading)
+    return fold("-".join(_HEADING_WORD.findall(as_seen(heading).replace("°", "").replace("'", "").replace("’", ""))))
 
 
 def typed_form(text: str) -> str:

@@ -19,6 +19,7 @@ from educe.reading.values import FILE, ValueType, has_conventions, is_unknown, r
 
 _USUAL = r"^-?[0-9]{1,15}(?:[.,][0-9]{1,30})?$"  # `read_value` agrees with polars on these
 _EITHER = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # the usual numbers whose mark may group thousands
+_BARE = r"^[!-~]*$"  # nothing to strip
 
 
 class TextReader:
@@ -70,19 +71,27 @@ class TextReader:
 
 def _texts(column: Column) -> pl.Series | None:
     texts = texts_of(column)
-    return texts.str.strip_chars(BLANKS) if texts.count() else None
+    if not texts.count():
+        return None
+    return texts if _joined(texts).str.contains(_BARE).item() else texts.str.strip_chars(BLANKS)
+
+
+def _joined(texts: pl.Series) -> pl.Series:
+    """One search of the whole column is far quicker than one of each cell."""
+    return texts.str.join("")
 
 
 def _usual(texts: pl.Series, conventions: Conventions) -> pl.Series:
     """Null for each text that is not a usual number whose mark, if it has one, is surely decimal."""
-    sure, either = texts.str.contains(_USUAL), texts.str.contains(_EITHER)
-    for mark in ".,":
-        marked = sure & texts.str.contains(mark, literal=True)
-        for alike in (marked & either, marked & ~either) if marked.any() else ():
+    sure, joined = texts.str.contains(_USUAL), _joined(texts)
+    marks = [mark for mark in ".," if joined.str.contains(mark, literal=True).item()]
+    for mark in marks:
+        marked, either = sure & texts.str.contains(mark, literal=True), texts.str.contains(_EITHER)
+        for alike in (marked & either, marked & ~either):
             if alike.any() and not _is_decimal(texts[alike.arg_max() or 0], conventions):
                 sure &= ~alike
-    number = texts.str.replace(",", ".", literal=True).cast(pl.Float64, strict=False)
-    return pl.select(pl.when(sure).then(number)).to_series()
+    number = (texts.str.replace(",", ".", literal=True) if "," in marks else texts).cast(pl.Float64, strict=False)
+    return number if sure.all() else pl.select(pl.when(sure).then(number)).to_series()
 
 
 def _is_decimal(text: str, conventions: Conventions) -> bool:

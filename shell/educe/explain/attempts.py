@@ -79,7 +79,7 @@ class _Search:
             cases = [each for bound in cases for each in ordered(self.parts.bindings(self.store, item, bound))]
         whole = [bound for bound in cases[:WIDTH] if own_variables(condition) <= bound.keys()]
         failures = [failure for bound in whole for failure in self._failures(condition, bound)]
-        return WhyNot(condition, text, cf, False, failures, self.words)
+        return WhyNot(condition, text, cf, False, failures, self.words, len(cases[WIDTH:]))
 
     def _failures(self, node: ir.Condition, bound: Bound) -> Iterator[Failure]:
         cf = self.parts.cf(self.store, node, bound)

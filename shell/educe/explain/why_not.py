@@ -120,15 +120,17 @@ class WhyNot(Explanation):
     believed: bool
     failures: list[Failure]
     words: Words = field(compare=False)
+    more: int = 0  # instances whose failures are not described
 
     def outline(self, *, whole: bool = False, plain: bool = False) -> list[Branch]:
         """The nearest misses come first. The plain wording has only those, unless it is to be `whole`."""
+        more = [Branch(f"... and {self.more} more")] * bool(self.more)
         if plain:
-            return PlainWhyNot(self, whole).outline()
+            return PlainWhyNot(self, whole).outline() + more
         if self.believed:
             return [Branch(f"But it is believed that {self.text} (cf {figure(self.cf)}). Ask how.")]
         heading = [Branch(f"It is not believed that {self.text}.")] * (len(self.failures) != 1)
-        return heading + [failure.branch(self.words) for failure in self.failures]
+        return heading + [failure.branch(self.words) for failure in self.failures] + more
 
     def render(self, *, whole: bool = False, plain: bool = False) -> str:
         return to_text(self.outline(whole=whole, plain=plain))

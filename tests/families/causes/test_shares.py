@@ -1,5 +1,6 @@
 """Shares are of all covers, however few are listed."""
 
+import json
 import math
 import random
 from pathlib import Path
@@ -157,6 +158,7 @@ def test_past_the_limit_a_share_is_an_interval(monkeypatch):
     assert (c.value(f"{asked} > 0.2"), c.value(f"{asked} > 0.99")) == (True, False)
     assert {each.attribute: each.cf for each in c.conclusions()}[cause] == c.cf("sure")
     assert c.show("cover-share()") in str(c.explain())
+    assert shown in json.dumps(c.how(asked).to_dict())
     assert "shares may be intervals" in c.remarks()[0]
     assert kb.batch({name: [True] for name in present})[f"{cause} cf"][0] == c.cf("sure")
 
@@ -181,3 +183,9 @@ def test_an_aggregate_counts_the_cases_that_a_proof_does_not_trace(monkeypatch):
     c = educe.loads("attribute pay(who): number define all-pay = sum(pay(?who) where known pay(?who))").consult()
     c.give(", ".join(f"pay(p{i}) = {i}" for i in range(10)))
     assert c.value("all-pay") == 45 and "only 3 of its 10 cases" in str(c.how("all-pay"))
+
+
+def test_why_not_says_that_it_leaves_instances_out():
+    c = educe.loads("entity room attribute cold(room): yes/no rule r: if cold then heated").consult()
+    c.give(", ".join(f"room(r{i})" for i in range(23)))
+    assert str(c.why_not("cold")).endswith("... and 3 more")

@@ -10,7 +10,7 @@ from itertools import islice
 from typing import Any
 
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
-from educe.consultation import explanations, facts, goals, interview, plots
+from educe.consultation import explanations, facts, goals, history, interview, plots
 from educe.consultation.evaluation import for_a_file
 from educe.consultation.plainly import Plainly
 from educe.consultation.report import Report, conflict_dict
@@ -29,7 +29,7 @@ MAX_PLOTS = 24
 Json = dict[str, Any]
 
 _CASE: Fields = {"consultation": dict, "facts": dict, "tell": str, "today": str, "run": bool, "plain": bool}
-_MOVES = ("answer", "typed", "back", "forget")
+_MOVES = ("answer", "typed", "back", "forget", "renew")
 
 
 def guarded(kb: KnowledgeBase) -> KnowledgeBase:
@@ -53,11 +53,17 @@ def perform(kb: KnowledgeBase, name: str, data: Json) -> Json:
     saved_file = "format" in data
     request = {"consultation": data} if saved_file else checked(data, {**_CASE, **fields})
     consultation = _opened(kb, request)
-    changed = "consultation" not in request or "facts" in request or "tell" in request
-    if call is not _consult and request.get("run", changed):
-        consultation.run()
+    if call is not _consult and ("consultation" not in request or request.keys() & {"facts", "tell", "run"}):
+        _run(consultation, request)
     found = call(consultation, request)
-    return found | {"dropped": list(consultation.dropped)}
+    stale = history.stale_notice(consultation._case, _today(request))
+    return found | {"dropped": list(consultation.dropped), "stale_today": stale}
+
+
+def _run(consultation: Consultation, request: Json) -> int:
+    if "run" not in request:
+        return history.settle(consultation._case)
+    return consultation.run() if request["run"] else 0
 
 
 def _opened(kb: KnowledgeBase, request: Json) -> Consultation:
@@ -65,28 +71,38 @@ def _opened(kb: KnowledgeBase, request: Json) -> Consultation:
     facts.tell_all(consultation._case, request.get("facts", {}).items())
     if "tell" in request:
         consultation.give(request["tell"])
+    consultation.supply_today(_today(request))
+    return consultation
+
+
+def _today(request: Json) -> date:
     try:
-        today = date.fromisoformat(request["today"]) if "today" in request else None
+        return date.fromisoformat(request["today"]) if "today" in request else date.today()
     except ValueError:
         raise malformed("today must be a date, such as 2024-12-31") from None
-    consultation.supply_today(today)
-    return consultation
 
 
 # The interview
 
 
 def _consult(consultation: Consultation, request: Json) -> Json:
-    moves = [move for move in _MOVES if move in request and (move != "back" or request[move])]
+    moves = [move for move in _MOVES if move in request and (move not in ("back", "renew") or request[move])]
     _check_moves(moves, request)
     called = interview.ask_again(consultation._case, query(request["about"], "about")) if "about" in request else None
+    undone = consultation.last_done() if moves == ["back"] else None
     if moves:
-        consultation, called = _moved(consultation, moves[0], called, request), None
+        _move(consultation, moves[0], called, request)
+        called = None
     question = called or consultation.question()
-    if not called and request.get("run", True) and consultation.run():
+    if not called and _run(consultation, request):
         question = consultation.question()
+    earlier, undo = consultation.earlier(), consultation.last_done()
     return {
         "question": question and question._asdict(),
+        "earlier": earlier and earlier._asdict(),
+        "undo": undo and undo._asdict(),
+        "undone": undone and undone._asdict(),
+        "notices": history.notices(consultation._case),
         "answers": [_answered(number, each) for number, each in enumerate(interview.answers(consultation._case), 1)],
         "said": consultation.said(),
         "conflicts": list(map(conflict_dict, consultation.conflicts())),
@@ -104,13 +120,18 @@ def _check_moves(moves: list[str], request: Json) -> None:
         raise malformed(f"give either about or {moves[0]}")
 
 
-def _moved(consultation: Consultation, move: str, called: Question | None, request: Json) -> Consultation:
+def _move(consultation: Consultation, move: str, called: Question | None, request: Json) -> None:
     if move == "forget":
-        return Consultation(consultation.kb, interview.without(consultation._case, request["forget"]))
-    if move == "back":
-        if not consultation.back():
-            raise Error("there is no answer to take back")
-        return consultation
+        interview.forget(consultation._case, request["forget"])
+    elif move == "renew":
+        consultation.renew_today(_today(request))
+    elif move != "back":
+        _answer(consultation, move, called, request)
+    elif not consultation.back():
+        raise Error("there is no answer to take back")
+
+
+def _answer(consultation: Consultation, move: str, called: Question | None, request: Json) -> None:
     question, cf = called or consultation.question(), request.get("cf", 1.0)
     if question is None:
         raise Error("no question is open. To change an answer, name it in about")
@@ -119,7 +140,6 @@ def _moved(consultation: Consultation, move: str, called: Question | None, reque
     if move == "typed" and not request["typed"].strip():
         raise Error(f"That is no answer. It takes {question.takes}.")
     consultation.answer(request["answer"] if move == "answer" else read_answer(question, request["typed"]).value, cf)
-    return consultation
 
 
 def _answered(number: int, answered: interview.Answered) -> Json:
@@ -202,7 +222,10 @@ def _plots(consultation: Consultation, request: Json) -> Json:
 
 
 CALLS: dict[str, tuple[Callable[[Consultation, Json], Json], Fields]] = {
-    "consult": (_consult, {"answer": object, "typed": str, "cf": float, "about": str, "back": bool, "forget": int}),
+    "consult": (
+        _consult,
+        {"answer": object, "typed": str, "cf": float, "about": str, "back": bool, "forget": int, "renew": bool},
+    ),
     "why": (_why, {}),
     "results": (_results, {"show": list}),
     "how": (_how, {"subject": str, "unfold": str, "whole": bool, "table": bool}),

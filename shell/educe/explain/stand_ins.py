@@ -11,6 +11,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
+from operator import methodcaller
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import equal
@@ -174,11 +175,11 @@ class StandIns:
         if concealed := self._concealed(ir.Read(slot, ()), arguments):
             yield concealed
         elif type(cell) is not tuple:
-            yield self.words.condition(ir.Literal(slot, constants, None, cell < 0), {})
+            yield self.words.noted(methodcaller("condition", ir.Literal(slot, constants, None, cell < 0), {}))
         elif cell[BEST] is not None:
-            yield self.words.condition(ir.Literal(slot, constants, ir.Constant(cell[BEST])), {})
+            yield self.words.noted(methodcaller("condition", ir.Literal(slot, constants, ir.Constant(cell[BEST])), {}))
         elif value is not None:
-            yield self.words.condition(ir.Literal(slot, constants, ir.Constant(value), True), {})
+            yield self.words.noted(methodcaller("condition", ir.Literal(slot, constants, ir.Constant(value), True), {}))
 
     def _concealed(self, node: ir.Node, names: Iterable[Any]) -> str:
         """What a server says in place of an assumption that would show a row of a file."""
@@ -229,7 +230,9 @@ class StandIns:
                 if named and -1 not in verdicts:
                     waiting = [item for item, verdict in zip(ready, verdicts, strict=True) if not verdict]
                     rest = conjoin([item for needs, item in items if not needs <= case.keys()])
-                    yield self._concealed(where, case.values()) or self.words.assumption(waiting or [rest], case)
+                    yield self._concealed(where, case.values()) or self.words.noted(
+                        methodcaller("assumption", waiting or [rest], case)
+                    )
 
     def _cases(self, available: Sequence[Binder], bound: Bound) -> Iterator[tuple[Bound, bool]]:
         """The bindings that might have held. The flag says that one stops short, at a value that is unknown."""

@@ -18,6 +18,7 @@ import numpy as np
 
 from educe.batch.cells import Array
 from educe.batch.chunks import Chunk, ChunkPlan
+from educe.batch.doubts import Doubts, is_filled
 from educe.batch.expected import find_expectations
 from educe.batch.frames import Frame
 from educe.batch.headings import ColumnRoles, Place, check_near_misses, find_roles, is_concluded
@@ -41,6 +42,7 @@ _MOST_CELLS = 1 << 22  # rows times attributes, which bounds a chunk's memory
 class Results(NamedTuple):
     columns: list[ResultColumn]
     agreements: list[ResultColumn]  # one for each column of expected answers
+    doubts: list[ResultColumn]  # `assuming` and `remarks`, if a row could have them
     errors: dict[int, str]  # by row
     absent: list[str]  # the inputs that had no column
 
@@ -51,7 +53,7 @@ def run(base: Base, columns: Any, show: Sequence[str] | None) -> Any:
     results = evaluate(base, show, frame)
     if results.absent:
         warnings.warn(f"inputs with no column: {listed(results.absent, 'and')}", stacklevel=3)
-    added = results.columns + results.agreements
+    added = results.columns + results.agreements + list(filter(is_filled, results.doubts))
     if results.errors:
         added.append(error_column(results.errors, frame.length))
     return frame.extended([(column.name, column.cells) for column in added])
@@ -71,10 +73,10 @@ def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
     slots = _needed(base, _roots(base, outputs))
     unfed, read = _unfed(base, slots, roles), roles.types(base)
     check_near_misses((heading for at, heading in enumerate(frame.headings) if at not in read), unfed)
-    fallback = np.zeros(frame.length, bool)
+    fallback, doubts = np.zeros(frame.length, bool), Doubts(base, shown, frame.length)
     try:
         with np.errstate(all="ignore"):
-            _by_columns(base, slots, inputs, outputs, fallback)
+            _by_columns(base, slots, inputs, outputs, doubts, fallback)
     except RowByRow:
         fallback[:] = True
     fallback[list(frame.faults)] = True
@@ -82,15 +84,17 @@ def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
     errors: dict[int, str] = {}
     for row in np.flatnonzero(fallback).tolist():
         fault = frame.faults.get(row)
-        cells, troubles = ([], [fault]) if fault else _consult(base, slots, inputs.values(), outputs, row)
+        cells, troubles = ([], [fault]) if fault else _consult(base, slots, inputs.values(), outputs, doubts, row)
         for column, cell in zip(added, cells or [None] * len(added), strict=True):
             column.set(row, cell)
         if troubles:
             errors[row] = "; ".join(troubles)
+    doubts.finish(fallback)
     agreements = [each.compare(base, errors) for each in expectations]
     stated = {fact.slot for fact in base.rulebase.facts}
     absent = [attribute.name for attribute in unfed if attribute.slot not in stated]
-    return Results([column for output in shown for column in output.columns], agreements, errors, absent)
+    columns = [column for output in shown for column in output.columns]
+    return Results(columns, agreements, doubts.columns(inputs.values()), errors, absent)
 
 
 def _unfed(base: Base, slots: Set[int], roles: ColumnRoles) -> list[ir.Attribute]:
@@ -125,13 +129,19 @@ def _needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
 
 
 def _by_columns(
-    base: Base, slots: Set[int], inputs: Mapping[Place, Input], outputs: Sequence[Shown], fallback: Array
+    base: Base,
+    slots: Set[int],
+    inputs: Mapping[Place, Input],
+    outputs: Sequence[Shown],
+    doubts: Doubts,
+    fallback: Array,
 ) -> None:
     if base.rulebase.actions:
         raise RowByRow
     plan, blank = ChunkPlan(base, slots, inputs, _roots(base, outputs)), Case(base)
     for column in inputs.values():
         column.read(fallback)
+    doubts.note_weak(inputs)
     size = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(slots) + 1)))
     for start in range(0, len(fallback), size):
         chunk = Chunk(plan, rows := slice(start, start + size), fallback)
@@ -139,11 +149,12 @@ def _by_columns(
             chunk.fallback |= chunk.evaluator.cf(never.condition) > base.threshold
         for output in outputs:
             output.fill(blank, chunk.evaluator, rows)
+        doubts.sample(chunk)
         chunk.release()
 
 
 def _consult(
-    base: Base, slots: Set[int], inputs: Iterable[Input], outputs: Sequence[Shown], row: int
+    base: Base, slots: Set[int], inputs: Iterable[Input], outputs: Sequence[Shown], doubts: Doubts, row: int
 ) -> tuple[list[Any], list[str]]:
     """One row's cells, or none if it cannot be run, and what is wrong with it."""
     case = Case(base)
@@ -160,7 +171,9 @@ def _consult(
             cells += output.consult(case)
             if cause := case.engine.store.failures.pop(None, ""):  # arithmetic outside any rule
                 faults.append(f"{output.columns[0].name}: {cause}")
-        return cells, _troubles(case, slots) + faults
+        troubles = _troubles(case, slots) + faults
+        doubts.consult(case, row)
+        return cells, troubles
     except Error as error:
         return [], [str(error)]
 

@@ -30,6 +30,9 @@ def run_batch(job: Job, output: Path, show: Sequence[str], **options: Any) -> Su
         screen.say(f"Passed through: {listed(summary.passed, 'and')}.")
     for agreement in summary.agreements:
         screen.say(_agreement(agreement))
+    for column, matter in ("assuming", "Results rest on assumptions"), ("remarks", "Answers are too weak to count"):
+        if summary.doubts[column]:
+            screen.say(f"{matter} in {_rows(summary.doubts[column])}: see the column {column}.", "warning")
     if summary.errors:
         screen.say(f"{_rows(summary.errors)} {'has' if summary.errors == 1 else 'have'} an error:", "bad")
         for cause, rows in summary.first_errors.items():

@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
 from dataclasses import replace
 from functools import partial
 from operator import methodcaller
 
+from educe.calculus.arithmetic import Interval
 from educe.collector import collector_paused
 from educe.compiler.parts import unify
 from educe.consultation import conflicts, interview, results
@@ -62,6 +64,15 @@ def how(case: Case, *subjects: ir.Node) -> Proof:
     return Proof(
         ", ".join(texts), max((root.cf for root in roots), default=0.0), assuming, roots, beliefs, prover.words
     )
+
+
+def assumed(case: Case, subjects: Iterable[ir.Node]) -> list[str]:
+    """What is taken for granted by those of the conditions and expressions that have an answer."""
+    prover, roots = case.prover(), []
+    for node in subjects:
+        roots += [prover.tracer.whole(node, {})] if isinstance(node, ir.Condition) else _readings(case, prover, node)
+    answered = [each for each in roots if abs(each.cf) > case.base.threshold and type(each.value) is not Interval]
+    return prover.assumptions(Condition("and", "", 1.0, answered))
 
 
 def _cases(found: Condition) -> list[Condition]:

@@ -12,6 +12,7 @@ from pathlib import Path
 import polars as pl
 
 from educe.batch.cells import Cells, Coded
+from educe.batch.doubts import count_filled
 from educe.batch.files import cluster
 from educe.batch.files.parts import Column, Part, with_summaries_marked
 from educe.batch.files.reading import open_cases
@@ -43,12 +44,14 @@ class Summary:
     def __init__(self, absent: list[str], passed: list[str], expected: list[str]) -> None:
         self.absent, self.passed, self.agreements = absent, passed, list(map(Agreement, expected))
         self.rows = self.errors = 0
+        self.doubts: Counter[str] = Counter()  # the rows that have something under `assuming`, and under `remarks`
         self.first_errors: dict[str, list[int]] = {}  # the first few causes, each with its first rows
 
     def add(self, length: int, results: Results) -> None:
         first = self.rows + 1
         self.rows += length
         self.errors += len(results.errors)
+        self.doubts.update({column.name: count_filled(column) for column in results.doubts})
         for row, cause in sorted(results.errors.items()):
             if cause in self.first_errors or len(self.first_errors) < _EXAMPLES:
                 rows = self.first_errors.setdefault(cause, [])
@@ -130,13 +133,14 @@ class Job:
         # A run over no rows names the results, and finds a bad expression or heading before any work is done.
         empty = self._frame(Part([[] for _ in headings], {}, 0.0))
         trial = work(Frame({heading: [] for heading in (*empty.headings, *passed)}))
-        added = fresh(headings, [*(column.name for column in trial.columns + trial.agreements), "error"])
+        added = fresh(headings, [*(column.name for column in trial.columns + trial.agreements + trial.doubts), "error"])
         summary = Summary(trial.absent, passed, [headings[at] for at in self.roles.expected.values()])
 
         def extended(done: Iterable[tuple[Part, Results]]) -> Iterator[list[Column]]:
             for part, results in done:
                 summary.add(part.length, results)
-                columns = [*results.columns, *results.agreements, error_column(results.errors, part.length)]
+                errors = error_column(results.errors, part.length)
+                columns = [*results.columns, *results.agreements, *results.doubts[: len(trial.doubts)], errors]
                 yield part.columns + [_column(column.cells) for column in columns]
                 progress(part.progress)
 

@@ -4,6 +4,7 @@ import socket
 import threading
 import time
 from contextlib import ExitStack
+from importlib import import_module
 
 import pytest
 import uvicorn
@@ -40,6 +41,16 @@ rule h: if last(heat) > 90 then verdict is broken cf 0.1
 rule i: if age(?p) > 30 and pet(?p) then verdict is worn cf 0.1
 advice if lit unless signs is smell: "Leave it on."
 """
+
+
+_OFFLINE = {
+    "network.dns.disabled": True,  # the pages are at 127.0.0.1, so no name need be looked up
+    "network.captive-portal-service.enabled": False,
+    "network.connectivity-service.enabled": False,
+    "network.proxy.type": 0,
+    "dom.push.connection.enabled": False,
+    "toolkit.telemetry.enabled": False,
+}
 
 
 def _loaded(kb):
@@ -94,18 +105,42 @@ def site():
         server.should_exit = True
 
 
-@pytest.fixture(scope="module")
-def browser():
-    program = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
+def _needed(library, *programs):
+    """A browser's program, and the library that drives it."""
+    program = next(filter(None, map(shutil.which, programs)), None)
     missing = pytest.fail if os.environ.get("EDUCE_NEED_BROWSER") else pytest.skip
     if not program:
-        missing("chromium is not on the PATH")
+        missing(f"{programs[0]} is not on the PATH")
     try:
-        from playwright.sync_api import sync_playwright
+        return program, import_module(library)
     except ImportError:
-        missing("playwright is not installed")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=program)
+        missing(f"{library} is not installed")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    program, api = _needed("playwright.sync_api", "chromium", "chromium-browser", "google-chrome")
+    api.expect.set_options(timeout=15_000)
+    with api.sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=program, args=["--disable-background-networking"])
+
+
+@pytest.fixture
+def firefox(tmp_path):
+    """A stock Firefox, which Playwright cannot drive. Port 0 lets it choose one that is free."""
+    program, api = _needed("marionette_driver.marionette", "firefox-esr", "firefox")
+    driver = api.Marionette(bin=program, port=0, headless=True, prefs=_OFFLINE, gecko_log=str(tmp_path / "gecko.log"))
+    try:
+        driver.start_session()
+        driver.timeout.implicit = 15
+        yield driver
+    finally:
+        driver.cleanup()
+
+
+@pytest.fixture
+def expect():
+    return pytest.importorskip("playwright.sync_api").expect
 
 
 @pytest.fixture

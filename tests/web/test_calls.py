@@ -93,6 +93,24 @@ def test_files_pass_between_python_and_the_web(api, every_type, tmp_path):
     assert "pressure = 2.5: the knowledge base has no such attribute" in dropped
 
 
+def test_a_move_names_its_question(api, every_type):
+    client = api(every_type)
+    first = client.call("consult")
+    second = client.call("consult", consultation=first["consultation"], question=first["question"], answer=True)
+    case = {"consultation": second["consultation"]}
+    assert client.call("consult", 409, **case, question=first["question"], answer=None)["code"] == "question"
+    client.call("consult", 409, **case, question=second["question"] | {"unit": "kg"}, answer=None)
+    client.call("consult", 409, **case, question={"text": "Is it lit?"}, forget=1)  # the date is the first
+    assert len(client.call("consult", **case, question={"text": "Is it lit?"}, forget=2)["answers"]) == 1
+
+
+def test_a_fact_is_added_only_about_an_instance_that_there_is(api, every_type):
+    client = api(every_type)
+    assert "age" not in [each["attribute"] for each in client.call("inputs")["inputs"]]
+    refusal = client.call("consult", 422, tell="pet(Rex)", about="age(Tom)", answer=3)
+    assert refusal["error"] == "there is no pet Tom. Choose Rex."
+
+
 def test_actions_fire_once(api):
     client = api('attribute hot: yes/no ask "Hot?"\ngoal hot\naction warn: when hot do say "Mind it"\n')
     step = client.answer(True)

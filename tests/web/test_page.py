@@ -1,6 +1,5 @@
 """The page, in Chromium. Elements are found by role and label, as a screen reader finds them."""
 
-import json
 from pathlib import Path
 
 import pytest
@@ -8,39 +7,10 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 
 import educe
+from web.reader import choose, enter, press, resume
 
 ACCEPTANCE = Path(__file__).parents[1] / "acceptance"
 MARKUP = "<img src=x onerror=alert(1)></title><script>alert(2)</script>"
-
-
-@pytest.fixture
-def expect(browser):
-    from playwright.sync_api import expect
-
-    expect.set_options(timeout=15_000)
-    return expect
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).click()
-    page.wait_for_selector("body:not(.busy)")
-
-
-def choose(page, *labels):
-    for label in labels:
-        page.get_by_label(label, exact=True).check()
-    press(page, "Continue")
-
-
-def enter(page, question, text):
-    page.get_by_role("group", name=question).get_by_label(question).fill(text)
-    press(page, "Continue")
-
-
-def resume(page, consultation):
-    page.wait_for_selector("#heading")
-    data = consultation if isinstance(consultation, bytes) else json.dumps(consultation.to_dict()).encode()
-    page.set_input_files("#file", {"name": "case.json", "mimeType": "application/json", "buffer": data})
 
 
 def test_a_whole_consultation(page, site, every_type, expect, tmp_path):
@@ -125,7 +95,7 @@ def test_by_keyboard_under_a_prefix_and_through_a_reload(page, site, every_type,
     press(page, "See the results so far")
     expect(page.get_by_role("heading", name="Results so far")).to_be_focused()
     press(page, "Go on with the questions")
-    press(page, "Back")
+    press(page, "Start again")
     press(page, "Continue")
     expect(page.get_by_role("alert").last).to_contain_text("Choose an answer")
 

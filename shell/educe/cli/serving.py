@@ -19,7 +19,7 @@ from educe.extras import need
 from educe.web.calls import title
 
 
-def serve(source: str, host: str, port: int, names: Sequence[str], trust_clients: bool = False) -> None:
+def serve(source: str, host: str, port: int, names: Sequence[str], trust_clients: bool) -> None:
     uvicorn = need("uvicorn", "web", "serving")
     kb = educe.load(source)
     with _listen(host, port) as listener:

@@ -254,12 +254,12 @@ class ConditionTracer:
         found.parts = [case for each in ordered(bindings)[:most] for case in self._case(node, each)]
         if len(bindings) > most:
             found.note = f"only {most:,} of its {len(bindings):,} cases are traced; EDUCE_MAX_CASES raises that"
-            if any(map(self._may_assume, walk([node]))):
+            if any(map(self.may_assume, walk([node]))):
                 subject = self.words.expression(node, bound)
                 found.assuming = [f"any defaults hold in the cases of {subject} that are not traced"]
         return found
 
-    def _may_assume(self, node: ir.Node) -> bool:
+    def may_assume(self, node: ir.Node) -> bool:
         if isinstance(node, ir.Read | ir.Literal):
             return self.attributes[node.slot].excepted
         return isinstance(node, ir.Unless | ir.Consistent)

@@ -24,7 +24,7 @@ def concealed_premise(tracer: ConditionTracer, concealed: Concealed, shown: Cond
     """The conditions that are `shown`, and one that names the files in place of all the others."""
     cf = concealed.clause.cf
     rest = Condition("private", concealed.text, min(1.0, strength / abs(cf[0] or 1)), public_reads(tracer, concealed))
-    if any(map(tracer._may_assume, walk(concealed.rest))):
+    if any(map(tracer.may_assume, walk(concealed.rest))):
         rest.assuming = [f"any defaults hold for the {concealed.text}"]
     if concealed.clause.premise == ir.ALWAYS:
         return rest

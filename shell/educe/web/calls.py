@@ -20,6 +20,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.privacy import Privacy
 from educe.names import fold
 from educe.reading.answers import read_answer
+from educe.web.inputs import check_question, inputs
 from educe.web.messages import Fields, checked, malformed, query
 
 MAX_ALTERNATIVES = 100
@@ -29,7 +30,7 @@ MAX_PLOTS = 24
 Json = dict[str, Any]
 
 _CASE: Fields = {"consultation": dict, "facts": dict, "tell": str, "today": str, "run": bool, "plain": bool}
-_MOVES = ("answer", "typed", "back", "forget", "renew")
+_MOVES: Fields = {"answer": object, "typed": str, "back": bool, "forget": int, "renew": bool}
 
 
 def guarded(kb: KnowledgeBase) -> KnowledgeBase:
@@ -88,6 +89,7 @@ def _today(request: Json) -> date:
 def _consult(consultation: Consultation, request: Json) -> Json:
     moves = [move for move in _MOVES if move in request and (move not in ("back", "renew") or request[move])]
     _check_moves(moves, request)
+    check_question(consultation._case, request)
     called = interview.ask_again(consultation._case, query(request["about"], "about")) if "about" in request else None
     undone = consultation.last_done() if moves == ["back"] else None
     if moves:
@@ -222,10 +224,8 @@ def _plots(consultation: Consultation, request: Json) -> Json:
 
 
 CALLS: dict[str, tuple[Callable[[Consultation, Json], Json], Fields]] = {
-    "consult": (
-        _consult,
-        {"answer": object, "typed": str, "cf": float, "about": str, "back": bool, "forget": int, "renew": bool},
-    ),
+    "consult": (_consult, {**_MOVES, "cf": float, "about": str, "question": dict}),
+    "inputs": (lambda consultation, _: {"inputs": inputs(consultation._case)}, {}),
     "why": (_why, {}),
     "results": (_results, {"show": list}),
     "how": (_how, {"subject": str, "unfold": str, "whole": bool, "table": bool}),

@@ -1,6 +1,6 @@
 // The list of answers, and the form for a fact that was not asked for.
 
-import { button, fill, h, note } from "./dom.js";
+import { button, fill, h, note, sentence } from "./dom.js";
 
 const SHOWN = 500;
 
@@ -30,7 +30,7 @@ function row(page, answer) {
 }
 
 export function editButton(page, answer, text) {
-  const forget = () => page.move({ forget: answer.number });
+  const forget = () => page.forget(answer);
   const [verb, act] = {
     value: ["Change", () => page.move({ about: answer.subject })],
     declined: ["Change", forget],
@@ -43,36 +43,47 @@ export function editButton(page, answer, text) {
 const argument = (text) =>
   /^-?\d+(\.\d+)?$|^\d{4}-\d\d-\d\d$/.test(text) ? text : `"${text.replace(/["\\]/g, "\\$&")}"`;
 
-export function volunteering(page, attributes) {
-  const inputs = attributes.filter((each) => each.ask || !each.concluded);
-  if (!inputs.length) return null;
+/** What can be added turns on the instances that there are, so it is fetched each time that it is opened. */
+export function volunteering(page) {
+  const place = h("div");
+  async function ontoggle({ target }) {
+    if (!target.open) return;
+    try {
+      const { inputs } = await page.query("inputs");
+      fill(place, inputs.length ? inputForm(page, inputs) : note("There is nothing to add."));
+    } catch (error) {
+      fill(place, h("p", { class: "problem", role: "alert" }, sentence(error.message)));
+    }
+  }
+  return h("details", { ontoggle }, h("summary", {}, "Add a fact that was not asked for"), place);
+}
+
+function inputForm(page, inputs) {
   const choice = h(
     "select",
     { onchange: showArguments },
-    inputs.map((each) => h("option", {}, each.name)),
+    inputs.map(({ text, attribute }) => h("option", { value: attribute }, text)),
   );
   const fields = h("div");
 
+  function field({ label, instances }) {
+    const options = instances?.map(([name, value]) => h("option", { value }, name));
+    const input = options ? h("select", {}, options) : h("input", { type: "text", required: true });
+    return h("label", { class: "field" }, `Which ${label}?`, input);
+  }
+
   function showArguments() {
-    const field = (name) =>
-      h("label", { class: "field" }, `Which ${name.replace("?", "")}?`, h("input", { type: "text", required: true }));
     fill(fields, inputs[choice.selectedIndex].arguments.map(field));
   }
 
-  function submit(event) {
+  function onsubmit(event) {
     event.preventDefault();
-    const { name } = inputs[choice.selectedIndex];
-    const given = [...fields.querySelectorAll("input")].map((input) => argument(input.value.trim()));
-    page.move({ about: given.length ? `${name}(${given.join(", ")})` : name });
+    const written = (input) => (input.options ? input.value : argument(input.value.trim()));
+    const given = [...fields.querySelectorAll("input, select")].map(written);
+    page.move({ about: given.length ? `${choice.value}(${given.join(", ")})` : choice.value });
   }
 
   showArguments();
-  const form = h(
-    "form",
-    { onsubmit: submit },
-    h("label", { class: "field" }, "What is it about?", choice),
-    fields,
-    h("button", {}, "Give it"),
-  );
-  return h("details", {}, h("summary", {}, "Add a fact that was not asked for"), form);
+  const about = h("label", { class: "field" }, "What is it about?", choice);
+  return h("form", { onsubmit }, about, fields, h("button", {}, "Give it"));
 }

@@ -102,9 +102,10 @@ function menu(question, values) {
   };
 }
 
-function entity(question) {
-  const [yes, no] = [0, 1].map(() => h("input", { type: "radio", name: "choice" }));
-  const name = h("input", { type: "text", id: "name", autocomplete: "off", dir: "auto" });
+function entity(question, [[was] = []]) {
+  const [yes, no] = [Boolean(was), was === false].map((checked) => h("input", { type: "radio", name: "choice", checked }));
+  const value = typeof was !== "boolean" && was;
+  const name = h("input", { type: "text", id: "name", value, autocomplete: "off", dir: "auto" });
   const naming = h("label", { class: "field" }, `A name for this ${question.attribute} (optional)`, name);
   return {
     element: [h("div", { class: "options pair" }, option(yes, "Yes"), option(no, "No")), naming],

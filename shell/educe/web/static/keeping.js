@@ -37,13 +37,30 @@ export function download(consultation) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-/** Keeps what is entered in a form and not yet sent, and puts it back after a reload. */
+/** The saved consultation in a file. The server judges the rest. */
+export async function upload(file, most) {
+  if (file.size > 8 * most) throw new Error("it is too large to be a saved consultation");
+  const text = await file.text();
+  if (!text.trim()) throw new Error("it is empty");
+  let data;
+  try {
+    data = parse(text);
+  } catch {
+    throw new Error("it is damaged, or is not a saved consultation");
+  }
+  if (data?.format !== "educe consultation") throw new Error("it is not a saved consultation");
+  return data;
+}
+
+/** Keeps what is entered in a form and not yet sent, and puts it back when the form is shown again. */
 export function keepDraft(form, name) {
   const inputs = [...form.querySelectorAll("input, textarea")];
   const field = (input) => (["radio", "checkbox"].includes(input.type) ? "checked" : "value");
-  const draft = recall("draft");
-  if (draft?.name === name && draft.values.length === inputs.length) {
-    inputs.forEach((input, n) => (input[field(input)] = draft.values[n]));
-  }
-  form.addEventListener("input", () => remember("draft", { name, values: inputs.map((input) => input[field(input)]) }));
+  const draft = recall("drafts")?.[name];
+  if (draft?.length === inputs.length) inputs.forEach((input, n) => (input[field(input)] = draft[n]));
+  form.addEventListener("input", () =>
+    remember("drafts", { ...recall("drafts"), [name]: inputs.map((input) => input[field(input)]) }),
+  );
 }
+
+export const dropDraft = (name) => remember("drafts", { ...recall("drafts"), [name]: undefined });

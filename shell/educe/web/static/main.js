@@ -2,14 +2,18 @@
 
 import { answerList, volunteering } from "./answers.js";
 import { announce, button, byId, fill, h, sentence } from "./dom.js";
-import { download, recall, remember } from "./keeping.js";
-import { questionView } from "./question.js";
+import { download, dropDraft, recall, remember, upload } from "./keeping.js";
+import { draftName, questionView } from "./question.js";
 import { resultsView } from "./results.js";
 import { call, describe } from "./server.js";
-import { conflictCard, droppedCard, saidCard } from "./troubles.js";
+import { conflictCard, droppedCard, newsCard, saidCard, staleCard } from "./troubles.js";
 
 const today = () => new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-let busy = false;
+const inWords = (day) => new Date(`${day}T12:00`).toLocaleDateString("en-GB", { dateStyle: "long" });
+let working = null; // the step that is under way
+let moved = false; // a step has begun since the last single click
+let depth = history.state?.depth ?? 0; // of this entry among the page's own in the browser's history
+let limits = {};
 
 const page = {
   step: null, // the server's last reply to a consult
@@ -17,31 +21,65 @@ const page = {
   early: false, // the results are shown while questions remain
   kept: recall("state") ?? {},
 
-  query: (name, fields) => call(name, { consultation: page.kept.consultation, ...fields }),
-  answer: (fields) => advance({ consultation: page.kept.consultation, about: page.about, ...fields }),
-  move: (fields) => attempt({ consultation: page.kept.consultation, ...fields }, { about: fields.about }),
-  preview: (early) => attempt({ consultation: page.kept.consultation, run: false }, { early }),
+  query: (name, fields) => call(name, { consultation: page.kept.consultation, today: today(), ...fields }),
+  move: (fields, view) => attempt(fields, { about: fields.about, ...view }),
+  forget: ({ number, question }) => page.move({ forget: number, question: { text: question } }),
+  preview: (early) => attempt({ run: false }, { early }),
+  answer(fields) {
+    const { subject, text, type, unit } = page.step.question;
+    return advance({ about: page.about, question: { subject, text, type, unit }, ...fields });
+  },
+  dated() {
+    const saved = page.step.stale_today?.saved;
+    return saved ? `Report as of ${inWords(saved)}, printed on ${inWords(today())}` : `Report of ${inWords(today())}`;
+  },
 };
 
-/** Nothing changes unless the server accepts the request. A second click while it works is ignored. */
-async function advance(request, { about, early = false, opening = false } = {}) {
-  if (busy) return;
-  busy = true;
+/** Nothing changes unless the server accepts the request. Another click while it works is ignored. */
+async function advance(request, view = {}) {
+  if (working) return;
+  moved = true;
   document.body.classList.add("busy");
   try {
-    const before = page.step;
-    const step = await call("consult", request instanceof Blob ? request : { today: today(), ...request });
-    Object.assign(page, { step, early, about: about && step.question.subject });
-    page.kept = { consultation: step.consultation, about: page.about, early };
-    const safe = remember("state", page.kept);
-    if (!opening) remember("draft", null);
-    complain(!safe && "This browser does not let the page keep your answers, so download them before you reload it.");
-    await render();
-    if (!opening) direct(before);
+    await (working = step(request, view).catch(outdated));
   } finally {
-    busy = false;
+    working = null;
     document.body.classList.remove("busy");
   }
+}
+
+/** The server no longer asks what is on the screen. */
+function outdated(error) {
+  if (error.code !== "question") throw error;
+  const news = ["The adviser has been changed since that question was shown, so your last step was not recorded."];
+  return step({ run: false }, { news });
+}
+
+/** `opening` is the first view after a load. `returning` is a step that the browser's Back has asked for. */
+async function step(request, { about, early = false, opening = false, returning = false, news = [] }) {
+  const before = page.step;
+  const after = await page.query("consult", request);
+  if ("consultation" in request) remember("drafts", null);
+  else if (before && (page.about || "answer" in request || "typed" in request)) dropDraft(draftName(page));
+  Object.assign(page, { step: after, early, about: about && after.question.subject });
+  if (after.undone) dropDraft(draftName(page)); // so that its earlier answer shows
+  page.kept = { consultation: after.consultation, about: page.about, early };
+  const safe = remember("state", page.kept);
+  if (canGoBack() && (!depth || !(opening || returning))) history.pushState({ depth: ++depth }, "");
+  complain(!safe && "This browser does not let the page keep your answers, so download them before you reload it.");
+  news = [...news, ...unseen(before)];
+  await render(news);
+  if (!opening) direct(before, news);
+}
+
+function unseen(before) {
+  const { undone, notices, question } = page.step;
+  const unsent = page.early && recall("drafts")?.[draftName(page)];
+  return [
+    undone && undone.kind !== "answer" && `Undid ${undone.text}.`,
+    ...notices.filter((text) => !before?.notices.includes(text)),
+    unsent && `Your answer to “${question.text}” is kept, but does not count until you go on and send it.`,
+  ].filter(Boolean);
 }
 
 const attempt = (...parts) => advance(...parts).catch((error) => complain(error.message));
@@ -56,46 +94,82 @@ async function outcome() {
     return resultsView(page, await page.query("results"));
   } catch (error) {
     const heading = h("h2", { id: "heading", tabindex: -1 }, "The results could not be shown");
-    const again = button("Try again", () => page.preview(false));
+    const again = button("Try again", () => page.preview(page.early));
     return h("div", { class: "card bad" }, heading, h("p", {}, sentence(error.message)), again);
   }
 }
 
-async function render() {
+async function render(news) {
+  const { step } = page;
   fill(byId("proofs"));
-  fill(byId("view"), page.step.question && !page.early ? questionView(page) : await outcome());
-  fill(byId("notices"), droppedCard(page.step), conflictCard(page), saidCard(page.step));
+  fill(byId("view"), step.question && !page.early ? questionView(page) : await outcome());
+  fill(byId("notices"), newsCard(news), staleCard(page), droppedCard(step), conflictCard(page), saidCard(step));
   fill(byId("answer-list"), answerList(page));
+  fill(byId("volunteer"), volunteering(page));
 }
 
 /** Takes the reader to the new view, and speaks of what has arisen above it. */
-function direct(before) {
-  const { conflicts, said, dropped } = page.step;
+function direct(before, news) {
+  const { conflicts, said, dropped, stale_today } = page.step;
   const known = new Set(before?.conflicts.map((conflict) => conflict.text));
   const arisen = conflicts.filter(({ text }) => !known.has(text)).map(({ text }) => `Conflict: ${text}.`);
   const lost = dropped.length > (before?.dropped.length ?? 0) ? ["Some saved answers no longer fit."] : [];
-  announce([...lost, ...arisen, ...said.slice(before?.said.length ?? 0)].slice(0, 10).join(" "));
+  const stale = stale_today && !before?.stale_today ? [stale_today.text] : [];
+  announce([...news, ...stale, ...lost, ...arisen, ...said.slice(before?.said.length ?? 0)].slice(0, 10).join(" "));
   scrollTo(0, 0);
   byId("heading").focus();
 }
 
-const mayDiscard = (question) =>
-  !page.kept.consultation?.facts.some((fact) => fact.origin === "answered") || confirm(question);
+const canGoBack = () => Boolean(page.about || page.early || page.step?.undo);
 
+/** Each step adds an entry to the browser's history, and each entry that is left undoes one. Forward does nothing. */
+async function travel({ state }) {
+  const steps = depth - (state?.depth ?? 0);
+  depth -= steps;
+  for (let n = 0; n < steps; n++) {
+    while (working) await working.catch(() => {});
+    if (!canGoBack()) return n || history.back(); // the page's own Back has used up this entry
+    await page.move(page.about || page.early ? { run: false } : { back: true }, { returning: true });
+  }
+}
+
+/** The second click of a double click would land on a view that nobody has read. */
+function ignoreRepeat(event) {
+  if (event.detail < 2) moved = false;
+  else if (moved) {
+    event.preventDefault();
+    event.stopPropagation();
+  }
+}
+
+function mayDiscard(question) {
+  const { step, kept } = page;
+  const given = ({ origin }) => origin !== "the date of the consultation";
+  const held = step ? step.answers.some(given) || step.dropped.length || step.undo : kept.consultation;
+  return !(held || kept.consultation?.retracted?.length) || confirm(question);
+}
+
+/** The file is tried before the reader is asked, and the case in progress stays unless it opens. */
 async function resume({ target }) {
   const [file] = target.files;
-  if (file && mayDiscard("Replace your present answers with those in the file?")) {
-    await advance(file).catch((error) => complain(`Could not resume from ${file.name}: ${error.message}`));
+  if (!file) return;
+  try {
+    const consultation = await upload(file, limits.bytes);
+    await page.query("consult", { consultation, run: false });
+    if (mayDiscard(`Replace your present answers with those in ${file.name}?`)) await advance({ consultation });
+  } catch (error) {
+    complain(`Could not resume from ${file.name}: ${error.message.replace(/\.$/, "")}. Nothing here has changed.`);
   }
   target.value = "";
 }
 
+const restart = () => mayDiscard("Start again, and discard your answers?") && attempt({ consultation: null });
+
 async function open() {
   const { consultation, about, early } = page.kept;
   try {
-    const { attributes } = await describe();
-    fill(byId("volunteer"), volunteering(page, attributes));
-    await advance({ consultation, about, run: !consultation }, { about, early, opening: true });
+    ({ limits } = await describe());
+    await advance({ about, run: !consultation }, { about, early, opening: true });
   } catch (error) {
     page.kept = { consultation }; // it may be the called-up question that no longer exists
     complain(error.message, button("Try again", open));
@@ -105,5 +179,7 @@ async function open() {
 byId("download").addEventListener("click", () => page.kept.consultation && download(page.kept.consultation));
 byId("resume").addEventListener("click", () => byId("file").click());
 byId("file").addEventListener("change", resume);
-byId("restart").addEventListener("click", () => mayDiscard("Start again, and discard your answers?") && attempt({}));
+byId("restart").addEventListener("click", restart);
+addEventListener("click", ignoreRepeat, true);
+addEventListener("popstate", travel);
 open();

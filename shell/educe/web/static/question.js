@@ -1,26 +1,28 @@
 // One question, as a form.
 
 import { control } from "./controls.js";
-import { button, fill, h, sentence } from "./dom.js";
+import { button, fill, h, note, sentence } from "./dom.js";
 import { keepDraft } from "./keeping.js";
 import { explanation } from "./outline.js";
 
 /** `page` has the consultation's `step` and what can be done with it. `about` is set while an answer is changed. */
 export function questionView(page) {
-  const { question, answers } = page.step;
+  const { question, answers, earlier } = page.step;
   const present = page.about && answers.find((answer) => answer.subject === question.subject);
-  const input = control(question, present?.values ?? []);
+  const input = control(question, (present || earlier)?.values ?? []);
   const problem = h("p", { id: "problem", class: "problem", role: "alert" });
   const doubt =
     input.doubt && h("details", { class: "doubt" }, h("summary", {}, "I’m not completely sure"), input.doubt);
 
   async function send(read) {
+    const field = form.querySelector(".entry input, textarea");
     fill(problem);
+    field?.removeAttribute("aria-invalid");
     try {
       await page.answer(read());
     } catch (error) {
       fill(problem, sentence(error.message));
-      const field = form.querySelector(".entry input, textarea");
+      if (error.code && error.code !== "invalid") return; // the fault is not in the answer
       field?.setAttribute("aria-invalid", "true");
       field?.focus();
     }
@@ -37,6 +39,7 @@ export function questionView(page) {
     "form",
     { novalidate: true, onsubmit: submit, oninput: () => input.update?.() },
     h("fieldset", { "aria-describedby": help && "help" }, h("legend", {}, heading), help, input.element),
+    !present && earlier && note(`Your earlier answer: ${earlier.answer}.`),
     doubt,
     problem,
     h(
@@ -47,7 +50,7 @@ export function questionView(page) {
       leaving(page, present),
     ),
   );
-  keepDraft(form, `${answers.length} ${page.about} ${question.text}`);
+  keepDraft(form, draftName(page));
   if (input.update?.()) doubt.open = true;
 
   const why = !page.about && explanation("Why do you ask?", () => page.query("why"));
@@ -61,14 +64,16 @@ export function questionView(page) {
   return [h("div", { class: "card question" }, eyebrow, form, why), early];
 }
 
-const asked = (page) => page.step.consultation.interview.filter((step) => step.question !== "first").length;
+export const draftName = ({ about, step }) => `${about} ${step.question?.subject} ${step.question?.text}`;
 
-export const backButton = (page) =>
-  asked(page) > 0 && button("Back", () => page.move({ back: true }), { class: "quiet" });
+const asked = ({ step }) => step.answers.filter(({ origin = "answered" }) => origin === "answered").length;
+
+export const backButton = ({ step, move }) =>
+  step.undo && button("Back", () => move({ back: true }), { class: "quiet", title: `Undo ${step.undo.text}` });
 
 function leaving(page, present) {
   if (!page.about) return backButton(page);
   const remove =
-    present && button("Remove this answer", () => page.move({ forget: present.number }), { class: "quiet" });
+    present && button("Remove this answer", () => page.forget(present), { class: "quiet" });
   return [button("Cancel", () => page.move({ run: false }), { class: "quiet" }), remove];
 }

@@ -27,12 +27,22 @@ function footnoteCard({ footnotes }) {
 
 export function resultsView(page, results) {
   const plots = h("div");
-  const ready = Promise.all([results.plots.length && showPlots(page, results, plots), showProofs(page, results)]);
+  const problem = h("p", { class: "problem", role: "alert" });
+  const load = () =>
+    Promise.all([results.plots.length && showPlots(page, results, plots), showProofs(page, results)]).then((errors) =>
+      errors.flat().find((error) => ["network", "busy"].includes(error?.code)),
+    );
+  let loading = load(); // gives an error that another try may cure
+  async function printReport() {
+    const error = (await loading) && (await (loading = load()));
+    fill(problem, error && `The report is not complete, so it was not printed. ${sentence(error.message)}`);
+    if (!error) print();
+  }
   const actions = h(
     "div",
     { class: "actions" },
     page.step.question && button("Go on with the questions", () => page.preview(false), { class: "primary" }),
-    button("Print report", () => ready.then(() => print())),
+    button("Print report", printReport),
     !page.step.question && backButton(page),
   );
   return [
@@ -40,9 +50,10 @@ export function resultsView(page, results) {
       "div",
       { class: "lead" },
       h("h2", { id: "heading", tabindex: -1 }, page.step.question ? "Results so far" : "Results"),
-      h("p", { class: "dated" }, `Report of ${new Date().toLocaleDateString("en-GB", { dateStyle: "long" })}`),
+      h("p", { class: "dated" }, page.dated()),
       actions,
     ),
+    problem,
     page.step.question && h("p", { class: "card warning" }, "Questions remain, so these results may change."),
     adviceCard(page, results),
     conclusionCard(page, results),
@@ -132,17 +143,19 @@ async function showPlots(page, { conclusions, advice }, place) {
     fill(place, plots.filter(matters).map(plotCard), folded, cut && note(`These are the first ${plots.length} plots.`));
   } catch (error) {
     fill(place, card("Plots", "warning", h("p", {}, sentence(error.message))));
+    return error;
   }
 }
 
 /** The printed report's proofs are fetched now, since a browser's own print command waits for nothing. */
 async function showProofs(page, { conclusions, advice }) {
   const place = h("div");
+  const errors = [];
   fill(byId("proofs"), place);
   async function proof(title, fields) {
     const shown = page.query("how", fields).then(
       ({ outline }) => tree(outline),
-      (error) => note(sentence(error.message)),
+      (error) => errors.push(error) && note(sentence(error.message)),
     );
     return card(title, "", await shown);
   }
@@ -151,4 +164,5 @@ async function showProofs(page, { conclusions, advice }) {
     advice.length && proof("How the advice was reached", { subject: "advice" }),
   ];
   fill(place, await Promise.all(proofs));
+  return errors;
 }

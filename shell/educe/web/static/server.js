@@ -1,26 +1,67 @@
 // Calls the JSON API. Addresses are relative, so the page works under any path.
 
+import { byId, fill, h } from "./dom.js";
+
+const CODES = ["malformed", "host", "origin", "path", "method", "limit", "invalid", "question", "fault", "busy"];
+const SLOW = 3; // seconds before the page says that it is waiting
+let patience = 20; // seconds before it gives up
+let slow = 0; // requests that are keeping the reader waiting
+
 /** A whole number too long for a double keeps its digits, where the browser can do that. */
 export const parse = (text) =>
   JSON.parse(text, (_, value, context) =>
     typeof value === "number" && /^-?\d{16,}$/.test(context?.source) ? JSON.rawJSON(context.source) : value,
   );
 
-async function request(path, options) {
-  let response, data;
-  try {
-    response = await fetch(path, options);
-    data = parse(await response.text());
-  } catch {
-    throw new Error("The server did not answer. Your answers are safe in this tab, so try again in a moment.");
-  }
-  if (!response.ok) throw new Error(data.error);
-  return data;
+/** `code` is the API's own, or "network". */
+const failure = (message, code) => Object.assign(new Error(message), { code });
+
+const unreached = (cause) => failure(`${cause}. Your answers are safe in this tab, so try again in a moment.`, "network");
+
+function waiting(change) {
+  slow += change;
+  fill(byId("waiting"), slow > 0 && h("p", { class: "card warning" }, "The server is slow to answer. Still waiting…"));
 }
 
-export const describe = () => request("api");
+async function exchange(path, options) {
+  const limit = new AbortController();
+  let late = false;
+  const timers = [
+    setTimeout(() => (late = true) && waiting(1), SLOW * 1000),
+    setTimeout(() => limit.abort(), patience * 1000),
+  ];
+  try {
+    const response = await fetch(path, { ...options, signal: limit.signal });
+    return [response, await response.text()];
+  } catch {
+    throw unreached(`The server did not answer${limit.signal.aborted ? ` within ${patience} seconds` : ""}`);
+  } finally {
+    timers.forEach(clearTimeout);
+    if (late) waiting(-1);
+  }
+}
+
+/** A proxy or a login page may answer in the server's place. Only the server's own reply has the list `key`. */
+async function request(path, key, options) {
+  const [{ ok, status }, text] = await exchange(path, options);
+  let data;
+  try {
+    data = parse(text);
+  } catch {
+    data = null;
+  }
+  if (ok && Array.isArray(data?.[key])) return data;
+  if (!ok && typeof data?.error === "string" && CODES.includes(data.code)) throw failure(data.error, data.code);
+  throw unreached(`The server did not answer: something on the way to it ${ok ? "replied instead" : `gave error ${status}`}`);
+}
+
+export async function describe() {
+  const about = await request("api", "attributes");
+  patience = Math.ceil(3 * (about.limits.seconds ?? 20)) + 5; // a request may queue for twice as long as it may run
+  return about;
+}
 
 export function call(name, body) {
   const headers = { "content-type": "application/json" };
-  return request(`api/${name}`, { method: "POST", headers, body: body instanceof Blob ? body : JSON.stringify(body) });
+  return request(`api/${name}`, "dropped", { method: "POST", headers, body: JSON.stringify(body) });
 }

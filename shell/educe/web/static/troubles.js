@@ -1,7 +1,7 @@
 // What needs a second look: conflicts, ties, remarks, and saved answers that no longer fit.
 
 import { editButton } from "./answers.js";
-import { card, h, list, note, sentence } from "./dom.js";
+import { button, card, h, list, note, sentence } from "./dom.js";
 
 const SHOWN = 50;
 
@@ -31,6 +31,21 @@ export function conflictCard(page) {
 
 export const droppedCard = ({ dropped }) =>
   dropped.length > 0 && card("Saved answers that no longer fit", "warning", note("These do not count."), some(dropped));
+
+export function staleCard({ step, move }) {
+  if (!step.stale_today) return null;
+  const renew = button("Use today’s date", () => move({ renew: true }));
+  return card("The date has changed", "warning", h("p", {}, step.stale_today.text), h("div", { class: "actions" }, renew));
+}
+
+/** What the last step did that the view itself does not show. */
+export const newsCard = (news) =>
+  news.length > 0 &&
+  h(
+    "div",
+    { class: "card warning news" },
+    news.map((text) => h("p", {}, sentence(text))),
+  );
 
 export const saidCard = ({ said }) =>
   said.length > 0 &&

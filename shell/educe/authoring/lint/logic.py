@@ -21,7 +21,7 @@ from educe.authoring.lint.terms import above
 from educe.calculus.arithmetic import FAILURES, comparison
 from educe.language.ir import rulebase as ir
 from educe.language.ir.folding import Fold
-from educe.language.ir.walking import mentioned, negate, own_variables, roots, substitute, walk
+from educe.language.ir.walking import mentioned, negate, own_variables, reads_in, roots, substitute, walk
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<=", "=": "=", "!=": "!="}
 _LOCAL = "*"  # starts the names of the variables that belong to an exception or an aggregate
@@ -151,7 +151,7 @@ class Logic:
         match node:
             case ir.Members(literals):
                 return some(1, map(self.believed, literals))
-            case ir.Comparison() if any(self.attributes[read.slot].role == ir.SCORE for read in needed_reads([node])):
+            case ir.Comparison() if any(self.attributes[read.slot].role == ir.SCORE for read in reads_in([node])):
                 pass  # an open score may settle one comparison and not another
             case ir.Literal() | ir.Comparison():
                 return some(1, map(self.believed, (node, negate(node))))

@@ -8,12 +8,20 @@ from typing import Any
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.language.ir import rulebase as ir
+from educe.language.ir.walking import reads_in, roots, walk
 
 
 def needs_belief(base: Base, attribute: ir.Attribute) -> bool:
     """False if only networks read it, since they weigh evidence of any strength."""
     readers = [base.attributes[slot].source for slot in attribute.readers]
     return not readers or any(source is None or source.abduces for source in readers)
+
+
+def _is_measured(base: Base, slot: int) -> bool:
+    """Whether some rule reads its certainty as a number."""
+    clauses = (clause for reader in base.attributes[slot].readers for clause in base.attributes[reader].clauses)
+    measures = (node for clause in clauses for node in walk(roots(clause)) if type(node) is ir.Measure)
+    return any(read.slot == slot for read in reads_in(measures))
 
 
 def weak_answers(case: Case) -> Iterator[tuple[int, ir.Key, Any, float]]:
@@ -34,9 +42,11 @@ def weak_remarks(case: Case) -> list[str]:
         return []
     from educe.explain.wording import figure
 
+    heeded = {slot for slot in {each[0] for each in found} if _is_measured(case.base, slot)}
     words, limit = case.words(), figure(case.rulebase.threshold)
     return sorted(
         f"the answer that {words.statement(slot, ir.unpack(key), value, cf < 0)} (cf {figure(abs(cf))})"
         f" is too weak to count as believed, which takes a cf above {limit}"
+        + ". The rules that heed even a suspicion still act on it" * (slot in heeded)
         for slot, key, value, cf in found
     )

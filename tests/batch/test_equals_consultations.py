@@ -96,6 +96,19 @@ def test_ground_theories_agree_and_run_over_columns(consulted, monkeypatch):
     assert len(consulted) < 0.3 * rows
 
 
+@pytest.mark.parametrize("seed", range(round(8 * SCALE)))
+def test_each_row_assumes_what_its_consultation_does(seed):
+    chance = random.Random(seed)
+    kb = educe.loads(str(random_case(chance, always=("default", "closed", "unless"), never=NOT_GROUND).theory))
+    columns = random_columns(chance, kb)
+    out = kb.batch(columns, show=[f"known {name}" for name in kb.goals])
+    for row in range(ROWS):
+        c = consultation(kb, columns, row)
+        wanted = sorted({text for name in kb.goals for text in c.how(f"known {name}").assuming})
+        assert out.get("assuming", [None] * ROWS)[row] == ("; ".join(wanted) or None)
+        assert bool(out.get("remarks", [None] * ROWS)[row]) == any("too weak" in each for each in c.remarks())
+
+
 def test_any_theory_agrees():
     assert sum(compare(seed, ()) for seed in range(round(25 * SCALE))) > 200
 

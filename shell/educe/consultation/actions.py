@@ -20,10 +20,9 @@ from educe.consultation.case import TOLD, Case
 from educe.consultation.moves import History, Mark
 from educe.engine.agenda import Agenda, Match
 from educe.errors import Error, LimitError
-from educe.explain.wording import in_prose
 from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
-from educe.language.ir.values import admit, answer, strength
+from educe.language.ir.values import admit, answer, spell, strength
 from educe.language.sources import Fault
 from educe.limits import limit_setting
 from educe.names import listed
@@ -174,7 +173,7 @@ class Actor:
                 effects.append((operation, key, self._passed(operation, operation.function, values)))
                 continue
             if not operation.slot:
-                effects.append((operation, key, self._filled(operation.texts, values)))
+                effects.append((operation, key, self._filled(operation, values)))
                 continue
             attribute = self.attributes[operation.slot]
             if key is None or (type(key) is tuple and None in key):
@@ -206,10 +205,11 @@ class Actor:
         if failure:
             raise Fault(0, failure)
 
-    def _filled(self, texts: Sequence[str], values: Sequence[Any]) -> str:
-        """The texts, with a value between each two."""
-        holes = [*(in_prose(value, self.case.spellings, {}) for value in values), ""]
-        return "".join(text + hole for text, hole in zip(texts, holes, strict=False))
+    def _filled(self, operation: ir.Operation, values: Sequence[Any]) -> str:
+        """Its texts, with a value between each two."""
+        words = self.case.words(updated=False)
+        holes = [*map(words.hole, operation.values, values), ""]
+        return "".join(text + hole for text, hole in zip(operation.texts, holes, strict=False))
 
     def _passed(self, operation: ir.Operation, function: ir.Function, values: tuple[Any, ...]) -> Any:
         arguments = self.case.engine.store.host.arguments(function, values)
@@ -225,7 +225,8 @@ class Actor:
             return ((make_series(attribute, list(values), {}), 1.0),)
         if None in values or cf is None:
             raise self._no_value(operation.values[values.index(None)] if None in values else operation.cf)
-        admitted = [admit(attribute, value, {}) for value in values]
+        spellings = self.case.spellings  # a name that becomes a text takes its spelling along
+        admitted = [admit(attribute, spell(v, spellings) if type(v) is str else v, spellings) for v in values]
         if operation.word == "retract":
             return admitted
         cf = strength(cf)

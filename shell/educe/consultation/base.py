@@ -9,6 +9,7 @@ from educe.compiler.program import Program
 from educe.consultation.inputs import Inputs
 from educe.consultation.queries import Queries
 from educe.language.ir import rulebase as ir
+from educe.language.ir.texts import Text
 from educe.names import fold
 
 if TYPE_CHECKING:
@@ -22,7 +23,10 @@ class Base(Program):
         super().__init__(rulebase)
         self.functions = functions or {}  # the host's, by their declared names
         self.queries, self.inputs = Queries(rulebase), Inputs(self)
-        self.unusual = any(folded != written for folded, written in rulebase.spellings.items())
+        # Whether some value is not held as the plain string that a program should get.
+        self.unusual = rulebase.has_codes or any(
+            folded != written or isinstance(folded, Text) for folded, written in rulebase.spellings.items()
+        )
 
     def __reduce__(self) -> tuple[object, ...]:
         """Compiled code cannot be pickled, so a copy compiles its own."""
@@ -69,6 +73,13 @@ class Base(Program):
         goals = [self.attributes[slot] for slot in {goal.slot for goal in self.rulebase.goals}]
         simple = all(a.kind == ir.YES_NO and not (a.labels or a.defeasible or a.hidden) for a in goals)
         return [(a.slot, a.name) for a in sorted(goals, key=lambda a: a.name)] if simple else None
+
+    @cached_property
+    def copies_texts(self) -> bool:
+        """Whether a rule may put a text that it reads into a conclusion."""
+        texts = (each for each in self.attributes if (each.item or each).kind == ir.TEXT)
+        readers = (self.attributes[slot] for text in texts for slot in text.readers)
+        return any(reader.labels or reader.kind in (ir.TEXT, ir.OPEN) for reader in readers)
 
     @cached_property
     def defeasible(self) -> bool:

@@ -26,9 +26,9 @@ from educe.consultation.spellings import CaseSpellings
 from educe.engine.inquiries import FIRST, VALUE, Inquiry, Instances, WaitingRule, unwind
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
+from educe.language.ir.values import arguments_of
 from educe.language.sources import Fault
-from educe.names import fold
-from educe.tms.jtms import Engine
+from educe.tms.jtms import FRESH, Engine
 
 if TYPE_CHECKING:
     from educe.consultation.actions import Actor
@@ -83,7 +83,7 @@ class Case:
 
     def __init__(self, base: Base) -> None:
         self.base, self.engine = base, Engine(base)
-        self.spellings = CaseSpellings(base.rulebase.spellings, base.unusual)
+        self.spellings = CaseSpellings(base.rulebase.spellings, base.unusual, self.engine.store)
         self.origins: dict[tuple[int, ir.Key], str] = {}  # of the facts that were not simply told
         self._dialogue: Dialogue | None = None
         self.actor: Actor | None = None
@@ -99,7 +99,8 @@ class Case:
     def copy(self) -> Case:
         """The same facts, with no interview."""
         other = object.__new__(Case)
-        other.base, other.engine, other.spellings = self.base, self.engine.copy(), self.spellings.copy()
+        other.base, other.engine = self.base, self.engine.copy()
+        other.spellings = self.spellings.copy(other.engine.store)
         other.origins, other._dialogue, other.unfit, other.actor = self.origins.copy(), None, self.unfit, None
         other.history = None
         if host := self.engine.store.host:
@@ -188,10 +189,19 @@ class Case:
                 self.engine.give(member, key, 0.0 if answer == () else cfs.get(value))
         else:
             self.engine.give(slot, key, answer)
+        if answer is None:
+            self.spellings.note_withdrawal(key)
+        if self.spellings.respelled:
+            self._spell_afresh()
         if origin != TOLD and answer is not None:
             self.origins[slot, key] = origin
         elif self.origins:
             self.origins.pop((slot, key), None)
+
+    def _spell_afresh(self) -> None:
+        """Two spellings of a text are one value to the engine, so a conclusion that copied the first would keep it."""
+        if self.engine.state != FRESH and self.base.copies_texts:
+            self.engine.restart()
 
     def give(self, slot: int, key: ir.Key, answer: Any, origin: str = TOLD, same_group: bool = False) -> None:
         """A fact that only denies values joins what is given. Any other replaces it, as does a new parent."""
@@ -258,6 +268,8 @@ class Case:
         """Facts about one attribute with arguments, which is no `any of`. They replace any that are given."""
         self.end_group()
         self.engine.give_many(slot, answers)
+        if self.spellings.respelled:
+            self._spell_afresh()
         for key in [key for other, key in self.origins if other == slot and key in answers]:
             del self.origins[slot, key]
         if self._dialogue:
@@ -431,12 +443,14 @@ class Case:
         if name in taken:
             raise Fault(0, f"there is a {entity.name} of that name already", "Choose another name.")
         if name is None:
-            free = (text for n in count(1) if fold(text := f"{entity.name}-{n}") not in taken)
+            names = ((text := f"{entity.name}-{n}", arguments_of(entity, [text], {})[0]) for n in count(1))
             # A file of format 1 may still hold the answers about an instance that is gone.
             written = next(
-                text for text in free if self.dialogue.answered.isdisjoint(self._about(entity.slot, fold(text)))
+                text
+                for text, each in names
+                if each not in taken and self.dialogue.answered.isdisjoint(self._about(entity.slot, each))
             )
-            self.spellings.setdefault(name := fold(written), written)
+            (name,) = arguments_of(entity, [written], self.spellings)
         origin = MADE if inquiry.kind == FIRST else ANSWERED
         return ir.Fact(inquiry.slot, ir.pack((name, *inquiry.arguments)), 1.0, origin)
 

@@ -75,8 +75,8 @@ def read_column(case: Case, attribute: ir.Attribute, key: ir.Key, path: Path, co
         position = _position(columns, attribute, column)
         columns.check_no_empty_rows(1)
         rows, places = columns.sheet.rows, [columns.find(label) for label in attribute.labels]
-        for place, argument in zip(places, ir.unpack(key), strict=True):
-            rows = rows if place is None else [row for row in rows if columns.key(row, [place]) == argument]
+        for number, (place, argument) in enumerate(zip(places, ir.unpack(key), strict=True)):
+            rows = [row for row in rows if place is None or columns.argument(attribute, number, row[place]) == argument]
         if not rows:
             subject = case.words(english=False).subject(attribute.slot, ir.unpack(key))
             raise Error(f"{path} has no readings of {subject}")

@@ -254,33 +254,38 @@ def tell_rows(case: Case, attribute: ir.Attribute, rows: Any, cf: Any) -> None:
 
 def tell_all(case: Case, facts: Iterable[tuple[Any, Any]]) -> None:
     """Give facts by name, as `KnowledgeBase.consult` takes them."""
+    named: dict[tuple[int, ir.Key], str] = {}
     try:
         for name, value in facts:
-            _tell_named(case, name, value)
+            if (place := _tell_named(case, name, value)) and named.setdefault(place, name) != name:
+                hint = "If they are two, declare the argument as a code, as in NAME(LABEL: code)."
+                raise Fault(0, f"{named[place]} and {name} would be taken for one fact", hint)
     except Fault as fault:
         raise error(fault) from None
 
 
-def _tell_named(case: Case, name: Any, value: Any) -> None:
-    if not isinstance(name, str) or "(" not in name:
-        attribute = find(case.base, name)
-        if attribute.labels and isinstance(value, list | set):
-            tell_rows(case, attribute, value, 1.0)
-            return
-        if not attribute.labels or not isinstance(value, Mapping):
-            _tell(case, attribute, key_of(attribute, (), case.spellings), value)
-            return
+def _tell_named(case: Case, name: Any, value: Any) -> tuple[int, ir.Key] | None:
+    """Gives the fact's place, if the name has its arguments in it."""
+    if isinstance(name, str) and "(" in name:
+        if (atom := case.base.queries.atom(name)) and fold(name) == name:
+            slot, key = atom[0].slot, key_of(atom[0], ir.unpack(atom[1]), case.spellings)
+        else:
+            (slot, key, _, _), *others = parse(case, name, bare=True)
+            if others:
+                raise Fault(0, f"{name} names more than one attribute")
+        _tell(case, case.base.attributes[slot], key, value)
+        return slot, key
+    attribute = find(case.base, name)
+    if attribute.labels and isinstance(value, list | set):
+        tell_rows(case, attribute, value, 1.0)
+    elif attribute.labels and isinstance(value, Mapping):
         keys = KeySpellings()
         for number, (of, each) in enumerate(value.items(), 1):
             _tell(case, attribute, key_of(attribute, of, case.spellings), each)
             keys.check(attribute, ir.unpack(of), f"item {number}", whole=True)
-    elif (atom := case.base.queries.atom(name)) and fold(name) == name:
-        _tell(case, atom[0], key_of(atom[0], ir.unpack(atom[1]), case.spellings), value)
     else:
-        (slot, key, _, _), *others = parse(case, name, bare=True)
-        if others:
-            raise Fault(0, f"{name} names more than one attribute")
-        _tell(case, case.base.attributes[slot], key, value)
+        _tell(case, attribute, key_of(attribute, (), case.spellings), value)
+    return None
 
 
 def _tell(case: Case, attribute: ir.Attribute, key: ir.Key, value: Any) -> None:

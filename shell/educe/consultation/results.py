@@ -209,6 +209,7 @@ class _Describer:
         case, claim = self.case, literal(self.case, *each[:3])
         if aspect != "assuming":
             words = case.words(english=aspect == "text", updated=False)
+            words.brief = True
             return words.statement(claim.slot, ir.unpack(each[1]), claim.value and each[2], claim.negated)
         if not case.base.attributes[claim.slot].defeasible:
             return []
@@ -277,7 +278,8 @@ def rows(case: Case, attribute: ir.Attribute) -> list[tuple[Any, ...]]:
         width = len(attribute.labels) + (attribute.kind != ir.YES_NO)
         values = held(case, attribute.slot)
         found = _sorted([(*ir.unpack(key), value)[:width] for _, key, value, _ in values if value is not False])
-    return [shown(case, row) for row in found] if case.spellings.unusual or attribute.item else found
+    plain = not (case.spellings.unusual or attribute.item or attribute.kind == ir.TEXT)
+    return found if plain else [shown(case, row) for row in found]
 
 
 def _relation(case: Case, attribute: ir.Attribute) -> list[tuple[Any, ...]]:

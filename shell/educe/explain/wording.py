@@ -39,19 +39,10 @@ def figure(cf: float) -> str:
     return "0" if text == "-0" else text
 
 
-def in_prose(value: Any, spellings: Spellings, wordings: Mapping[ir.Value, str]) -> str:
-    """A value inside an author's text."""
-    items = value if isinstance(value, list) else [value]
-    worded = (wordings.get(item) if isinstance(item, str | int | float) else None for item in items)
-    return ", ".join(text or spell(item, spellings) for text, item in zip(worded, items, strict=True)) or (
-        "none" * isinstance(value, list)
-    )
-
-
 def _figures(value: Any, decimals: int | None, brief: bool) -> str:
     """A number for a reader, or nothing if it is no number or has no form of its own."""
-    if type(value) is Interval:
-        return "..".join(_figures(end, decimals, brief) or show(end) for end in (value.low, value.high))
+    if type(value) is Interval and decimals is not None:
+        return "..".join(with_decimals(end, decimals) for end in (value.low, value.high))
     if is_number(value) and decimals is not None:
         return with_decimals(value, decimals)
     return headline(value) if brief and isinstance(value, float) else ""

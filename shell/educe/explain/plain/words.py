@@ -26,6 +26,7 @@ class PlainWords(Words):
     def __init__(self, author: Words) -> None:
         super().__init__(author.program, author.store, author.spellings)
         self.author, self.threshold, self.models = author, author.program.threshold, ModelWords(self)
+        self.brief = True
 
     def again(self, text: str) -> str:
         """The plain form of a text that the author's wording has `noted`."""

@@ -12,12 +12,13 @@ from typing import TYPE_CHECKING
 from educe.errors import Diagnostic, Error, LoadError
 from educe.language.check.statements import FactGroup
 from educe.language.ir import rulebase as ir
+from educe.language.ir.keys import KeySpellings
 from educe.language.ir.values import admit, argument, strength
 from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, fold_heading, listed
-from educe.reading.values import ANY_VALUE, FILE, NUMBER, declared, is_unknown, items
+from educe.reading.values import ANY_VALUE, FILE, NUMBER, declared, is_unknown, items, of_kind
 
 if TYPE_CHECKING:
     from educe.reading.sheets import Cell, Sheet
@@ -28,6 +29,7 @@ _COMPARISON = re.compile(r"(<=|>=|!=|<>|≤|≥|≠|<|>|=)\s*(\S.*)", re.DOTALL)
 _OPERATORS = {"<>": "!=", "≤": "<=", "≥": ">=", "≠": "!="}
 _RANGE = re.compile(r"(.*?\S)\s*(?:\.\.\.?|…)\s*(\S.*)", re.DOTALL)
 _WORDING = re.compile(r"(not\s+)?((?:(?:very|somewhat)\s+)*)(.*?)(?:(?<!\s)\s+cf\s+(\S+))?", re.IGNORECASE | re.DOTALL)
+_CODE = of_kind(ir.CODE)
 _ANYTHING = ("any", "*", "-")
 
 
@@ -36,6 +38,7 @@ class Columns:
 
     def __init__(self, vocabulary: Vocabulary, sheet: Sheet) -> None:
         self.vocabulary, self.sheet = vocabulary, sheet
+        self.keys = KeySpellings()
         self.by_heading: dict[str, list[int]] = {}
         for position, cell in enumerate(sheet.headings):
             self.by_heading.setdefault(fold_heading(cell.text), []).append(position)
@@ -66,7 +69,12 @@ class Columns:
 
     def wording(self, attribute: ir.Attribute | None, cell: Cell) -> tuple[syntax.Wording, syntax.Word | None]:
         pos, found = self.pos(cell), _WORDING.fullmatch(cell.text)
-        if not found or not attribute or attribute.kind == ir.TEXT or declared(attribute, cell.text) is not None:
+        if (
+            not found
+            or not attribute
+            or attribute.kind in (ir.TEXT, ir.CODE)
+            or declared(attribute, cell.text) is not None
+        ):
             rest, _, cf = (cell.text, "", "") if attribute else cell.text.partition(" cf ")
             return syntax.Wording(False, (), self.word(attribute, cell, rest, pos)), self.cf(cell, cf) if cf else None
         wording = syntax.Wording(
@@ -143,14 +151,22 @@ class Columns:
                 hint = "Write unknown in it for a gap, or remove it."
                 raise Fault(self.pos(after), "the empty row above this one may be a missing reading", hint)
 
-    def key(self, cells: Sequence[Cell], positions: Sequence[int]) -> ir.Key:
-        values = []
-        for position in positions:
-            cell = cells[position]
-            if not cell.text:
-                raise Fault(self.pos(cell), "this cell is empty", "Every argument needs a value.")
-            values.append(argument(self.word(None, cell, cell.text, 0).value, self.vocabulary.spellings))
-        return ir.pack(tuple(values))
+    def argument(self, attribute: ir.Attribute, position: int, cell: Cell) -> ir.Value:
+        if not cell.text:
+            raise Fault(self.pos(cell), "this cell is empty", "Every argument needs a value.")
+        code = position in attribute.codes
+        raw = self.sheet.value(cell, cell.text.strip(), _CODE if code else ANY_VALUE)
+        return argument(raw, self.vocabulary.spellings, code=code)
+
+    def key(self, attribute: ir.Attribute, cells: Sequence[Cell]) -> ir.Key:
+        key = tuple([self.argument(attribute, position, cell) for position, cell in enumerate(cells)])
+        if cells:
+            names = [cell.text if isinstance(each, str) else each for cell, each in zip(cells, key, strict=True)]
+            try:
+                self.keys.check(attribute, names, f"row {cells[0].line}")
+            except Fault as fault:
+                raise Fault(self.pos(cells[0]), fault.message, fault.suggestion) from None
+        return ir.pack(key)
 
 
 _Column = tuple[ir.Attribute | None, int, int | None]  # the attribute, its column, and that of its cf
@@ -278,6 +294,8 @@ class SheetReader:
             pos = columns.pos(cells[0])
             for attribute, positions, value, cf in wanted:
                 cell, cf_cell = (None if at is None else cells[at] for at in (value, cf))
-                columns.say(group, attribute, columns.key(cells, positions), cell, cf_cell, pos)
+                columns.say(
+                    group, attribute, columns.key(attribute, [cells[at] for at in positions]), cell, cf_cell, pos
+                )
 
         all(self.attempt(0, partial(say, cells)) for cells in columns.sheet.rows)

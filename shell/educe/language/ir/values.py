@@ -65,9 +65,7 @@ def is_node_name(word: str) -> bool:
 
 
 def _name(written: str, spellings: Spellings) -> str:
-    if written.isdigit():
-        return as_text(written)
-    folded = fold(written)
+    folded = as_text(written) if written.isdigit() else fold(written)
     if folded != "yes" and folded != "no":
         spellings.setdefault(folded, written)
     return folded
@@ -150,7 +148,7 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
         return as_code(_written(raw, pos))
     if kind == TEXT:
         text = as_text(_written(raw, pos))
-        if text not in ("yes", "no"):
+        if text not in ("yes", "no"):  # whose spelling is fixed wherever they are no text
             spellings.setdefault(text, text.written)
         return text
     if kind == OPEN:

@@ -230,7 +230,7 @@ class Actor:
         if operation.word == "retract":
             return admitted
         cf = strength(cf)
-        return answer(attribute, [(value, cf) for value in admitted], whole=operation.whole and cf > 0)
+        return answer(attribute, [(value, cf) for value in admitted], whole=operation.whole * max(cf, 0.0))
 
     def _apply(self, effects: Sequence[Effect], origin: str) -> bool:
         """Returns whether it halts."""

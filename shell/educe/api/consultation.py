@@ -5,12 +5,15 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date
+from itertools import takewhile
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
 from educe.collector import collector_paused
 from educe.consultation import evaluation, history, interview, results
 from educe.consultation.case import Case, finish
 from educe.consultation.facts import answer_of, error, find, parse, place, reported, series_place, tell_all, tell_rows
+from educe.consultation.goals import Alternative, alternatives
 from educe.consultation.records import Advice, Conclusion, Conflict, Extensions, Fact, Match, Question
 from educe.engine.extensions import MAX_EXTENSIONS
 from educe.errors import Error, as_text, brief
@@ -26,6 +29,7 @@ from educe.tms.jtms import CURRENT
 
 if TYPE_CHECKING:
     from educe.api.knowledge_base import KnowledgeBase
+    from educe.consultation.plainly import Plainly
     from educe.explain.abduction import Abduction
     from educe.explain.changes import Changes, Snapshot
     from educe.explain.how import Proof
@@ -206,9 +210,14 @@ class Consultation:
         with collector_paused():
             return results.rows(self._case, find(self._case.base, attribute))
 
-    def conclusions(self) -> list[Conclusion]:
+    def conclusions(self, *, plain: bool = False) -> list[Conclusion]:
         """The goals' believed values, strongest first. A yes/no goal that is disbelieved has the value False."""
-        return results.goal_conclusions(self._case)
+        return self._plainly().goal_conclusions() if plain else results.goal_conclusions(self._case)
+
+    def _plainly(self) -> Plainly:
+        from educe.consultation.plainly import Plainly
+
+        return Plainly(self._case)
 
     @reported
     def beliefs(self, attribute: str | None = None) -> list[Conclusion]:
@@ -218,29 +227,29 @@ class Consultation:
         slots = case.base.rulebase.names.values() if attribute is None else [find(case.base, attribute).slot]
         return results.conclusions(case, results.ranked(case, (h for slot in slots for h in results.held(case, slot))))
 
-    def advice(self) -> list[Advice]:
-        return results.advice_given(self._case)
+    def advice(self, *, plain: bool = False) -> list[Advice]:
+        return self._plainly().advice_given() if plain else results.advice_given(self._case)
 
-    def conflicts(self) -> list[Conflict]:
+    def conflicts(self, *, plain: bool = False) -> list[Conflict]:
         """Certainty both ways or for two rivals, and each `never` that is believed."""
-        return results.conflicts(self._case)
+        return self._plainly().conflicts() if plain else results.conflicts(self._case)
 
-    def undecided(self) -> list[str]:
+    def undecided(self, *, plain: bool = False) -> list[str]:
         """The statements that turn on a tie between defaults, or on a conflict."""
-        return results.ties(self._case)
+        return self._plainly().ties() if plain else results.ties(self._case)
 
-    def extensions(self, cap: int = MAX_EXTENSIONS) -> Extensions:
+    def extensions(self, cap: int = MAX_EXTENSIONS, *, plain: bool = False) -> Extensions:
         """Each consistent way to settle the ties, as the undecided statements that hold in it."""
         if not isinstance(cap, int) or cap < 1:
             raise Error(f"the cap must be a whole number of at least 1, not {brief(cap)}")
-        models, cut = evaluation.stable_models(self._case, cap)
+        models, cut = self._plainly().extensions(cap) if plain else evaluation.stable_models(self._case, cap)
         found = Extensions([str(statement) for statement in model] for model in models)
         found.cut = cut
         return found
 
-    def remarks(self) -> list[str]:
+    def remarks(self, *, plain: bool = False) -> list[str]:
         """Rules that disagree with a given fact, facts about no instance, and arithmetic or calls that failed."""
-        return results.remarks(self._case)
+        return self._plainly().remarks() if plain else results.remarks(self._case)
 
     # Actions
 
@@ -306,12 +315,9 @@ class Consultation:
 
     def why(self) -> Why:
         """Why the open question is asked."""
-        from educe.explain.why import why
+        from educe.consultation.explanations import why
 
-        inquiry, trails, goal = interview.pending(self._case)
-        if goal is None:
-            raise Error("this question is open only because it was asked for by name")
-        return why(self._case.words(), interview.question(self._case, inquiry).text, trails, goal)
+        return why(self._case)
 
     def _subject(self, text: str) -> ir.Node:
         """A cause that is neither given nor concluded stands for how far it is abduced."""
@@ -360,6 +366,10 @@ class Consultation:
             node = ir.Degree(node)
         asked = node if isinstance(node, ir.Condition) else ir.Known(node)
         return evaluation.evaluate(case, lambda _: why_not(case, asked))  # type: ignore[no-any-return]
+
+    def near_misses(self, *, plain: bool = False) -> list[Alternative]:
+        """The goals' values that were nearly concluded, the nearest first. Each `statement` suits `why_not`."""
+        return list(takewhile(attrgetter("near"), alternatives(self._case, plain)))
 
     def what_if(self, facts: str | Mapping[str, Any]) -> Changes:
         """What would change with these facts, given as for `give` or `consult`. Nothing does change."""

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import partial
 from typing import TYPE_CHECKING
 
 import educe
@@ -23,7 +24,7 @@ _UNDECIDED = 40
 def show_report(screen: Screen, consultation: Consultation, title: str, command: str) -> None:
     """`command` is how to ask for the whole of an abduction; it may be empty."""
     screen.heading(title)
-    report = Report(consultation._case)
+    report = Report(consultation._case, screen.plain_words)
     groups = _grouped(report.entries)
     notes = footnotes([*(entry.conclusion for group in groups.values() for entry in group), *report.advice])
     width = max((len(figure(each.cf)) for each in report.conclusions), default=0)
@@ -80,8 +81,9 @@ def _sum_up(screen: Screen, explanation: Explanation, command: str) -> None:
 
 def show_abduction(screen: Screen, abduction: Abduction, whole: bool) -> bool:
     """Says whether anything is folded."""
-    screen.explanation(shown := abduction.outline(screen.width - 1, whole))
-    return shown != abduction.outline(screen.width - 1, whole=True)
+    outline = partial(abduction.outline, screen.width - 1, plain=screen.plain_words)
+    screen.explanation(shown := outline(whole))
+    return shown != outline(True)
 
 
 def _bullets(screen: Screen, texts: Iterable[str]) -> None:
@@ -109,7 +111,12 @@ def show_beliefs(screen: Screen, beliefs: Sequence[Conclusion]) -> None:
 
 
 def _belief(screen: Screen, belief: Conclusion, text: str, width: int, notes: Sequence[str]) -> None:
-    lead = f"  {bar(belief.cf)} {figure(belief.cf):{width}}  "
+    if screen.plain_words:
+        from educe.explain.plain.words import qualified
+
+        text, lead = qualified(text, belief.cf), f"  {bar(belief.cf)}  "
+    else:
+        lead = f"  {bar(belief.cf)} {figure(belief.cf):{width}}  "
     _result(screen, text, belief.assuming, notes, lead, "good" if belief.value is not False else "accent")
 
 
@@ -134,7 +141,7 @@ def show_ties(screen: Screen, consultation: Consultation, undecided: Sequence[st
 
 def show_extensions(screen: Screen, consultation: Consultation, cap: int) -> None:
     try:
-        extensions = consultation.extensions(cap)
+        extensions = consultation.extensions(cap, plain=screen.plain_words)
     except educe.LimitError as error:
         screen.say(str(error), "warning", "  ")
         return
@@ -161,7 +168,7 @@ def _with_origin(fact: Fact) -> str:
 
 
 def list_changes(screen: Screen, changes: Changes) -> None:
-    screen.explanation(changes.outline(), signed=True, margin="  ")
+    screen.explanation(changes.outline(plain=screen.plain_words), signed=True, margin="  ")
 
 
 def show_facts(screen: Screen, facts: Sequence[Fact]) -> None:

@@ -75,6 +75,7 @@ class Screen:
     def __init__(self, plain: bool = False) -> None:
         self.terminal = not plain and sys.stdout is not None and sys.stdout.isatty()
         self.colour = self.terminal and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+        self.plain_words = False  # explanations are worded for the person who is advised
         self._started = self._gap = False
 
     @property

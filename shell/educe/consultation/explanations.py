@@ -92,7 +92,7 @@ def why(case: Case) -> reasons.Why:
     if goal is None or searching is None:
         raise Error("this question is open only because it was asked for by name")
     text = interview.question(case, inquiry).text
-    return reasons.explain(
+    return reasons.why(
         case.prover(), text, inquiry, waiting_rules, goal, lambda node, bound: searching.is_open(node, (), dict(bound))
     )
 

@@ -2,16 +2,18 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from educe.consultation import conflicts as troubles
-from educe.consultation import results
+from educe.consultation import facts, interview, results
 from educe.consultation.case import Case
-from educe.consultation.records import Advice, Conclusion, Conflict
+from educe.consultation.records import Advice, Conclusion, Conflict, Question
+from educe.consultation.weak_answers import weak_answers, weak_remarks
 from educe.engine.extensions import extensions as stable_models
+from educe.errors import Error, LoadError
 from educe.explain.plain import phrases
-from educe.explain.plain.results import answer as worded_answer
-from educe.explain.plain.results import conflict
+from educe.explain.plain.results import answer, conflict
 from educe.explain.plain.words import PlainWords
 from educe.language.ir import rulebase as ir
 
@@ -66,8 +68,27 @@ class Plainly:
     def remarks(self) -> list[str]:
         """What only the rules' author could act on, such as a division by zero, is summed up in one sentence."""
         case, worded = self.case, (troubles.disagreements, troubles.strays)
-        others = set(results.remarks(case)).difference(*(find(case) for find in worded))
-        return [text for find in worded for text in find(case, plain=True)] + [phrases.SOMETHING_FAILED] * bool(others)
+        others = set(results.remarks(case)).difference(weak_remarks(case), *(find(case) for find in worded))
+        found = [text for find in worded for text in find(case, plain=True)]
+        for slot, key, value, cf in weak_answers(case):
+            clause = self.words.statement(slot, ir.unpack(key), value, cf < 0)
+            found.append(phrases.sentence(phrases.TOO_UNSURE.format(clause=clause)))
+        return found + [phrases.SOMETHING_FAILED] * bool(others)
 
-    def answer(self, slot: int, key: ir.Key) -> str:
-        return worded_answer(self.words, self.words.attributes[slot], self.case.given(slot, key))
+    def answers(self) -> list[interview.Answered]:
+        found = interview.answers(self.case)
+        for number, each in enumerate(found):
+            if each.kind == "value" and each.fact:
+                attribute, key = facts.place(self.case, each.fact.attribute, each.fact.of, noting=False)
+                if not attribute.item:
+                    found[number] = each._replace(
+                        answer=answer(self.words, attribute, self.case.given(attribute.slot, key))
+                    )
+        return found
+
+
+def refusal(question: Question, error: Error) -> Error:
+    """An error in an answer, on one line, and naming the question in place of its attribute."""
+    problem = " ".join((error.diagnostics[0].message if isinstance(error, LoadError) else error.args[0]).split())
+    problem = re.sub(rf"^{re.escape(question.attribute)}(?= (?:cannot|is|has) )", phrases.THE_ANSWER, problem)
+    return Error(phrases.REFUSED.format(question=" ".join(question.text.split()), problem=phrases.sentence(problem)))

@@ -105,21 +105,7 @@ def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound:
     return f"whether {subject}" if attribute.kind == ir.YES_NO and attribute.role != ir.MEMBER else subject
 
 
-def why(words: Words, question: str, waiting_rules: list[WaitingRule], goal: ir.Goal) -> Why:
-    slot = waiting_rules[0].awaited if waiting_rules else goal.slot
-    awaited = {
-        each for waiting in waiting_rules for each in (waiting.awaited, *words.attributes[waiting.awaited].readers)
-    }
-    prover, inquiry = (
-        Prover(words, lambda *_: "given"),
-        Inquiry(VALUE, slot, (None,) * len(words.attributes[slot].labels)),
-    )
-    return explain(
-        prover, question, inquiry, waiting_rules, goal, lambda n, _: type(n) is not ir.Literal and _reads(n, awaited)
-    )
-
-
-def explain(
+def why(
     prover: Prover, question: str, inquiry: Inquiry, waiting_rules: list[WaitingRule], goal: ir.Goal, is_open: IsOpen
 ) -> Why:
     words = prover.words

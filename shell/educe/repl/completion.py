@@ -76,8 +76,9 @@ def _written(value: Any) -> str:
 
 def _arguments(command: str, before: str, consultation: Consultation | None) -> dict[str, str]:
     """The words that may follow `before` in a command's argument, each with a note."""
-    if command in ("load", "help", "trace"):
-        words = educe.examples() if command == "load" else COMMANDS if command == "help" else ("on", "off")
+    if command in ("load", "help", "trace", "wording"):
+        settings = COMMANDS[command].usage.strip("[]").split("|")
+        words = educe.examples() if command == "load" else COMMANDS if command == "help" else settings
         return {} if before else dict.fromkeys(words, "")
     if consultation is None or command in (*FILE_COMMANDS, "save test") or not COMMANDS[command].usage:
         return {}

@@ -31,6 +31,7 @@ _HANDLERS: dict[str, Callable[[State, str], None]] = {
     "retract": editing.retract,
     "show": showing.show,
     "tests": showing.tests,
+    "wording": showing.wording,
     "rule": showing.rule,
     "trace": showing.trace,
     "agenda": actions.agenda,
@@ -119,7 +120,8 @@ class _Loop:
         state.question = consultation.question()
         if not state.paused and actions.act(state):
             state.question = consultation.question()
-        conflicts, undecided = consultation.conflicts(), consultation.undecided()
+        plain = self.screen.plain_words
+        conflicts, undecided = consultation.conflicts(plain=plain), consultation.undecided(plain=plain)
         arisen = [conflict for conflict in conflicts if conflict.text not in state.conflicts]
         tied = set(undecided) - state.undecided
         state.conflicts, state.undecided = {conflict.text for conflict in conflicts}, set(undecided)
@@ -226,7 +228,11 @@ class _Loop:
         except Error as error:
             word = line.split()[0]
             if (command := nearest(word, COMMANDS)) and not nearest(word, list(map(label, question.choices))):
-                raise Error(f"{error} Did you mean the command {command}?") from None
+                raise Error(f"{' '.join(str(error).split())} Did you mean the command {command}?") from None
+            if self.screen.plain_words:
+                from educe.consultation.plainly import refusal
+
+                raise refusal(question, error) from None
             raise
 
     def _perform(self, call: Call, line: str) -> None:

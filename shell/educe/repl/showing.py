@@ -48,9 +48,9 @@ def why(state: State, subject: str) -> None:
         raise Error("No question is open. Type how to see how the conclusions were reached.")
     else:
         reasons = state.consultation.why()
-        state.screen.explanation(reasons.outline(state.whys))
+        state.screen.explanation(reasons.outline(state.whys, plain=state.screen.plain_words))
         state.whys += 1
-        if state.whys == 1 and reasons.steps:
+        if state.whys == 1 and reasons.steps and not state.screen.plain_words:
             state.screen.say("Type why again to go a step nearer the goal.", "faint")
 
 
@@ -60,7 +60,8 @@ def how(state: State, argument: str) -> None:
         raise Error(f"how takes {listed(SWITCHES, 'and')}, not {unknown[0]}.")
     consultation, subject = state.consultation, _asked(_SWITCH.sub("", argument))
     proof = explained(consultation._case, consultation.how, subject) if subject else consultation.how()
-    state.screen.explanation(proof.outline(labels="--labels" in switches, whole="--all" in switches))
+    labels, whole = "--labels" in switches, "--all" in switches
+    state.screen.explanation(proof.outline(labels=labels, whole=whole, plain=state.screen.plain_words and not labels))
 
 
 def explain(state: State, argument: str) -> None:
@@ -81,7 +82,8 @@ def _asked(text: str) -> str:
 
 def why_not(state: State, condition: str) -> None:
     consultation = state.consultation
-    state.screen.explanation(explained(consultation._case, consultation.why_not, _asked(condition)).outline())
+    found = explained(consultation._case, consultation.why_not, _asked(_SWITCH.sub("", condition)))
+    state.screen.explanation(found.outline(whole="--all" in condition.split(), plain=state.screen.plain_words))
 
 
 def what_if(state: State, facts: str) -> None:
@@ -148,9 +150,9 @@ def _show_topic(state: State, topic: str) -> None:
         screen.say(", ".join(models))
     elif topic == "beliefs" and (beliefs := consultation.beliefs()):
         report.show_beliefs(screen, beliefs)
-    elif topic == "conflicts" and (conflicts := consultation.conflicts()):
+    elif topic == "conflicts" and (conflicts := consultation.conflicts(plain=screen.plain_words)):
         report.show_conflicts(screen, conflicts)
-    elif topic == "advice" and (advice := consultation.advice()):
+    elif topic == "advice" and (advice := consultation.advice(plain=screen.plain_words)):
         report.show_advice(screen, advice)
     else:
         screen.say(f"There {'is' if topic == 'advice' else 'are'} no {topic}.")
@@ -194,6 +196,18 @@ def trace(state: State, setting: str) -> None:
         raise Error("Type trace on, or trace off.")
     state.tracing = setting.lower() == "on" if setting else not state.tracing
     state.screen.say("Trace is on: each answer lists what it changes." if state.tracing else "Trace is off.")
+
+
+def wording(state: State, setting: str) -> None:
+    screen = state.screen
+    if setting.lower() not in ("", "plain", "author"):
+        raise Error("Type wording plain, or wording author.")
+    screen.plain_words = setting.lower() == "plain" if setting else not screen.plain_words
+    state.whys = 0
+    if consultation := state.opened:  # what has been pointed out is known by its text
+        state.conflicts = {conflict.text for conflict in consultation.conflicts(plain=screen.plain_words)}
+        state.undecided = set(consultation.undecided(plain=screen.plain_words))
+    screen.say(f"Explanations are {'in plain words' if screen.plain_words else 'for the author of the rules'}.")
 
 
 def plot(state: State, argument: str) -> None:

@@ -78,6 +78,12 @@ COMMANDS = {
             "For a network with decisions, by value of information less cost. For a node, by the bits that each "
             "tells about it for its cost.",
         ),
+        Command(
+            "wording",
+            "[plain|author]",
+            "explain in plain words, or with rules and arithmetic",
+            "The plain wording is the one that the web page gives to the person who is advised.",
+        ),
         Command("rule", "[NAME]", "a rule as it is written, or the names of all"),
         Command("trace", "[on|off]", "list what changes after each answer, and each action that fires"),
         Command("agenda", "", "the actions that wait to fire, the next first"),

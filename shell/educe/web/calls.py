@@ -10,9 +10,9 @@ from itertools import islice
 from typing import Any
 
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
-from educe.consultation import explanations, facts, goals, history, interview, plots
+from educe.consultation import facts, goals, history, interview, plots
 from educe.consultation.evaluation import for_a_file
-from educe.consultation.plainly import Plainly
+from educe.consultation.plainly import Plainly, refusal
 from educe.consultation.report import Report, conflict_dict
 from educe.explain.outline import to_json
 from educe.explain.plain import phrases
@@ -98,6 +98,8 @@ def _consult(consultation: Consultation, request: Json) -> Json:
     question = called or consultation.question()
     if not called and _run(consultation, request):
         question = consultation.question()
+    plain = request.get("plain", False)
+    answers = Plainly(consultation._case).answers() if plain else interview.answers(consultation._case)
     earlier, undo = consultation.earlier(), consultation.last_done()
     return {
         "question": question and question._asdict(),
@@ -105,9 +107,9 @@ def _consult(consultation: Consultation, request: Json) -> Json:
         "undo": undo and undo._asdict(),
         "undone": undone and undone._asdict(),
         "notices": history.notices(consultation._case),
-        "answers": [_answered(number, each) for number, each in enumerate(interview.answers(consultation._case), 1)],
+        "answers": [_answered(number, each) for number, each in enumerate(answers, 1)],
         "said": consultation.said(),
-        "conflicts": list(map(conflict_dict, consultation.conflicts())),
+        "conflicts": list(map(conflict_dict, consultation.conflicts(plain=plain))),
         "consultation": consultation.to_dict(),
     }
 
@@ -140,8 +142,13 @@ def _answer(consultation: Consultation, move: str, called: Question | None, requ
     if question.type == "entity" and cf != 1:
         raise Error("this question takes no certainty")
     if move == "typed" and not request["typed"].strip():
-        raise Error(f"That is no answer. It takes {question.takes}.")
-    consultation.answer(request["answer"] if move == "answer" else read_answer(question, request["typed"]).value, cf)
+        raise refusal(question, Error(f"That is no answer. It takes {question.takes}."))
+    try:
+        consultation.answer(
+            request["answer"] if move == "answer" else read_answer(question, request["typed"]).value, cf
+        )
+    except Error as error:
+        raise (error if isinstance(error, LimitError) else refusal(question, error)) from None
 
 
 def _answered(number: int, answered: interview.Answered) -> Json:
@@ -153,7 +160,7 @@ def _answered(number: int, answered: interview.Answered) -> Json:
 
 
 def _why(consultation: Consultation, request: Json) -> Json:
-    why = explanations.why(consultation._case)
+    why = consultation.why()
     return why.to_dict() | {"outline": to_json(why.outline(plain=request.get("plain", False)))}
 
 
@@ -167,9 +174,8 @@ def _results(consultation: Consultation, request: Json) -> Json:
     found = Report(consultation._case, plain).to_dict(worded=True)
     if found["undecided"]:
         try:
-            extensions = consultation.extensions(MAX_EXTENSIONS)
-            sets = Plainly(consultation._case).extensions(MAX_EXTENSIONS)[0] if plain else extensions
-            found["extensions"] = {"sets": sets, "cut": extensions.cut}
+            extensions = consultation.extensions(MAX_EXTENSIONS, plain=plain)
+            found["extensions"] = {"sets": extensions, "cut": extensions.cut}
         except LimitError as error:
             found["remarks"].append(phrases.TOO_LARGE if plain else str(error))
     others = list(islice(goals.alternatives(consultation._case, plain), MAX_ALTERNATIVES + 1))

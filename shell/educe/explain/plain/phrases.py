@@ -308,6 +308,7 @@ PRIVATE_CONFLICT = "There is a contradiction in records that are not shown."
 CANNOT_BE = "It cannot be that {clauses}"
 DISAGREES = "{said}, but the other answers suggest that {clause}"
 STRAY = "Something is said of {name}, which is not listed as {kind}, so it is passed over"
+TOO_UNSURE = "You were too unsure that {clause} for that answer to count"
 SOMETHING_FAILED = "Something could not be worked out, so the advice may be incomplete."
 TOO_LARGE = "There are too many possibilities to list."
 
@@ -339,4 +340,7 @@ NO_ASSUMPTIONS = "Nothing that can be assumed would explain it."
 
 NONE_OF_THESE = "none of these"
 NOT_THESE = "not {values}"
-NOT_AN_ANSWER = "That is no answer to “{question}”. It takes {takes}."
+# Errors
+
+REFUSED = "“{question}” {problem}"
+THE_ANSWER = "the answer"

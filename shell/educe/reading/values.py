@@ -131,7 +131,9 @@ def _from_file(text: str, wanted: ValueType, conventions: Conventions) -> Any:
         return None
     if wanted.kind == "value" and len(text) > 1 and text[0] == "0" and text.isdecimal():
         return None
-    figure, unit = (text, "") if ":" in text else units.split(text)  # a time is left to PROGRAM
+    if wanted.kind == "number" and ":" in text:
+        return units.duration(text, wanted.name, wanted.unit)
+    figure, unit = units.split(text)
     if (wanted.kind == "number" or unit in ("", "%")) and (number := conventions.number(figure)) is not None:
         return units.convert(number, unit, wanted.name, wanted.unit)
     return conventions.date(text) if wanted.kind == "value" else None

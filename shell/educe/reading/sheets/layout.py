@@ -81,8 +81,11 @@ def _check_above(
     last = above[-1]
     if len(filled(last)) != len(filled(header)) or len(last) < len(header) or filled(last)[0].text.endswith(":"):
         return
-    below = ({_shape(row[at].text) for row in rows[:HEADER_WITHIN] if at < len(row)} for at in wanted)
-    if all(_shape(last[at].text) in shapes for at, shapes in zip(wanted, below, strict=True)):
+    alike = {}  # for each wanted column, whether some row has the same there, or has a figure too
+    for at in wanted:
+        alike[at] = _shape(last[at].text) in {_shape(row[at].text) for row in rows[:HEADER_WITHIN] if at < len(row)}
+    figures = [same for at, same in alike.items() if _shape(last[at].text) == "0"]
+    if all(figures or alike.values()):
         advice = "Move it below the header or, if it is a title, put an empty row after it."
         raise _refusal(grid, filled(last)[0], "this row looks like data, but stands above the header", advice)
 

@@ -269,6 +269,9 @@ class Words:
     def condition(self, node: ir.Condition, bound: Bound, tightness: int = 0) -> str:
         node = self.matched(node, bound)
         match node:
+            case ir.Literal(slot, _, ir.Constant(number), negated) if self.attributes[slot].kind == ir.NUMBER:
+                attribute = self.attributes[slot]
+                return self._statement(attribute, self.read(node, bound), self.amount(attribute, number), negated)
             case ir.Literal(slot, _, value, negated):
                 attribute = self.attributes[slot]
                 text = None if value is None else self._beside(value, node, bound)

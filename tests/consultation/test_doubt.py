@@ -184,3 +184,12 @@ def test_a_claim_that_rests_on_an_unknown_income_says_so():
     c.give("today = 2025-06-01, resident, moved-in = 2010-01-01, savings = 0, unknown other-income")
     c.give("member(ann), born(ann) = 1990-01-01, earnings(ann) = 900")
     assert assuming(c)["decision"] == ["the other income is 0 crowns a month"]
+
+
+def test_a_doubtful_none_is_no_sure_denial():
+    kb = educe.loads("attribute signs: any of rash, cough")
+    c = kb.consult()
+    c.give("signs = [] cf 0.6")
+    assert c.cf("signs is rash") == kb.consult({"signs": ([], 0.6)}).cf("signs is rash") == -0.6
+    shown = "certainty(signs is rash)"
+    assert kb.batch({"signs": [[], ["cough"]], "signs cf": [0.6, 0.6]}, show=[shown])[shown] == [-0.6, -1]

@@ -94,7 +94,8 @@ class Chunk:
             return np.asarray(given.map(float, 0.0) * given.cf)
         self.fallback |= given.cf < 0.0
         sign = given.map(lambda chosen: 1.0 if attribute.values[0] in chosen else -1.0, 0.0)
-        return np.asarray(np.minimum(sign, given.cf) * (given.cf > 0.0))
+        none = given.map(lambda chosen: not chosen, False)
+        return np.asarray(np.where(none, -given.cf, np.minimum(sign, given.cf)) * (given.cf > 0.0))
 
     def unanswered(self, place: Place) -> Array:
         """Where no given fact settles it."""

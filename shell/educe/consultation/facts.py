@@ -96,7 +96,7 @@ def answer_of(attribute: ir.Attribute, value: Any, cf: Any, spellings: Spellings
     if isinstance(value, list | tuple | set | frozenset):
         if not many:
             raise Fault(0, f"{attribute.name} has one value, not a list", "For a split answer, give a dict of CFs.")
-        return answer(attribute, [(admit(attribute, each, spellings), scale) for each in value], whole=scale > 0)
+        return answer(attribute, [(admit(attribute, each, spellings), scale) for each in value], whole=max(scale, 0.0))
     return answer(attribute, [(admit(attribute, value, spellings), scale)])
 
 

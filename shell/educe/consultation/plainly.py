@@ -9,7 +9,7 @@ from educe.consultation import conflicts as troubles
 from educe.consultation import facts, interview, results
 from educe.consultation.case import Case
 from educe.consultation.records import Advice, Conclusion, Conflict, Question
-from educe.consultation.weak_answers import weak_answers, weak_remarks
+from educe.consultation.weak_answers import is_measured, weak_answers, weak_remarks
 from educe.engine.extensions import extensions as stable_models
 from educe.errors import Error, LoadError
 from educe.explain.plain import phrases
@@ -70,10 +70,15 @@ class Plainly:
         case, worded = self.case, (troubles.disagreements, troubles.strays)
         others = set(results.remarks(case)).difference(weak_remarks(case), *(find(case) for find in worded))
         found = [text for find in worded for text in find(case, plain=True)]
-        for slot, key, value, cf in weak_answers(case):
+        return found + self.weak_remarks() + [phrases.SOMETHING_FAILED] * bool(others)
+
+    def weak_remarks(self) -> list[str]:
+        found = []
+        for slot, key, value, cf in weak_answers(self.case):
+            phrase = phrases.ONLY_SUSPECTED if cf > 0 and is_measured(self.case.base, slot) else phrases.TOO_UNSURE
             clause = self.words.statement(slot, ir.unpack(key), value, cf < 0)
-            found.append(phrases.sentence(phrases.TOO_UNSURE.format(clause=clause)))
-        return found + [phrases.SOMETHING_FAILED] * bool(others)
+            found.append(phrases.sentence(phrase.format(clause=clause)))
+        return found
 
     def answers(self) -> list[interview.Answered]:
         found = interview.answers(self.case)

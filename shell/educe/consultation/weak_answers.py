@@ -17,7 +17,7 @@ def needs_belief(base: Base, attribute: ir.Attribute) -> bool:
     return not readers or any(source is None or source.abduces for source in readers)
 
 
-def _is_measured(base: Base, slot: int) -> bool:
+def is_measured(base: Base, slot: int) -> bool:
     """Whether some rule reads its certainty as a number."""
     clauses = (clause for reader in base.attributes[slot].readers for clause in base.attributes[reader].clauses)
     measures = (node for clause in clauses for node in walk(roots(clause)) if type(node) is ir.Measure)
@@ -25,7 +25,7 @@ def _is_measured(base: Base, slot: int) -> bool:
 
 
 def weak_answers(case: Case) -> Iterator[tuple[int, ir.Key, Any, float]]:
-    """Each one's attribute, arguments, value (None for yes/no) and CF. The knowledge base's own facts are no answers."""
+    """Each one's attribute, arguments, value (None for yes/no) and CF. The base's own facts are no answers."""
     base, store, threshold = case.base, case.engine.store, case.base.threshold
     for slot in (*store.ground, *store.keyed):
         attribute = base.attributes[slot]
@@ -42,11 +42,12 @@ def weak_remarks(case: Case) -> list[str]:
         return []
     from educe.explain.wording import figure
 
-    heeded = {slot for slot in {each[0] for each in found} if _is_measured(case.base, slot)}
+    heeded = {slot for slot in {each[0] for each in found} if is_measured(case.base, slot)}
     words, limit = case.words(), figure(case.rulebase.threshold)
     return sorted(
         f"the answer that {words.statement(slot, ir.unpack(key), value, cf < 0)} (cf {figure(abs(cf))})"
         f" is too weak to count as believed, which takes a cf above {limit}"
-        + ". The rules that heed even a suspicion still act on it" * (slot in heeded)
+        + ". The rules that heed even a suspicion still act on it"
+        * (cf > 0 and slot in heeded)
         for slot, key, value, cf in found
     )

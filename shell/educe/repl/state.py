@@ -10,6 +10,7 @@ from educe import Consultation, Error, Question
 from educe.console.report import list_changes
 from educe.console.screen import Screen
 from educe.consultation import history
+from educe.consultation.weak_answers import weak_remarks
 
 if TYPE_CHECKING:
     from educe.explain.changes import Changes, Snapshot
@@ -40,6 +41,7 @@ class State:
         self.whys = 0  # how often `why` was asked of this question
         self.conflicts: set[str] = set()  # those that have been pointed out
         self.undecided: set[str] = set()
+        self.weak: list[str] = []  # the remarks on weak answers that have been made
         self.tracing = self.unsaved = self.leaving = False
         self.paused = False  # actions fire only on command
         self.heard: list[str] = []  # what they have said, as it stood when it was last shown
@@ -56,7 +58,7 @@ class State:
     def start(self, consultation: Consultation, file: Path | None = None) -> None:
         consultation.supply_today()
         self.opened, self.file = consultation, file
-        self.conflicts, self.undecided = set(), set()
+        self.conflicts, self.undecided, self.weak = set(), set(), []
         self.heard, self.noticed = consultation.said(), history.notices(consultation._case)
         self.unsaved = self.reported = False
         self.move_on()
@@ -70,10 +72,20 @@ class State:
         """Note that the facts have changed, and list what followed if there is a snapshot to compare."""
         self.move_on()
         self.unsaved = True
+        self._point_out_weak_answers()
         # Covers and diagnoses are no beliefs, so they may change while nothing is listed.
         if before is None or self.show_changes(before) or self.consultation.abductive:
             self.reported = False
         self.show_said()
+
+    def _point_out_weak_answers(self) -> None:
+        known, self.weak = self.weak, weak_remarks(case := self.consultation._case)
+        if self.weak and self.screen.plain_words:
+            from educe.consultation.plainly import Plainly
+
+            self.weak = Plainly(case).weak_remarks()
+        for remark in (each for each in self.weak if each not in known):
+            self.screen.say(f"{remark[0].upper()}{remark[1:].removesuffix('.')}.", "warning")
 
     def show_said(self) -> None:
         """A change may have had actions fire afresh, and what they say again is no news."""

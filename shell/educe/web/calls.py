@@ -14,6 +14,7 @@ from educe.consultation import facts, goals, history, interview, plots
 from educe.consultation.evaluation import for_a_file
 from educe.consultation.plainly import Plainly, refusal
 from educe.consultation.report import Report, conflict_dict
+from educe.consultation.weak_answers import weak_remarks
 from educe.explain.outline import to_json
 from educe.explain.plain import phrases
 from educe.language.ir import rulebase as ir
@@ -109,6 +110,7 @@ def _consult(consultation: Consultation, request: Json) -> Json:
         "notices": history.notices(consultation._case),
         "answers": [_answered(number, each) for number, each in enumerate(answers, 1)],
         "said": consultation.said(),
+        "remarks": Plainly(consultation._case).weak_remarks() if plain else weak_remarks(consultation._case),
         "conflicts": list(map(conflict_dict, consultation.conflicts(plain=plain))),
         "consultation": consultation.to_dict(),
     }

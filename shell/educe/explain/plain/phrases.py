@@ -309,6 +309,7 @@ CANNOT_BE = "It cannot be that {clauses}"
 DISAGREES = "{said}, but the other answers suggest that {clause}"
 STRAY = "Something is said of {name}, which is not listed as {kind}, so it is passed over"
 TOO_UNSURE = "You were too unsure that {clause} for that answer to count"
+ONLY_SUSPECTED = "You were too unsure that {clause} for that answer to count in full, but it is heeded as a suspicion"
 SOMETHING_FAILED = "Something could not be worked out, so the advice may be incomplete."
 TOO_LARGE = "There are too many possibilities to list."
 

@@ -6,7 +6,7 @@ import { download, dropDraft, recall, remember, upload } from "./keeping.js";
 import { draftName, questionView } from "./question.js";
 import { resultsView } from "./results.js";
 import { call, describe } from "./server.js";
-import { conflictCard, droppedCard, newsCard, saidCard, staleCard } from "./troubles.js";
+import { conflictCard, droppedCard, newsCard, remarkCard, saidCard, staleCard } from "./troubles.js";
 
 const today = () => new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 const inWords = (day) => new Date(`${day}T12:00`).toLocaleDateString("en-GB", { dateStyle: "long" });
@@ -102,20 +102,24 @@ async function outcome() {
 async function render(news) {
   const { step } = page;
   fill(byId("proofs"));
-  fill(byId("view"), step.question && !page.early ? questionView(page) : await outcome());
-  fill(byId("notices"), newsCard(news), staleCard(page), droppedCard(step), conflictCard(page), saidCard(step));
+  const asking = step.question && !page.early;
+  fill(byId("view"), asking ? questionView(page) : await outcome());
+  const weak = asking && remarkCard(step); // the results have their own remarks
+  fill(byId("notices"), newsCard(news), staleCard(page), droppedCard(step), conflictCard(page), weak, saidCard(step));
   fill(byId("answer-list"), answerList(page));
   fill(byId("volunteer"), volunteering(page));
 }
 
 /** Takes the reader to the new view, and speaks of what has arisen above it. */
 function direct(before, news) {
-  const { conflicts, said, dropped, stale_today } = page.step;
+  const { conflicts, said, dropped, remarks, stale_today } = page.step;
   const known = new Set(before?.conflicts.map((conflict) => conflict.text));
   const arisen = conflicts.filter(({ text }) => !known.has(text)).map(({ text }) => `Conflict: ${text}.`);
   const lost = dropped.length > (before?.dropped.length ?? 0) ? ["Some saved answers no longer fit."] : [];
   const stale = stale_today && !before?.stale_today ? [stale_today.text] : [];
-  announce([...news, ...stale, ...lost, ...arisen, ...said.slice(before?.said.length ?? 0)].slice(0, 10).join(" "));
+  const weak = remarks.filter((text) => !before?.remarks.includes(text));
+  const heard = said.slice(before?.said.length ?? 0);
+  announce([...news, ...stale, ...lost, ...arisen, ...weak, ...heard].slice(0, 10).join(" "));
   scrollTo(0, 0);
   byId("heading").focus();
 }

@@ -4,10 +4,10 @@ import json
 from datetime import date
 
 import pytest
-from web.reader import choose, enter, press, resume
 
 import educe
 from educe.web import application
+from web.reader import choose, enter, press, resume
 
 TWO = """
 title "Lamps"

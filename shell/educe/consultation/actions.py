@@ -124,7 +124,13 @@ class Actor:
             except Fault as fault:
                 effects, calls = [], any(operation.function for operation in matcher.action.operations)
                 outcome = "changed no fact" if calls else "did nothing"
-                self.failures.append(f"{self.describe(match)} {outcome}: {fault.message}")
+                action = matcher.action
+                if unseen := case.rulebase.unseen(
+                    action.condition, *(n for o in action.operations for n in o.operands)
+                ):
+                    self.failures.append(f"action {action.rule.name} {outcome}: it fails on {unseen}")
+                else:
+                    self.failures.append(f"{self.describe(match)} {outcome}: {fault.message}")
             fired.append((match, effects))
             halted = self._apply(effects, self.origins[match[0]])
             update()
@@ -200,7 +206,7 @@ class Actor:
             elif not history.recalling:
                 host.perform(function, arguments)
         except Fault as fault:
-            failure = fault.message
+            failure = f"{function.name} failed" if self.case.base.conceals else fault.message
         history.calls.append((veiled if self.case.base.conceals else text, failure))
         if failure:
             raise Fault(0, failure)

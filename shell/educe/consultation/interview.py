@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import show
 from educe.consultation import facts, history, results
+from educe.consultation.actions import acted
 from educe.consultation.case import MADE, Case, Pending, Reply, pairs
 from educe.consultation.moves import ANSWER, APPEND, OFFER, REMOVE, Move, topic
 from educe.consultation.records import Fact, Question
@@ -140,11 +141,17 @@ def earlier(case: Case) -> Earlier | None:
             return move and Earlier("no", [(False, 1.0)])
         name = shown(case, ir.unpack(move.facts[0].key)[0])
         return Earlier(f"yes: {name}", [(name, 1.0)])
-    said = case.given(inquiry.slot, ir.pack(inquiry.arguments))
+    place = inquiry.slot, ir.pack(inquiry.arguments)
+    said = None if _copied(case, *place) else case.given(*place)
     if said is None and not move:
         return None
     values = [(shown(case, value), cf) for value, cf in pairs(move.facts[0].answer if move and said is None else said)]
     return Earlier(_worded(case.base.attributes[inquiry.slot], values), values)
+
+
+def _copied(case: Case, slot: int, key: ir.Key) -> bool:
+    """Whether an action has put there what a server's client may not see."""
+    return case.rulebase.hides(slot) and acted(case.origin(slot, key))
 
 
 def _entries(case: Case) -> list[_Entry]:
@@ -153,7 +160,8 @@ def _entries(case: Case) -> list[_Entry]:
     places, stated = {entry.place for entry in asked}, case.base.stated
     told = (f[:2] for f in case.facts() if f[:2] not in places and f.origin != MADE and f != stated.get(f[:2]))
     standing = (entry for entry in asked if not entry.place or case.given(*entry.place) is not None)
-    return [*(_Entry(place, None) for place in told), *standing]
+    entries = [*(_Entry(place, None) for place in told), *standing]
+    return [entry for entry in entries if not (entry.place and _copied(case, *entry.place))]
 
 
 def answers(case: Case) -> list[Answered]:

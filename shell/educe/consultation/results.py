@@ -125,7 +125,7 @@ def undecided(case: Case) -> list[tuple[int, ir.Key, Any]]:
     store, threshold, found = case.engine.store, case.base.threshold, []
     for slot, keys in store.doubts.items():
         attribute = case.base.attributes[slot]
-        for key in keys if attribute.role <= ir.MEMBER else ():
+        for key in keys if attribute.role <= ir.MEMBER and not case.rulebase.hides(slot) else ():
             detail = detail_of(store.get(slot, key))
             for value, (low, high) in detail.bounds.items() if detail and not detail.conflict else ():
                 yes_no = attribute.kind == ir.YES_NO and value == YES

@@ -34,7 +34,6 @@ class Privacy:
     def __init__(self, rulebase: ir.RuleBase) -> None:
         self._attributes, self._goals = rulebase.attributes, rulebase.goals
         self._stated = {fact[:2] for fact in rulebase.facts if fact.slot in rulebase.loaded}
-        self._loaded = rulebase.loaded
         self._split: dict[int, tuple[ir.Clause, Concealed | None]] = {}
         self._files = {slot: set(files) for slot, files in rulebase.loaded.items()}  # by each private attribute
         copying = list(_copying(rulebase)) if self._files else []
@@ -103,10 +102,10 @@ class Privacy:
                     raise Error(f"{self._attributes[attribute.owner].name} rests on {_unseen(files)}")
 
     def check_change(self, slot: int, key: ir.Key) -> None:
-        """A client adds to a loaded attribute only if it has a question, and never where the file has spoken."""
+        """A client adds to a private attribute only if it has a question, and never where a file has spoken."""
         attribute = self._attributes[slot]
-        if slot in self._loaded and (not (attribute.ask or attribute.ask_any) or (slot, key) in self._stated):
-            files = listed(sorted(self._loaded[slot]), "and")
+        if slot in self and (not (attribute.ask or attribute.ask_any) or (slot, key) in self._stated):
+            files = listed(sorted(self._behind([slot])), "and")
             raise Error(f"{attribute.name} comes from {files}, and cannot be changed on this server")
 
 

@@ -42,12 +42,16 @@ ALWAYS = And(())
 ROUNDING = 1e-14  # a computed CF as small as this is what rounding left of zero
 
 
+class Stated(dict):
+    """A fact as the knowledge base gave it."""
+
+
 def stated(theory):
     """The given facts that a consultation starts with: {(name, args): {value: cf}}."""
     given = {}
     for fact in theory.all(Fact):
         given = tell(theory, given, fact.literal.ref.name, fact.literal.ref.args, {fact.literal.value: fact.cf})
-    return given
+    return {key: Stated(cfs) for key, cfs in given.items()}
 
 
 def tell(theory, given, name, args, cfs):
@@ -59,8 +63,24 @@ def tell(theory, given, name, args, cfs):
     return given | {(name, args): kept | cfs}
 
 
-def retract(given, name, args):
-    return {key: cfs for key, cfs in given.items() if key != (name, args)}
+def retract(theory, given, name, args):
+    """A fact that replaced a stated one gives way to it."""
+    own = stated(theory)
+    if (name, args) in given.keys() & own.keys() and not isinstance(given[name, args], Stated):
+        return given | {(name, args): own[name, args]}
+    return _without(theory, given, name, args)
+
+
+def _without(theory, given, name, args):
+    """An instance takes its children with it, and what was told about it."""
+    entities, own = {each.name for each in theory.all(Entity)}, stated(theory)
+    left = {key: cfs for key, cfs in given.items() if key != (name, args)}
+    if name in entities and given.get((name, args), {}).get(True, 0) > 0:
+        for other, of in list(left):
+            if other != name and (name, args[0]) in zip(theory.attributes()[other].labels, of, strict=True):
+                left = _without(theory, left, other, of)
+                left |= {(other, of): own[other, of]} if (other, of) in own and other not in entities else {}
+    return left
 
 
 def has_conflict(world):

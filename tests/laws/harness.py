@@ -54,7 +54,7 @@ def apply(consultation, change):
 def given_after(theory, given, change):
     for args, cfs in change.rows:
         if change.call == "retract":
-            given = reference.retract(given, change.name, args)
+            given = reference.retract(theory, given, change.name, args)
         else:
             given = reference.tell(theory, given, change.name, args, cfs)
     return given

@@ -44,7 +44,7 @@ def close(a: float, b: float) -> bool:
     if a == b:
         return True
     gap, size = abs(a - b), max(abs(a), abs(b))
-    if gap > APART * size or (type(a) is int and type(b) is int) or (is_exact(a) and is_exact(b)):
+    if gap >= APART * size or (type(a) is int and type(b) is int) or (is_exact(a) and is_exact(b)):
         return False
     return gap <= 5e-13 * size or f"{a:.11e}" == f"{b:.11e}"
 

@@ -133,6 +133,7 @@ def test_rules_do_not_take_a_cut_list_for_the_whole():
     c = educe.loads(RATTLES + rules).consult({"smell": True, "noise": True})
     assert [c.value(name) for name in ("many", "twenty", "few", "n", "plain", "odd")] == [True, *[None] * 4, True]
     assert c.show("count(covers())") == "21 or more"
+    assert c.value("count(covers()) > 100 / 3") is None
     assert "covers() is cut at 20, so rules know only that it has more than those" in c.remarks()
     c.retract("noise")
     assert (c.value("n"), c.value("plain"), c.remarks()) == (2, True, [])

@@ -17,6 +17,7 @@ from educe.families.networks import view as networks
 from educe.files import as_path, read_json
 from educe.language.ir import rulebase as ir
 from educe.names import did_you_mean, fold
+from educe.reading.scalars import is_narrow, plain
 
 if TYPE_CHECKING:
     from educe.authoring.testing.coverage import Coverage
@@ -116,6 +117,8 @@ class KnowledgeBase:
         Each fact's value is as for `tell`, or a pair of it and its CF. A key may have arguments, as in
         `"floor(lounge)"`; or the value for an attribute with arguments is a list of rows, as for `tell_rows`.
         """
+        if type(facts) is not dict and facts is not None and is_narrow(facts):  # a pandas row, which would widen them
+            facts = dict(zip(facts.keys(), plain(facts), strict=True))
         return Consultation(self, new_case(self._base, facts))
 
     def batch(self, columns: Any, show: Sequence[str] | None = None) -> Any:

@@ -15,7 +15,7 @@ from educe.language.ir.values import spell
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
-from educe.names import did_you_mean, fold, fold_heading, listed
+from educe.names import as_seen, did_you_mean, fold, listed
 from educe.reading.values import ANY_VALUE, FILE, TRUTHS, declared, is_unknown
 
 if TYPE_CHECKING:
@@ -35,14 +35,14 @@ class Cases:
 
     def others(self, taken: Iterable[str]) -> list[syntax.Word]:
         """A name for each further column that is not empty, and holds no mere remarks."""
-        skipped = {"", *ASIDES, *map(fold_heading, taken)}
+        skipped = {"", *ASIDES, *map(self.columns.named, taken)}
         sheet = self.columns.sheet
         cells = [
             cell
             for position, cell in enumerate(sheet.headings)
-            if fold_heading(cell.text) not in skipped and any(row[position].text for row in sheet.rows)
+            if self.columns.named(cell.text) not in skipped and any(row[position].text for row in sheet.rows)
         ]
-        names = ["-".join(cell.text.split()) for cell in cells]
+        names = ["-".join(as_seen(cell.text).strip("?:*").split()) for cell in cells]
         return [syntax.Word(name, name, self.columns.pos(cell)) for name, cell in zip(names, cells, strict=True)]
 
     def read(self, node: Node, pos: int) -> Node:
@@ -72,7 +72,7 @@ class Cases:
     def _name(self, cell: Cell) -> str:
         """A number is the same state however it is written."""
         value = self.columns.word(None, cell, cell.text, 0).value
-        return " ".join(cell.text.split()) if isinstance(value, str) else show(value)
+        return " ".join(value.split()) if isinstance(value, str) else show(value)
 
     def _note_strays(self, node: Node, position: int) -> None:
         """Warn of a value that one case has, and that looks like a slip: any value at all would become a state."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
 from pathlib import Path
@@ -18,6 +18,7 @@ from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, fold_heading, listed
+from educe.reading.headings import nearly_names, with_units
 from educe.reading.values import ANY_VALUE, FILE, NUMBER, declared, is_unknown, items, of_kind
 
 if TYPE_CHECKING:
@@ -36,18 +37,21 @@ _ANYTHING = ("any", "*", "-")
 class Columns:
     """One sheet, with its cells read in the light of their attributes."""
 
-    def __init__(self, vocabulary: Vocabulary, sheet: Sheet) -> None:
-        self.vocabulary, self.sheet = vocabulary, sheet
+    def __init__(self, vocabulary: Vocabulary, sheet: Sheet, named: Callable[[str], str]) -> None:
+        """`named` gives the folded name that a heading stands for."""
+        self.vocabulary, self.sheet, self.named = vocabulary, sheet, named
         self.keys = KeySpellings()
         self.by_heading: dict[str, list[int]] = {}
         for position, cell in enumerate(sheet.headings):
-            self.by_heading.setdefault(fold_heading(cell.text), []).append(position)
+            self.by_heading.setdefault(named(cell.text), []).append(position)
 
     def pos(self, cell: Cell) -> int:
         return self.vocabulary.rulebase.sources.add_cell(partial(self.sheet.diagnostic, cell))
 
     def find(self, heading: str) -> int | None:
-        found = self.by_heading.get(fold_heading(heading), [])
+        found = self.by_heading.get(self.named(heading), [])
+        if len(found) > 1 and fold_heading(heading) != fold(heading):  # `from "Rent (EUR)"`, beside a column Rent
+            found = [at for at in found if fold(self.sheet.headings[at].text) == fold(heading)] or found
         if len(found) > 1:
             raise Fault(self.pos(self.sheet.headings[found[1]]), f"two columns are headed {heading}", "Rename one.")
         return found[0] if found else None
@@ -192,11 +196,23 @@ class SheetReader:
             self.faults.append(Fault(pos, str(error)))
         return len(self.faults) + len(self.diagnostics) <= MAX_ERRORS
 
-    def open(self, file: syntax.Word, headings: Collection[str]) -> Columns:
+    def open(self, file: syntax.Word, headings: Collection[str], names: Mapping[str, str] = {}) -> Columns:
+        """`names` has the attribute under each heading that is not its name."""
         from educe.reading.sheets import read_sheet
 
-        wanted = set(map(fold_heading, headings))
-        return Columns(self.vocabulary, read_sheet(*self.open_file(file), lambda text: fold_heading(text) in wanted))
+        rulebase = self.vocabulary.rulebase
+        plain = with_units(rulebase.attributes[slot] for slot in rulebase.names.values())
+
+        def named(heading: str) -> str:
+            return plain.get(folded := fold_heading(heading), folded)
+
+        def is_value(heading: str, text: str) -> bool:
+            attribute = self.vocabulary.find(wanted.get(named(heading)) or named(heading))
+            return bool(attribute and declared(attribute.item or attribute, text))
+
+        wanted = {named(heading): names.get(heading) for heading in headings}
+        sheet = read_sheet(*self.open_file(file), lambda text: named(text) in wanted, is_value)
+        return Columns(self.vocabulary, sheet, named)
 
     def table(self, table: syntax.Table) -> syntax.Table:
         """The table with its file's rows, and then its own."""
@@ -216,7 +232,7 @@ class SheetReader:
     def _rows(self, table: syntax.Table, file: syntax.Word, rows: list[syntax.Row]) -> None:
         both = (*table.inputs, *table.outputs)
         headings = [str(column.heading.value) if column.heading else column.subject.name for column in both]
-        columns = self.open(file, headings)
+        columns = self.open(file, headings, {h: each.subject.name for h, each in zip(headings, both, strict=True)})
         found: list[_Column] = []
         for column, heading in zip(both, headings, strict=True):
             name = column.subject.name
@@ -253,6 +269,10 @@ class SheetReader:
             if len(positions) < len(labels) or (labels and len(rest) > (value is None and attribute.kind != ir.YES_NO)):
                 hint = "Head a column with each argument's label, or give just those columns, in order."
                 raise Fault(node.file.pos, f"the file's columns do not fit {signature(attribute)}", hint)
+        for cell in (columns.sheet.headings[at] for at in rest if value is None and attribute.role != ir.ENTITY):
+            if nearly_names(cell.text, attribute.name):  # it may be in another unit, or say no where a row means yes
+                hint = f"Head it {attribute.name} or, if it holds something else, give it a name less like that."
+                raise Fault(columns.pos(cell), f"the heading {cell.text} nearly names {attribute.name}", hint)
         if value is None and attribute.kind != ir.YES_NO:
             value = rest[0] if len(rest) == 1 else columns.need(attribute.name, node.file.pos, "")
         self._say_all(node.file, columns, [(attribute, positions, value, cf)], group)
@@ -277,7 +297,7 @@ class SheetReader:
             wanted.append((attribute, positions, value, columns.find(f"{attribute.name} cf")))
         used = {at for _, positions, value, cf in wanted for at in (*positions, value, cf)}
         for position, cell in enumerate(columns.sheet.headings):
-            stray = position not in used and fold(cell.text) not in ASIDES
+            stray = position not in used and fold_heading(cell.text) not in ASIDES
             if stray and any(row[position].text for row in columns.sheet.rows):
                 advice = "To read some columns only, write: fact NAME from ..."
                 hint = did_you_mean(fold_heading(cell.text), named, advice)

@@ -87,7 +87,10 @@ def constant(raw: Any, spellings: Spellings, pos: int = 0) -> Value:
         return constant(own, spellings, pos)  # of a numpy scalar
     if hasattr(raw, "as_integer_ratio") and not isinstance(raw, type):  # a Decimal, a Fraction or a long double
         try:
-            return constant(float(raw), spellings, pos)
+            number = float(raw)
+            return constant(
+                int(raw) if 1e15 <= abs(number) < MAX_NUMBER and raw == int(raw) else number, spellings, pos
+            )
         except (OverflowError, ValueError):
             return constant(math.nan, spellings, pos)
     raise Fault(pos, f"a {type(raw).__name__} is not a value", "A value is a name, a number or a date.")
@@ -143,7 +146,7 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
     if attribute.item:
         raise Fault(pos, f"{attribute.name} is a series", f"Give it a list, or read last({attribute.name}).")
     if type(raw) not in (str, int, float):
-        raw = _time_as_text(raw) if kind in (NUMBER, TEXT) else raw
+        raw = _time_as_text(raw) if kind in (NUMBER, TEXT, CODE) else raw
     if kind == CODE:
         return as_code(_written(raw, pos))
     if kind == TEXT:

@@ -83,7 +83,7 @@ class Builder:
             return Word(datetime.date(*map(int, text.split("-"))), text, pos)
         except ValueError:
             self.faults.append(Fault(pos, f"there is no date {text}", "Write dates as year-month-day."))
-            return Word(datetime.date.min, text, pos)
+            return Word(datetime.date.max, text, pos)
 
     def variable(self, parts: Parts) -> syntax.Variable:
         return syntax.Variable(self._name(parts[0]), self._pos(parts[0]))

@@ -85,7 +85,7 @@ _HABITS = {
     ";": "Nothing is needed at the end of a declaration, and a comment starts with #.",
     "//": "A comment starts with #.",
     "**": "Write ^ for a power.",
-    "%": "Write a share as a fraction: 0.8 for 80%.",
+    "%": "Write 80% as 0.8, or as 80 where the unit is %.",
     "{": "Use round brackets to group; nothing is needed around a declaration.",
     "?": "A variable is ? and a name, as in ?x. A question goes in double quotes.",
 }

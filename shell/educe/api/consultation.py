@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import os
 from collections.abc import Iterable, Mapping
-from datetime import date
+from datetime import date, datetime
 from itertools import takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -469,4 +469,4 @@ class Consultation:
 def _day(today: date | None) -> Any:
     if not isinstance(today, date | None):
         raise Error(f"a date is needed, not {brief(today)}")
-    return date.today() if today is None else constant(today, {})
+    return date.today() if today is None else constant(today.date() if isinstance(today, datetime) else today, {})

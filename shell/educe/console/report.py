@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from functools import partial
+from itertools import groupby
 from typing import TYPE_CHECKING
 
 import educe
@@ -23,10 +24,11 @@ _UNDECIDED = 40
 
 def show_report(screen: Screen, consultation: Consultation, title: str, command: str) -> None:
     """`command` is how to ask for the whole of an abduction; it may be empty."""
-    screen.heading(title)
     report = Report(consultation._case, screen.plain_words)
     groups = _grouped(report.entries)
     notes = footnotes([*(entry.conclusion for group in groups.values() for entry in group), *report.advice])
+    show_advice(screen, [each for each in report.advice if each.urgent], notes)
+    screen.heading(title)
     width = max((len(figure(each.cf)) for each in report.conclusions), default=0)
     for heading, group in groups.items():
         if heading:
@@ -36,7 +38,7 @@ def show_report(screen: Screen, consultation: Consultation, title: str, command:
     _sum_up(screen, report.explanation, command)
     if not (report.conclusions or report.explanation.summary or report.explanation.failure):
         screen.say("Nothing is concluded.", lead="  ")
-    show_advice(screen, report.advice, notes)
+    show_advice(screen, [each for each in report.advice if not each.urgent], notes)
     if notes:
         screen.heading("Assuming that", "warning")
     for number, text in enumerate(notes, 1):
@@ -121,10 +123,10 @@ def _belief(screen: Screen, belief: Conclusion, text: str, width: int, notes: Se
 
 
 def show_advice(screen: Screen, found: Sequence[Advice], notes: Sequence[str] = ()) -> None:
-    if found:
-        screen.heading("Advice")
-    for advice in found:
-        _result(screen, advice.text, advice.assuming, notes, "  - ", "faint")
+    for urgent, group in groupby(found, lambda each: each.urgent):
+        screen.heading(*(("URGENT ADVICE", "bad") if urgent else ("Advice",)))
+        for advice in group:
+            _result(screen, advice.text, advice.assuming, notes, *(("  ! ", "bad") if urgent else ("  - ", "faint")))
 
 
 def show_ties(screen: Screen, consultation: Consultation, undecided: Sequence[str]) -> None:

@@ -41,8 +41,7 @@ class Plainly:
         )
 
     def advice_given(self) -> list[Advice]:
-        pairs = zip(results.advice_given(self.case), results.advice(self.case), strict=True)
-        return [each._replace(assuming=each.assuming and self._assuming(literal)) for each, (_, literal) in pairs]
+        return results.advice_given(self.case, lambda _, literal: self._assuming(literal))
 
     def conflicts(self) -> list[Conflict]:
         return [

@@ -74,9 +74,14 @@ class Conflict(NamedTuple):
 class Advice(NamedTuple):
     text: str
     assuming: list[str]
+    urgent: bool = False
+
+    def to_dict(self) -> dict[str, Any]:
+        return {"text": self.text, "assuming": self.assuming} | ({"urgent": True} if self.urgent else {})
 
     def __str__(self) -> str:
-        return printable(f"{self.text} ({_assumed(self.assuming)[2:]})" if self.assuming else self.text)
+        text = "URGENT: " * self.urgent + self.text
+        return printable(f"{text} ({_assumed(self.assuming)[2:]})" if self.assuming else text)
 
 
 class Match(NamedTuple):

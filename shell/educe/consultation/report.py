@@ -96,7 +96,7 @@ class Report:
         found: dict[str, Any] = {
             "conclusions": [each.to_dict() for each in self.conclusions],
             "conflicts": list(map(conflict_dict, self.conflicts)),
-            "advice": [each._asdict() for each in self.advice],
+            "advice": [each.to_dict() for each in self.advice],
             "undecided": self.undecided,
             "remarks": [*self.remarks, failure] if failure else self.remarks.copy(),
         }

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -114,9 +114,9 @@ def advice(case: Case) -> list[tuple[str, ir.Literal]]:
     for slot in base.rulebase.advice:
         attribute = base.attributes[slot]
         for key in sorted((key for key, cf in store.items(slot) if cf > base.threshold), key=sort_key):
-            found.setdefault(
-                case.words(updated=False).advice(attribute, ir.unpack(key)), literal(case, slot, key, True)
-            )
+            text = case.words(updated=False).advice(attribute, ir.unpack(key))
+            if text not in found or attribute.urgent > base.attributes[found[text].slot].urgent:
+                found[text] = literal(case, slot, key, True)
     return list(found.items())
 
 
@@ -220,13 +220,14 @@ class _Describer:
         return self.assumed[each].copy()
 
 
-def advice_given(case: Case) -> list[Advice]:
+def advice_given(case: Case, assumed: Callable[[Case, ir.Literal], list[str]] = assumptions) -> list[Advice]:
+    """What is urgent comes first."""
     case.engine.update()
-    attributes = case.base.attributes
-    return [
-        Advice(text, assumptions(case, belief) if attributes[belief.slot].defeasible else [])
-        for text, belief in advice(case)
-    ]
+    found = []
+    for text, belief in advice(case):
+        attribute = case.base.attributes[belief.slot]
+        found.append(Advice(text, assumed(case, belief) if attribute.defeasible else [], attribute.urgent))
+    return sorted(found, key=lambda each: not each.urgent)
 
 
 def ties(case: Case) -> list[str]:

@@ -57,6 +57,7 @@ class Attribute:
     parent = 0  # an entity's parent, or the `any of` that a member belongs to
     members: Mapping[Value, int] = {}
     template: tuple[str | Expression, ...] = ()  # an advice's text
+    urgent = False  # an advice that is shown first, and stands out
     source: Source | None = None  # a model's
     reads: tuple[int, ...] = ()
     readers: tuple[int, ...] = ()

@@ -270,7 +270,8 @@ class Builder:
         self._declare(syntax.Table, keyword, self._word(name), tuple(notes), inputs, outputs, rows or ())
 
     def advice(self, parts: Parts) -> None:
-        self._declare(syntax.Advice, parts[0], parts[1], self._word(parts[2]))
+        keyword, urgent, condition, text = parts
+        self._declare(syntax.Advice, keyword, condition, self._word(text), urgent is not None)
 
     def operation(self, parts: Parts) -> Clause:
         word, pos, subject = _keyword(parts[0]), self._pos(parts[0]), parts[-1]

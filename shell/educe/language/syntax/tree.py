@@ -240,6 +240,7 @@ class Table(NamedTuple):
 class Advice(NamedTuple):
     condition: Node
     text: Word
+    urgent: bool
     pos: int
 
 

@@ -15,6 +15,7 @@ from educe.names import typed_form
 
 T = TypeVar("T")
 
+_FAINT = 0.05  # less evidence than this makes no near miss
 _RANKED = 1000  # alternatives; any more follow in the order of their declaration
 
 
@@ -62,7 +63,7 @@ def _distance(case: Case, node: ir.Literal | ir.Read) -> tuple[float, ...]:
     words, privacy, found = case.words(), case.rulebase.privacy, [(float("inf"), 0.0)]
     value, arguments = node.value if isinstance(node, ir.Literal) else None, tuple(each[0] for each in node.arguments)
     if isinstance(node, ir.Literal) and (cf := case.base.parts.cf(words.store, node, {})) > 0:
-        return 0, -cf
+        return 0 if cf >= _FAINT else 2, -cf
     for clause in case.base.attributes[node.slot].clauses:
         bound = unify(clause.arguments, arguments, {})
         if value and type(clause.value) is ir.Variable and bound is not None:

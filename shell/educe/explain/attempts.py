@@ -28,7 +28,7 @@ from educe.explain.wording import Bound, Words, figure, is_implied, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, reach
 from educe.language.ir.privacy import Concealed
-from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, walk
+from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, roots, walk
 
 _DEPTH = 2  # rules that are followed down from the one that was stopped
 _FOLLOWED = 200_000  # ways through a premise
@@ -49,7 +49,11 @@ def nearness(words: Words, clause: ir.Clause, bound: Bound) -> tuple[int, int]:
         elif parts.cf(words.store, item, bound) <= threshold:
             missing += 1
         else:
-            held += not (is_implied(item) or type(item) is ir.Unless or getattr(item, "negated", False))
+            held += not (
+                is_implied(item)
+                or isinstance(item, ir.Unless | ir.Consistent | ir.Known)
+                or getattr(item, "negated", False)
+            )
     return held, missing
 
 
@@ -158,10 +162,16 @@ class _Search:
                 concluded = None if firing.value is None else ir.Constant(firing.value)
                 node = ir.Fuzzy(read, clause.term) if clause.term else ir.Literal(*read, concluded, cf < 0)
                 text = self.words.condition(node, {})
+                acts = () if concealed else self._acts(clause, firing.bound)
                 reason = "weak" if abs(cf) <= self.threshold and not clause.term else "concluded"
-                yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf, node=node)
+                yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf, acts, node)
             if relevant and not own:
                 yield from [self._unseen(concealed, bound)] if concealed else self._stopped(clause, bound, arguments)
+
+    def _acts(self, clause: ir.Clause, bound: Bound) -> list[Remark]:
+        """How the acts compare, in any decision that a rule went by."""
+        queries = (node for node in walk(roots(clause)) if type(node) is ir.Query and mentioned(node) <= bound.keys())
+        return self._actual(*(each for each in self.tracer.values(queries, bound) if "acts" in each.figures))
 
     def _unseen(self, concealed: Concealed, bound: Bound) -> Attempt:
         """It is stopped by a condition that may be seen, or else somewhere among the others."""

@@ -16,6 +16,7 @@ from educe.engine.inquiries import VALUE, Inquiry, WaitingRule
 from educe.explain.data import Belief, Condition
 from educe.explain.proofs import Prover
 from educe.explain.wording import Bound
+from educe.families.protocol import Situation
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, head, own_variables, reads_in, roots
 
@@ -80,14 +81,19 @@ class _Search:
         found = (each for each in given if self.attributes[each.node[0]].role != ir.ENTITY)
         return sorted((each for each in found if abs(each.cf) > self.prover.program.threshold), key=lambda b: b.cf < 0)
 
+    def situation(self, waiting: WaitingRule) -> tuple[ir.Key, Situation | None]:
+        """Of a model that waits."""
+        store, clause = self.prover.store, waiting.clause
+        key = ir.pack(self.prover.program.parts.arguments(store, clause.arguments, waiting.bound))
+        return key, store.get(clause.slot, key)[BEST]
+
     def along(self, waiting: WaitingRule) -> list[Condition]:
         """What is settled in one of the rules that wait."""
         prover, clause, bound = self.prover, waiting.clause, waiting.bound
         if self.concealed(clause):
             return []
         if waiting.reason:
-            key = ir.pack(prover.program.parts.arguments(prover.store, clause.arguments, bound))
-            situation = prover.store.get(clause.slot, key)[BEST]
+            key, situation = self.situation(waiting)
             return [
                 each for slot in (situation.slots if situation else ()) for each in prover.tracer.finding(slot, key)
             ]
@@ -121,7 +127,7 @@ def leads(prover: Prover, inquiry: Inquiry, chain: Sequence[WaitingRule], is_ope
         sought = attributes[clause.slot].owner == owner
         found.append(Lead(clause, bound, search.answers(held + above * sought), waiting, sought))
     if not any(lead.clause is own.clause for lead in found):
-        model = chain[0].reason and prover.store.get(chain[0].clause.slot, ())[BEST]
+        model = search.situation(chain[0])[1] if chain[0].reason else None
         contenders = model.contenders(inquiry.slot) if model and not search.concealed(chain[0].clause) else ()
         answers = search.answers([each for conditions in along for each in conditions])
         found.insert(0, Lead(own.clause, own.bound, answers, 0, True, contenders))

@@ -140,13 +140,12 @@ def _unbelieved(words: Words, node: ir.Condition, bound: Bound, cf: float, conte
     threshold = words.program.threshold
     lead = "Going by the strongest value, it" if contested else "It"
     text = f"{lead} is not believed that {words.condition(node, bound)}"
+    if cf < -threshold:
+        denial = claims.of_cf(node, bound, cf, threshold).with_cf(words)
+        return f"{text}. In fact, {denial}."
     if cf > 0:
         return f"{text}: its cf of {figure(cf)} is not above the threshold of {figure(threshold)}."
-    return (
-        f"{text}, but that {claims.of_cf(node, bound, cf, threshold).with_cf(words)}."
-        if cf < -threshold
-        else f"{text}."
-    )
+    return f"{text}."
 
 
 def _worded(remarks: Sequence[Remark]) -> Iterator[Branch]:

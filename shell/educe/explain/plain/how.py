@@ -17,7 +17,7 @@ from educe.explain.data import Belief, Condition, Justification
 from educe.explain.outline import Branch
 from educe.explain.plain import phrases
 from educe.explain.plain.phrases import sentence
-from educe.explain.plain.standing import Standing, act_lines
+from educe.explain.plain.standing import Standing, act_lines, is_shift
 from educe.explain.plain.words import PlainWords, qualified
 from educe.language.ir import rulebase as ir
 
@@ -45,7 +45,7 @@ class PlainProof:
             if (belief := self.deferred.popleft()).statement not in self.shown:
                 found += self._belief(belief, 0)
         if proof.assuming:
-            assumed = [Branch(sentence(self.words.again(text)), indent=2, mark="-") for text in proof.assuming]
+            assumed = [Branch(self.words.again(text), indent=2, mark="-") for text in proof.assuming]
             found.append(Branch(phrases.ASSUMING, self._few(assumed)))
         return found or [Branch(phrases.NOTHING_KNOWN if proof.text else phrases.NOTHING_CONCLUDED)]
 
@@ -81,6 +81,8 @@ class PlainProof:
             return self._assumed(condition)
         if kind in ("known", "degree") and condition.cf > 0 and (below := self._all(condition.parts, depth)):
             return below
+        if holds and type(node) is ir.Comparison and type(node.left) is ir.Measure and node.operator[0] == ">":
+            return self._all([*condition.parts[0].parts, *condition.parts[1:]], depth)  # they give their certainty
         if type(node) is ir.Members and condition.relevant:
             return self._all(condition.relevant, depth)
         if not (text := self.standing.condition(condition)):
@@ -120,17 +122,29 @@ class PlainProof:
         self.shown.add(text)
         below = [Branch(line) for line in act_lines(words, answer)]
         findings = [part for part in answer.parts if part.belief or part.parts]
-        if (prior := answer.figures["prior"]) is not None and findings and not equal(prior, answer.value):
+        if (
+            not is_shift(node)
+            and (prior := answer.figures["prior"]) is not None
+            and findings
+            and not equal(prior, answer.value)
+        ):
             below.append(Branch(sentence(phrases.WITHOUT_ANSWERS.format(value=words.measured(node, prior)))))
         for finding in sorted(findings, key=lambda part: part.kind == "not"):
+            if not self.whole and self._is_unticked(finding):
+                continue
             branches = self._all([finding] if finding.belief else finding.parts, depth + 1)
-            if (without := finding.figures.get("without")) is not None and branches:
+            if (without := finding.figures.get("without")) is not None and branches and not is_shift(node):
                 effect = phrases.WITHOUT_THIS.format(value=words.measured(node, without))
                 effect = phrases.NO_DIFFERENCE if equal(without, answer.value) else sentence(effect)
                 branches[-1] = branches[-1]._replace(text=f"{branches[-1].text} {effect}")
             below += branches
         distinct = list({branch.text: branch for branch in below}.values())
         return Branch(sentence(text), self._few(distinct) if findings else [*below, Branch(phrases.NO_FINDINGS)])
+
+    def _is_unticked(self, finding: Condition) -> bool:
+        """Whether it says only that one of a question's many choices was not chosen."""
+        node = finding.node
+        return type(node) is ir.Literal and node.negated and self.words.attributes[node.slot].role == ir.MEMBER
 
     def _belief(self, belief: Belief, depth: int) -> list[Branch]:
         beliefs = self.proof.beliefs

@@ -58,7 +58,9 @@ class ModelWords:
         if attribute.kind == ir.YES_NO:
             return words.statement(attribute.slot, (), None, bool(value))
         found = next((each for each in attribute.values if fold(words.value(each)) == fold(value)), value)
-        return words.statement(attribute.members.get(found, attribute.slot), (), found)
+        if found in attribute.members:
+            return words.statement(attribute.members[found], ())
+        return words.statement(attribute.slot, (), found)
 
     def query(self, node: ir.Query, bound: Bound, function: str = "") -> str:
         function, topic = function or node.question.function, self._topic(node)

@@ -38,7 +38,13 @@ class Standing:
         words, (_, key, value) = self.words, belief.node
         clause = words.condition(claim.node, {})
         if belief.detail != ANSWERED:
-            return qualified(phrases.GIVEN.format(clause=clause), claim.cf)
+            return (
+                words.claim(claim)
+                if claim.stance == "weak"
+                else qualified(phrases.GIVEN.format(clause=clause), claim.cf)
+            )
+        if claim.stance == "weak":
+            return phrases.TOO_UNSURE.format(clause=clause)
         text = phrases.YOU_SAID.format(clause=clause)
         clumsy = not attribute.means or clause.startswith(phrases.ROUNDABOUT)
         if attribute.ask and clumsy and attribute.role != ir.ENTITY and not attribute.members:
@@ -64,6 +70,8 @@ class Standing:
             return ""
         if condition.value is None:
             return words.condition(ir.Known(node, True), condition.bound)
+        if is_shift(node) and condition.value:
+            return words.condition(ir.Degree(node, condition.value < 0), condition.bound)
         subject, value = words.expression(node, condition.bound), words.measured(node, condition.value)
         text = phrases.IS[0].format(subject=subject, value=value)
         return text if condition.kind == "aggregate" else qualified(text, condition.cf)
@@ -96,6 +104,11 @@ _OF_STATEMENTS = {
     "undecided": phrases.UNDECIDED[0],
     "outranked": phrases.OUTRANKED,
 }
+
+
+def is_shift(node: ir.Node) -> bool:
+    """Whether it is how far findings have moved a chance, which is a CF and so has no plain figure."""
+    return type(node) is ir.Query and node.question.function == "evidence"
 
 
 def act_lines(words: PlainWords, answer: Condition) -> list[str]:

@@ -37,7 +37,12 @@ class PlainWhyNot:
         """What stands in its place comes first."""
         kinds = {each.kind for each in failure.remarks}
         remarks = [each for each in failure.remarks if each.kind != "no rule" or not kinds & {"belief", "basis"}]
-        below = self._remarks(remarks) + self._attempts(failure.attempts)
+        attempts = failure.attempts
+        if kinds & {"belief", "basis"}:  # a rule with no description would only say again what these do
+            bare = [each for each in attempts if each.reason == "concluded" and not each.clause.rule.description]
+            remarks += (remark for each in bare for remark in each.remarks)
+            attempts = [each for each in attempts if not any(each is other for other in bare)]
+        below = self._remarks(remarks) + self._attempts(attempts)
         if any(each.outcome == "fired" for each in failure.attempts) and failure.cf > 0:
             below.append(Branch(phrases.TOO_WEAK))
         node, bound = failure.node, failure.bound

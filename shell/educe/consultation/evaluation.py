@@ -99,7 +99,7 @@ def stable_models(case: Case, cap: int = MAX_EXTENSIONS) -> tuple[list[list[Stat
     found = []
     for model in models:
         items = []
-        for slot, key, value, believed in (each for each in model if not case.rulebase.hides(each[0])):
+        for slot, key, value, believed in model:
             value = None if case.base.attributes[slot].kind == ir.YES_NO else value
             text = words.statement(slot, ir.unpack(key), value, not believed)
             items.append(_statement(text, _forms(case, slot, key, value, not believed)[1]))

@@ -31,7 +31,7 @@ def weak_answers(case: Case) -> Iterator[tuple[int, ir.Key, Any, float]]:
         attribute = base.attributes[slot]
         for key, answer in store.given(slot).items():
             for value, cf in answer if type(answer) is tuple else ((None, answer),):
-                if 0 < abs(cf) <= threshold and needs_belief(base, attribute):
+                if 0 < abs(cf) <= threshold and needs_belief(base, attribute) and not base.rulebase.hides(slot):
                     stated = base.stated.get((attribute.owner, key))
                     if not stated or stated.origin != case.origin(slot, key):
                         yield slot, key, value, cf

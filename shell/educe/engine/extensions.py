@@ -169,5 +169,6 @@ def extensions(engine: Engine, cap: int = MAX_EXTENSIONS) -> tuple[list[list[Hol
         count *= len(choices[-1])
         if not count:
             return [], False
-    combined = [[holding for state in choice for holding in state] for choice in islice(product(*choices), cap)]
+    hides, listed = engine.program.rulebase.hides, islice(product(*choices), cap)
+    combined = [[holding for state in choice for holding in state if not hides(holding[0])] for choice in listed]
     return combined, count > cap

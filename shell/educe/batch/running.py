@@ -84,11 +84,11 @@ def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
     errors: dict[int, str] = {}
     for row in np.flatnonzero(fallback).tolist():
         fault = frame.faults.get(row)
-        cells, troubles = ([], [fault]) if fault else _consult(base, slots, inputs.values(), outputs, doubts, row)
+        cells, problems = ([], [fault]) if fault else _consult(base, slots, inputs.values(), outputs, doubts, row)
         for column, cell in zip(added, cells or [None] * len(added), strict=True):
             column.set(row, cell)
-        if troubles:
-            errors[row] = "; ".join(troubles)
+        if problems:
+            errors[row] = "; ".join(problems)
     doubts.finish(fallback)
     agreements = [each.compare(base, errors) for each in expectations]
     stated = {fact.slot for fact in base.rulebase.facts}
@@ -171,14 +171,14 @@ def _consult(
             cells += output.consult(case)
             if cause := case.engine.store.failures.pop(None, ""):  # arithmetic outside any rule
                 faults.append(f"{output.columns[0].name}: {cause}")
-        troubles = _troubles(case, slots) + faults
+        problems = _problems(case, slots) + faults
         doubts.consult(case, row)
-        return cells, troubles
+        return cells, problems
     except Error as error:
         return [], [str(error)]
 
 
-def _troubles(case: Case, slots: Set[int]) -> list[str]:
+def _problems(case: Case, slots: Set[int]) -> list[str]:
     """Conflicts and failed arithmetic, if the results depend on them or a `never` is broken."""
     store, models = case.engine.store, case.base.rulebase.models.values()
     if not (store.doubts or store.failures or case.base.rulebase.nevers or models):

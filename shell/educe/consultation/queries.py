@@ -51,7 +51,7 @@ class Queries:
         query = self._checked.get((way, text)) if type(text) is str else None
         if query is None:
             from educe.language.check import queries
-            from educe.language.check.expressions import Typed
+            from educe.language.check.types import Typed
 
             spellings = ChainMap({}, self.rulebase.spellings)  # a query's own are no part of the knowledge base
             found = getattr(queries, way)(Vocabulary(self.rulebase, spellings), text)

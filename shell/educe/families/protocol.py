@@ -37,12 +37,16 @@ class Family(NamedTuple):
 
 
 class Question(NamedTuple):
-    """A checked query. `subject` means something only to its model; `{0}`... in `text` are its operands."""
+    """A checked query. `subject` means something only to its model; `{0}`... in `bracketed` are its operands."""
 
     function: str
     subject: tuple[Any, ...]
-    text: str
+    bracketed: str = ""  # what is written between the function's brackets
     of_value: bool = False  # its operand is one of the model attribute's `values`, which a variable ranges over
+
+    @property
+    def text(self) -> str:
+        return f"{self.function}({self.bracketed})"
 
 
 class Prospect(NamedTuple):

@@ -43,7 +43,8 @@ def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
     for rule, cf, premise in written:
         if query := source(cf, premise):
             text = survey.words.expression(query, {})
-            better = f"evidence({text.partition('(')[2]}, which is 0 at the prior"
+            evidence = ir.Query(query.model, query.question._replace(function="evidence"), query.operands)
+            better = f"{survey.words.expression(evidence, {})}, which is 0 at the prior"
             if (model := survey.attributes[query.model.slot].source) and "evidence" not in model.family.functions:
                 better = f"2 * {text} - 1, which is 0 at even odds"
             message = f"{survey.title(rule)} uses a probability as a cf: {text}"

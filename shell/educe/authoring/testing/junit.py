@@ -8,7 +8,7 @@ from itertools import chain, count
 from typing import TYPE_CHECKING
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from educe.errors import Error, printable
+from educe.errors import Error, LoadError, printable
 
 if TYPE_CHECKING:
     from educe.authoring.testing.runner import Result
@@ -20,7 +20,10 @@ def to_xml(suites: Mapping[str, list[Result] | Error]) -> bytes:
     for name, results in suites.items():
         suite = SubElement(root, "testsuite", name=_legal(name))
         if isinstance(results, Error):
-            _problem(_case(suite, name, "loading"), "error", str(results).partition("\n")[0], str(results))
+            first = (
+                results.diagnostics[0]._replace(source="", suggestion="") if isinstance(results, LoadError) else results
+            )
+            _problem(_case(suite, name, "loading"), "error", str(first), str(results))
         else:
             for result, title in zip(results, distinct_names(result.name for result in results), strict=True):
                 _result(_case(suite, name, title), result)

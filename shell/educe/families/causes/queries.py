@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from educe.families.causes import FAMILY
 from educe.families.protocol import Question
-from educe.language.check.expressions import Typed
 from educe.language.check.resolver import Resolver
+from educe.language.check.types import Typed
 from educe.language.ir import rulebase as ir
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
@@ -16,7 +16,7 @@ CANDIDATES = "Only a cause that has a prior, or that nothing explains, is abduce
 
 
 def query(slot: int, function: str, *operands: ir.Expression, subject: tuple[str, ...] = ()) -> ir.Query:
-    question = Question(function, subject, f"{function}({'{0}' * len(operands)})", of_value=bool(operands))
+    question = Question(function, subject, "{0}" * len(operands), of_value=bool(operands))
     return ir.Query(ir.Read(slot, ()), question, operands)
 
 

@@ -8,8 +8,8 @@ from educe.families.networks import FAMILY
 from educe.families.networks.source import NetworkSource, Pattern, State
 from educe.families.networks.tables import find_node, find_state
 from educe.families.protocol import Question
-from educe.language.check.expressions import Typed
 from educe.language.check.resolver import Resolver
+from educe.language.check.types import Typed
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import escaped
 from educe.language.registry import OWNERS
@@ -56,7 +56,7 @@ class _QueryChecker:
             raise Fault(self.pos, f"{self.function} needs a decision, and {self.attribute.name} has none")
         if self.function == "expected-utility" and all(node.kind != "utility" for node in network.nodes):
             raise Fault(self.pos, f"expected-utility needs a utility node, and {self.attribute.name} has none")
-        question = Question(self.function, subject, f"{self.function}({text})")
+        question = Question(self.function, subject, text)
         query = ir.Query(ir.Read(self.attribute.slot, ()), question, tuple(self.operands))
         if (kind := FAMILY.functions[self.function].kind) != ir.OPEN:
             return Typed(query, kind)

@@ -232,7 +232,7 @@ class NetworkSituation(Situation):
 
     def _evidence(self, operands: Sequence[Any], pattern: Pattern, given: Pattern | None) -> float | None:
         """Shortliffe's certainty factor."""
-        question = Question("probability", (pattern, None), "")
+        question = Question("probability", (pattern, None))
         prior, posterior = self.source.prior.answer(question, *operands), self._probability(operands, pattern, given)
         if prior is None or posterior is None:
             return None

@@ -8,8 +8,8 @@ from educe.calculus.arithmetic import OPPOSITE
 from educe.families.networks.tables import find_state
 from educe.families.protocol import Question
 from educe.families.temporal.source import TimeSource
-from educe.language.check.expressions import Typed
 from educe.language.check.resolver import Resolver
+from educe.language.check.types import Typed
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import escaped
 from educe.language.sources import Fault
@@ -69,7 +69,7 @@ class _QueryChecker:
             (node, text), asked = self._node(written, "." in form), None
         if function == "trellis" and (asked[1] or asked[0][1:]):
             raise self._misuse(written.pos)
-        question = Question(function, (node, asked, time), f"{function}({text}{when})")
+        question = Question(function, (node, asked, time), text + when)
         query = ir.Query(ir.Read(self.attribute.slot, self.arguments or ()), question, tuple(self.operands))
         if self.kind == "words" and function in ("best", "likeliest"):
             return Typed(query, ir.ONE_OF, self._holder(ir.ONE_OF, node))

@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from educe.language.check.expressions import Typed
 from educe.language.check.scoping import close_scope
+from educe.language.check.types import Typed
 from educe.language.ir import rulebase as ir
 from educe.language.ir.monotony import HINT, breaches
 from educe.language.ir.vocabulary import Vocabulary

@@ -14,7 +14,6 @@ from educe.language.check.assumptions import check_consequences, declare_assumab
 from educe.language.check.codes import spread_codes
 from educe.language.check.declarations import Declarer, name_clashes
 from educe.language.check.defaults import Overrides, apply_nevers
-from educe.language.check.expressions import EXPECT
 from educe.language.check.models import FamilyChecker
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.resolver import Resolver
@@ -22,6 +21,7 @@ from educe.language.check.rules import check_advice, check_row, check_rule, chec
 from educe.language.check.scoping import close_scope, closed_condition
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.check.statements import FactGroup
+from educe.language.check.types import EXPECT
 from educe.language.check.undeclared import infer
 from educe.language.check.units import check_units
 from educe.language.ir import rulebase as ir

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 from educe.calculus.mamdani import Term
 from educe.language import registry
-from educe.language.check.expressions import EXPECT, Typed, broad_kind, in_words
+from educe.language.check.types import EXPECT, Typed, broad_kind, in_words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import expand
 from educe.language.ir.values import admit, constant, spell

@@ -7,10 +7,10 @@ from contextlib import contextmanager
 
 from educe.errors import LoadError, as_text
 from educe.language.check.conditions import is_condition
-from educe.language.check.expressions import QUERY, Typed
 from educe.language.check.resolver import Resolver
 from educe.language.check.scoping import close_inner, closed_condition
 from educe.language.check.statements import FactGroup
+from educe.language.check.types import QUERY, Typed
 from educe.language.check.units import check_query
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary, signature

@@ -14,16 +14,7 @@ from educe.language import registry
 from educe.language.check.assumptions import hypothetical_query
 from educe.language.check.codes import code_variables
 from educe.language.check.conditions import check_condition
-from educe.language.check.expressions import (
-    EXPECT,
-    RULE,
-    Typed,
-    aggregate_kind,
-    broad_kind,
-    in_words,
-    kind_of,
-    sum_kind,
-)
+from educe.language.check.types import EXPECT, RULE, Typed, aggregate_kind, broad_kind, in_words, kind_of, sum_kind
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import admit, argument, check_length, constant, expected, write
 from educe.language.ir.vocabulary import (

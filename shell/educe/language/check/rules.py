@@ -9,10 +9,10 @@ from collections.abc import Iterator, Sequence
 
 from educe.calculus.mamdani import Output
 from educe.language.check.conditions import is_condition, literal_of, term_of
-from educe.language.check.expressions import Typed, broad_kind, in_words
 from educe.language.check.resolver import Resolver
 from educe.language.check.scoping import close_inner, close_scope
 from educe.language.check.statements import Statement, statement
+from educe.language.check.types import Typed, broad_kind, in_words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import for_values
 from educe.language.ir.templates import pieces

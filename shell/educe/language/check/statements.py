@@ -5,8 +5,8 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from educe.language.check.expressions import QUERY
 from educe.language.check.resolver import Resolver, as_written
+from educe.language.check.types import QUERY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.keys import KeySpellings
 from educe.language.ir.series import make_series

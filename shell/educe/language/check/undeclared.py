@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator
 
 from educe.calculus.arithmetic import AGGREGATES
 from educe.language.check.conditions import is_condition
-from educe.language.check.expressions import aggregate_kind, kind_of, sum_kind
 from educe.language.check.statements import Statement, single_claims, statement
+from educe.language.check.types import aggregate_kind, kind_of, sum_kind
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant
 from educe.language.ir.vocabulary import BUILT_INS, QUERIES, Vocabulary

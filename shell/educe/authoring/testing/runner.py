@@ -109,11 +109,10 @@ class Script:
             elif (place := (inquiry.slot, ir.pack(inquiry.arguments))) in self.held:
                 history.answer(case, inquiry, self.held[place])
             else:
-                from educe.explain.why import why
+                from educe.consultation.explanations import why
 
                 subject = case.words(english=False).subject(inquiry.slot, inquiry.arguments)
-                assert pending.goal
-                reason = why(case.words(), subject, pending.waiting_rules, pending.goal).step(0)
+                reason = why(case).step(0)
                 raise Fault(0, f"the interview asks for {subject}, which the test does not answer", reason)
 
     def _instance(self, inquiry: Inquiry) -> ir.Value | None:

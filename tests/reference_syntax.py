@@ -204,6 +204,7 @@ class Attribute:
     closed: bool = False
     default: object = None
     ask: str = ""  # "ask" or "ask first"
+    coded: bool = False  # its things are codes; the reference matches every constant exactly anyway
 
     def __str__(self):
         kind = {
@@ -211,7 +212,8 @@ class Attribute:
             "scale": f"one of {listed(self.values, ' < ')}",
             "number": f"number {listed(self.bounds, '..')}".strip(),
         }.get(self.kind, f"{self.kind} {listed(self.values)}")
-        words = [f"attribute {Ref(self.name, self.labels)}: {kind}"]
+        labels = tuple(f"{each}: code" if self.coded and each == "thing" else each for each in self.labels)
+        words = [f"attribute {Ref(self.name, labels)}: {kind}"]
         words += [f'{self.ask} "What about {self.name}?"'] * bool(self.ask)
         words += ["closed"] * self.closed
         words += [f"default {text(self.default)}"] * (self.default is not None)

@@ -301,7 +301,10 @@ def random_case(random, always=(), never=()):
     theory.declarations += builder.facts()
     loose = [each for each in builder.attributes if not set(each.labels) & set(PARENTS)]
     queries = [Conditions(random, features, loose, builder.scores).condition([], 2) for _ in loose[:3]]
-    return Case(theory, builder.history(theory, random.randint(4, 12)), queries, random.getrandbits(32))
+    case = Case(theory, builder.history(theory, random.randint(4, 12)), queries, random.getrandbits(32))
+    if case.seed % 4 == 0:
+        theory.declarations = [replace(d, coded=True) if type(d) is Attribute else d for d in theory.declarations]
+    return case
 
 
 def random_interview(random, never=()):

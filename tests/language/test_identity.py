@@ -104,6 +104,13 @@ def test_a_code_is_never_matched_with_a_text(rule):
         educe.loads(f"{ACCOUNTS}attribute name: text\nrule r: {rule}")
 
 
+def test_two_aggregates_may_use_one_variable_for_a_code_and_a_name():
+    both = 'count(?x where known balance(?x) and ?x != "aB3x") + count(?x where owner is ?x and ?x = OTHER)'
+    c = educe.loads(f"{ACCOUNTS}define both = {both.replace('OTHER', 'owner')}").consult({"balance": BALANCES})
+    c.tell("owner", "other")
+    assert c.value("both") == c.value(both.replace("OTHER", '"OTHER"')) == 7
+
+
 @pytest.mark.parametrize("second", ["Ab3X", "aB3X"])
 def test_keys_of_a_file_that_would_merge_are_refused(second, tmp_path):
     (tmp_path / "b.csv").write_text(f"account,balance\naB3x,10\nother,1\n{second},20\n")

@@ -17,58 +17,81 @@ from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import fold
 
-# What may hold a code: a variable, by its name; or an attribute's slot, with an argument's position or _VALUE.
-_Holder = str | tuple[int, int]
-_Link = tuple[Any, Any, int]  # two holders of the same value, and where that is written
+# What may hold a code: a variable's name and its scope; or an attribute's slot and an argument's position or _VALUE.
+_Holder = tuple[Any, int]
+_Link = tuple[_Holder, _Holder, int]  # two holders of the same value, and where that is written
+_Scopes = dict[str, int]  # of the variables in sight
 _VALUE = -1
 
 
-def _holder(vocabulary: Vocabulary, node: object) -> _Holder | None:
+def _parts(node: Any) -> tuple[Iterable[object], object]:
+    """Those that share its variables, and the one that may have its own: an aggregate's inside, or an exception."""
+    match node:
+        case syntax.Where(expression, condition):
+            return (), (expression, condition)
+        case syntax.Junction("unless", items):
+            return items[:1], items[1:]
+        case syntax.Advice(_, text) | syntax.Clause("say", (text,)):
+            from educe.language.syntax.parser import parse_query
+
+            with suppress(Fault):  # reported when the text itself is checked
+                return [*node, *(parse_query(hole, text.pos) for hole in pieces(str(text.value))[1::2])], None
+    return node if isinstance(node, tuple) else (), None
+
+
+def _scoped(root: object, outer: _Scopes, scope: int) -> Iterator[tuple[object, _Scopes]]:
+    """Every node, with the scopes of the variables that it sees. `scope` is for those that are new at the top."""
+    waiting = [(root, outer, scope)]
+    while waiting:
+        root, outer, scope = waiting.pop()
+        nodes, inner = [root], []
+        for node in nodes:
+            shared, apart = _parts(node)
+            nodes += shared
+            inner += [(apart, id(node))] if apart else []
+        scopes = {fold(node.name): scope for node in nodes if isinstance(node, syntax.Variable)} | outer
+        yield from ((node, scopes) for node in nodes)
+        waiting += [(apart, scopes, own) for apart, own in inner]
+
+
+def _holder(vocabulary: Vocabulary, node: object, scopes: _Scopes) -> _Holder | None:
     if isinstance(node, syntax.Variable):
-        return fold(node.name)
+        return fold(node.name), scopes[fold(node.name)]
     if isinstance(node, syntax.Reference) and (attribute := vocabulary.find(node.name)):
         return attribute.slot, 0 if attribute.role == ir.ENTITY else _VALUE
     return None
 
 
-def _links(vocabulary: Vocabulary, root: object) -> Iterator[_Link]:
-    stack = [root]
-    while stack:
-        match node := stack.pop():
+def _links(vocabulary: Vocabulary, nodes: Iterable[tuple[object, _Scopes]]) -> Iterator[_Link]:
+    for node, scopes in nodes:
+        match node:
             case syntax.Reference(name, tuple() as arguments, pos) if attribute := vocabulary.find(name):
                 for position, argument in enumerate(arguments if vocabulary.fits(attribute, node) else ()):
                     # A bare word here is a constant, even if an attribute has its name, unless that is an entity.
-                    if (held := _holder(vocabulary, argument)) and held[-1] != _VALUE:
+                    if (held := _holder(vocabulary, argument, scopes)) and held[1] != _VALUE:
                         yield (attribute.slot, position), held, pos
             case syntax.Comparison("=" | "!=", a, b, pos) | syntax.Is(a, syntax.Wording(_, _, b), pos):
-                if (first := _holder(vocabulary, a)) and (second := _holder(vocabulary, b)):
+                if (first := _holder(vocabulary, a, scopes)) and (second := _holder(vocabulary, b, scopes)):
                     yield first, second, pos
-            case syntax.Advice(_, text) | syntax.Clause("say", (text,)):
-                from educe.language.syntax.parser import parse_query
-
-                with suppress(Fault):  # reported when the text itself is checked
-                    stack += [parse_query(hole, text.pos) for hole in pieces(str(text.value))[1::2]]
-        if isinstance(node, tuple):
-            stack += node
 
 
-def _holds_code(rulebase: ir.RuleBase, holder: Any) -> bool:
-    if type(holder) is not tuple or type(holder[0]) is not int:
+def _holds_code(rulebase: ir.RuleBase, holder: _Holder) -> bool:
+    if type(holder[0]) is not int:
         return False
     attribute = rulebase.attributes[holder[0]]
     return attribute.kind == ir.CODE if holder[1] == _VALUE else holder[1] in attribute.codes
 
 
-def _reached(rulebase: ir.RuleBase, links: Iterable[_Link]) -> dict[Any, int]:
+def _reached(rulebase: ir.RuleBase, links: Iterable[_Link], known: Iterable[_Holder] = ()) -> dict[_Holder, int]:
     """The holders that codes reach, each with a place where one does."""
-    neighbours: dict[Any, list[tuple[Any, int]]] = {}
+    neighbours: dict[_Holder, list[tuple[_Holder, int]]] = {}
     for first, second, pos in links:
         neighbours.setdefault(first, []).append((second, pos))
         neighbours.setdefault(second, []).append((first, pos))
-    stack = [holder for holder in neighbours if _holds_code(rulebase, holder)]
+    stack = [*known, *(holder for holder in neighbours if _holds_code(rulebase, holder))]
     reached = dict.fromkeys(stack, 0)
     while stack:
-        for other, pos in neighbours[stack.pop()]:
+        for other, pos in neighbours.get(stack.pop(), ()):
             if other not in reached:
                 reached[other] = pos
                 stack.append(other)
@@ -94,11 +117,10 @@ def spread_codes(vocabulary: Vocabulary, declarations: Iterable[syntax.Declarati
         if entity
     ]
     for number, node in enumerate(declarations):
-        for *ends, pos in () if isinstance(node, syntax.Facts | syntax.Test) else _links(vocabulary, node):
-            first, second = ((end, number) if type(end) is str else end for end in ends)
-            links.append((first, second, pos))
+        if not isinstance(node, syntax.Facts | syntax.Test):
+            links += _links(vocabulary, _scoped(node, {}, number))
     for (slot, position), pos in _reached(rulebase, links).items():
-        if type(slot) is str or _holds_code(rulebase, (slot, position)):
+        if type(slot) is not int or _holds_code(rulebase, (slot, position)):
             continue
         attribute = rulebase.attributes[slot]
         if position != _VALUE:
@@ -110,12 +132,15 @@ def spread_codes(vocabulary: Vocabulary, declarations: Iterable[syntax.Declarati
             yield _no_code(attribute, position, pos)
 
 
-def code_variables(vocabulary: Vocabulary, node: syntax.Node, known: set[str]) -> set[str]:
-    """The variables that hold codes, given those that are `known` to."""
-    rulebase = vocabulary.rulebase
-    links = list(_links(vocabulary, node))
-    reached = _reached(rulebase, links)
-    for holder, pos in reached.items():
-        if type(holder) is tuple and not _holds_code(rulebase, holder):
-            raise _no_code(rulebase.attributes[holder[0]], holder[1], pos)
-    return known | {holder for holder in reached if type(holder) is str}
+def code_variables(vocabulary: Vocabulary, root: syntax.Node, known: set[str]) -> set[int]:
+    """Where variables that hold codes are written. `known` names the outer ones that do, and gains any more."""
+    rulebase, nodes = vocabulary.rulebase, list(_scoped(root, dict.fromkeys(known, 0), 0))
+    reached = _reached(rulebase, _links(vocabulary, nodes), [(name, 0) for name in known])
+    for (which, position), pos in reached.items():
+        if type(which) is not int:
+            known.update([which] if position == 0 else [])
+        elif not _holds_code(rulebase, (which, position)):
+            raise _no_code(rulebase.attributes[which], position, pos)
+    return {
+        n.pos for n, scopes in nodes if isinstance(n, syntax.Variable) and _holder(vocabulary, n, scopes) in reached
+    }

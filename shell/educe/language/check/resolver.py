@@ -46,7 +46,8 @@ class Resolver:
         self.variables: dict[str, int] = {}  # where each is first written
         self.entities: list[int] = []  # those whose current instance is meant
         self.faults: list[Fault] = []
-        self.codes: set[str] = set()  # the variables that hold codes
+        self._outer_codes: set[str] = set()  # the outer variables that hold codes
+        self._codes: set[int] = set()  # where any variable that holds one is written
         self._depth = 0
 
     def condition(self, node: syntax.Node) -> ir.Condition:
@@ -70,7 +71,7 @@ class Resolver:
             hint = "Give a part of it a name, with a rule or a define."
             raise Fault(node.pos, f"this is nested more than {MAX_NESTING} deep", hint)
         if not self._depth and self.vocabulary.rulebase.has_codes:
-            self.codes = code_variables(self.vocabulary, node, self.codes)
+            self._codes |= code_variables(self.vocabulary, node, self._outer_codes)
         self._depth += 1
         try:
             return check(node)
@@ -158,7 +159,7 @@ class Resolver:
     def met(self, node: syntax.Node) -> ir.Attribute | None:
         """What a variable or a name stands for, as far as it decides how a constant beside it is read."""
         if isinstance(node, syntax.Variable):
-            return _A_CODE if fold(node.name) in self.codes else None
+            return _A_CODE if node.pos in self._codes else None
         found = self.vocabulary.find(node.name) if isinstance(node, syntax.Reference) else None
         return _A_CODE if found and found.role == ir.ENTITY and 0 in found.codes else found
 
@@ -167,7 +168,7 @@ class Resolver:
             case syntax.Word(value):
                 return Typed(ir.Constant(constant(value, self.vocabulary.spellings, node.pos)), kind_of(value))
             case syntax.Variable():
-                return Typed(self.variable(node), ir.CODE if fold(node.name) in self.codes else ir.OPEN)
+                return Typed(self.variable(node), ir.CODE if node.pos in self._codes else ir.OPEN)
             case syntax.Reference():
                 return self._reference(node)
             case syntax.Chain():

@@ -102,7 +102,7 @@ def test_an_exception_that_does_not_hold_is_folded():
     proof = consult(text, "a, b, lamp is green").how("works")
     assert str(proof).splitlines()[-2:] == [
         "    ├ not broken: folded; see how broken",
-        "    └ lamp is red (cf -1): instead, lamp is green",
+        "    └ lamp is not red: instead, lamp is green",
     ]
     assert "rule inner" in proof.render(whole=True)
 

@@ -103,13 +103,13 @@ def test_why_not_names_what_blocked_a_default(text, question, blocker):
 
 
 def test_what_if_changes_nothing(c):
-    before = c.to_dict(), c.question()
+    before = c.question(), c.to_dict()
     assert str(c.what_if("penguin(tweety), caged")) == shown("""
         + the verdict is stays (cf 1)
         - tweety can fly (was cf 0.9)
     """)
     assert not c.what_if({"wingspan": 1})
-    assert (c.to_dict(), c.question(), c.cf("flies(tweety)")) == (*before, 0.9)
+    assert (c.question(), c.to_dict(), c.cf("flies(tweety)")) == (*before, 0.9)
 
 
 def test_escapes_in_texts_stay_text():

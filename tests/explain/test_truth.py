@@ -75,7 +75,8 @@ LEAD = r"(?:- )?(?:you said that |it is given that |nothing shows otherwise, so 
 TAIL = r"(?: \((?:cf [\d.]+|[a-z ]+)\))?(?:[:.] .*|\.|, as explained above\.)?"
 DOUBTED = re.compile(
     r"(?:it is unknown whether|it is not known whether|there is too little (?:evidence|to show) that|nothing shows that"
-    rf"|it is not believed that|you were too unsure that|it was not concluded that) (.*?)(?:\. in fact, .*| for that answer to count\.|{TAIL})"
+    r"|it is not believed that|you were too unsure that|it was not concluded that)"
+    rf" (.*?)(?:\. in fact, .*| for that answer to count\.|{TAIL})"
 )
 STATED = re.compile(rf"{LEAD}(.*?){TAIL}")
 

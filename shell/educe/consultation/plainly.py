@@ -94,5 +94,8 @@ class Plainly:
 def refusal(question: Question, error: Error) -> Error:
     """An error in an answer, on one line, and naming the question in place of its attribute."""
     problem = " ".join((error.diagnostics[0].message if isinstance(error, LoadError) else error.args[0]).split())
+    problem = problem.replace("\\n", " ")  # as a quoted answer spells a line break
+    if question.wordings:
+        problem = problem.replace(question.takes, phrases.any_of(question.wordings))
     problem = re.sub(rf"^{re.escape(question.attribute)}(?= (?:cannot|is|has) )", phrases.THE_ANSWER, problem)
     return Error(phrases.REFUSED.format(question=" ".join(question.text.split()), problem=phrases.sentence(problem)))

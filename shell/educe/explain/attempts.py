@@ -103,6 +103,8 @@ class _Search:
                 if not self.words.attributes[slot].source and None not in arguments:
                     self.followed.add(self.prover.link((slot, ir.pack(arguments), None)))
                     failure.attempts += self._attempts(slot, arguments)
+            if type(node) is ir.Fuzzy:
+                failure.attempts.sort(key=lambda each: not each.clause.term or each.clause.term.name != node.term.name)
             traced = self.tracer.condition(node, bound)
             failure.remarks, failure.contested = self._actual(traced), traced.contested
         yield failure
@@ -131,11 +133,11 @@ class _Search:
     ) -> list[Attempt]:
         """The nearest first. With `negated` None, every rule for the attribute is of interest."""
 
-        def distance(attempt: Attempt) -> tuple[int, float, float]:
+        def distance(attempt: Attempt) -> tuple[float, ...]:
             if attempt.outcome in ("fired", "against"):
-                return attempt.outcome == "against", -abs(attempt.cf), 0
+                return attempt.outcome == "against", -abs(attempt.cf)
             held, missing = nearness(self.words, attempt.clause, attempt.bound)
-            return 2 + (not held), missing, -held
+            return 2 + (not held), missing, -held, len(attempt.clause.rule.label)  # row 2 comes before row 10
 
         return sorted(self._each_attempt(slot, arguments, value, negated), key=distance)
 

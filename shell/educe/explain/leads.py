@@ -77,7 +77,8 @@ class _Search:
 
     def answers(self, conditions: list[Condition]) -> list[Belief]:
         """What was affirmed comes before what was denied."""
-        given = (each for each in self.prover.reach(conditions, relied_on=True) if each.basis == "given")
+        pointing = [each for each in conditions if each.kind != "known"]  # any answer would have done for those
+        given = (each for each in self.prover.reach(pointing, relied_on=True) if each.basis == "given")
         found = (each for each in given if self.attributes[each.node[0]].role != ir.ENTITY)
         return sorted((each for each in found if abs(each.cf) > self.prover.program.threshold), key=lambda b: b.cf < 0)
 

@@ -75,10 +75,11 @@ class PlainProof:
             return self._item(condition, depth)
         if "prior" in condition.figures:
             return [self._answer(condition, depth)]
-        if kind in ("and", "or", "at least", "some") and condition.cf > 0:
-            return [branch for part in condition.relevant for branch in self._condition(part, depth)]
-        if kind == "consistent" and condition.assuming:
-            return self._assumed(condition)
+        if kind in ("and", "unless") or (kind in ("or", "at least", "some") and condition.cf > 0):
+            parts = [part for part in condition.relevant if not self._is_instance(part)] or condition.relevant
+            return [branch for part in parts for branch in self._condition(part, depth)]
+        if kind == "consistent" and (condition.assuming or not holds):
+            return self._assumed(condition) or self._all(condition.parts, depth)
         if kind in ("known", "degree") and condition.cf > 0 and (below := self._all(condition.parts, depth)):
             return below
         if holds and type(node) is ir.Comparison and type(node.left) is ir.Measure and node.operator[0] == ">":
@@ -104,7 +105,7 @@ class PlainProof:
         answers = {
             branch.text: branch
             for each in beliefs
-            if each.basis in ("given", "rival")
+            if each.basis in ("given", "rival", "closed")
             for branch in self._belief(each, depth)
         }
         return [*self._assumed(default), *answers.values()]
@@ -140,6 +141,12 @@ class PlainProof:
             below += branches
         distinct = list({branch.text: branch for branch in below}.values())
         return Branch(sentence(text), self._few(distinct) if findings else [*below, Branch(phrases.NO_FINDINGS)])
+
+    def _is_instance(self, part: Condition) -> bool:
+        """Whether it says only what kind of thing something is."""
+        return (
+            type(part.node) is ir.Literal and self.words.attributes[part.node.slot].role == ir.ENTITY and part.cf == 1
+        )
 
     def _is_unticked(self, finding: Condition) -> bool:
         """Whether it says only that one of a question's many choices was not chosen."""

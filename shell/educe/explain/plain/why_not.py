@@ -38,7 +38,7 @@ class PlainWhyNot:
         kinds = {each.kind for each in failure.remarks}
         remarks = [each for each in failure.remarks if each.kind != "no rule" or not kinds & {"belief", "basis"}]
         attempts = failure.attempts
-        if kinds & {"belief", "basis"}:  # a rule with no description would only say again what these do
+        if kinds & {"belief", "basis", "parts"}:  # a rule with no description would only say again what these do
             bare = [each for each in attempts if each.reason == "concluded" and not each.clause.rule.description]
             remarks += (remark for each in bare for remark in each.remarks)
             attempts = [each for each in attempts if not any(each is other for other in bare)]
@@ -49,7 +49,9 @@ class PlainWhyNot:
         if type(node) is ir.Known and type(node.subject) is ir.Read and not node.negated:
             text, idle = phrases.NOT_FOUND.format(subject=self.words.sought(*node.subject, bound)), negate(node)
             return Branch(sentence(text), [b for b in below if b.text != sentence(self.words.condition(idle, bound))])
-        return Branch(sentence(phrases.NOT_CONCLUDED.format(clause=self.words.condition(node, bound))), below)
+        clause = self.words.condition(negate(node) if failure.contested and failure.cf < 0 else node, bound)
+        form = phrases.STRONGEST if failure.contested and failure.cf < 0 else phrases.NOT_CONCLUDED
+        return Branch(sentence(form.format(clause=clause)), below)
 
     def _attempts(self, attempts: Sequence[Attempt]) -> list[Branch]:
         found = list({repr(branch): branch for branch in map(self._attempt, attempts)}.values())

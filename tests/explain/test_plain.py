@@ -1,0 +1,204 @@
+"""What each explanation says in the cases where it is easy to mislead, in both wordings."""
+
+import pytest
+
+import educe
+from educe.consultation import plots
+from educe.explain.denial import deny
+from educe.explain.outline import to_json
+from educe.explain.plain import phrases
+from educe.web.calls import perform
+
+
+def example(name, facts=""):
+    c = educe.load(educe.examples()[name]).consult()
+    c.supply_today()
+    if facts:
+        c.give(facts)
+    return c
+
+
+def consult(text, facts):
+    c = educe.loads("".join(f"attribute {name}: yes/no\n" for name in "pqrs") + text).consult()
+    c.give(facts)
+    return c
+
+
+def plainly(explanation):
+    return [line.lstrip("├└│ ") for line in explanation.render(plain=True).splitlines()]
+
+
+PRESSURE = "danger = [], complaint = [pressure], gauge = 0.6, top-ups is hardly-ever"
+NO_PART = "goal z\nattribute gauge: number term low falling(0, 1)\nrule a: if p and gauge is low then z"
+
+
+def test_a_proof_shows_only_the_values_that_bore_on_it():
+    text = str(example("heating", PRESSURE).how("urgency"))
+    assert "low water pressure" in text and "gas leak" not in text and "more" not in text
+
+
+def test_the_strongest_alternative_comes_first():
+    lines = str(consult("rule a: if p or q or r then z", "p cf 0.4, r cf 0.9").how("z")).splitlines()
+    assert [line.lstrip("├└ ") for line in lines[-2:]] == ["r (cf 0.9): given", "p (cf 0.4): given"]
+
+
+@pytest.mark.parametrize(
+    ("facts", "said"),
+    [
+        ("not p", "not p (cf 1): given"),
+        ("p cf 0.1", "there is too little evidence that p (cf 0.1): given"),
+        ("q", "it is unknown whether p: it has not been given"),
+    ],
+)
+def test_no_figure_negates_a_sentence(facts, said):
+    assert str(consult("rule a: if p and q then z", facts).how("p")) == said
+
+
+@pytest.mark.parametrize(
+    ("clause", "denied"),
+    [
+        ("the boiler must stay off", "the boiler need not stay off"),
+        ("the valve should be shut", "it is not so that the valve should be shut"),
+        ("the boiler has stopped", "the boiler has not stopped"),
+        ("the car has speed", "it is not so that the car has speed"),
+    ],
+)
+def test_a_denial_says_no_more_than_that_it_is_not_so(clause, denied):
+    assert deny(clause) == denied
+
+
+def test_a_weaker_value_of_a_number_is_not_called_disbelieved():
+    c = consult("attribute x: number\nrule a: if p then x = 5 cf 0.8\nrule b: if p then x = 6 cf 0.5", "p")
+    lines = str(c.how("x = 6")).splitlines()
+    assert lines[0] == "going by the strongest value, x != 6 (cf 0.8)" and "└ x = 6 (cf 0.5)" in lines
+    assert plainly(c.why_not("x = 6")) == [
+        "Going by the likeliest value, the x is not 6.",
+        "The x is 5 (very likely).",
+        "The x is 6 (likely).",
+    ]
+
+
+def test_why_does_not_call_known_what_has_yet_to_be_asked():
+    c = example("eligibility")
+    for answer in (True, "2001-01-01", 100):
+        c.answer(answer)
+    step = c.why().steps[-1]
+    assert "the household's income <= the income limit" in step.open
+    assert step.known[0] == "the household lives in the district"
+
+
+def test_why_calls_known_only_the_branch_that_holds():
+    c = consult('goal z\nattribute t: yes/no ask "T?"\nrule a: if (p and q or r) and t then z', "r")
+    assert c.why().steps[0].known == ["r"]
+
+
+def test_a_plain_why_gives_the_reason_that_bears_on_what_was_said():
+    c = example("car")
+    assert c.why().render(plain=True).startswith("This helps to find out the likely causes.")
+    c.answer(["steering"])
+    text = c.why().render(plain=True)
+    assert text.endswith("It is asked because you said that the complaints include trouble with the steering or ride.")
+    assert "worn suspension" in text and "brake" not in text
+
+
+def test_why_not_calls_a_term_false_of_a_known_number():
+    assert "the pressure is high, which is false" in str(example("heating", PRESSURE).why_not("fault is overfilled"))
+
+
+def test_why_not_keeps_brackets_counts_weak_evidence_and_puts_the_nearest_first():
+    text = """
+    rule a: if q and r and s then z
+    rule b: if p and (q or r) then z
+    rule c: if p then z cf 0.15
+    """
+    lines = [line for line in str(consult(text, "p").why_not("z")).splitlines() if line[0] != " "]
+    assert lines == [
+        "It is not believed that z: its cf of 0.15 is not above the threshold of 0.2.",
+        "- rule c adds evidence that z (cf 0.15)",
+        "- rule b needs that (q or r), which is not believed",
+        "- rule a needs that q, which is unknown",
+    ]
+
+
+def test_why_not_shows_a_scores_items():
+    found = consult("score total: 2 if p, 3 if q, 1 if r\nrule a: if total >= 5 then z", "p, not q").why_not("z")
+    assert "adds 2, since p" in str(found) and "may add 1, if r" in str(found)
+    assert "This adds 2, since “p” holds." in plainly(found)
+
+
+def test_why_not_shows_a_fuzzy_failure_once():
+    text = "attribute y: number 0..9 term high rising(5, 9)\nrule a: if p then y is high"
+    assert str(consult(text, "not p").why_not("y is high")).count("rule a") == 1
+
+
+def test_why_not_compares_a_decisions_acts():
+    # With heavy traffic the marsh costs 0.6 x 900 + 0.4 x 1500 + 5 x 20 + 10 x 4, and the plain 800 + 5 x 90 + 10 x 9.
+    lines = plainly(example("airport", "traffic is heavy").why_not("choice is plain"))
+    assert "Choosing marsh has an expected worth of -1,280." in lines
+    assert "Choosing plain has an expected worth of -1,340, which is 60 less than for marsh." in lines
+
+
+def test_near_misses_are_the_other_faults_of_the_same_complaint():
+    near = [each.statement for each in example("car", "complaint = [steering], handling is bouncy").near_misses()]
+    assert "fault is steering-joints" in near and "fault is flat-battery" not in near
+
+
+def test_a_model_that_held_a_conclusion_back_took_part():
+    c = example("chest-clinic", "not breathless, habit is never-smoked, not asia")
+    assert [each.value for each in c.conclusions()] == ["reassure"]
+    assert "chest" in plots.relied_on(c._case)
+    assert "gauge" not in plots.relied_on(consult(NO_PART, "not p")._case)
+
+
+def test_ties_conflicts_and_changes_are_worded():
+    c = example("textbook", "quaker(Nixon), weekday")
+    assert plainly(c.what_if("dark")) == ["- It no longer follows that the shop is open."]
+    c.give("republican(Nixon), dark, shop-open")
+    assert c.undecided(plain=True) == ["It cannot be decided whether Nixon is a pacifist."]
+    assert c.extensions(plain=True) == [["Nixon is a pacifist"], ["Nixon is not a pacifist"]]
+    assert [each.text for each in c.conflicts(plain=True)] == [
+        "It should never be that the shop is open and the shop's lights are off, and yet it is so."
+    ]
+
+
+def test_a_diagnosis_is_worded():
+    lines = plainly(example("adder", "a, not b, carry-in, sum, not carry").explain())
+    assert lines[0] == "The answers would fit if gate xor1 is not working."
+    assert lines[-1].startswith("The best next check is to find out whether the output of ")
+
+
+def test_an_attribute_with_no_means_is_called_by_its_question_or_its_name():
+    text = 'attribute is-wet: yes/no ask "Is it wet?"\nrule a: if is-wet then road-slippery cf 0.8'
+    c = educe.loads(text).consult()
+    c.answer(True, 0.75)
+    assert plainly(c.how()) == [
+        "“road slippery” holds (likely).",
+        "To “Is it wet?” you answered yes (you were fairly sure).",
+    ]
+    assert to_json(c.how().outline(plain=True))[0]["cf"] == pytest.approx(0.6)
+
+
+def test_only_certainty_is_called_certain():
+    assert list(map(phrases.certainty, (1, 1 - 1e-12, 0.7, -0.5, 0.3))) == [
+        "certain",
+        "almost certain",
+        "very likely",
+        "likely",
+        "possible",
+    ]
+
+
+def test_an_uncertain_answer_is_one_phrase():
+    kb = educe.load(educe.examples()["heating"])
+    denied = dict.fromkeys(kb.consult().question().choices, -0.5)
+    assert (
+        perform(kb, "consult", {"answer": denied, "plain": True})["answers"][0]["answer"] == "none of these (half sure)"
+    )
+
+
+@pytest.mark.parametrize("move", [{"typed": "9"}, {"answer": "one\ntwo"}, {"typed": "one\ntwo"}, {"typed": " "}])
+def test_an_error_in_an_answer_names_the_question(move):
+    with pytest.raises(educe.Error) as raised:
+        perform(educe.load(educe.examples()["heating"]), "consult", {"about": "gauge", **move})
+    assert str(raised.value).startswith("“What does the boiler's pressure gauge read?” ")
+    assert "\\n" not in str(raised.value) and "gauge cannot" not in str(raised.value)

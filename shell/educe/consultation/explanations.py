@@ -105,6 +105,7 @@ def snapshot(case: Case) -> Snapshot:
     case.engine.update(detailed=True)
     case.engine.demand(case.base.abduced)
     prover, base = case.prover(), case.base
+    prover.words.brief = True
     goals, beliefs = {goal.slot for goal in base.rulebase.goals}, {}
     concluded = (base.attributes[slot] for group in base.rulebase.groups for slot in group.slots)
     slots = {a.owner for a in concluded if a.role <= ir.MEMBER} | goals

@@ -116,3 +116,17 @@ def test_after_yes_an_instance_may_be_named(start):
     terminal = start("pets.kb")
     assert "Is Rex fed?" in terminal.type("yes", "Rex")
     assert "Is pet-1 fed?" in terminal.type("yes", "yes", "")
+
+
+@pytest.mark.parametrize("cells", ["\r\n70\r\n\r\n72\r\n\r\n", "\t70\t\t72\t\r\n"])
+def test_a_pasted_column_or_row_is_one_answer(start, cells):
+    Path("load.kb").write_text(
+        'attribute heat: series of number ask first "Heat?" attribute watts: number ask "Load?"\n'
+        "goal high rule r: if last(heat) > 90 or watts > 50 then high"
+    )
+    terminal = start("load.kb")
+    assert "Line 1 has more than one cell" in terminal.type("\x1b[200~1\t70\r\n2\t72\x1b[201~")
+    assert "Load?" in terminal.type(f"\x1b[200~{cells}\x1b[201~")
+    terminal.type("save load.json")
+    saved = educe.load("load.kb").resume("load.json")
+    assert (list(saved.value("heat")), saved.value("watts")) == ([None, 70, None, 72, None], None)

@@ -31,7 +31,8 @@ _QUOTED = re.compile(r'"([^"]*)"|\'([^\']*)\'|“([^”]*)”')
 # A comma parts values, except in quotes and in a certainty such as `neg 0,8`.
 _ITEM = re.compile(r'(?:"[^"]*"|[^,;\s]\s+-?0,[0-9]+|[^,;])+')
 _AMOUNT = re.compile(r"(?:[0-9],(?=[0-9])|[^,;])+")
-_PENCE = re.compile(r"([-+]?[0-9](?:[0-9.,' ]*[0-9])?) +[.,] *([0-9]+)")  # a stray space, as in 1200 .50
+# A stray space, as in 1200 .50 or 1200 EUR .50.
+_PENCE = re.compile(r"([-+]?[0-9](?:[.,'\s]?[0-9])*)(\s*[^\s0-9.,;]+)?\s+[.,]\s*([0-9]+)")
 
 Pairs = list[tuple[Any, float]]
 
@@ -84,7 +85,16 @@ def read_series(question: Question, line: str) -> Answer:
     """Its value is a list, with None for a gap."""
     if cells := readings.pasted(line):
         return _pasted(question, cells)
-    line = " ".join(line.splitlines()).strip()
+    lines = line.splitlines()
+    answer = _typed(question, " ".join(lines).strip())
+    if (
+        len(answer.value) == 1 == sum(bool(each.strip()) for each in lines)
+    ):  # it only looked like a list, so it is the one filled cell of a column
+        return answer._replace(value=[answer.value[0] if each.strip() else None for each in lines])
+    return answer
+
+
+def _typed(question: Question, line: str) -> Answer:
     if _MARKED.fullmatch(line):
         raise Error("A series takes no certainty. Type ? for a reading that is in doubt.")
     if question.choices:
@@ -114,9 +124,12 @@ def _pasted(question: Question, cells: list[str]) -> Answer:
 
 def _amounts(question: Question, line: str) -> Answer:
     if found := _PENCE.fullmatch(line):
-        whole, digits = found.groups()
-        raise Error(f"That could be a number or a certainty. Type {whole}.{digits} or {whole} cf 0.{digits}.")
-    parts = (_split(part.strip(), _FRACTION) for part in _AMOUNT.findall(line))
+        whole, unit, digits = found.groups("")
+        choice = f"{whole}.{digits}{unit} or {whole}{unit} cf 0.{digits}"
+        raise Error(f"That could be a number or a certainty. Type {choice}.")
+    parts = [_split(part.strip(), _FRACTION) for part in _AMOUNT.findall(line)]
+    if re.match(r",\s*[0-9]", line) or re.fullmatch(r"[^,;]*[0-9],\s+[0-9]+", line) and parts[0][1] == 1:
+        raise Error(f"{line} is not clear as a number. Type one number, with a point for decimals, such as 1200.50.")
     return Answer(_joined(question, [(_value(text, "number"), cf) for text, cf in parts]))
 
 

@@ -17,7 +17,7 @@ from educe.repl import actions, editing, saving, showing
 from educe.repl.pipe import Pipe
 from educe.repl.questions import show_question
 from educe.repl.state import State
-from educe.repl.syntax import COMMANDS, Call, read_call
+from educe.repl.syntax import COMMANDS, Call, is_readings, read_call
 
 _HANDLERS: dict[str, Callable[[State, str], None]] = {
     "why": showing.why,
@@ -157,7 +157,7 @@ class _Loop:
         state = self.state
         self._pose()
         try:
-            while not (line := self.keyboard.read("> " if state.question else "educe> ").strip()):
+            while not (line := self.keyboard.read("> " if state.question else "educe> ")).strip():
                 pass
         except EOFError:
             self._leave()
@@ -168,8 +168,8 @@ class _Loop:
                 editing.back(state, "")
             else:
                 self.screen.say("Cancelled. To leave, type quit or press Ctrl-D.", "faint")
-        else:
-            return line
+        else:  # a blank cell at either end of a pasted series is a gap
+            return line.strip(" ") if is_readings(line, state.question) else line.strip()
         return None
 
     def _pose(self) -> None:

@@ -148,6 +148,12 @@ def read_call(line: str, question: Question | None) -> Call | None:
     return None if call.argument and not call.command.usage else call
 
 
+def is_readings(text: str, question: Question | None) -> bool:
+    """Whether it answers a series' question, so that its lines and tabs part cells, and not commands or answers."""
+    first = text.strip().partition("\n")[0]
+    return bool(question and question.type == "series" and first[:1] != "/" and not read_call(first, question))
+
+
 # How a typed line is coloured. It needs no terminal.
 
 

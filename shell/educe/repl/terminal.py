@@ -23,7 +23,7 @@ from educe.names import fold
 from educe.reading.answers import MAX_LINE
 from educe.repl.completion import FILE_COMMANDS, FROM_FILE, complete
 from educe.repl.state import State
-from educe.repl.syntax import highlight, read_call
+from educe.repl.syntax import highlight, is_readings, read_call
 
 _STYLE = {
     "prompt": "ansicyan bold",
@@ -92,6 +92,7 @@ class Terminal:
 
     def __init__(self, state: State) -> None:
         self.screen, self.history, assistant = state.screen, _History(), _Assistant(state)
+        self.state = state
         self.pasted: deque[str] = deque()
         depth = None if state.screen.colour else ColorDepth.MONOCHROME
         style = Style.from_dict(_STYLE if state.screen.colour else {})
@@ -114,7 +115,8 @@ class Terminal:
         if self.pasted:
             self.screen.say(self.pasted[0], lead=prompt, lead_style="heading")
         else:
-            self.pasted.extend(self.lines.prompt(message).splitlines() or [""])
+            text = self.lines.prompt(message)
+            self.pasted.extend([text] if is_readings(text, self.state.question) else text.splitlines() or [""])
         return self.pasted.popleft()
 
     def remember(self, line: str) -> None:

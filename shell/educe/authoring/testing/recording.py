@@ -8,7 +8,9 @@ from educe.authoring.testing.runner import Script
 from educe.calculus.arithmetic import show
 from educe.consultation import evaluation as reports
 from educe.consultation import results
+from educe.consultation.actions import acted
 from educe.consultation.case import MADE, Case
+from educe.consultation.moves import APPEND, standing
 from educe.engine.inquiries import VALUE
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
@@ -16,43 +18,53 @@ from educe.language.ir.values import quote
 from educe.language.sources import Fault
 
 _WIDTH = 100
+_DIFFERS = "  # A test cannot hold actions back or repeat every change, so this expects what the facts come to at once."
+
+Steps = list[tuple[str, list[ir.Fact]]]  # each with its word
 
 
 def _step(word: str, items: Iterable[str]) -> list[str]:
+    """Actions run after each step that changes facts, so such a step is continued, and not repeated."""
     lines: list[str] = []
     for item in items:
         if lines and len(lines[-1]) + len(item) < _WIDTH:
             lines[-1] += f", {item}"
+        elif lines and word not in ("answer", "expect"):
+            lines[-1:] = [f"{lines[-1]},", f"    {item}"]
         else:
             lines.append(f"  {word} {item}")
     return lines
 
 
 def record(case: Case, name: str) -> str:
-    """The interview is scripted if a replay takes the same answers. Otherwise, as when it is unfinished or
-    an answer was changed so that others no longer matter, the facts are simply given."""
+    """The interview is scripted if a replay takes the same answers. Otherwise, as when it is unfinished or an answer
+    was changed so that others no longer matter, the facts are given: at once, or in turn if actions need that."""
     words, stated = case.words(english=False), case.base.stated
     words.abridged, words.exact = False, True
     order = {reply.place: number for number, reply in enumerate(case.dialogue.replies)}
     plain = _before_actions(case)
     facts = sorted((f for f in plain.facts() if f != stated.get(f[:2])), key=lambda fact: order.get(fact[:2], -1))
-    gone = [place for place in stated if plain.given(*place) is None]
-    answers = [fact for fact in facts if fact[:2] in order]
-    asked = _replay(case, gone, [fact for fact in facts if fact[:2] not in order], answers) if answers else None
-    if asked is None:
-        answers = []
-        if case.actor and _replay(case, gone, facts, None) is None:
-            raise Error("the actions do not come to the same facts when all are given at once, so no test replays this")
-
-    def written(chosen: Iterable[ir.Fact]) -> list[str]:
-        return [words.fact(fact.slot, ir.unpack(fact.key), fact.answer) for fact in chosen]
-
-    lines = _step("retract", (words.subject(slot, ir.unpack(key)) for slot, key in gone))
-    lines += _step("given", written(fact for fact in facts if not answers or fact[:2] not in order))
+    gone = ("retract", [ir.Fact(*place, None) for place in stated if plain.given(*place) is None])
+    answers, told = [f for f in facts if f[:2] in order], [f for f in facts if f[:2] not in order]
+    held = [fact for fact in answers if fact.origin != MADE]
+    interview: Steps = [gone, ("given", told), ("answer", held), ("consult", [])]
+    steps: Steps = [gone, ("given", facts)]
+    lines, outcome, asked = [], case, None
+    if answers and (replayed := _replay(case, interview)) and _same(case, replayed):
+        steps, asked = interview, [each for each in replayed.dialogue.asked if each.kind == VALUE]
+    elif case.rulebase.actions and not _same(case, at_once := _replay(case, steps)):
+        if _same(case, _replay(case, in_turn := _in_turn(case, gone[1], facts))):
+            steps = in_turn
+        elif at_once:
+            lines, outcome = [_DIFFERS], at_once
+        else:
+            raise Error("the actions fail when all these facts are given at once, so no test replays this")
+    for word, chosen in steps:
+        places = ((f.slot, ir.unpack(f.key), f.answer) for f in chosen)
+        lines += _step(word, (words.subject(*each[:2]) if word == "retract" else words.fact(*each) for each in places))
     if asked is not None:
-        lines += [*_step("answer", written(fact for fact in answers if fact.origin != MADE)), "  consult"]
-        lines.append(f"  expect asked() = [{', '.join(words.subject(*each) for each in asked)}]")
-    return "\n".join([f"test {quote(name)}:", *lines, *_step("expect", _expectations(case)), ""])
+        lines += ["  consult", f"  expect asked() = [{', '.join(words.subject(q.slot, q.arguments) for q in asked)}]"]
+    return "\n".join([f"test {quote(name)}:", *lines, *_step("expect", _expectations(outcome)), ""])
 
 
 def _before_actions(case: Case) -> Case:
@@ -65,24 +77,40 @@ def _before_actions(case: Case) -> Case:
     return plain
 
 
-def _replay(
-    case: Case, gone: list[tuple[int, ir.Key]], given: list[ir.Fact], answers: list[ir.Fact] | None
-) -> list[tuple[int, tuple[object, ...]]] | None:
-    """The questions that the script would be asked, or None if it would end with other facts."""
-    script = Script(case.base)
-    for place in gone:
-        script.case.withdraw(*place)
-    script.case.give_all(given)
-    script.held = {fact[:2]: fact.answer for fact in answers or () if fact.origin != MADE}
+def _in_turn(case: Case, gone: list[ir.Fact], facts: list[ir.Fact]) -> Steps:
+    """What was there before the first question, and then a step for each move."""
+    if not case.history:
+        return []
+    moves, before = standing(case.history.moves, case.base.attributes), case.history.before
+    moved = {fact[:2] for move in moves for fact in move.facts}
+    first = [fact for fact in facts if fact[:2] not in moved]
+    first += [ir.Fact(*place, *was[:2]) for place, was in before.items() if place in moved and was.answer is not None]
+    first = [fact for fact in first if fact != case.base.stated.get(fact[:2]) and not acted(fact.origin)]
+    steps: Steps = [("retract", [fact for fact in gone if fact[:2] not in moved]), ("given", first)]
+    for move in moves:
+        steps.append(("retract", [fact for fact in move.facts if fact.answer is None]))
+        steps.append(("append" if move.kind == APPEND else "given", [f for f in move.facts if f.answer is not None]))
+    return steps
+
+
+def _replay(case: Case, steps: Steps) -> Case | None:
+    """What a test of these steps would come to, or None if it would stop on the way."""
+    script, interview_follows = Script(case.base), ("consult", []) in steps
     try:
-        script.act() if answers is None else script.consult()
+        for word, facts in [*steps, ("expect", [])]:
+            if facts or word in ("consult", "expect"):
+                script.step(ir.Step(word, 0, tuple(facts)), interview_follows)
     except (Fault, Error):
         return None
-    clock = case.base.rulebase.names.get("today")
-    ours, theirs = ({f[:2]: f.answer for f in each.facts() if f.slot != clock} for each in (case, script.case))
-    if ours != theirs:
-        return None
-    return [(inquiry.slot, inquiry.arguments) for inquiry in script.case.dialogue.asked if inquiry.kind == VALUE]
+    return script.case
+
+
+def _same(case: Case, other: Case | None) -> bool:
+    def outcome(each: Case) -> object:
+        clock = each.rulebase.names.get("today")
+        return {f[:2]: f.answer for f in each.facts() if f.slot != clock}, results.said(each)
+
+    return other is not None and outcome(case) == outcome(other)
 
 
 def _expectations(case: Case) -> list[str]:

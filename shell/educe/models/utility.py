@@ -56,6 +56,10 @@ class Valuation(NamedTuple):
     risk_premium: float
 
 
+class NoUtility(ModelError):
+    """A payoff lies where the curve has no value."""
+
+
 class Curve(ABC):
     """A strictly rising utility of a payoff."""
 
@@ -74,7 +78,7 @@ class Curve(ABC):
         with np.errstate(all="ignore"):
             utilities = np.asarray(self._relative(amounts))
         if not np.isfinite(utilities).all():
-            raise ModelError(
+            raise NoUtility(
                 f"the utility curve has no value at a payoff of {amounts[~np.isfinite(utilities)][0]:,.10g}"
             )
         return utilities

@@ -24,7 +24,7 @@ from educe.language.syntax import tree as syntax
 from educe.models.learning import learn
 from educe.models.network import ModelError, Network, Node
 from educe.models.triangulation import check_size
-from educe.models.utility import Curve
+from educe.models.utility import Curve, NoUtility
 from educe.names import fold, listed
 
 _NUMBER = re.compile(r"-?[0-9]{1,15}(\.[0-9]+)?")
@@ -100,7 +100,7 @@ class _NetworkChecker:
             source = NetworkSource(name.text, network, curve, self._feeds(values), values)
             source.solver.check_size()
         except ModelError as error:
-            unplaced = self._clauses("curve")[0].pos if curve and "curve" in str(error) else name.pos
+            unplaced = self._clauses("curve")[0].pos if isinstance(error, NoUtility) else name.pos
             raise Fault(self.places.get(error.node, unplaced), str(error)) from None
         except LimitError as error:
             raise Fault(name.pos, str(error)) from None

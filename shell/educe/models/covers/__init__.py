@@ -1,6 +1,6 @@
 """Set-cover abduction over a causal model, after Peng and Reggia."""
 
-from educe.models.covers.case import PRESENT_LIMIT, Case, Cover, Factors, Prospect, Ranking, Role, Shares
+from educe.models.covers.case import PRESENT_LIMIT, Case, Cover, Factors, Prospect, Ranking, Role, Shares, shares
 from educe.models.covers.model import CausalModel, Cause, Chain, Chains, CycleError
 from educe.models.covers.sums import Share
 
@@ -19,4 +19,5 @@ __all__ = [
     "Role",
     "Share",
     "Shares",
+    "shares",
 ]

@@ -78,6 +78,14 @@ def _weights(covers: Sequence[Cover]) -> list[float]:
     return [weight / total for weight in weights]
 
 
+def shares(covers: Sequence[Cover]) -> dict[str, float]:
+    """Each cause's share of the likelihood of just these covers. `Case.shares` weighs them all."""
+    weighed = list(zip(covers, _weights(covers), strict=True))
+    names = dict.fromkeys(name for cover in covers for name in cover.causes)
+    total = math.fsum(weight for _, weight in weighed)
+    return {name: math.fsum(weight for cover, weight in weighed if name in cover.causes) / total for name in names}
+
+
 def _entropy(p: float) -> float:
     return -p * math.log2(p) - (1 - p) * math.log2(1 - p) if 0 < p < 1 else 0.0
 

@@ -29,7 +29,9 @@ def inputs(case: Case) -> list[dict[str, Any]]:
     """Sorted by their questions. One that is about an entity with no instance yet is left out."""
     words, found = case.words(), []
     for a in (case.base.attributes[slot] for slot in case.rulebase.names.values()):
-        if (a.clauses or a.members and any(case.base.attributes[m].clauses for m in a.members.values())) and not a.ask:
+        concluded = any(case.base.attributes[slot].clauses for slot in (a.slot, *a.members.values()))
+        abduced = any((source := case.base.attributes[slot].source) and source.abduces for slot in a.readers)
+        if not a.ask and (concluded or abduced or a.assumable):  # it is for the adviser to work out
             continue
         labels = [label.lstrip("?") for label in a.labels]
         instances = [_instances(case, entity) if entity else None for entity in _entities(a)]

@@ -21,6 +21,7 @@ from educe.explain import claims
 from educe.explain.conditions import ordered
 from educe.explain.data import BASES, Belief, Condition
 from educe.explain.how import WIDTH
+from educe.explain.leads import is_ready
 from educe.explain.private import public_reads
 from educe.explain.proofs import Prover
 from educe.explain.why_not import Attempt, Failure, Remark, WhyNot
@@ -44,7 +45,7 @@ def nearness(words: Words, clause: ir.Clause, bound: Bound) -> tuple[int, int]:
     """How many of a rule's conditions hold and say that something is so, and how many do not hold."""
     parts, threshold, held, missing = words.program.parts, words.program.threshold, 0, 0
     for item in visible(parts.conjuncts(clause)):
-        if not own_variables(item) <= bound.keys():
+        if not is_ready(item, clause, bound):
             missing += not is_implied(item)
         elif parts.cf(words.store, item, bound) <= threshold:
             missing += 1

@@ -18,7 +18,7 @@ from educe.explain.proofs import Prover
 from educe.explain.wording import Bound
 from educe.families.protocol import Situation
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, head, own_variables, reads_in, roots
+from educe.language.ir.walking import conjuncts, head, mentioned, reads_in, roots
 
 _WEIGHED = 200  # rules that read the answer
 
@@ -34,14 +34,21 @@ class Lead(NamedTuple):
     contenders: Sequence[Sequence[str]] = ()  # two sets of causes that the answer tells apart
 
 
-def holding(prover: Prover, node: ir.Condition, bound: Bound, is_open: IsOpen) -> ir.Condition | None:
+def is_ready(node: ir.Condition, clause: ir.Clause, bound: Bound) -> bool:
+    """Whether it can be tested: each of the rule's variables that it mentions has a value."""
+    return mentioned(node).intersection(clause.variables) <= bound.keys()
+
+
+def holding(
+    prover: Prover, node: ir.Condition, clause: ir.Clause, bound: Bound, is_open: IsOpen
+) -> ir.Condition | None:
     """A condition that is believed for good, with only the alternatives that make it so."""
     node, cf = prover.words.matched(node, bound), prover.program.parts.cf
-    if not own_variables(node) <= bound.keys() or cf(prover.store, node, bound) <= prover.program.threshold:
+    if not is_ready(node, clause, bound) or cf(prover.store, node, bound) <= prover.program.threshold:
         return None
     if not isinstance(node, ir.All | ir.AtLeast):
         return None if is_open(node, bound) else node
-    found = [each for item in node.items if (each := holding(prover, item, bound, is_open)) is not None]
+    found = [each for item in node.items if (each := holding(prover, item, clause, bound, is_open)) is not None]
     if isinstance(node, ir.All):
         return ir.All(tuple(found)) if len(found) == len(node.items) else None
     found.sort(key=lambda each: -cf(prover.store, each, bound))
@@ -60,18 +67,18 @@ class _Search:
     def _reads(self, node: ir.Node) -> bool:
         return any(read.slot in self.asked for read in reads_in([node]))
 
-    def _way(self, node: ir.Condition, bound: Bound) -> tuple[list[ir.Condition], int] | None:
+    def _way(self, node: ir.Condition, clause: ir.Clause, bound: Bound) -> tuple[list[ir.Condition], int] | None:
         """What holds on the best way through a condition, and how much else is open. None if there is no way."""
         if type(node) is ir.All or (type(node) is ir.Unless and node.condition != ir.ALWAYS):
-            ways = [self._way(item, bound) for item in conjuncts(node)]
+            ways = [self._way(item, clause, bound) for item in conjuncts(node)]
             found = [way for way in ways if way]
             return ([n for way in found for n in way[0]], sum(way[1] for way in found)) if all(ways) else None
         if not self._reads(node):
-            if (held := holding(self.prover, node, bound, self.is_open)) is not None:
+            if (held := holding(self.prover, node, clause, bound, self.is_open)) is not None:
                 return [held], 0
-            return ([], 1) if not own_variables(node) <= bound.keys() or self.is_open(node, bound) else None
+            return ([], 1) if not is_ready(node, clause, bound) or self.is_open(node, bound) else None
         if type(node) is ir.AtLeast and node.least == 1:
-            ways = [self._way(item, bound) for item in node.items if self._reads(item)]
+            ways = [self._way(item, clause, bound) for item in node.items if self._reads(item)]
             return max(filter(None, ways), key=lambda way: (len(way[0]), -way[1]), default=None)
         return [], int(type(node) is ir.Unless)
 
@@ -98,7 +105,7 @@ class _Search:
             return [
                 each for slot in (situation.slots if situation else ()) for each in prover.tracer.finding(slot, key)
             ]
-        held = (holding(prover, item, bound, self.is_open) for item in prover.program.parts.conjuncts(clause))
+        held = (holding(prover, item, clause, bound, self.is_open) for item in prover.program.parts.conjuncts(clause))
         return [prover.tracer.condition(each, bound) for each in held if each is not None]
 
     def others(self) -> Iterator[tuple[ir.Clause, Bound, list[Condition], int]]:
@@ -110,7 +117,7 @@ class _Search:
         for clause in islice((c for c in clauses if any(map(self._reads, roots(c)))), _WEIGHED):
             read = next(each for each in reads_in(roots(clause)) if each.slot in self.asked)
             bound = unify(read.arguments, self.inquiry.arguments, {})
-            if bound is not None and not self.concealed(clause) and (way := self._way(clause.premise, bound)):
+            if bound is not None and not self.concealed(clause) and (way := self._way(clause.premise, clause, bound)):
                 computed = any(map(self._reads, head(clause)))
                 yield clause, bound, [self.prover.tracer.condition(each, bound) for each in way[0]], way[1] + computed
 

@@ -21,7 +21,17 @@ from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, yields
 from educe.language.ir.components import components
-from educe.language.ir.walking import conjoin, conjuncts, mentioned, own_variables, parts, reads_in, roots, walk
+from educe.language.ir.walking import (
+    conjoin,
+    conjuncts,
+    disjuncts,
+    mentioned,
+    own_variables,
+    parts,
+    reads_in,
+    roots,
+    walk,
+)
 
 
 class _Belief(NamedTuple):
@@ -88,8 +98,9 @@ class StandIns:
     def _verdict(self, node: ir.Condition, bound: Bound) -> int:
         """1 if it is believed, -1 if it is disbelieved or an exception blocks it, and otherwise 0."""
         cf = self.parts.cf(self.store, node, bound)
-        if not cf and type(node) is ir.Unless and self._verdict(node.exception, bound) > 0:
-            return -1
+        # An exception can be tested only once the condition's variables have values.
+        if not cf and type(node) is ir.Unless and own_variables(node) <= bound.keys():
+            return -any(self._verdict(each, bound) > 0 for each in disjuncts(node.exception))
         return (cf > self.threshold) - (cf < -self.threshold)
 
     def _some(self, node: ir.Condition, bound: Bound) -> Iterator[Ground]:

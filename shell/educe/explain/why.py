@@ -137,7 +137,7 @@ def _reason(prover: Prover, waiting: WaitingRule, is_open: IsOpen) -> Reason:
     premise = []
     items = [item for item in visible(parts.conjuncts(clause)) if not is_implied(item)]
     for item in items:
-        held = None if isinstance(item, ir.Unless | ir.Consistent) else holding(prover, item, bound, is_open)
+        held = None if isinstance(item, ir.Unless | ir.Consistent) else holding(prover, item, clause, bound, is_open)
         item = item if held is None else held
         text = words.condition(item, bound, 2 if len(items) > 1 and type(item) is not ir.Unless else 0)
         cf = 0.0 if held is None else parts.cf(words.store, held, bound)

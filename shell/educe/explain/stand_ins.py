@@ -131,6 +131,8 @@ class StandIns:
                     yield from self._node(condition, bound)
                 if own:
                     yield from self._some(exception, bound)
+            case ir.Known(ir.Members(literals)) if any(self._verdict(each, bound) > 0 for each in literals):
+                yield from self._deciding(1, literals, bound)  # any one value makes it known
             case ir.Aggregate():
                 self._aggregates[id(node)] = node
                 yield _Aggregate(

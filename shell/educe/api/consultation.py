@@ -432,17 +432,9 @@ class Consultation:
 
     def plot(self, name: str) -> FuzzyPlot | NetworkPlot | TimePlot:
         """For `educe.plots.to_text` or `save`: a number's terms, a series, a network or a model of time."""
-        case, name = self._case, as_text(name)
-        if found := timelines.model_plot(case, name) or networks.plot(case, name):
-            return found
-        node = self._case.base.queries.check("expression", name).node
-        if type(node) is ir.Read and case.base.attributes[node.slot].item:
-            return timelines.series_plot(case, node.slot, case.key_of(name))
-        if type(node) is not ir.Read or not case.base.attributes[node.slot].terms:
-            raise Error("only a number with fuzzy terms, a series, a network or a model of time can be plotted")
-        from educe.consultation.plots import fuzzy_plot
+        from educe.consultation.plots import plot
 
-        return fuzzy_plot(case, node)
+        return plot(self._case, as_text(name))
 
     # Saving
 

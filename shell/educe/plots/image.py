@@ -6,6 +6,7 @@ import io
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from educe.errors import Error, plain
@@ -13,7 +14,7 @@ from educe.extras import need
 from educe.files import as_path, write_atomically
 from educe.plots import timeline
 from educe.plots.network import NetworkPlot, Panel, chance, panels
-from educe.plots.plot import LABEL, FuzzyPlot, Scene, lay_out, short
+from educe.plots.plot import LABEL, FuzzyPlot, Scene, lay_out, short, tested
 from educe.plots.text import check_plot
 from educe.plots.timeline import Readings, Span, TimePlot, Track
 
@@ -33,6 +34,7 @@ _LEGEND_ROWS = 16
 _PANELS = 3  # in a row
 _PRIOR, _POSTERIOR, _OBSERVED = "0.75", "C0", "C1"
 _POINTS = 600
+_BOUND: dict[str, Any] = {"color": "C3", "linestyle": ":", "linewidth": 1.2}
 _DOTTED = 60  # steps, up to which each has a marker
 
 
@@ -57,7 +59,7 @@ def save(plot: FuzzyPlot | NetworkPlot | TimePlot, path: Path) -> None:
         elif isinstance(plot, TimePlot):
             _draw_timeline(plot, figure)
         else:
-            _draw(lay_out(plot), figure.add_subplot(), marked=not plot.strengths)
+            _draw(lay_out(plot), figure.add_subplot(), not plot.strengths, plot.bounds)
         try:
             figure.savefig(data, format=kind, bbox_inches="tight", metadata={"Date": None})
         except UserWarning as warning:
@@ -65,7 +67,7 @@ def save(plot: FuzzyPlot | NetworkPlot | TimePlot, path: Path) -> None:
     write_atomically(path, data.getvalue())
 
 
-def _draw(scene: Scene, axes: Axes, marked: bool) -> None:
+def _draw(scene: Scene, axes: Axes, marked: bool, bounds: Sequence[float]) -> None:
     """`marked` puts a dot where the value meets each term."""
     for number, (name, outline, degree) in enumerate(scene.curves):
         # The leading space keeps a name that starts with _ in the legend.
@@ -78,6 +80,8 @@ def _draw(scene: Scene, axes: Axes, marked: bool) -> None:
         xs, heights = zip(*scene.result, strict=True)
         axes.fill_between(xs, heights, color="0.82", label=" output")
         axes.plot(xs, heights, color="0.2", linewidth=2.2)
+    for bound in bounds:
+        axes.axvline(bound, label=tested([bound]), **_BOUND)
     if scene.value is not None:
         axes.axvline(scene.value, color="black", linestyle="--", linewidth=1.2, label=f" {short(scene.caption)}")
     elif scene.caption:
@@ -102,12 +106,18 @@ def _draw_network(plot: NetworkPlot, figure: Figure) -> None:
     grid = figure.add_gridspec(len(rows), len(rows[0]), height_ratios=heights)
     for place, panel in enumerate(drawn):
         _draw_panel(panel, figure.add_subplot(grid[place]), heights[place // _PANELS])
-    figure.suptitle(short(plain(plot.title)) + (f": {note}" if note else ""))
+    figure.suptitle(_title(plot) + (f": {note}" if note else ""))
     keys = {"prior": _PRIOR, "posterior": _POSTERIOR}
     if any(panel.observed for panel in drawn):
         keys["posterior, with evidence of its own"] = _OBSERVED
     handles = [Patch(color=colour, label=name) for name, colour in keys.items()]
-    figure.legend(handles=handles, loc="outside lower center", ncols=len(keys), frameon=False)
+    if any(panel.bounds for panel in drawn):
+        handles.append(Patch(color=_BOUND["color"], label="what a rule tests"))
+    figure.legend(handles=handles, loc="outside lower center", ncols=len(handles), frameon=False)
+
+
+def _title(plot: NetworkPlot | TimePlot) -> str:
+    return "\n".join([short(plain(plot.title)), *wrap(plain(plot.about), 2 * LABEL, max_lines=3)])
 
 
 def _draw_panel(panel: Panel, axes: Axes, height: int) -> None:
@@ -117,6 +127,9 @@ def _draw_panel(panel: Panel, axes: Axes, height: int) -> None:
     for shift, chances, colour in ((-0.2, priors, _PRIOR), (0.2, posteriors, after)):
         bars = axes.barh([place + shift for place in places], chances, 0.4, color=colour)
         axes.bar_label(bars, list(map(chance, chances)), padding=2, fontsize="x-small")
+    for state, bound in panel.bounds:
+        if state in states:
+            axes.vlines(bound, states.index(state) - 0.45, states.index(state) + 0.45, color=_BOUND["color"])
     axes.set_yticks(places, map(short, states))
     axes.set(xlim=(0, 1.15), xticks=(0, 0.5, 1), ylim=(height - 0.5, -0.5))
     axes.set_title(short(panel.heading), loc="left", fontsize="medium", fontweight="bold" if panel.observed else None)
@@ -136,28 +149,35 @@ def _draw_timeline(plot: TimePlot, figure: Figure) -> None:
     figure.set_layout_engine("constrained")
     panels = list(figure.subplots(len(heights), sharex=True, squeeze=False, height_ratios=heights)[:, 0])
     for track, axes in zip(tracks, panels, strict=False):
-        _draw_track(track, axes, spans)
+        _draw_track(track, axes, spans, plot.future)
     for readings, axes in zip(plot.readings, panels[len(tracks) :], strict=True):
         axes.set_title(short(readings.heading), loc="left", fontsize="medium")
         _draw_readings(readings, axes, spans, "0.2")
+        _draw_bounds(readings.bounds, readings.unit, axes)
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
     panels[-1].xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
     panels[-1].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
     panels[-1].set_xlabel("\n".join(["step", *notes]))
     if tracks:
-        figure.suptitle(short(plain(plot.title)))
+        figure.suptitle(_title(plot))
         keys = {
             name: key
             for axes in panels[: len(tracks)]
             for key, name in zip(*axes.get_legend_handles_labels(), strict=True)
         }
-        figure.legend(keys.values(), keys, loc="outside lower center", ncols=5, frameon=False)
+        figure.legend(keys.values(), keys, loc="outside lower center", ncols=3, frameon=False)
 
 
-def _draw_track(track: Track, axes: Axes, spans: Sequence[Span]) -> None:
+def _draw_bounds(bounds: Sequence[float], unit: str, axes: Axes) -> None:
+    for bound in bounds:
+        axes.axhline(bound, **_BOUND)
+    axes.set_title(short(tested(bounds, unit)), loc="right", fontsize="small", color=_BOUND["color"])
+
+
+def _draw_track(track: Track, axes: Axes, spans: Sequence[Span], ahead: Sequence[int]) -> None:
     course, past, now = timeline.averaged(track.values, spans), timeline.middles(spans), spans[-1][1]
-    future = [now + step for step in range(1, len(course.predicted) + 1)]
+    future = [now + step for step in ahead]
     style: dict[str, Any] = {"marker": "o" if now <= _DOTTED else "", "markersize": 3.5, "linewidth": 1.3}
     if band := timeline.band(track, spans):
         label = f"within {timeline.BAND} deviations"
@@ -173,7 +193,9 @@ def _draw_track(track: Track, axes: Axes, spans: Sequence[Span]) -> None:
         heights = [track.values.filtered[-1], *course.predicted]
         axes.plot([now, *future], heights, "--", color="C2", label="predicted", markevery=slice(1, None), **style)
         axes.axvline(now, color="0.7", linewidth=0.8, zorder=0)
-    axes.set_title(short("probability of " * (not band) + plain(track.name)), loc="left", fontsize="medium")
+    heading = timeline.with_unit("probability of " * (not band) + track.name, track.unit)
+    axes.set_title(short(heading), loc="left", fontsize="medium")
+    _draw_bounds(track.bounds, track.unit, axes)
 
 
 def _draw_readings(readings: Readings, axes: Axes, spans: Sequence[Span], colour: str) -> None:

@@ -21,6 +21,8 @@ class Marginal(NamedTuple):
     prior: tuple[float, ...]
     posterior: tuple[float, ...]
     finding: str = ""
+    label: str = ""  # the author's words for it
+    bounds: tuple[tuple[str, float], ...] = ()  # the probabilities that rules test its states for
 
     @property
     def moved(self) -> float:
@@ -31,6 +33,7 @@ class Marginal(NamedTuple):
 class NetworkPlot(NamedTuple):
     title: str
     nodes: Sequence[Marginal]
+    about: str = ""
 
 
 class Bar(NamedTuple):
@@ -45,15 +48,21 @@ class Panel(NamedTuple):
     heading: str
     observed: bool
     bars: list[Bar]
+    bounds: list[tuple[str, float]]
+
+
+def leading(plot: NetworkPlot) -> set[str]:
+    """The names of the nodes that moved most."""
+    ranked = sorted(plot.nodes, key=lambda node: -round(node.moved, 9))
+    last = {node.name for node in [node for node in ranked if node.finding][_OBSERVED:]}
+    return {node.name for node in sorted(ranked, key=lambda node: node.name in last)[:MAX_NODES]}
 
 
 def panels(plot: NetworkPlot) -> tuple[list[Panel], str]:
-    """The nodes that moved most, in the network's order, and a note if any are left out."""
-    ranked = sorted(plot.nodes, key=lambda node: -round(node.moved, 9))
-    last = {node.name for node in [node for node in ranked if node.finding][_OBSERVED:]}
-    chosen = {node.name for node in sorted(ranked, key=lambda node: node.name in last)[:MAX_NODES]}
+    """The leading nodes, in the network's order, and a note if any are left out."""
+    chosen, count = leading(plot), len(plot.nodes)
     most = MAX_STATES if len(chosen) > 1 else MAX_STATES_ALONE
-    note = f"{len(chosen)} of {len(ranked)} nodes, chosen by how far they moved" if len(chosen) < len(ranked) else ""
+    note = f"{len(chosen)} of {count} nodes, chosen by how far they moved" if len(chosen) < count else ""
     return [_panel(node, most) for node in plot.nodes if node.name in chosen], note
 
 
@@ -63,7 +72,8 @@ def _panel(node: Marginal, most: int) -> Panel:
         ranked = sorted(range(len(bars)), key=lambda place: -max(bars[place][1:]))
         kept, rest = ([bars[place] for place in sorted(part)] for part in (ranked[: most - 1], ranked[most - 1 :]))
         bars = [*kept, Bar(f"{len(rest)} others", sum(bar.prior for bar in rest), sum(bar.posterior for bar in rest))]
-    return Panel(plain(f"{node.name} ({node.finding})" if node.finding else node.name), bool(node.finding), bars)
+    heading = node.name + f" ({node.finding})" * bool(node.finding) + f": {node.label}" * bool(node.label)
+    return Panel(plain(heading), bool(node.finding), bars, [(plain(state), bound) for state, bound in node.bounds])
 
 
 def chance(probability: float) -> str:

@@ -30,6 +30,7 @@ class FuzzyPlot(NamedTuple):
     strengths: Sequence[tuple[Term, float]] = ()
     value: float | None = None
     names: Mapping[str, str] = {}  # how to show a term, where that differs from its key in `shapes`
+    bounds: tuple[float, ...] = ()  # the numbers that rules compare it with
 
 
 class TermLine(NamedTuple):
@@ -100,6 +101,10 @@ def _caption(plot: FuzzyPlot, peak: float) -> str:
 
 
 # Labels
+
+
+def tested(bounds: Sequence[float], unit: str = "") -> str:
+    return plain(f"rules test at {', '.join(f'{bound:.6g}' for bound in bounds)} {unit}".rstrip()) * bool(bounds)
 
 
 def short(text: str) -> str:

@@ -11,7 +11,7 @@ from educe.calculus.outlines import Outline, crop
 from educe.errors import Error, brief, plain
 from educe.plots import timeline
 from educe.plots.network import NetworkPlot, chance, panels
-from educe.plots.plot import FuzzyPlot, Scene, cut, lay_out, placed, width_of
+from educe.plots.plot import FuzzyPlot, Scene, cut, lay_out, placed, tested, width_of
 from educe.plots.timeline import Readings, TimePlot, Track
 
 _ROWS = 10
@@ -54,12 +54,15 @@ def _network(plot: NetworkPlot, width: int) -> list[str]:
     def gauge(probability: float) -> str:
         return f"  {chance(probability):<{digits}} {'#' * round(probability * length):.<{length}}"
 
-    lines = [plain(plot.title), f"{'':{names + 6}}{'prior':{digits + length + 3}}posterior"]
+    lines = [plain(plot.title), *wrap(plain(plot.about), width)]
+    lines.append(f"{'':{names + 6}}{'prior':{digits + length + 3}}posterior")
     for panel in drawn:
         lines.append(f"{'*' if panel.observed else ' '} {panel.heading}")
         for state, prior, posterior in panel.bars:
             name = cut(state, names)
             lines.append(f"    {name}{' ' * (names - width_of(name))}{gauge(prior)}{gauge(posterior)}")
+            if bounds := [bound for each, bound in panel.bounds if each == state]:
+                lines.append(f"{'':{names + 6}}{tested(bounds)}")
     return [*lines, note] if note else lines
 
 
@@ -79,7 +82,7 @@ def _fuzzy(plot: FuzzyPlot, width: int) -> list[str]:
         lines.append(margin + ("strength" if plot.strengths else "membership"))
         pad = max(len(degree) for degree, _ in degrees)
         lines += [f"{margin}{degree:<{pad}}  {name}" for degree, name in degrees]
-    return lines
+    return lines + [margin + line for line in wrap(tested(plot.bounds, plot.unit), width - _GUTTER)]
 
 
 def _column(scene: Scene, x: float, columns: int) -> int:
@@ -155,24 +158,29 @@ def _axis(scene: Scene, columns: int) -> list[str]:
 
 def _timeline(plot: TimePlot, width: int) -> list[str]:
     chart = _Chart(plot, width - _TIME_GUTTER - 1)
-    found = [f"{plain(plot.title)}: {plot.steps:,} step{'s' * (plot.steps != 1)}"]
+    found = [f"{plain(plot.title)}: {plot.steps:,} step{'s' * (plot.steps != 1)}", *wrap(plain(plot.about), width)]
     for track in chart.tracks:
         found += chart.track(track)
     for readings in plot.readings:
-        found += [f"  {readings.heading}", *chart.readings(readings)]
+        found += [_heading(readings.heading, readings.bounds), *chart.readings(readings)]
     key = "o filtered, * smoothed (or both), + predicted" * bool(chart.tracks)
     if any(track.deviations for track in chart.tracks):
         key += f", : {timeline.BAND} deviations off, x read"
     return [*found, *chart.axis(), *(line for text in (key, *chart.notes) for line in wrap(text, width))]
 
 
+def _heading(text: str, bounds: Sequence[float]) -> str:
+    return f"  {text}" + f"; {tested(bounds)} (-)" * bool(bounds)
+
+
 class _Chart:
     """A position in time is a span of steps or, after those, one predicted step."""
 
     def __init__(self, plot: TimePlot, room: int) -> None:
+        plot = timeline.thinned(plot, max(room // 2, 10))
         self.steps, self.ahead = plot.steps, plot.ahead
-        self.spans, self.tracks, self.notes = timeline.lay_out(plot, max(room - plot.ahead, 1))
-        self.count = len(self.spans) + plot.ahead
+        self.spans, self.tracks, self.notes = timeline.lay_out(plot, max(room - len(plot.future), 1))
+        self.count = len(self.spans) + len(plot.future)
         self.pitch = min(max(room // self.count, 1), _WIDEST_STEP)
 
     def _column(self, place: int) -> int:
@@ -203,16 +211,21 @@ class _Chart:
     def _read(self, readings: Readings) -> list[Mark]:
         return [(place, number, "x") for place, number in timeline.extremes(readings, self.spans)]
 
+    def _levels(self, bounds: Sequence[float]) -> list[Mark]:
+        return [(place, bound, "-") for bound in bounds for place in range(self.count)]
+
     def track(self, track: Track) -> list[str]:
         course = timeline.averaged(track.values, self.spans)
         marks = [(place, edge, ":") for place, edges in enumerate(timeline.band(track, self.spans)) for edge in edges]
         for heights, mark, start in zip(course, "o*+", (0, 0, len(self.spans)), strict=True):
             marks += [(place, height, mark) for place, height in enumerate(heights, start)]
         if not track.deviations:
-            return [f"  probability of {plain(track.name)}", *self._grid(marks, 0, 1, _CHANCE_ROWS)]
+            heading = _heading(f"probability of {plain(track.name)}", track.bounds)
+            return [heading, *self._grid(self._levels(track.bounds) + marks, 0, 1, _CHANCE_ROWS)]
         read = [mark for readings in track.readings for mark in self._read(readings)]
-        sensors = "".join(f", with {readings.heading}" for readings in track.readings)
-        return [f"  {plain(track.name)}{sensors}", *self._numbers(read + marks if self._thinned else marks + read)]
+        heading = _heading(timeline.with_unit(track.name, track.unit), track.bounds)
+        marks = self._levels(track.bounds) + (read + marks if self._thinned else marks + read)
+        return [heading, *(f"    with {readings.heading}" for readings in track.readings), *self._numbers(marks)]
 
     @property
     def _thinned(self) -> bool:
@@ -220,7 +233,7 @@ class _Chart:
 
     def readings(self, readings: Readings) -> list[str]:
         if not readings.labels:
-            return self._numbers(self._read(readings))
+            return self._numbers(self._levels(readings.bounds) + self._read(readings))
         rows = timeline.occurrences(readings, self.spans)
         return [self._row(label, dict.fromkeys(places, "x")) for label, places in rows.items()]
 

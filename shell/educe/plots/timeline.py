@@ -22,10 +22,12 @@ class Readings(NamedTuple):
     values: Sequence[float | str | None]
     labels: tuple[str, ...] = ()
     unit: str = ""
+    means: str = ""  # the author's words for it
+    bounds: tuple[float, ...] = ()  # the numbers that rules compare it with
 
     @property
     def heading(self) -> str:
-        return plain(f"{self.name} ({self.unit})" if self.unit else self.name)
+        return with_unit(self.means or self.name, self.unit)
 
 
 class Course(NamedTuple):
@@ -43,6 +45,11 @@ class Track(NamedTuple):
     values: Course
     deviations: Course | None = None
     readings: tuple[Readings, ...] = ()
+    bounds: tuple[float, ...] = ()  # the heights that rules test for
+
+    @property
+    def unit(self) -> str:
+        return self.readings[0].unit if self.readings else ""
 
 
 class TimePlot(NamedTuple):
@@ -53,10 +60,12 @@ class TimePlot(NamedTuple):
     tracks: Sequence[Track]
     readings: Sequence[Readings]
     implied: frozenset[str] = frozenset()  # the tracks that are 1 less another, and so are not drawn
+    future: Sequence[int] = ()  # how many steps ahead each prediction is
+    about: str = ""
 
     @property
     def ahead(self) -> int:
-        return len(self.tracks[0].values.predicted) if self.tracks else 0
+        return max(self.future, default=0)
 
 
 class Timeline(NamedTuple):
@@ -65,7 +74,29 @@ class Timeline(NamedTuple):
     notes: list[str]
 
 
-def lay_out(plot: TimePlot, most: int) -> Timeline:
+def with_unit(text: str, unit: str) -> str:
+    return plain(f"{text} ({unit})" if unit else text)
+
+
+def evenly(last: int, most: int) -> list[int]:
+    """At most `most` of the numbers from 1 to `last`, which is always among them."""
+    return list(range(last, 0, last // -most or -1))[::-1]
+
+
+def thinned(plot: TimePlot, most: int) -> TimePlot:
+    """With at most `most` predictions."""
+    kept = [number - 1 for number in evenly(len(plot.future), most)]
+
+    def course(whole: Course) -> Course:
+        return whole._replace(predicted=[whole.predicted[place] for place in kept])
+
+    tracks = [
+        t._replace(values=course(t.values), deviations=t.deviations and course(t.deviations)) for t in plot.tracks
+    ]
+    return plot._replace(tracks=tracks, future=[plot.future[place] for place in kept])
+
+
+def lay_out(plot: TimePlot, most: int, most_tracks: int = MAX_TRACKS) -> Timeline:
     """At most `most` spans of steps, and the first variables or the likeliest states."""
     size = max(1, -(-plot.steps // most))
     spans = [(start, min(start + size, plot.steps)) for start in range(0, plot.steps, size)]
@@ -74,10 +105,10 @@ def lay_out(plot: TimePlot, most: int) -> Timeline:
     if size > 1:
         drawn = "estimates are averaged, and readings" if tracks else "readings"
         notes.append(f"In each {size:,} steps, {drawn} show their range.")
-    if tracks[MAX_TRACKS:]:
-        ranked = sorted(tracks, key=lambda track: 0 if track.deviations else -sum(track.values.smoothed))
-        notes.append(f"{MAX_TRACKS} of {len(tracks)} are drawn.")
-        chosen = {track.name for track in ranked[:MAX_TRACKS]}
+    if tracks[most_tracks:]:
+        ranked = sorted(tracks, key=lambda t: (not t.bounds, 0 if t.deviations else -sum(t.values.smoothed)))
+        notes.append(f"{most_tracks} of {len(tracks)} are drawn.")
+        chosen = {track.name for track in ranked[:most_tracks]}
         tracks = [track for track in tracks if track.name in chosen]
     return Timeline(spans, tracks, notes)
 

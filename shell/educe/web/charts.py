@@ -7,104 +7,195 @@ from typing import Any
 
 from educe import Choice, Consultation
 from educe.calculus.arithmetic import show
+from educe.explain.plain import phrases
+from educe.explain.plain.models import spaced
+from educe.explain.plain.words import PlainWords
+from educe.families.networks.view import situation
+from educe.families.protocol import figure
 from educe.plots import FuzzyPlot, NetworkPlot, TimePlot, timeline
-from educe.plots.network import chance, panels
+from educe.plots.network import Marginal, chance, leading
 from educe.plots.plot import lay_out
 from educe.plots.timeline import Readings, Span, Track
 
 _POINTS = 200
+_TRACKS = 100
+_FINDINGS = {"observed": "from your answer", "soft evidence": "from your unsure answer"}
 
 Json = dict[str, Any]
 
 
-def chart(consultation: Consultation, subject: str) -> Json:
-    plot = consultation.plot(subject)
+def chart(consultation: Consultation, subject: str, plain: bool = False) -> Json:
+    plot, charts = consultation.plot(subject), _Charts(consultation, plain)
     if isinstance(plot, NetworkPlot):
-        found = _network(consultation, plot)
+        found = charts.network(plot)
     else:
-        found = _timeline(plot) if isinstance(plot, TimePlot) else _fuzzy(plot)
-    return {"subject": subject, "title": plot.title} | found
+        found = charts.timeline(plot) if isinstance(plot, TimePlot) else charts.fuzzy(plot)
+    name, _, instance = plot.title.partition("(")
+    title = spaced(name) + f" of {instance[:-1]}" * bool(instance) if plain else plot.title
+    return {"subject": subject, "title": title} | found
 
 
 def _series(name: str, style: str, points: Iterable[tuple[float, float]]) -> Json:
-    """`style` is line, thin, dashed, dots, area or mark."""
+    """`style` is line, thin, dashed, dots, area, mark or bound."""
     return {"name": name, "style": style, "points": list(points)}
-
-
-def _fuzzy(plot: FuzzyPlot) -> Json:
-    scene = lay_out(plot)
-    series = [_series("output", "area", [(scene.low, 0), *scene.result, (scene.high, 0)])] if scene.result else []
-    series += [_series(curve.name, "line", curve.outline) for curve in scene.curves]
-    if scene.value is not None:
-        series.append(_series(scene.caption, "mark", [(scene.value, 0), (scene.value, scene.top)]))
-    degrees = ", ".join(f"{curve.name} {curve.degree:.3g}" for curve in scene.curves if curve.degree) or "none"
-    measure = "The rules' strengths" if plot.strengths else "Its memberships"
-    text = f"{scene.caption[:1].upper()}{scene.caption[1:]}. {measure}: {degrees}."
-    panel = {"title": "membership", "x": [scene.low, scene.high], "y": [0, scene.top], "axis": scene.heading}
-    described = text if scene.caption else "It has no value."
-    return {"kind": "fuzzy", "description": "", "panels": [panel | {"description": described, "series": series}]}
-
-
-def _network(consultation: Consultation, plot: NetworkPlot) -> Json:
-    decisions = consultation.kb.networks()[plot.title].decisions
-    drawn, note = panels(plot._replace(nodes=[node for node in plot.nodes if node.name not in decisions]))
-    nodes = [
-        {"name": each.heading, "states": [bar._asdict() | {"text": list(map(chance, bar[1:]))} for bar in each.bars]}
-        for each in drawn
-    ]
-    choices = list(map(_decision, consultation.choices(plot.title))) if decisions else []
-    return {"kind": "network", "description": note, "nodes": nodes, "decisions": choices}
-
-
-def _decision(choice: Choice) -> Json:
-    acts = [{"act": act, "utility": utility} for act, utility in choice.utilities.items()]
-    return {"name": choice.decision, "acts": acts, "best": choice.best, "made": choice.made, "pending": choice.pending}
-
-
-def _timeline(plot: TimePlot) -> Json:
-    spans, tracks, notes = timeline.lay_out(plot, _POINTS)
-    drawn = [*(_track(track, spans) for track in tracks), *(_readings(each, spans) for each in plot.readings)]
-    shared = {"x": [1, max(plot.steps + plot.ahead, 2)], "axis": "step", "whole": True}
-    return {"kind": "time", "description": " ".join(notes), "panels": [panel | shared for panel in drawn]}
-
-
-def _dots(readings: Readings, spans: Sequence[Span]) -> Json:
-    steps = timeline.middles(spans)
-    return _series(readings.heading, "dots", ((steps[n], value) for n, value in timeline.extremes(readings, spans)))
 
 
 def _range(series: list[Json]) -> tuple[float, float]:
     return timeline.limits([y for each in series for _, y in each["points"]])
 
 
-def _track(track: Track, spans: Sequence[Span]) -> Json:
-    steps, course, last = timeline.middles(spans), timeline.averaged(track.values, spans), spans[-1][1]
-    ahead = range(last + 1, last + 1 + len(course.predicted))
-    series = [
-        _series("with hindsight", "line", zip(steps, course.smoothed, strict=True)),
-        _series("at the time", "thin", zip(steps, course.filtered, strict=True)),
-    ]
-    now, spread = track.values.filtered[-1], track.deviations
-    text = f"Now {now:.4g}, deviation {spread.filtered[-1]:.3g}." if spread else f"Now {chance(now)}."
-    if ahead:
-        series.append(_series("predicted", "dashed", [(last, now), *zip(ahead, course.predicted, strict=True)]))
-        text += f" Predicted for {len(ahead)} steps on: {course.predicted[-1]:.4g}."
-    if not spread:
-        return {"title": f"probability of {track.name}", "description": text, "y": (0, 1), "series": series}
-    band = list(zip([*steps, *ahead], timeline.band(track, spans), strict=True))
-    edge = [*((x, low) for x, (low, _) in band), *((x, high) for x, (_, high) in reversed(band))]
-    series = [_series(f"± {timeline.BAND} deviations", "area", edge), *series]
-    series += [_dots(each, spans) for each in track.readings]
-    return {"title": track.name, "description": text, "y": _range(series), "series": series}
+def _amount(number: float, unit: str) -> str:
+    return f"{figure(number if abs(number) >= 1000 else float(f'{number:.3g}'))} {unit}".rstrip()
 
 
-def _readings(readings: Readings, spans: Sequence[Span]) -> Json:
-    known = [value for value in readings.values if value is not None]
-    text = f"Readings: {len(known):,} in {len(readings.values):,} steps."
-    panel = {"title": readings.heading, "description": text + (f" The last is {show(known[-1])}." if known else "")}
-    if not readings.labels:
-        series = [_dots(readings, spans)]
-        return panel | {"y": _range(series), "series": series}
-    rows, steps = timeline.occurrences(readings, spans), timeline.middles(spans)
-    points = ((steps[n], row) for row, places in enumerate(rows.values()) for n in places)
-    return panel | {"y": (-0.5, len(rows) - 0.5), "rows": list(rows), "series": [_series("", "dots", points)]}
+def _bound(amount: str, unit: str, points: Iterable[tuple[float, float]]) -> Json:
+    return _series(f"a limit that is checked: {amount} {unit}".rstrip(), "bound", points)
+
+
+class _Charts:
+    """In one wording."""
+
+    def __init__(self, consultation: Consultation, plain: bool) -> None:
+        self.consultation, self.plain = consultation, plain
+        self.name = spaced if plain else str
+        self.chance = phrases.percent if plain else chance
+
+    def fuzzy(self, plot: FuzzyPlot) -> Json:
+        scene, plain = lay_out(plot), self.plain
+        outline = [(scene.low, 0), *scene.result, (scene.high, 0)]
+        series = [_series("what the reasons suggest" if plain else "output", "area", outline)] if scene.result else []
+        series += [_series(self.name(curve.name), "line", curve.outline) for curve in scene.curves]
+        inside = (bound for bound in plot.bounds if scene.low <= bound <= scene.high)
+        series += (_bound(figure(x), plot.unit, [(x, 0), (x, scene.top)]) for x in inside)
+        fitting = [(self.name(curve.name), curve.degree) for curve in scene.curves if curve.degree]
+        caption = _amount(scene.value, plot.unit) if plain and scene.value is not None else scene.caption
+        if scene.value is not None:
+            series.append(_series(caption, "mark", [(scene.value, 0), (scene.value, scene.top)]))
+        if plain:
+            terms = phrases.all_of([f"{'fully' if cf >= 1 else phrases.degree(cf)} {name}" for name, cf in fitting])
+            text = f"It is {caption}." + f" {'The reasons make it' if plot.strengths else 'That is'} {terms}." * bool(
+                terms
+            )
+        else:
+            measure = "The rules' strengths" if plot.strengths else "Its memberships"
+            degrees = ", ".join(f"{name} {degree:.3g}" for name, degree in fitting) or "none"
+            text = f"{caption[:1].upper()}{caption[1:]}. {measure}: {degrees}."
+        panel = {
+            "title": "how well each word fits" if plain else "membership",
+            "description": text if scene.value is not None or (caption and not plain) else "It has no value.",
+            "x": [scene.low, scene.high],
+            "y": [0, scene.top],
+            "axis": scene.heading,
+            "percent": plain,
+        }
+        return {"kind": "fuzzy", "title": plot.title, "description": "", "panels": [panel | {"series": series}]}
+
+    def network(self, plot: NetworkPlot) -> Json:
+        source = situation(self.consultation._case, plot.title).source
+        words, decisions = PlainWords(self.consultation._case.words()), source.network.decisions
+        fed = {feed.node: words.attributes[feed.slot] for feed in source.feeds}
+        nodes = [node for node in plot.nodes if node.name not in decisions]
+        first = leading(plot._replace(nodes=nodes))
+
+        def heading(name: str) -> str:
+            label, attribute = source.network[name].label, fed.get(name)
+            if not self.plain:
+                return name
+            if attribute and (attribute.means or attribute.ask) and not label:
+                return words.subject(attribute.slot, ()) if attribute.means else words.question(attribute, ())
+            return label or spaced(name)
+
+        choices = self.consultation.choices(plot.title) if decisions else []
+        return {
+            "kind": "network",
+            "description": "",
+            "nodes": [self._node(node, heading(node.name)) | {"leading": node.name in first} for node in nodes],
+            "decisions": [
+                self._decision(each) | {"name": heading(each.decision), "pending": list(map(heading, each.pending))}
+                for each in choices
+            ],
+        }
+
+    def _node(self, node: Marginal, heading: str) -> Json:
+        finding = _FINDINGS.get(node.finding, node.finding) if self.plain else node.finding
+        states = [
+            {
+                "state": self.name(state),
+                "prior": prior,
+                "posterior": posterior,
+                "text": [self.chance(prior), self.chance(posterior)],
+                "bounds": [self.chance(bound) for each, bound in node.bounds if each == state],
+            }
+            for state, prior, posterior in zip(node.states, node.prior, node.posterior, strict=True)
+        ]
+        return {"name": f"{heading} ({finding})" if finding else heading, "states": states}
+
+    def _decision(self, choice: Choice) -> Json:
+        acts = [{"act": self.name(act), "utility": utility} for act, utility in choice.utilities.items()]
+        best, made = (act and self.name(act) for act in (choice.best, choice.made))
+        return {"acts": acts, "best": best, "made": made}
+
+    def timeline(self, plot: TimePlot) -> Json:
+        spans, tracks, notes = timeline.lay_out(plot, _POINTS, _TRACKS)
+        ends = (1, max(plot.steps + plot.ahead, 2))
+        drawn = [self._track(track, spans, plot.future, ends) for track in tracks]
+        drawn += (self._readings(each, spans, ends) for each in plot.readings)
+        shared = {"x": ends, "axis": "reading, oldest first" if self.plain else "step", "whole": True}
+        found = {"kind": "time", "description": " ".join(notes), "panels": [panel | shared for panel in drawn]}
+        if self.plain and not plot.tracks and plot.readings[0].means:
+            found["title"] = plot.readings[0].means
+        return found
+
+    def _dots(self, readings: Readings, spans: Sequence[Span]) -> Json:
+        steps, numbers = timeline.middles(spans), timeline.extremes(readings, spans)
+        return _series(self._heading(readings), "dots", ((steps[n], value) for n, value in numbers))
+
+    def _heading(self, readings: Readings) -> str:
+        return timeline.with_unit(readings.means or self.name(readings.name), readings.unit)
+
+    def _track(self, track: Track, spans: Sequence[Span], future: Sequence[int], ends: tuple[int, int]) -> Json:
+        steps, course, last = timeline.middles(spans), timeline.averaged(track.values, spans), spans[-1][1]
+        ahead, now, spread = [last + step for step in future], track.values.filtered[-1], track.deviations
+        name, plain = self.name(track.name), self.plain
+
+        def height(value: float) -> str:
+            return _amount(value, track.unit) if spread else self.chance(value)
+
+        series = [
+            _series("with hindsight", "line", zip(steps, course.smoothed, strict=True)),
+            _series("at the time", "thin", zip(steps, course.filtered, strict=True)),
+        ]
+        text = f"Now {height(now)}"
+        if spread:
+            deviation = spread.filtered[-1]
+            text += f", give or take {height(timeline.BAND * deviation)}" if plain else f", deviation {deviation:.3g}"
+        if ahead:
+            series.append(_series("predicted", "dashed", [(last, now), *zip(ahead, course.predicted, strict=True)]))
+            text += (
+                f". Predicted for {future[-1]:,} {'readings' if plain else 'steps'} on: {height(course.predicted[-1])}"
+            )
+        for bound in track.bounds:
+            series.append(_bound(figure(bound) if spread else height(bound), track.unit, [(x, bound) for x in ends]))
+        if not spread:
+            title = f"chance {'that the' if ' is ' in name else 'of'} {name}" if plain else f"probability of {name}"
+            return {"title": title, "description": f"{text}.", "y": (0, 1), "percent": plain, "series": series}
+        band = list(zip([*steps, *ahead], timeline.band(track, spans), strict=True))
+        edge = [*((x, low) for x, (low, _) in band), *((x, high) for x, (_, high) in reversed(band))]
+        series = [_series("likely range" if plain else f"± {timeline.BAND} deviations", "area", edge), *series]
+        series += [self._dots(each, spans) for each in track.readings]
+        title = timeline.with_unit(name, track.unit)
+        return {"title": title, "description": f"{text}.", "y": _range(series), "series": series}
+
+    def _readings(self, readings: Readings, spans: Sequence[Span], ends: tuple[int, int]) -> Json:
+        known = [value for value in readings.values if value is not None]
+        text = f"Readings: {len(known):,} of {len(readings.values):,}."
+        text += f" The last is {self.name(show(known[-1]))} {readings.unit}".rstrip() + "." if known else ""
+        panel = {"title": self._heading(readings), "description": text}
+        if not readings.labels:
+            series = [self._dots(readings, spans)]
+            series += (_bound(figure(y), readings.unit, [(x, y) for x in ends]) for y in readings.bounds)
+            return panel | {"y": _range(series), "series": series}
+        rows, steps = timeline.occurrences(readings, spans), timeline.middles(spans)
+        points = ((steps[n], row) for row, places in enumerate(rows.values()) for n in places)
+        names = list(map(self.name, rows))
+        return panel | {"y": (-0.5, len(rows) - 0.5), "rows": names, "series": [_series("", "dots", points)]}

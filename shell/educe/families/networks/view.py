@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.errors import Error
 from educe.families.networks import FAMILY
+from educe.families.plotting import Asking, about
 from educe.families.protocol import Consulted, models_of
 from educe.language.ir import rulebase as ir
 from educe.names import did_you_mean, fold, nearest
@@ -115,7 +116,7 @@ def cliques(case: Consulted, name: str) -> list[Clique]:
     return situation(case, name).inference.cliques()
 
 
-def plot(case: Consulted, subject: str) -> NetworkPlot | None:
+def plot(case: Consulted, subject: str, asking: Asking | None = None) -> NetworkPlot | None:
     """None unless the subject is NETWORK or NETWORK.NODE. A number with terms hides a network of its name."""
     name, dot, node = map(str.strip, str(subject).partition("."))
     rulebase = case.rulebase
@@ -127,11 +128,21 @@ def plot(case: Consulted, subject: str) -> NetworkPlot | None:
 
     found = situation(case, name)
     after, before = found.inference.posteriors(found.findings), found.source.prior.inference.posteriors()
-    marginals = [
-        Marginal(each, (*after[each],), (*before[each].values(),), (*after[each].values(),), _finding(found, each))
-        for each in ([node_of(found, node)] if dot else after)
-    ]
-    return NetworkPlot(found.source.name, marginals)
+    model = rulebase.attributes[rulebase.models[fold(name)]]
+    tested = {
+        (*question.subject[0][1:], bound)
+        for question, _, bound in (asking(model.slot, ()) if asking else ())
+        if question.function == "probability" and bound is not None and not question.subject[1]
+        if question.subject[0][0] == "is" and len(question.subject[0]) == 3
+    }
+
+    def marginal(each: str) -> Marginal:
+        chances = (*before[each].values(),), (*after[each].values(),)
+        bounds = sorted((state, bound) for name, state, bound in tested if name == each and state in after[each])
+        label = found.source.network[each].label
+        return Marginal(each, (*after[each],), *chances, _finding(found, each), label, tuple(bounds))
+
+    return NetworkPlot(found.source.name, list(map(marginal, [node_of(found, node)] if dot else after)), about(model))
 
 
 def _finding(found: NetworkSituation, node: str) -> str:

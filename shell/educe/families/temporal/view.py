@@ -4,11 +4,12 @@ from __future__ import annotations
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus.series import Series
 from educe.errors import Error
+from educe.families.plotting import Asked, Asking, Bounds, Worded, about
 from educe.families.protocol import Consulted, models_of
 from educe.families.temporal import FAMILY
 from educe.language.ir import rulebase as ir
@@ -20,7 +21,8 @@ if TYPE_CHECKING:
     from educe.plots.timeline import Readings, TimePlot, Track
 
 _SUBJECT = re.compile(r"\s*+([^\s(.]++)\s*+(\(.*\))?\s*+(?:\.\s*+([^\s(]++))?\s*+", re.DOTALL)
-_LEAST_AHEAD, _MOST_AHEAD = 3, 10
+_LEAST_AHEAD, _MOST_AHEAD = 3, 10  # steps, unless a rule looks further
+_PREDICTIONS = 60
 
 
 class TimeModel(NamedTuple):
@@ -65,6 +67,8 @@ class _Run(NamedTuple):
     situation: TimeSituation
     nodes: list[str]
     readings: Any
+    model: ir.Attribute
+    key: ir.Key
 
 
 def _described(attribute: ir.Attribute) -> TimeModel:
@@ -119,7 +123,7 @@ def _run(case: Consulted, subject: str) -> _Run:
     if situation.clash():
         raise Error(f"{title} holds {situation.objection}")
     readings = as_array(situation.source.sensors, situation.series, 0, situation.count)
-    return _Run(title, described.kind, situation, nodes or [""], readings)
+    return _Run(title, described.kind, situation, nodes or [""], readings, attribute, key)
 
 
 def estimate(case: Consulted, subject: str) -> Estimate:
@@ -153,7 +157,7 @@ def _need_readings(title: str, count: int) -> None:
         raise Error(f"{title} has no readings yet")
 
 
-def model_plot(case: Consulted, subject: str) -> TimePlot | None:
+def model_plot(case: Worded, subject: str, asking: Asking, bounds: Bounds) -> TimePlot | None:
     """None unless the subject names a model of time. A number with terms hides a model of its name."""
     parts, rulebase = _SUBJECT.fullmatch(subject), case.rulebase
     if not parts or fold(parts[1]) not in models_of(rulebase, FAMILY):
@@ -166,17 +170,46 @@ def model_plot(case: Consulted, subject: str) -> TimePlot | None:
     source, steps = run.situation.source, run.situation.count
     _need_readings(run.title, steps)
     observed = [rulebase.attributes[sensor.slot] for sensor in source.sensors]
-    read = [_readings(case, a, a.name, each) for a, each in zip(observed, run.situation.series, strict=True)]
+    read = [_readings(case, a, run.key, each, bounds) for a, each in zip(observed, run.situation.series, strict=True)]
+    asked = asking(run.model.slot, run.key)
+    plot = TimePlot(run.title, steps, [], read, future=_future(run, asked), about=about(run.model))
     if run.kind == "kalman":
         measured = [_measured(row, source.states[""]) for row in source.model.emit.tolist()]
         pairs = list(zip(read, measured, strict=True))
-        tracks = [t._replace(readings=tuple(r for r, name in pairs if name == t.name)) for t in _means(run)]
-        return TimePlot(run.title, steps, tracks, [each for each, name in pairs if name is None])
+        tracks = []
+        for track in _means(run, plot.future):
+            own = tuple(each for each, name in pairs if name == track.name)
+            levels = {*_levels(track.name, asked), *(bound for each in own for bound in each.bounds)}
+            tracks.append(track._replace(readings=own, bounds=tuple(sorted(levels))))
+        return plot._replace(tracks=tracks, readings=[each for each, name in pairs if name is None])
     if run.kind == "dynamic" and run.nodes[1:]:  # an observed node is drawn as its readings
         run = run._replace(nodes=[node for node in run.nodes if node not in source.model.observed] or run.nodes)
     pairs_of_states = (node for node in run.nodes if len(source.states[node]) == 2 and run.kind != "words")
-    implied = frozenset(_track_name(node, source.states[node][1]) for node in pairs_of_states)
-    return TimePlot(run.title, steps, list(_chances(run)), read, implied)
+    tracks = list(_chances(run, plot.future, asked))
+    implied = {_track_name(node, source.states[node][1]) for node in pairs_of_states}
+    return plot._replace(tracks=tracks, implied=frozenset(implied - {track.name for track in tracks if track.bounds}))
+
+
+def _future(run: _Run, asked: Sequence[Asked]) -> list[int]:
+    """The steps ahead to predict. A word is whole, so nothing follows it."""
+    from educe.plots.timeline import evenly
+
+    if run.kind == "words":
+        return []
+    reach = [min(max(run.situation.count // 5, _LEAST_AHEAD), _MOST_AHEAD)]
+    for question, operands, _ in asked:
+        if (time := question.subject[2]) and (steps := operands[time[1]]) is not None:
+            reach.append(int(time[0] * steps if time[0] else steps - run.situation.count))
+    return evenly(max(reach), _PREDICTIONS)
+
+
+def _levels(variable: str, asked: Sequence[Asked]) -> Iterator[float]:
+    """What rules compare a Kalman variable or its mean with."""
+    for question, operands, bound in asked:
+        node, test, _ = question.subject
+        level = operands[test[1]] if test else bound if question.function == "mean" else None
+        if node == variable and level is not None:
+            yield level
 
 
 def _measured(row: list[float], variables: tuple[str, ...]) -> str | None:
@@ -184,17 +217,16 @@ def _measured(row: list[float], variables: tuple[str, ...]) -> str | None:
     return variables[row.index(1)] if [weight for weight in row if weight] == [1] else None
 
 
-def _estimates(run: _Run) -> tuple[Any, Any, list[Any]]:
-    """Filtered, smoothed and predicted. A word is whole, so nothing follows it."""
+def _estimates(run: _Run, future: Sequence[int]) -> tuple[Any, Any, list[Any]]:
+    """Filtered, smoothed and predicted."""
     model, state = run.situation.model, run.situation.model.begin().extended(run.readings)
-    ahead = 0 if run.kind == "words" else min(max(run.situation.count // 5, _LEAST_AHEAD), _MOST_AHEAD)
-    return model.filter(run.readings), model.smooth(run.readings), [state.ahead(n + 1) for n in range(ahead)]
+    return model.filter(run.readings), model.smooth(run.readings), list(map(state.ahead, future))
 
 
-def _means(run: _Run) -> Iterator[Track]:
+def _means(run: _Run, future: Sequence[int]) -> Iterator[Track]:
     from educe.plots.timeline import Course, Track
 
-    filtered, smoothed, predicted = _estimates(run)
+    filtered, smoothed, predicted = _estimates(run, future)
 
     def course(figure: str, place: int) -> Course:
         past = [getattr(each, figure)[:, place].tolist() for each in (filtered, smoothed)]
@@ -209,28 +241,37 @@ def _track_name(node: str, state: str) -> str:
     return f"{node} is {state}" if node else state
 
 
-def _chances(run: _Run) -> Iterator[Track]:
+def _chances(run: _Run, future: Sequence[int], asked: Sequence[Asked]) -> Iterator[Track]:
     from educe.plots.timeline import Course, Track
 
-    filtered, smoothed, predicted = _estimates(run)
+    filtered, smoothed, predicted = _estimates(run, future)
     for node in run.nodes:
         early, late, *ahead = (each[node] if node else each for each in (filtered, smoothed, *predicted))
         for place, state in enumerate(run.situation.source.states[node]):
             course = Course(early[:, place].tolist(), late[:, place].tolist(), [float(each[place]) for each in ahead])
-            yield Track(_track_name(node, state), course)
+            bounds = {
+                bound if not question.subject[1][1] else 1 - bound
+                for question, _, bound in asked
+                if question.function == "probability" and bound is not None and 0 <= bound <= 1
+                if question.subject[0] == node and question.subject[1][0] == (state,)
+            }
+            yield Track(_track_name(node, state), course, bounds=tuple(sorted(bounds)))
 
 
-def _readings(case: Consulted, attribute: ir.Attribute, name: str, series: Series | None) -> Readings:
+def _readings(case: Worded, attribute: ir.Attribute, key: ir.Key, series: Series | None, bounds: Bounds) -> Readings:
     from educe.plots.timeline import Readings
 
     labels = tuple(spell(label, case.spellings) for label in series.labels) if series and series.labels else ()
     values = series.readings(labels=labels or None) if series else []
-    return Readings(name, values, labels, attribute.item.unit if attribute.item else "")
+    means = case.words().subject(attribute.slot, ir.unpack(key)) if attribute.means else ""
+    unit = attribute.item.unit if attribute.item else ""
+    return Readings(attribute.name, values, labels, unit, means, bounds(attribute.slot, key))
 
 
-def series_plot(case: Consulted, slot: int, key: ir.Key) -> TimePlot:
+def series_plot(case: Worded, slot: int, key: ir.Key, bounds: Bounds) -> TimePlot:
     from educe.plots.timeline import TimePlot
 
     title, series = case.title(slot, key), case.value(slot, key)
     _need_readings(title, len(series or ()))
-    return TimePlot(title, len(series), [], [_readings(case, case.rulebase.attributes[slot], title, series)])
+    readings = _readings(case, case.rulebase.attributes[slot], key, series, bounds)
+    return TimePlot(title, len(series), [], [readings._replace(name=title)])

@@ -96,17 +96,20 @@ def consult(kb: str | None) -> int:
 @click.option("--how", metavar="COND", multiple=True, help="Print a condition's proof too.")
 @click.option("--explain", is_flag=True, help="Print the competing covers or the diagnoses in full too.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
-def run(
-    kb: str, facts: list[str], tell: list[str], show: list[str], how: list[str], explain: bool, as_json: bool
-) -> int:
+@click.option("--report", metavar="FILE", type=Path, help="Write the web page's report to this .html file too.")
+def run(kb: str, facts: list[str], tell: list[str], as_json: bool, report: Path | None, **parts: Any) -> int:
     """Draw conclusions from given facts, asking nothing.
 
     The options may be repeated. What is told replaces what a file gives.
     """
     from educe.cli import results
 
+    if report and report.suffix.lower() not in (".html", ".htm"):
+        raise educe.Error(f"cannot write {report}: a report's file name must end in .html")
     consultation = results.informed(educe.load(kb), facts, tell)
-    (results.print_json if as_json else results.print_text)(consultation, show, how, explain)
+    if report:
+        results.write_report(consultation, report)
+    (results.print_json if as_json else results.print_text)(consultation, **parts)
     return FAILED if consultation.conflicts() else 0
 
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import io
 import math
 import warnings
 from collections.abc import Callable, Sequence
+from contextlib import redirect_stdout
 from datetime import date
 from functools import partial
 from pathlib import Path
@@ -23,6 +25,7 @@ from educe.consultation.goals import explained
 from educe.consultation.report import Report
 from educe.explain.outline import Branch
 from educe.families.temporal.view import Estimate, Trellis
+from educe.files import write_atomically
 from educe.names import fold
 
 
@@ -112,6 +115,16 @@ def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[st
     for condition, proof in proofs.items():
         screen.heading(f"How {condition}")
         screen.explanation(proof)
+
+
+def write_report(consultation: Consultation, path: Path) -> None:
+    from educe.web.record import record
+
+    screen = Screen(plain=True)
+    screen.plain_words = True
+    with redirect_stdout(io.StringIO()) as text:
+        show_report(screen, consultation, "Conclusions", "")
+    write_atomically(path, record(consultation, text.getvalue()))
 
 
 def print_json(consultation: Consultation, show: Sequence[str], how: Sequence[str], explain: bool) -> None:

@@ -4,11 +4,15 @@ from __future__ import annotations
 
 from typing import Any
 
+from educe.consultation import interview
 from educe.consultation.case import Case
+from educe.consultation.records import Question
 from educe.engine.assumptions import MAX_LISTED, AssumptionSolver, Atom
+from educe.engine.inquiries import VALUE, Inquiry
 from educe.explain.abduction import Abduction, Covers, Diagnosis, Sets
 from educe.families.causes import view as causes
 from educe.language.ir import rulebase as ir
+from educe.language.ir.components import components
 from educe.names import fold
 
 
@@ -23,6 +27,21 @@ def explain(case: Case, condition: str | None) -> Abduction | None:
         return Abduction(case.words(), covers) if covers else None
     assumptions = _Assumptions(case)
     return Abduction(case.words(), covers, assumptions.diagnosis(), atoms=assumptions.atoms)
+
+
+def next_check(case: Case, found: Abduction) -> Question | None:
+    """The question whose answer would best tell the diagnoses apart, or else the covers."""
+    attributes, places = case.base.attributes, list[Atom]()
+    if found.diagnosis and found.diagnosis.diagnoses.sets and found.diagnosis.measurements:
+        places.append(found.atoms[found.diagnosis.measurements[0]])
+    elif found.covers:
+        for finding in causes.telling(case):  # rules may conclude it from what can be asked
+            behind = (
+                attributes[slot] for loop in components([finding], lambda s: attributes[s].reads) for slot in loop
+            )
+            places += ((a.slot, ()) for a in behind if a.ask and not a.labels and not case.given(a.slot, ()))
+    questions = (Inquiry(VALUE, slot, ir.unpack(key)) for slot, key in places if not case.rulebase.hides(slot))
+    return next((interview.question(case, each) for each in questions), None)
 
 
 def _explanations(case: Case, condition: str) -> Abduction | None:

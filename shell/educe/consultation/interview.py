@@ -114,14 +114,14 @@ def inquiry_of(move: Move) -> Inquiry:
     return move.inquiry or Inquiry(VALUE, move.facts[0].slot, ir.unpack(move.facts[0].key))
 
 
-def last_done(case: Case) -> Done | None:
-    """What `back` would undo."""
+def last_done(case: Case, plain: bool = False) -> Done | None:
+    """What `back` would undo. The plain wording names it by its question."""
     if not case.history or (number := history.last(case)) is None:
         return None
     move = case.history.moves[number]
-    subject = question(case, inquiry_of(move)).subject
-    others = len(move.facts) - 1
-    named = subject + (f" and {others:,} more" if others > 0 else "")
+    asked, others = question(case, inquiry_of(move)), len(move.facts) - 1
+    subject = asked.subject
+    named = (f"“{asked.text}”" if plain else subject) + (f" and {others:,} more" if others > 0 else "")
     if move.kind == REMOVE:
         return Done("removal", subject, f"the removal of {named}")
     if move.corrects:

@@ -84,11 +84,19 @@ class Plainly:
         for number, each in enumerate(found):
             if each.kind == "value" and each.fact:
                 attribute, key = facts.place(self.case, each.fact.attribute, each.fact.of, noting=False)
+                if not attribute.ask:
+                    found[number] = each = each._replace(question=self._named(attribute.slot, key))
                 if not attribute.item:
                     found[number] = each._replace(
                         answer=answer(self.words, attribute, self.case.given(attribute.slot, key))
                     )
+            elif each.kind == "instance" and each.fact and each.question == each.fact.subject:
+                attribute, key = facts.place(self.case, each.fact.attribute, each.fact.of, noting=False)
+                found[number] = each._replace(question=self._named(attribute.slot, key))
         return found
+
+    def _named(self, slot: int, key: ir.Key) -> str:
+        return phrases.sentence(self.words.subject(slot, ir.unpack(key))).removesuffix(".")
 
 
 def refusal(question: Question, error: Error) -> Error:

@@ -110,7 +110,20 @@ class Report:
         if self._case.base.rulebase.actions:
             found["said"] = self.said
         if abduction is not None:
-            found["explanation"] = abduction.to_dict() | ({"summary": list(summary)} if worded else {})
+            found["explanation"] = abduction.to_dict() | (self._worded(abduction, summary) if worded else {})
+        return found
+
+    def _worded(self, abduction: Abduction, summary: tuple[str, ...]) -> dict[str, Any]:
+        from educe.consultation.abduction import next_check
+        from educe.explain.outline import to_json
+
+        check = next_check(self._case, abduction)
+        found: dict[str, Any] = {"summary": list(summary), "check": check and check._asdict()}
+        if self.plain:
+            # The sentence that names a diagnosis's next check is left to `check`.
+            measured = bool(check and abduction.diagnosis and abduction.diagnosis.measurements)
+            outline = abduction.outline(whole=True, plain=True)
+            found["outline"] = to_json(outline[:-1] if measured else outline)
         return found
 
 

@@ -19,7 +19,7 @@ from starlette.types import ASGIApp
 
 from educe import Error, KnowledgeBase
 from educe.names import listed
-from educe.web.calls import CALLS, describe, title
+from educe.web.calls import CALLS, describe, page_file, title
 from educe.web.guard import Guard, as_response
 from educe.web.messages import MAX_BODY, Refusal, encode
 from educe.web.pool import Pool
@@ -47,7 +47,7 @@ def build(kb: KnowledgeBase, pool: Pool, hosts: Iterable[str]) -> ASGIApp:
 
 def _page(kb: KnowledgeBase) -> Iterable[Route]:
     folder = files("educe.web") / "static"
-    page = (folder / "index.html").read_text("utf-8").replace("{title}", escape(title(kb)))
+    page = page_file("index.html").replace("{title}", escape(title(kb)))
     yield _fixed("/", page.encode("utf-8", "replace"), "text/html")
     for file in folder.iterdir():
         if kind := _TYPES.get(file.name.rpartition(".")[2]):

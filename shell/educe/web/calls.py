@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from copy import copy
 from datetime import date
+from importlib.resources import files
 from itertools import islice
 from typing import Any
 
@@ -17,6 +18,7 @@ from educe.consultation.report import Report, conflict_dict
 from educe.consultation.weak_answers import weak_remarks
 from educe.explain.outline import to_json
 from educe.explain.plain import phrases
+from educe.explain.plain.models import spaced
 from educe.language.ir import rulebase as ir
 from educe.language.ir.privacy import Privacy
 from educe.names import fold
@@ -24,7 +26,7 @@ from educe.reading.answers import read_answer
 from educe.web.inputs import check_question, inputs
 from educe.web.messages import Fields, checked, malformed, query
 
-MAX_ALTERNATIVES = 100
+MAX_ALTERNATIVES = 200
 MAX_EXTENSIONS = 20
 MAX_PLOTS = 24
 
@@ -43,6 +45,10 @@ def guarded(kb: KnowledgeBase) -> KnowledgeBase:
 
 def title(kb: KnowledgeBase) -> str:
     return kb.title or (kb.path.stem if kb.path else "Consultation")
+
+
+def page_file(name: str) -> str:
+    return (files("educe.web") / "static" / name).read_text("utf-8")
 
 
 def describe(kb: KnowledgeBase) -> Json:
@@ -92,16 +98,16 @@ def _consult(consultation: Consultation, request: Json) -> Json:
     _check_moves(moves, request)
     check_question(consultation._case, request)
     called = interview.ask_again(consultation._case, query(request["about"], "about")) if "about" in request else None
-    undone = consultation.last_done() if moves == ["back"] else None
+    plain = request.get("plain", False)
+    undone = interview.last_done(consultation._case, plain) if moves == ["back"] else None
     if moves:
         _move(consultation, moves[0], called, request)
         called = None
     question = called or consultation.question()
     if not called and _run(consultation, request):
         question = consultation.question()
-    plain = request.get("plain", False)
     answers = Plainly(consultation._case).answers() if plain else interview.answers(consultation._case)
-    earlier, undo = consultation.earlier(), consultation.last_done()
+    earlier, undo = consultation.earlier(), interview.last_done(consultation._case, plain)
     return {
         "question": question and question._asdict(),
         "earlier": earlier and earlier._asdict(),
@@ -158,6 +164,7 @@ def _answered(number: int, answered: interview.Answered) -> Json:
     found = {"number": number, "question": question, "answer": answer, "kind": kind}
     if fact:
         found |= {"subject": fact.subject, "statement": fact.statement, "values": fact.values, "origin": fact.origin}
+        found |= {"instance": fact.of[0]} if kind == "instance" else {}
     return found
 
 
@@ -180,7 +187,10 @@ def _results(consultation: Consultation, request: Json) -> Json:
             found["extensions"] = {"sets": extensions, "cut": extensions.cut}
         except LimitError as error:
             found["remarks"].append(phrases.TOO_LARGE if plain else str(error))
-    others = list(islice(goals.alternatives(consultation._case, plain), MAX_ALTERNATIVES + 1))
+    sought = request.get("search", "").lower().split()
+    missed = goals.alternatives(consultation._case, plain)
+    fitting = (each for each in missed if all(word in each.text.lower() for word in sought))
+    others = list(islice(fitting, MAX_ALTERNATIVES + 1))
     found["alternatives"] = {
         "items": [each._asdict() for each in others[:MAX_ALTERNATIVES]],
         "cut": len(others) > MAX_ALTERNATIVES,
@@ -194,11 +204,10 @@ def _how(consultation: Consultation, request: Json) -> Json:
     found = {"text": proof.text, "cf": proof.cf, "assuming": proof.assuming}
     if request.get("table"):
         found = proof.to_dict()
-    return found | {
-        "outline": to_json(
-            proof.foldable(request.get("unfold"), request.get("whole", False), request.get("plain", False))
-        )
-    }
+    plain = request.get("plain", False)
+    if request.get("complete"):
+        return found | {"outline": to_json(proof.outline(whole=True, plain=plain))}
+    return found | {"outline": to_json(proof.foldable(request.get("unfold"), request.get("whole", False), plain))}
 
 
 def _why_not(consultation: Consultation, request: Json) -> Json:
@@ -211,6 +220,7 @@ def _why_not(consultation: Consultation, request: Json) -> Json:
 def _plots(consultation: Consultation, request: Json) -> Json:
     from educe.web.charts import chart
 
+    plain, most = request.get("plain", False), None if request.get("whole") else MAX_PLOTS
     if "subject" in request:
         subject, base = query(request["subject"], "subject"), consultation._case.base
         # A model is found by its name, and not through a checked query.
@@ -219,24 +229,25 @@ def _plots(consultation: Consultation, request: Json) -> Json:
             *(ir.Read(slot, ()) for name, slot in base.rulebase.models.items() if name in words)
         ):
             raise Error(f"this rests on {unseen}")
-        return {"plots": [chart(consultation, subject)], "cut": False}
+        return {"plots": [chart(consultation, subject, plain)], "cut": False}
     found, charts = plots.subjects(consultation._case), []
     used = plots.relied_on(consultation._case) if found else set()
-    for subject, name, description in sorted(found, key=lambda each: each.name not in used)[:MAX_PLOTS]:
+    for subject, name, description in sorted(found, key=lambda each: each.name not in used)[:most]:
         try:
-            plot = chart(consultation, subject)
+            plot = chart(consultation, subject, plain)
         except Error as error:  # impossible evidence spoils only its own model
-            plot = {"subject": subject, "title": subject, "kind": "none", "description": str(error)}
+            heading, text = (spaced(name), "These answers give nothing to draw.") if plain else (subject, str(error))
+            plot = {"subject": subject, "title": heading, "kind": "none", "description": text}
         charts.append(plot | {"about": description, "used": name in used})
-    return {"plots": charts, "cut": len(found) > MAX_PLOTS}
+    return {"plots": charts, "cut": len(found) > len(charts)}
 
 
 CALLS: dict[str, tuple[Callable[[Consultation, Json], Json], Fields]] = {
     "consult": (_consult, {**_MOVES, "cf": float, "about": str, "question": dict}),
     "inputs": (lambda consultation, _: {"inputs": inputs(consultation._case)}, {}),
     "why": (_why, {}),
-    "results": (_results, {"show": list}),
-    "how": (_how, {"subject": str, "unfold": str, "whole": bool, "table": bool}),
+    "results": (_results, {"show": list, "search": str}),
+    "how": (_how, {"subject": str, "unfold": str, "whole": bool, "complete": bool, "table": bool}),
     "why-not": (_why_not, {"subject": str, "whole": bool}),
-    "plots": (_plots, {"subject": str}),
+    "plots": (_plots, {"subject": str, "whole": bool}),
 }

@@ -176,6 +176,10 @@ class CauseSituation(Situation):
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
         return self._prospects
 
+    def telling(self) -> list[int]:
+        prospects = sorted(self.case.leading_prospects(self.ranking), key=self._worth)
+        return [self.source.slots[each.finding] for each in prospects if each.likelier and each.rarer]
+
     def contenders(self, slot: int) -> Sequence[Sequence[str]]:
         source, prospects = self.source, sorted(self.case.leading_prospects(self.ranking), key=self._worth)
         best = next((each for each in prospects if source.slots[each.finding] == slot), None)

@@ -54,3 +54,10 @@ def covers(case: Consulted) -> tuple[list[Cover], bool, list[str], list[str]] | 
     settled = situation.case.present | situation.case.absent
     unanswered = [written[s.name] for s in source.signs if s.name not in settled and case.given(s.slot, ()) is not None]
     return found, ranking.more, [written[name] for name in situation.case.unexplained], unanswered
+
+
+def telling(case: Consulted) -> list[int]:
+    """The unknown findings that would tell the leading covers apart, the best first."""
+    (model,) = models_of(case.rulebase, FAMILY).values()
+    situation: CauseSituation = case.value(model.slot, ())
+    return situation.telling()

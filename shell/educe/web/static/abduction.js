@@ -1,39 +1,34 @@
-// The causes that compete to explain the findings, and the diagnoses.
+// The causes that compete to explain the findings, the diagnoses, and the check that would tell them apart.
 
-import { bar, card, figure, h, list, note } from "./dom.js";
-import { some } from "./troubles.js";
+import { bar, button, card, figure, fold, h, list, note, some } from "./dom.js";
 
 const LEADING = 5;
 const ROLES = { present: "accounts for", absent: "predicts what is absent:", unknown: "predicts what is not known:" };
+
+const ranked = (items) => items.length > 0 && h("ol", { class: "ranked", role: "list" }, items);
+
+const entry = (text, share, label, grounds) =>
+  h(
+    "li",
+    {},
+    h("p", { class: "claim", dir: "auto" }, text),
+    h("p", { class: "strength" }, share > 0 && bar(share), label),
+    grounds.length > 0 && h("details", {}, h("summary", {}, "What it explains"), list(grounds)),
+  );
 
 function cover({ causes, share }) {
   const roles = causes.flatMap((role) =>
     Object.entries(ROLES).map(([kind, verb]) => [`${role.cause} ${verb}`, Object.keys(role[kind]).join(", ")]),
   );
-  return h(
-    "li",
-    {},
-    h("p", { class: "claim" }, causes.map((role) => role.cause).join(" and ")),
-    h("p", { class: "strength" }, bar(share), `share ${figure(share)}`),
-    h(
-      "details",
-      {},
-      h("summary", {}, "What it explains"),
-      list(roles.filter((role) => role[1]).map((role) => role.join(" "))),
-    ),
-  );
+  const grounds = roles.filter((role) => role[1]).map((role) => role.join(" "));
+  return entry(causes.map((role) => role.cause).join(" and "), share, `share ${figure(share)}`, grounds);
 }
 
-function covers({ covers: all, cut }) {
-  const ranked = (items) => h("ol", { class: "ranked", role: "list" }, items.map(cover));
-  const rest =
-    all.length > LEADING && h("details", {}, h("summary", {}, "Less likely explanations"), ranked(all.slice(LEADING)));
-  return [
-    all.length > 0 && ranked(all.slice(0, LEADING)),
-    rest,
-    cut && note(`Shares are among the ${all.length} likeliest.`),
-  ];
-}
+const covers = ({ covers: all, cut }) => [
+  ranked(all.slice(0, LEADING).map(cover)),
+  all.length > LEADING && fold("Less likely explanations", ranked(all.slice(LEADING).map(cover))),
+  cut && note(`These are the ${all.length} likeliest.`),
+];
 
 const sets = (title, { sets: all, cut }) =>
   all.length > 0 && [
@@ -42,19 +37,47 @@ const sets = (title, { sets: all, cut }) =>
     cut && note("There are more."),
   ];
 
+const forAuthor = (explanation) => [
+  explanation.summary.map((line) => h("p", {}, line)),
+  explanation.covers && covers(explanation.covers),
+  explanation.diagnosis?.nogoods.sets.length && [
+    sets("Diagnoses: the least that must be given up", explanation.diagnosis.diagnoses),
+    sets("Assumptions that cannot all hold", explanation.diagnosis.nogoods),
+  ],
+];
+
+/** What the summary has stands in view, and the rest of the outline is folded. */
+function plainly({ summary, outline }) {
+  const sentenceOf = ({ text, cf, below = [] }) =>
+    cf ? ranked([entry(text, cf, "", below.map((each) => each.text))]) : h("p", { dir: "auto" }, text);
+  const [first, rest] = [true, false].map((leading) =>
+    outline.filter(({ text }) => summary.includes(text) === leading).map(sentenceOf),
+  );
+  return h("div", { class: "explanations" }, first, rest.length > 0 && fold("Less likely explanations", rest));
+}
+
 const matters = ({ covers, diagnosis }) =>
   covers?.covers.length || covers?.unexplained.length || diagnosis?.nogoods.sets.length;
 
-export const abductionCard = ({ explanation }) =>
-  explanation &&
-  matters(explanation) &&
-  card(
-    "What would explain it",
-    "",
-    explanation.summary.map((line) => h("p", {}, line)),
-    explanation.covers && covers(explanation.covers),
-    explanation.diagnosis?.nogoods.sets.length && [
-      sets("Diagnoses: the least that must be given up", explanation.diagnosis.diagnoses),
-      sets("Assumptions that cannot all hold", explanation.diagnosis.nogoods),
-    ],
+export const abductionCard = (page, { explanation }) =>
+  explanation && matters(explanation) && card("What would explain it", "", (page.plain ? plainly : forAuthor)(explanation));
+
+/** A yes or a no is given on the spot. Any other answer needs the question's own form. */
+export function checkCard(page, { explanation }) {
+  if (!explanation?.check) return null;
+  const { subject, text, type, unit, help } = explanation.check;
+  const give = (answer) => () =>
+    page.move({ about: subject, question: { subject, text, type, unit }, answer }, { about: undefined, early: page.early });
+  const buttons =
+    type === "yes/no"
+      ? [button("Yes", give(true)), button("No", give(false))]
+      : button("Answer this", () => page.move({ about: subject }));
+  return card(
+    "What to check next",
+    "next",
+    h("p", { class: "claim", dir: "auto" }, text),
+    help && h("p", { class: "help", dir: "auto" }, help),
+    note("The answer would best tell apart the explanations below."),
+    h("div", { class: "actions", role: "group", "aria-label": text }, buttons),
   );
+}

@@ -1,25 +1,18 @@
 // The list of answers, and the form for a fact that was not asked for.
 
-import { button, fill, h, note, sentence } from "./dom.js";
+import { button, fill, fold, h, note, sentence } from "./dom.js";
 
 const SHOWN = 500;
 
 export function answerList(page) {
   const { answers } = page.step;
   if (!answers.length) return note("None yet. Each will be listed here, where you can change it.");
-  const more = answers.length - SHOWN;
-  return [
-    more > 0 && note(`These are the last ${SHOWN}. The download has ${more} more.`),
-    h(
-      "ol",
-      { role: "list" },
-      answers.slice(-SHOWN).map((answer) => row(page, answer)),
-    ),
-  ];
+  const rows = (some) => h("ol", { role: "list" }, some.map((answer) => row(page, answer)));
+  return [answers.length > SHOWN && fold("Earlier answers", rows(answers.slice(0, -SHOWN))), rows(answers.slice(-SHOWN))];
 }
 
 function row(page, answer) {
-  const origin = answer.origin !== "answered" && answer.origin;
+  const origin = !["answered", page.plain && "told"].includes(answer.origin) && answer.origin;
   return h(
     "li",
     { "aria-current": Boolean(page.about) && page.about === answer.subject && "true" },
@@ -29,15 +22,15 @@ function row(page, answer) {
   );
 }
 
-export function editButton(page, answer, text) {
+export function editButton(page, answer, inConflict) {
   const forget = () => page.forget(answer);
   const [verb, act] = {
     value: ["Change", () => page.move({ about: answer.subject })],
     declined: ["Change", forget],
-    instance: ["Remove", () => confirm(`Remove ${answer.subject}, and every answer about it?`) && forget()],
+    instance: ["Remove", () => confirm(`Remove ${page.plain ? answer.instance : answer.subject}, and every answer about it?`) && forget()],
   }[answer.kind];
-  if (text) return button(`${verb} ${text}`, act);
-  return button(verb, act, { class: "quiet", "aria-label": `${verb}: ${answer.question}` });
+  const name = `${verb}${inConflict ? " this side of the conflict" : ""}: ${answer.question}`;
+  return button(verb, act, { class: "quiet", "aria-label": name });
 }
 
 const argument = (text) =>

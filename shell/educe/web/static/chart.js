@@ -4,7 +4,7 @@ import { fill, h, note, sentence, svg } from "./dom.js";
 
 const LETTER = 7; // pixels, about
 const COLOURS = 6;
-const LONGEST = 14; // letters in a row's name
+const LONGEST = 24; // letters in a row's name
 
 function ticks([low, high], count, whole) {
   const rough = Math.max((high - low) / count, whole ? 1 : 0);
@@ -41,7 +41,7 @@ function looks(series) {
 
 function drawing(panel, width) {
   const names = panel.rows?.map((name, n) => [n, name.length > LONGEST ? `${name.slice(0, LONGEST - 1)}…` : name]);
-  const levels = names ?? ticks(panel.y, 4);
+  const levels = names ?? ticks(panel.y, 4).map(([up, text]) => [up, panel.percent ? `${Math.round(up * 100)}%` : text]);
   const left = Math.max(40, 14 + LETTER * Math.max(...levels.map(([, text]) => text.length)));
   const bottom = 10 + (names ? 22 * names.length : 130);
   const [x, y] = [scale(panel.x, left + 4, width - 16), scale(panel.y, bottom, 10)];

@@ -1,5 +1,7 @@
 // Builds elements. Strings become text nodes, so nothing that a user or a knowledge base says is read as markup.
 
+const LISTED = 50;
+
 function build(element, attributes, children) {
   for (const [name, value] of Object.entries(attributes)) {
     if (typeof value === "function") element.addEventListener(name.slice(2), value);
@@ -31,6 +33,23 @@ export const list = (items) =>
     items.map((item) => h("li", {}, item)),
   );
 
+/** More of the same, which a printed report unfolds. */
+export const fold = (summary, ...children) => h("details", { class: "more" }, h("summary", {}, summary), children);
+
+export const some = (items) => [
+  list(items.slice(0, LISTED)),
+  items.length > LISTED && fold(`${items.length - LISTED} more`, list(items.slice(LISTED))),
+];
+
+/** Opens what is folded only to save room, and gives a function that closes it again. */
+export function unfoldAll() {
+  const folded = document.querySelectorAll("details.more:not([open])");
+  for (const each of folded) each.open = true;
+  return () => folded.forEach((each) => (each.open = false));
+}
+
+export const inWords = (day) => new Date(`${day}T12:00`).toLocaleDateString("en-GB", { dateStyle: "long" });
+
 export const note = (...children) => h("p", { class: "note" }, children);
 
 export const card = (title, kind, ...children) => h("section", { class: `card ${kind}` }, h("h2", {}, title), children);
@@ -51,7 +70,7 @@ export function table(caption, headings, rows) {
   return h("table", {}, h("caption", {}, caption), h("thead", {}, head), h("tbody", {}, rows.map(row)));
 }
 
-/** A decoration: the figure always stands beside it. */
+/** A decoration: the figure or the word always stands beside it. */
 export function bar(share) {
   const filled = h("span");
   filled.style.width = `${share * 100}%`;

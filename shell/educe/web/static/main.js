@@ -1,15 +1,14 @@
 // The page's state, and the steps between its views. The server holds none of it.
 
 import { answerList, volunteering } from "./answers.js";
-import { announce, button, byId, fill, h, sentence } from "./dom.js";
+import { announce, button, byId, fill, h, inWords, sentence, unfoldAll } from "./dom.js";
 import { download, dropDraft, recall, remember, upload } from "./keeping.js";
 import { draftName, questionView } from "./question.js";
-import { resultsView } from "./results.js";
+import { resultsView, showWording } from "./results.js";
 import { call, describe } from "./server.js";
 import { conflictCard, droppedCard, newsCard, remarkCard, saidCard, staleCard } from "./troubles.js";
 
 const today = () => new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
-const inWords = (day) => new Date(`${day}T12:00`).toLocaleDateString("en-GB", { dateStyle: "long" });
 let working = null; // the step that is under way
 let moved = false; // a step has begun since the last single click
 let depth = history.state?.depth ?? 0; // of this entry among the page's own in the browser's history
@@ -20,8 +19,10 @@ const page = {
   about: undefined, // the subject of a question that was called up
   early: false, // the results are shown while questions remain
   kept: recall("state") ?? {},
+  plain: recall("plain") ?? true, // the wording: for the person who is advised, or for the rules' author
 
-  query: (name, fields) => call(name, { consultation: page.kept.consultation, today: today(), ...fields }),
+  query: (name, fields) =>
+    call(name, { consultation: page.kept.consultation, today: today(), plain: page.plain, ...fields }),
   move: (fields, view) => attempt(fields, { about: fields.about, ...view }),
   forget: ({ number, question }) => page.move({ forget: number, question: { text: question } }),
   preview: (early) => attempt({ run: false }, { early }),
@@ -108,13 +109,26 @@ async function render(news) {
   fill(byId("notices"), newsCard(news), staleCard(page), droppedCard(step), conflictCard(page), weak, saidCard(step));
   fill(byId("answer-list"), answerList(page));
   fill(byId("volunteer"), volunteering(page));
+  showWording(page, reword);
+}
+
+/** The reader keeps their place, and the explanations that were open. */
+async function reword() {
+  if (working) return;
+  const keys = [...document.querySelectorAll("details[data-key][open]")].map(({ dataset }) => dataset.key);
+  const { about, early, step } = page;
+  page.plain = !page.plain;
+  await attempt({ about, run: false }, { about, early, opening: true });
+  if (page.step === step) page.plain = !page.plain; // the server did not answer
+  remember("plain", page.plain);
+  for (const each of document.querySelectorAll("details[data-key]")) each.open = keys.includes(each.dataset.key);
 }
 
 /** Takes the reader to the new view, and speaks of what has arisen above it. */
 function direct(before, news) {
   const { conflicts, said, dropped, remarks, stale_today } = page.step;
   const known = new Set(before?.conflicts.map((conflict) => conflict.text));
-  const arisen = conflicts.filter(({ text }) => !known.has(text)).map(({ text }) => `Conflict: ${text}.`);
+  const arisen = conflicts.filter(({ text }) => !known.has(text)).map(({ text }) => `Conflict: ${text.replace(/\.$/, "")}.`);
   const lost = dropped.length > (before?.dropped.length ?? 0) ? ["Some saved answers no longer fit."] : [];
   const stale = stale_today && !before?.stale_today ? [stale_today.text] : [];
   const weak = remarks.filter((text) => !before?.remarks.includes(text));
@@ -186,4 +200,5 @@ byId("file").addEventListener("change", resume);
 byId("restart").addEventListener("click", restart);
 addEventListener("click", ignoreRepeat, true);
 addEventListener("popstate", travel);
+addEventListener("beforeprint", () => addEventListener("afterprint", unfoldAll(), { once: true }));
 open();

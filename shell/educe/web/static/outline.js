@@ -1,16 +1,17 @@
 // Explanations as trees that unfold. Nothing is fetched until it is opened.
 
-import { button, fill, h, note, sentence } from "./dom.js";
+import { bar, button, fill, h, note, sentence } from "./dom.js";
 
 const OPEN = 3; // levels that start unfolded
 
 /** `load` takes further fields for its call. Without it the tree is all open, for print. */
 export function tree(branches, load, depth = 0) {
-  function item({ text, below, unfold }) {
+  function item({ text: words, below, unfold, cf }) {
+    const text = [words, cf < 1 && bar(cf)];
     if (unfold && load) return explanation(text, (fields) => load({ unfold, ...fields }));
     if (!below) return h("span", {}, text);
     const inner = tree(below, load, depth + 1);
-    return load ? h("details", { open: depth < OPEN }, h("summary", {}, text), inner) : [h("span", {}, text), inner];
+    return load ? h("details", { class: "more", open: depth < OPEN }, h("summary", {}, text), inner) : [h("span", {}, text), inner];
   }
   return h(
     "ul",
@@ -21,13 +22,18 @@ export function tree(branches, load, depth = 0) {
 
 const isCut = (branches) => branches.some(({ cut, below }) => cut || (below && isCut(below)));
 
-/** Fills a place with an explanation, and says whether it came. */
-export async function explain(place, load, whole = false) {
+/** Fills a place with an explanation, and says whether it came. One that is cut is printed whole. */
+export async function explain(place, load) {
   fill(place, note("Working it out…"));
   try {
-    const { outline } = await load(whole ? { whole } : {});
-    const showAll = () => explain(place, (fields) => load({ whole: true, ...fields }), true).then(() => place.focus());
-    fill(place, tree(outline, load), isCut(outline) && button("Show what is left out", showAll, { class: "quiet" }));
+    const { outline } = await load({});
+    const whole = (fields) => load({ whole: true, ...fields });
+    fill(place, tree(outline, load));
+    if (isCut(outline)) {
+      const all = h("div", { class: "printed" }, tree((await whole()).outline, whole));
+      const showAll = () => fill(place, all.firstChild).focus();
+      fill(place, h("div", { class: "unprinted" }, place.firstChild, button("Show what is left out", showAll, { class: "quiet" })), all);
+    }
     return true;
   } catch (error) {
     fill(place, h("p", { class: "problem", role: "alert" }, sentence(error.message)));
@@ -35,12 +41,16 @@ export async function explain(place, load, whole = false) {
   }
 }
 
-export function explanation(summary, load) {
+export const asked = (page, summary, name, subject) =>
+  explanation(summary, (fields) => page.query(name, { subject, ...fields }), `${name} ${subject}`);
+
+/** By its `key` it is opened again in the other wording. */
+export function explanation(summary, load, key) {
   const place = h("div", { tabindex: -1 });
   let loaded = false;
   async function ontoggle() {
     if (details.open && !loaded) loaded = await explain(place, load);
   }
-  const details = h("details", { class: "explanation", ontoggle }, h("summary", {}, summary), place);
+  const details = h("details", { class: "explanation", "data-key": key, ontoggle }, h("summary", {}, summary), place);
   return details;
 }

@@ -53,7 +53,7 @@ export function questionView(page) {
   keepDraft(form, draftName(page));
   if (input.update?.()) doubt.open = true;
 
-  const why = !page.about && explanation("Why do you ask?", () => page.query("why"));
+  const why = !page.about && explanation("Why do you ask?", () => page.query("why"), "why");
   const eyebrow = h(
     "p",
     { class: "eyebrow" },

@@ -1,15 +1,18 @@
 // What a consultation has come to.
 
-import { abductionCard } from "./abduction.js";
-import { bar, button, byId, card, figure, fill, h, note, phrase, sentence } from "./dom.js";
-import { explain, explanation, tree } from "./outline.js";
+import { abductionCard, checkCard } from "./abduction.js";
+import { bar, button, byId, card, figure, fill, fold, h, note, phrase, sentence } from "./dom.js";
+import { asked, tree } from "./outline.js";
 import { plotCard } from "./plots.js";
 import { backButton } from "./question.js";
 import { remarkCard, undecidedCard } from "./troubles.js";
+import { whyNotCard } from "./whynot.js";
 
 const SHOWN = 200;
 
-const asking = (page, name, subject) => (fields) => page.query(name, { subject, ...fields });
+export function showWording(page, change) {
+  fill(byId("wording"), page.plain ? "Author’s wording" : "Plain wording").onclick = change;
+}
 
 /** What a result assumes: in words, or by number where the results share one list. */
 function assumptions(assuming = [], footnotes) {
@@ -32,9 +35,9 @@ export function resultsView(page, results) {
     Promise.all([results.plots.length && showPlots(page, results, plots), showProofs(page, results)]).then((errors) =>
       errors.flat().find((error) => ["network", "busy"].includes(error?.code)),
     );
-  let loading = load(); // gives an error that another try may cure
+  page.loading = load(); // gives an error that another try may cure
   async function printReport() {
-    const error = (await loading) && (await (loading = load()));
+    const error = (await page.loading) && (await (page.loading = load()));
     fill(problem, error && `The report is not complete, so it was not printed. ${sentence(error.message)}`);
     if (!error) print();
   }
@@ -54,11 +57,13 @@ export function resultsView(page, results) {
       actions,
     ),
     problem,
+    adviceCard(page, results, true),
     page.step.question && h("p", { class: "card warning" }, "Questions remain, so these results may change."),
-    adviceCard(page, results),
+    adviceCard(page, results, false),
     conclusionCard(page, results),
     footnoteCard(results),
-    abductionCard(results),
+    checkCard(page, results),
+    abductionCard(page, results),
     undecidedCard(results),
     remarkCard(results),
     plots,
@@ -67,80 +72,49 @@ export function resultsView(page, results) {
 }
 
 function conclusionCard(page, { conclusions, footnotes }) {
-  const entry = ({ text, item = text, cf, value, assuming, statement }) =>
+  const entry = ({ text, item = text, cf, certainty, value, assuming, statement }) =>
     h(
       "li",
       { class: value === false && "denied" },
       h("p", { class: "claim", dir: "auto" }, (item === text ? sentence : phrase)(item)),
-      h("p", { class: "strength" }, bar(cf), cf === 1 ? "certain" : `certainty ${figure(cf)}`),
+      h("p", { class: "strength" }, bar(cf), page.plain || cf === 1 ? certainty : `certainty ${figure(cf)}`),
       assumptions(assuming, footnotes),
-      explanation(["How?", h("span", { class: "unseen" }, ` ${text}`)], asking(page, "how", statement)),
+      asked(page, ["How?", h("span", { class: "unseen" }, ` ${text}`)], "how", statement),
     );
-  const shown = conclusions.slice(0, SHOWN);
-  function group(title) {
-    const entries = shown.filter(({ heading = "" }) => heading === title).map(entry);
-    const ranked = h("ol", { class: "ranked", role: "list" }, entries);
-    return entries.length > 0 && [title !== "" && h("h3", { dir: "auto" }, title), ranked];
-  }
-  const titles = [...new Set(["", ...shown.map(({ heading = "" }) => heading)])];
+  const groups = (shown) =>
+    [...new Set(["", ...shown.map(({ heading = "" }) => heading)])].map((title) => {
+      const entries = shown.filter(({ heading = "" }) => heading === title).map(entry);
+      const ranked = h("ol", { class: "ranked", role: "list" }, entries);
+      return entries.length > 0 && [title !== "" && h("h3", { dir: "auto" }, title), ranked];
+    });
   return card(
     "Conclusions",
     "",
-    conclusions.length ? titles.map(group) : h("p", {}, "Nothing is concluded."),
-    conclusions.length > SHOWN && note(`These are the strongest ${SHOWN} of ${conclusions.length}.`),
+    conclusions.length ? groups(conclusions.slice(0, SHOWN)) : h("p", {}, "Nothing is concluded."),
+    conclusions.length > SHOWN && fold(`${conclusions.length - SHOWN} more`, groups(conclusions.slice(SHOWN))),
   );
 }
 
-function adviceCard(page, { advice, footnotes }) {
-  const items = advice.map(({ text, assuming }) =>
-    h("li", {}, h("p", { dir: "auto" }, text), assumptions(assuming, footnotes)),
-  );
-  return (
-    advice.length > 0 &&
-    card("Advice", "advice", h("ul", {}, items), explanation("Why this advice?", asking(page, "how", "advice")))
-  );
-}
-
-function whyNotCard(page, { alternatives }) {
-  const items = alternatives.items.map(({ text, statement }) =>
-    explanation(sentence(text), asking(page, "why-not", statement)),
-  );
-  const example = alternatives.items[0]?.statement;
-  const input = h("input", { type: "text", required: true, autocapitalize: "off", spellcheck: "false" });
-  const place = h("div", { tabindex: -1, "aria-live": "polite" });
-  function onsubmit(event) {
-    event.preventDefault();
-    explain(place, asking(page, event.submitter.value, input.value));
-  }
-  const form = h(
-    "form",
-    { onsubmit },
-    h("label", { class: "field" }, `A name or a condition${example ? `, such as: ${example}` : ""}`, input),
-    h(
-      "div",
-      { class: "actions" },
-      h("button", { value: "why-not" }, "Why not?"),
-      h("button", { value: "how" }, "How?"),
-    ),
-  );
-  const other = h("details", {}, h("summary", {}, "Ask about something else"), form, place);
-  const lead = items.length > 0 && note("These were not concluded. Open one to see what stopped it.");
-  const listed =
-    items.length > 6
-      ? h("details", {}, h("summary", {}, `${items.length} other possibilities`), h("div", { class: "inset" }, items))
-      : items;
-  return card("Why not…", "why-not", lead, listed, alternatives.cut && note("There are more: ask by name."), other);
+/** One proof explains all the advice, so it stands under the last card. */
+function adviceCard(page, { advice, footnotes }, urgent) {
+  const items = advice
+    .filter((each) => Boolean(each.urgent) === urgent)
+    .map(({ text, assuming }) => h("li", {}, h("p", { dir: "auto" }, text), assumptions(assuming, footnotes)));
+  if (!items.length) return null;
+  const why = Boolean(advice.at(-1).urgent) === urgent && asked(page, "Why this advice?", "how", "advice");
+  return card(urgent ? "Urgent" : "Advice", urgent ? "advice urgent" : "advice", h("ul", {}, items), why);
 }
 
 /** A model that nothing rests on is folded away, lest its best act be taken for advice. */
 async function showPlots(page, { conclusions, advice }, place) {
   try {
-    const { plots, cut } = await page.query("plots");
+    const { plots } = await page.query("plots", { whole: true });
+    const drawn = (plot) => plotCard(plot, page.plain);
     const matters = (plot) => plot.used || !(conclusions.length || advice.length);
-    const idle = plots.filter((plot) => !matters(plot)).map(plotCard);
+    const idle = plots.filter((plot) => !matters(plot)).map(drawn);
     const summary = h("summary", {}, "Models and plots that took no part in these results");
     const folded = idle.length > 0 && h("details", { class: "idle" }, summary, idle);
-    fill(place, plots.filter(matters).map(plotCard), folded, cut && note(`These are the first ${plots.length} plots.`));
+    fill(place, plots.filter(matters).map(drawn), folded);
   } catch (error) {
     fill(place, card("Plots", "warning", h("p", {}, sentence(error.message))));
     return error;
@@ -153,7 +127,7 @@ async function showProofs(page, { conclusions, advice }) {
   const errors = [];
   fill(byId("proofs"), place);
   async function proof(title, fields) {
-    const shown = page.query("how", fields).then(
+    const shown = page.query("how", { complete: true, ...fields }).then(
       ({ outline }) => tree(outline),
       (error) => errors.push(error) && note(sentence(error.message)),
     );

@@ -1,27 +1,21 @@
 // What needs a second look: conflicts, ties, remarks, and saved answers that no longer fit.
 
 import { editButton } from "./answers.js";
-import { button, card, h, list, note, sentence } from "./dom.js";
+import { button, card, fold, h, list, note, sentence, some } from "./dom.js";
 
-const SHOWN = 50;
-
-export const some = (texts) => [
-  list(texts.slice(0, SHOWN)),
-  texts.length > SHOWN && note(`… and ${texts.length - SHOWN} more.`),
-];
+const SAID = 50;
 
 export function conflictCard(page) {
   const { conflicts, answers } = page.step;
   function conflict({ text, facts }) {
     const behind = answers.filter((answer) => facts.includes(answer.statement));
+    const stated = facts.length > behind.length && "what the adviser itself takes as given";
+    const grounds = page.plain ? [behind.length && "these answers", stated].filter(Boolean).join(", and on ") : facts.join("; ");
+    const answer = (each) => [`${each.question} `, h("strong", {}, each.answer), " ", editButton(page, each, true)];
     return [
-      h("p", {}, `${sentence(text)}.`),
-      note(`It rests on ${facts.join("; ") || "the rules alone"}.`),
-      h(
-        "div",
-        { class: "actions" },
-        behind.slice(0, SHOWN).map((answer) => editButton(page, answer, answer.subject)),
-      ),
+      h("p", {}, sentence(text).replace(/(?<![.?!”])$/, ".")),
+      note(`It rests on ${grounds || "the rules alone"}.`),
+      behind.length > 0 && some(behind.map(answer)),
     ];
   }
   return (
@@ -49,7 +43,7 @@ export const newsCard = (news) =>
 
 export const saidCard = ({ said }) =>
   said.length > 0 &&
-  card("Messages", "", said.length > SHOWN && note(`The last ${SHOWN} of ${said.length}.`), list(said.slice(-SHOWN)));
+  card("Messages", "", said.length > SAID && fold("Earlier messages", list(said.slice(0, -SAID))), list(said.slice(-SAID)));
 
 export const remarkCard = ({ remarks }) => remarks.length > 0 && card("Remarks", "warning", some(remarks));
 
@@ -60,7 +54,7 @@ export function undecidedCard({ undecided, extensions }) {
     h(
       "ol",
       {},
-      extensions.sets.map((set) => h("li", {}, set.join(", ") || "none of them")),
+      extensions.sets.map((set) => h("li", {}, set.join("; ") || "none of them")),
     ),
     extensions.cut && note("There are more."),
   ];
@@ -68,7 +62,7 @@ export function undecidedCard({ undecided, extensions }) {
   return card(
     "Undecided",
     "warning",
-    note("These turn on a tie between rules, or on a conflict."),
+    note("The reasons for and against these are tied, or they turn on a conflict."),
     some(undecided),
     ways,
     hopeless,

@@ -1,6 +1,9 @@
 """What a reader does on the page."""
 
 import json
+import re
+
+NOTATION = re.compile(r"\bcf\b|\bM[BD]\b|[ (]\?[a-z]|\w\(\w|by rule|\btell not\b|\b(?:rival|nogood|membership|posterior)")
 
 
 def press(page, name):

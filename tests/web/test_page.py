@@ -7,7 +7,7 @@ from starlette.applications import Starlette
 from starlette.routing import Mount
 
 import educe
-from web.reader import choose, enter, press, resume
+from web.reader import NOTATION, choose, enter, press, resume
 
 ACCEPTANCE = Path(__file__).parents[1] / "acceptance"
 MARKUP = "<img src=x onerror=alert(1)></title><script>alert(2)</script>"
@@ -15,6 +15,8 @@ MARKUP = "<img src=x onerror=alert(1)></title><script>alert(2)</script>"
 
 def test_a_whole_consultation(page, site, every_type, expect, tmp_path):
     page.goto(site(every_type))
+    page.wait_for_selector("#heading")
+    press(page, "Author’s wording")
     expect(page.get_by_text("Look through the window.")).to_be_visible()
     page.get_by_text("Why do you ask?").click()
     expect(page.get_by_text('by rule a "A flame is good"')).to_be_visible()
@@ -123,7 +125,7 @@ def test_markup_stays_text(page, site, expect):
     expect(page.locator(".advice")).to_contain_text(f"Hello {MARKUP}")
     expect(page.get_by_role("img")).to_contain_text(MARKUP)
     expect(page.get_by_role("img")).to_have_accessible_name(
-        f"Chart of membership by x ({MARKUP}). Value 3 {MARKUP}. Its memberships: low 0.667."
+        f"Chart of how well each word fits by x ({MARKUP}). It is 3 {MARKUP}. That is partly low."
     )
     expect(page.locator("img, body script")).to_have_count(0)
     with page.expect_download() as download:
@@ -148,7 +150,7 @@ def test_conflicts_ties_actions_and_added_facts(page, site, expect):
     choose(page, "Yes")
     expect(page.get_by_role("status")).to_contain_text("Conflict")
     expect(page.locator(".warning ol li")).to_contain_text(["dove", "hawk"])
-    press(page, "Change down")
+    press(page, "Change this side of the conflict: Down?")
     page.get_by_label("No", exact=True).check()
     press(page, "Save")
     expect(page.get_by_role("heading", name="Conflict")).to_have_count(0)
@@ -175,7 +177,7 @@ def test_resuming_a_network_on_a_dark_phone(page, site, expect):
     resume(page, old.consult({"john": True, "mary": True, "quake-reported": None, "gone": True}))
     expect(page.locator("#notices")).to_contain_text("gone = yes: the knowledge base has no such attribute")
     burglary = page.get_by_role("table", name="burglary").get_by_role("row", name="yes")
-    expect(burglary.get_by_role("cell")).to_have_text(["0.001", "0.284"])  # Russell and Norvig's
+    expect(burglary.get_by_role("cell")).to_have_text(["0.1%", "28%"])  # Russell and Norvig's
     assert page.evaluate("document.documentElement.scrollWidth") == 320
 
 
@@ -191,7 +193,7 @@ def test_a_model_that_took_no_part_is_folded_away(page, site, expect):
     )
     choose(page, "Yes")
     expect(page.get_by_text("took no part")).to_be_visible()
-    expect(page.locator("#view").get_by_role("heading")).to_have_text(["Results", "Advice", "Conclusions", "Why not…"])
+    expect(page.locator("#view").get_by_role("heading")).to_have_text(["Results", "Advice", "Conclusions"])
     press(page, "Back")
     choose(page, "No")
     expect(page.get_by_text("How the coin falls")).to_be_visible()
@@ -199,6 +201,8 @@ def test_a_model_that_took_no_part_is_folded_away(page, site, expect):
 
 def test_a_deep_proof_is_fetched_as_it_unfolds(page, site, expect):
     page.goto(site("fact p0\n" + "".join(f"rule r{n}: if p{n} then p{n + 1}\n" for n in range(11))))
+    page.wait_for_selector("#heading")
+    press(page, "Author’s wording")
     for text in ("How?", *(each for n in range(9, 0, -1) for each in (f"by rule r{n}", f"p{n}"))):
         page.locator(".ranked details:not([open]) > summary:visible", has_text=text).click()
     expect(page.locator(".ranked").get_by_text("p0: stated at")).to_be_visible()
@@ -221,6 +225,9 @@ def test_each_kind_of_model_is_shown(page, site, expect, name, facts, text):
         consultation.answer(False if question.type == "entity" else None)
     page.goto(site(consultation.kb))
     resume(page, consultation)
+    page.wait_for_selector(".lead")
+    assert not NOTATION.findall(page.locator("main").text_content())
+    press(page, "Author’s wording")
     expect(page.locator("#view").get_by_text(text).first).to_be_visible()
 
 
@@ -238,5 +245,5 @@ def test_wordings_headings_and_one_list_of_assumptions(page, site, expect):
     expect(page.get_by_role("heading", name="The causes")).to_be_visible()
     expect(page.get_by_text("A worn pump", exact=True)).to_be_visible()
     expect(page.get_by_text("Rests on assumptions 1, 2, below.")).to_have_count(2)
-    expect(page.get_by_text("Not oiled.", exact=True)).to_have_count(1)
+    expect(page.get_by_text("It is not so that oiled.", exact=True)).to_have_count(1)
     expect(page.locator("#answer-list")).to_contain_text("humming")

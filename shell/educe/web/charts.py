@@ -31,7 +31,8 @@ def chart(consultation: Consultation, subject: str, plain: bool = False) -> Json
     else:
         found = charts.timeline(plot) if isinstance(plot, TimePlot) else charts.fuzzy(plot)
     name, _, instance = plot.title.partition("(")
-    title = spaced(name) + f" of {instance[:-1]}" * bool(instance) if plain else plot.title
+    about = "" if isinstance(plot, FuzzyPlot) else plot.about.rstrip(".")
+    title = (about or spaced(name)) + f" ({instance}" * bool(instance) if plain else plot.title
     return {"subject": subject, "title": title} | found
 
 
@@ -177,12 +178,12 @@ class _Charts:
         for bound in track.bounds:
             series.append(_bound(figure(bound) if spread else height(bound), track.unit, [(x, bound) for x in ends]))
         if not spread:
-            title = f"chance {'that the' if ' is ' in name else 'of'} {name}" if plain else f"probability of {name}"
+            title = f"chance that {'the' if ' is ' in name else 'it is'} {name}" if plain else f"probability of {name}"
             return {"title": title, "description": f"{text}.", "y": (0, 1), "percent": plain, "series": series}
         band = list(zip([*steps, *ahead], timeline.band(track, spans), strict=True))
         edge = [*((x, low) for x, (low, _) in band), *((x, high) for x, (_, high) in reversed(band))]
         series = [_series("likely range" if plain else f"± {timeline.BAND} deviations", "area", edge), *series]
-        series += [self._dots(each, spans) for each in track.readings]
+        series += [self._dots(each, spans) for each in track.readings if any(v is not None for v in each.values)]
         title = timeline.with_unit(name, track.unit)
         return {"title": title, "description": f"{text}.", "y": _range(series), "series": series}
 

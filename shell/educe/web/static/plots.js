@@ -7,8 +7,6 @@ const KINDS = { network: "Probabilities", time: "Over time", fuzzy: "Fuzzy terms
 const PLAIN_KINDS = { ...KINDS, network: "The chances", fuzzy: "How it is judged" };
 const CHARTS = 8;
 
-const amount = (number) => number?.toLocaleString("en", { maximumSignificantDigits: 6 }) ?? "none";
-
 function node({ name, states }, plain) {
   const limits = (bounds) => bounds.length > 0 && h("small", {}, `checked against ${bounds.join(" and ")}`);
   const rows = states.map(({ state, posterior, text, bounds }) => [[state, limits(bounds)], text[0], [bar(posterior), text[1]]]);
@@ -16,6 +14,8 @@ function node({ name, states }, plain) {
 }
 
 function decision({ name, acts, best, made, pending }, plain) {
+  const digits = { maximumSignificantDigits: plain ? 3 : 6, maximumFractionDigits: 0, roundingPriority: "morePrecision" };
+  const amount = (number) => number?.toLocaleString("en", digits) ?? "none";
   const sorted = acts.toSorted((a, b) => b.utility - a.utility);
   const rows = sorted.map(({ act, utility }) => {
     const cells = [act, amount(utility), utility < sorted[0].utility ? amount(sorted[0].utility - utility) : "–"];
@@ -46,9 +46,9 @@ function network({ nodes, decisions }, plain) {
 export function plotCard(plot, plain) {
   const { kind, title, about, description, panels = [] } = plot;
   return card(
-    `${(plain ? PLAIN_KINDS : KINDS)[kind]}: ${title}`,
+    plain && about ? phrase(title) : `${(plain ? PLAIN_KINDS : KINDS)[kind]}: ${title}`,
     "plot",
-    about && h("p", { dir: "auto" }, sentence(about)),
+    about && !plain && h("p", { dir: "auto" }, sentence(about)),
     description && note(sentence(description)),
     panels.slice(0, CHARTS).map(chart),
     panels.length > CHARTS && fold(`${panels.length - CHARTS} more charts`, panels.slice(CHARTS).map(chart)),

@@ -3,6 +3,7 @@
 import os
 import random
 from itertools import product
+from unittest.mock import Mock
 
 import pytest
 
@@ -107,6 +108,40 @@ def test_each_row_assumes_what_its_consultation_does(seed):
         wanted = sorted({text for name in kb.goals for text in c.how(f"known {name}").assuming})
         assert out.get("assuming", [None] * ROWS)[row] == ("; ".join(wanted) or None)
         assert bool(out.get("remarks", [None] * ROWS)[row]) == any("too weak" in each for each in c.remarks())
+
+
+@pytest.mark.parametrize("seed", range(round(20 * SCALE)))
+def test_the_columns_find_the_assumptions_of_goals_and_expressions(seed, monkeypatch):
+    chance = random.Random(seed)
+    case = random_case(chance, always=("default", "closed", "unless"), never=NOT_GROUND)
+    kb = educe.loads(str(case.theory))
+    columns, shows = random_columns(chance, kb), [None, [chance.choice(list(expressions(kb, case)))]]
+    found = [kb.batch(columns, show).get("assuming") for show in shows if columns]
+    monkeypatch.setattr(running, "_by_columns", Mock(side_effect=running.RowByRow))
+    assert found == [kb.batch(columns, show).get("assuming") for show in shows if columns]
+
+
+def test_sparse_rows_with_many_defaults_and_exceptions_need_no_consultation(consulted):
+    text = "attribute claim: yes/no\ngoal award, risk\n"
+    text += "".join(f"attribute extra{n}: number default 0 attribute bar{n}: yes/no\n" for n in range(10))
+    text += "".join(f"rule r{n}: if claim unless bar{n} then risk cf 0.3\n" for n in range(10))
+    text += f"rule total: if claim then award = {' + '.join(f'extra{n}' for n in range(10))}"
+    chance, rows = random.Random(1), range(300)
+    columns = {f"extra{n}": [chance.choice([None, 5]) for _ in rows] for n in range(10)}
+    columns |= {f"bar{n}": [chance.choice([None, True, False]) for _ in rows] for n in range(10)}
+    out = educe.loads(text).batch(columns | {"claim": [True] * 300})
+    for row in rows:
+        missing = [name for name, cells in columns.items() if cells[row] is None]
+        wanted = sorted(f"not {name}" if name.startswith("bar") else f"{name} = 0" for name in missing)
+        assert out["assuming"][row] == "; ".join(wanted)
+    assert not consulted
+
+
+def test_a_row_with_a_bad_cell_assumes_nothing():
+    kb = educe.loads("attribute a: number attribute b: number default 1 goal c define c = a + b")
+    out = kb.batch({"a": [1, 2, 2], "a cf": [1, 1, 0.1], "b": [None, "lots", "lots"]})
+    assert out["assuming"] == ["b = 1", None, None]
+    assert "remarks" not in out
 
 
 def test_any_theory_agrees():

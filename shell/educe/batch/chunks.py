@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -27,6 +27,7 @@ from educe.language.ir.texts import Text
 from educe.language.ir.walking import head, walk
 
 Offer = tuple[Values, Array]  # a value, and its contribution in each row
+Firing = tuple[ir.Clause, Values | None, Array]  # a rule, with its offer; it has no value for a yes/no
 
 _MOST_CANDIDATES = 1000  # past this, a column for each value costs more than a consultation for each row
 
@@ -55,6 +56,8 @@ class Chunk:
     def __init__(self, plan: ChunkPlan, rows: slice, fallback: Array) -> None:
         self.plan, self.base, self.rows, self.fallback = plan, plan.base, rows, fallback[rows]
         self.beliefs: dict[Place, BeliefColumn] = {}
+        self.firings: dict[Place, list[Firing]] = {}  # of the beliefs that may rest on an assumption
+        self._unanswered: dict[Place, Array] = {}
         self.models = Models(plan.readers, self.belief, self.base.threshold, self.fallback)
         self.evaluator = Evaluator(self.base, self.belief, self.models.answer, self.fallback)
         self.zeros, self.ones = self.evaluator.zeros, self.evaluator.ones
@@ -64,6 +67,7 @@ class Chunk:
     def release(self) -> None:
         """Free the arrays now, so that the next chunk reuses their memory while it is in the cache."""
         self.beliefs.clear()
+        self.firings.clear()
         self.models.answers.clear()
         self.evaluator.leaves.clear()
 
@@ -99,6 +103,11 @@ class Chunk:
 
     def unanswered(self, place: Place) -> Array:
         """Where no given fact settles it."""
+        if place not in self._unanswered:
+            self._unanswered[place] = self._is_unanswered(place)
+        return self._unanswered[place]
+
+    def _is_unanswered(self, place: Place) -> Array:
         attribute = self.base.attributes[place[0]]
         if attribute.kind == ir.YES_NO:
             given = self._given_cf(attribute, place)
@@ -131,19 +140,27 @@ class Chunk:
         self.fallback |= ~fits & (strength > 0.0) & ~np.isnan(cf)
         return np.asarray(strength * np.where(fits, cf, 0.0))
 
-    def _offers(self, attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> Iterator[Offer]:
+    def _offers(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> list[Offer]:
+        firings: list[Firing] = []
+        offers: list[Offer] = []
         for clause in clauses:
             if clause.value is not None and not clause.term:
                 values = self.evaluator.value(clause.value)
                 if type(clause.value) is ir.Constant:
-                    yield values, self._contribution(clause)
+                    contribution = self._contribution(clause)
                 else:
-                    admitted = self._admitted(attribute, clause, values)
-                    yield values, self._contribution(clause, values.cf) * admitted
-        if strengths := [(clause.term, self._contribution(clause)) for clause in clauses if clause.term]:
+                    contribution = self._admitted(attribute, clause, values) * self._contribution(clause, values.cf)
+                offers.append((values, contribution))
+                firings.append((clause, values, contribution))
+        if block := [(clause, self._contribution(clause)) for clause in clauses if clause.term]:
             assert attribute.output
-            crisp = mamdani_arrays.values(attribute.output, strengths)
-            yield Numbers(crisp, self.ones), self.ones * ~np.isnan(crisp)
+            strengths = [(clause.term, strength) for clause, strength in block if clause.term]
+            crisp = Numbers(mamdani_arrays.values(attribute.output, strengths), self.ones)
+            offers.append((crisp, self.ones * ~np.isnan(crisp.low)))
+            firings += ((clause, crisp, strength) for clause, strength in block)
+        if attribute.defeasible:
+            self.firings[place] = firings
+        return offers
 
     def _admitted(self, attribute: ir.Attribute, clause: ir.Clause, values: Values) -> Array:
         """Where a computed value is known, and one that the attribute can hold."""
@@ -166,7 +183,10 @@ class Chunk:
         if given is not None and not clauses and combiner.plain:
             return YesNo(given, combiner.threshold)
         for clause in clauses:
-            if type(clause.cf) is ir.Constant:
+            if attribute.defeasible:
+                evidence.add(contribution := self._contribution(clause))
+                self.firings.setdefault(place, []).append((clause, None, contribution))
+            elif type(clause.cf) is ir.Constant:
                 strength = self._strength(clause)
                 strength *= abs(clause.cf.value)
                 (evidence.pro if clause.cf.value > 0 else evidence.con).append(strength)
@@ -185,7 +205,7 @@ class Chunk:
         alone = combiner.plain and not clauses and place not in self.base.stated
         if column and alone and isinstance(names := self._column(column), Labels):
             return Told(names, combiner.threshold, column.denies)
-        given, offers = self._given_offers(place), list(self._offers(attribute, clauses))
+        given, offers = self._given_offers(place), self._offers(attribute, place, clauses)
         settled = np.zeros(len(self.zeros), bool)
         for _, cf in given:
             settled |= cf > 0.0

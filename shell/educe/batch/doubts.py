@@ -1,30 +1,29 @@
-"""The columns `assuming` and `remarks`: what a row's results take for granted, and its answers that are too weak.
-
-Assumptions are worded by a consultation. Rows in which every condition that bears on them comes out alike assume the
-same things, so only one row of each kind is consulted.
-"""
+"""The columns `assuming` and `remarks`: what a row's results take for granted, and its answers that are too weak."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from functools import reduce
+from itertools import compress
+from typing import Any
 
 import numpy as np
 
-from educe.batch.beliefs import Candidates, YesNo
+from educe.batch.assumptions import assumptions
 from educe.batch.cells import Array, Coded
 from educe.batch.chunks import Chunk
-from educe.batch.evaluator import Evaluator, distinct_rows, key_of
+from educe.batch.evaluator import distinct_rows
 from educe.batch.headings import Place
 from educe.batch.inputs import Input
 from educe.batch.outputs import ResultColumn, Shown, written
-from educe.batch.values import Labels, has_value
 from educe.consultation import results
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.consultation.explanations import assumed
 from educe.consultation.weak_answers import needs_belief, weak_answers
+from educe.explain.stand_ins import StandIns
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import head, parts, reads_in, walk
+from educe.language.ir.walking import reads_in, walk
 from educe.names import listed
 
 
@@ -34,9 +33,7 @@ class Doubts:
         self.nodes = [each.node for each in shown if self._may_assume(each.node)]
         self.advises = any(type(each.node) is ir.Report and each.node.function == "advice" for each in shown)
         self.assuming, self.remarks = (ResultColumn(name, length, numeric=False) for name in ("assuming", "remarks"))
-        self._samples: dict[bytes, int] = {}  # the row that is consulted for each kind
-        self._codes: dict[ir.Value, int] = {}  # the same in every chunk
-        self._alike: list[tuple[Array, Array]] = []  # rows, and the sample of each
+        self._stand_ins: StandIns | None = None
 
     def _may_assume(self, node: ir.Node) -> bool:
         return any(isinstance(part, ir.Unless | ir.Aggregate) for part in walk([node])) or any(
@@ -77,78 +74,31 @@ class Doubts:
                     given = ~np.isnan(values)
                 weak[place] = given & (cfs != 0.0) & (abs(cfs) <= threshold)
                 spellings = column.spellings | spellings
-        rows = np.flatnonzero(np.any(list(weak.values()), axis=0)) if weak else []
-        if len(rows):
-            samples, codes = distinct_rows(list(weak.values()), np.asarray(rows))
-            assert isinstance(cells := self.remarks.cells, Coded)
-            cells.codes[rows] = codes + len(cells.distinct)
-            cells.distinct.extend(self._too_weak((p for p in weak if weak[p][row]), spellings) for row in samples)
+        _note(self.remarks, slice(None), weak, lambda places: self._too_weak(places, spellings))
 
-    def sample(self, chunk: Chunk) -> None:
-        """Leave to a consultation one row of each new kind that may assume something."""
+    def note_assumed(self, chunk: Chunk, blank: Case) -> None:
         if not self.nodes:
             return
-        evaluator, attributes = chunk.evaluator, self.base.attributes
-        clauses = [clause for clauses in chunk.plan.clauses.values() for clause in clauses]
-        premises = [clause.premise for clause in clauses if attributes[clause.slot].defeasible]
-        signs: list[Array] = []
-        for node in self.nodes:
-            signs += self._signs(evaluator, node, False)
-        for clause in clauses:
-            applies = attributes[clause.slot].role == ir.APPLIES  # an exception is worded from its premise
-            if applies or attributes[clause.slot].defeasible:
-                signs += (
-                    sign for node in (clause.premise, *head(clause)) for sign in self._signs(evaluator, node, applies)
-                )
-        doubtful = np.zeros(len(chunk.fallback), bool)
-        for node in walk([*self.nodes, *premises]):
-            if type(node) is ir.Unless and node.reason != ir.OTHERWISE:
-                doubtful |= (evaluator.verdicts(node.exception) == 0) & (evaluator.verdicts(node.condition) != 0)
-        for place in list(chunk.beliefs):
-            attribute = attributes[place[0]]
-            if attribute.defeasible and not attribute.source:
-                signs.append(unanswered := chunk.unanswered(place))
-                if attribute.stands_in:
-                    doubtful |= unanswered
-        rows = np.flatnonzero(doubtful & ~chunk.fallback)
-        if len(rows):
-            table = [np.broadcast_to(sign, doubtful.shape).astype(np.int32) for sign in signs]
-            samples, codes = distinct_rows(table, rows)
-            kinds = np.stack([column[samples] for column in table], axis=1)
-            start = chunk.rows.start
-            chosen = np.array(
-                [self._samples.setdefault(k.tobytes(), start + row) for k, row in zip(kinds, samples, strict=True)]
-            )
-            chunk.fallback[chosen[chosen >= start] - start] = True
-            self._alike.append((rows + start, chosen[codes]))
+        self._stand_ins = self._stand_ins or StandIns(blank.words())
+        found = assumptions(chunk, self.nodes, self._stand_ins)
+        _note(self.assuming, chunk.rows, dict(sorted(found.items())), "; ".join)
 
-    def _signs(self, evaluator: Evaluator, node: ir.Node, whole: bool) -> Iterator[Array]:
-        """How a node comes out, and those of its parts that may assume something. With `whole`, all of its parts."""
-        if isinstance(node, ir.Condition):
-            yield evaluator.verdicts(node)
-        elif type(node) not in (ir.Constant, ir.Points):
-            yield has_value(evaluator.value(node))
-        if not (whole or self._may_assume(node)) or type(node) is ir.Query:
-            return
-        if isinstance(node, ir.Read | ir.Literal):
-            belief = evaluator.belief((node.slot, key_of(node.arguments)))
-            if isinstance(belief, Candidates):  # which value is strongest says which rules count
-                assert isinstance(best := belief.read(), Labels)
-                yield best.map(lambda value: self._codes.setdefault(value, len(self._codes)), -1)
-            elif isinstance(belief, YesNo) and belief.unassumed is not None:
-                yield abs(belief.unassumed) > evaluator.threshold
-        if type(node) is ir.AtLeast:  # only the strongest alternatives are relied on
-            yield from (evaluator.cf(item) >= evaluator.cf(node) for item in node.items)
-        for part in parts(node):
-            if type(node) is not ir.Points or self._may_assume(part):
-                yield from self._signs(evaluator, part, whole or (type(node) is ir.Unless and part is node.exception))
+    def forget(self, rows: Array) -> None:
+        """Clear the rows that are left to consultations."""
+        for column in self.assuming, self.remarks:
+            assert isinstance(column.cells, Coded)
+            column.cells.codes[rows] = 0
 
-    def finish(self, consulted: Array) -> None:
-        """Give each row that the columns settled what was found for its sample."""
-        assert isinstance(cells := self.assuming.cells, Coded)
-        for rows, samples in self._alike:
-            settled = ~consulted[rows]
-            cells.codes[rows[settled]] = cells.codes[samples[settled]]
+
+def _note(column: ResultColumn, rows: slice, found: Mapping[Any, Array], word: Callable[[Iterable[Any]], Any]) -> None:
+    """Give each row the words for those things whose masks have it. Rows that are alike share one text."""
+    if not len(noted := np.flatnonzero(reduce(np.logical_or, found.values(), np.asarray(False)))):
+        return
+    assert isinstance(cells := column.cells, Coded)
+    table = np.stack(list(found.values()), axis=1)
+    samples, codes = distinct_rows(list(found.values()), noted)
+    cells.codes[rows][noted] = codes + len(cells.distinct)
+    cells.distinct.extend(word(compress(found, marks)) for marks in table[samples].tolist())
 
 
 def is_filled(column: ResultColumn) -> bool:

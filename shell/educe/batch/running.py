@@ -80,6 +80,7 @@ def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
     except RowByRow:
         fallback[:] = True
     fallback[list(frame.faults)] = True
+    doubts.forget(fallback)
     added = [column for output in outputs for column in output.columns]
     errors: dict[int, str] = {}
     for row in np.flatnonzero(fallback).tolist():
@@ -89,7 +90,6 @@ def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
             column.set(row, cell)
         if problems:
             errors[row] = "; ".join(problems)
-    doubts.finish(fallback)
     agreements = [each.compare(base, errors) for each in expectations]
     stated = {fact.slot for fact in base.rulebase.facts}
     absent = [attribute.name for attribute in unfed if attribute.slot not in stated]
@@ -149,7 +149,7 @@ def _by_columns(
             chunk.fallback |= chunk.evaluator.cf(never.condition) > base.threshold
         for output in outputs:
             output.fill(blank, chunk.evaluator, rows)
-        doubts.sample(chunk)
+        doubts.note_assumed(chunk, blank)
         chunk.release()
 
 

@@ -178,6 +178,17 @@ def test_an_attribute_with_no_means_is_called_by_its_question_or_its_name():
     assert to_json(c.how().outline(plain=True))[0]["cf"] == pytest.approx(0.6)
 
 
+def test_a_long_plain_proof_says_that_it_is_cut():
+    rules = "".join(f"rule r{n}: if s{n} then s{n + 1}\n" for n in range(100))
+    proof = consult(f"rule first: if p then s0\n{rules}", "p").how("s100")
+    assert plainly(proof)[-1] == "The earlier steps are left out."
+    assert proof.render(plain=True, whole=True).endswith("It is given that “p” holds.")
+
+
+def test_a_score_of_nothing_shows_its_answers():
+    assert plainly(consult("score total: 2 if p", "not p").how("total"))[1:] == ["It is given that “p” does not hold."]
+
+
 def test_only_certainty_is_called_certain():
     assert list(map(phrases.certainty, (1, 1 - 1e-12, 0.7, -0.5, 0.3))) == [
         "certain",
@@ -194,6 +205,14 @@ def test_an_uncertain_answer_is_one_phrase():
     assert (
         perform(kb, "consult", {"answer": denied, "plain": True})["answers"][0]["answer"] == "none of these (half sure)"
     )
+
+
+def test_what_back_undoes_is_named_by_its_question():
+    kb = educe.load(educe.examples()["adder"])
+    saved = perform(kb, "consult", {"answer": True, "cf": 0.8})["consultation"]
+    reply = perform(kb, "consult", {"consultation": saved, "back": True, "plain": True})
+    assert reply["undone"]["text"] == "the answer about “Is input A high?”"
+    assert reply["earlier"]["answer"] == "yes (fairly sure)"
 
 
 @pytest.mark.parametrize("move", [{"typed": "9"}, {"answer": "one\ntwo"}, {"typed": "one\ntwo"}, {"typed": " "}])

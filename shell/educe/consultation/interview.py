@@ -131,7 +131,7 @@ def last_done(case: Case, plain: bool = False) -> Done | None:
     return Done("fact", subject, f"the {'readings appended to' if move.kind == APPEND else 'fact about'} {named}")
 
 
-def earlier(case: Case) -> Earlier | None:
+def earlier(case: Case, plain: bool = False) -> Earlier | None:
     """The open question's answer, if it has one, or else the one that `back` took from it."""
     if not case.history or not (found := case.dialogue.pending):
         return None
@@ -145,8 +145,14 @@ def earlier(case: Case) -> Earlier | None:
     said = None if _copied(case, *place) else case.given(*place)
     if said is None and not move:
         return None
-    values = [(shown(case, value), cf) for value, cf in pairs(move.facts[0].answer if move and said is None else said)]
-    return Earlier(_worded(case.base.attributes[inquiry.slot], values), values)
+    said, attribute = move.facts[0].answer if move and said is None else said, case.base.attributes[inquiry.slot]
+    values = [(shown(case, value), cf) for value, cf in pairs(said)]
+    if plain and not attribute.item:
+        from educe.explain.plain import results as plainly
+        from educe.explain.plain.words import PlainWords
+
+        return Earlier(plainly.answer(PlainWords(case.words()), attribute, said), values)
+    return Earlier(_worded(attribute, values), values)
 
 
 def _copied(case: Case, slot: int, key: ir.Key) -> bool:

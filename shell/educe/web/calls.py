@@ -107,7 +107,7 @@ def _consult(consultation: Consultation, request: Json) -> Json:
     if not called and _run(consultation, request):
         question = consultation.question()
     answers = Plainly(consultation._case).answers() if plain else interview.answers(consultation._case)
-    earlier, undo = consultation.earlier(), interview.last_done(consultation._case, plain)
+    earlier, undo = interview.earlier(consultation._case, plain), interview.last_done(consultation._case, plain)
     return {
         "question": question and question._asdict(),
         "earlier": earlier and earlier._asdict(),

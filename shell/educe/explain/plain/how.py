@@ -26,6 +26,7 @@ if TYPE_CHECKING:
 
 _DEPTH = 10  # beliefs below each other before the tree is folded
 _WIDTH = 12  # branches side by side
+_IN_ALL = 40  # beliefs whose reasons are given, after which no further tree is begun
 
 
 class PlainProof:
@@ -41,9 +42,11 @@ class PlainProof:
         if unfold is not None:
             return [branch for each in self._belief(proof.beliefs[unfold], 0) for branch in each.below]
         found = self._all(proof.roots, 0)
-        while self.deferred:
+        while self.deferred and (self.whole or len(self.shown) < _IN_ALL):
             if (belief := self.deferred.popleft()).statement not in self.shown:
                 found += self._belief(belief, 0)
+        if any(belief.statement not in self.shown for belief in self.deferred):
+            found.append(Branch(phrases.LEFT_OUT, cut=True))
         if proof.assuming:
             assumed = [Branch(self.words.again(text), indent=2, mark="-") for text in proof.assuming]
             found.append(Branch(phrases.ASSUMING, self._few(assumed)))
@@ -180,6 +183,8 @@ class PlainProof:
         clause, bound, words = found.clause, found.premise.bound, self.words
         inputs = sorted(found.inputs, key=lambda item: item.figures.get("verdict", 1) <= 0)
         below = self._all([found.premise, *inputs], depth)
+        if not below and type(clause.value) is ir.Points:  # nothing adds to it, so all its answers are the reason
+            below = self._all((leaf for item in inputs for part in item.parts for leaf in _leaves(part)), depth)
         if found.formula and clause.value:
             formula = phrases.WORKED_OUT.format(formula=words.expression(clause.value, bound))
             below.insert(0, Branch(sentence(formula)))

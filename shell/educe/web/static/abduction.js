@@ -16,12 +16,13 @@ const entry = (text, share, label, grounds) =>
     grounds.length > 0 && h("details", {}, h("summary", {}, "What it explains"), list(grounds)),
   );
 
-function cover({ causes, share }) {
+function cover({ causes, share, most }) {
   const roles = causes.flatMap((role) =>
     Object.entries(ROLES).map(([kind, verb]) => [`${role.cause} ${verb}`, Object.keys(role[kind]).join(", ")]),
   );
   const grounds = roles.filter((role) => role[1]).map((role) => role.join(" "));
-  return entry(causes.map((role) => role.cause).join(" and "), share, `share ${figure(share)}`, grounds);
+  const label = `share ${figure(share)}${most ? ` to ${figure(most)}` : ""}`;
+  return entry(causes.map((role) => role.cause).join(" and "), share, label, grounds);
 }
 
 const covers = ({ covers: all, cut }) => [

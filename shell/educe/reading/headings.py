@@ -10,6 +10,7 @@ from educe.reading.values import ValueType
 
 _ALIKE = 0.8  # as `difflib` rates two spellings
 _ABOUT = {"id", "no", "name", "ref", "cf", "agrees", "date", "source", "note", "notes", "comment", "comments"}
+_ASKING = {"a", "any", "are", "been", "do", "does", "ever", "has", "have", "is", "the", "was", "what", "you", "your"}
 
 
 def with_units(attributes: Iterable[ValueType]) -> dict[str, str]:
@@ -25,15 +26,28 @@ def with_units(attributes: Iterable[ValueType]) -> dict[str, str]:
 
 def nearly_names(heading: str, name: str) -> bool:
     """Whether the heading is the name misspelt, in another order, or with a word or a bracket added."""
-    from difflib import SequenceMatcher
-
-    words, wanted = fold_heading(heading).split("-"), fold_heading(name).split("-")
-    if fold_heading(re.split(r"[(\[]", heading)[0]).split("-") == wanted:
+    words, wanted = _words(heading), _words(name)
+    if _words(re.split(r"[(\[]", heading)[0]) == wanted:
         return True
     added = [word for word in words if word not in wanted]
     if set(wanted) <= set(words):
         return len(added) < 2 and _ABOUT.isdisjoint(added)
-    one, other = "".join(words), "".join(wanted)
-    if re.findall(r"\d+", one) != re.findall(r"\d+", other):  # sensor-3 is not sensor-4
+    if len(words) == len(wanted) and len(added) == 1:  # min-temperature is not max-temperature
+        return any(_misspells(added[0], word) for word in wanted if word not in words)
+    return _misspells("".join(words), "".join(wanted))
+
+
+def _words(text: str) -> list[str]:
+    """Without those that only make a question of it, as in `Have you ever been bankrupt?`."""
+    *first, last = fold_heading(text).split("-")
+    return [*(word for word in first if word not in _ASKING), last]
+
+
+def _misspells(one: str, other: str) -> bool:
+    from difflib import SequenceMatcher
+
+    if re.findall(r"\d+|hypo|hyper", one) != re.findall(r"\d+|hypo|hyper", other):  # sensor-3 is not sensor-4
         return False
+    if one[:1] != other[:1] and len(other) < 8:  # another start makes another word: height, weight; wage, age
+        return len(other) > 5 and one in (other[1:], other[1] + other[0] + other[2:])
     return sorted(one) == sorted(other) or SequenceMatcher(None, one, other).ratio() >= _ALIKE

@@ -28,7 +28,7 @@ _PADDED = "padded"  # 1,200
 _WHOLE = "whole"  # 950
 _UNEVEN = "uneven"  # 2,5, which is a doubtful number but for its places
 _UNEVEN_PADDED = "uneven and padded"  # 2,50
-_GROUPED = "grouped"  # 1,234.5, which no slip of one key would give
+_SURE = "sure"  # 1,234.5 or 0,5, which no slip of one key would give
 
 
 class Ambiguous(Error):  # noqa: N818
@@ -55,8 +55,8 @@ def _number_signs(figure: str) -> Iterator[str]:
     found, padded = numbers.readings(figure), figure.rstrip(")").endswith("0")
     if len(found) == 1:
         yield from found
-        if re.search(r"\d\D\d{3}\D\d", figure):
-            yield _GROUPED
+        if re.search(r"\d\D\d{3}\D\d|^\D*0[.,]", figure):
+            yield _SURE
         elif re.fullmatch(r"\D*[1-9]\d{0,2}[.,](?!\d{3}\b)\d+\)?", figure):
             yield from (_UNEVEN, _UNEVEN_PADDED) if padded else (_UNEVEN,)
     elif len(set(found.values())) == 1:
@@ -99,7 +99,10 @@ class Conventions(NamedTuple):
             raise Ambiguous(message, f"Write it as {whole} or as {fraction:.4f}.")
         if len(found) == 1 and not (self.point and "." in found):
             own, (mark,) = self.signs_in(self.column, "number"), found
-            if others := own.get("." if mark == "," else ",") or (_UNEVEN in own and own.get(_PADDED + mark)):
+            padded = own.get(_PADDED + mark) if _UNEVEN in own else None
+            if padded and len(own[_DOUBTFUL]) == 1 and not self._is_lone(mark):
+                padded = None  # it is the odd one out, and only it is refused
+            if others := own.get("." if mark == "," else ",") or padded:
                 message = f"{text} and {others[0]} seem to disagree on the decimal mark"
                 raise Ambiguous(message, "Write all the numbers of this column in one way.")
         return next(iter(found.values()), None)
@@ -112,7 +115,9 @@ class Conventions(NamedTuple):
         mark = next(iter(shown), ".")
         # As a fraction, 1,200 has three places on purpose, which 950 and 2,5 do not.
         unlike = own.get(_UNEVEN) or (None if mark in own else own.get(_WHOLE))
-        uneven = unlike if _PADDED + mark in own else own.get(_UNEVEN_PADDED) if _DOUBTFUL + mark in own else None
+        uneven = unlike if _PADDED + mark in own else None
+        if _PADDED + mark not in own and _DOUBTFUL + mark in own and shown and self._is_lone(mark):
+            uneven = own.get(_UNEVEN_PADDED)
         if not shown:
             # A point that is only presumed does not make a comma group thousands.
             presumed = self.point and written == "." and not uneven and _DOUBTFUL + "," not in own
@@ -126,7 +131,7 @@ class Conventions(NamedTuple):
 
     def _is_lone(self, mark: str) -> bool:
         """Whether one slip of a key could have made the file's only sign of this mark."""
-        if any(_GROUPED in self.signs_in(column, "number") for column in self.columns):
+        if any(_SURE in self.signs_in(column, "number") for column in self.columns):
             return False
         return len(self._shown("number", self.columns)[mark]) == 1
 

@@ -1,8 +1,8 @@
 """What a workbook says of its cells that python-calamine leaves out: how a number is shown, whether a formula
 was ever calculated, and which cells of an .ods file are merged.
 
-A program that writes a formula cannot calculate it, and stores 0 or nothing for its result. So such a result is
-believed only from a file that a spreadsheet saved.
+A program that writes a formula cannot calculate it, and stores 0 or nothing for its result. So a 0 is
+believed only from a file that a spreadsheet saved, or in a column where other formulas have results.
 """
 
 from __future__ import annotations
@@ -31,7 +31,12 @@ class Details:
     def __init__(self) -> None:
         self.formats: dict[Place, str] = {}  # each as `_simplified` gives it
         self.uncalculated: list[Place] = []
+        self.zeros: list[Place] = []  # formulas whose stored 0 may stand for no result
+        self.calculated: set[int] = set()  # the columns in which a formula has another result
         self.merges: list[tuple[Place, Place]] = []  # the first cell and the last
+
+    def first_uncalculated(self) -> Place | None:
+        return min(self.uncalculated + [place for place in self.zeros if place[1] not in self.calculated], default=None)
 
 
 def details(data: bytes) -> tuple[dict[str, Details], bool]:
@@ -64,12 +69,12 @@ def details(data: bytes) -> tuple[dict[str, Details], bool]:
 
 
 def _simplified(code: str) -> str:
-    """A number format as "%" (0.95 shows as 95%), '"%"' (95 does), a code's zeros and dashes, or else ""."""
+    """A number format as "%" (0.95 shows as 95%), '"%"' (95 does), a code's zeros, dashes and spaces, or else ""."""
     code = re.sub(r"\[[^]]*]|[_*].", "", code).partition(";")[0]
     if "%" in code:
         return "%" if "%" in re.sub(r'"[^"]*"|\\.', "", code) else '"%"'
     code = code.replace("\\", "").replace('"', "")
-    return code if re.fullmatch(r"0[-0]*0", code) else ""
+    return code.replace("#", "0") if re.fullmatch(r"0[-0# ]*[0#]", code) else ""
 
 
 def _xlsx_styles(xml: bytes) -> dict[str, str]:
@@ -98,10 +103,12 @@ def _from_xlsx(xml: bytes, styles: dict[str, str], by_program: bool, found: Deta
             if cell.find(formula) is not None:
                 stored = cell.findtext(result)
                 is_empty_text = stored == "" and cell.get("t") == "str"
-                if (not stored and not is_empty_text and cell.get("t") != "inlineStr") or (
-                    by_program and stored == "0"
-                ):
+                if not stored and not is_empty_text and cell.get("t") != "inlineStr":
                     found.uncalculated.append((row, column))
+                elif by_program and stored == "0":
+                    found.zeros.append((row, column))
+                elif stored:
+                    found.calculated.add(column)
         element.clear()
 
 
@@ -126,7 +133,9 @@ def _from_ods(xml: bytes, meta: bytes, found: dict[str, Details]) -> None:
                     ]
                     results = results or ([] if shown is None else list(shown.itertext()))
                     if all(result in ("", "0", "0.0") for result in results):
-                        own.uncalculated.append((top, left))
+                        (own.zeros if any(results) else own.uncalculated).append((top, left))
+                    else:
+                        own.calculated.add(left)
                 left += width
             top += height
 
@@ -140,7 +149,7 @@ def _ods_format(cell: Element, shown: str) -> str:
     kind = cell.get(_OFFICE + "value-type")
     if kind != "float":
         return "%" if kind == "percentage" else ""
-    return '"%"' if shown.endswith("%") else re.sub(r"\d", "0", shown) if re.fullmatch(r"0[-\d]*\d", shown) else ""
+    return '"%"' if shown.endswith("%") else re.sub(r"\d", "0", shown) if re.fullmatch(r"0[-\d ]*\d", shown) else ""
 
 
 def _workbook_stream(data: bytes) -> bytes:

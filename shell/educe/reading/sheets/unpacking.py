@@ -43,12 +43,7 @@ def _worksheets(data: bytes, most_cells: int) -> Iterator[Worksheet]:
                 if row < len(values) and column < len(values[row]) and type(values[row][column]) in (int, float):
                     values[row][column] = values[row][column], code
             _spread(values, own.merges if has_merges else sheet.merged_cell_ranges or [])
-            yield (
-                about.name,
-                about.visible != calamine.SheetVisibleEnum.Visible,
-                values,
-                min(own.uncalculated, default=None),
-            )
+            yield about.name, about.visible != calamine.SheetVisibleEnum.Visible, values, own.first_uncalculated()
 
 
 def _spread(values: list[list[Any]], merges: list[tuple[Place, Place]]) -> None:

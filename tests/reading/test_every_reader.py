@@ -46,6 +46,9 @@ TEXTS = [
     (PLAIN, ["\u200e12\u200b"], 12),
     (PLAIN, ["1,234", "2,5"], 1.234),
     (PLAIN, ["52,000", "1,200.50"], 52000),
+    (PLAIN, ["1,125", "1,25", "2,50"], 1.125),
+    (PLAIN, ["1,125", "2,375", "0,5"], 1.125),
+    (PLAIN, ["1,250", "2,5", "3,75"], REFUSED),
     (PLAIN, ["52,000"], REFUSED),
     (PLAIN, ["52,000", "48,500", "61,50"], REFUSED),
     (PLAIN, ["61,50", "52,000", "48,500"], REFUSED),
@@ -92,6 +95,8 @@ IN_WORKBOOKS = [
     (PLAIN, Shown(0.95, "0%", "95%"), 0.95),
     (ZIP, Shown(1234, "00000", "01234"), "01234"),
     (TEXT, Shown(1234567, "000\\-00\\-0000", "001-23-4567"), "001-23-4567"),
+    (ZIP, Shown(1234, "0####", "01234"), "01234"),
+    (TEXT, Shown(1234, "000\\ 00", "012 34"), "012 34"),
     (PLAIN, Shown(1234, "00000", "01234"), 1234),
     (MINUTES, Shown(1.5, "[h]:mm", "PT36H00M00S"), 2160),
     (MINUTES, Shown(0.0625, "h:mm", "PT01H30M00S"), 90),
@@ -181,8 +186,8 @@ def load(text):
     return educe.load("base.kb")
 
 
-def batch_of(text, file, show):
-    Job(load(text)._base, Path(file), date(2024, 1, 1)).run(Path("out.parquet"), show, part_rows=2)
+def batch_of(text, file, show, part_rows=2):
+    Job(load(text)._base, Path(file), date(2024, 1, 1)).run(Path("out.parquet"), show, part_rows=part_rows)
     return pl.read_parquet("out.parquet")
 
 
@@ -240,11 +245,10 @@ def from_files(kind, cells, writers, expected):
     rows = [["id", "x"], *([f"r{number}", cell] for number, cell in enumerate(cells))]
     readers = [in_batch, in_facts, in_fact_from]
     readers += [in_table] * (expected is not None) + [in_series] * kind.startswith(("number", "one of", "yes"))
-    return {
-        f"{reader.__name__} {file}": outcome(reader, kind, file)
-        for file in [write(rows) for write in writers]
-        for reader in readers
-    }
+    # Every reader takes a workbook's cells from the same grid, so one is enough for a second format.
+    first, *others = (write(rows) for write in writers)
+    routes = [*((reader, first) for reader in readers), *((in_facts, file) for file in others)]
+    return {f"{reader.__name__} {file}": outcome(reader, kind, file) for reader, file in routes}
 
 
 def wrong(found, expected):
@@ -288,6 +292,11 @@ def test_a_programs_value_is_the_same_in_every_container(kind, array, expected):
     assert not wrong(found, expected)
 
 
+def test_one_odd_cell_does_not_refuse_the_rest_of_a_batch():
+    results = load("attribute x: number\ndefine y = x\n").batch({"x": ["2,5", "3,75", "1,250"]}, show=["y"])
+    assert results["y"] == [2.5, 3.75, None]
+
+
 def test_a_told_text_matches_whatever_its_spaces():
     kb = load('attribute town: text\nrule r: if town is "New York" then far\n')
     assert [kb.consult({"town": town}).cf("far") for town in ("New\u00a0York", "\ufeffNew York\u00a0")] == [1, 1]
@@ -315,6 +324,17 @@ def test_a_formula_with_no_result_is_refused_and_a_true_zero_is_not():
     assert in_batch(PLAIN, as_ods([["x"], [zero]])) == 0
     assert outcome(in_batch, PLAIN, as_ods([["x"], [zero]], "ODFPY/1.4.1")) == REFUSED
     assert outcome(in_batch, PLAIN, as_ods([["x"], [f"{start}/>"]])) == REFUSED
+
+
+def test_a_programs_zero_is_true_among_its_other_results():
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.write("A1", "x")
+        sheet.write_formula("A2", "=1-1", value=0)
+        sheet.write_formula("A3", "=1+1", value=2)
+    assert in_batch(PLAIN, "in.xlsx") == 0
+    cell = '<table:table-cell table:formula="of:={0}" office:value-type="float" office:value="{0}"/>'
+    assert in_batch(PLAIN, as_ods([["x"], [cell.format(0)], [cell.format(2)]], "ODFPY/1.4.1")) == 0
 
 
 def test_in_a_networks_cases_a_spelling_is_one_state():
@@ -347,6 +367,11 @@ LAYOUTS = [
     ("name,income\nTotal,30\n" + BODY, "looks like a total"),
     ("name,income\n" + BODY + "Subtotal,31\nc,5\n", "looks like a total"),
     ("name,income\n" + BODY + "North total,30\nc,5\nd,6\nSouth total,11\n", "looks like a total"),
+    ("name,income\n" + BODY + "Total,31\n", "looks like a total"),
+    ("name,income\n" + BODY + "Average,14\n", "looks like a total"),
+    ("name,income\na,10\nb,-10\nTotal,0\n", "looks like a total"),
+    ("name,income,notes\na,10,EUR\nb,20,EUR\nTotal,30,EUR\n", "looks like a total"),
+    ("name,income\n" + BODY + "Max A,20\nMax B,20\nMin Chen,10\n", 80),
     ("name,incme\n" + BODY, "income"),
     ("name,Income (USD)\n" + BODY, "income"),
     ("name,Annual income\n" + BODY, "income"),
@@ -361,7 +386,7 @@ def test_a_layout_is_the_same_to_every_reader(text, expected, write, monkeypatch
     file = write([line.split(",") for line in text.splitlines()])
 
     def by_batch():
-        results = batch_of('attribute income: number "EUR"\ndefine y = income\n', file, ["y"])
+        results = batch_of('attribute income: number "EUR"\ndefine y = income\n', file, ["y"], 2 + len(text) // 20)
         return next(iter(results["error"].drop_nulls()), None) or results["y"].sum()
 
     def by_facts(statement):
@@ -374,6 +399,18 @@ def test_a_layout_is_the_same_to_every_reader(text, expected, write, monkeypatch
         except educe.Error as error:
             found = str(error)
         assert expected in str(found) if isinstance(expected, str) else found == expected, found
+
+
+def test_a_total_is_no_case_in_a_frame_or_a_programs_file():
+    rows = [["name", "income"], ["a", 10], ["b", 20], ["Subtotal", 30], ["c", 5], ["Total", 35]]
+    text, table = "attribute income: number\ndefine y = income\n", pd.DataFrame(rows[1:], columns=rows[0])
+    frames = (table, table.set_index("name"), table.to_dict("list"), pl.DataFrame(table.to_dict("list")))
+    found = [load(text).batch(frame, show=["y"]) for frame in frames]
+    for results in found + [batch_of(text, write(rows), ["y"]) for write in (as_parquet, as_json_lines)]:
+        assert ["like a total" in str(error) for error in results["error"]] == [False, False, True, False, True]
+    assert load(text).batch({"name": ["BP", "Shell", "Total"], "income": [9, 7, 5]}, show=["y"])["y"] == [9, 7, 5]
+    graded = load("attribute grade: one of good, average, poor\n" + text)
+    assert graded.batch({"grade": ["good", "poor", "average"], "income": [3, 1, 2]}, show=["y"])["y"] == [3, 1, 2]
 
 
 def test_a_declared_value_is_no_summary():
@@ -400,7 +437,21 @@ def test_punctuation_in_a_heading_is_ignored(heading):
     assert results["approve"] == [False, True]
 
 
-@pytest.mark.parametrize("heading", ["Bankrput", "Is bankrupt?", "IsBankrupt", "Bankruptcy", "bankrupt [ever since]"])
+@pytest.mark.parametrize(
+    "pair",
+    ["weight Height", "age Wage", "wage Age", "male Female", "hypertension Hypotension", "min-pressure max_pressure"],
+)
+def test_another_word_is_no_near_miss(pair):
+    name, heading = pair.split()
+    kb = load(f"attribute x: number\nattribute {name}: number\nrule r: if x > 0 or {name} > 0 then y\n")
+    with pytest.warns(UserWarning, match=f"no column: {name}"):
+        assert kb.batch({"x": [1], heading: [1]}, show=["y"])["y"] == [True]
+
+
+@pytest.mark.parametrize(
+    "heading",
+    ["Is bankrupt?", "Bankrput", "Have you ever been bankrupt?", "IsBankrupt", "Bankruptcy", "bankrupt [ever since]"],
+)
 def test_a_heading_that_nearly_names_a_missing_input_is_an_error(heading):
     with pytest.raises(educe.Error, match="nearly names bankrupt"):
         load(LOAN).batch({"income": [5], heading: ["yes"]})

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,8 @@ from educe.batch.cells import Array, Cells, Coded, from_array, from_list
 from educe.batch.values import EXACT
 from educe.errors import Error
 from educe.reading.scalars import is_narrow, plain
+from educe.reading.sheets.totals import SUMMARY_FAULT, has_label, label_of, summaries, text_of
+from educe.reading.values import ValueType, declared
 
 _SAMPLE, _FEW = 64, 4
 
@@ -51,6 +53,23 @@ class Frame:
         if _is(column, "pandas", "Series"):
             return _from_pandas(column)
         return from_list(column) if isinstance(column, Sequence) else from_array(np.asanyarray(column))
+
+    def mark_summaries(self, find_types: Callable[[], Mapping[int, ValueType]]) -> None:
+        """Give a fault to each row of totals. A label that its column's type declares is a value."""
+        index = self.source.index if _is(self.source, "pandas", "DataFrame") else None
+        index = [index] if index is not None and index.dtype.kind == "O" else []  # it may hold the labels
+        last = (getattr(column, "iloc", column)[-1] for column in (*index, *self.columns) if self.length)
+        if not has_label(cell for cell in last if isinstance(cell, str)):
+            return
+        cells = (*index, *(to_list(self.cells(at)) for at in range(len(self.columns))))
+        columns = [list(map(text_of, column)) for column in cells]
+        types = {at + len(index): each for at, each in find_types().items()}
+        suspects = {
+            row: texts
+            for row, texts in enumerate(zip(*columns, strict=True))
+            if (at := label_of(texts)) is not None and not (at in types and declared(types[at], texts[at]))
+        }
+        self.faults = dict.fromkeys(summaries(suspects, columns.__getitem__), SUMMARY_FAULT)
 
     def extended(self, results: Sequence[tuple[str, Cells]]) -> Any:
         """A new frame of the same kind, with more columns."""

@@ -50,6 +50,7 @@ class Results(NamedTuple):
 def run(base: Base, columns: Any, show: Sequence[str] | None) -> Any:
     """The columns with their results."""
     frame = Frame(columns)
+    frame.mark_summaries(lambda: find_roles(base, frame.headings).types(base))
     results = evaluate(base, show, frame)
     if results.absent:
         warnings.warn(f"inputs with no column: {listed(results.absent, 'and')}", stacklevel=3)

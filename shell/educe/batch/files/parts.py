@@ -9,8 +9,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from educe.names import BLANKS
-from educe.reading.sheets.totals import LABEL, SUMMARY, SUMMARY_ADVICE, label_of, summaries
+from educe.reading.sheets.totals import LABEL, SUMMARY_FAULT, label_of, summaries, text_of
 
 PART_CELLS = 1 << 23  # bounds memory where the header is wide and the rows are short
 
@@ -37,7 +36,7 @@ class CaseFile(NamedTuple):
     headings: list[str]
     parts: Callable[[], Iterator[Part]]  # reads the file afresh at each call
     point: bool = True  # 1.234 is a fraction, unless other cells show otherwise
-    laid_out: bool = False  # by a person, who may have added totals
+    may_have_totals: bool = True
 
     def in_parts_of(self, most: int) -> Iterator[Part]:
         """Gives at least one part, so that a file with no rows still gets its header."""
@@ -69,23 +68,23 @@ def with_summaries_marked(cases: CaseFile, is_value: Callable[[int, str], bool])
             first = texts.select(pl.coalesce(pl.all())).to_series()
         for at, column in enumerate([first, *texts.get_columns()[1:2]]):
             labels = column.filter(column.str.contains(LABEL)).unique()
-            if labels_left := [label for label in labels if not is_value(at, _text(label))]:
+            if labels_left := [label for label in labels if not is_value(at, text_of(label))]:
                 found |= column.is_in(labels_left).fill_null(False)
         for row in found.arg_true():
-            if label_of(cells := [_text(column[row]) for column in part.columns]) is not None:
+            if label_of(cells := [text_of(column[row]) for column in part.columns]) is not None:
                 yield row, cells
 
     @cache
     def rows() -> dict[int, int]:
         suspects = {start + row: texts for start, part in placed() for row, texts in labelled(part)}
-        return summaries(suspects, lambda at: (_text(c) for part in cases.parts() for c in listed(part.columns[at])))
+        return summaries(suspects, lambda at: (text_of(c) for part in cases.parts() for c in listed(part.columns[at])))
 
     def parts() -> Iterator[Part]:
         for start, part in placed():
-            faults = {row: f"{SUMMARY}. {SUMMARY_ADVICE}" for row, _ in labelled(part) if start + row in rows()}
+            faults = {row: SUMMARY_FAULT for row, _ in labelled(part) if start + row in rows()}
             yield part._replace(faults=part.faults | faults)
 
-    return cases._replace(parts=parts) if cases.laid_out else cases
+    return cases._replace(parts=parts) if cases.may_have_totals else cases
 
 
 def texts_of(column: Column) -> pl.Series:
@@ -94,10 +93,6 @@ def texts_of(column: Column) -> pl.Series:
         return pl.Series(values=[cell if type(cell) is str else None for cell in column], dtype=pl.String)
     is_text = column.dtype in (pl.String, pl.Categorical, pl.Enum)
     return column.cast(pl.String) if is_text else pl.repeat(None, len(column), dtype=pl.String, eager=True)
-
-
-def _text(cell: Any) -> str:
-    return "" if cell is None else str(cell).strip(BLANKS)
 
 
 def column_of(cells: list[Any]) -> Column:

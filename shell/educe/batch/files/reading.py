@@ -18,6 +18,7 @@ from educe.errors import Error, LimitError
 from educe.files import once_each, read_bytes
 from educe.reading.sheets.grid import MAX_COLUMNS, IsHeading
 from educe.reading.sheets.layout import find_table, used_columns
+from educe.reading.sheets.totals import has_label, text_of
 from educe.reading.sheets.workbook import is_workbook
 
 JSON_LINES = (".jsonl", ".ndjson")
@@ -38,10 +39,10 @@ def open_cases(path: Path, is_heading: IsHeading) -> CaseFile:
     if start.startswith(b"PAR1") and not start[4:].decode("latin-1").isprintable():
         return _open_parquet(path)
     if is_workbook(start):
-        return _open_workbook(path, is_heading)._replace(laid_out=True)
+        return _open_workbook(path, is_heading)
     if path.suffix.lower() in (*JSON_LINES, ".json"):
         return _open_json_lines(path)
-    return open_delimited(path, is_heading)._replace(laid_out=True)
+    return open_delimited(path, is_heading)
 
 
 def scan(source: Path | list[Path]) -> pl.LazyFrame:
@@ -65,7 +66,9 @@ def _open_parquet(path: Path) -> CaseFile:
             yield Part(list(rows.get_columns()), {}, (start + len(rows)) / length)
 
     length = collected(table.select(pl.len())).item()
-    return CaseFile(collected(table.head(0)).columns, parts)
+    last = collected(table.slice(max(length - 1, 0), 1))
+    texts = (text_of(cell) for column in last.select(pl.col(pl.String, pl.Categorical, pl.Enum)) for cell in column)
+    return CaseFile(last.columns, parts, may_have_totals=has_label(texts))
 
 
 def _check_dates(path: Path, rows: pl.DataFrame) -> None:

@@ -1,7 +1,8 @@
 """Recognises rows of totals, averages and the like. Readers refuse one and never drop it, since it may be data.
 
-A label alone is not enough, for `total` and `average` may be real values, and Max a name. The row must hold
-only figures, and one of them must be what its label says of the rows above it, or of all the rows below.
+A label alone is not enough, for `total` and `average` may be real values, and Max a name. One of the row's
+figures must be what its label says of the rows above it, or of all the rows below. At the foot it need only
+be near, since a total that was typed in goes stale.
 """
 
 from __future__ import annotations
@@ -13,15 +14,18 @@ from array import array
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 
+from educe.names import BLANKS
 from educe.reading import numbers, units
 
 SUMMARY = "this row looks like a total or another summary of the other rows"
 SUMMARY_ADVICE = "Delete it or, if it is data, give it another label, or declare its label as a value."
+SUMMARY_FAULT = f"{SUMMARY}. {SUMMARY_ADVICE}"
 
 _Statistic = Callable[[Sequence[float]], float]
+_TOTAL = "(?:grand |sub[- ]?)?totals?|totaal|totale|(?:gesamt|zwischen)?summe|gesamt"
 _STATISTICS: dict[str, _Statistic] = {
-    "(?:grand |sub[- ]?)?totals?|sum|summe|gesamt|totaal|totale": math.fsum,
-    "averages?|avg|mean": statistics.fmean,
+    f"{_TOTAL}|sum|overall": math.fsum,
+    "averages?|avg|mean|mittelwert|durchschnitt|moyenne|gemiddelde|promedio": statistics.fmean,
     "median": statistics.median,
     "min(?:imum)?": min,
     "max(?:imum)?": max,
@@ -33,14 +37,27 @@ LABEL = rf"(?i)^\W*(?:{_WORDS})\b|\b(?:{_WORDS})\W*$"  # for polars too
 
 _SURE = re.compile(r"\W*(?:grand total|sub[- ]?total)|.*\bsub-?total\W*$")
 _ALSO_NAMES = re.compile(r"\b(?:min|max|count)\b")
+_ENDS_IN_TOTAL = re.compile(rf"(?i)\b(?:{_TOTAL})\W*$")  # such a row may hold words too, like a currency
+_NEAR = 0.1  # as a share of the figure
 _COLUMNS_TRIED, _LAST_ROWS = 8, 16  # these bound the work on a large file
 
 
+def text_of(cell: object) -> str:
+    """A frame's cell as a file would hold it."""
+    text = "" if cell is None else str(cell).strip(BLANKS)
+    return "" if text in ("nan", "NaT", "<NA>") and not isinstance(cell, str) else text
+
+
+def has_label(last_row: Iterable[str]) -> bool:
+    """A frame or a Parquet file is searched for summaries only if it ends in one, which spares the rest the cost."""
+    return any(re.search(LABEL, text) for text in last_row)
+
+
 def label_of(texts: Sequence[str]) -> int | None:
-    """Where a row has a summary's label: in its first or second cell, or its first full one, with figures after it."""
+    """Where a row has a summary's label: in its first full cell, or its second cell."""
     first = next((at for at, text in enumerate(texts) if text), 0)
     for at in (first, 1)[: len(texts)]:
-        if re.search(LABEL, texts[at]) and all(map(_is_figure, texts[at + 1 :])):
+        if re.search(LABEL, texts[at]) and (_ENDS_IN_TOTAL.search(texts[at]) or all(map(_is_figure, texts[at + 1 :]))):
             return at
     return None
 
@@ -57,11 +74,16 @@ def summaries(suspects: Mapping[int, Sequence[str]], column: Callable[[int], Ite
     """Of the rows that have a label, by their positions, those that are summaries, and where each has its label."""
     places = {row: at for row, texts in suspects.items() if (at := label_of(texts)) is not None}
     labels = {row: suspects[row][at].lower() for row, at in places.items()}
-    for row in [
-        row for row in labels if _ALSO_NAMES.search(labels[row]) and labels.keys().isdisjoint((row - 1, row + 1))
-    ]:
-        del labels[row]
     bare = {row for row, label in labels.items() if re.fullmatch(rf"\W*(?:{_WORDS})\W*", label)}
+    names = {row for row, label in labels.items() if _ALSO_NAMES.search(label)}
+
+    def is_person(row: int) -> bool:
+        """Max is a name, unless a summary of another kind stands beside it."""
+        beside = (other for other in (row - 1, row + 1) if labels.get(other, labels[row]) != labels[row])
+        return row in names and not any(other not in names or {row, other} <= bare for other in beside)
+
+    labels = {row: label for row, label in labels.items() if not is_person(row)}
+    bare &= labels.keys()
     found = {row for row, label in labels.items() if _SURE.match(label)}
     width = max((len(suspects[row]) for row in labels), default=0)
     figured = [at for at in range(width) if any(at > places[row] and suspects[row][at] for row in labels)]
@@ -102,15 +124,18 @@ def _that_fit(labels: Mapping[int, str], bare: set[int], column: Iterable[str]) 
             groups += [others[:end]] if start and index >= len(claims[mark]) - _LAST_ROWS else []
             statistic = next(each for words, each in _STATISTICS.items() if re.search(rf"\b(?:{words})\b", labels[row]))
             fewest = 1 if above and row in bare and statistic is math.fsum else 2
-            if claimed and any(len(group) >= fewest and _is_rounded(claimed, statistic, group) for group in groups):
+            at_foot = row in bare and above == len(others) > 1 and not _ALSO_NAMES.search(labels[row])
+            # Zero is the sum of a ledger that balances, but says nothing of a column of zeros.
+            groups = [group for group in groups if len(group) >= fewest and any(group)]
+            if any(_is_rounded(claimed, statistic, group, _NEAR if at_foot else 1e-3) for group in groups):
                 found.add(row)
     return found
 
 
-def _is_rounded(shown: float, statistic: _Statistic, figures: Sequence[float]) -> bool:
+def _is_rounded(shown: float, statistic: _Statistic, figures: Sequence[float], share: float) -> bool:
     try:
         exact = statistic(figures)
     except OverflowError:
         return False
     rounding = 0.5 * 10 ** -len(str(shown).partition(".")[2])
-    return math.isclose(shown, exact, rel_tol=1e-3, abs_tol=min(rounding, abs(shown) / 20))
+    return math.isclose(shown, exact, rel_tol=share, abs_tol=min(rounding, abs(shown) / 20) + 1e-6)

@@ -7,7 +7,7 @@ such a row means nothing.
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import reduce
+from functools import cache, reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -90,24 +90,29 @@ class ArrayArithmetic:
 
     def compare(self, operator: str, scale: Sequence[Any], left: Values, right: Values) -> Array:
         """1 where the comparison holds, -1 where it fails, and 0 where it is unknown."""
-        compare = arithmetic.comparison(operator, scale)
         if isinstance(left, Labels) and isinstance(right, Labels):
-            return _tabulated(compare, left, right)
+            return _tabulated(arithmetic.comparison(operator, scale), left, right)
         if scale:
             raise RowByRow
         a, b = as_numbers(left), as_numbers(right)
         lowest = highest = self._order(a.low, b.low if b.high is None else b.high)
         if a.high is not None or b.high is not None:
             highest = self._order(a.low if a.high is None else a.high, b.low)
-        verdicts = np.zeros((4, 4))
-        for low, high in zip(*np.triu_indices(3), strict=True):
-            verdicts[low + 1, high + 1] = compare(arithmetic.interval(int(low), int(high)), 1)
-        return np.asarray(verdicts.take(4 * lowest + highest))
+        return np.asarray(_verdicts(operator).take(4 * lowest + highest))
 
     def _order(self, a: Array, b: Array) -> Array:
         """0 for unknown, then 1, 2 and 3 for less, equal and greater."""
         gap = digits.gap(a, b)
         return np.asarray((gap == gap).astype(np.uint8) + (gap >= 0.0) + (gap > 0.0))
+
+
+@cache
+def _verdicts(operator: str) -> Array:
+    """By the `_order` of an interval's lowest end, and then that of its highest."""
+    compare, verdicts = arithmetic.comparison(operator, ()), np.zeros((4, 4))
+    for low, high in zip(*np.triu_indices(3), strict=True):
+        verdicts[low + 1, high + 1] = compare(arithmetic.interval(int(low), int(high)), 1)
+    return verdicts
 
 
 def _tabulated(compare: Callable[[Any, Any], float], left: Labels, right: Labels) -> Array:

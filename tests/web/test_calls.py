@@ -89,7 +89,11 @@ def test_files_pass_between_python_and_the_web(api, every_type, tmp_path):
     for encoding in ("utf-8", "utf-8-sig", "utf-16"):
         step = client.post("/api/consult", content=path.read_text().encode(encoding)).json()
         assert step["question"]["text"] == "Have you a pet?"
-    dropped = api("attribute lit: yes/no\n").post("/api/results", content=path.read_bytes()).json()["dropped"]
+    dropped = (
+        api('title "Every type"\nattribute lit: yes/no\n')
+        .post("/api/results", content=path.read_bytes())
+        .json()["dropped"]
+    )
     assert "pressure = 2.5: the knowledge base has no such attribute" in dropped
 
 

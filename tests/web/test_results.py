@@ -51,7 +51,7 @@ def test_urgent_advice_and_the_search_for_why_not(page, results, expect):
     results("heating", "danger is smell-of-gas")
     expect(page.locator("#view .card").first).to_have_class("card advice urgent")
     expect(page.locator(".urgent")).to_contain_text("0800 111 999")
-    assert page.locator(".why-not summary").count() <= 6
+    expect(page.locator(".why-not summary")).to_have_count(0)  # nothing else came near
     page.get_by_label("Search all").fill("TAP mixer")
     page.locator(".why-not").get_by_text("a faulty mixer tap").click()
     expect(page.locator(".why-not")).to_contain_text("It was not concluded that")
@@ -84,6 +84,13 @@ def test_a_check_between_causes(page, results, expect):
     expect(page.locator(".next")).to_have_count(0)
 
 
+def test_a_fact_with_no_question_is_worded_and_can_be_removed(page, results, expect):
+    results("entity room\nattribute area(room): number\nrule a: if area > 9 then big", "room(hall), area(hall) = 12")
+    expect(page.locator(".asked")).to_have_text(["hall is a room", "The area of hall"], ignore_case=True)
+    page.get_by_role("button", name="Remove").click()
+    expect(page.locator(".asked")).to_have_count(0)
+
+
 def test_a_conflict_names_the_answers(page, site, expect):
     page.goto(site('attribute up: yes/no ask "Up?"\nrule a: if up then on\nnever on and up\ngoal on'))
     choose(page, "Yes")
@@ -105,7 +112,7 @@ def test_the_printed_report_has_what_is_open_and_cuts_nothing(page, results, exp
     expect(page.locator(".why-not").get_by_text("It was not concluded")).to_be_visible()
     expect(page.locator(".claim:visible")).to_have_count(211)
     proofs = page.locator("#proofs").inner_text()
-    assert all(name in proofs.lower() for name in ("p1 ", "p7 ", "q99 ", "q209 ")) and " more" not in proofs
+    assert all(f"“{name}”" in proofs for name in ("p1", "p7", "q99", "q209")) and " more" not in proofs
 
 
 def test_the_report_as_a_file(browser, expect, tmp_path):

@@ -72,7 +72,8 @@ def _distance(case: Case, node: ir.Literal | ir.Read) -> tuple[float, ...]:
             continue
         if bound is not None and not clause.against and not (privacy and privacy.conceal(clause)):
             held, missing = nearness(words, clause, bound)
-            found.append((missing + 2 * (not held and type(clause.value) is not ir.Variable), -held))
+            outranked = not missing and case.base.attributes[node.slot].kind == ir.SCALE  # passed, and not missed
+            found.append((missing + 2 * (outranked or not held and type(clause.value) is not ir.Variable), -held))
     return min(found)
 
 

@@ -85,6 +85,18 @@ def ask_again(case: Case, subject: str) -> Question:
     return found
 
 
+def in_words(case: Case, found: Question) -> Question:
+    """For the plain wording, where the author wrote no question for it."""
+    from educe.explain.plain import phrases
+    from educe.explain.plain.words import PlainWords
+
+    attribute = facts.find(case.base, found.attribute)
+    if found.type == "entity" or (attribute.ask and attribute.role != ir.ENTITY):
+        return found
+    subject = PlainWords(case.words()).subject(attribute.slot, found.of)
+    return found._replace(text=phrases.ASKING[attribute.kind == ir.YES_NO].format(subject=subject))
+
+
 def pending(case: Case) -> Pending:
     found = case.next()
     if found is None:
@@ -121,7 +133,7 @@ def last_done(case: Case, plain: bool = False) -> Done | None:
     move = case.history.moves[number]
     asked, others = question(case, inquiry_of(move)), len(move.facts) - 1
     subject = asked.subject
-    named = (f"“{asked.text}”" if plain else subject) + (f" and {others:,} more" if others > 0 else "")
+    named = (f"“{in_words(case, asked).text}”" if plain else subject) + (f" and {others:,} more" if others > 0 else "")
     if move.kind == REMOVE:
         return Done("removal", subject, f"the removal of {named}")
     if move.corrects:

@@ -115,9 +115,11 @@ class Report:
 
     def _worded(self, abduction: Abduction, summary: tuple[str, ...]) -> dict[str, Any]:
         from educe.consultation.abduction import next_check
+        from educe.consultation.interview import in_words
         from educe.explain.outline import to_json
 
         check = next_check(self._case, abduction)
+        check = in_words(self._case, check) if check and self.plain else check
         found: dict[str, Any] = {"summary": list(summary), "check": check and check._asdict()}
         if self.plain:
             # The sentence that names a diagnosis's next check is left to `check`.

@@ -42,7 +42,7 @@ def why_not(prover: Prover, condition: ir.Condition) -> WhyNot:
 
 
 def nearness(words: Words, clause: ir.Clause, bound: Bound) -> tuple[int, int]:
-    """How many of a rule's conditions hold and say that something is so, and how many do not hold."""
+    """How many of a rule's conditions say that something is so, and not by default; and how many do not hold."""
     parts, threshold, held, missing = words.program.parts, words.program.threshold, 0, 0
     for item in visible(parts.conjuncts(clause)):
         if not is_ready(item, clause, bound):
@@ -54,6 +54,11 @@ def nearness(words: Words, clause: ir.Clause, bound: Bound) -> tuple[int, int]:
                 is_implied(item)
                 or isinstance(item, ir.Unless | ir.Consistent | ir.Known)
                 or getattr(item, "negated", False)
+                or (
+                    type(item) is ir.Literal
+                    and words.attributes[item.slot].stands_in
+                    and not words.store.given(item.slot)
+                )
             )
     return held, missing
 

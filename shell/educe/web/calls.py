@@ -11,11 +11,13 @@ from itertools import islice
 from typing import Any
 
 from educe import Consultation, Error, KnowledgeBase, LimitError, Question
-from educe.consultation import facts, goals, history, interview, plots
+from educe.consultation import facts, goals, history, interview, plots, results
 from educe.consultation.evaluation import for_a_file
+from educe.consultation.explanations import how
 from educe.consultation.plainly import Plainly, refusal
 from educe.consultation.report import Report, conflict_dict
 from educe.consultation.weak_answers import weak_remarks
+from educe.explain.how import Proof
 from educe.explain.outline import to_json
 from educe.explain.plain import phrases
 from educe.explain.plain.models import spaced
@@ -23,7 +25,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.privacy import Privacy
 from educe.names import fold
 from educe.reading.answers import read_answer
-from educe.web.inputs import check_question, inputs
+from educe.web.inputs import called_up, check_question, inputs
 from educe.web.messages import Fields, checked, malformed, query
 
 MAX_ALTERNATIVES = 200
@@ -97,7 +99,7 @@ def _consult(consultation: Consultation, request: Json) -> Json:
     moves = [move for move in _MOVES if move in request and (move not in ("back", "renew") or request[move])]
     _check_moves(moves, request)
     check_question(consultation._case, request)
-    called = interview.ask_again(consultation._case, query(request["about"], "about")) if "about" in request else None
+    called = called_up(consultation._case, request) if "about" in request else None
     plain = request.get("plain", False)
     undone = interview.last_done(consultation._case, plain) if moves == ["back"] else None
     if moves:
@@ -198,9 +200,20 @@ def _results(consultation: Consultation, request: Json) -> Json:
     return found | {"shown": shown, "plots": [each.subject for each in plots.subjects(consultation._case)]}
 
 
+def _of_all_results(consultation: Consultation) -> Proof:
+    """One proof, so that what the conclusions and the advice both rest on is explained once."""
+    case = consultation._case
+    case.engine.update()
+    concluded = (results.literal(case, *held[:3]) for held in results.goal_values(case))
+    return how(case, *concluded, *(literal for _, literal in results.advice(case)))
+
+
 def _how(consultation: Consultation, request: Json) -> Json:
     subject = query(request["subject"], "subject") if "subject" in request else None
-    proof = consultation.how() if subject is None else goals.explained(consultation._case, consultation.how, subject)
+    if subject is not None:
+        proof = goals.explained(consultation._case, consultation.how, subject)
+    else:
+        proof = _of_all_results(consultation) if request.get("complete") else consultation.how()
     found = {"text": proof.text, "cf": proof.cf, "assuming": proof.assuming}
     if request.get("table"):
         found = proof.to_dict()

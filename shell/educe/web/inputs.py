@@ -7,6 +7,8 @@ from typing import Any
 
 from educe.consultation import facts, interview, results
 from educe.consultation.case import Case
+from educe.consultation.plainly import Plainly
+from educe.consultation.records import Question
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.names import listed
@@ -50,6 +52,11 @@ def inputs(case: Case) -> list[dict[str, Any]]:
     return sorted(found, key=lambda each: str(each["text"]).casefold())
 
 
+def called_up(case: Case, request: dict[str, Any]) -> Question:
+    found = interview.ask_again(case, query(request["about"], "about"))
+    return interview.in_words(case, found) if request.get("plain") else found
+
+
 def check_question(case: Case, request: dict[str, Any]) -> None:
     """A move names the question that was shown, since the knowledge base may have been edited meanwhile."""
     if "about" in request:
@@ -57,10 +64,11 @@ def check_question(case: Case, request: dict[str, Any]) -> None:
     if not (shown := request.get("question")):
         return
     if "forget" in request:
-        asked = dict(enumerate((each.question for each in interview.answers(case)), 1))
+        answers = Plainly(case).answers() if request.get("plain") else interview.answers(case)
+        asked = dict(enumerate((each.question for each in answers), 1))
         found = {"text": asked.get(request["forget"])}
     elif "about" in request:
-        found = interview.ask_again(case, request["about"])._asdict()
+        found = called_up(case, request)._asdict()
     else:
         found = interview.question(case, pending.inquiry)._asdict() if (pending := case.next()) else {}
     if any(shown[part] != found.get(part) for part in ("subject", "text", "type", "unit") if part in shown):

@@ -63,7 +63,6 @@ def _replies(consultation: Consultation, plain: bool) -> Json:
         "results": results | {"alternatives": {"items": []}},
         "plots": part("plots", whole=True) if results["plots"] else None,
         "how": part("how", complete=True),
-        "advice": part("how", subject="advice", complete=True),
     }
 
 

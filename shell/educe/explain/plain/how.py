@@ -197,7 +197,7 @@ class PlainProof:
         if not description and not several and form is phrases.REASON_FOR:
             return below
         text = sentence(form.format(description=description)) if description else phrases.NO_DESCRIPTION[form]
-        return [Branch(text, below, cf=abs(found.contribution) if several else None)]
+        return [Branch(text, below)]
 
 
 def _against(found: Justification, belief: Belief) -> bool:

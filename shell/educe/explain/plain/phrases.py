@@ -226,6 +226,7 @@ PRIVATE = "this rests on records that are not shown"
 
 # How
 
+ASKING = "What is {subject}?", "Is it so that {subject}?"
 REASON_FOR = "Reason: {description}"
 REASON_AGAINST = "Against this: {description}"
 REASON_PERHAPS = "If the doubt were settled its way: {description}"

@@ -9,8 +9,8 @@ const { dates, wordings } = JSON.parse(byId("replies").textContent);
 
 async function render(plain) {
   const replies = wordings[plain ? "plain" : "author"];
-  async function query(name, { subject } = {}) {
-    const reply = replies[subject ?? name];
+  async function query(name) {
+    const reply = replies[name];
     if (reply.error) throw new Error(reply.error);
     return reply;
   }

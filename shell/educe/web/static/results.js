@@ -33,7 +33,7 @@ export function resultsView(page, results) {
   const problem = h("p", { class: "problem", role: "alert" });
   const load = () =>
     Promise.all([results.plots.length && showPlots(page, results, plots), showProofs(page, results)]).then((errors) =>
-      errors.flat().find((error) => ["network", "busy"].includes(error?.code)),
+      errors.find((error) => ["network", "busy"].includes(error?.code)),
     );
   page.loading = load(); // gives an error that another try may cure
   async function printReport() {
@@ -124,19 +124,13 @@ async function showPlots(page, { conclusions, advice }, place) {
 /** The printed report's proofs are fetched now, since a browser's own print command waits for nothing. */
 async function showProofs(page, { conclusions, advice }) {
   const place = h("div");
-  const errors = [];
   fill(byId("proofs"), place);
-  async function proof(title, fields) {
-    const shown = page.query("how", { complete: true, ...fields }).then(
-      ({ outline }) => tree(outline),
-      (error) => errors.push(error) && note(sentence(error.message)),
-    );
-    return card(title, "", await shown);
+  if (!conclusions.length && !advice.length) return;
+  const show = (proof) => fill(place, card("How these results were reached", "", proof));
+  try {
+    show(tree((await page.query("how", { complete: true })).outline));
+  } catch (error) {
+    show(note(sentence(error.message)));
+    return error;
   }
-  const proofs = [
-    conclusions.length && proof("How the conclusions were reached", {}),
-    advice.length && proof("How the advice was reached", { subject: "advice" }),
-  ];
-  fill(place, await Promise.all(proofs));
-  return errors;
 }

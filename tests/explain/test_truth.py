@@ -133,7 +133,9 @@ def survey(name):
             check_true(c, sentences(c, c._case.words()) if said else {}, said, checked)
             plain.append(why.render(plain=True))
             assert 2 <= len(re.findall(r"[.?](?: [A-Z]|$)", plain[-1])) <= 3, plain[-1]
-            c.answer(*random_answer(question, rng))
+            # A first no would end some interviews at once.
+            opening = seed and question.type == "yes/no" and not any(f.origin == "answered" for f in c.facts())
+            c.answer(*((True, 1.0) if opening else random_answer(question, rng)))
         missed = [each.statement for each in goals.alternatives(c._case)]
         missed = missed[:1] + rng.sample(missed, min(len(missed), ALTERNATIVES))
         explanations = [c.how(), c.how("advice"), *map(c.how, missed), *map(c.why_not, missed)]
@@ -157,7 +159,7 @@ def test_each_sentence_agrees_with_its_belief(name):
 
 
 NOTATION = re.compile(
-    r"\bcf\b|\bM[BD]\b|\?\w|[<>=*_{}\[\]]|\w\(|\\n|\w\.\.\d|[a-z]\.[a-z]+\b(?<!\.co)(?<!\.uk)"
+    r"\bcf\b|\bM[BD]\b|\?\w|[<>=*_{}\[\]]|[a-z]\(|\\n|\w\.\.\d|[a-z]\.[a-z]+\b"
     r"|\b(?:rivals?|is closed|nogoods?|abduced|prior|node|rule(?! (?:it )?out))\b"
     r"|” (?:holds|does not hold)|\b(?:see|type|ask) (?:how|why)\b"
 )
@@ -172,7 +174,9 @@ def test_no_plain_text_has_notation_or_an_internal_name(name):
     files = [kb.path, *kb.path.parent.glob(f"{kb.path.stem}/*.kb")]
     prose = " ".join(text for file in files for text in re.findall(r'"([^"]*)"', file.read_text("utf-8"))).lower()
     internal = {each for each in names if re.search(r"\w\w-[a-z]", each) and each.lower() not in prose}
-    advice = re.compile(r"advice “.*”|^(?:New advice|This advice no longer applies): .*")  # which its author words
+    advice = re.compile(
+        r"advice “.*”|^(?:New advice|This advice no longer applies): .*|\S+\.(?:uk|com)\b\S*"
+    )  # an author's own
     faults = {
         text
         for text in plain

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from educe.explain import claims
 from educe.explain.leads import Lead
 from educe.explain.plain import phrases
-from educe.explain.plain.standing import ANSWERED, Standing
+from educe.explain.plain.standing import ANSWERED
 from educe.explain.plain.words import PlainWords
 from educe.language.ir import rulebase as ir
 
@@ -23,7 +23,7 @@ def sentences(words: PlainWords, leads: Sequence[Lead], goal: int, instance: boo
     best = leads[0]
     if leads[_NAMED:] and not any(each.cf > 0 for each in best.answers):
         best = best._replace(answers=[])  # a denial points to none of so many
-    concluded, description = words.attributes[best.clause.slot], Standing(words).description(best.clause.rule)
+    concluded, description = words.attributes[best.clause.slot], " ".join(best.clause.rule.description.split())
     found = [_could_show(words, [best, *leads[1:]])]
     if best.answers:
         found.append(_because(words, best))

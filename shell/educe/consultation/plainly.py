@@ -5,8 +5,7 @@ from __future__ import annotations
 import re
 from typing import Any
 
-from educe.consultation import conflicts as troubles
-from educe.consultation import facts, interview, results
+from educe.consultation import conflicts, facts, interview, results
 from educe.consultation.case import Case
 from educe.consultation.records import Advice, Conclusion, Conflict, Question
 from educe.consultation.weak_answers import is_measured, weak_answers, weak_remarks
@@ -46,7 +45,7 @@ class Plainly:
     def conflicts(self) -> list[Conflict]:
         return [
             Conflict(conflict(self.words, clash), [results.fact(self.case, *place) for place in clash.facts])
-            for clash in troubles.conflicts(self.case)
+            for clash in conflicts.conflicts(self.case)
         ]
 
     def ties(self) -> list[str]:
@@ -66,7 +65,7 @@ class Plainly:
 
     def remarks(self) -> list[str]:
         """What only the rules' author could act on, such as a division by zero, is summed up in one sentence."""
-        case, worded = self.case, (troubles.disagreements, troubles.strays)
+        case, worded = self.case, (conflicts.disagreements, conflicts.strays)
         others = set(results.remarks(case)).difference(weak_remarks(case), *(find(case) for find in worded))
         found = [text for find in worded for text in find(case, plain=True)]
         return found + self.weak_remarks() + [phrases.SOMETHING_FAILED] * bool(others)

@@ -329,3 +329,13 @@ def test_a_key_with_two_values_spoils_only_its_line():
     output = batch("\n".join(texts), source="in.jsonl", status=1)
     assert 'row 1: "pressure" is given twice' in output and "2 rows have an error" in output
     assert written()["pressure"] == ["", "2", ""]
+
+
+@pytest.mark.parametrize("source", ["in.jsonl", "in.parquet"])
+def test_a_weak_split_answer_gets_its_remark(source):
+    Path("h.kb").write_text("attribute state: one of a, b rule r: if state is a then fine")
+    states = [{"a": 0.9, "b": 0.1}, {"a": 0.6, "b": 0.4}]
+    table = pl.DataFrame({"state": states})
+    (table.write_ndjson if source == "in.jsonl" else table.write_parquet)(source)
+    assert "see the column remarks" in batch(None, "--part-rows", 1, source=source)
+    assert written()["remarks"] == ["too weak to count: state", ""]

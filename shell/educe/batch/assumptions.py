@@ -256,7 +256,7 @@ class _Defaults(_Search):
 
     def _belief(self, place: Place, wanted: Wanted) -> Found:
         attribute, firings = self.attributes[place[0]], self.chunk.firings.get(place, ())
-        if attribute.kind == ir.YES_NO and self.stand_ins._is_positive(place[0]):
+        if attribute.kind == ir.YES_NO and self.stand_ins.is_positive(place[0]):
             wanted = {None: wanted[None] & (self.chunk.belief(place).cf(None) <= 0.0)}
         if not (reached := reduce(np.logical_or, wanted.values())).any():
             return

@@ -164,7 +164,7 @@ class StandIns:
     def _belief(self, slot: int, key: ir.Key, value: Any) -> Iterator[Ground]:
         attribute, cell, arguments = self.attributes[slot], self.store.get(slot, key), ir.unpack(key)
         yes_no = attribute.kind == ir.YES_NO
-        if self._is_answered(slot, key) or (yes_no and cell > 0 and not attribute.template and self._is_positive(slot)):
+        if self._is_answered(slot, key) or (yes_no and cell > 0 and not attribute.template and self.is_positive(slot)):
             return
         best = YES if yes_no else cell[BEST]
         own, detail = measures(cell, best), detail_of(cell)
@@ -209,7 +209,7 @@ class StandIns:
         values = (value for fact in facts if type(fact.answer) is tuple for value, _ in fact.answer)
         return {*values, *(name for fact in facts for name in ir.unpack(fact.key))}
 
-    def _is_positive(self, slot: int) -> bool:
+    def is_positive(self, slot: int) -> bool:
         """Whether belief in it can come only from belief in other things, as along the edges of a closed relation."""
         if slot not in self._positive:
             below = [self.attributes[each] for loop in components([slot], self._defeasible_reads) for each in loop]

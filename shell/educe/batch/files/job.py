@@ -21,6 +21,7 @@ from educe.batch.files.writing import write, writer_for
 from educe.batch.frames import Frame, fresh, to_list, to_polars
 from educe.batch.headings import find_roles, recognizer
 from educe.batch.inputs import find_inputs
+from educe.batch.outputs import ResultColumn
 from educe.batch.running import Results, error_column, evaluate
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -133,14 +134,18 @@ class Job:
         # A run over no rows names the results, and finds a bad expression or heading before any work is done.
         empty = self._frame(Part([[] for _ in headings], {}, 0.0))
         trial = work(Frame({heading: [] for heading in (*empty.headings, *passed)}))
-        added = fresh(headings, [*(column.name for column in trial.columns + trial.agreements + trial.doubts), "error"])
+        split = any(headings[at] in self.cases.nested for at in self.roles.inputs.values())
+        doubts = dict.fromkeys([column.name for column in trial.doubts] + ["remarks"] * split)
+        added = fresh(headings, [*(column.name for column in trial.columns + trial.agreements), *doubts, "error"])
         summary = Summary(trial.absent, passed, [headings[at] for at in self.roles.expected.values()])
 
         def extended(done: Iterable[tuple[Part, Results]]) -> Iterator[list[Column]]:
             for part, results in done:
                 summary.add(part.length, results)
                 errors = error_column(results.errors, part.length)
-                columns = [*results.columns, *results.agreements, *results.doubts[: len(trial.doubts)], errors]
+                found = {column.name: column for column in results.doubts}
+                noted = (found.get(name) or ResultColumn(name, part.length, numeric=False) for name in doubts)
+                columns = [*results.columns, *results.agreements, *noted, errors]
                 yield part.columns + [_column(column.cells) for column in columns]
                 progress(part.progress)
 

@@ -37,6 +37,7 @@ class CaseFile(NamedTuple):
     parts: Callable[[], Iterator[Part]]  # reads the file afresh at each call
     point: bool = True  # 1.234 is a fraction, unless other cells show otherwise
     may_have_totals: bool = True
+    nested: frozenset[str] = frozenset()  # the headings whose cells may be objects, as a split answer is
 
     def in_parts_of(self, most: int) -> Iterator[Part]:
         """Gives at least one part, so that a file with no rows still gets its header."""

@@ -68,7 +68,8 @@ def _open_parquet(path: Path) -> CaseFile:
     length = collected(table.select(pl.len())).item()
     last = collected(table.slice(max(length - 1, 0), 1))
     texts = (text_of(cell) for column in last.select(pl.col(pl.String, pl.Categorical, pl.Enum)) for cell in column)
-    return CaseFile(last.columns, parts, may_have_totals=has_label(texts))
+    nested = frozenset(name for name, dtype in last.schema.items() if dtype == pl.Struct)
+    return CaseFile(last.columns, parts, may_have_totals=has_label(texts), nested=nested)
 
 
 def _check_dates(path: Path, rows: pl.DataFrame) -> None:
@@ -101,14 +102,17 @@ def _open_json_lines(path: Path) -> CaseFile:
             yield Part([column_of([row.get(key) for row in rows]) for key in keys], faults, progress)
 
     keys: dict[str, Any] = {}  # any line may bring a new one
+    nested: set[str] = set()
     for records, _ in blocks(1):
-        for record in records:
-            keys |= {} if isinstance(record, str) else record
+        for record in (each for each in records if isinstance(each, dict)):
+            keys |= record
+            if dict in map(type, record.values()):
+                nested.update(key for key, cell in record.items() if type(cell) is dict)
         if len(keys) > MAX_COLUMNS:
             raise LimitError(f"{path} has more than the limit of {MAX_COLUMNS:,} different keys; leave some out")
     if not keys:
         raise Error(f'{path} has no cases. JSON Lines has one object on each line, such as {{"age": 40}}.')
-    return CaseFile(list(keys), parts)
+    return CaseFile(list(keys), parts, nested=frozenset(nested))
 
 
 def _record(line: str) -> dict[str, Any] | str:

@@ -49,6 +49,8 @@ TEXTS = [
     (PLAIN, ["1,125", "1,25", "2,50"], 1.125),
     (PLAIN, ["1,125", "2,375", "0,5"], 1.125),
     (PLAIN, ["1,250", "2,5", "3,75"], REFUSED),
+    (PLAIN, ["52,000", "48,500", "0,00"], REFUSED),
+    (PLAIN, ["1.250", "2.500", "0.5"], 1.25),
     (PLAIN, ["52,000"], REFUSED),
     (PLAIN, ["52,000", "48,500", "61,50"], REFUSED),
     (PLAIN, ["61,50", "52,000", "48,500"], REFUSED),
@@ -428,6 +430,12 @@ goal approve
 rule ok: if income > 3 and not bankrupt and not known sensor-4 then approve
 rule no: if bankrupt then not approve
 """
+
+
+@pytest.mark.parametrize("heading", ["HasPets", "Pets", "Do you have pets?"])
+def test_a_name_that_is_a_question_is_nearly_named_too(heading):
+    with pytest.raises(educe.Error, match="nearly names has-pets"):
+        load("attribute has-pets: yes/no\n").batch({heading: ["yes"]}, show=["has-pets"])
 
 
 @pytest.mark.parametrize("heading", ["Bankrupt?", "*Bankrupt:", "Bankrupt (Y/N)", "Bankrupt? [yes/no]"])

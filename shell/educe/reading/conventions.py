@@ -28,7 +28,8 @@ _PADDED = "padded"  # 1,200
 _WHOLE = "whole"  # 950
 _UNEVEN = "uneven"  # 2,5, which is a doubtful number but for its places
 _UNEVEN_PADDED = "uneven and padded"  # 2,50
-_SURE = "sure"  # 1,234.5 or 0,5, which no slip of one key would give
+_GROUPED = "grouped"  # 1,234.5, which no slip of one key would give
+_BELOW_ONE = "below one"  # 0,5, which is no slip for a number in the thousands
 
 
 class Ambiguous(Error):  # noqa: N818
@@ -55,8 +56,10 @@ def _number_signs(figure: str) -> Iterator[str]:
     found, padded = numbers.readings(figure), figure.rstrip(")").endswith("0")
     if len(found) == 1:
         yield from found
-        if re.search(r"\d\D\d{3}\D\d|^\D*0[.,]", figure):
-            yield _SURE
+        if re.search(r"\d\D\d{3}\D\d", figure):
+            yield _GROUPED
+        elif re.match(r"\D*0[.,]", figure):
+            yield _BELOW_ONE
         elif re.fullmatch(r"\D*[1-9]\d{0,2}[.,](?!\d{3}\b)\d+\)?", figure):
             yield from (_UNEVEN, _UNEVEN_PADDED) if padded else (_UNEVEN,)
     elif len(set(found.values())) == 1:
@@ -131,7 +134,10 @@ class Conventions(NamedTuple):
 
     def _is_lone(self, mark: str) -> bool:
         """Whether one slip of a key could have made the file's only sign of this mark."""
-        if any(_SURE in self.signs_in(column, "number") for column in self.columns):
+        own = self.signs_in(self.column, "number")
+        if _BELOW_ONE in own and _PADDED + mark not in own:
+            return False
+        if any(_GROUPED in self.signs_in(column, "number") for column in self.columns):
             return False
         return len(self._shown("number", self.columns)[mark]) == 1
 

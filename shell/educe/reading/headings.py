@@ -32,9 +32,9 @@ def nearly_names(heading: str, name: str) -> bool:
     added = [word for word in words if word not in wanted]
     if set(wanted) <= set(words):
         return len(added) < 2 and _ABOUT.isdisjoint(added)
-    if len(words) == len(wanted) and len(added) == 1:  # min-temperature is not max-temperature
+    if len(words) == len(wanted) > 1 and len(added) == 1:  # min-temperature is not max-temperature
         return any(_misspells(added[0], word) for word in wanted if word not in words)
-    return _misspells("".join(words), "".join(wanted))
+    return any(_misspells("".join(words), "".join(each)) for each in (wanted, fold_heading(name).split("-")))
 
 
 def _words(text: str) -> list[str]:

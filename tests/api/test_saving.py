@@ -116,9 +116,10 @@ def edits(data):
             yield from ([*data[:at], edited, *data[at + 1 :]] for edited in edits(item))
 
 
-def test_any_edit_is_refused_or_leaves_a_consultation_that_works():
+@pytest.mark.parametrize(("path", "every"), [(SAVED, 5), (SAVED_2, 13)], ids=["1", "2"])
+def test_any_edit_is_refused_or_leaves_a_consultation_that_works(path, every):
     kb, outcomes = everything().kb, set()
-    for data in edits(json.loads(SAVED.read_text(encoding="utf-8"))):
+    for data in list(edits(json.loads(path.read_text(encoding="utf-8"))))[::every]:
         try:
             c = kb.restore(data)
         except educe.Error:

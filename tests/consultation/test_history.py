@@ -189,6 +189,22 @@ def test_run_with_a_saved_file_resumes_it():
         c.give_file("d.json")
 
 
+def test_a_resumed_consultation_becomes_the_same_test():
+    c = answered(educe.loads(DISCOUNT).consult(), True, 2)
+    assert c.kb.restore(c.to_dict()).as_test("t") == c.as_test("t")
+
+
+@pytest.mark.parametrize("resumed", [False, True])
+def test_going_back_restores_spellings(resumed):
+    kb = educe.loads(ROOMS + 'attribute mail: text ask "Mail?"\ngoal mail\n')
+    c = answered(kb.consult(), False, False, "The_Hall", False, False, False, "a_b@x.org")
+    before = list(map(str, c.facts()))
+    c.tell("mail", "a-b@x.org"), c.retract("room", of="The_Hall")
+    c = kb.restore(c.to_dict()) if resumed else c
+    c.back(), c.back()
+    assert list(map(str, c.facts())) == before
+
+
 def test_an_edited_action_fires_afresh_on_resuming():
     saved = answered(educe.loads(DISCOUNT).consult(), True, 2).to_dict()
     assert educe.loads(DISCOUNT.replace("0.9", "0.8")).restore(saved).value("total") == 160
@@ -239,7 +255,8 @@ def test_a_case_from_an_earlier_day_says_so_and_offers_today():
     c.supply_today(then)
     answered(c, "2000-01-01").save("t.json")
     assert (c.stale_today(), c.stale_today(then), c.value("grown")) == (then, None, None)
-    talk = command("t.kb", lines=["resume t.json", f"change today {now}", "show grown"]).output
+    talk = command("t.kb", lines=["resume t.json", f"change today {now}", "save u.json"]).output
+    assert kb.resume("u.json").stale_today(date(2999, 1, 1)) == now
     assert "advises for 2010-01-01" in talk and f"change today {now}" in talk and "+ grown" in talk
     assert "advises for 2010-01-01" in command("run", "t.kb", "--facts", "t.json").output
     ran = json.loads(command("run", "t.kb", "--facts", "t.json", "--json").stdout)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from educe.compiler.program import Program
 from educe.consultation.inputs import Inputs
+from educe.consultation.moves import owners
 from educe.consultation.queries import Queries
 from educe.language.ir import rulebase as ir
 from educe.language.ir.texts import Text
@@ -98,12 +99,12 @@ class Base(Program):
         return crc32("".join(self.rulebase.sources.texts).encode(errors="replace"))
 
     @cached_property
-    def about(self) -> dict[int, list[ir.Attribute]]:
-        """By entity, its child entities and the attributes of its instances."""
-        found: dict[int, list[ir.Attribute]] = {}
+    def about(self) -> dict[int, list[tuple[ir.Attribute, Any]]]:
+        """By entity, its child entities and the attributes of its instances, each with the instance's position."""
+        found: dict[int, list[tuple[ir.Attribute, Any]]] = {}
         for attribute in (self.attributes[slot] for slot in self.rulebase.names.values()):
-            for entity in {attribute.parent} if attribute.role == ir.ENTITY else set(attribute.entities):
-                found.setdefault(entity, []).append(attribute)
+            for entity, position in owners(attribute, tuple(range(len(attribute.labels)))):
+                found.setdefault(entity, []).append((attribute, position))
         return found
 
     @cached_property

@@ -21,7 +21,7 @@ from educe.calculus.certainty import BEST
 from educe.collector import collector_paused
 from educe.compiler.schema import EMPTY
 from educe.consultation.base import Base
-from educe.consultation.moves import OFFER, History, Mark, Move, Place, Was, owners, topic
+from educe.consultation.moves import OFFER, History, Mark, Move, Place, Was, topic
 from educe.consultation.spellings import CaseSpellings
 from educe.engine.inquiries import FIRST, VALUE, Inquiry, Instances, WaitingRule, unwind
 from educe.errors import Error
@@ -315,11 +315,13 @@ class Case:
 
     def _about(self, entity: int, name: ir.Value) -> list[Place]:
         found: list[Place] = []
-        for attribute in self.base.about.get(entity, ()):
+        for attribute, position in self.base.about.get(entity, ()):
             for slot in attribute.members.values() or [attribute.slot]:
                 given = self.engine.store.given(slot)
-                keys = given.keys() & {name} if len(attribute.labels) == 1 else given
-                found += [(attribute.slot, k) for k in keys if (entity, name) in owners(attribute, ir.unpack(k))]
+                keys = (
+                    given.keys() & {name} if len(attribute.labels) == 1 else [k for k in given if k[position] == name]
+                )
+                found += [(attribute.slot, key) for key in keys]
         return list(dict.fromkeys(found))
 
     def belongings(self, slot: int, key: ir.Key) -> list[Place]:

@@ -31,6 +31,9 @@ def answer(case: Case, inquiry: Inquiry, said: object, asked: bool = True) -> No
     """`asked` is false for a question that was called up by name."""
     fact = ir.Fact(inquiry.slot, ir.pack(inquiry.arguments), said, ANSWERED)
     _permit(case, [fact])
+    if not asked and case.origin(*fact[:2]) == CLOCK and said == ((date.today(), 1.0),) != case.given(*fact[:2]):
+        renew_today(case, date.today())  # and not an answer, or it would never be stale again
+        return
     _make(case, Move(ANSWER, (fact,), inquiry, not asked and _correctable(case, fact)), asked)
 
 
@@ -83,7 +86,7 @@ def reopen(case: Case, inquiry: Inquiry) -> None:
 
 
 def stale_today(case: Case, today: date) -> date | None:
-    """The day on which the case was begun, if it advises for that day and not for `today`."""
+    """The date that was supplied to the case, if it is not `today`."""
     slot = case.rulebase.names.get("today")
     said = case.given(slot, ()) if slot and case.origin(slot, ()) == CLOCK else None
     return said[0][0] if said and said[0][0] != today else None
@@ -92,7 +95,7 @@ def stale_today(case: Case, today: date) -> date | None:
 def stale_notice(case: Case, today: date) -> dict[str, str] | None:
     if not (saved := stale_today(case, today)):
         return None
-    text = f"This consultation advises for {saved}, the day it was begun, and today is {today}."
+    text = f"This consultation advises for {saved}, but today is {today}."
     return {"saved": str(saved), "today": str(today), "text": text}
 
 

@@ -262,6 +262,10 @@ class _Reader:
             return self._migrated() if case.dialogue.replies else case
         if case.actor and (self.replaying or data.get("actions", {}).get("checksum") != self.base.checksum):
             history.replay(case)  # what the actions did is what they would do now
+        elif case.actor:
+            latest = {place: was[:2] for place, was in case.history.before.items()}
+            latest |= {fact[:2]: fact[2:] for move in case.history.moves for fact in move.facts}
+            case.actor.original = latest
         return case
 
     def _history(self, record: Record) -> History:
@@ -295,6 +299,10 @@ class _Reader:
 
     def _fact(self, record: Record) -> ir.Fact:
         place = self.place(record)
+        if record.get("stands"):
+            if (said := self.case.given(*place)) is None:
+                raise Fault(0, "it is no longer given")
+            return ir.Fact(*place, said, self.case.origin(*place))
         if "values" in record:
             return ir.Fact(*place, self._said(place[0], record), str(record["origin"]))
         return ir.Fact(*place, *(self._unmoved(place)[:2] if record.get("stated") else (None, TOLD)))

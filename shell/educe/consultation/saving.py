@@ -182,7 +182,16 @@ def _history(case: Case, history: History) -> Record:
     return record
 
 
+def _moved(case: Case, fact: ir.Fact) -> Record:
+    """A fact that still stands is not written twice. Texts that are equal may differ in their spelling."""
+    now = ir.Fact(fact.slot, fact.key, case.given(fact.slot, fact.key), case.origin(fact.slot, fact.key))
+    spelled = [[str(value) for value, _ in pairs(each.answer) if isinstance(value, str)] for each in (fact, now)]
+    if fact.answer is None or fact != now or spelled[0] != spelled[1]:
+        return _fact(case, fact)
+    return _place(case, fact.slot, ir.unpack(fact.key)) | {"stands": True}
+
+
 def _move(case: Case, move: Move) -> Record:
     question = _question(case, move.inquiry) if move.inquiry and move.kind != ANSWER else {}
-    rest = {"facts": [_fact(case, fact) for fact in move.facts], "corrects": move.corrects, "runs": list(move.runs)}
+    rest = {"facts": [_moved(case, fact) for fact in move.facts], "corrects": move.corrects, "runs": list(move.runs)}
     return {"move": move.kind} | question | {key: value for key, value in rest.items() if value}

@@ -175,3 +175,25 @@ def test_a_text_of_digits_matches_them_in_a_file(digits, rate, tmp_path):
     kb = educe.load(tmp_path / "r.kb")
     assert [kb.consult({"zip": digits}).value(name) for name in ("zip", "due")] == [digits, rate]
     assert kb.consult().value(f'rate("{digits}")') == rate
+
+
+@pytest.mark.parametrize("given", [" AB 1 ", "AB\u00a01", "\ufeffAB 1", "A\u200bB 1\n"])
+def test_what_does_not_show_makes_no_other_code(given):
+    kb = educe.loads('attribute ref: code rule r: if ref is "AB 1" then found')
+    assert kb.consult({"ref": given}).value("found") is True
+    assert kb.batch({"ref": [given, "ab 1"]})["found"] == [True, None]
+
+
+@pytest.mark.parametrize(
+    "rule",
+    [
+        "rule r: if version is 1.10 then age is new",
+        "rule r: if version = 1.10 then age is new",
+        "rule r: if version in (1.10, 2.0) then age is new",
+        "table t given version then age:\n 1.10 -> new",
+    ],
+)
+def test_a_text_that_looks_like_a_fraction_keeps_its_zeros(rule):
+    kb = educe.loads(f"attribute version: text attribute age: one of new, old\n{rule}")
+    assert kb.batch({"version": ["1.10", "1.1"]}, show=["age"])["age"] == ["new", None]
+    assert educe.loads("attribute version: text fact version = 1.10").consult().value("version") == "1.10"

@@ -379,8 +379,8 @@ class Resolver:
 
 
 def as_written(attribute: ir.Attribute, word: syntax.Word) -> ir.Value:
-    """A code or a text that looks like a number keeps its zeros."""
-    kept = attribute.kind == ir.CODE or (attribute.kind == ir.TEXT and word.text.isdigit())
+    """A code or a text that looks like a number keeps its zeros and its sign."""
+    kept = attribute.kind in (ir.CODE, ir.TEXT)
     return word.text if kept and not isinstance(word.value, str) else word.value
 
 

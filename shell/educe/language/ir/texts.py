@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import unicodedata
 
-from educe.names import fold
+from educe.names import BLANKS, as_seen, fold
 
 _MOST_DIGITS = 100
 
@@ -55,5 +55,5 @@ def as_text(written: str) -> Text:
 
 
 def as_code(written: str) -> Code:
-    """The two Unicode spellings of `é` look alike, and are one code."""
-    return Code(unicodedata.normalize("NFC", written))
+    """The two Unicode spellings of `é` look alike, and are one code. Nor do blanks at its ends make another."""
+    return Code(unicodedata.normalize("NFC", as_seen(written).strip(BLANKS)))

@@ -18,7 +18,6 @@ if TYPE_CHECKING:
 _NAMED = re.compile(r"\s*([^\s(.]+)\s*(?:\([^()]*\))?(?:\.[^\s(]+)?\s*")
 TRELLIS = re.compile(r"trellis(?:\s+([^\s(].*))?", re.IGNORECASE)
 _PATH = 20  # steps of a path or a trellis that are shown
-_STATES = 12
 
 
 def model_named(consultation: Consultation, text: str) -> TimeModel | None:
@@ -30,26 +29,13 @@ def model_named(consultation: Consultation, text: str) -> TimeModel | None:
 def show_estimate(screen: Screen, estimate: Estimate) -> None:
     when = f"after {estimate.steps:,} reading{'s' * (estimate.steps > 1)}" if estimate.steps else "before any reading"
     screen.heading(f"Model {estimate.model}, {when}")
-    rows = [(node or "now", _figures(estimate.kind, figures)) for node, figures in estimate.nodes.items()]
+    rows = [(node or "now", estimate.summary(node)) for node in estimate.nodes]
     for node, path in estimate.paths.items():
         early = f"... (from step {len(path) - _PATH + 1:,}) " * (len(path) > _PATH)
         rows.append((f"likeliest {node or 'path'}", early + ", ".join(path[-_PATH:])))
     width = max(len(name) for name, _ in rows)
     for name, text in rows:
         screen.say(text, "", f"  {name:{width}}  ", "accent")
-
-
-def _figures(kind: str, figures: dict[str, float]) -> str:
-    from educe.plots.network import chance
-
-    if kind == "kalman":
-        return "mean {mean:.6g}, deviation {deviation:.4g}".format(**figures)
-    if not any(figures.values()):
-        return "no word ends here"
-    ranked = sorted(figures, key=lambda state: -figures[state])
-    kept = ranked[:_STATES] if ranked[_STATES:] or kind == "words" else figures
-    rest = [f"and {len(ranked) - _STATES} less likely"] * bool(ranked[_STATES:])
-    return ", ".join([*(f"{state} {chance(figures[state])}" for state in kept), *rest])
 
 
 def _weight(log: float) -> str:
@@ -87,7 +73,6 @@ def describe(screen: Screen, model: TimeModel) -> None:
     if model.observes:
         screen.say(f"reads {listed(model.observes, 'and')}", lead="  ")
     for node, states in (model.states or {"": model.nodes}).items():
-        noun = {"kalman": "variable", "words": "word"}.get(model.kind, "state")
-        screen.say(f"{node or counted(len(states), noun)}: {', '.join(states)}", lead="  ")
-    trellis = f", show trellis {name}" * (model.kind in ("hmm", "chain"))
+        screen.say(f"{node or counted(len(states), model.noun)}: {', '.join(states)}", lead="  ")
+    trellis = f", show trellis {name}" * model.has_trellis
     screen.say(f"Try show {name}{trellis} or plot {name}", "faint")

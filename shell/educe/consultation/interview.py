@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import show
+from educe.calculus.digits import with_decimals
 from educe.consultation import facts, history, results
 from educe.consultation.actions import acted
 from educe.consultation.case import MADE, Case, Pending, Reply, pairs
@@ -215,6 +216,8 @@ def _worded(attribute: ir.Attribute, values: list[tuple[Any, float]]) -> str:
 
 
 def _wording(attribute: ir.Attribute, value: Any) -> str:
+    if attribute.decimals is not None and isinstance(value, int | float):
+        return with_decimals(value, attribute.decimals)
     return attribute.wordings and attribute.wordings.get(constant(value, {})) or _spelled(value)
 
 

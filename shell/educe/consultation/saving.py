@@ -166,7 +166,7 @@ def _history(case: Case, history: History) -> Record:
             continue
         if was.position or not (usual and (place in moved or (was.answer is None and case.given(*place) is None))):
             before.append(_fact(case, fact) | ({"position": was.position} if was.position else {}))
-    record = {
+    record: Record = {
         "before": before,
         "moves": [_move(case, move) for move in history.moves],
         "undone": [_move(case, move) for move in history.undone.values()],

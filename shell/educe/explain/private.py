@@ -23,7 +23,8 @@ def public_reads(tracer: ConditionTracer, concealed: Concealed) -> list[Conditio
 def concealed_premise(tracer: ConditionTracer, concealed: Concealed, shown: Condition, strength: float) -> Condition:
     """The conditions that are `shown`, and one that names the files in place of all the others."""
     cf = concealed.clause.cf
-    rest = Condition("private", concealed.text, min(1.0, strength / abs(cf[0] or 1)), public_reads(tracer, concealed))
+    factor = abs(cf.value or 1) if isinstance(cf, ir.Constant) else 1
+    rest = Condition("private", concealed.text, min(1.0, strength / factor), public_reads(tracer, concealed))
     if any(map(tracer.may_assume, walk(concealed.rest))):
         rest.assuming = [f"any defaults hold for the {concealed.text}"]
     if concealed.clause.premise == ir.ALWAYS:

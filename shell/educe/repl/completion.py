@@ -145,7 +145,7 @@ def _with_time(
             return dict.fromkeys(map(_written, states), "")
         return {f".{node}": "" for node in model.nodes}
     if command == "show" and fold(before.strip()) == "trellis":
-        return {name: kind for name, kind in names.items() if kind in ("hmm", "chain")}
+        return {model.name: model.kind for model in models.values() if model.has_trellis}
     if "." in typed:
         names = {f"{model.name}.{node}": model.kind for model in models.values() for node in model.nodes}
     if command in ("plot", "help") or _in_query(before) or before.endswith("mean("):

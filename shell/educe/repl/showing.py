@@ -127,7 +127,7 @@ def show(state: State, argument: str) -> None:
             networks.show_cliques(screen, consultation, name)
         return
     elif found := timelines.TRELLIS.fullmatch(argument):
-        for name in [found[1]] if found[1] else _time_models(state, ("hmm", "chain")):
+        for name in [found[1]] if found[1] else _with_trellis(state):
             timelines.show_trellis(screen, consultation.trellis(name))
         return
     elif fold(argument) in ("", "facts", *TOPICS):
@@ -164,10 +164,10 @@ def _networks(state: State) -> list[str]:
     raise Error("This knowledge base has no network.")
 
 
-def _time_models(state: State, kinds: tuple[str, ...]) -> list[str]:
-    if names := [model.name for model in state.consultation.time_models() if model.kind in kinds]:
+def _with_trellis(state: State) -> list[str]:
+    if names := [model.name for model in state.consultation.time_models() if model.has_trellis]:
         return names
-    raise Error(f"This knowledge base has no {listed(kinds)}.")
+    raise Error("This knowledge base has no hmm or chain.")
 
 
 def tests(state: State, subject: str) -> None:

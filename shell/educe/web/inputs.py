@@ -41,10 +41,10 @@ def inputs(case: Case) -> list[dict[str, Any]]:
             continue
         text = words.fill(a.ask or a.means, a, [None] * len(labels), [f"the {label}" for label in labels])
         text = f"another {a.name}" if a.role == ir.ENTITY else text or a.name.replace("-", " ").replace("_", " ")
-        arguments = [
-            {"label": label, "instances": each and [[words.value(i), words.formal().value(i)] for i in each]}
-            for label, each in zip(labels, instances, strict=True)
-        ]
+        named = (
+            None if each is None else [[words.value(i), words.formal().value(i)] for i in each] for each in instances
+        )
+        arguments = [{"label": label, "instances": each} for label, each in zip(labels, named, strict=True)]
         found.append({"attribute": a.name, "text": text[:1].upper() + text[1:], "arguments": arguments})
     repeats = Counter(str(each["text"]) for each in found)
     for each in found:

@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 _SUBJECT = re.compile(r"\s*+([^\s(.]++)\s*+(\(.*\))?\s*+(?:\.\s*+([^\s(]++))?\s*+", re.DOTALL)
 _LEAST_AHEAD, _MOST_AHEAD = 3, 10  # steps, unless a rule looks further
 _PREDICTIONS = 60
+_STATES = 12  # in a summary
 
 
 class TimeModel(NamedTuple):
@@ -35,6 +36,15 @@ class TimeModel(NamedTuple):
     states: dict[str, tuple[str, ...]]  # by node; "" stands for a model that has none
     observes: tuple[str, ...]
 
+    @property
+    def has_trellis(self) -> bool:
+        return self.kind in ("hmm", "chain")
+
+    @property
+    def noun(self) -> str:
+        """What one of its states is called."""
+        return {"kalman": "variable", "words": "word"}.get(self.kind, "state")
+
 
 class Estimate(NamedTuple):
     """A model of time after `steps` readings. The node "" stands for a model that has no nodes."""
@@ -44,6 +54,20 @@ class Estimate(NamedTuple):
     steps: int
     nodes: dict[str, dict[str, float]]  # each state's probability, or a variable's mean and deviation
     paths: dict[str, list[str]]  # the likeliest state at each step
+
+    def summary(self, node: str) -> str:
+        """A node's figures on one line."""
+        from educe.plots.network import chance
+
+        figures = self.nodes[node]
+        if self.kind == "kalman":
+            return "mean {mean:.6g}, deviation {deviation:.4g}".format(**figures)
+        if not any(figures.values()):
+            return "no word ends here"
+        ranked = sorted(figures, key=lambda state: -figures[state])
+        kept = ranked[:_STATES] if ranked[_STATES:] or self.kind == "words" else figures
+        rest = [f"and {len(ranked) - _STATES} less likely"] * bool(ranked[_STATES:])
+        return ", ".join([*(f"{state} {chance(figures[state])}" for state in kept), *rest])
 
 
 class Trellis(NamedTuple):

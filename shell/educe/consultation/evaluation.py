@@ -6,7 +6,7 @@ import warnings
 from collections.abc import Callable
 from functools import partial
 from math import inf
-from typing import Any
+from typing import Any, cast
 
 from educe.calculus.arithmetic import Bag, Interval, Listing, Statement, is_cut, sort_key
 from educe.calculus.certainty import BEST
@@ -16,7 +16,7 @@ from educe.consultation.queries import Query
 from educe.engine.extensions import MAX_EXTENSIONS, extensions
 from educe.explain.wording import Words, figure
 from educe.language.ir import rulebase as ir
-from educe.language.ir.values import write
+from educe.language.ir.values import constant, write
 from educe.names import fold
 
 
@@ -110,9 +110,9 @@ def stable_models(case: Case, cap: int = MAX_EXTENSIONS) -> tuple[list[list[Stat
 def _report(case: Case, report: ir.Report) -> Any:
     name, words = report.function, case.words(english=False)
     if name == "advice":
-        return [_statement(text, fold(text)) for text, _ in results.advice(case)]
+        return [_statement(text, cast(str, constant(text, {}))) for text, _ in results.advice(case)]
     if name == "said":
-        return [_statement(text, fold(text)) for text in results.said(case)]
+        return [_statement(text, cast(str, constant(text, {}))) for text in results.said(case)]
     if name == "asked":
         return [_fact(case, words, inquiry.slot, ir.pack(inquiry.arguments)) for inquiry in case.dialogue.asked]
     if name == "conflicts":

@@ -311,3 +311,27 @@ def test_firings_in_format_1_that_no_replay_explains_stay_and_are_not_repeated()
 
 def test_a_new_instance_inherits_nothing_from_one_that_was_retracted_in_format_1():
     assert answered(old("retracted"), True).question().text == "Is room-3 cold?"
+
+
+def as_format_1(c):
+    return {key: value for key, value in c.to_dict().items() if key not in ("history", "adviser")} | {"version": 1}
+
+
+@pytest.mark.parametrize("backs", [1, 2])
+def test_firings_that_format_1_cannot_undo_do_not_fire_again_after_a_save(backs):
+    kb = educe.loads(DISCOUNT)
+    old = answered(kb.consult(), True, 2)
+    old.tell("price", 70)  # so no replay of the answers comes to the same facts
+    c = kb.restore(as_format_1(old))
+    for _ in range(backs):
+        c.back()
+    c = answered(kb.restore(c.to_dict()), *[True, 2][-backs:])
+    assert (c.value("price"), c.said()) == (70, ["10% off"])
+
+
+def test_format_1_opens_under_a_new_title_if_most_of_its_facts_fit():
+    old = as_format_1(answered(educe.loads('title "Shop"' + DISCOUNT).consult(), True, 2))
+    c = educe.loads('title "Store"' + DISCOUNT.replace("qty", "count-of")).restore(old)
+    assert (c.value("price"), len(c.dropped)) == (90, 1)
+    with pytest.raises(educe.Error, match="another adviser"):
+        educe.loads('title "Heating"' + ROOMS).restore(old)

@@ -212,3 +212,63 @@ def test_a_query_calls_no_function(api, staff):
         client.call(name, 422, **fields)
     assert client.call("how", facts={"mine": 3}, subject="low")["cf"] == 1
     assert calls == [3]
+
+
+def rows_in(reply):
+    return [secret for secret in SECRETS if secret in json.dumps(reply).lower()]
+
+
+def test_matches_that_wait_before_the_first_question_name_no_row(api, staff):
+    acting = 'rule s: if salary(?p) > mine then rich(?p)\naction a: when rich(?p) do say "More."'
+    client = api(staff(f"{MEAN}\n{acting}"))
+    step = client.call("consult", facts={"mine": 5})
+    assert (rows_in(step), step["said"]) == ([], ["More."] * 2)
+    assert client.call("consult", consultation=step["consultation"])["said"] == ["More."] * 2
+
+
+@pytest.mark.parametrize(
+    "reply",
+    [
+        {"question": "value", "attribute": "salary", "of": ["zelda"]},
+        {"question": "another", "attribute": "person", "of": [], "instance": "zelda"},
+    ],
+)
+def test_a_saved_interview_cannot_list_a_row_as_an_answer(api, staff, reply):
+    client = api(staff(f'entity person ask "Another?"\n{MEAN}'))
+    saved = client.answer(5)["consultation"]
+    step = client.call("consult", consultation=saved | {"interview": [*saved["interview"], reply]})
+    assert (rows_in(step), len(step["answers"])) == ([], 1)
+
+
+def test_a_denial_does_not_join_what_an_action_copied(api, staff):
+    copying = 'attribute top: number ask "Top?"\naction a: when known mine do tell top = salary(yorick)'
+    client = api(staff(f"{MEAN}\n{copying}"))
+    step = client.call("consult", consultation=client.answer(5)["consultation"], tell="top is not 3")
+    assert (rows_in(step), step["answers"][0]["answer"]) == ([], "not 3")
+
+
+@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("asked", [True, False])
+def test_a_file_that_was_saved_elsewhere_opens_with_the_work_of_its_actions(api, staff, version, asked):
+    calls = []
+    kb = staff(
+        f"""{MEAN}
+        function notify(text)
+        goal n, keen
+        fact n = 0
+        action a: when salary(?p) > mine and unknown seen(?p) do tell n = n + 1, tell seen(?p), call notify("x")""",
+        notify=calls.append,
+    )
+    c = kb.consult({} if asked else {"mine": 5})
+    if asked:
+        c.question()
+        c.answer(5)
+    c.run()
+    c.question()
+    saved = c.to_dict()
+    if version == 1:
+        saved = {key: value for key, value in saved.items() if key not in ("history", "adviser")} | {"version": 1}
+    client = api(kb)
+    step = client.call("consult", consultation=saved, answer=True)
+    results = client.call("results", consultation=step["consultation"], show=["n"])
+    assert (results["shown"], step["dropped"], step["notices"], calls) == ({"n": 2}, [], [], ["x", "x"])

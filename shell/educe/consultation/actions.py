@@ -60,11 +60,15 @@ class Actor:
         self._original = self.original.copy()  # at the mark
         self._before: dict[tuple[int, ir.Key], tuple[Any, str]] = {}
         # Matches whose firings a saved file holds but cannot undo. What they did stays, so they must not fire again.
-        self._lasting: list[Match] = []
+        self.lasting: list[Match] = []
 
     def mark(self) -> Mark:
         self.case.engine.update()
         self._original = self.original.copy()
+        if self.case.base.conceals:  # the mark is saved, and a seed's key may name a row
+            agenda, unseen = self.agenda, self.case.rulebase.unseen
+            whole = {n: (n, agenda.compiled.whole[n], ()) for n, a in enumerate(self.actions) if unseen(a.condition)}
+            agenda.arrange([whole.get(seed[0], seed) for seed in agenda.order()], True)
         return Mark(list(self.agenda.spent), self.agenda.order(), len(self.said), len(self.failures))
 
     def rewind(self, history: History) -> None:
@@ -77,7 +81,7 @@ class Actor:
         for match in list(self.agenda.spent):
             self.agenda.set_spent(match, None)
         with suppress(Error):  # the next read reports it
-            self._lasting = self.spend(history.mark.spent)
+            self.lasting = self.spend(history.mark.spent)
 
     def spend(self, matches: Iterable[Match]) -> list[Match]:
         """Take these to have fired. Returns those that do not hold."""
@@ -89,7 +93,7 @@ class Actor:
     def run(self, most: int | None = None, interviewing: bool = False) -> int:
         """Fire until no match is left, one halts, or `most` have fired. An error undoes the whole run."""
         agenda, marks, fired = self.agenda, (len(self.said), len(self.failures)), self.fired
-        self.spend(self._lasting)
+        self.spend(self.lasting)
         agenda.log, self._before, self.fired, self.halted = [], {}, [], False
         try:
             with nullcontext() if self.case.base.rulebase.functions else collector_paused():

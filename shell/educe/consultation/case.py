@@ -165,6 +165,10 @@ class Case:
     def origin(self, slot: int, key: ir.Key) -> str:
         return self.origins.get((self.base.attributes[slot].owner, key), TOLD)
 
+    def copied(self, slot: int, key: ir.Key) -> bool:
+        """Whether an action has put there what a server's client may not see."""
+        return self.rulebase.hides(slot) and self.actor is not None and self.origin(slot, key) in self.actor.origins
+
     def given(self, slot: int, key: ir.Key) -> Any:
         """A Fact's answer, or None."""
         store, members = self.engine.store, self.base.attributes[slot].members

@@ -48,7 +48,8 @@ def tell(case: Case, facts: Sequence[ir.Fact]) -> None:
     if case.history is None:
         whole(case, case.give_all, facts)
     elif facts:
-        joined = tuple(fact._replace(answer=case.joined(*fact[:3]), origin=fact.origin or TOLD) for fact in facts)
+        facts = [fact._replace(origin=fact.origin or TOLD) for fact in facts]
+        joined = tuple(f if case.copied(*f[:2]) else f._replace(answer=case.joined(*f[:3])) for f in facts)
         corrects = any(fact[:2] in case.dialogue.answered or case.origin(*fact[:2]) == CLOCK for fact in facts)
         _make(case, Move(TELL, joined, corrects=corrects))
 
@@ -239,6 +240,8 @@ def replay(case: Case) -> None:
         return
     try:
         _Replay(case, standing(history.moves, case.base.attributes)).run()
+        with suppress(Error):  # the next read reports it
+            case.actor.spend(case.actor.lasting)
     finally:
         history.first = None
         case.reopen()

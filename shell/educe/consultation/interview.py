@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from educe.calculus.arithmetic import show
 from educe.calculus.digits import with_decimals
 from educe.consultation import facts, history, results
-from educe.consultation.actions import acted
 from educe.consultation.case import MADE, Case, Pending, Reply, pairs
 from educe.consultation.moves import ANSWER, APPEND, OFFER, REMOVE, Move, topic
 from educe.consultation.records import Fact, Question
@@ -155,7 +154,7 @@ def earlier(case: Case, plain: bool = False) -> Earlier | None:
         name = shown(case, ir.unpack(move.facts[0].key)[0])
         return Earlier(f"yes: {name}", [(name, 1.0)])
     place = inquiry.slot, ir.pack(inquiry.arguments)
-    said = None if _copied(case, *place) else case.given(*place)
+    said = None if case.copied(*place) else case.given(*place)
     if said is None and not move:
         return None
     said, attribute = move.facts[0].answer if move and said is None else said, case.base.attributes[inquiry.slot]
@@ -168,11 +167,6 @@ def earlier(case: Case, plain: bool = False) -> Earlier | None:
     return Earlier(_worded(attribute, values), values)
 
 
-def _copied(case: Case, slot: int, key: ir.Key) -> bool:
-    """Whether an action has put there what a server's client may not see."""
-    return case.rulebase.hides(slot) and acted(case.origin(slot, key))
-
-
 def _entries(case: Case) -> list[_Entry]:
     replies = [reply for reply in case.dialogue.replies if reply.inquiry.kind != FIRST]
     asked = [_Entry(r.place if r.inquiry.kind == VALUE or r.instance is not None else None, r) for r in replies]
@@ -180,7 +174,7 @@ def _entries(case: Case) -> list[_Entry]:
     told = (f[:2] for f in case.facts() if f[:2] not in places and f.origin != MADE and f != stated.get(f[:2]))
     standing = (entry for entry in asked if not entry.place or case.given(*entry.place) is not None)
     entries = [*(_Entry(place, None) for place in told), *standing]
-    return [entry for entry in entries if not (entry.place and _copied(case, *entry.place))]
+    return [entry for entry in entries if not (entry.place and case.copied(*entry.place))]
 
 
 def answers(case: Case) -> list[Answered]:

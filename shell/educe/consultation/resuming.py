@@ -57,7 +57,7 @@ def _check_adviser(base: Base, data: Record, name: str) -> None:
     known = [fold(record["attribute"]) in base.rulebase.names for record in data["facts"]]
     same_title, fits = title == base.rulebase.title, 2 * sum(known) >= len(known)
     if theirs is None:
-        same = fits if same_title or "title" not in data else bool(known) and all(known)
+        same = fits if same_title or "title" not in data else 2 * sum(known) > len(known)
     else:
         goals = ours["goals"] == theirs["goals"] or not set(ours["goals"]).isdisjoint(_list(theirs, "goals"))
         same = (same_title or goals) if theirs["file"] == ours["file"] else same_title and goals and fits
@@ -100,7 +100,7 @@ class _Reader:
 
     def __init__(self, base: Base, data: Record) -> None:
         self.base, self.data, self.case, self.where = base, data, Case(base), "its evidence"
-        self.replaying = base.conceals and "history" in data  # the work of actions is not taken on trust
+        self.replaying = base.conceals  # the work of actions is not taken on trust
         self.dropped: list[str] = []
         self.replaced: dict[Place, Any] = {}  # in format 1, what was given where an answer now is
 
@@ -121,7 +121,7 @@ class _Reader:
         for number, record in enumerate(_list(data, "facts"), 1):
             self.where = f"fact {number}"
             try:
-                if not (self.replaying and actions.acted(record.get("origin", TOLD))):
+                if not self._acted(record):
                     self._give(record, seen)
             except Fault as fault:
                 case.unfit += (record,)
@@ -213,14 +213,20 @@ class _Reader:
         if inquiry.kind != VALUE:
             made = "instance" in record
             instance = self._key(record | {"of": [record["instance"], *record["of"]]})[1] if made else None
+            if made and self._is_row((inquiry.slot, instance)):
+                return
             dialogue.replies.append(Reply(inquiry, instance))
             dialogue.instances.offers[topic(inquiry)] = made
-        elif self.case.given(*(place := Reply(inquiry).place)) is not None:
+        elif self.case.given(*(place := Reply(inquiry).place)) is not None and not self._is_row(place):
             dialogue.replies.append(Reply(inquiry))
             dialogue.answered.add(place)
             dialogue.asked.append(inquiry)
             if "replaced" in record:
                 self.replaced[place] = self._said(inquiry.slot, record["replaced"])
+
+    def _is_row(self, place: Place) -> bool:
+        """A reply is listed with its fact, so one that names a row would show it to a server's client."""
+        return self.base.rulebase.hides(place[0]) and place in self.base.stated
 
     # Actions
 
@@ -258,23 +264,44 @@ class _Reader:
         if "history" in data:
             with suppress(Fault):
                 case.history = self._history(data["history"])
+        if self.replaying:
+            return self._replayed()
         if case.history is None:
             return self._migrated() if case.dialogue.replies else case
-        if case.actor and (self.replaying or data.get("actions", {}).get("checksum") != self.base.checksum):
-            history.replay(case)  # what the actions did is what they would do now
-        elif case.actor:
-            latest = {place: was[:2] for place, was in case.history.before.items()}
-            latest |= {fact[:2]: fact[2:] for move in case.history.moves for fact in move.facts}
-            case.actor.original = latest
+        if not (actor := case.actor):
+            return case
+        edited = data.get("actions", {}).get("checksum") != self.base.checksum
+        # A replay does what the actions would do now, and finds the firings that cannot be undone.
+        if edited or not actor.agenda.spent.keys() >= set(case.history.mark.spent):
+            history.replay(case)
+        else:
+            actor.original = {place: was[:2] for place, was in case.history.before.items()}
+            actor.original |= {fact[:2]: fact[2:] for move in case.history.moves for fact in move.facts}
         return case
+
+    def _replayed(self) -> Case:
+        """Only a file that was written elsewhere holds the work of actions. That work was left unread, so all of it
+        is done again, even what came before the first question, but for the calls."""
+        case, record = self.case, self.data.get("actions")
+        worked = bool(record and (record["fired"] or record["said"] or any(map(self._acted, self.data["facts"]))))
+        found = case.history or self._from_replies(Mark(), () if record and not worked else (None,))
+        if worked:
+            found.mark, found.moves[0] = Mark(seeds=found.mark.seeds), Move(START, runs=(None,))
+        found.recalling, case.history = worked or not case.history, found
+        history.replay(case)
+        found.recalling = False
+        return case
+
+    def _acted(self, record: Record) -> bool:
+        return self.replaying and actions.acted(record.get("origin", TOLD))
 
     def _history(self, record: Record) -> History:
         found, moves = History(Mark()), list(map(self._move, _list(record, "moves")))
         if [move.kind == START for move in moves] != [True] + [False] * (len(moves) - 1):
             raise TypeError
-        found.moves = moves
+        found.moves, hides = moves, self.base.rulebase.hides
         for each in _list(record, "before"):
-            if self.replaying and each.get("stated") and self.base.rulebase.hides(self._key(each)[0]):
+            if self._acted(each) or (self.replaying and "values" not in each and hides(self._key(each)[0])):
                 continue
             fact = self._fact(each)
             found.before[fact[:2]] = Was(fact.answer, fact.origin, _count(each.get("position", 0)))
@@ -326,6 +353,8 @@ class _Reader:
             raise TypeError
         if kind == APPEND and not all(self.base.attributes[fact.slot].item for fact in facts):
             raise Fault(0, "it is no series")
+        if kind == APPEND and self.replaying and any(self.base.rulebase.hides(fact.slot) for fact in facts):
+            raise Fault(0, "it could join readings that an action copied from a file")
         if kind == ANSWER:
             inquiry = Inquiry(VALUE, facts[0].slot, ir.unpack(facts[0].key))
         runs = tuple(most if most is None else _count(most) for most in record.get("runs", ()))

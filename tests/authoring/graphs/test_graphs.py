@@ -125,6 +125,17 @@ def test_a_proof_draws_what_is_shared_once():
     assert ("assuming that not e", "rule r") in edges
 
 
+def test_a_proof_words_what_is_disbelieved_as_its_denial():
+    text = """attribute a: yes/no attribute x: number attribute e: yes/no
+    rule p: if not a unless x > 5 or e then not c cf 0.5"""
+    nodes, edges = read(educe.graph(educe.loads(text).consult({"a": False, "x": 1, "e": False}).how("c")).dot())
+    assert {"not a", "not c", "not e", "x <= 5"} <= set(nodes) and not {"a", "c", "e", "x > 5"} & set(nodes)
+    assert nodes["not c"]["lines"][0] == "cf 0.5"
+    assert not any("cf -" in line for node in nodes.values() for line in node["lines"])
+    assert not edges["not a", "rule p"].get("arrowhead") and not edges["rule p", "not c"].get("arrowhead")
+    assert ">not<" in edges["not e", "rule p"]["label"]
+
+
 def test_a_deep_proof():
     text = "attribute x0: yes/no " + "".join(f"rule r{n}: if x{n} then x{n + 1} " for n in range(1500))
     drawn = educe.graph(educe.loads(text).consult({"x0": True}).how("x1500"))

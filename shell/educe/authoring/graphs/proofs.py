@@ -7,19 +7,25 @@ from collections.abc import Hashable
 
 from educe.authoring.graphs.dot import Node
 from educe.authoring.graphs.graph import Graph
+from educe.explain import claims
 from educe.explain.data import BASES, Belief, Condition, Justification
 from educe.explain.how import Proof
 from educe.explain.wording import figure
 
 _LOOKS = {"given": "given", "default": "assumption"}
-_JUNCTIONS = {"and": "all of", "or": "any of", "at least": "at least {} of"}
+# Each is followed by its denial.
+_JUNCTIONS = {
+    "and": ("all of", "not all of"),
+    "or": ("any of", "none of"),
+    "at least": ("at least {} of", "fewer than {} of"),
+}
 
 
 def proof_graph(proof: Proof) -> Graph:
     drawing = _Drawing(proof)
     graph, nodes = drawing.graph, drawing.graph.nodes
     for root in proof.roots:
-        key = drawing.step(root) if root.kind == "not" else drawing.node(root)
+        key = drawing.node(root)
         nodes[key] = nodes[key]._replace(aim=True)
     if not proof.roots:
         graph.add("", Node("unknown", str(proof)))
@@ -35,8 +41,11 @@ def _look(belief: Belief) -> str:
 
 
 class _Drawing:
+    """Each node says what is so. One that says its statement's denial is in `denied`, and its arrows are turned."""
+
     def __init__(self, proof: Proof) -> None:
-        self.beliefs = proof.beliefs
+        self.beliefs, self.words = proof.beliefs, proof.words
+        self.denied: set[Hashable] = set()
         self.graph = Graph(f"Proof: {proof.text}" if proof.text else "Proof", "Draw the proof of one of its steps.")
         self.waiting: deque[Belief] = deque()
 
@@ -44,21 +53,28 @@ class _Drawing:
         belief = self.beliefs[statement]
         if statement not in self.graph.nodes:
             self.waiting.append(belief)
-        notes = (f"cf {figure(belief.cf)}", BASES.get(belief.basis, ""), belief.note, *belief.arithmetic)
+        claim = claims.of_belief(belief, self.words)
+        cf, turned = f"cf {figure(claim.cf)}", "minus the cf of its opposite" * bool(claim.denied and belief.arithmetic)
+        notes = (cf, turned, BASES.get(belief.basis, ""), belief.note, *belief.arithmetic)
         if belief.basis == "given":
-            notes = (f"cf {figure(belief.cf)}, {belief.note}",)
-        return self.graph.add(statement, Node(_look(belief), belief.text, notes))
+            notes = (f"{cf}, {belief.note}",)
+        if belief.basis == "inapplicable":  # its text is a denial already
+            return self.graph.add(statement, Node(_look(belief), belief.text, notes[2:]))
+        if claim.denied:
+            self.denied.add(statement)
+        return self.graph.add(statement, Node(_look(belief), claim.text(self.words), notes))
 
     def justify(self, belief: Belief) -> None:
+        denied = belief.statement in self.denied
         for number, found in enumerate(belief.justifications):
             rule = self.graph.add((belief.statement, number), _rule(found))
-            self.graph.link(rule, belief.statement, "against" if found.contribution < 0 else "supports")
+            self.graph.link(rule, belief.statement, "against" if (found.contribution < 0) != denied else "supports")
             self.feed(found.premise, rule)
             for each in found.inputs:
                 if each.kind != "points" or not each.note:  # an item with a note adds nothing
                     self.feed(each, rule)
         for rival in belief.rivals:
-            self.graph.link(self.belief(rival), belief.statement, "against", "rival")
+            self.graph.link(self.belief(rival), belief.statement, "supports" if denied else "against", "rival")
 
     def feed(self, condition: Condition, head: Hashable, look: str = "supports") -> None:
         """A conjunction's parts lead straight to what needs them all, and so does a default's exception."""
@@ -71,11 +87,12 @@ class _Drawing:
             self._exception(condition, head)
         elif condition.kind != "instance" or condition.cf != 1:
             condition = _only(condition)
-            negated = condition.kind == "not" and condition.belief
+            tail = self.node(condition)
+            negated = bool(condition.kind == "not" and condition.belief) != (tail in self.denied)
             if negated and look != "supports":
-                self.graph.link(self.belief(condition.belief or ""), head, look, "not")
+                self.graph.link(tail, head, look, "not")
             else:
-                self.graph.link(self.node(condition), head, "not" if negated else look)
+                self.graph.link(tail, head, "not" if negated else look)
 
     def _exception(self, default: Condition, head: Hashable) -> None:
         for text in default.assuming:
@@ -93,16 +110,25 @@ class _Drawing:
         kind, key = condition.kind, (condition.kind, condition.text, condition.cf, condition.note)
         if key in self.graph.nodes:
             return key
-        cf = "" if kind in ("aggregate", "points") else f"cf {figure(condition.cf)}"
-        text = _JUNCTIONS[kind].format(condition.least) if kind in _JUNCTIONS else condition.text
+        text, strength, denied = condition.text, condition.cf, False
+        if kind in _JUNCTIONS:
+            denied = strength < 0
+            text, strength = _JUNCTIONS[kind][denied].format(condition.least), abs(strength)
+        elif condition.is_test and strength <= self.words.program.threshold:
+            claim = claims.of_condition(condition, self.words.program.threshold)
+            text, strength, denied = claim.text(self.words), claim.cf, claim.denied
+        if denied:
+            self.denied.add(key)
+        cf = "" if kind in ("aggregate", "points") else f"cf {figure(strength)}"
         assumed = kind == "consistent" and condition.assuming
         self.graph.add(key, Node("assumption" if assumed else "step", text, (cf, condition.note)))
-        if condition.belief or kind in ("and", "unless"):
+        if kind in ("and", "unless"):
             self.feed(condition, key)
         elif not assumed:
             for part in condition.relevant:
                 if part.kind in ("and", "unless") and kind in _JUNCTIONS:
-                    self.graph.link(self.step(part), key)
+                    tail = self.step(part)
+                    self.graph.link(tail, key, "not" if tail in self.denied else "supports")
                 else:
                     self.feed(part, key)
         return key

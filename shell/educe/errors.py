@@ -71,8 +71,17 @@ class Diagnostic(NamedTuple):
         return "\n".join(lines)
 
 
+class Misfit(NamedTuple):
+    """A value that an attribute cannot hold, for a front end that words the error itself."""
+
+    value: str
+    takes: str
+
+
 class Error(Exception):
     """Every error that educe raises. A consultation is left as it was."""
+
+    misfit: Misfit | None = None
 
     def __str__(self) -> str:
         return _readable(super().__str__())

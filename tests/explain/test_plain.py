@@ -98,7 +98,45 @@ def test_a_plain_why_gives_the_reason_that_bears_on_what_was_said():
     c.answer(["steering"])
     text = c.why().render(plain=True)
     assert text.endswith("It is asked because you said that the complaints include trouble with the steering or ride.")
-    assert "worn suspension" in text and "brake" not in text
+    assert text.startswith("Among other things") and "worn suspension" in text and "brake" not in text
+
+
+FAULTS = """goal fault  attribute fault: any of leak, rust, rot means "the faults"
+attribute t: yes/no ask "T?"  attribute u: yes/no ask "U?"
+rule a: if p and t then fault is leak
+rule b: if p and t and u then fault is rust
+"""
+
+
+@pytest.mark.parametrize(
+    ("more", "start"), [("", "This could"), ("rule c: if t and u then fault is rot", "Among other things, this could")]
+)
+def test_a_plain_why_names_each_fault_that_the_answers_point_to(more, start):
+    text = consult(FAULTS + more, "p").why().render(plain=True)
+    assert text.startswith(f"{start} show whether leak or rust is among the faults.")
+
+
+def test_a_roundabout_denial_does_not_seem_to_deny_what_follows():
+    c = consult(
+        """goal z  attribute t: yes/no ask "Does it hum?" means "it hums"  attribute u: yes/no ask "U?"
+        attribute v: yes/no ask "Is it lit?" means "it is lit"  rule a: if not t and not v and u then z""",
+        "p",
+    )
+    c.answer(False)
+    c.answer(False)
+    assert c.why().render(plain=True).endswith("you said that it is not lit and to “Does it hum?” you answered no.")
+    assert phrases.all_of([deny("it hums"), "it is lit"]) == "it is not so that it hums, and it is lit"
+
+
+def test_findings_are_worded_whatever_their_names_hold():
+    c = educe.loads("""attribute sign: one of "a is b", c means "the sign"  attribute lit: yes/no means "it is lit"
+    attribute signs: any of Red_Rash, cough means "the signs"
+    attribute Line_Down: yes/no means "the line is down"
+    cause Line_Down explains sign is "a is b", lit is no, signs is red-rash""").consult()
+    c.give('sign is "a is b", not lit, signs = [red-rash]')
+    text = c.explain().render(plain=True)
+    assert "The only explanation is that the line is down." in text
+    assert all(each in text for each in ("the sign is a is b", "it is not lit", "Red Rash is among the signs"))
 
 
 def test_why_not_calls_a_term_false_of_a_known_number():

@@ -37,7 +37,9 @@ T = TypeVar("T")
 
 
 def error(fault: Fault) -> Error:
-    return Error(f"{fault.message}." + (f" {fault.suggestion}" if fault.suggestion else ""))
+    found = Error(f"{fault.message}." + (f" {fault.suggestion}" if fault.suggestion else ""))
+    found.misfit = fault.misfit
+    return found
 
 
 def reported(method: Callable[P, T]) -> Callable[P, T]:

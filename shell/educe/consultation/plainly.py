@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
 from educe.consultation import conflicts, facts, interview, results
@@ -100,9 +99,9 @@ class Plainly:
 
 def refusal(question: Question, error: Error) -> Error:
     """An error in an answer, on one line, and naming the question in place of its attribute."""
-    problem = " ".join((error.diagnostics[0].message if isinstance(error, LoadError) else error.args[0]).split())
-    problem = problem.replace("\\n", " ")  # as a quoted answer spells a line break
-    if question.wordings:
-        problem = problem.replace(question.takes, phrases.any_of(question.wordings))
-    problem = re.sub(rf"^{re.escape(question.attribute)}(?= (?:cannot|is|has) )", phrases.THE_ANSWER, problem)
-    return Error(phrases.REFUSED.format(question=" ".join(question.text.split()), problem=phrases.sentence(problem)))
+    if error.misfit:
+        takes = phrases.any_of(question.wordings) or error.misfit.takes
+        problem = phrases.CANNOT_ANSWER.format(value=error.misfit.value, takes=takes)
+    else:
+        problem = error.diagnostics[0].message if isinstance(error, LoadError) else error.args[0]
+    return Error(" ".join(phrases.REFUSED.format(question=question.text, problem=phrases.sentence(problem)).split()))

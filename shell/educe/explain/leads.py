@@ -33,6 +33,10 @@ class Lead(NamedTuple):
     sought: bool  # the interview's own chain of rules passes through its conclusion
     contenders: Sequence[Sequence[str]] = ()  # two sets of causes that the answer tells apart
 
+    @property
+    def affirmed(self) -> int:
+        return sum(answer.cf > 0 for answer in self.answers)
+
 
 def is_ready(node: ir.Condition, clause: ir.Clause, bound: Bound) -> bool:
     """Whether it can be tested: each of the rule's variables that it mentions has a value."""
@@ -123,7 +127,7 @@ class _Search:
 
 
 def leads(prover: Prover, inquiry: Inquiry, chain: Sequence[WaitingRule], is_open: IsOpen) -> list[Lead]:
-    """The best reasons, which are equally good and conclude about one attribute. The strongest rule comes first."""
+    """The best reason, and then the others that conclude about the same attribute."""
     search, attributes = _Search(prover, inquiry, is_open), prover.attributes
     own = next((w for w in chain if attributes[w.clause.slot].role not in (ir.MODEL, ir.APPLIES, ir.MATCHED)), None)
     if own is None:
@@ -143,12 +147,11 @@ def leads(prover: Prover, inquiry: Inquiry, chain: Sequence[WaitingRule], is_ope
 
     def rank(lead: Lead) -> tuple[int, int, int, bool, int]:
         """Where nothing that was said points to any, no rule for an attribute is better than another."""
-        concluded = attributes[lead.clause.slot].owner
-        affirmed = sum(answer.cf > 0 for answer in lead.answers)
+        concluded, affirmed = attributes[lead.clause.slot].owner, lead.affirmed
         return -affirmed, affirmed and lead.waiting, goals.get(concluded, len(attributes)), not lead.sought, concluded
 
-    best = min(map(rank, found))
-    return sorted((lead for lead in found if rank(lead) == best), key=lambda lead: -_strength(lead.clause))
+    found.sort(key=lambda lead: (rank(lead), -_strength(lead.clause)))
+    return [lead for lead in found if attributes[lead.clause.slot].owner == attributes[found[0].clause.slot].owner]
 
 
 def _strength(clause: ir.Clause) -> float:

@@ -164,6 +164,8 @@ class Source(Protocol):
     kind: str = ""  # the keyword that declared it, if it has a name
     # The attributes that it abduces, by folded name, each with what it explains: a slot, a value, and whether denied.
     abduces: Mapping[str, Sequence[tuple[int, Any, bool]]] = {}
+    # What each name in its answers stands for, by folded name: a slot, a value unless it is yes/no, and whether denied.
+    meanings: Mapping[str, tuple[int, Any, bool]] = {}
 
     def read(self, cells: Sequence[Any], threshold: float) -> Situation: ...
 

@@ -10,7 +10,7 @@ import re
 from bisect import bisect_right
 from collections.abc import Callable
 
-from educe.errors import Diagnostic
+from educe.errors import Diagnostic, Misfit
 from educe.language.lookalikes import advised
 
 MAX_ERRORS = 100
@@ -19,8 +19,8 @@ MAX_ERRORS = 100
 class Fault(Exception):
     """A mistake at a position. An empty message follows from a mistake that is already reported."""
 
-    def __init__(self, pos: int, message: str, suggestion: str = "") -> None:
-        self.pos, self.message, self.suggestion = pos, message, suggestion
+    def __init__(self, pos: int, message: str, suggestion: str = "", misfit: Misfit | None = None) -> None:
+        self.pos, self.message, self.suggestion, self.misfit = pos, message, suggestion, misfit
 
 
 class Sources:

@@ -51,6 +51,14 @@ def wording(question: Question, choice: Any) -> str:
     return question.wordings[question.choices.index(choice)] if question.wordings else label(choice)
 
 
+def no_answer(question: Question) -> Error:
+    return Error(f"That is no answer. {_takes(question)}")
+
+
+def _takes(question: Question) -> str:
+    return f"It takes {listed(question.wordings) if question.wordings else question.takes}."
+
+
 def has_menu(question: Question) -> bool:
     return question.type in ("yes/no", "one of", "scale", "any of")
 
@@ -161,7 +169,7 @@ def _joined(question: Question, pairs: Pairs) -> dict[Any, float]:
         if found.setdefault(value, cf) != cf:
             raise Error(f"{label(value)} is given twice, with different certainties.")
     if not found:
-        raise Error(f"That is no answer. It takes {question.takes}.")
+        raise no_answer(question)
     if question.type != "any of" and list(found.values()).count(1) > 1:
         first, second, *_ = map(label, found)
         split = f", or give each a certainty: {first} 0.6, {second} 0.4" * (question.type != "yes/no")
@@ -262,5 +270,5 @@ class _Menu:
             raise Error(f"'{text}' could be {listed([wording(self.question, c) for c in fitting])}. Type more of it.")
         hint = did_you_mean(text, [*self.question.wordings, *map(label, choices)])
         by_number = self.question.wordings and has_menu_numbers(self.question)
-        takes = "Type its number in the menu." if by_number else f"It takes {self.question.takes}."
+        takes = "Type its number in the menu." if by_number else _takes(self.question)
         raise Error(" ".join(filter(None, [f"'{text}' is not a choice.", hint, takes])))

@@ -24,7 +24,7 @@ from educe.explain.plain.models import spaced
 from educe.language.ir import rulebase as ir
 from educe.language.ir.privacy import Privacy
 from educe.names import fold
-from educe.reading.answers import read_answer
+from educe.reading.answers import no_answer, read_answer
 from educe.web.inputs import called_up, check_question, inputs
 from educe.web.messages import Fields, checked, malformed, query
 
@@ -152,7 +152,7 @@ def _answer(consultation: Consultation, move: str, called: Question | None, requ
     if question.type == "entity" and cf != 1:
         raise Error("this question takes no certainty")
     if move == "typed" and not request["typed"].strip():
-        raise refusal(question, Error(f"That is no answer. It takes {question.takes}."))
+        raise refusal(question, no_answer(question))
     try:
         consultation.answer(
             request["answer"] if move == "answer" else read_answer(question, request["typed"]).value, cf

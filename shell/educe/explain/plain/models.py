@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from educe.explain.plain import phrases
 from educe.explain.wording import Bound
-from educe.families.protocol import Junction, Mention, Topic, figure
+from educe.families.protocol import Junction, Mention, Source, Topic, figure
 from educe.language.ir import rulebase as ir
 from educe.language.registry import SIGNATURES
 from educe.names import fold
@@ -50,17 +51,16 @@ class ModelWords:
         return self.named(item) if isinstance(item, str) else self.words.value(item)
 
     def named(self, name: str) -> str:
-        """A cause or a finding, from the way that it is written: `NAME`, or `NAME is VALUE`."""
-        words, (subject, _, value) = self.words, name.partition(" is ")
-        attribute = words.attributes[words.program.rulebase.names.get(fold(subject), 0)]
-        if not attribute.slot or attribute.labels:
-            return spaced(name)
-        if attribute.kind == ir.YES_NO:
-            return words.statement(attribute.slot, (), None, bool(value))
-        found = next((each for each in attribute.values if fold(words.value(each)) == fold(value)), value)
-        if found in attribute.members:
-            return words.statement(attribute.members[found], ())
-        return words.statement(attribute.slot, (), found)
+        """A cause or a finding, as a clause."""
+        for source in self._sources:
+            if meaning := source.meanings.get(fold(name)):
+                slot, value, negated = meaning
+                return self.words.statement(slot, (), value, negated)
+        return spaced(name)
+
+    @cached_property
+    def _sources(self) -> list[Source]:
+        return [each.source for each in self.words.attributes if each.source]
 
     def query(self, node: ir.Query, bound: Bound, function: str = "") -> str:
         function, topic = function or node.question.function, self._topic(node)

@@ -57,8 +57,12 @@ def any_of(texts: Sequence[str]) -> str:
 
 
 def _joined(texts: Sequence[str], word: str) -> str:
-    """Items that have commas or conjunctions of their own are kept further apart."""
+    """Items that have commas or conjunctions of their own are kept further apart.
+
+    So is one with a roundabout denial, which would seem to deny the next as well.
+    """
     tangled = any(mark in text for text in texts for mark in (", ", " and ", " or "))
+    tangled = tangled or any(ROUNDABOUT in text for text in texts[:-1])
     between, last = (("; ", "; ") if texts[2:] else (", ", ", ")) if tangled else (", ", " ")
     return f"{between.join(texts[:-1])}{last}{word} {texts[-1]}" if texts[1:] else "".join(texts)
 
@@ -254,12 +258,11 @@ NOTHING_CONCLUDED = "Nothing is concluded."
 
 # Why
 
-COULD_SHOW = "This could show whether {clause}"
+COULD_SHOW = ("This could show whether {clause}", "Among other things, this could show whether {clause}")
 COULD_FIND = "This helps to find out {subject}"
 COULD_ADVISE = "This helps to decide what to advise."
 COULD_TELL = "This helps to tell whether {clause}, or whether {other}"
-BECAUSE_SAID = "It is asked because you said that {clauses}"
-BECAUSE_KNOWN = "It is asked because {clauses}"
+BECAUSE = "It is asked because {clauses}"
 NOTHING_POINTS = "No answer so far points one way or the other."
 IN_TURN = "That in turn helps to find out {subject}"
 THE_CAUSE = "the cause"
@@ -346,4 +349,4 @@ NOT_THESE = "not {values}"
 # Errors
 
 REFUSED = "“{question}” {problem}"
-THE_ANSWER = "the answer"
+CANNOT_ANSWER = "The answer cannot be {value}. It takes {takes}."

@@ -32,10 +32,10 @@ class Standing:
             return _OF_STATEMENTS[basis].format(clause=words.statement(slot, ir.unpack(key), value))
         if basis == "default":
             return phrases.BY_DEFAULT.format(clause=words.claim(claim))
-        return self._given(belief, claim, attribute) if basis == "given" and claim.cf else words.claim(claim)
+        return self._given(belief, claim) if basis == "given" and claim.cf else words.claim(claim)
 
-    def _given(self, belief: Belief, claim: claims.Claim, attribute: ir.Attribute) -> str:
-        words, (_, key, value) = self.words, belief.node
+    def _given(self, belief: Belief, claim: claims.Claim) -> str:
+        words = self.words
         clause = words.condition(claim.node, {})
         if belief.detail != ANSWERED:
             return (
@@ -45,19 +45,20 @@ class Standing:
             )
         if claim.stance == "weak":
             return phrases.TOO_UNSURE.format(clause=clause)
-        text = phrases.YOU_SAID.format(clause=clause)
-        clumsy = not attribute.means or clause.startswith(phrases.ROUNDABOUT)
-        if attribute.ask and clumsy and attribute.role != ir.ENTITY and not attribute.members:
-            answer = (
-                phrases.YES_NO[claim.denied]
-                if value is None
-                else ""
-                if claim.denied
-                else words.amount(attribute, value)
-            )
-            if answer:
-                text = phrases.YOU_ANSWERED.format(question=words.question(attribute, ir.unpack(key)), answer=answer)
+        text = self.reply(belief) or phrases.YOU_SAID.format(clause=clause)
         return phrases.YOU_WERE.format(text=text, sureness=phrases.sureness(claim.cf)) if claim.cf < 1 else text
+
+    def reply(self, belief: Belief) -> str:
+        """An answer with its question, where that reads better than a clause would. Otherwise nothing."""
+        words, (slot, key, value) = self.words, belief.node
+        claim, attribute = claims.of_belief(belief, words), words.attributes[words.attributes[slot].owner]
+        clumsy = not attribute.means or words.condition(claim.node, {}).startswith(phrases.ROUNDABOUT)
+        if not (attribute.ask and clumsy) or attribute.role == ir.ENTITY or attribute.members:
+            return ""
+        if claim.denied and value is not None:
+            return ""
+        answer = phrases.YES_NO[claim.denied] if value is None else words.amount(attribute, value)
+        return phrases.YOU_ANSWERED.format(question=words.question(attribute, ir.unpack(key)), answer=answer)
 
     def condition(self, condition: Condition) -> str:
         """Nothing, for a line of a model's own account, which only the author's wording has."""

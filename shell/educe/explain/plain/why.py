@@ -7,7 +7,7 @@ from collections.abc import Sequence
 from educe.explain import claims
 from educe.explain.leads import Lead
 from educe.explain.plain import phrases
-from educe.explain.plain.standing import ANSWERED
+from educe.explain.plain.standing import ANSWERED, Standing
 from educe.explain.plain.words import PlainWords
 from educe.language.ir import rulebase as ir
 
@@ -21,18 +21,27 @@ def sentences(words: PlainWords, leads: Sequence[Lead], goal: int, instance: boo
         first = phrases.COULD_FIND.format(subject=aim) if aim else phrases.COULD_ADVISE
         return [phrases.sentence(first), phrases.ANOTHER if instance else phrases.IS_A_GOAL]
     best = leads[0]
-    if leads[_NAMED:] and not any(each.cf > 0 for each in best.answers):
+    if leads[_NAMED:] and not best.affirmed:
         best = best._replace(answers=[])  # a denial points to none of so many
     concluded, description = words.attributes[best.clause.slot], " ".join(best.clause.rule.description.split())
     found = [_could_show(words, [best, *leads[1:]])]
     if best.answers:
         found.append(_because(words, best))
     onward = aim and best.sought and concluded.owner != goal and concluded.role != ir.ABDUCED
-    if description and all(lead.clause.rule is best.clause.rule for lead in leads) and (best.answers or not onward):
+    alone = all(lead.clause.rule is best.clause.rule for lead in _pointed_to(leads))
+    if description and alone and (best.answers or not onward):
         found.append(phrases.REASON_FOR.format(description=description))
     elif onward:
         found.append(phrases.IN_TURN.format(subject=aim))
     return list(map(phrases.sentence, found if found[1:] else [*found, phrases.NOTHING_POINTS]))
+
+
+def _pointed_to(leads: Sequence[Lead]) -> Sequence[Lead]:
+    """All that the answers point to; or if those are too many to name, the ones that are as near as the best."""
+    found, best = [lead for lead in leads if lead.affirmed], leads[0]
+    if len({(lead.clause.slot, lead.clause.value) for lead in found}) > _NAMED:
+        return [lead for lead in found if (lead.affirmed, lead.waiting) == (best.affirmed, best.waiting)]
+    return found or leads
 
 
 def _aim(words: PlainWords, slot: int) -> str:
@@ -52,18 +61,25 @@ def _could_show(words: PlainWords, leads: Sequence[Lead]) -> str:
         return phrases.COULD_ADVISE
     if role == ir.ABDUCED:
         return phrases.COULD_FIND.format(subject=phrases.THE_CAUSE)
-    fixed = (each.clause for each in leads if not each.clause.term and each.clause.arguments == clause.arguments)
+    clauses = (lead.clause for lead in _pointed_to(leads))
+    fixed = (each for each in clauses if not each.term and each.arguments == clause.arguments)
     named = [each for each in fixed if each.value is None or type(each.value) is ir.Constant]
     literals = list({(c.slot, c.value): ir.Literal(c.slot, c.arguments, c.value) for c in named}.values())  # type: ignore[arg-type]
     numeric = words.attributes[clause.slot].kind == ir.NUMBER
     if numeric or not literals or (literals[_NAMED:] and not leads[0].answers):
         return phrases.COULD_FIND.format(subject=words.sought(clause.slot, clause.arguments, bound))
-    return phrases.COULD_SHOW.format(clause=words.condition(ir.AtLeast(1, tuple(literals[:_NAMED])), bound))
+    more = len({(lead.clause.slot, lead.clause.value) for lead in leads}) > len(literals[:_NAMED])
+    return phrases.COULD_SHOW[more].format(clause=words.condition(ir.AtLeast(1, tuple(literals[:_NAMED])), bound))
 
 
 def _because(words: PlainWords, lead: Lead) -> str:
     """What was denied is given only where nothing was affirmed."""
     answers = ([each for each in lead.answers if each.cf > 0] or lead.answers)[:_NAMED]
-    clauses = phrases.all_of([words.condition(claims.of_belief(each, words).node, {}) for each in answers])
-    said = all(each.detail == ANSWERED for each in answers)
-    return (phrases.BECAUSE_SAID if said else phrases.BECAUSE_KNOWN).format(clauses=clauses)
+    standing = Standing(words)
+    clauses = [words.condition(claims.of_belief(each, words).node, {}) for each in answers]
+    if any(each.detail != ANSWERED for each in answers):
+        return phrases.BECAUSE.format(clauses=phrases.all_of(clauses))
+    replies = list(map(standing.reply, answers))
+    stated = [clause for clause, reply in zip(clauses, replies, strict=True) if not reply]
+    said = [phrases.YOU_SAID.format(clause=phrases.all_of(stated))] if stated else []
+    return phrases.BECAUSE.format(clauses=phrases.all_of([*said, *filter(None, replies)]))

@@ -107,6 +107,11 @@ class Checker(FamilyChecker):
             return []
         nodes = walk(node for clause in clauses for node in (clause.premise, *head(clause)))
         read = {node.question.function for node in nodes if type(node) is ir.Query}
+        source.meanings = {name: (self.rulebase.names[name], None, False) for name in self.causes}
+        for sign in signs.values():
+            value = None if self.rulebase.attributes[sign.slot].kind == ir.YES_NO else sign.value
+            for name in (sign.name, written[sign.name]):
+                source.meanings[fold(name)] = sign.slot, value, sign.negated
         source.listed = sorted(read & {"covers", "smallest-covers"})
         made = [connect(self.attribute, source, self.rule)]
         for name, aim in self.aims.items():

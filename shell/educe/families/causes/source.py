@@ -50,6 +50,7 @@ class CauseSource(Source):
 
     def __init__(self, model: CausalModel, signs: Sequence[Sign], written: dict[str, str]) -> None:
         self.model, self.signs, self.written = model, tuple(signs), written
+        self.meanings: dict[str, tuple[int, Any, bool]] = {}
         self.observed = tuple(dict.fromkeys(sign.slot for sign in signs))
         self._fetch = itemgetter(*[sign.slot for sign in signs], 0, 0)  # always a tuple, however few there are
         self.slots = {sign.name: sign.slot for sign in signs}

@@ -11,7 +11,7 @@ from typing import Any, Protocol
 from educe.calculus.arithmetic import as_argument, close, show
 from educe.calculus.digits import WHOLE, is_too_long
 from educe.calculus.series import Series
-from educe.errors import Error
+from educe.errors import Error, Misfit
 from educe.language.ir.rulebase import ANY_OF, CODE, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
 from educe.language.ir.texts import Code, as_code, as_text
 from educe.language.sources import Fault
@@ -157,7 +157,7 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
     if kind == OPEN:
         return constant(raw, spellings, pos)
     value: Value | None = constant(raw, {}, pos)
-    hint = ""
+    match = None
     if kind == NUMBER:
         value = _read(attribute, raw, pos) if isinstance(raw, str) else value
         if isinstance(value, int | float) and within(attribute, value):
@@ -172,9 +172,10 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
         if (value := _choice(value, choices)) is not None:
             return value
         match = nearest(str(raw), [spell(choice, spellings) for choice in choices])
-        hint = f"Did you mean {match}? " if match else ""
+    hint, takes = f"Did you mean {match}? " if match else "", expected(attribute, spellings)
     shown = write(raw, {}) if isinstance(raw, str) else show(constant(raw, {}))
-    raise Fault(pos, f"{attribute.name} cannot be {shown}", f"{hint}It takes {expected(attribute, spellings)}.")
+    misfit = Misfit(f"“{raw}”" if isinstance(raw, str) else shown, takes)
+    raise Fault(pos, f"{attribute.name} cannot be {shown}", f"{hint}It takes {takes}.", misfit)
 
 
 def _time_as_text(raw: Any) -> Any:

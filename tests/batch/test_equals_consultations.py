@@ -137,6 +137,14 @@ def test_sparse_rows_with_many_defaults_and_exceptions_need_no_consultation(cons
     assert not consulted
 
 
+def test_that_a_list_is_known_rests_on_no_default_if_one_value_does_not():
+    kb = educe.loads(
+        "attribute a: yes/no attribute b: yes/no default yes attribute c: any of x, y\n"
+        "rule r: if a then c is x rule s: if b then c is y"
+    )
+    assert kb.batch({"a": [True, False], "b": [None, None]}, ["known c"])["assuming"] == [None, "b"]
+
+
 def test_a_row_with_a_bad_cell_assumes_nothing():
     kb = educe.loads("attribute a: number attribute b: number default 1 goal c define c = a + b")
     out = kb.batch({"a": [1, 2, 2], "a cf": [1, 1, 0.1], "b": [None, "lots", "lots"]})

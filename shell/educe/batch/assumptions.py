@@ -231,6 +231,10 @@ class _Defaults(_Search):
                 own = self._verdicts(condition)
                 yield from self._below([condition], rows & ((own <= 0) | (self._verdicts(node) > 0)))
                 yield from self._below([exception], rows & (own != 0))
+            case ir.Known(ir.Members(literals)):  # any one value makes it known
+                listed = self.evaluator.verdicts(ir.AtLeast(1, literals)) > 0
+                yield from self._deciding(1, literals, rows & listed)
+                yield from self._below(literals, rows & ~listed)
             case ir.Query(model):
                 taken = self.attributes[model.slot].takes_assumptions
                 reads = (slot for slot in self.attributes[model.slot].reads if taken(self.attributes[slot]))

@@ -5,6 +5,7 @@
 
 The search goes down from a condition through the rules that fired. Where a belief is absent, it goes through the
 rules that failed, since a default may be what stopped them. It words nothing on the way, so it is cheaper than a proof.
+`batch.assumptions` makes the same search over columns, and must find the same.
 """
 
 from __future__ import annotations

@@ -190,7 +190,7 @@ class _Chart:
         cells, label = [" "] * (self.count * self.pitch), cut(label, _TIME_GUTTER - 1)
         for place, mark in marks.items():
             cells[self._column(place)] = mark
-        return f"{' ' * (_GUTTER - 1 - width_of(label))}{label} |{''.join(cells)}"
+        return f"{' ' * (_TIME_GUTTER - 1 - width_of(label))}{label} |{''.join(cells)}"
 
     def _grid(self, marks: Sequence[Mark], low: float, high: float, rows: int) -> list[str]:
         """A later mark covers an earlier one."""

@@ -114,6 +114,7 @@ def test_names_that_may_come_next(typed, expected):
     ("typed", "expected"),
     [
         ("rule r: |", ["if"]),
+        ("advice |", ["if", "urgent"]),
         ('attribute x: text ask "Done?"|', []),
         ("rule r: if heat > 3 |", ["and", "or", "then", "unless"]),
         ("rule r: if heat > 3 TH|", ["then"]),

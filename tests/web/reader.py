@@ -3,7 +3,7 @@
 import json
 import re
 
-NOTATION = re.compile(r"\bcf\b|\bM[BD]\b|[ (]\?[a-z]|\w\(\w|by rule|\btell not\b|\b(?:rival|nogood|membership|posterior)")
+NOTATION = re.compile(r"\bcf\b|\bM[BD]\b|[ (]\?[a-z]|\w\(\w|by rule|tell not|\b(?:rival|nogood|membership|posterior)")
 
 
 def press(page, name):

@@ -98,6 +98,14 @@ def test_a_conflict_names_the_answers(page, site, expect):
     assert "never on" not in page.locator("#notices").inner_text()
 
 
+def test_urgent_advice_is_above_a_conflict_and_a_long_series_is_printed(page, results, expect):
+    readings = ", ".join(map(str, range(30)))
+    results('attribute s: series of number\nnever last(s) > 9\nadvice urgent if known s: "Run."', f"s = [{readings}]")
+    expect(page.locator("#stage .card h2").first).to_have_text("Urgent")
+    start_printing(page)
+    assert readings in page.locator("#answers").inner_text()
+
+
 def test_the_printed_report_has_what_is_open_and_cuts_nothing(page, results, expect):
     rules = [f"rule r{n}: if p{n} then p{n + 1}" for n in range(14)] + [
         f"rule w{n}: if p0 then q{n}" for n in range(210)

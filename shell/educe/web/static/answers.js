@@ -1,8 +1,9 @@
 // The list of answers, and the form for a fact that was not asked for.
 
-import { button, fill, fold, h, note, sentence } from "./dom.js";
+import { button, fill, fold, h, label, note, sentence } from "./dom.js";
 
 const SHOWN = 500;
+const READINGS = 12;
 
 export function answerList(page) {
   const { answers } = page.step;
@@ -11,13 +12,19 @@ export function answerList(page) {
   return [answers.length > SHOWN && fold("Earlier answers", rows(answers.slice(0, -SHOWN))), rows(answers.slice(-SHOWN))];
 }
 
+/** An answer spells out only the last readings of a long series. */
+function readings({ values }) {
+  const all = values?.[0]?.[0];
+  return Array.isArray(all) && all.length > READINGS && fold("All the readings", all.map((each) => label(each ?? "?")).join(", "));
+}
+
 function row(page, answer) {
   const origin = !["answered", page.plain && "told"].includes(answer.origin) && answer.origin;
   return h(
     "li",
     { "aria-current": Boolean(page.about) && page.about === answer.subject && "true" },
     h("span", { class: "asked", dir: "auto" }, answer.question),
-    h("span", { class: "given", dir: "auto" }, answer.answer, origin && h("small", {}, ` (${origin})`)),
+    h("span", { class: "given", dir: "auto" }, answer.answer, origin && h("small", {}, ` (${origin})`), readings(answer)),
     editButton(page, answer),
   );
 }

@@ -4,7 +4,7 @@ import { answerList, volunteering } from "./answers.js";
 import { announce, button, byId, fill, h, inWords, sentence, unfoldAll } from "./dom.js";
 import { download, dropDraft, recall, remember, upload } from "./keeping.js";
 import { draftName, questionView } from "./question.js";
-import { resultsView, showWording } from "./results.js";
+import { raiseUrgent, resultsView, showWording } from "./results.js";
 import { call, describe } from "./server.js";
 import { conflictCard, droppedCard, newsCard, remarkCard, saidCard, staleCard } from "./troubles.js";
 
@@ -109,6 +109,7 @@ async function render(news) {
   fill(byId("notices"), newsCard(news), staleCard(page), droppedCard(step), conflictCard(page), weak, saidCard(step));
   fill(byId("answer-list"), answerList(page));
   fill(byId("volunteer"), volunteering(page));
+  raiseUrgent();
   showWording(page, reword);
 }
 

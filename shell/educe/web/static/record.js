@@ -2,7 +2,7 @@
 
 import { answerList } from "./answers.js";
 import { byId, fill, inWords, unfoldAll } from "./dom.js";
-import { resultsView, showWording } from "./results.js";
+import { raiseUrgent, resultsView, showWording } from "./results.js";
 import { conflictCard, droppedCard, saidCard } from "./troubles.js";
 
 const { dates, wordings } = JSON.parse(byId("replies").textContent);
@@ -20,6 +20,7 @@ async function render(plain) {
   fill(byId("notices"), droppedCard(page.step), conflictCard(page), saidCard(page.step));
   fill(byId("view"), resultsView(page, replies.results));
   fill(byId("answer-list"), answerList(page));
+  raiseUrgent();
   showWording(page, () => render(!plain));
   await page.loading;
   unfoldAll();

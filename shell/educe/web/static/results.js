@@ -14,6 +14,12 @@ export function showWording(page, change) {
   fill(byId("wording"), page.plain ? "Author’s wording" : "Plain wording").onclick = change;
 }
 
+/** Notices stand above the results, and may be long. */
+export function raiseUrgent() {
+  const urgent = document.querySelector(".urgent");
+  if (urgent && byId("notices").firstChild) byId("notices").prepend(urgent);
+}
+
 /** What a result assumes: in words, or by number where the results share one list. */
 function assumptions(assuming = [], footnotes) {
   const line = (text) => h("p", { class: "assuming" }, text);

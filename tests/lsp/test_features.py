@@ -118,7 +118,7 @@ def test_names_that_may_come_next(typed, expected):
         ('attribute x: text ask "Done?"|', []),
         ("rule r: if heat > 3 |", ["and", "or", "then", "unless"]),
         ("rule r: if heat > 3 TH|", ["then"]),
-        ("attribute x: |", ["any of", "date", "number", "one of", "series of", "text", "yes/no"]),
+        ("attribute x: |", ["any of", "code", "date", "number", "one of", "series of", "text", "yes/no"]),
         ("attribute x: one o|", ["one of"]),
         ("attribute x: text as|", ["ask", "ask first", "assumable"]),
         ("network n: node a noisy_|", ["noisy-max", "noisy-or"]),

@@ -60,6 +60,10 @@ def test_no_figure_negates_a_sentence(facts, said):
         ("the boiler must stay off", "the boiler need not stay off"),
         ("the valve should be shut", "it is not so that the valve should be shut"),
         ("the boiler has stopped", "the boiler has not stopped"),
+        ("only one device is affected", "it is not so that only one device is affected"),
+        ("most rooms are cold", "it is not so that most rooms are cold"),
+        ("the owner thinks it is lit", "it is not so that the owner thinks it is lit"),
+        ("the oil can is full", "it is not so that the oil can is full"),
         ("the car has speed", "it is not so that the car has speed"),
     ],
 )
@@ -253,9 +257,11 @@ def test_what_back_undoes_is_named_by_its_question():
     assert reply["earlier"]["answer"] == "yes (fairly sure)"
 
 
-@pytest.mark.parametrize("move", [{"typed": "9"}, {"answer": "one\ntwo"}, {"typed": "one\ntwo"}, {"typed": " "}])
+@pytest.mark.parametrize(
+    "move", [{"typed": "9"}, {"typed": "2 kg"}, {"answer": "one\ntwo"}, {"typed": "one\ntwo"}, {"typed": " "}]
+)
 def test_an_error_in_an_answer_names_the_question(move):
     with pytest.raises(educe.Error) as raised:
         perform(educe.load(educe.examples()["heating"]), "consult", {"about": "gauge", **move})
     assert str(raised.value).startswith("“What does the boiler's pressure gauge read?” ")
-    assert "\\n" not in str(raised.value) and "gauge cannot" not in str(raised.value)
+    assert "\\n" not in str(raised.value) and "gauge" not in str(raised.value).lower().partition("”")[2]

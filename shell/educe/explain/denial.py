@@ -9,8 +9,19 @@ _VERB = re.compile(
     r"(.*?\b(?:is|are|was|were|can|will|must|(?:has|have)(?= (?:been|gone|run|\w+[^e\W]ed)\b)))( .*)", re.DOTALL
 )
 # With one of these, putting "not" after the verb would deny the wrong thing.
-_TANGLED = re.compile(r"^(?:an?|some\w*|any\w*|every\w*|all|one)\b|\b(?:and|or|not|no|never|but)\b", re.IGNORECASE)
-_CLAUSE = re.compile(r"\b(?:that|which|who|when|while|if|as|after|before|because|until|where)\b", re.IGNORECASE)
+_TANGLED = re.compile(
+    r"^(?:an?|some\w*|any\w*|every\w*|all|one|two|three|four|five|\d+|only|just|at|more|less|most|many|much|few\w*"
+    r"|both|each|either|several|half)(?![\w-])|\b(?:and|or|not|no|never|but|neither|nobody|nothing|none)\b",
+    re.IGNORECASE,
+)
+# After one of these, the verb belongs to an inner clause.
+_CLAUSE = re.compile(
+    r"\b(?:that|which|who|whose|what|when|whenever|while|if|whether|unless|as|since|after|before|because|until|where"
+    r"|says?|said|thinks?|believes?|claims|suspects|knows?|shows|warns|reports)\b|\s(?:it|he|she|they|there)\b",
+    re.IGNORECASE,
+)
+# Before one of these, "can" or "will" is a noun.
+_SECOND_VERB = re.compile(r" (?:is|are|was|were|has)\b")
 _EXISTS = re.compile(r"(there (?:is|are|was|were)) (?:an? |some |any )?(.*)", re.IGNORECASE | re.DOTALL)
 # "No" cannot stand before one of these.
 _AMOUNT = re.compile(
@@ -22,7 +33,7 @@ _AMOUNT = re.compile(
 
 def deny(clause: str) -> str:
     found = _VERB.fullmatch(clause)
-    if not found or _TANGLED.search(clause) or _CLAUSE.search(found[1]):
+    if not found or _TANGLED.search(clause) or _CLAUSE.search(found[1]) or _SECOND_VERB.match(found[2]):
         return ROUNDABOUT + clause
     if (exists := _EXISTS.fullmatch(clause)) and not _AMOUNT.match(exists[2]):
         return f"{exists[1]} no {exists[2]}"

@@ -35,6 +35,10 @@ def split(text: str) -> tuple[str, str]:
     return (found[1].rstrip(), found[2]) if found else (text, "")
 
 
+class UnitError(Error):
+    """An amount in a unit that its attribute does not take."""
+
+
 def convert(number: int | float, unit: str, name: str, wanted: str) -> int | float:
     """The number for an attribute whose unit is `wanted`. Only a percentage is converted, to a fraction."""
     if not unit or _plain(unit) == _plain(wanted):
@@ -44,7 +48,7 @@ def convert(number: int | float, unit: str, name: str, wanted: str) -> int | flo
             return number
         if fold(wanted) in _FRACTIONS:
             return shifted(number, -2)
-    raise Error(f"{name} {f'is in {wanted}' if wanted else 'has no unit'}, not {unit}")
+    raise UnitError(f"{name} {f'is in {wanted}' if wanted else 'has no unit'}, not {unit}")
 
 
 def _plain(unit: str) -> str:
@@ -70,7 +74,7 @@ def duration(text: str, name: str, wanted: str) -> int | float | None:
     if not (found := _CLOCK.fullmatch(text)):
         return None
     if fold(wanted) not in _LENGTHS_OF_TIME:
-        raise Error(f"{text} is a time, and the unit of {name} is not seconds, minutes, hours, days or weeks")
+        raise UnitError(f"{text} is a time, and the unit of {name} is not seconds, minutes, hours, days or weeks")
     days, hours, minutes, seconds = (float(part or 0) for part in found.groups()[1:])
     number = timedelta(days, seconds, hours=hours, minutes=minutes) / _LENGTHS_OF_TIME[fold(wanted)]
     return shifted(-number if found[1] else number, 0)

@@ -234,7 +234,11 @@ ASKING = "What is {subject}?", "Is it so that {subject}?"
 REASON_FOR = "Reason: {description}"
 REASON_AGAINST = "Against this: {description}"
 REASON_PERHAPS = "If the doubt were settled its way: {description}"
-NO_DESCRIPTION = {REASON_FOR: "One reason is that:", REASON_AGAINST: "Against this:", REASON_PERHAPS: "It may be that:"}
+NO_DESCRIPTION = {
+    REASON_FOR: "One reason is that:",
+    REASON_AGAINST: "Against this:",
+    REASON_PERHAPS: "It turns on the following.",
+}
 CITED = "{description} ({source})"
 SUGGESTS = "This suggests that {clause}"
 WORKED_OUT = "It is worked out as {formula}"

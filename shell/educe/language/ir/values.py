@@ -17,7 +17,7 @@ from educe.language.ir.texts import Code, as_code, as_text
 from educe.language.sources import Fault
 from educe.names import fold, listed, nearest, stray_character
 from educe.reading.scalars import plain
-from educe.reading.units import clock
+from educe.reading.units import UnitError, clock
 from educe.reading.values import PROGRAM, read_value
 
 
@@ -213,8 +213,9 @@ def _read(attribute: Attribute, text: str, pos: int) -> Any:
     try:
         return read_value(text, attribute, PROGRAM)
     except Error as error:
-        hint = f"It takes {expected(attribute, {})}." if attribute.kind == NUMBER else ""
-        raise Fault(pos, str(error), hint) from None
+        takes = expected(attribute, {})
+        misfit = Misfit(f"“{text}”", takes) if isinstance(error, UnitError) else None
+        raise Fault(pos, str(error), f"It takes {takes}." if attribute.kind == NUMBER else "", misfit) from None
 
 
 def strength(raw: Any, pos: int = 0) -> float:

@@ -61,6 +61,8 @@ def test_no_figure_negates_a_sentence(facts, said):
         ("the valve should be shut", "it is not so that the valve should be shut"),
         ("the boiler has stopped", "the boiler has not stopped"),
         ("only one device is affected", "it is not so that only one device is affected"),
+        ("nearly all valves are shut", "it is not so that nearly all valves are shut"),
+        ("it has stopped, though it has power", "it is not so that it has stopped, though it has power"),
         ("most rooms are cold", "it is not so that most rooms are cold"),
         ("the owner thinks it is lit", "it is not so that the owner thinks it is lit"),
         ("the oil can is full", "it is not so that the oil can is full"),

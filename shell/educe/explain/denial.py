@@ -11,7 +11,8 @@ _VERB = re.compile(
 # With one of these, putting "not" after the verb would deny the wrong thing.
 _TANGLED = re.compile(
     r"^(?:an?|some\w*|any\w*|every\w*|all|one|two|three|four|five|\d+|only|just|at|more|less|most|many|much|few\w*"
-    r"|both|each|either|several|half)(?![\w-])|\b(?:and|or|not|no|never|but|neither|nobody|nothing|none)\b",
+    r"|both|each|either|several|half|nearly|almost|another)(?![\w-])"
+    r"|\b(?:and|or|not|no|never|but|(?:al)?though|yet|alone|neither|nobody|nothing|none)\b",
     re.IGNORECASE,
 )
 # After one of these, the verb belongs to an inner clause.

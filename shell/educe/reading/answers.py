@@ -124,7 +124,7 @@ def _pasted(question: Question, cells: list[str]) -> Answer:
     if wanted.kind == "number":
         cells = [readings.one_number(cell, number, question.unit) for number, cell in enumerate(cells, 1)]
     shown = signs(cells, "number")
-    column = Conventions(lambda *_: shown, point=True)
+    column = Conventions(lambda *_: shown, columns=[0], point=True)
     return Answer(
         [None if is_unknown(c, wanted, FILE) else read_value(unquoted(c), wanted, FILE, column) for c in cells]
     )

@@ -6,7 +6,7 @@ import { download, dropDraft, recall, remember, upload } from "./keeping.js";
 import { draftName, questionView } from "./question.js";
 import { raiseUrgent, resultsView, showWording } from "./results.js";
 import { call, describe } from "./server.js";
-import { conflictCard, droppedCard, newsCard, remarkCard, saidCard, staleCard } from "./troubles.js";
+import { conflictCard, droppedCard, newsCard, remarkCard, saidCard, staleCard } from "./notices.js";
 
 const today = () => new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 let working = null; // the step that is under way

@@ -3,7 +3,7 @@
 import { answerList } from "./answers.js";
 import { byId, fill, inWords, unfoldAll } from "./dom.js";
 import { raiseUrgent, resultsView, showWording } from "./results.js";
-import { conflictCard, droppedCard, saidCard } from "./troubles.js";
+import { conflictCard, droppedCard, saidCard } from "./notices.js";
 
 const { dates, wordings } = JSON.parse(byId("replies").textContent);
 

@@ -5,7 +5,7 @@ import { bar, button, byId, card, figure, fill, fold, h, note, phrase, sentence 
 import { asked, tree } from "./outline.js";
 import { plotCard } from "./plots.js";
 import { backButton } from "./question.js";
-import { remarkCard, undecidedCard } from "./troubles.js";
+import { remarkCard, undecidedCard } from "./notices.js";
 import { whyNotCard } from "./whynot.js";
 
 const SHOWN = 200;

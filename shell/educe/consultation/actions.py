@@ -28,7 +28,7 @@ from educe.limits import limit_setting
 from educe.names import listed
 
 MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact
-_BY_ACTION = "told by action "
+BY_ACTION = "told by action "  # and its name. Saved consultations hold these words
 _RECENT = 1000  # firings, among which a loop is looked for
 
 # An operation, with its key and its fact's answer, withdrawn values, text or arguments.
@@ -36,8 +36,12 @@ Effect = tuple[ir.Operation, ir.Key, Any]
 Firing = tuple[Match, Sequence[Effect]]
 
 
+class ActionOrigin(str):
+    """The origin of a fact that an action told."""
+
+
 def acted(origin: str) -> bool:
-    return origin.startswith(_BY_ACTION)
+    return isinstance(origin, ActionOrigin)
 
 
 def actor(case: Case) -> Actor:
@@ -51,7 +55,7 @@ class Actor:
     def __init__(self, case: Case) -> None:
         self.case, self.actions, self.attributes = case, case.base.rulebase.actions, case.base.attributes
         self.agenda = Agenda(case.engine, case.base.matchers)
-        self.origins = [_BY_ACTION + action.rule.name for action in self.actions]
+        self.origins = [ActionOrigin(BY_ACTION + action.rule.name) for action in self.actions]
         self.said: list[str] = []
         self.failures: list[str] = []  # the firings that could not be carried out
         self.fired: list[Firing] = []  # in the last run

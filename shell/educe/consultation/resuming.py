@@ -89,6 +89,11 @@ def _described(record: Record) -> str:
     return f"{record['attribute']}{of}" + (f" = {', '.join(words)}" if words else "")
 
 
+def _origin(record: Record) -> str:
+    text = str(record.get("origin", TOLD))
+    return actions.ActionOrigin(text) if text.startswith(actions.BY_ACTION) else text
+
+
 def _count(value: Any) -> int:
     if type(value) is not int or value < 0:
         raise TypeError
@@ -183,7 +188,7 @@ class _Reader:
         if place in seen:
             raise Fault(0, "an earlier fact gives it already")
         seen.add(place)
-        self.case.put(ir.Fact(*place, said, str(record.get("origin", TOLD))))
+        self.case.put(ir.Fact(*place, said, _origin(record)))
 
     def evidence(self, record: Record) -> None:
         case = self.case
@@ -293,7 +298,7 @@ class _Reader:
         return case
 
     def _acted(self, record: Record) -> bool:
-        return self.replaying and actions.acted(record.get("origin", TOLD))
+        return self.replaying and actions.acted(_origin(record))
 
     def _history(self, record: Record) -> History:
         found, moves = History(Mark()), list(map(self._move, _list(record, "moves")))
@@ -331,7 +336,7 @@ class _Reader:
                 raise Fault(0, "it is no longer given")
             return ir.Fact(*place, said, self.case.origin(*place))
         if "values" in record:
-            return ir.Fact(*place, self._said(place[0], record), str(record["origin"]))
+            return ir.Fact(*place, self._said(place[0], record), _origin(record))
         return ir.Fact(*place, *(self._unmoved(place)[:2] if record.get("stated") else (None, TOLD)))
 
     def _move(self, record: Record) -> Move:

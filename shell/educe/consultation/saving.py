@@ -96,7 +96,7 @@ def _fact(case: Case, fact: ir.Fact) -> Record:
     record["values"] = [{"value": _encode(case, value), "cf": cf} for value, cf in pairs(fact.answer)]
     if unit := (attribute.item or attribute).unit:
         record["unit"] = unit
-    return record | {"origin": fact.origin}
+    return record | {"origin": str(fact.origin)}
 
 
 def _question(case: Case, inquiry: Inquiry) -> Record:

@@ -23,6 +23,7 @@ from educe.consultation.explanations import assumed
 from educe.consultation.weak_answers import needs_belief, weak_answers
 from educe.explain.stand_ins import StandIns
 from educe.language.ir import rulebase as ir
+from educe.language.ir.values import Spellings
 from educe.language.ir.walking import reads_in, walk
 from educe.names import listed
 
@@ -55,7 +56,7 @@ class Doubts:
         places = ((self.base.attributes[slot].owner, key) for slot, key, _, _ in weak_answers(case))
         self.remarks.set(row, self._too_weak(places, case.spellings))
 
-    def _too_weak(self, places: Iterable[Place], spellings: dict[str, str]) -> str | None:
+    def _too_weak(self, places: Iterable[Place], spellings: Spellings) -> str | None:
         names = sorted({written(self.base.attributes[slot], ir.unpack(key), spellings) for slot, key in places})
         return f"too weak to count: {listed(names, 'and')}" if names else None
 

@@ -17,7 +17,7 @@ from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.language.ir.values import write
+from educe.language.ir.values import Spellings, write
 from educe.language.ir.walking import own_variables
 
 _TRUTHS = {"yes": True, "no": False}
@@ -120,7 +120,7 @@ def _numeric(base: Base, node: ir.Node) -> bool:
     return not isinstance(node, ir.Condition | ir.Members | ir.Report)
 
 
-def written(attribute: ir.Attribute, arguments: Sequence[Any], spellings: dict[str, str]) -> str:
+def written(attribute: ir.Attribute, arguments: Sequence[Any], spellings: Spellings) -> str:
     return attribute.name + (f"({', '.join(write(each, spellings) for each in arguments)})" if arguments else "")
 
 

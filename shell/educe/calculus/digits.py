@@ -34,6 +34,15 @@ def is_exact(number: float) -> bool:
     return (not number % 1 and -WHOLE < number < WHOLE) or float(f"{number:.13e}") == number
 
 
+def approximate(number: float) -> float:
+    """A result of floating-point work, moved by its last bit if 13 or 14 digits happen to write it.
+
+    It would otherwise pass for exact, and be shown and compared unlike the same result reached by another way.
+    """
+    by_chance = number % 1 and is_exact(number) and float(f"{number:.11e}") != number
+    return math.nextafter(number, 0) if by_chance else number
+
+
 def is_too_long(number: object) -> bool:
     """Whether it is a whole number whose digits arithmetic would lose."""
     return type(number) is int and not -WHOLE < number < WHOLE and len(str(abs(number)).rstrip("0")) > 14

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 from educe.calculus import arithmetic
 from educe.calculus.arithmetic import FAILURES, Bag, Interval, Listing, is_number, show
 from educe.calculus.certainty import SLACK
+from educe.calculus.digits import approximate
 from educe.compiler.scores import ends
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
@@ -77,7 +78,8 @@ def most_share(options: Options, negated: bool) -> float:
 
 
 def ask(situation: Situation, question: Question, *operands: Any) -> Any:
-    return situation.answer(question, *operands)
+    answer = situation.answer(question, *operands)
+    return approximate(answer) if type(answer) is float else answer
 
 
 def make_list(*items: Any) -> list[Any]:

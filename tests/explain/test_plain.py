@@ -267,3 +267,39 @@ def test_an_error_in_an_answer_names_the_question(move):
         perform(educe.load(educe.examples()["heating"]), "consult", {"about": "gauge", **move})
     assert str(raised.value).startswith("“What does the boiler's pressure gauge read?” ")
     assert "\\n" not in str(raised.value) and "gauge" not in str(raised.value).lower().partition("”")[2]
+
+
+def test_saved_answers_that_no_longer_fit_are_named_by_their_questions():
+    shared = 'title "Pump"\ngoal z\nattribute z: yes/no\n'
+    before = 'attribute oil-level: one of very-low, full\nattribute p(x): number "bar"\nattribute old-flag: yes/no'
+    after = 'attribute oil-level: one of low, full ask "How is the oil?"\n'
+    after += 'attribute p(x): number "psi" means "the pressure of {x}"'
+    c = educe.loads(shared + before).consult()
+    c.give("oil-level is very-low, p(tank) = 2.5, not old-flag")
+    assert sorted(
+        perform(educe.loads(shared + after), "results", {"consultation": c.to_dict(), "plain": True})["dropped"]
+    ) == [
+        "The saved answer about “old flag” was no, but the adviser no longer asks that.",
+        "The saved answer to “How is the oil?” was very low, which no longer fits.",
+        "The saved answer to “What is the pressure of tank?” was 2.5 bar, which no longer fits.",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("kind", "answer"),
+    [
+        ("yes/no", [True]),
+        ("yes/no", {"yes": 0.5, "no": 0.5}),
+        ("one of a, b", ["a", "b"]),
+        ("any of a, b", {"a": 0.5, "A": 0.3}),
+        ("number", [1]),
+        ("series of number 0..9", 1),
+        ("series of number 0..9", [1, 12]),
+        ("series of one of a, b", ["a", "c"]),
+    ],
+)
+def test_an_answer_of_the_wrong_shape_is_refused_by_its_question(kind, answer):
+    kb = educe.loads(f'goal inner-name\nattribute inner-name: {kind} ask "Well?"')
+    with pytest.raises(educe.Error, match="^“Well.” The answer cannot be .* It takes ") as caught:
+        perform(kb, "consult", {"answer": answer})
+    assert "inner" not in str(caught.value)

@@ -13,7 +13,7 @@ from educe.consultation import history
 from educe.consultation.base import Base
 from educe.consultation.case import Case, whole
 from educe.consultation.spellings import CaseSpellings
-from educe.errors import Error
+from educe.errors import Error, Misfit
 from educe.language.ir import rulebase as ir
 from educe.language.ir.keys import KeySpellings
 from educe.language.ir.series import make_series
@@ -24,6 +24,7 @@ from educe.language.ir.values import (
     argument,
     arguments_of,
     check_parent,
+    expected,
     plain_limits,
     strength,
 )
@@ -97,7 +98,8 @@ def answer_of(attribute: ir.Attribute, value: Any, cf: Any, spellings: Spellings
         return answer(attribute, pairs)
     if isinstance(value, list | tuple | set | frozenset):
         if not many:
-            raise Fault(0, f"{attribute.name} has one value, not a list", "For a split answer, give a dict of CFs.")
+            hint, misfit = "For a split answer, give a dict of CFs.", Misfit("a list", expected(attribute, spellings))
+            raise Fault(0, f"{attribute.name} has one value, not a list", hint, misfit)
         return answer(attribute, [(admit(attribute, each, spellings), scale) for each in value], whole=max(scale, 0.0))
     return answer(attribute, [(admit(attribute, value, spellings), scale)])
 

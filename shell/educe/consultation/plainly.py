@@ -7,13 +7,16 @@ from typing import Any
 from educe.consultation import conflicts, facts, interview, results
 from educe.consultation.case import Case
 from educe.consultation.records import Advice, Conclusion, Conflict, Question
+from educe.consultation.saving import Record
 from educe.consultation.weak_answers import is_measured, weak_answers, weak_remarks
 from educe.engine.extensions import extensions as stable_models
 from educe.errors import Error, LoadError
 from educe.explain.plain import phrases
+from educe.explain.plain.models import spaced
 from educe.explain.plain.results import answer, conflict
 from educe.explain.plain.words import PlainWords
 from educe.language.ir import rulebase as ir
+from educe.names import fold
 
 
 class Plainly:
@@ -93,8 +96,43 @@ class Plainly:
                 found[number] = each._replace(question=self._named(attribute.slot, key))
         return found
 
+    def dropped(self, count: int) -> list[str]:
+        """Of the `count` things that no longer fit, those that are not facts came from the host's evidence."""
+        return [*map(self._unfit, self.case.unfit), *[phrases.LOOKED_UP] * (count > len(self.case.unfit))]
+
+    def _unfit(self, record: Record) -> str:
+        slot, of = self.case.rulebase.names.get(fold(record["attribute"]), 0), list(map(_saved_value, record["of"]))
+        attribute, said = self.words.attributes[slot], _saved_answer(record)
+        if not slot or len(of) != len(attribute.labels):
+            name = spaced(record["attribute"]) + f" ({', '.join(of)})" * bool(of)
+            return phrases.sentence(phrases.NO_LONGER_USED.format(name=name, answer=said))
+        if attribute.ask and attribute.role != ir.ENTITY:
+            question = self.words.question(attribute, of, of)
+        else:
+            question = phrases.ASKING[attribute.kind == ir.YES_NO].format(subject=self.words.subject(slot, of, of))
+        return phrases.sentence(phrases.NO_LONGER_FITS.format(question=question, answer=said))
+
     def _named(self, slot: int, key: ir.Key) -> str:
         return phrases.sentence(self.words.subject(slot, ir.unpack(key))).removesuffix(".")
+
+
+def _saved_value(value: Any) -> str:
+    if isinstance(value, list):
+        return ", ".join(phrases.GAP if each is None else _saved_value(each) for each in value)
+    if isinstance(value, bool):
+        return phrases.YES_NO[not value]
+    if isinstance(value, str) and value.islower() and value.replace("-", "").isalpha():  # a name, and no code
+        return spaced(value)
+    return str(value["date"] if isinstance(value, dict) else value)
+
+
+def _saved_answer(record: Record) -> str:
+    """From the record alone, since its attribute may be gone, or may now have another type or unit."""
+    held = [_saved_value(each["value"]) for each in record["values"] if each["cf"] > 0]
+    denied = [_saved_value(each["value"]) for each in record["values"] if each["cf"] < 0]
+    if held:
+        return f"{phrases.all_of(held)} {record.get('unit', '')}".rstrip()
+    return phrases.NOT_THESE.format(values=phrases.any_of(denied)) if denied else phrases.UNKNOWN
 
 
 def refusal(question: Question, error: Error) -> Error:

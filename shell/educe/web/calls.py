@@ -67,7 +67,12 @@ def perform(kb: KnowledgeBase, name: str, data: Json) -> Json:
         _run(consultation, request)
     found = call(consultation, request)
     stale = history.stale_notice(consultation._case, _today(request))
-    return found | {"dropped": list(consultation.dropped), "stale_today": stale}
+    return found | {"dropped": dropped(consultation, request.get("plain", False)), "stale_today": stale}
+
+
+def dropped(consultation: Consultation, plain: bool) -> list[str]:
+    found = list(consultation.dropped)
+    return Plainly(consultation._case).dropped(len(found)) if plain and found else found
 
 
 def _run(consultation: Consultation, request: Json) -> int:

@@ -14,7 +14,7 @@ from html import escape
 
 from educe import Consultation, Error
 from educe.consultation import history
-from educe.web.calls import CALLS, Json, page_file, title
+from educe.web.calls import CALLS, Json, dropped, page_file, title
 from educe.web.messages import encode
 
 _IMPORT = re.compile(r'(?<= from ")\./(\w+\.js)(?=";$)', re.MULTILINE)
@@ -59,7 +59,7 @@ def _replies(consultation: Consultation, plain: bool) -> Json:
     step, results = reply("consult"), reply("results")
     return {
         "consult": {name: step[name] for name in ("answers", "conflicts", "said")}
-        | {"question": bool(step["question"]), "dropped": list(consultation.dropped)},
+        | {"question": bool(step["question"]), "dropped": dropped(consultation, plain)},
         "results": results | {"alternatives": {"items": []}},
         "plots": part("plots", whole=True) if results["plots"] else None,
         "how": part("how", complete=True),

@@ -350,6 +350,10 @@ NO_ASSUMPTIONS = "Nothing that can be assumed would explain it."
 
 NONE_OF_THESE = "none of these"
 NOT_THESE = "not {values}"
+NO_LONGER_FITS = "The saved answer to “{question}” was {answer}, which no longer fits"
+NO_LONGER_USED = "The saved answer about “{name}” was {answer}, but the adviser no longer asks that"
+LOOKED_UP = "Something that was looked up for this consultation no longer fits."
+
 # Errors
 
 REFUSED = "“{question}” {problem}"

@@ -48,7 +48,8 @@ def make_series(attribute: ir.Attribute, raws: Iterable[Any], spellings: Spellin
             try:
                 is_gap(item, raw) or admit(item, raw, {})
             except Fault as fault:
-                raise Fault(pos, f"reading {number}: {fault.message}", fault.suggestion) from None
+                misfit = fault.misfit and fault.misfit._replace(value=f"{fault.misfit.value} at reading {number}")
+                raise Fault(pos, f"reading {number}: {fault.message}", fault.suggestion, misfit) from None
         raise
 
 

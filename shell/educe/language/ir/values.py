@@ -144,7 +144,10 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
     """The folded value, if the attribute can hold it."""
     kind = attribute.kind
     if attribute.item:
-        raise Fault(pos, f"{attribute.name} is a series", f"Give it a list, or read last({attribute.name}).")
+        hint = f"Give it a list, or read last({attribute.name})."
+        raise Fault(
+            pos, f"{attribute.name} is a series", hint, Misfit("a single value", expected(attribute, spellings))
+        )
     if type(raw) not in (str, int, float):
         raw = _time_as_text(raw) if kind in (NUMBER, TEXT, CODE) else raw
     if kind == CODE:
@@ -243,7 +246,8 @@ def answer(attribute: Attribute, pairs: Sequence[tuple[Value, float]], pos: int 
         if cfs.setdefault(value, cf) != cf:
             what = attribute.name if attribute.kind == YES_NO else f"{attribute.name} is {show(value)}"
             message = f"{what} is given twice, with certainties {show(cfs[value])} and {show(cf)}"
-            raise Fault(pos, message, "Keep one of them.")
+            misfit = Misfit("one that contradicts itself", expected(attribute, {}))
+            raise Fault(pos, message, "Keep one of them.", misfit)
     if attribute.kind == YES_NO:
         return cfs.get("yes", 0.0) + 0.0
     if attribute.kind == ANY_OF and (whole or any(cf > 0 for cf in cfs.values())):

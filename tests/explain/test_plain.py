@@ -1,5 +1,7 @@
 """What each explanation says in the cases where it is easy to mislead, in both wordings."""
 
+import re
+
 import pytest
 
 import educe
@@ -303,3 +305,9 @@ def test_an_answer_of_the_wrong_shape_is_refused_by_its_question(kind, answer):
     with pytest.raises(educe.Error, match="^“Well.” The answer cannot be .* It takes ") as caught:
         perform(kb, "consult", {"answer": answer})
     assert "inner" not in str(caught.value)
+
+
+def test_no_example_asks_for_an_answer_that_the_page_has_no_button_for():
+    files = [each for path in educe.examples().values() for each in (path, *path.with_suffix("").glob("*.kb"))]
+    helps = [text for each in files for text in re.findall(r'help "([^"]*)"', each.read_text("utf-8"))]
+    assert helps and not [text for text in helps if re.search(r"answer\s+unknown", text, re.IGNORECASE)]

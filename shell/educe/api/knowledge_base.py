@@ -117,7 +117,8 @@ class KnowledgeBase:
         Each fact's value is as for `tell`, or a pair of it and its CF. A key may have arguments, as in
         `"floor(lounge)"`; or the value for an attribute with arguments is a list of rows, as for `tell_rows`.
         """
-        if type(facts) is not dict and facts is not None and is_narrow(facts):  # a pandas row, which would widen them
+        if type(facts) is not dict and facts is not None and is_narrow(facts) and hasattr(facts, "keys"):
+            # A pandas row, which would widen them.
             facts = dict(zip(facts.keys(), plain(facts), strict=True))
         return Consultation(self, new_case(self._base, facts))
 

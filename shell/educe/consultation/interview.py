@@ -16,6 +16,7 @@ from educe.errors import Error
 from educe.explain.wording import figure
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import argument, arguments_of, constant, expected
+from educe.language.sources import Fault
 from educe.reading.answers import label
 
 _READINGS = 12  # of a series, that are spelled out
@@ -105,6 +106,16 @@ def pending(case: Case) -> Pending:
 
 
 def answer(case: Case, value: Any, cf: float) -> None:
+    begun = case.history is not None
+    try:
+        _answer(case, value, cf)
+    except (Error, Fault):
+        if not begun and case.history and not case.history.moves[1:]:  # a refused answer starts no interview
+            case.history = None
+        raise
+
+
+def _answer(case: Case, value: Any, cf: float) -> None:
     inquiry, _, goal = pending(case)
     attribute = case.base.attributes[inquiry.slot]
     if inquiry.kind == VALUE:

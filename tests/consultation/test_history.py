@@ -1,5 +1,6 @@
 """Going back, changing, removing and resuming. Each figure is worked from the rules above it."""
 
+import cProfile
 import json
 from datetime import date
 from pathlib import Path
@@ -335,3 +336,43 @@ def test_format_1_opens_under_a_new_title_if_most_of_its_facts_fit():
     assert (c.value("price"), len(c.dropped)) == (90, 1)
     with pytest.raises(educe.Error, match="another adviser"):
         educe.loads('title "Heating"' + ROOMS).restore(old)
+
+
+def after_a_change(count, extra=""):
+    """An interview in which gold has been answered, and is then not needed."""
+    lines = ['attribute member: yes/no ask "Member?"', 'attribute gold: yes/no ask "Gold?"', extra]
+    lines += ["rule a: if member and gold then loyal", 'action thank: when loyal do say "thanks"', "goal loyal"]
+    for n in range(count):
+        lines += [f'attribute q{n}: yes/no ask "Q{n}?"', f'action a{n}: when q{n} do say "{n}"', f"goal q{n}"]
+    c = educe.loads("\n".join(lines)).consult()
+    say_yes(c, 2)
+    c.question("member")
+    c.answer(False)
+    return c
+
+
+def say_yes(c, count):
+    for _ in range(count):
+        c.question()
+        c.answer(True)
+        c.run()
+
+
+def test_an_answer_that_cannot_matter_does_not_slow_the_rest():
+    changed = after_a_change(30)
+    plain, calls = changed.kb.consult(), []
+    plain.question()
+    plain.answer(False)
+    plain.run()
+    for c in (plain, changed):
+        with cProfile.Profile() as profile:
+            say_yes(c, 30)
+        calls.append(sum(entry.callcount for entry in profile.getstats()))
+        assert c.said() == [str(n) for n in range(30)]
+    assert calls[1] < 1.5 * calls[0]
+
+
+def test_an_unneeded_answer_that_an_action_reads_still_comes_last():
+    c = after_a_change(2, 'action gilt: when gold do say "gold"')
+    say_yes(c, 2)
+    assert c.said() == ["0", "1", "gold"]

@@ -45,6 +45,22 @@ BASES = {
         action after priority -1: when gold do say "after the halt"
         goal loyal, late, price
     """,
+    "unneeded": """
+        attribute member: yes/no ask "Member?"
+        attribute gold: yes/no ask "Gold?"
+        attribute years: number ask "Years?"
+        attribute late: yes/no ask "Late?"
+        attribute qty: number ask "How many?"
+        fact price = 100
+        rule a: if member and gold and senior then loyal
+        rule b: if years > 1 then senior
+        rule c: if late and qty > 1 and years > 2 then warned
+        action thank: when member and loyal do tell price = price - years
+        action fine: when late do tell price = price * 3
+        action bulk: when qty > 1 do tell price = price + qty
+        action warn: when warned do tell price = price * 2
+        goal loyal, warned, qty, price
+    """,
     "rooms": """
         entity room ask first "Any room?" ask "Another room?"
         entity heater in room ask first "Any heater in {room}?" ask "Another heater in {room}?"

@@ -16,10 +16,12 @@ from collections import deque
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from datetime import date
+from functools import cached_property
 from itertools import groupby
 
 from educe.consultation.case import ANSWERED, CLOCK, TOLD, Case, whole
 from educe.consultation.moves import ANSWER, APPEND, OFFER, REMOVE, START, TELL, Move, Topic, standing, topic
+from educe.consultation.unneeded import Unneeded
 from educe.engine.inquiries import Inquiry
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
@@ -249,7 +251,8 @@ def replay(case: Case) -> None:
 
 class _Replay:
     """Holds the interview again. Which match is newest depends on the order of the answers, so each is held back
-    until it is asked for. Those that are not, or not yet, are given together."""
+    until it is asked for. Those that are not, or not yet, are given together, and last, so the next answer takes
+    another replay. One that can no longer matter keeps its place, and spares that."""
 
     def __init__(self, case: Case, moves: list[Move]) -> None:
         self.case, self.history, self.moves = case, case.begin(), moves
@@ -285,12 +288,19 @@ class _Replay:
             if not self.due:
                 return
             self.case.end_group()
-            if pending and self.held.get(topic(pending.inquiry)):
+            oldest = self.moves[next(iter(self.due))].inquiry
+            if oldest and not (pending and pending.inquiry == oldest) and oldest.slot in self._unneeded:
+                self._fire(self._give(oldest).runs)
+            elif pending and self.held.get(topic(pending.inquiry)):
                 self._fire(self._give(pending.inquiry).runs)
             else:
                 self.history.early = True
                 given = [self._give(inquiry) for number in list(self.due) if (inquiry := self.moves[number].inquiry)]
                 self._fire(max((move.runs for move in given), key=len))
+
+    @cached_property
+    def _unneeded(self) -> Unneeded:
+        return Unneeded(self.case)
 
     def _give(self, inquiry: Inquiry) -> Move:
         number = self.held[topic(inquiry)].popleft()

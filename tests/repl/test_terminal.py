@@ -4,6 +4,7 @@ import io
 import os
 import re
 import sys
+from datetime import date
 from pathlib import Path
 
 import pytest
@@ -130,3 +131,16 @@ def test_a_pasted_column_or_row_is_one_answer(start, cells):
     terminal.type("save load.json")
     saved = educe.load("load.kb").resume("load.json")
     assert (list(saved.value("heat")), saved.value("watts")) == ([None, 70, None, 72, None], None)
+
+
+def test_resume_offers_today(start):
+    text = 'attribute today: date\nattribute due: date ask "Due?"\nrule r: if due < today then late\ngoal late'
+    Path("due.kb").write_text(text)
+    assert "Saved" in start("due.kb").type("2020-06-01", "save due.json")
+    saved = Path("due.json")
+    saved.write_text(saved.read_text().replace(str(date.today()), "2020-03-01"))
+    terminal = start("due.kb")
+    assert "advises for 2020-03-01" in terminal.type("resume due.json")
+    assert "today = 2020-03-01" in terminal.type("n", "show today")
+    assert f"today = {date.today()}" in terminal.type("resume due.json", "", "show today")
+    assert "today = 2020-03-01" in terminal.type("back", "show today")

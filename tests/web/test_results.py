@@ -160,3 +160,13 @@ def test_the_file_needs_no_server_and_replaces_nothing_else(tmp_path):
     refused = CliRunner().invoke(main, ["run", "adder", "--report", str(tmp_path / "a.kb")])
     assert refused.exit_code == 2 and "must end in .html" in refused.output
     assert [each.name for each in tmp_path.iterdir()] == ["a.html"]
+
+
+def test_more_ways_to_settle_a_tie_are_one_click_away(page, results, expect):
+    rules = (f"rule a{i}: if x unless q{i} then p{i} rule b{i}: if x unless p{i} then q{i}\n" for i in range(5))
+    results("attribute x: yes/no goal x, p0\n" + "".join(rules), "x")
+    ways = page.locator(".card", has_text="The consistent ways").locator("ol > li")
+    expect(ways).to_have_count(20)
+    press(page, "Show more")
+    expect(ways).to_have_count(2**5)
+    expect(page.get_by_text("Show more")).to_have_count(0)

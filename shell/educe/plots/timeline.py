@@ -108,6 +108,10 @@ def lay_out(plot: TimePlot, most: int, most_tracks: int = MAX_TRACKS) -> Timelin
     if tracks[most_tracks:]:
         ranked = sorted(tracks, key=lambda t: (not t.bounds, 0 if t.deviations else -sum(t.values.smoothed)))
         notes.append(f"{most_tracks} of {len(tracks)} are drawn.")
+        if not ranked[0].deviations:
+            rest = sum(track.values.filtered[-1] for track in ranked[most_tracks:])
+            notes.append(f"The others together have a chance of {100 * rest:.3g}% at the last reading.")
+        notes.append("Those that a rule holds to a bound are drawn first.")
         chosen = {track.name for track in ranked[:most_tracks]}
         tracks = [track for track in tracks if track.name in chosen]
     return Timeline(spans, tracks, notes)

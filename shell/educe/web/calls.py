@@ -29,7 +29,8 @@ from educe.web.inputs import called_up, check_question, inputs
 from educe.web.messages import Fields, checked, malformed, query
 
 MAX_ALTERNATIVES = 200
-MAX_EXTENSIONS = 20
+EXTENSIONS = 20  # unless more are asked for
+MAX_EXTENSIONS = 500
 MAX_PLOTS = 24
 
 Json = dict[str, Any]
@@ -187,11 +188,13 @@ def _results(consultation: Consultation, request: Json) -> Json:
     texts = [query(text, "each item of show") for text in request.get("show", ())]
     shown = {text: for_a_file(consultation.value(text)) for text in texts}
     plain = request.get("plain", False)
+    most = MAX_EXTENSIONS if request.get("whole") else EXTENSIONS
     found = Report(consultation._case, plain).to_dict(worded=True)
     if found["undecided"]:
         try:
-            extensions = consultation.extensions(MAX_EXTENSIONS, plain=plain)
-            found["extensions"] = {"sets": extensions, "cut": extensions.cut}
+            extensions = consultation.extensions(most, plain=plain)
+            more = extensions.cut and most < MAX_EXTENSIONS
+            found["extensions"] = {"sets": extensions, "cut": extensions.cut, "more": more}
         except LimitError as error:
             found["remarks"].append(phrases.TOO_LARGE if plain else str(error))
     sought = request.get("search", "").lower().split()
@@ -264,7 +267,7 @@ CALLS: dict[str, tuple[Callable[[Consultation, Json], Json], Fields]] = {
     "consult": (_consult, {**_MOVES, "cf": float, "about": str, "question": dict}),
     "inputs": (lambda consultation, _: {"inputs": inputs(consultation._case)}, {}),
     "why": (_why, {}),
-    "results": (_results, {"show": list, "search": str}),
+    "results": (_results, {"show": list, "search": str, "whole": bool}),
     "how": (_how, {"subject": str, "unfold": str, "whole": bool, "complete": bool, "table": bool}),
     "why-not": (_why_not, {"subject": str, "whole": bool}),
     "plots": (_plots, {"subject": str, "whole": bool}),

@@ -57,6 +57,8 @@ def _replies(consultation: Consultation, plain: bool) -> Json:
             return {"error": str(error)}
 
     step, results = reply("consult"), reply("results")
+    if results.get("extensions", {}).get("more"):  # a file has no server to ask for the rest
+        results["extensions"] = part("results", whole=True).get("extensions", results["extensions"])
     return {
         "consult": {name: step[name] for name in ("answers", "conflicts", "said")}
         | {"question": bool(step["question"]), "dropped": dropped(consultation, plain)},

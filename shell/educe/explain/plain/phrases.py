@@ -328,6 +328,13 @@ LIKELIEST = "The likeliest explanation is that {clause} (a chance of {chance})"
 ONLY = "The only explanation is that {clause}"
 OTHERWISE = "Or it may be that {clause} (a chance of {chance})"
 OTHER_EXPLANATIONS = "There are other, less likely explanations."
+COVERS_CUT = (
+    "Only the {count} likeliest explanations are listed. All the others together have a chance of at most {chance}."
+    " Further answers may narrow them down."
+)
+SETS_CUT = (
+    "Only the {count} simplest ways are listed. The others are not counted. Further answers may narrow them down."
+)
 AT_LEAST_CHANCE = "at least {chance}"
 ACCOUNTS_FOR = "This would explain why {clauses}"
 PREDICTS_ABSENT = "Against it, one might expect that {clauses}, and that is not so"

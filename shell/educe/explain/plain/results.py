@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from math import ceil
 from typing import TYPE_CHECKING, Any
 
 from educe.explain.outline import Branch
@@ -112,9 +113,11 @@ def abduction(found: Abduction, whole: bool) -> list[Branch]:
     return [*covers, *(_diagnosis(words, found, found.diagnosis, clauses, most) if found.diagnosis else ())]
 
 
-def _rest(items: Sequence[object], most: int | None, cut: bool, text: str) -> list[Branch]:
-    folded = most is not None and len(items) > most
-    return [Branch(text, cut=folded)] * (folded or cut)
+def _rest(items: Sequence[object], most: int | None, cut: bool, text: str, capped: str) -> list[Branch]:
+    """`text` stands for those that are only folded away, and `capped` for those that were never listed."""
+    if most is not None and len(items) > most:
+        return [Branch(text, cut=True)]
+    return [Branch(capped)] * cut
 
 
 def _explanations(sets: Sets, clauses: Callable[..., str], most: int | None) -> Iterator[Branch]:
@@ -122,7 +125,9 @@ def _explanations(sets: Sets, clauses: Callable[..., str], most: int | None) -> 
         yield Branch(phrases.NEEDS_NO_ASSUMPTION if sets.sets else phrases.NO_ASSUMPTIONS)
         return
     yield from (Branch(sentence(phrases.EXPLAINED_BY.format(clauses=clauses(each)))) for each in sets.sets[:most])
-    yield from _rest(sets.sets, most, sets.cut, phrases.OTHER_EXPLANATIONS)
+    yield from _rest(
+        sets.sets, most, sets.cut, phrases.OTHER_EXPLANATIONS, phrases.SETS_CUT.format(count=len(sets.sets))
+    )
 
 
 def _covers(words: PlainWords, found: Covers, most: int | None) -> Iterator[Branch]:
@@ -143,7 +148,9 @@ def _covers(words: PlainWords, found: Covers, most: int | None) -> Iterator[Bran
         below += worded(phrases.PREDICTS_ABSENT, (name for role in cover.causes for name in role.absent))
         below += worded(phrases.PREDICTS, (name for name, _ in expected[: most and _FINDINGS]))
         yield Branch(sentence(text), below, cf=cover.share)
-    yield from _rest(found.covers, most, found.cut, phrases.OTHER_EXPLANATIONS)
+    rest = max(1, ceil(round(100 - 100 * sum(cover.share for cover in found.covers), 6)))  # up, as it is a bound
+    capped = phrases.COVERS_CUT.format(count=len(found.covers), chance=f"{rest}%")
+    yield from _rest(found.covers, most, found.cut, phrases.OTHER_EXPLANATIONS, capped)
     yield from worded(phrases.UNEXPLAINED, found.unexplained)
     if not found.covers and not found.unexplained:
         yield Branch(phrases.NOTHING_TO_EXPLAIN)
@@ -159,7 +166,7 @@ def _diagnosis(
     first = phrases.DIAGNOSIS if sets[1:] or found.diagnoses.cut else phrases.ONLY_DIAGNOSIS
     for number, names in enumerate(sets[:most]):
         yield Branch(sentence((phrases.OTHER_DIAGNOSIS if number else first).format(clause=clauses(names, True))))
-    yield from _rest(sets, most, found.diagnoses.cut, phrases.OTHER_DIAGNOSES)
+    yield from _rest(sets, most, found.diagnoses.cut, phrases.OTHER_DIAGNOSES, phrases.SETS_CUT.format(count=len(sets)))
     if found.measurements:
         slot, key = whole.atoms[found.measurements[0]]
         subject = words.sought(slot, tuple(map(ir.Constant, ir.unpack(key))), {})

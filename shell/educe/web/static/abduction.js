@@ -25,17 +25,20 @@ function cover({ causes, share, most }) {
   return entry(causes.map((role) => role.cause).join(" and "), share, label, grounds);
 }
 
+const NARROW = "Further answers may narrow them down.";
+const unlisted = (all) => Math.max(0.001, Math.ceil(1000 * all.reduce((left, { share }) => left - share, 1) - 1e-6) / 1000);
+
 const covers = ({ covers: all, cut }) => [
   ranked(all.slice(0, LEADING).map(cover)),
   all.length > LEADING && fold("Less likely explanations", ranked(all.slice(LEADING).map(cover))),
-  cut && note(`These are the ${all.length} likeliest.`),
+  cut && note(`These are the ${all.length} likeliest. All the others have a share of at most ${unlisted(all)}. ${NARROW}`),
 ];
 
 const sets = (title, { sets: all, cut }) =>
   all.length > 0 && [
     h("h3", {}, title),
     some(all.map((set) => set.join(", ") || "none")),
-    cut && note("There are more."),
+    cut && note(`These are the ${all.length} smallest. The others are not counted. ${NARROW}`),
   ];
 
 const forAuthor = (explanation) => [

@@ -1,7 +1,7 @@
 // What needs a second look: conflicts, ties, remarks, and saved answers that no longer fit.
 
 import { editButton } from "./answers.js";
-import { button, card, fold, h, list, note, sentence, some } from "./dom.js";
+import { button, card, fill, fold, h, list, note, sentence, some } from "./dom.js";
 
 const SAID = 50;
 
@@ -47,16 +47,29 @@ export const saidCard = ({ said }) =>
 
 export const remarkCard = ({ remarks }) => remarks.length > 0 && card("Remarks", "warning", some(remarks));
 
-export function undecidedCard({ undecided, extensions }) {
+function settlements(page, place, { sets, cut, more }) {
+  const problem = h("p", { class: "problem", role: "alert" });
+  async function showMore() {
+    try {
+      const { extensions } = await page.query("results", { whole: true });
+      if (!extensions) throw new Error("There are too many to list any more");
+      settlements(page, place, extensions);
+      place.focus();
+    } catch (error) {
+      fill(problem, sentence(error.message));
+    }
+  }
+  const ways = sets.map((set) => h("li", {}, set.join("; ") || "none of them"));
+  const rest = cut && note(`These are the first ${sets.length}, and there are more. Settling any one tie narrows them down.`);
+  fill(place, h("ol", {}, ways), rest, more && [button("Show more", showMore, { class: "quiet" }), problem]);
+  return place;
+}
+
+export function undecidedCard(page, { undecided, extensions }) {
   if (!undecided.length) return null;
   const ways = extensions?.sets.some((set) => set.length) && [
     h("h3", {}, "The consistent ways to settle this"),
-    h(
-      "ol",
-      {},
-      extensions.sets.map((set) => h("li", {}, set.join("; ") || "none of them")),
-    ),
-    extensions.cut && note("There are more."),
+    settlements(page, h("div", { tabindex: -1 }), extensions),
   ];
   const hopeless = extensions?.sets.length === 0 && note("There is no consistent way to settle this.");
   return card(

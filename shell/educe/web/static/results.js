@@ -70,7 +70,7 @@ export function resultsView(page, results) {
     footnoteCard(results),
     checkCard(page, results),
     abductionCard(page, results),
-    undecidedCard(results),
+    undecidedCard(page, results),
     remarkCard(results),
     plots,
     whyNotCard(page, results),

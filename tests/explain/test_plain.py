@@ -311,3 +311,12 @@ def test_no_example_asks_for_an_answer_that_the_page_has_no_button_for():
     files = [each for path in educe.examples().values() for each in (path, *path.with_suffix("").glob("*.kb"))]
     helps = [text for each in files for text in re.findall(r'help "([^"]*)"', each.read_text("utf-8"))]
     assert helps and not [text for text in helps if re.search(r"answer\s+unknown", text, re.IGNORECASE)]
+
+
+def test_an_open_score_names_all_that_it_waits_for():
+    text = "".join(f'attribute {n}: number means "the {n}"\n' for n in ("age", "pulse", "weight"))
+    text += "score total: " + ", ".join(f"1 if pulse > {n}" for n in range(8)) + ", 1 if age > 1 and weight > 9\n"
+    text += "table t given total then level:\n  >= 4 -> high\n  otherwise -> low"
+    assert "To settle it, find out the pulse and the weight." in plainly(
+        consult(text, "age = 5").why_not("level is low")
+    )

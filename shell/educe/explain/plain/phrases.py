@@ -286,6 +286,7 @@ SHOWS = ("It follows that {clause}", "The reason “{description}” shows that 
 EVIDENCE = ("There is some evidence that {clause}", "The reason “{description}” gives some evidence that {clause}")
 OTHER_CASE = "It would follow only if none of the listed cases fitted."
 NOT_COMPUTED = "It could not be worked out."
+SCORE_NEEDS = "To settle it, find out {subjects}"
 TOO_WEAK = "Taken together, the evidence is too weak."
 SETTLED = "Your answer settles it."
 A_VALUE = "a value for {subject}"

@@ -12,7 +12,7 @@ from educe.explain.plain.phrases import sentence
 from educe.explain.plain.standing import Standing, act_lines
 from educe.explain.plain.words import PlainWords, qualified
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import negate
+from educe.language.ir.walking import mentioned, negate, reads_in
 
 if TYPE_CHECKING:
     from educe.explain.why_not import Attempt, Failure, Remark, WhyNot
@@ -84,6 +84,21 @@ class PlainWhyNot:
             return found
         return [*found[:_REMARKS], Branch(phrases.MORE.format(count=len(found) - _REMARKS), cut=True)]
 
+    def _unanswered(self, remarks: Sequence[Remark]) -> list[Branch]:
+        """All that a score's open items wait for, in one line, since the list of the items themselves may be cut."""
+        items = (each.about for each in remarks if each.kind == "item" and isinstance(each.about, Condition))
+        tests = (item.parts[0] for item in items if item.parts and not item.figures["verdict"])
+        words, subjects = self.words, []
+        for test in tests:
+            for each in reads_in([test.node] if test.node and test.kind != "private" else []):
+                read = ir.Read(words.attributes[each.slot].owner, each.arguments)
+                if words.program.rulebase.hides(read.slot) or not mentioned(read) <= test.bound.keys():
+                    continue
+                if words.program.parts.cf(words.store, ir.Known(read, True), test.bound) > 0:
+                    subjects.append(words.sought(*read, test.bound))
+        text = phrases.SCORE_NEEDS.format(subjects=phrases.all_of(list(dict.fromkeys(subjects))))
+        return [Branch(sentence(text))] * bool(subjects)
+
     def _worded(self, remarks: Sequence[Remark]) -> Iterator[Branch]:
         for remark in remarks:
             match remark.kind, remark.about:
@@ -93,7 +108,7 @@ class PlainWhyNot:
                     yield from causes  # what stopped the nearest rule, without the steps between
                 case "belief" | "basis" | "attempts", Belief() as belief:
                     below = self._attempts(remark.attempts) + self._remarks(remark.parts)
-                    yield Branch(sentence(self.standing.belief(belief)), below)
+                    yield Branch(sentence(self.standing.belief(belief)), self._unanswered(remark.parts) + below)
                 case "since", Condition() as premise:
                     yield Branch(sentence(self.standing.holding(premise)))
                 case "item", Condition() as item if text := self.standing.item(item):

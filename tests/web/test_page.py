@@ -177,7 +177,7 @@ def test_resuming_a_network_on_a_dark_phone(page, site, expect):
     old = educe.loads("".join(f"attribute {name}: yes/no\n" for name in ("john", "mary", "quake-reported", "gone")))
     saved = old.consult({"john": True, "mary": True, "quake-reported": None, "gone": True}).to_dict()
     resume(page, json.dumps(saved | {"adviser": kb.consult().to_dict()["adviser"]}).encode())
-    expect(page.locator("#notices")).to_contain_text("gone = yes: the knowledge base has no such attribute")
+    expect(page.locator("#notices")).to_contain_text("“gone” was yes, but the adviser no longer asks that")
     burglary = page.get_by_role("table", name="burglary").get_by_role("row", name="yes")
     expect(burglary.get_by_role("cell")).to_have_text(["0.1%", "28%"])  # Russell and Norvig's
     assert page.evaluate("document.documentElement.scrollWidth") == 320

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING, NamedTuple
 from educe.compiler import clauses
 from educe.compiler.code import Function
 from educe.compiler.context import Context
-from educe.compiler.fused import fuse
 from educe.compiler.parts import Parts
 from educe.compiler.procedure import KeysBySlot, Observer, Procedure
 from educe.language.ir import rulebase as ir
@@ -50,6 +49,8 @@ class Program(Context):
             procedures = [self.procedure(group.slots[0]) for group in groups]
             procedures = [procedure for procedure in procedures if procedure.attribute.role != ir.ABDUCED]
             if all(procedure.ground for procedure in procedures):
+                from educe.compiler.fused import fuse  # a short run never gets here
+
                 self.fused = fuse(self, procedures)
 
     def affected_in_loop(self, store: Store, changed: KeysBySlot) -> KeysBySlot:

@@ -57,9 +57,11 @@ class Report:
 
     @cached_property
     def entries(self) -> list[Entry]:
-        from educe.explain.plain.words import PlainWords
+        words = self._case.words()
+        if self.plain:
+            from educe.explain.plain.words import PlainWords
 
-        words = PlainWords(self._case.words()) if self.plain else self._case.words()
+            words = PlainWords(words)
         found = []
         for each in self.conclusions:
             slot, key, value = each._place[:3]

@@ -68,7 +68,7 @@ def perform(kb: KnowledgeBase, name: str, data: Json) -> Json:
         _run(consultation, request)
     found = call(consultation, request)
     stale = history.stale_notice(consultation._case, _today(request))
-    return found | {"dropped": dropped(consultation, request.get("plain", False)), "stale_today": stale}
+    return found | {"dropped": dropped(consultation, bool(request.get("plain"))), "stale_today": stale}
 
 
 def dropped(consultation: Consultation, plain: bool) -> list[str]:

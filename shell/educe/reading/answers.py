@@ -122,6 +122,7 @@ def _pasted(question: Question, cells: list[str]) -> Answer:
         return _Menu(question).readings([cell or "?" for cell in cells])
     wanted = of_kind("number" if question.reading == "number" else "text")
     if wanted.kind == "number":
+        readings.refuse_numbered(cells)
         cells = [readings.one_number(cell, number, question.unit) for number, cell in enumerate(cells, 1)]
     shown = signs(cells, "number")
     column = Conventions(lambda *_: shown, columns=[0], point=True)

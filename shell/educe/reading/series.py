@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from itertools import pairwise
 
 from educe.errors import Error
 
@@ -40,6 +41,14 @@ def pasted(text: str) -> list[str]:
 
 def _several(line: int) -> Error:
     return Error(f"Line {line} has more than one cell. Paste only the column of readings.")
+
+
+def refuse_numbered(cells: list[str]) -> None:
+    """`1,70` above `2,72` is as likely two columns of a CSV file, the first counting hours, as decimal commas."""
+    pairs = [re.fullmatch(r"([0-9]{1,18}),[0-9]*", cell) for cell in cells if cell]
+    steps = {int(b[1]) - int(a[1]) if a and b else 0 for a, b in pairwise(pairs)}
+    if len(steps) == 1 and min(steps) > 0:
+        raise Error("This could be two columns. Paste only the column of readings, with a point for any decimals.")
 
 
 def one_number(cell: str, line: int, unit: str) -> str:

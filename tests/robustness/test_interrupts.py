@@ -134,3 +134,13 @@ def test_no_traceback_while_the_command_is_still_starting(module):
         runpy.run_module("educe", run_name="__main__")"""
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, done.stderr.strip()) == (128 + signal.SIGINT, "Interrupted.")
+
+
+def test_an_interrupt_inside_an_eval_gives_the_same_status(tmp_path):
+    (tmp_path / "start.py").write_text("""if True:
+        import signal, educe, educe.cli
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        educe.load = lambda *_, **__: eval("signal.raise_signal(2)")
+        educe.cli.main(["run", "car"])""")
+    done = subprocess.run([sys.executable, "-m", "start"], capture_output=True, text=True, cwd=tmp_path)
+    assert (done.returncode, done.stderr.strip()) == (128 + signal.SIGINT, "Interrupted.")

@@ -48,6 +48,9 @@ class _Educe(click.Group):
             raise
         except KeyboardInterrupt:
             click.echo("\nInterrupted.", err=True)
+            # Python remembers an interrupt that left an `eval`, as in making a namedtuple, until the next `eval`,
+            # and would end the process by the signal in place of this status.
+            eval("0")
             status = _INTERRUPTED
         except Exception as error:
             if isinstance(error, OSError):  # or Python would fail to flush the same output again as it exits

@@ -29,8 +29,8 @@ def test_a_family_has_its_parts(declaration):
 
 
 def test_no_general_file_imports_the_inside_of_a_family():
-    imported = found(r"from educe\.families\.(?!protocol)\w+(?:\.| import )(\w+)")
-    assert imported
+    imported = found(r"from educe\.families\.(?!protocol|plotting)\w+(?:\.| import )(\w+)")
+    assert imported  # `protocol` and `plotting` are shared by all the families
     assert [each for each in imported if each[1] not in ("view", "formats")] == []
 
 

@@ -1,15 +1,19 @@
-"""Every word that the plain wording adds to a knowledge base's own texts. A translation replaces this file.
+"""Every word that the plain wording adds to a knowledge base's own texts.
 
-Each entry is a whole sentence or a whole clause, with slots for texts and for other clauses.
+Each entry is a whole sentence or a whole clause, with slots for texts and for other clauses. Other modules read
+the constants in the language that is being spoken, so none keeps one from the time of its import.
 """
 
 from __future__ import annotations
 
+import sys
 from collections.abc import Sequence
 
 from educe.explain.denial import ROUNDABOUT, deny
+from educe.translation import Phrasebook, Plural, _
 
 __all__ = ["ROUNDABOUT", "deny"]
+sys.modules[__name__].__class__ = Phrasebook
 
 # Certainty
 
@@ -20,7 +24,7 @@ QUALIFIED = "{text} ({certainty})"
 
 
 def _word(scale: Sequence[tuple[float, str]], cf: float) -> str:
-    return next(word for least, word in scale if round(abs(cf), 9) >= least)
+    return next(_(word) for least, word in scale if round(abs(cf), 9) >= least)
 
 
 def certainty(cf: float) -> str:
@@ -254,7 +258,7 @@ NO_FINDINGS = "No answer bears on it yet."
 ACT = "Choosing {act} has an expected worth of {worth}"
 WORSE_ACT = "Choosing {act} has an expected worth of {worth}, which is {gap} less than for {best}"
 SHOWN_ABOVE = "{text}, as explained above"
-MORE = "There are {count} more."
+MORE = Plural("There is {count} more.", "There are {count} more.")
 LEFT_OUT = "The earlier steps are left out."
 ASSUMING = "This rests on assuming that:"
 NOTHING_KNOWN = "Nothing is known about that."

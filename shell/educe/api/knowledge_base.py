@@ -122,12 +122,23 @@ class KnowledgeBase:
             facts = dict(zip(facts.keys(), plain(facts), strict=True))
         return Consultation(self, new_case(self._base, facts))
 
-    def batch(self, columns: Any, show: Sequence[str] | None = None) -> Any:
+    def batch(
+        self,
+        columns: Any,
+        show: Sequence[str] | None = None,
+        *,
+        instances: Mapping[str, Any] | None = None,
+        per: str | None = None,
+    ) -> Any:
         """One consultation a row. A dict of columns or a DataFrame comes back with a column for each
-        `show` expression or, with none, for each goal's value and certainty."""
+        `show` expression or, with none, for each goal's value and certainty.
+
+        `instances` has a table for each entity, which joins the cases on the one column that they share. With `per`,
+        it is that entity's table that comes back, with results about each instance.
+        """
         from educe.batch.running import run
 
-        return run(self._base, columns, show)
+        return run(self._base, columns, show, instances, per)
 
     def resume(self, path: str | os.PathLike[str]) -> Consultation:
         """Reopen a saved consultation. Facts that no longer fit are named in a warning, and in its `dropped`."""

@@ -29,6 +29,10 @@ def cell_at(cells: Cells, row: int) -> Any:
     return cells.distinct[cells.codes[row]] if isinstance(cells, Coded) else cells[row].item()
 
 
+def taken(cells: Cells, rows: Array) -> Cells:
+    return Coded(cells.codes.take(rows), cells.distinct) if isinstance(cells, Coded) else cells.take(rows)
+
+
 def coded(cells: Cells) -> Coded:
     if isinstance(cells, Coded):
         return cells

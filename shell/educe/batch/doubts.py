@@ -24,7 +24,7 @@ from educe.consultation.weak_answers import needs_belief, weak_answers
 from educe.explain.stand_ins import StandIns
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings
-from educe.language.ir.walking import reads_in, walk
+from educe.language.ir.walking import reads_in, substitute, walk
 from educe.names import listed
 
 
@@ -49,8 +49,10 @@ class Doubts:
 
     # One row
 
-    def consult(self, case: Case, row: int) -> None:
-        texts = set(assumed(case, self.nodes) if self.nodes else ())
+    def consult(self, case: Case, row: int, bound: Mapping[str, ir.Value]) -> None:
+        instances = {name: ir.Constant(value) for name, value in bound.items()}
+        nodes = [substitute(node, instances) for node in self.nodes] if bound else self.nodes
+        texts = set(assumed(case, nodes) if nodes else ())
         texts.update(text for each in (results.advice_given(case) if self.advises else ()) for text in each.assuming)
         self.assuming.set(row, "; ".join(sorted(texts)) or None)
         places = ((self.base.attributes[slot].owner, key) for slot, key, _, _ in weak_answers(case))

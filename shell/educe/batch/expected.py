@@ -52,10 +52,10 @@ def _verdict(wanted: Any, found: Any) -> int:
     return 1 + bool(close(wanted, found) if is_number(wanted) and is_number(found) else wanted == found)
 
 
-def find_expectations(base: Base, frame: Frame, roles: ColumnRoles) -> list[Expectation]:
+def find_expectations(base: Base, frame: Frame, roles: ColumnRoles, per: int = 0) -> list[Expectation]:
     expectations = []
     for (slot, key), expected in find_inputs(base, frame, roles, roles.expected).items():
         attribute = base.attributes[slot]
-        name = written(attribute, ir.unpack(key), {**base.rulebase.spellings, **roles.spellings})
-        expectations.append(Expectation(expected, find_outputs(base, [name], frame.length)[0]))
+        name = written(attribute, () if per else ir.unpack(key), {**base.rulebase.spellings, **roles.spellings})
+        expectations.append(Expectation(expected, find_outputs(base, [name], frame.length, per)[0]))
     return expectations

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import sys
 from collections.abc import Callable, Mapping, Sequence
+from copy import copy
 from typing import Any
 
 import numpy as np
@@ -53,6 +54,13 @@ class Frame:
         if _is(column, "pandas", "Series"):
             return _from_pandas(column)
         return from_list(column) if isinstance(column, Sequence) else from_array(np.asanyarray(column))
+
+    def without(self, positions: Sequence[int]) -> Frame:
+        """It keeps its length, even with no column left."""
+        rest = copy(self)
+        rest.headings = [each for at, each in enumerate(self.headings) if at not in positions]
+        rest.columns = [each for at, each in enumerate(self.columns) if at not in positions]
+        return rest
 
     def mark_summaries(self, find_types: Callable[[], Mapping[int, ValueType]]) -> None:
         """Give a fault to each row of totals. A label that its column's type declares is a value."""

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import partial
 from itertools import product
 from typing import NamedTuple
 
@@ -11,7 +13,7 @@ from educe.consultation.base import Base
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary, signature
-from educe.names import fold_heading, listed
+from educe.names import fold, fold_heading, listed
 from educe.reading.headings import nearly_names, with_units
 from educe.reading.values import NUMBER, ValueType
 
@@ -19,6 +21,13 @@ Place = tuple[int, ir.Key]
 
 _HEADING = re.compile(r"([^(]*)(?:\((.*)\))?[\s?:*]*", re.DOTALL)
 _CERTAINTY = re.compile(r"(.*[^\s_-])[\s_-]++cf\s*", re.DOTALL | re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Each:
+    """The key of a column that has a row for each instance of an entity."""
+
+    entity: int
 
 
 class ColumnRoles(NamedTuple):
@@ -54,6 +63,10 @@ def _place(vocabulary: Vocabulary, names: Mapping[str, ir.Attribute], heading: s
     attribute = names.get(fold_heading(found[1])) if found else None
     if not found or not attribute or (attribute.role == ir.ENTITY and found[2] is None):
         return None
+    if found[2] is None and len(attribute.entities) == 1 and attribute.entities[0]:
+        entity = vocabulary.rulebase.attributes[attribute.entities[0]].name
+        advice = f"Head it so, move it to a table of the instances of {entity}, or give it another name."
+        raise Error(f"column {heading} does not fit {signature(attribute)}. {advice}")
     if not attribute.labels or found[2] is None:
         raise Error(f"column {heading} does not fit {signature(attribute)}. Head it so, or give it another name.")
     from educe.language.check.queries import facts
@@ -63,6 +76,21 @@ def _place(vocabulary: Vocabulary, names: Mapping[str, ir.Attribute], heading: s
     except Error as error:
         raise Error(f"column {heading}: {error}") from None
     return fact.slot, fact.key
+
+
+def _instance_place(names: Mapping[str, ir.Attribute], entity: ir.Attribute, heading: str) -> Place | None:
+    found = _HEADING.fullmatch(heading)
+    attribute = names.get(fold_heading(heading))
+    if not attribute and found and found[2] is not None:
+        attribute = names.get(fold_heading(found[1]))
+        if attribute and fold(found[2].strip()) != fold(entity.name):
+            raise Error(f"column {heading} does not fit {signature(attribute)}. Head it so, or give it another name.")
+    if not attribute or attribute.role == ir.ENTITY:
+        return None
+    if attribute.entities != (entity.slot,):
+        advice = "Move it to its own table, or give it another name."
+        raise Error(f"column {heading} names {signature(attribute)}, which is not about each {entity.name}. {advice}")
+    return attribute.slot, Each(entity.slot)
 
 
 def _is_expected_answer(base: Base, attribute: ir.Attribute) -> bool:
@@ -83,24 +111,38 @@ def check_near_misses(headings: Iterable[str], missing: Iterable[ir.Attribute]) 
             raise Error(f"column {heading} nearly names {attribute.name}, which has no column. {advice}")
 
 
-def find_roles(base: Base, headings: list[str]) -> ColumnRoles:
+def find_roles(base: Base, headings: list[str], joined: bool = False) -> ColumnRoles:
+    """Cases that are `joined` to tables of instances need no column but their key."""
     spellings: dict[str, str] = {}
     vocabulary, names = Vocabulary(base.rulebase, spellings), _names(base.rulebase)
+    roles = _roles(base, headings, partial(_place, vocabulary, names), spellings)
+    if not (roles.inputs or roles.expected or joined):
+        known = listed([base.attributes[slot].name for slot in base.rulebase.names.values()], "and")
+        check_near_misses(headings, names.values())
+        raise Error(f"no column is named after an attribute. The attributes are {known}.")
+    return roles
+
+
+def table_roles(base: Base, entity: str, headings: list[str]) -> ColumnRoles:
+    """Of a table of instances, without its key columns."""
+    names = _names(base.rulebase)
+    return _roles(base, headings, partial(_instance_place, names, names[fold_heading(entity)]), {})
+
+
+def _roles(
+    base: Base, headings: list[str], place_of: Callable[[str], Place | None], spellings: dict[str, str]
+) -> ColumnRoles:
     values: dict[Place, int] = {}
     cfs: dict[Place, int] = {}
     for position, heading in enumerate(headings):
-        place, found = _place(vocabulary, names, heading), values
+        place, found = place_of(heading), values
         if place is None and (certainty := _CERTAINTY.fullmatch(heading)):
-            place, found = _place(vocabulary, names, certainty[1]), cfs
+            place, found = place_of(certainty[1]), cfs
         if place and found.setdefault(place, position) != position:
             raise Error(f"columns {headings[found[place]]} and {heading} mean the same. Rename one.")
     for place, position in cfs.items():
         if place not in values and not _is_expected_answer(base, base.attributes[place[0]]):
             raise Error(f"column {headings[position]} holds certainties, but no column has their values")
-    if not values:
-        known = listed([base.attributes[slot].name for slot in base.rulebase.names.values()], "and")
-        check_near_misses(headings, names.values())
-        raise Error(f"no column is named after an attribute. The attributes are {known}.")
     expected = {place: at for place, at in values.items() if _is_expected_answer(base, base.attributes[place[0]])}
     inputs = {place: at for place, at in values.items() if place not in expected}
     return ColumnRoles(inputs, {place: at for place, at in cfs.items() if place in inputs}, expected, spellings)

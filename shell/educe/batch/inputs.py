@@ -45,14 +45,15 @@ class Input:
         self.cells, self.cf_cells = cells, cf
         self.spellings: dict[str, str] = {}  # of the heading's arguments
 
-    def give(self, case: Case, row: int) -> str:
+    def give(self, case: Case, row: int, instance: ir.Value | None = None) -> str:
         """Give one row's fact to a case, or say what is wrong with it."""
+        key = self.key if instance is None else instance
         for folded, written in self.spellings.items():
             case.spellings.setdefault(folded, written)
         try:
             value = _meaning(self.attribute, cell_at(self.cells, row), self.conventions)
             cf = 1.0 if self.cf_cells is None else _certainty(cell_at(self.cf_cells, row), self.cf_conventions)
-            case.give(self.attribute.slot, self.key, answer_of(self.attribute, value, cf, case.spellings))
+            case.give(self.attribute.slot, key, answer_of(self.attribute, value, cf, case.spellings))
         except Fault as fault:
             return f"column {self.heading}: {fault.message}. {fault.suggestion}".rstrip()
         return ""

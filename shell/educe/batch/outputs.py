@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +11,7 @@ import numpy as np
 from educe.batch.beliefs import YesNo
 from educe.batch.cells import Array, Cells, Coded
 from educe.batch.evaluator import Evaluator
+from educe.batch.joining import lineage, subject_of
 from educe.batch.values import Labels, Numbers, Values, as_numbers, has_value
 from educe.calculus.arithmetic import is_number
 from educe.consultation import evaluation, results
@@ -18,7 +20,8 @@ from educe.consultation.case import Case
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings, write
-from educe.language.ir.walking import own_variables
+from educe.language.ir.vocabulary import instance_variable
+from educe.language.ir.walking import mentioned, own_variables, substitute
 
 _TRUTHS = {"yes": True, "no": False}
 
@@ -87,14 +90,20 @@ class Shown(NamedTuple):
         fallback |= values.map(lambda v: type(v) is str and v not in spellings and v not in _TRUTHS, False)
         return values._replace(labels=[results.shown(blank, label) for label in values.labels])
 
-    def consult(self, case: Case) -> tuple[Any, ...]:
-        """One row's cells."""
-        if len(self.columns) == 1:
+    def consult(self, case: Case, bound: Mapping[str, ir.Value]) -> tuple[Any, ...]:
+        """One row's cells. `bound` has the instances that the row is about."""
+        parts = case.base.parts
+        if len(self.columns) == 1 and not bound:
             return (evaluation.for_a_file(evaluation.value(case, self.columns[0].name)),)
-        if own_variables(self.node):
+        if isinstance(self.node, ir.Condition):
+            cf = evaluation.evaluate(case, partial(parts.cf, condition=self.node, bound=bound))
+            return (cf > 0 if abs(cf) > case.base.threshold else None,)
+        if len(self.columns) == 1:
+            value, _ = evaluation.evaluate(case, partial(parts.value, expression=self.node, bound=bound))
+            return (evaluation.for_a_file(results.as_typed(results.shown(case, value), self.yes_no)),)
+        if not bound and own_variables(self.node):
             return _statements(case, self.node)
-        assert isinstance(self.node, ir.Expression)
-        value, cf = case.base.parts.value(case.engine.store, self.node, {})
+        value, cf = parts.value(case.engine.store, self.node, bound)
         value = _TRUTHS.get(value) if self.yes_no else results.shown(case, value)
         return value, 0.0 if value is None else cf
 
@@ -116,7 +125,7 @@ def _statements(case: Case, node: ir.Node) -> tuple[list[str], list[float]]:
 
 def _numeric(base: Base, node: ir.Node) -> bool:
     if type(node) is ir.Read:
-        return base.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN) and not own_variables(node)
+        return base.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN)
     return not isinstance(node, ir.Condition | ir.Members | ir.Report)
 
 
@@ -124,27 +133,63 @@ def written(attribute: ir.Attribute, arguments: Sequence[Any], spellings: Spelli
     return attribute.name + (f"({', '.join(write(each, spellings) for each in arguments)})" if arguments else "")
 
 
-def _goal(base: Base, goal: ir.Goal, length: int) -> Shown:
+def _goal(base: Base, goal: ir.Goal, length: int, each: bool = False) -> Shown:
+    """With `each`, its variable is the instance that a row is about."""
     attribute, node = base.attributes[goal.slot], ir.Read(*goal)
     ground = not own_variables(node)
     name = written(attribute, [argument[0] for argument in goal.arguments if ground], base.rulebase.spellings)
     members = tuple(ir.Literal(slot, goal.arguments) for slot in attribute.members.values())
-    columns = ResultColumn(name, length, _numeric(base, node)), ResultColumn(f"{name} cf", length, ground)
+    single = ground or each
+    columns = ResultColumn(name, length, single and _numeric(base, node)), ResultColumn(f"{name} cf", length, single)
     return Shown(ir.Members(members) if members else node, attribute.kind == ir.YES_NO, columns)
 
 
-def find_outputs(base: Base, show: Sequence[str] | None, length: int) -> list[Shown]:
+def _goals_per(base: Base, per: int, length: int) -> list[Shown]:
+    """Those with one value for each instance: its own, those of the instances that it is in, and its case's."""
+    found = []
+    for goal in base.rulebase.goals:
+        if not (names := own_variables(ir.Read(*goal))):
+            found.append(_goal(base, goal, length))
+        elif len(goal.arguments) == 1 and (entity := subject_of(base, goal.slot)) in lineage(base, per):
+            current = {names.pop(): instance_variable(base.attributes[entity])}
+            found.append(_goal(base, ir.Goal(goal.slot, substitute(goal.arguments, current)), length, True))
+    return found
+
+
+def find_outputs(base: Base, show: Sequence[str] | None, length: int, per: int = 0) -> list[Shown]:
+    """`per` is the entity whose instances have a row each, if the cases do not."""
     if show is None:
-        goals = [_goal(base, goal, length) for goal in base.rulebase.goals]
+        goals = _goals_per(base, per, length) if per else [_goal(base, goal, length) for goal in base.rulebase.goals]
         if not goals and not base.rulebase.actions:
-            raise Error("the knowledge base has no goal. Say what to show: --show EXPR, or show=[...] in Python")
+            about = f" about each {base.attributes[per].name}" if per else ""
+            raise Error(
+                f"the knowledge base has no goal{about}. Say what to show: --show EXPR, or show=[...] in Python"
+            )
         goals += find_outputs(base, ["said()"] if base.rulebase.actions else [], length)
         return list({output.columns[0].name: output for output in goals}.values())
     if not isinstance(show, Sequence):
         raise Error(f"show is a list of expressions, not a {type(show).__name__}")
     outputs = {}
     for text in [show] if isinstance(show, str) else show:
-        node, _, yes_no = base.queries.check("expression", text)
+        node, yes_no = _checked(base, text, per)
         column = ResultColumn(text, length, _numeric(base, node))
         outputs[text] = Shown(node, yes_no or isinstance(node, ir.Condition), (column,))
     return list(outputs.values())
+
+
+def _checked(base: Base, text: str, per: int) -> tuple[ir.Node, bool]:
+    """The node, and whether it is a yes/no."""
+    node, _, yes_no = base.queries.check("of_instances", text)
+    if isinstance(node, ir.Condition):
+        return node, yes_no
+    if type(node) is ir.Read and node.arguments == (ir.Variable("?0"),) and (slot := subject_of(base, node.slot)):
+        node = node._replace(arguments=(instance_variable(base.attributes[slot]),))
+    entities = {instance_variable(each).name: each for each in base.attributes if each.role == ir.ENTITY}
+    for name in sorted(own_variables(node) | mentioned(node) & entities.keys()):
+        if name not in entities:
+            return base.queries.check("expression", text)[::2]  # which says what is missing
+        if entities[name].slot not in lineage(base, per):
+            entity = entities[name].name
+            advice = f'Give its arguments, or ask for a row for each: --per {entity}, or per="{entity}" in Python.'
+            raise Error(f"{text} is about each {entity}. {advice}")
+    return node, yes_no

@@ -16,14 +16,16 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from educe.batch.cells import Array
+from educe.batch.cells import Array, taken
 from educe.batch.chunks import Chunk, ChunkPlan
 from educe.batch.doubts import Doubts, is_filled
 from educe.batch.expected import find_expectations
 from educe.batch.frames import Frame
-from educe.batch.headings import ColumnRoles, Place, check_near_misses, find_roles, is_concluded
-from educe.batch.inputs import Input, find_inputs
-from educe.batch.outputs import ResultColumn, Shown, find_outputs
+from educe.batch.headings import check_near_misses, find_roles, is_concluded
+from educe.batch.inputs import find_inputs
+from educe.batch.instances import Population
+from educe.batch.joining import Table, entity_named, join
+from educe.batch.outputs import ResultColumn, find_outputs
 from educe.batch.values import RowByRow
 from educe.calculus.certainty import BEST, detail_of
 from educe.consultation.actions import actor
@@ -32,7 +34,7 @@ from educe.consultation.case import Case
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import walk
-from educe.names import listed
+from educe.names import fold, listed
 
 _MOST_ROWS = 8192  # in a chunk, so that a rule's arrays stay in the processor's cache
 _FEWEST_ROWS = 256
@@ -47,17 +49,28 @@ class Results(NamedTuple):
     absent: list[str]  # the inputs that had no column
 
 
-def run(base: Base, columns: Any, show: Sequence[str] | None) -> Any:
-    """The columns with their results."""
-    frame = Frame(columns)
-    frame.mark_summaries(lambda: find_roles(base, frame.headings).types(base))
-    results = evaluate(base, show, frame)
+def run(base: Base, columns: Any, show: Sequence[str] | None, instances: Any = None, per: str | None = None) -> Any:
+    """The columns with their results; or with `per`, that entity's table with them."""
+    if not isinstance(instances := {} if instances is None else instances, Mapping):
+        raise Error(f'instances is a dict of tables, such as {{"member": table}}, not a {type(instances).__name__}')
+    frame, frames = Frame(columns), {name: _table_frame(name, table) for name, table in instances.items()}
+    frame.mark_summaries(lambda: find_roles(base, frame.headings, bool(frames)).types(base))
+    results = evaluate(base, show, frame, join(base, frame, frames), per)
+    if per is not None:
+        frame = next(each for name, each in frames.items() if fold(name) == fold(per))
     if results.absent:
         warnings.warn(f"inputs with no column: {listed(results.absent, 'and')}", stacklevel=3)
     added = results.columns + results.agreements + list(filter(is_filled, results.doubts))
     if results.errors:
         added.append(error_column(results.errors, frame.length))
     return frame.extended([(column.name, column.cells) for column in added])
+
+
+def _table_frame(name: str, table: Any) -> Frame:
+    try:
+        return Frame(table)
+    except Error as error:
+        raise Error(f"the table of {name}: {error}") from None
 
 
 def error_column(errors: Mapping[int, str], length: int) -> ResultColumn:
@@ -67,40 +80,68 @@ def error_column(errors: Mapping[int, str], length: int) -> ResultColumn:
     return column
 
 
-def evaluate(base: Base, show: Sequence[str] | None, frame: Frame) -> Results:
-    shown, roles = find_outputs(base, show, frame.length), find_roles(base, frame.headings)
-    inputs, expectations = find_inputs(base, frame, roles, roles.inputs), find_expectations(base, frame, roles)
-    outputs = shown + [each.output for each in expectations]
-    slots = _needed(base, _roots(base, outputs))
-    unfed, read = _unfed(base, slots, roles), roles.types(base)
-    check_near_misses((heading for at, heading in enumerate(frame.headings) if at not in read), unfed)
-    fallback, doubts = np.zeros(frame.length, bool), Doubts(base, shown, frame.length)
+class _Batch:
+    """A row of its results is a case or, with `per`, an instance in the sorted order."""
+
+    def __init__(
+        self, base: Base, show: Sequence[str] | None, frame: Frame, tables: Sequence[Table], per: str | None
+    ) -> None:
+        self.base, self.frame, self.population = base, frame, Population(base, tables, frame.length)
+        entity = 0 if per is None else entity_named(base, per).slot
+        if entity and entity not in self.population:
+            raise Error(f"results for each {per} need a table of its instances")
+        self.per = self.population.get(entity)
+        own = self.per.table.frame if self.per else frame
+        self.shown, roles = find_outputs(base, show, own.length, entity), find_roles(base, frame.headings, bool(tables))
+        self.inputs = find_inputs(base, frame, roles, roles.inputs)
+        self.expectations = find_expectations(base, own, self.per.roles if self.per else roles, entity)
+        self.outputs = self.shown + [each.output for each in self.expectations]
+        self.added = [column for output in self.outputs for column in output.columns]
+        self.roots = [*(output.node for output in self.outputs), *(never.condition for never in base.rulebase.nevers)]
+        self.slots = _needed(base, self.roots)
+        self.all_inputs = {**self.inputs, **{k: v for each in self.population.values() for k, v in each.inputs.items()}}
+        self.unfed = _unfed(base, self.slots, {*self.population, *(slot for slot, _ in self.all_inputs)})
+        read = roles.types(base)
+        passed = [heading for at, heading in enumerate(frame.headings) if at not in read]
+        check_near_misses([*passed, *(text for each in self.population.values() for text in each.passed)], self.unfed)
+        self.doubts = Doubts(base, self.shown, own.length)
+
+    def rows_of(self, case: int) -> Sequence[int]:
+        return self.per.of_case(case) if self.per else (case,)
+
+
+def evaluate(
+    base: Base, show: Sequence[str] | None, frame: Frame, tables: Sequence[Table] = (), per: str | None = None
+) -> Results:
+    batch, fallback = _Batch(base, show, frame, tables, per), np.zeros(frame.length, bool)
     try:
         with np.errstate(all="ignore"):
-            _by_columns(base, slots, inputs, outputs, doubts, fallback)
+            _by_columns(batch, fallback)
     except RowByRow:
         fallback[:] = True
     fallback[list(frame.faults)] = True
-    doubts.forget(fallback)
-    added = [column for output in outputs for column in output.columns]
+    batch.doubts.forget(fallback.take(batch.per.cases) if batch.per else fallback)
     errors: dict[int, str] = {}
-    for row in np.flatnonzero(fallback).tolist():
-        fault = frame.faults.get(row)
-        cells, problems = ([], [fault]) if fault else _consult(base, slots, inputs.values(), outputs, doubts, row)
-        for column, cell in zip(added, cells or [None] * len(added), strict=True):
-            column.set(row, cell)
-        if problems:
-            errors[row] = "; ".join(problems)
-    agreements = [each.compare(base, errors) for each in expectations]
+    for case in np.flatnonzero(fallback).tolist():
+        fault, rows = frame.faults.get(case), batch.rows_of(case)
+        table, problems = ([], [fault]) if fault else _consult(batch, case)
+        for row, cells in zip(rows, table or [[None] * len(batch.added)] * len(rows), strict=True):
+            for column, cell in zip(batch.added, cells, strict=True):
+                column.set(row, cell)
+            if problems:
+                errors[batch.per.table_row(row) if batch.per else row] = "; ".join(problems)
+    doubts = batch.doubts.columns(batch.all_inputs.values())
+    if batch.per and batch.per.order is not None:
+        for column in *batch.added, *doubts:
+            column.cells = taken(column.cells, batch.per.sorted_rows)
+    agreements = [each.compare(base, errors) for each in batch.expectations]
     stated = {fact.slot for fact in base.rulebase.facts}
-    absent = [attribute.name for attribute in unfed if attribute.slot not in stated]
-    columns = [column for output in shown for column in output.columns]
-    return Results(columns, agreements, doubts.columns(inputs.values()), errors, absent)
+    absent = [attribute.name for attribute in batch.unfed if attribute.slot not in stated]
+    return Results([column for output in batch.shown for column in output.columns], agreements, doubts, errors, absent)
 
 
-def _unfed(base: Base, slots: Set[int], roles: ColumnRoles) -> list[ir.Attribute]:
+def _unfed(base: Base, slots: Set[int], given: Set[int]) -> list[ir.Attribute]:
     """The inputs that the results depend on, and that no column gives."""
-    given = {slot for slot, _ in roles.inputs}
     named = (base.attributes[slot] for slot in base.rulebase.names.values() if slot not in given)
     needed = (each for each in named if not slots.isdisjoint((each.slot, *each.members.values())))
     return [each for each in needed if each.ask or not (is_concluded(base, each) or _is_guessed(base, each))]
@@ -109,10 +150,6 @@ def _unfed(base: Base, slots: Set[int], roles: ColumnRoles) -> list[ir.Attribute
 def _is_guessed(base: Base, attribute: ir.Attribute) -> bool:
     """A cause or an assumable is what abduction finds, and a case need not give it."""
     return bool(attribute.assumable) or base.is_bare_cause(attribute.slot)
-
-
-def _roots(base: Base, outputs: Sequence[Shown]) -> list[ir.Node]:
-    return [*(output.node for output in outputs), *(never.condition for never in base.rulebase.nevers)]
 
 
 def _needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
@@ -129,52 +166,48 @@ def _needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
     return slots
 
 
-def _by_columns(
-    base: Base,
-    slots: Set[int],
-    inputs: Mapping[Place, Input],
-    outputs: Sequence[Shown],
-    doubts: Doubts,
-    fallback: Array,
-) -> None:
-    if base.rulebase.actions:
+def _by_columns(batch: _Batch, fallback: Array) -> None:
+    base, doubts = batch.base, batch.doubts
+    if base.rulebase.actions or batch.population:
         raise RowByRow
-    plan, blank = ChunkPlan(base, slots, inputs, _roots(base, outputs)), Case(base)
-    for column in inputs.values():
+    plan, blank = ChunkPlan(base, batch.slots, batch.inputs, batch.roots), Case(base)
+    for column in batch.inputs.values():
         column.read(fallback)
-    doubts.note_weak(inputs)
-    size = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(slots) + 1)))
+    doubts.note_weak(batch.inputs)
+    size = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(batch.slots) + 1)))
     for start in range(0, len(fallback), size):
         chunk = Chunk(plan, rows := slice(start, start + size), fallback)
         for never in base.rulebase.nevers:
             chunk.fallback |= chunk.evaluator.cf(never.condition) > base.threshold
-        for output in outputs:
+        for output in batch.outputs:
             output.fill(blank, chunk.evaluator, rows)
         doubts.note_assumed(chunk, blank)
         chunk.release()
 
 
-def _consult(
-    base: Base, slots: Set[int], inputs: Iterable[Input], outputs: Sequence[Shown], doubts: Doubts, row: int
-) -> tuple[list[Any], list[str]]:
-    """One row's cells, or none if it cannot be run, and what is wrong with it."""
-    case = Case(base)
-    if faults := [fault for column in inputs if (fault := column.give(case, row))]:
+def _consult(batch: _Batch, number: int) -> tuple[list[list[Any]], list[str]]:
+    """The cells of each of one case's rows, or none if it cannot be run, and what is wrong with it."""
+    base, case = batch.base, Case(batch.base)
+    faults = [fault for column in batch.inputs.values() if (fault := column.give(case, number))]
+    if faults := faults + batch.population.give(case, number):
         return [], faults
-    cells: list[Any] = []
+    bounds = {row: batch.per.bound(row) if batch.per else {} for row in batch.rows_of(number)}
+    table: list[list[Any]] = [[] for _ in bounds]
     try:
         if base.rulebase.actions:
             actor(case).run()
         case.engine.update()
         if base.abduced:
             case.engine.demand(base.abduced)
-        for output in outputs:
-            cells += output.consult(case)
+        for output in batch.outputs:
+            for cells, bound in zip(table, bounds.values(), strict=True):
+                cells += output.consult(case, bound)
             if cause := case.engine.store.failures.pop(None, ""):  # arithmetic outside any rule
                 faults.append(f"{output.columns[0].name}: {cause}")
-        problems = _problems(case, slots) + faults
-        doubts.consult(case, row)
-        return cells, problems
+        problems = _problems(case, batch.slots) + faults
+        for row, bound in bounds.items():
+            batch.doubts.consult(case, row, bound)
+        return table, problems
     except Error as error:
         return [], [str(error)]
 

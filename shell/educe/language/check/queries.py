@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 from educe.errors import LoadError, as_text
 from educe.language.check.conditions import is_condition
@@ -13,7 +13,7 @@ from educe.language.check.statements import FactGroup
 from educe.language.check.types import QUERY, Typed
 from educe.language.check.units import check_query
 from educe.language.ir import rulebase as ir
-from educe.language.ir.vocabulary import Vocabulary, signature
+from educe.language.ir.vocabulary import Vocabulary, instance_variable, signature
 from educe.language.ir.walking import own_variables
 from educe.language.sources import Fault, Sources
 from educe.language.syntax import fragments
@@ -74,6 +74,19 @@ def expression(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
         with _placed(text):
             raise Fault(0, f"{found.attribute.name} needs its arguments", f"Write {signature(found.attribute)}.")
     return found
+
+
+def of_instances(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
+    """As `subject`, but an entity's attribute with no arguments is about its current instance, as in a rule."""
+    with _placed(text):
+        node, resolver = fragments.query(text), Resolver(vocabulary, QUERY)
+        with suppress(Fault):  # `subject` has the better words for it
+            typed = None if is_condition(node) else resolver.expression(node)
+            if typed and resolver.entities and not resolver.faults:
+                check_query(vocabulary.rulebase, typed.expression)
+                current = [instance_variable(vocabulary.rulebase.attributes[each]).name for each in resolver.entities]
+                return typed._replace(expression=close_inner(resolver, typed.expression, current))
+    return subject(vocabulary, text)
 
 
 def facts(vocabulary: Vocabulary, text: str, bare: bool = False, appending: bool = False) -> tuple[ir.Fact, ...]:

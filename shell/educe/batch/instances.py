@@ -1,0 +1,147 @@
+"""The instances of a batch's cases, sorted so that those of one case, and of one parent, lie together."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from educe.batch.cells import Array, Coded, cell_at, coded, taken
+from educe.batch.headings import table_roles
+from educe.batch.inputs import find_inputs
+from educe.batch.joining import Table, entity_named, lineage
+from educe.consultation.base import Base
+from educe.consultation.case import Case
+from educe.errors import Error
+from educe.language.ir import rulebase as ir
+from educe.language.ir.values import Spellings, argument
+from educe.language.ir.vocabulary import instance_variable
+from educe.language.sources import Fault
+from educe.names import BLANKS, fold_heading
+
+
+def starts_of(owners: Array, length: int) -> Array:
+    """Where each owner's rows start, and last where they all end. `owners` is sorted."""
+    starts = np.zeros(length + 1, np.intp)
+    np.cumsum(np.bincount(owners, minlength=length), out=starts[1:])
+    return starts
+
+
+class Instances:
+    """Those of one entity. A `row` here is a place in the sorted order."""
+
+    def __init__(self, base: Base, table: Table, parent: Instances | None, length: int) -> None:
+        self.entity, self.table, self.parent = entity_named(base, table.entity), table, parent
+        frame, parents = table.frame, np.asarray(table.parents, np.intp)
+        parents = parent.sorted_rows.take(parents) if parent else parents
+        self.order = None if (parents[1:] >= parents[:-1]).all() else np.argsort(parents, kind="stable")
+        self.parents: Array = self._sorted(parents)
+        self.cases: Array = parent.cases.take(self.parents) if parent else self.parents
+        self.starts = starts_of(self.cases, length)
+        try:
+            self.roles = table_roles(base, table.entity, frame.headings)
+        except Error as error:
+            raise Error(f"{table.title or table.entity}: {error}") from None
+        self.inputs = find_inputs(base, frame, self.roles, self.roles.inputs)
+        for column in self.inputs.values():
+            column.cells, column.cf_cells = self._sorted(column.cells), self._sorted(column.cf_cells)
+        own = [at for at, each in enumerate(frame.headings) if fold_heading(each) == fold_heading(self.entity.name)]
+        self.names = self._sorted(frame.cells(own[0])) if own else None
+        read = {*self.roles.types(base), *own}
+        self.passed = [heading for at, heading in enumerate(frame.headings) if at not in read]
+
+    def _sorted(self, cells: Any) -> Any:
+        return cells if self.order is None or cells is None else taken(cells, self.order)
+
+    @cached_property
+    def sorted_rows(self) -> Array:
+        """Where each row of the table went."""
+        return np.arange(len(self.parents)) if self.order is None else np.argsort(self.order)
+
+    def table_row(self, row: int) -> int:
+        return row if self.order is None else int(self.order[row])
+
+    def of_case(self, case: int) -> range:
+        return range(*self.starts[case : case + 2].tolist())
+
+    def written(self, row: int) -> Any:
+        """An instance's name as its table has it, or else as an interview would make it."""
+        cell = None if self.names is None else _name(cell_at(self.names, row))
+        return f"{self.entity.name}-{row - self.starts[self.cases[row]] + 1}" if cell is None else cell
+
+    def name(self, row: int, spellings: Spellings) -> ir.Value:
+        return argument(self.written(row), spellings, code=bool(self.entity.codes))
+
+    def bound(self, row: int) -> dict[str, ir.Value]:
+        """The current instance of this entity, and of each above it."""
+        above = self.parent.bound(self.parents[row]) if self.parent else {}
+        return {**above, instance_variable(self.entity).name: self.name(row, {})}
+
+    def give(self, case: Case, number: int) -> Iterator[str]:
+        """Give one case its instances and their facts, and yield what is wrong with them."""
+        seen: dict[ir.Value, int] = {}
+        for row in self.of_case(number):
+            own = self.table_row(row)
+            try:
+                name = self.name(row, case.spellings)
+                key = (name, self.parent.name(self.parents[row], {})) if self.parent else name
+            except Fault as fault:
+                yield f"{self.table.place(own)}: {fault.message}. {fault.suggestion}".rstrip()
+                continue
+            if seen.setdefault(name, own) != own:
+                repeat = f"{self.entity.name} {self.written(row)} is also in {self.table.place(seen[name])}"
+                yield f"{self.table.place(own)}: {repeat}. Name each one of a case differently."
+            elif problem := self.table.frame.faults.get(own):
+                yield f"{self.table.place(own)}: {problem}"
+            else:
+                case.give(self.entity.slot, key, 1.0)
+                faults = (column.give(case, row, name) for column in self.inputs.values())
+                yield from (f"{self.table.place(own)}, {fault}" for fault in faults if fault)
+
+    def read(self, fallback: Array) -> None:
+        """Convert the cells, and mark the cases with an instance that is bad or unusual."""
+        unusual = np.zeros(len(self.cases), bool) if self.names is None else self._misnamed()
+        for column in self.inputs.values():
+            column.read(unusual)
+        if faults := list(self.table.frame.faults):
+            unusual[self.sorted_rows[faults]] = True
+        fallback[self.cases[unusual]] = True
+
+    def _misnamed(self) -> Array:
+        """The rows whose name is missing, is none, or is that of another instance in their case."""
+        assert self.names is not None
+        if not isinstance(self.names, Coded) and self.names.dtype.kind == "i":
+            codes = coded(self.names).codes
+        else:
+            (codes, distinct), seen = coded(self.names), dict[Any, int]({None: -1})
+            folded = (self._folded(cell) for cell in distinct)
+            codes = np.array([seen.setdefault(each, len(seen)) for each in folded], np.intp).take(codes)
+        pairs = np.sort(self.cases * (codes.max(initial=0) + 2) + codes + 1)  # each stays among the rows of its case
+        return np.asarray((codes < 0) | (np.diff(pairs, prepend=-1) == 0))
+
+    def _folded(self, cell: Any) -> ir.Value | None:
+        try:
+            return None if (name := _name(cell)) is None else argument(name, {}, code=bool(self.entity.codes))
+        except Fault:
+            return None
+
+
+def _name(cell: Any) -> Any:
+    if isinstance(cell, str):
+        return cell.strip(BLANKS) or None
+    return None if isinstance(cell, float) and cell != cell else cell
+
+
+class Population(dict[int, Instances]):
+    """By each entity's slot, with parents first."""
+
+    def __init__(self, base: Base, tables: Sequence[Table], length: int) -> None:
+        entities = {entity_named(base, table.entity).slot: table for table in tables}
+        for slot in sorted(entities, key=lambda slot: len(lineage(base, slot))):
+            parent = base.attributes[slot].parent
+            self[slot] = Instances(base, entities[slot], self[parent] if parent else None, length)
+
+    def give(self, case: Case, row: int) -> list[str]:
+        return [fault for instances in self.values() for fault in instances.give(case, row)]

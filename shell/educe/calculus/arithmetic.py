@@ -7,10 +7,12 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
-from datetime import date, timedelta
+from datetime import date, datetime
+from functools import partial
 from typing import Any, NamedTuple
 
-from educe.calculus import digits
+from educe.calculus import calendar, digits, strings
+from educe.calculus.calendar import Amount
 from educe.calculus.digits import WHOLE, plus, snapped
 from educe.calculus.digits import close as close
 
@@ -95,7 +97,11 @@ def _order(a: Any, b: Any) -> int:
     if is_number(a) and is_number(b):
         return 0 if close(a, b) else -1 if a < b else 1
     if isinstance(a, date) and isinstance(b, date):
+        if not type(a) is type(b) is date:
+            calendar.check_alike(a, b)
         return (a > b) - (a < b)
+    if isinstance(a, str) and isinstance(b, str):
+        return 0 if a == b else -1 if strings.alphabetical(a) < strings.alphabetical(b) else 1
     raise TypeError(f"{show(a)} and {show(b)} cannot be put in order")
 
 
@@ -133,6 +139,8 @@ def comparison(operator: str, scale: Sequence[Any] = ()) -> Callable[[Any, Any],
         if operator in ("=", "!="):
             if is_cut(a) or is_cut(b):
                 return _cut_equal(a, b) * (1.0 if operator == "=" else -1.0) + 0.0
+            if type(a) is type(b) is datetime:
+                calendar.check_alike(a, b)
             return 1.0 if equal(a, b) == (operator == "=") else -1.0
         if scale:
             if a not in scale or b not in scale:
@@ -169,19 +177,33 @@ def interval(low: float, high: float) -> float | Interval:
 def add(a: Any, b: Any) -> Any:
     if type(a) is int and type(b) is int and -WHOLE < a + b < WHOLE:
         return a + b
+    if isinstance(a, date):
+        return _shifted(a, b, 1)
+    if isinstance(b, date):
+        return _shifted(b, a, 1)
     if type(a) is Interval or type(b) is Interval:
         return _over_intervals(add, a, b)
-    if isinstance(b, date):
-        a, b = b, a
-    if isinstance(a, date):
-        if number(b) % 1:
-            raise ValueError("only whole days can be added to a date")
-        return a + timedelta(b)
     return _finite(plus(number(a), number(b))) or 0
 
 
+def _shifted(start: date, shift: Any, sign: int) -> Any:
+    if type(shift) is Amount:
+        return calendar.shifted(start, sign * shift.count, shift.unit)
+    if type(start) is datetime:
+        raise TypeError(f"{show(shift)} needs a unit, such as hours, to be added to {show(start)}")
+    return None if type(shift) is Interval else calendar.shifted(start, sign * number(shift), "days")
+
+
+def amount(count: Any, unit: str) -> Amount | None:
+    return None if type(count) is Interval else Amount(number(count), unit)
+
+
 def subtract(a: Any, b: Any) -> Any:
-    return days(b, a) if isinstance(b, date) else add(a, multiply(b, -1) if type(b) is Interval else -number(b))
+    if isinstance(b, date):
+        return calendar.days(b, a)
+    if isinstance(a, date):
+        return _shifted(a, b, -1)
+    return add(a, multiply(b, -1) if type(b) is Interval else -number(b))
 
 
 def multiply(a: Any, b: Any) -> Any:
@@ -218,6 +240,8 @@ def net_total(net: Any, terms: Collection[Any], largest: float) -> Any:
 def _extreme(choose: Callable[[Iterable[Any]], Any]) -> Callable[[Sequence[Any]], Any]:
     def extreme(values: Sequence[Any]) -> Any:
         if all(isinstance(value, date) for value in values):
+            for value in values:
+                calendar.check_alike(values[0], value)
             return choose(values) if values else None
         return choose(map(number, values))
 
@@ -243,23 +267,6 @@ AGGREGATES = {
 }
 
 
-def _date(value: Any) -> date:
-    if not isinstance(value, date):
-        raise TypeError(f"{show(value)} is not a date")
-    return value
-
-
-def days(start: Any, end: Any) -> int:
-    return (_date(end) - _date(start)).days
-
-
-def years(start: Any, end: Any) -> int:
-    """Completed years. One born on 29 February is a year older on 1 March."""
-    if _date(end) < _date(start):
-        return -years(end, start)
-    return int(end.year - start.year - ((end.month, end.day) < (start.month, start.day)))
-
-
 def _of_numbers(function: Callable[..., Any]) -> Callable[..., Any]:
     def checked(*operands: Any) -> Any:
         return None if Interval in map(type, operands) else _finite(function(*map(number, operands)))
@@ -274,15 +281,30 @@ def _format(value: Any, decimals: Any) -> str | None:
 class Function(NamedTuple):
     compute: Callable[..., Any]
     arities: tuple[int, ...] = (1,)
-    takes: str = "number"
+    takes: tuple[str, ...] = ("number",)  # the last holds for the rest; a "date" may be a datetime
     gives: str = "number"
 
 
+# With no arities, a function takes any number. `language.ir.texts.on_texts` prepares the operands of these.
+TEXT_FUNCTIONS = {
+    "join": Function(strings.join, (), ("value",), "text"),
+    "contains": Function(str.__contains__, (2,), ("text",), "yes/no"),
+    "starts-with": Function(str.startswith, (2,), ("text",), "yes/no"),
+    "ends-with": Function(str.endswith, (2,), ("text",), "yes/no"),
+    "length": Function(len, takes=("text",)),
+    "substring": Function(strings.substring, (2, 3), ("text", "number"), "text"),
+}
 FUNCTIONS = {
-    "days": Function(days, (2,), "date"),
-    "years": Function(years, (2,), "date"),
-    "year": Function(lambda day: _date(day).year, takes="date"),
-    "month": Function(lambda day: _date(day).month, takes="date"),
+    **TEXT_FUNCTIONS,
+    "date": Function(calendar.make_date, (1, 3), gives="date"),
+    **{name: Function(getattr(calendar, name), (2,), ("date",)) for name in ("days", "months", "years")},
+    **{unit: Function(partial(calendar.elapsed, unit), (2,), ("datetime",)) for unit in calendar.CLOCK_UNITS},
+    "year": Function(lambda day: calendar.checked(day).year, takes=("date",)),
+    "month": Function(lambda day: calendar.checked(day).month, takes=("date",)),
+    "day": Function(lambda day: calendar.checked(day).day, takes=("date",)),
+    "weekday": Function(lambda day: calendar.checked(day).isoweekday(), takes=("date",)),
+    "hour": Function(lambda time: calendar.clock(time).hour, takes=("datetime",)),
+    "minute": Function(lambda time: calendar.clock(time).minute, takes=("datetime",)),
     "abs": Function(_of_numbers(abs)),
     "round": Function(_of_numbers(digits.rounded), (1, 2)),
     "floor": Function(_of_numbers(digits.floor)),
@@ -297,6 +319,8 @@ FUNCTIONS = {
     for name in ("sqrt", "exp", "log10", "log2", "sin", "cos", "tan", "asin", "acos", "atan", "tanh")
 }
 FUNCTIONS["ceiling"] = FUNCTIONS["ceil"]
+# The names that the checker gives to some uses of a function, and how each was written.
+WRITTEN_AS = {"size": "count", "days-and-fraction": "days"}
 
 
 def cause(failure: BaseException) -> str:
@@ -317,7 +341,7 @@ def show(value: Any) -> str:
         return f"{show(value.low)} or more" if value.high == math.inf else f"{show(value.low)}..{show(value.high)}"
     if isinstance(value, list):
         return f"[{', '.join(map(show, value))}]"
-    return "unknown" if value is None else str(value)
+    return "unknown" if value is None else calendar.written(value)
 
 
 def sort_key(value: Any) -> Any:
@@ -326,4 +350,10 @@ def sort_key(value: Any) -> Any:
         return 3, tuple(map(sort_key, value))
     if isinstance(value, str):
         return 2, value
-    return (0, value) if is_number(value) else (1, value) if isinstance(value, date) else (2, str(value))
+    return (
+        (0, value)
+        if is_number(value)
+        else (1, calendar.family(value), value)
+        if isinstance(value, date)
+        else (2, str(value))
+    )

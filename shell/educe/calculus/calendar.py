@@ -136,3 +136,10 @@ def clock(moment: Any) -> datetime:
     if not isinstance(moment, datetime):
         raise TypeError(f"{moment} has no time of day")
     return moment
+
+
+def is_after(a: date, b: date) -> bool:
+    """For the ends of a range, where a date stands for all of its day, and zones do not count."""
+    if isinstance(a, datetime) and isinstance(b, datetime):
+        return a.replace(tzinfo=None) > b.replace(tzinfo=None)
+    return day_of(a) > day_of(b)

@@ -18,7 +18,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, NamedTuple, Self, assert_never
 
-from educe.calculus import arithmetic, certainty, digits, series
+from educe.calculus import arithmetic, calendar, certainty, digits, series
 from educe.calculus.certainty import BEST, BEST_CF, OTHERS, UNLISTED_CF
 from educe.compiler import runtime
 from educe.compiler.code import Code
@@ -26,6 +26,7 @@ from educe.compiler.context import Context
 from educe.compiler.ordering import Sizes, unmeasured
 from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
+from educe.language.ir.texts import on_texts, spelled
 from educe.language.ir.walking import mentioned, negate, own_variables
 
 
@@ -318,7 +319,11 @@ class Lowering(ABC):
                 return Computed(code.let(f"{both}[0]"), (*(cf for value in values for cf in value.cfs), f"{both}[1]"))
             case ir.Call(function, operands):
                 values = [self.value(operand) for operand in operands]
-                result = self.guarded(_function(function), *[value.value for value in values])
+                names = [value.value for value in values]
+                if function in arithmetic.TEXT_FUNCTIONS:
+                    spellings = code.constant(self.context.rulebase.spellings)
+                    names = [self.call(spelled, name, spellings, "store.spellings") for name in names]
+                result = self.guarded(_function(function), *names)
                 return Computed(result, tuple(cf for value in values for cf in value.cfs))
             case ir.Members(literals):
                 names = tuple(self.attributes[literal.slot].values[0] for literal in literals)
@@ -412,9 +417,11 @@ class Lowering(ABC):
         return sorted(mentioned(*nodes) & self.bound.keys())
 
 
-_OF_LISTS: dict[str, Callable[..., Any]] = arithmetic.AGGREGATES | {"list": runtime.make_list}
-_OF_LISTS |= {"readings": series.Series.readings, "last": series.last, "length": len}
+_COMPUTE: dict[str, Callable[..., Any]] = arithmetic.AGGREGATES | {"list": runtime.make_list}
+_COMPUTE |= {"readings": series.Series.readings, "last": series.last, "size": len}
+_COMPUTE |= {"amount": arithmetic.amount, "days-and-fraction": calendar.days}
+_COMPUTE |= {name: on_texts(function) for name, function in arithmetic.TEXT_FUNCTIONS.items()}
 
 
 def _function(name: str) -> Callable[..., Any]:
-    return _OF_LISTS.get(name) or arithmetic.FUNCTIONS[name].compute
+    return _COMPUTE.get(name) or arithmetic.FUNCTIONS[name].compute

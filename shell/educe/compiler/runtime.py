@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
-from datetime import date
+from datetime import date, datetime
 from itertools import islice, product
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +15,7 @@ from educe.compiler.scores import ends
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.language.ir.texts import as_text
-from educe.language.ir.values import within
+from educe.language.ir.values import in_period, within
 
 if TYPE_CHECKING:
     from educe.calculus.mamdani import Term
@@ -136,8 +136,11 @@ def admitter(attribute: ir.Attribute, spellings: Mapping[str, str]) -> Callable[
         elif kind in (ir.ONE_OF, ir.SCALE):
             value = arithmetic.as_argument(value)
             fits = value in attribute.values
+        elif kind in ir.DATED:
+            fits = isinstance(value, date) and isinstance(value, datetime) == (kind == ir.DATETIME)
+            fits = fits and in_period(attribute, value)
         else:
-            fits = isinstance(value, date) if kind == ir.DATE else not isinstance(value, list)
+            fits = not isinstance(value, list)
         if not fits:
             raise ValueError(f"{attribute.name} cannot be {spellings.get(show(value), show(value))}")
         return as_text(show(value)) if kind == ir.TEXT and not isinstance(value, str) else value

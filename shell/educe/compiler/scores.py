@@ -11,7 +11,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator, Sequence, Set
-from datetime import date, timedelta
+from datetime import date
 from functools import lru_cache
 from itertools import pairwise, product
 from typing import Any, NamedTuple
@@ -111,7 +111,7 @@ class Scorecard:
         samples = [*limits, *((a + b) / 2 for a, b in pairwise(numbers))]
         for limit in limits:
             if isinstance(limit, date):
-                samples += [limit - timedelta(1), limit + timedelta(1)]
+                samples += [limit - limit.resolution, limit + limit.resolution]
             else:
                 samples += ["", limit + "\0"] if isinstance(limit, str) else [-2 * abs(limit) - 1, 2 * abs(limit) + 1]
         return samples

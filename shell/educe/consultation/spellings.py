@@ -22,7 +22,7 @@ class CaseSpellings:
         self.base, self.unusual = base, unusual  # unusual: some name is not shown as it is folded
         self.own: dict[str, str] = {}
         self.bulk: list[Collection[str]] = []
-        self._store = store
+        self._store, store.spellings = store, self.own
         self._texts: dict[str, str] = {}
         self._withdrawn: dict[ir.Value, None] = {}  # names that perhaps no fact is about any more
         self.respelled = False  # some text has been written in two ways
@@ -40,7 +40,7 @@ class CaseSpellings:
         if written is not folded and written != folded:
             while self.bulk:
                 names = self.bulk.pop()
-                self.own = dict(zip(names, names, strict=True)) | self.own
+                self.own |= {name: name for name in names if name not in self.own}
             self.unusual = True
         return self.own.setdefault(folded, written)
 
@@ -58,6 +58,7 @@ class CaseSpellings:
 
     def copy(self, store: Store) -> CaseSpellings:
         other = CaseSpellings(self.base, self.unusual, store)
-        other.own, other.bulk, other.respelled = self.own.copy(), self.bulk.copy(), self.respelled
+        other.own |= self.own
+        other.bulk, other.respelled = self.bulk.copy(), self.respelled
         other._texts, other._withdrawn = self._texts.copy(), self._withdrawn.copy()
         return other

@@ -6,7 +6,7 @@ import math
 from collections.abc import Callable, Mapping, Sequence
 from typing import Any, assert_never
 
-from educe.calculus.arithmetic import Interval, is_number, show
+from educe.calculus.arithmetic import TEXT_FUNCTIONS, WRITTEN_AS, Interval, is_number, show
 from educe.calculus.digits import headline, with_decimals
 from educe.calculus.series import Series
 from educe.compiler.program import Program
@@ -188,7 +188,7 @@ class Words:
         if value is None:
             sentence = self.english and (attribute.means or attribute.role == ir.ENTITY)
             return (deny(subject) if sentence else f"not {subject}") if negated else subject
-        if attribute.kind in (ir.NUMBER, ir.DATE, ir.SERIES) and not (self.english and attribute.means):
+        if attribute.kind in (ir.NUMBER, *ir.DATED, ir.SERIES) and not (self.english and attribute.means):
             return f"{subject} {'!=' if negated else '='} {value}"
         return f"{subject} is {'not ' * negated}{value}"
 
@@ -235,12 +235,14 @@ class Words:
                 first, *rest = (self.expression(operand, bound, own) for operand in operands)
                 text = first + "".join(f" {operator} {each}" for operator, each in zip(operators, rest, strict=True))
                 return f"({text})" if own <= tightness else text
+            case ir.Call("amount", (count, ir.Constant(unit))):
+                return f"{self.expression(count, bound, _TIGHTNESS['+'])} {unit}"
             case ir.Call("readings", (series,)):
                 return self.expression(series, bound)
             case ir.Call(_, operands, ir.Function(name)):
                 return f"{name}({', '.join(self.formal().expression(operand, bound) for operand in operands)})"
             case ir.Call(function, operands):
-                function = "count" if function == "length" else function
+                function = WRITTEN_AS.get(function, function)
                 inside = ", ".join(self.expression(operand, bound) for operand in operands)
                 return f"[{inside}]" if function == "list" else f"{function}({inside})"
             case ir.Aggregate() if self.english and tightness:
@@ -279,7 +281,7 @@ class Words:
                 return self._statement(attribute, self.read(node, bound), text, negated)
             case ir.Comparison(operator, ir.Query() as query, ir.Constant("yes")) if query.question.function in _TESTS:
                 return "not " * (operator != "=") + self.expression(query, bound)
-            case ir.Comparison(operator, ir.Call(_, _, ir.Function()) as call, ir.Constant("yes")):
+            case ir.Comparison(operator, ir.Call() as call, ir.Constant("yes")) if call.declared or is_test(call):
                 return "not " * (operator != "=") + self.expression(call, bound)
             case ir.Comparison(operator, ir.Report("circumscribed") as report, ir.Constant("yes")):
                 return "not " * (operator != "=") + self.expression(report, bound)
@@ -414,3 +416,8 @@ def rule_title(rule: ir.Rule) -> str:
     return {"define": f"the definition of {rule.name}", "cause": "abduction", "advice": "advice"}.get(
         rule.kind, f"{rule.kind} {rule.name}"
     )
+
+
+def is_test(call: ir.Call) -> bool:
+    """Whether it is a built-in function that says yes or no."""
+    return call.function in TEXT_FUNCTIONS and TEXT_FUNCTIONS[call.function].gives == ir.YES_NO

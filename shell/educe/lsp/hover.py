@@ -43,7 +43,10 @@ def hover(index: Index, place: Place) -> Hover | None:
     symbol = index.symbol(place)
     if symbol.kind == BUILT_IN:
         function = FUNCTIONS.get(symbol.name)
-        takes = [("Takes", f"{listed(list(map(str, function.arities)))} of type {function.takes}")] if function else []
+        takes = []
+        if function:
+            count = listed(list(map(str, function.arities))) or "any number"
+            takes = [("Takes", f"{count} of type {', then '.join(function.takes)}")]
         return Hover(f"{symbol.name}(...)", [("Function", "built in"), *takes])
     if symbol.kind == OPTION and symbol.owner and symbol.owner.name == "term" and symbol.name in SHAPES:
         return Hover(f"{symbol.name}({SHAPES[symbol.name]})", [])

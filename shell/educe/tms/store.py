@@ -14,7 +14,7 @@ during an update sees all that held before it and all that holds now.
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from educe.calculus.certainty import DETAIL, AnyCell, Cell, Weighed, in_doubt, listed
@@ -52,6 +52,7 @@ class Store:
         self.keyed: dict[int, dict[Key, Any]] = {}  # and those with some
         self.report: Callable[[ir.Report], Any] | None = None  # lent to a query, which may read `conflicts()` and such
         self.stands: Stands | None = None  # lent by the search for extensions
+        self.spellings: Mapping[str, str] = {}  # lent by a consultation: how its own names were written
         self.host: Any = None  # the program's functions and their answers, if the knowledge base declares any
         self.clear()
 

@@ -32,9 +32,13 @@ _OF_FUNCTION = {
     **dict.fromkeys(("belief", "disbelief"), Extent(0, 1)),
     **dict.fromkeys(("certainty", "sin", "cos", "tanh"), Extent(-1, 1)),
     **dict.fromkeys(("sqrt", "exp"), Extent(0)),
-    **dict.fromkeys(("count", "length"), Extent(0, inf, True)),
-    **dict.fromkeys(("days", "years", "year", "floor", "ceil", "ceiling"), Extent(whole=True)),
+    **dict.fromkeys(("count", "size", "length"), Extent(0, inf, True)),
+    **dict.fromkeys(("days", "months", "years", "year", "floor", "ceil", "ceiling"), Extent(whole=True)),
     "month": Extent(1, 12, True),
+    "day": Extent(1, 31, True),
+    "weekday": Extent(1, 7, True),
+    "hour": Extent(0, 23, True),
+    "minute": Extent(0, 59, True),
 }
 
 

@@ -180,7 +180,7 @@ class Witnesses:
 
 
 def _is_hosted(node: ir.Node) -> bool:
-    return type(node) is ir.Call and bool(node.declared or node.function in ("last", "readings", "length"))
+    return type(node) is ir.Call and bool(node.declared or node.function in ("last", "readings", "size"))
 
 
 def _guess(span: spans.Span, marks: list[float], chance: random.Random) -> spans.Span:
@@ -191,6 +191,6 @@ def _guess(span: spans.Span, marks: list[float], chance: random.Random) -> spans
     low, high = sorted(chance.choices(marks, k=2))
     near = chance.choice([low + chance.randint(-1, 1), high + 1, round(chance.uniform(low, high), chance.randrange(2))])
     cut = spans.point(near)[0]
-    if isinstance(day := spans.example(span), date):  # the mark may be days or years, before or after
+    if type(day := spans.example(span)) is date:  # the mark may be days or years, before or after
         cut = (start[0], day.toordinal() + round(near * chance.choice([1, -1, 366, -366])), 0)
     return (cut, stop) if start <= cut < stop else (start, stop)

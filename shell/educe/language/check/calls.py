@@ -15,11 +15,7 @@ from educe.names import listed
 if TYPE_CHECKING:
     from educe.language.check.resolver import Resolver
 
-_KINDS = {
-    "date": ir.DATED,
-    "text": (ir.TEXT, ir.CODE),
-    "value": (ir.TEXT, ir.CODE, ir.NUMBER, *ir.DATED),
-}
+_KINDS = {"date": ir.DATED, "text": (ir.TEXT, ir.CODE), "value": (ir.TEXT, ir.CODE, ir.NUMBER, *ir.DATED)}
 
 
 def check_call(resolver: Resolver, name: str, nodes: tuple[syntax.Node, ...], pos: int) -> Typed:

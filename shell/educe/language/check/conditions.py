@@ -137,6 +137,8 @@ def _is(resolver: Resolver, node: syntax.Is) -> ir.Condition:
     if wording.hedges:
         raise Fault(wording.value.pos, f"'{wording.hedges[0]}' goes with a fuzzy term of a number")
     by_value = attribute and attribute.kind == ir.NUMBER and (resolver.context == EXPECT or attribute.role == ir.SCORE)
+    # Only a comparison can fail, as it must between a time in UTC and one with no zone.
+    by_value = by_value or (subject.kind == ir.DATETIME and isinstance(wording.value, syntax.Word))
     if attribute is None or by_value or isinstance(read, ir.Query | ir.Call):
         operator = "!=" if wording.negated else "="
         return _comparison(resolver, syntax.Comparison(operator, node.subject, wording.value, node.pos))
@@ -144,6 +146,7 @@ def _is(resolver: Resolver, node: syntax.Is) -> ir.Condition:
     if isinstance(wording.value, syntax.Word):
         return literal_of(attribute, arguments, resolver.value(attribute, wording.value), wording.negated)
     variable = resolver.variable(wording.value)
+    resolver.listed[variable.name] = attribute
     if attribute.kind not in (ir.YES_NO, ir.ANY_OF):
         return ir.Literal(attribute.slot, arguments, variable, wording.negated)
     values = attribute.values or ("yes", "no")
@@ -181,21 +184,36 @@ def _comparison(resolver: Resolver, node: syntax.Comparison) -> ir.Condition:
             for side in (left, right)
         ]
         hint = "Write a date as year-month-day: 2024-12-31." if ir.DATE in kinds else ""
+        if ir.DATETIME in kinds:
+            hint = "Write a datetime as 2024-12-31T09:00. The day of one is date(t)."
         raise Fault(node.right.pos, "{} cannot be compared with {}".format(*sides), hint)
     if node.operator in ("=", "!="):
         _check_list(resolver, left, node.right)
         left, right = resolver.rounded(node.left, left), resolver.rounded(node.right, right)
         return ir.Comparison(node.operator, left.expression, right.expression)
+    left, right = _held(resolver, left), _held(resolver, right)
     scales = [side.attribute for side in (left, right) if side.attribute and side.kind == ir.SCALE]
     if len({scale.values for scale in scales}) > 1:
         raise Fault(node.right.pos, f"{scales[0].name} and {scales[1].name} are on different scales")
-    if kinds & {ir.TEXT, ir.CODE, ir.LIST} and not scales:
+    if not scales and (_has_no_order(left) or _has_no_order(right)):
         hint = "To give values an order, declare a scale: one of low < medium < high."
-        raise Fault(node.pos, f"'{node.operator}' needs numbers, dates or the values of a scale", hint)
+        raise Fault(node.pos, f"'{node.operator}' needs numbers, dates, texts or the values of a scale", hint)
     by_name = scales and not all(isinstance(value, int | float) for value in scales[0].values)
     # A series' reading has no slot of its own.
     slot = (scales[0].slot or resolver.vocabulary.attribute(scales[0].name).slot) if by_name else 0
     return ir.Comparison(node.operator, left.expression, right.expression, slot)
+
+
+def _held(resolver: Resolver, side: Typed) -> Typed:
+    """A variable that holds a listed value is ordered as that value is."""
+    attribute = resolver.listed.get(side.expression.name) if type(side.expression) is ir.Variable else None
+    return side._replace(kind=attribute.kind, attribute=attribute) if attribute and attribute.values else side
+
+
+def _has_no_order(side: Typed) -> bool:
+    """Names from a list are not put in alphabetical order, which would put high below low."""
+    named = side.attribute is not None and any(isinstance(value, str) for value in side.attribute.values)
+    return side.kind in (ir.LIST, ir.YES_NO) or (named and side.kind != ir.SCALE)
 
 
 def _check_list(resolver: Resolver, subject: Typed, other: syntax.Node) -> None:

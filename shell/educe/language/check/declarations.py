@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Callable
+from datetime import date, datetime
 
+from educe.calculus.calendar import is_after
 from educe.calculus.digits import MOST_DECIMALS
 from educe.calculus.mamdani import Output
 from educe.calculus.shapes import SHAPES, Shape, make_shape
@@ -126,6 +128,8 @@ class Declarer:
             if limits and limits[0] > limits[1]:
                 raise Fault(words[0].pos, "this range is empty", f"Write {words[1].text}..{words[0].text}.")
             attribute.limits = (limits[0], limits[1]) if limits else None
+        elif attribute.kind in ir.DATED and words:
+            self._period(attribute, words)
         elif words:
             values: dict[ir.Value, None] = {}
             for word in words:
@@ -133,6 +137,15 @@ class Declarer:
                     self.faults.append(Fault(word.pos, f"{word.text} is listed twice", "Remove one."))
                 values[value] = None
             attribute.values = tuple(values)
+
+    def _period(self, attribute: ir.Attribute, words: tuple[syntax.Word, ...]) -> None:
+        ends = [None if isinstance(word.value, str) else constant(word.value, {}, word.pos) for word in words]
+        first, last = (end if isinstance(end, date) else None for end in ends)
+        if attribute.kind == ir.DATE and datetime in map(type, ends):
+            raise Fault(words[0].pos, "the ends of a date's range have no time of day", "Or declare a datetime.")
+        if first and last and is_after(first, last):
+            raise Fault(words[0].pos, "this range is empty", f"Write {words[1].text}..{words[0].text}.")
+        attribute.period = first, last
 
     def _members(self, attribute: ir.Attribute) -> None:
         members = {}

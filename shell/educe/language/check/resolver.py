@@ -12,9 +12,11 @@ from typing import Any, TypeVar
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS, Rounded
 from educe.language import registry
 from educe.language.check.assumptions import hypothetical_query
+from educe.language.check.calls import check_call, check_count
 from educe.language.check.codes import code_variables
 from educe.language.check.conditions import check_condition
-from educe.language.check.types import EXPECT, RULE, Typed, aggregate_kind, broad_kind, in_words, kind_of, sum_kind
+from educe.language.check.sums import check_sum, stray_amount
+from educe.language.check.types import EXPECT, RULE, Typed, aggregate_kind, broad_kind, in_words, kind_of
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import admit, argument, check_length, constant, expected, write
 from educe.language.ir.vocabulary import (
@@ -48,6 +50,7 @@ class Resolver:
         self.faults: list[Fault] = []
         self._outer_codes: set[str] = set()  # the outer variables that hold codes
         self._codes: set[int] = set()  # where any variable that holds one is written
+        self.listed: dict[str, ir.Attribute] = {}  # for a variable after `is`, the attribute whose value it holds
         self._depth = 0
 
     def condition(self, node: syntax.Node) -> ir.Condition:
@@ -123,7 +126,7 @@ class Resolver:
             match part := stack.pop():
                 case syntax.Chain(_, operands):
                     stack += operands
-                case syntax.Prefix("-", operand):
+                case syntax.Prefix("-", operand) | syntax.Amount(operand):
                     stack.append(operand)
                 case syntax.Reference(name, tuple() as operands) if fold(name) in FUNCTIONS and not (
                     self.vocabulary.find(name)
@@ -177,6 +180,8 @@ class Resolver:
                 return Typed(ir.Arithmetic(("*",), (ir.Constant(-1), self.operand(operand, ir.NUMBER))), ir.NUMBER)
             case syntax.ListOf(items):
                 return Typed(ir.Call("list", tuple(self.nested(self._item, item) for item in items)), ir.LIST)
+            case syntax.Amount():
+                raise stray_amount(node)
             case syntax.Where():
                 raise Fault(node.pos, "'where' belongs in count, sum, min, max or mean")
             case syntax.Dotted() | syntax.Supposing() | syntax.At():
@@ -186,9 +191,9 @@ class Resolver:
         raise Fault(node.pos, "a condition stands where a value should be", "Its CF is certainty(...).")
 
     def operand(self, node: syntax.Node, *kinds: str) -> ir.Expression:
-        return self._typed_operand(node, *kinds).expression
+        return self.typed_operand(node, *kinds).expression
 
-    def _typed_operand(self, node: syntax.Node, *kinds: str) -> Typed:
+    def typed_operand(self, node: syntax.Node, *kinds: str) -> Typed:
         typed = self.expression(node)
         if isinstance(node, syntax.Word):
             check_length(node.value, node.pos)
@@ -200,15 +205,10 @@ class Resolver:
         return typed
 
     def _chain(self, node: syntax.Chain) -> Typed:
-        allowed = (ir.NUMBER, ir.DATE) if node.operators[0] in "+-" else (ir.NUMBER,)
-        operands = [self._typed_operand(operand, *allowed) for operand in node.operands]
-        kind = broad_kind(operands[0]) if len(allowed) > 1 else ir.NUMBER
-        for operator, operand, written in zip(node.operators, operands[1:], node.operands[1:], strict=True):
-            other = broad_kind(operand) if len(allowed) > 1 else ir.NUMBER
-            if other == ir.DATE and kind == (ir.DATE if operator == "+" else ir.NUMBER):
-                raise Fault(written.pos, "dates cannot be combined like this", "Add days, or use days(a, b).")
-            kind = sum_kind(operator, kind, other)
-        return Typed(ir.Arithmetic(node.operators, tuple(operand.expression for operand in operands)), kind)
+        if node.operators[0] in "+-":
+            return check_sum(self, node)
+        operands = tuple(self.operand(operand, ir.NUMBER) for operand in node.operands)
+        return Typed(ir.Arithmetic(node.operators, operands), ir.NUMBER)
 
     def _item(self, node: syntax.Node) -> ir.Expression:
         """Names inside a list stand for themselves, and so do facts made of them."""
@@ -332,13 +332,9 @@ class Resolver:
             return self._aggregate(name, operands)
         if name in (*REPORTS, *HYPOTHETICAL_QUERIES) and self.context == RULE:
             raise Fault(pos, f"only tests and queries may read {name}()", "A rule reads attributes.")
-        function = FUNCTIONS.get(name)
-        arities = function.arities if function else (0,) if name in REPORTS else (1,)
-        if len(operands) not in arities:
-            takes = listed([str(arity or "no") for arity in arities])
-            raise Fault(pos, f"{name} takes {takes} argument{'' if arities == (1,) else 's'}, not {len(operands)}")
-        if function:
-            return Typed(ir.Call(name, tuple(self.operand(node, function.takes) for node in operands)), function.gives)
+        if name in FUNCTIONS:
+            return check_call(self, name, operands, pos)
+        check_count(name, (0,) if name in REPORTS else (1,), len(operands), pos)
         if name in MEASURES[:3]:
             condition = self.condition(operands[0])
             if name != "certainty" and type(condition) is not ir.Literal and not self.faults:
@@ -349,15 +345,15 @@ class Resolver:
         return Typed(ir.Report(name), ir.OPEN if name == "best-measurement" else ir.LIST)
 
     def _aggregate(self, name: str, operands: tuple[syntax.Node, ...]) -> Typed:
-        kinds: tuple[str, ...] = (ir.NUMBER, ir.DATE) if name in ("min", "max") else (ir.NUMBER,)
+        kinds: tuple[str, ...] = (ir.NUMBER, *ir.DATED) if name in ("min", "max") else (ir.NUMBER,)
         if name == "count":
-            kinds = (ir.LIST,) if len(operands) == 1 else (ir.NUMBER, ir.DATE, ir.TEXT, ir.CODE)
+            kinds = (ir.LIST,) if len(operands) == 1 else (ir.NUMBER, *ir.DATED, ir.TEXT, ir.CODE)
         first = operands[0]
         if isinstance(first, syntax.Where) and len(operands) == 1:
             where = self.condition(first.condition)
             if name == "count":
-                kinds = (ir.NUMBER, ir.DATE, ir.TEXT, ir.CODE, ir.LIST)
-            typed = self._typed_operand(first.expression, *kinds)
+                kinds = (ir.NUMBER, *ir.DATED, ir.TEXT, ir.CODE, ir.LIST)
+            typed = self.typed_operand(first.expression, *kinds)
             return Typed(ir.Aggregate(name, typed.expression, where), aggregate_kind(name, broad_kind(typed)))
         if isinstance(first, syntax.ListOf) and name != "count":
             for item in first.items:
@@ -371,9 +367,11 @@ class Resolver:
             kind = ir.OPEN if name in ("min", "max") else ir.NUMBER
             listing = self.expression(first).expression
             if name == "count" and type(listing) is ir.Call and listing.function == "readings":
-                return Typed(listing._replace(function="length"), kind)
+                return Typed(listing._replace(function="size"), kind)
             return Typed(ir.Call(name, (listing,)), kind)
-        values = [self._typed_operand(node, *kinds) for node in operands]
+        values = [self.typed_operand(node, *kinds) for node in operands]
+        if name != "count" and len(found := set(map(broad_kind, values)) - {ir.OPEN}) > 1:
+            raise Fault(first.pos, f"{name} cannot take {listed(sorted(map(in_words, found)), 'and')} together")
         call = ir.Call(name, tuple(value.expression for value in values))
         return Typed(call, aggregate_kind(name, broad_kind(values[0])))
 

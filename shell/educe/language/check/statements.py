@@ -6,6 +6,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from educe.language.check.resolver import Resolver, as_written
+from educe.language.check.sums import stray_amount
 from educe.language.check.types import QUERY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.keys import KeySpellings
@@ -154,7 +155,7 @@ class FactGroup:
 
 
 def _example(attribute: ir.Attribute) -> str:
-    return f"Write {attribute.name} {'= VALUE' if attribute.kind in (ir.NUMBER, ir.DATE) else 'is VALUE'}."
+    return f"Write {attribute.name} {'= VALUE' if attribute.kind in (ir.NUMBER, *ir.DATED) else 'is VALUE'}."
 
 
 def _reading(item: ir.Attribute, node: syntax.Node) -> object:
@@ -169,4 +170,6 @@ def _word(node: syntax.Node) -> syntax.Word:
         return node
     if isinstance(node, syntax.Reference) and node.arguments is None:
         return syntax.Word(node.name, node.name, node.pos)
+    if isinstance(node, syntax.Amount):
+        raise stray_amount(node)
     raise Fault(node.pos, "a fact's value is a constant", "To compute a value, use define.")

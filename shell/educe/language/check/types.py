@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import date
+from datetime import date, datetime
 from typing import NamedTuple
 
 from educe.calculus.arithmetic import is_number
@@ -18,11 +18,15 @@ class Typed(NamedTuple):
 
 
 def kind_of(value: object) -> str:
+    if isinstance(value, datetime):
+        return ir.DATETIME
     return ir.NUMBER if is_number(value) else ir.DATE if isinstance(value, date) else ir.TEXT
 
 
 def in_words(kind: str) -> str:
-    return {ir.YES_NO: "yes or no"}.get(kind, f"a {kind if kind in (ir.NUMBER, ir.DATE, ir.LIST, ir.CODE) else 'name'}")
+    return {ir.YES_NO: "yes or no"}.get(
+        kind, f"a {kind if kind in (ir.NUMBER, *ir.DATED, ir.LIST, ir.CODE) else 'name'}"
+    )
 
 
 def broad_kind(typed: Typed) -> str:
@@ -38,8 +42,8 @@ def aggregate_kind(function: str, item: str) -> str:
 
 
 def sum_kind(operator: str, left: str, right: str) -> str:
-    if operator == "-" and right == ir.DATE:
+    if operator == "-" and right in ir.DATED:
         return ir.NUMBER
     if ir.OPEN in (left, right):
         return ir.OPEN
-    return ir.DATE if ir.DATE in (left, right) else ir.NUMBER
+    return left if left in ir.DATED else right if right in ir.DATED else ir.NUMBER

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 
-from educe.calculus.arithmetic import AGGREGATES
+from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS
 from educe.language.check.conditions import is_condition
 from educe.language.check.statements import Statement, single_claims, statement
 from educe.language.check.types import aggregate_kind, kind_of, sum_kind
@@ -92,7 +92,7 @@ def _settle(vocabulary: Vocabulary, attribute: ir.Attribute, uses: list[Statemen
                 raise
     if kinds == {ir.YES_NO} or nodes[0] is None:
         attribute.kind = ir.YES_NO
-    elif kinds in ({ir.NUMBER}, {ir.DATE}):
+    elif kinds in ({ir.NUMBER}, {ir.DATE}, {ir.DATETIME}):
         attribute.kind = kinds.pop()
     else:
         words = [node for node in nodes if isinstance(node, syntax.Word)]
@@ -116,29 +116,29 @@ def _kind(vocabulary: Vocabulary, node: syntax.Node, depth: int = 0) -> str:
             for operator, operand in zip(operators, operands[1:], strict=True):
                 kind = sum_kind(operator, kind, _kind(vocabulary, operand, depth + 1))
             return kind
-        case syntax.Chain() | syntax.Prefix():
+        case syntax.Chain() | syntax.Prefix() | syntax.Amount():
             return ir.NUMBER
         case syntax.Where(expression):
             return _kind(vocabulary, expression, depth + 1)
         case syntax.Reference(name, arguments):
             attribute = vocabulary.find(name)
             if (function := vocabulary.function(node)) and function.result:
-                return function.result.kind if function.result.kind in (ir.YES_NO, ir.NUMBER, ir.DATE) else ir.OPEN
+                return function.result.kind if function.result.kind in (ir.YES_NO, ir.NUMBER, *ir.DATED) else ir.OPEN
             if arguments and fold(name) in BUILT_INS and not (attribute and vocabulary.fits(attribute, node)):
                 if fold(name) == "last":
                     series = vocabulary.find(arguments[0].name) if isinstance(arguments[0], syntax.Reference) else None
                     kind = series.item.kind if series and series.item else ir.OPEN
-                    return kind if kind in (ir.YES_NO, ir.NUMBER, ir.DATE) else ir.OPEN
+                    return kind if kind in (ir.YES_NO, ir.NUMBER, *ir.DATED) else ir.OPEN
                 if fold(name) in QUERIES:
                     return QUERIES[fold(name)]
-                if fold(name) == "format":
-                    return ir.OPEN
+                if fold(name) in FUNCTIONS:
+                    return ir.OPEN if (gives := FUNCTIONS[fold(name)].gives) == ir.TEXT else gives
                 item = _kind(vocabulary, arguments[0], depth + 1) if fold(name) in AGGREGATES else ir.NUMBER
                 return aggregate_kind(fold(name), item)
             if attribute is None:
                 return ir.YES_NO if fold(name) in ("yes", "no") else ir.OPEN
             if attribute.kind == _PENDING:
                 raise _Waiting(attribute.slot)
-            if attribute.role != ir.ENTITY and attribute.kind in (ir.YES_NO, ir.NUMBER, ir.DATE):
+            if attribute.role != ir.ENTITY and attribute.kind in (ir.YES_NO, ir.NUMBER, *ir.DATED):
                 return attribute.kind
     return ir.OPEN

@@ -79,7 +79,7 @@ class _Units:
         return None
 
     def _is_date(self, node: ir.Node) -> bool:
-        return type(node) is ir.Read and self.attributes[node.slot].kind == ir.DATE
+        return type(node) is ir.Read and self.attributes[node.slot].kind in ir.DATED
 
     def check(self, nodes: Iterable[ir.Node], pos: int) -> None:
         self.bound, self.pos, parts = {}, pos, list(walk(nodes))

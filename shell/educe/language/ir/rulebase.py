@@ -27,6 +27,8 @@ Key = Any
 
 YES_NO, ONE_OF, SCALE, ANY_OF, NUMBER, DATE, TEXT = ("yes/no", "one of", "scale", "any of", "number", "date", "text")
 CODE = "code"  # a text that matches only itself
+DATETIME = "datetime"
+DATED = (DATE, DATETIME)
 SERIES = "series"
 OPEN = "value"  # an undeclared attribute with values, of no one type
 LIST = "list"  # the type of some expressions, and of no attribute
@@ -46,6 +48,7 @@ class Attribute:
     wordings: Mapping[Value, str] = {}  # for a reader, in place of a value's name
     item: Attribute | None = None  # the type of a series' readings
     limits: tuple[float, float] | None = None
+    period: tuple[date | None, date | None] | None = None  # the range of a date, where None is today
     decimals: int | None = None  # that a number is shown with
     unit = ask = help = means = ""
     ask_any = ""  # an entity's "is there any?"

@@ -3,7 +3,11 @@
 from __future__ import annotations
 
 import unicodedata
+from collections.abc import Callable, Mapping
+from typing import Any
 
+from educe.calculus.arithmetic import Function, Interval, show
+from educe.calculus.strings import caseless
 from educe.names import BLANKS, as_seen, fold
 
 _MOST_DIGITS = 100
@@ -57,3 +61,27 @@ def as_text(written: str) -> Text:
 def as_code(written: str) -> Code:
     """The two Unicode spellings of `é` look alike, and are one code. Nor do blanks at its ends make another."""
     return Code(unicodedata.normalize("NFC", as_seen(written).strip(BLANKS)))
+
+
+def on_texts(function: Function) -> Callable[..., Any]:
+    """A function of texts as they were written. A test ignores case, unless it is given a code."""
+
+    def applied(*operands: Any) -> Any:
+        if Interval in map(type, operands):
+            return None
+        count = 1 if "number" in function.takes else len(operands)
+        texts = [unicodedata.normalize("NFC", show(each)) for each in operands[:count]]
+        if function.gives == "yes/no":
+            holds = function.compute(*(texts if Code in map(type, operands) else map(caseless, texts)))
+            return "yes" if holds else "no"
+        result = function.compute(*texts, *operands[count:])
+        return as_text(result) if function.gives == "text" else result
+
+    return applied
+
+
+def spelled(value: Any, *spellings: Mapping[str, str]) -> Any:
+    """A folded name as a text that carries its spelling."""
+    if type(value) is not str:
+        return value
+    return as_text(next((each[value] for each in spellings if value in each), value))

@@ -5,14 +5,28 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterable, Sequence
-from datetime import date, datetime, time, timedelta
+from datetime import UTC, date, datetime, time, timedelta
 from typing import Any, Protocol
 
 from educe.calculus.arithmetic import as_argument, close, show
+from educe.calculus.calendar import FIRST_YEAR, is_after
 from educe.calculus.digits import WHOLE, is_too_long
 from educe.calculus.series import Series
 from educe.errors import Error, Misfit
-from educe.language.ir.rulebase import ANY_OF, CODE, DATE, ENTITY, NUMBER, OPEN, TEXT, YES_NO, Attribute, Value
+from educe.language.ir.rulebase import (
+    ANY_OF,
+    CODE,
+    DATE,
+    DATED,
+    DATETIME,
+    ENTITY,
+    NUMBER,
+    OPEN,
+    TEXT,
+    YES_NO,
+    Attribute,
+    Value,
+)
 from educe.language.ir.texts import Code, as_code, as_text
 from educe.language.sources import Fault
 from educe.names import fold, listed, nearest, stray_character
@@ -82,7 +96,7 @@ def constant(raw: Any, spellings: Spellings, pos: int = 0) -> Value:
             raise Fault(pos, "a number must be finite", "Give None, or unknown, for a value that is missing.")
         return int(raw) if isinstance(raw, int) else float(raw)
     if isinstance(raw, date):
-        return _day(raw, pos)
+        return _moment(raw, pos)
     if hasattr(raw, "item") and getattr(raw, "ndim", 1) == 0 and type(own := plain(raw)) is not type(raw):
         return constant(own, spellings, pos)  # of a numpy scalar
     if hasattr(raw, "as_integer_ratio") and not isinstance(raw, type):  # a Decimal, a Fraction or a long double
@@ -96,14 +110,40 @@ def constant(raw: Any, spellings: Spellings, pos: int = 0) -> Value:
     raise Fault(pos, f"a {type(raw).__name__} is not a value", "A value is a name, a number or a date.")
 
 
-def _day(raw: date, pos: int) -> date:
+def _moment(raw: date, pos: int) -> date:
+    """A datetime with a zone is held in UTC."""
     if raw != raw:
         raise Fault(pos, f"{raw} is not a date", "Give None, or unknown, for a value that is missing.")
-    if isinstance(raw, datetime) and raw.time() != time():
-        raise Fault(pos, f"{raw} has a time of day, which a date cannot hold", "Give the day alone.")
-    if raw.year < 1000:
-        raise Fault(pos, f"{raw} is before the year 1000", "Give the year in full, as in 1985-12-31.")
-    return raw.date() if isinstance(raw, datetime) else raw
+    if raw.year < FIRST_YEAR:
+        raise Fault(pos, f"{show(raw)} is before the year 1000", "Give the year in full, as in 1985-12-31.")
+    if not isinstance(raw, datetime):
+        return raw
+    own = datetime.combine(raw.date(), raw.time())  # of Python's own type, and not that of pandas
+    try:
+        return own if (offset := raw.utcoffset()) is None else (own - offset).replace(tzinfo=UTC)
+    except OverflowError:
+        raise Fault(pos, f"{show(raw)} is after the year 9999 in UTC") from None
+
+
+def _at_midnight_as_day(raw: date, pos: int) -> date:
+    """Frames and workbooks hold a date as its midnight, whatever their zone."""
+    return _moment(raw.date() if raw == raw and isinstance(raw, datetime) and raw.time() == time() else raw, pos)
+
+
+def _dated(attribute: Attribute, raw: date, pos: int) -> date:
+    if attribute.kind == DATETIME:
+        return _moment(raw if isinstance(raw, datetime) else datetime.combine(raw, time()), pos)
+    if isinstance(day := _at_midnight_as_day(raw, pos), datetime):
+        hint = f"Give the day alone, or declare {attribute.name} as a datetime."
+        misfit = Misfit(show(raw), expected(attribute, {}))
+        raise Fault(pos, f"{show(raw)} has a time of day, which a date cannot hold", hint, misfit)
+    return day
+
+
+def in_period(attribute: Attribute, moment: date, today: date | None = None) -> bool:
+    """An end that is `today` counts only if that is passed."""
+    first, last = (end or today for end in attribute.period or (moment, moment))
+    return not (first and is_after(first, moment)) and not (last and is_after(moment, last))
 
 
 def _written(raw: Any, pos: int) -> str:
@@ -132,12 +172,20 @@ def expected(attribute: Attribute, spellings: Spellings) -> str:
     if attribute.kind == NUMBER:
         limits = " from {} to {}".format(*map(show, attribute.limits)) if attribute.limits else ""
         return f"a number{limits}" + (f" ({attribute.unit})" if attribute.unit else "")
-    if attribute.kind == DATE:
-        return "a date, such as 2024-12-31"
+    if attribute.kind in DATED:
+        return _expected_date(attribute)
     if attribute.kind in (TEXT, CODE, OPEN):
         return f"a {attribute.kind}" if attribute.kind != OPEN else "a name, a number or a date"
     choices = [spell(value, spellings) for value in attribute.values]
     return f"any of {listed(choices, 'and')}" if attribute.kind == ANY_OF else listed(choices)
+
+
+def _expected_date(attribute: Attribute) -> str:
+    if not attribute.period:
+        return "a date, such as 2024-12-31" if attribute.kind == DATE else "a date and time, such as 2024-12-31T09:00"
+    first, last = (show(end) if end else "today" for end in attribute.period)
+    form = "a date from {first} to {last}" if attribute.kind == DATE else "a date and time from {first} to {last}"
+    return form.format(first=first, last=last)
 
 
 def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) -> Value:
@@ -166,10 +214,11 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
         if isinstance(value, int | float) and within(attribute, value):
             check_length(value, pos)
             return value
-    elif kind == DATE:
-        value = _read(attribute, raw, pos) if isinstance(raw, str) else value
-        if isinstance(value, date):
-            return _day(value, pos)
+    elif kind in DATED:
+        if isinstance(value, date | str):
+            value = _read(attribute, raw, pos) if isinstance(raw, str) else raw if isinstance(raw, date) else value
+        if isinstance(value, date) and in_period(attribute, value := _dated(attribute, value, pos)):
+            return value
     else:
         choices = ("yes", "no") if kind == YES_NO else attribute.values
         if (value := _choice(value, choices)) is not None:

@@ -79,11 +79,19 @@ class Builder:
 
     def date(self, parts: Parts) -> Word:
         text, pos = parts[0].value, self._pos(parts[0])
+        day, _, time = text.upper().partition("T")
         try:
-            return Word(datetime.date(*map(int, text.split("-"))), text, pos)
+            value = datetime.date(*map(int, day.split("-")))
+            if time:
+                value = datetime.datetime.fromisoformat(f"{value}T{'0' * (time[1] == ':')}{time}")
+            return Word(value, text, pos)
         except ValueError:
-            self.faults.append(Fault(pos, f"there is no date {text}", "Write dates as year-month-day."))
-            return Word(datetime.date.max, text, pos)
+            hint = "Write dates as year-month-day" + ", and a time from 00:00 to 23:59:59" * bool(time)
+            self.faults.append(Fault(pos, f"there is no date {text}", hint + "."))
+            return Word(datetime.datetime(9999, 1, 1) if time else datetime.date.max, text, pos)
+
+    def amount(self, parts: Parts) -> syntax.Amount:
+        return syntax.Amount(parts[0], fold(parts[1].value).removesuffix("s") + "s", parts[0].pos)
 
     def variable(self, parts: Parts) -> syntax.Variable:
         return syntax.Variable(self._name(parts[0]), self._pos(parts[0]))
@@ -202,7 +210,7 @@ class Builder:
             return Clause("description", (self.string(parts),), self._pos(parts[0]))
         return self._clause(parts)
 
-    number_type = list_type = _clause
+    number_type = date_type = list_type = _clause
 
     def step(self, parts: Parts) -> Clause:
         return Clause(_keyword(parts[0]), (), self._pos(parts[0]), None, parts[1] if parts[1:] else ())

@@ -6,6 +6,7 @@ import re
 
 from lark import UnexpectedInput, UnexpectedToken
 
+from educe.calculus.calendar import UNITS
 from educe.language.lookalikes import retyping
 from educe.language.sources import Fault
 from educe.names import fold, listed, nearest
@@ -43,7 +44,7 @@ DECLARATIONS = {
 
 # What to say is missing: the first group of which the parser would take every terminal.
 _WANTED = (
-    ({"YES_NO"}, "a type: yes/no, one of ..., any of ..., number, date, text, code or series of ..."),
+    ({"YES_NO"}, "a type: yes/no, one of ..., any of ..., number, date, datetime, text, code or series of ..."),
     ({"AT_LEAST"}, "a condition"),
     ({"_NOISE"}, "'noise' and its covariance"),
     ({"START"}, "start, move, emit, observe, or the next declaration"),
@@ -93,6 +94,7 @@ _TYPE_HABITS = {
     "yes/no": ("bool", "boolean", "yesno", "yes-no", "yes"),
     "number": ("int", "integer", "float", "real", "numeric"),
     "text": ("string", "str"),
+    "datetime": ("time", "timestamp", "date-time"),
     "one of": ("one", "enum", "oneof", "one-of"),
     "any of": ("any", "set", "anyof", "any-of"),
 }
@@ -157,6 +159,21 @@ def _open_quote(text: str, begun: int, at: int) -> int | None:
     return None
 
 
+def _time_hint(found: str, before: str, around: str, accepted: _Accepted) -> str:
+    timed = found[0].isdigit() or found == ":" or fold(found) in ("am", "pm", "utc", "gmt")
+    if timed and re.search(r"[0-9]{4}-[0-9]+-[0-9]+([Tt][0-9:.+-]*)?$", before):
+        return "Write a datetime with no spaces, as 2024-03-01T17:30, and with Z or +01:00 after it for a zone."
+    if found in "*/^" and re.search(r"\s(day|week|month|year|hour|minute|second)s?$", before, re.IGNORECASE):
+        return "Work the number out before its unit: d + 2 * n months."
+    if "TIME_UNIT" in accepted and found[0].isalpha() and re.search(r"[\w)]\s*[-+]\s*[0-9.]+$", before):
+        keywords = [word for words in accepted.values() for word in words]
+        if not nearest(found, keywords):
+            return f"What is added to a date is in {listed(UNITS)}. Any other number is written with no unit."
+    if "TODAY" in accepted and found[0].isdigit():
+        return "The ends of a date's range are dates or today, as in 1900-01-01..today."
+    return ""
+
+
 def _hint(found: str, before: str, around: str, accepted: _Accepted) -> str:
     for habit, hint in _HABITS.items():
         if found[0] in habit and habit in around:
@@ -167,9 +184,13 @@ def _hint(found: str, before: str, around: str, accepted: _Accepted) -> str:
                 return f"Did you mean {kind}?"
     if re.fullmatch("[0-9]+-[0-9]+", found):
         return f"Write a range as {found.replace('-', '..')}, and a subtraction with spaces."
+    if hint := _time_hint(found, before, around, accepted):
+        return hint
     keywords = [word for words in accepted.values() for word in words]
     if fold(found) in ("not", "known", "unknown", "consistent-with") and "NAME" in accepted:
         return f"'{found}' is reserved. As a value it can be quoted: \"{found}\"."
+    if fold(found).removesuffix("s") + "s" in UNITS and "TIME_UNIT" not in accepted and before[-1:].isdigit():
+        return "Here a number stands alone, in its attribute's unit. An amount of time goes with a date: d + 6 months."
     if (keyword := nearest(found, keywords)) and keyword != fold(found):
         return f"Did you mean {keyword}?"
     if before[-1:].isdigit() and (found[0].isalpha() or found[0] == "°") and "$END" in accepted:

@@ -38,6 +38,14 @@ class ListOf(NamedTuple):
     pos: int
 
 
+class Amount(NamedTuple):
+    """`6 months`. The unit is a plural."""
+
+    count: Node
+    unit: str
+    pos: int
+
+
 class Where(NamedTuple):
     expression: Node
     condition: Node
@@ -126,6 +134,7 @@ Node = (
     | Variable
     | Gap
     | ListOf
+    | Amount
     | Where
     | Dotted
     | At

@@ -13,11 +13,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 from educe.errors import Diagnostic, LimitError, LoadError
-from educe.families.networks.formats import bif, hugin, markup, xdsl, xmlbif
+from educe.families.networks.formats import bif, hugin, xdsl, xmlbif
 from educe.families.networks.formats.draft import Draft
-from educe.families.networks.formats.text import diagnostic, unsupported
 from educe.files import decode, plain_lines, read_all
+from educe.language import markup
 from educe.language.sources import Fault
+from educe.language.spans import diagnostic, unsupported
 from educe.models.network import Network
 
 _GZIP = b"\x1f\x8b"

@@ -12,8 +12,9 @@ import numpy as np
 
 from educe.families.networks.formats import properties
 from educe.families.networks.formats.draft import MAX_NAMES, MAX_NODES, Draft, PlacedRow, names
-from educe.families.networks.formats.text import STRING, Scanner, Span, unquoted, unsupported, within_limit
+from educe.families.networks.formats.text import STRING, Scanner, unquoted
 from educe.language.sources import Fault
+from educe.language.spans import Span, unsupported, within_limit
 from educe.models.network import Node
 
 MAX_ROWS = 1_000_000

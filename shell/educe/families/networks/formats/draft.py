@@ -8,9 +8,9 @@ from itertools import islice
 
 import numpy as np
 
-from educe.families.networks.formats.text import MAX_WORDING, SMALLER, Span, unsupported, within_limit
 from educe.families.networks.tables import is_distribution
 from educe.language.sources import Fault
+from educe.language.spans import MAX_WORDING, SMALLER, Span, unsupported, within_limit
 from educe.models.network import Array, ModelError, Network, Node, NoisyMax
 from educe.names import listed
 

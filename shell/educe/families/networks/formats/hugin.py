@@ -11,8 +11,9 @@ from typing import NamedTuple
 import numpy as np
 
 from educe.families.networks.formats.draft import MAX_NAMES, MAX_NODES, Draft, names
-from educe.families.networks.formats.text import STRING, Scanner, Span, unquoted, unsupported, within_limit
+from educe.families.networks.formats.text import STRING, Scanner, unquoted
 from educe.language.sources import Fault
+from educe.language.spans import Span, unsupported, within_limit
 from educe.models.network import Array
 
 _COMMENT = r"%[^\n]*"

@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterable
 
 from educe.families.networks.formats.draft import Draft
-from educe.families.networks.formats.text import Span, unsupported
+from educe.language.spans import Span, unsupported
 
 _KEYED = re.compile(r'[\s"]*+([^\s=:"]*+)\s*+[=:]?(.*)', re.DOTALL)
 _LABELS = {"label", "description", "title"}

@@ -8,9 +8,9 @@ from itertools import islice
 import numpy as np
 
 from educe.families.networks.formats.draft import MAX_NODES, Draft, PlacedRow, names
-from educe.families.networks.formats.markup import Element
-from educe.families.networks.formats.text import Span, unsupported, within_limit
+from educe.language.markup import Element
 from educe.language.sources import Fault
+from educe.language.spans import Span, unsupported, within_limit
 from educe.models.network import Node
 
 # Each sort of node: its kind, and what it may hold beside its parents and properties.

@@ -6,8 +6,8 @@ import re
 
 from educe.families.networks.formats import properties
 from educe.families.networks.formats.draft import Draft, names
-from educe.families.networks.formats.markup import Element
-from educe.families.networks.formats.text import Span, unsupported
+from educe.language.markup import Element
+from educe.language.spans import Span, unsupported
 
 _KINDS = {"nature": "chance", "chance": "chance", "decision": "decision", "utility": "utility"}
 _BARE_KEY = re.compile(r"(?:observed|explanation|credal-set|noisy-or)\b")

@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from typing import NoReturn
 from xml.parsers import expat
 
-from educe.families.networks.formats.text import MAX_WORDING, Span, unsupported, within_limit
 from educe.language.sources import Fault
+from educe.language.spans import MAX_WORDING, Span, unsupported, within_limit
 
 MAX_ELEMENTS = 500_000
 MAX_DEPTH = 100
@@ -19,7 +19,7 @@ _START_TAG = re.compile(r"""(?:[^>"']++|"[^"]*+"|'[^']*+')*+>""")
 
 @dataclass(slots=True)
 class Element:
-    """Tags and the names of attributes are matched in lower case."""
+    """Tags and the names of attributes are matched in lower case, and a tag without its namespace's prefix."""
 
     written: str
     attributes: dict[str, str]
@@ -29,7 +29,7 @@ class Element:
 
     @property
     def tag(self) -> str:
-        return self.written.lower()
+        return self.written.rpartition(":")[2].lower()
 
     def all(self, tag: str) -> list[Element]:
         return [child for child in self.children if child.tag == tag]

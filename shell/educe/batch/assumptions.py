@@ -16,6 +16,7 @@ import numpy as np
 
 from educe.batch.beliefs import Candidates, Contributions
 from educe.batch.cells import Array
+from educe.batch.choices import reached
 from educe.batch.chunks import Chunk
 from educe.batch.evaluator import distinct_rows, key_of
 from educe.batch.headings import Place
@@ -84,7 +85,12 @@ class _Search(ABC):
 
     def _below(self, nodes: Iterable[ir.Node], rows: Array) -> Found:
         for node in nodes if rows.any() else ():
-            if self._matters(node):
+            if not self._matters(node):
+                continue
+            if type(node) is ir.Choice:
+                for part, own, _ in reached(self.evaluator, node):
+                    yield from self._below([part], rows & own)
+            else:
                 yield from self._node(node, rows)
 
     def _want(self, read: ir.Read | ir.Literal, value: ir.Expression | None, rows: Array) -> None:
@@ -262,9 +268,9 @@ class _Defaults(_Search):
         attribute, firings = self.attributes[place[0]], self.chunk.firings.get(place, ())
         if attribute.kind == ir.YES_NO and self.stand_ins.is_positive(place[0]):
             wanted = {None: wanted[None] & (self.chunk.belief(place).cf(None) <= 0.0)}
-        if not (reached := reduce(np.logical_or, wanted.values())).any():
+        if not (read := reduce(np.logical_or, wanted.values())).any():
             return
-        unsupported = reached & self._is_unsupported(place)
+        unsupported = read & self._is_unsupported(place)
         if attribute.stands_in:
             yield from self._stand_in(place, {value: rows & unsupported for value, rows in wanted.items()})
         fired = [contribution != 0.0 for _, _, contribution in firings]

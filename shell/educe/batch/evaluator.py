@@ -10,6 +10,7 @@ import numpy as np
 
 from educe.batch.beliefs import BeliefColumn, Candidates
 from educe.batch.cells import Array
+from educe.batch.choices import chosen
 from educe.batch.headings import Place
 from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, as_numbers, has_value
 from educe.calculus.mamdani_arrays import membership
@@ -87,6 +88,10 @@ class Evaluator:
                 return self._applied(node.function, [self.value(operand) for operand in node.operands])
             case ir.Measure(function="certainty"):
                 return Numbers(self.cf(node.condition), self.ones)
+            case ir.Choice():
+                return chosen(self, node)
+            case ir.Applied():
+                return self.value(node.body)
             case ir.Members():
                 return self._members(node)
             case ir.Points():

@@ -20,7 +20,7 @@ from typing import Any, NamedTuple, Self, assert_never
 
 from educe.calculus import arithmetic, calendar, certainty, digits, series
 from educe.calculus.certainty import BEST, BEST_CF, OTHERS, UNLISTED_CF
-from educe.compiler import runtime
+from educe.compiler import choices, runtime
 from educe.compiler.code import Code
 from educe.compiler.context import Context
 from educe.compiler.ordering import Sizes, unmeasured
@@ -333,6 +333,11 @@ class Lowering(ABC):
             case ir.Query(model, question, operands):
                 asked = f"{self.cell(model)}[{BEST}]", code.constant(question)
                 return Computed(self.guarded(runtime.ask, *asked, *[self.value(each).value for each in operands]))
+            case ir.Choice():
+                result, strength = choices.chosen(self, node)
+                return Computed(result, (strength,))
+            case ir.Applied(body=body):
+                return self.value(body)
             case ir.Report():
                 return Computed(code.let(f"store.report({code.constant(node)})"))
             case ir.Aggregate() | ir.Measure() | ir.Points():
@@ -393,6 +398,10 @@ class Lowering(ABC):
                 return self._hosted(declared, True, [self.options(operand) for operand in operands])
             case ir.Call(function, operands):
                 return self.lifted(_function(function), *map(self.options, operands))
+            case ir.Choice():
+                return choices.possibly_chosen(self, node)
+            case ir.Applied(body=body):
+                return self.options(body)
             case ir.Constant() | ir.Variable() | ir.Members() | ir.Report():
                 values = [self.value(node).value]
             case ir.Query(model, question):

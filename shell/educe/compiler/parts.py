@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
@@ -17,7 +17,7 @@ from educe.compiler.ordering import Sizes, ordered
 from educe.compiler.scores import Findings
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, yields
-from educe.language.ir.walking import conjuncts, own_variables
+from educe.language.ir.walking import conjuncts, own_variables, parts
 
 if TYPE_CHECKING:
     from educe.tms.store import Store
@@ -132,6 +132,15 @@ class Parts:
         if type(expression) is ir.Constant:
             return expression.value, 1.0
         return self._run(expression_function, store, expression, bound)  # type: ignore[no-any-return]
+
+    def reached(self, store: Store, node: ir.Node, bound: Bindings) -> Sequence[ir.Node]:
+        """A node's parts. Of an `if`, only the conditions that are tested, and then the branch if one is taken."""
+        if type(node) is not ir.Choice:
+            return parts(node)
+        for number, condition in enumerate(node.conditions):
+            if (cf := self.cf(store, condition, bound)) >= -self.context.threshold:
+                return *node.conditions[: number + 1], *[node.values[number]] * (cf > self.context.threshold)
+        return *node.conditions, node.values[-1]
 
     def findings(self, store: Store, score: ir.Points, bound: Bindings) -> Findings:
         return self._run(Join.return_findings, store, score, bound)  # type: ignore[no-any-return]

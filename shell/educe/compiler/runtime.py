@@ -58,6 +58,11 @@ def lift(store: Store, guarded: Guarded, *operands: Options) -> Options:
     return results
 
 
+def add_options(results: Options, options: Options, strength: float) -> None:
+    for value, cf in options.items():
+        results[value] = max(results.get(value, 0.0), min(cf, strength))
+
+
 def likeliest(options: Options) -> float:
     """The most that a comparison or a fuzzy term may be believed."""
     return max([degree * cf for degree, cf in options.items()], default=0.0)

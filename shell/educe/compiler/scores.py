@@ -180,7 +180,9 @@ def _values_read(node: ir.Node) -> Iterator[ir.Read]:
         yield ir.Read(node.slot, node.arguments)
     elif isinstance(node, ir.Unless):
         yield from _values_read(node.condition)
-    elif isinstance(node, ir.All | ir.AtLeast | ir.Comparison | ir.Fuzzy | ir.Arithmetic | ir.Call):
+    elif isinstance(
+        node, ir.All | ir.AtLeast | ir.Comparison | ir.Fuzzy | ir.Arithmetic | ir.Call | ir.Choice | ir.Applied
+    ):
         for part in parts(node):
             yield from _values_read(part)
 

@@ -29,7 +29,9 @@ def _readings(case: Case, prover: Prover, node: ir.Expression) -> list[Condition
     """An expression's value, or every believed value of an attribute, for any arguments that are left open."""
     if not isinstance(node, ir.Read | ir.Members):
         found = prover.tracer.values([node], {})
-        if isinstance(node, ir.Aggregate | ir.Measure | ir.Query) or (type(node) is ir.Call and node.declared):
+        if isinstance(node, ir.Aggregate | ir.Measure | ir.Query | ir.Applied) or (
+            type(node) is ir.Call and node.declared
+        ):
             return found
         value, cf = case.base.parts.value(prover.store, node, {})
         return [replace(prover.tracer.equation("expression", node, {}, value, +cf), parts=found)]

@@ -284,7 +284,7 @@ class Interview:
             elif type(node) is ir.AtLeast:
                 waiting += ((item, bound) for item in node.items if run.cf(store, item, bound) > self.program.threshold)
             else:
-                waiting += ((part, bound) for part in parts(node))
+                waiting += ((part, bound) for part in run.reached(store, node, bound))
             if found.chain:
                 return found
         return SETTLED

@@ -167,6 +167,10 @@ class Prospects:
                 plan = self.askability.plan(where, bound)
                 found = yield from self.search(plan, bound, None, partial(self.expression, expression))
                 found = Prospect(-1.0, 1.0, found.chain) if found.chain else SETTLED
+            case ir.Choice():
+                found = yield from self._choice(node, bound)
+            case ir.Applied(body=body):
+                return (yield from self.expression(body, bound))
             case ir.Query():
                 found = yield from self._query(node, bound)
             case ir.Points(points, items):
@@ -182,6 +186,20 @@ class Prospects:
         if found is SETTLED and self.parts.value(self.store, node, bound)[0] is None and not self.store.doubts:
             return FAILED
         return found
+
+    def _choice(self, node: ir.Choice, bound: Bound) -> Walk:
+        """Each condition is closed before a branch is entered, since its strength is part of the value's CF."""
+        for number, condition in enumerate(node.conditions):
+            low, high, chain, _ = yield from self.condition(condition, bound)
+            if self.store.doubts and not chain and abs(self.parts.cf(self.store, condition, bound)) <= self.threshold:
+                return (yield from self._any_part(parts(node)[2 * number + 1 :], bound))  # any may yet be taken
+            if low >= -self.threshold and high <= self.threshold:
+                return FAILED
+            if chain or (low < high and not self.store.doubts):
+                return Prospect(-1.0, 1.0, chain) if chain else OPEN
+            if low > self.threshold:
+                return (yield from self.expression(node.values[number], bound))
+        return (yield from self.expression(node.values[-1], bound))
 
     def _query(self, node: ir.Query, bound: Bound) -> Walk:
         """A model ranks its evidence, and the first that still has a question open gets it."""

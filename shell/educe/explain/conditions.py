@@ -18,6 +18,7 @@ from educe.calculus.certainty import listed as listed_values
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
 from educe.compiler.scores import ends
+from educe.explain import claims
 from educe.explain.data import Condition, Node, Unknown
 from educe.explain.wording import Bound, Words, is_implied, visible
 from educe.families.protocol import briefly
@@ -198,6 +199,10 @@ class ConditionTracer:
                 part = self.read(node, bound)
             elif isinstance(node, ir.Aggregate | ir.Measure | ir.Members):
                 part = self._aggregate(node, bound)
+            elif type(node) is ir.Choice:
+                part = self._choice(node, bound)
+            elif type(node) is ir.Applied:
+                part = self._applied(node, bound)
             elif type(node) is ir.Query:
                 part = self._query(node, bound)
             elif type(node) is ir.Call and node.declared:
@@ -257,6 +262,31 @@ class ConditionTracer:
             if any(map(self.may_assume, walk([node]))):
                 subject = self.words.expression(node, bound)
                 found.assuming = [f"any defaults hold in the cases of {subject} that are not traced"]
+        return found
+
+    def _choice(self, node: ir.Choice, bound: Bound) -> Condition:
+        """Its parts are the conditions that were tested, of which there are `least`, and what its branch reads."""
+        reached = self.parts.reached(self.store, node, bound)
+        tests = [self.condition(part, bound) for part in reached if isinstance(part, ir.Condition)]
+        branch = None if isinstance(reached[-1], ir.Condition) else reached[-1]
+        found = Condition("choice", "", 0.0, tests + self.values(reached[len(tests) :], bound), least=len(tests))
+        found.node, found.bound, (found.value, cf) = branch, bound, self.parts.value(self.store, node, bound)
+        found.cf = 0.0 if found.value is None else +cf
+        reasons = [claims.of_condition(test, self.threshold).text(self.words) for test in tests]
+        if branch is None:
+            found.text = f"no branch is taken, since {reasons[-1]}"
+        elif tests[-1].cf > 0:
+            found.text = f"takes {self.words.expression(branch, bound)}, since {reasons[-1]}"
+        else:
+            found.text = f"takes {self.words.expression(branch, bound)}, since {listed(reasons, 'and')}"
+        return found
+
+    def _applied(self, node: ir.Applied, bound: Bound) -> Condition:
+        value, cf = self.parts.value(self.store, node, bound)
+        found = self.equation("call", node, bound, value, +cf)
+        found.parts = self.values([node.body], bound)
+        if not isinstance(node.body, ir.Choice | ir.Applied):
+            found.figures = {"formula": self.words.expression(node.body, bound)}
         return found
 
     def may_assume(self, node: ir.Node) -> bool:

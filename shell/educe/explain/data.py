@@ -119,6 +119,15 @@ class Condition:
         return self.kind == "not" or (self.kind == "value" and self.value == "no")
 
     @property
+    def grounds(self) -> list[Condition]:
+        """What a call or a choice reads, with the working in between left out. Any other record is its own."""
+        if self.kind not in ("call", "choice"):
+            return [self]
+        return list(
+            {each.text: each for part in self.parts for each in part.grounds if each.parts or each.belief}.values()
+        )
+
+    @property
     def alternatives(self) -> list[Condition]:
         return self.parts if self.kind == "or" else [self]
 

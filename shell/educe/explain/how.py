@@ -137,6 +137,8 @@ class _ProofWording:
         if kind == "points":
             item = parts[0].parts if parts[0].kind in ("comparison", "and") else parts[:1]
             return Branch(condition.text, self._conditions([*item, *parts[1:]], depth))
+        if kind == "call":
+            return self._call(condition, depth)
         if kind in _HEADINGS:
             return self._junction(condition, parts, depth)
         text, cf, _ = self._said(condition)
@@ -148,6 +150,16 @@ class _ProofWording:
                 return Branch(f"{condition.text}: folded; see how {condition.subject}")
             self.shown.add(condition.text)
         return Branch(text, self._conditions(parts, depth))
+
+    def _call(self, call: Condition, depth: int) -> Branch:
+        """A function's working is shown where it is what was asked about, or where the reader can fold it."""
+        line = call.text + self._cf(call.cf, depth)
+        if depth and not (self.whole or self.foldable):
+            assert type(call.node) is ir.Applied
+            asked = self.words.formal().expression(call.node, call.bound)
+            return Branch(f"{line}: see how {asked}", self._conditions(call.grounds, depth))
+        formula = [Branch(f"computed as {call.figures['formula']}")] if call.figures else []
+        return Branch(line, formula + self._conditions(call.parts, depth or 1))
 
     def _junction(self, condition: Condition, parts: Sequence[Condition], depth: int) -> Branch:
         kind, cf = condition.kind, condition.cf

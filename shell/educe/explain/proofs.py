@@ -240,7 +240,7 @@ class Prover:
         if clause.term:
             found.term = self.words.term(clause.term)
         elif clause.value is not None and not isinstance(
-            clause.value, ir.Constant | ir.Variable | ir.Points | ir.Aggregate | ir.Read
+            clause.value, ir.Constant | ir.Variable | ir.Points | ir.Aggregate | ir.Read | ir.Choice | ir.Applied
         ):
             found.formula = self.words.expression(clause.value, bound)
         relied_on = list(within([premise, *found.inputs]))

@@ -146,7 +146,7 @@ class StandIns:
             case ir.Stored():
                 pass
             case _:
-                for part in parts(node):
+                for part in self.parts.reached(self.store, node, bound):
                     yield from self._node(part, bound)
 
     def _deciding(self, least: int, items: Sequence[ir.Condition], bound: Bound) -> Iterator[Ground]:

@@ -225,7 +225,9 @@ class Words:
             case ir.Constant(value):
                 return self.value(None if value == () else value)
             case ir.Variable(name):
-                return self.value(bound[name]) if name in bound else name if name[0] == "?" else f"the {name}"
+                return (
+                    self.value(bound[name]) if name in bound else name.rstrip("'") if name[0] == "?" else f"the {name}"
+                )
             case ir.Read():
                 return self.read(node, bound)
             case ir.Arithmetic(("*",), (ir.Constant(-1), operand)):
@@ -254,6 +256,14 @@ class Words:
                 return f"the {word} of {self.expression(expression, bound)} where {self.condition(where, bound)}"
             case ir.Aggregate(function, expression, where):
                 return f"{function}({self.expression(expression, bound)} where {self.condition(where, bound)})"
+            case ir.Applied(name, operands):
+                return f"{name}({', '.join(self.expression(operand, bound) for operand in operands)})"
+            case ir.Choice(conditions, values):
+                *branches, last = (self.expression(value, bound, _COMPARED) for value in values)
+                pairs = zip(conditions, branches, strict=True)
+                text = "".join(f"if {self.condition(test, bound)} then {each} else " for test, each in pairs) + last
+                text = self.condition(conditions[0], bound) if values == ir.YES_OR_NO else text
+                return f"({text})" if tightness else text
             case ir.Measure(function, condition):
                 return f"{function}({self.condition(condition, bound)})"
             case ir.Members(literals):
@@ -282,6 +292,8 @@ class Words:
             case ir.Comparison(operator, ir.Query() as query, ir.Constant("yes")) if query.question.function in _TESTS:
                 return "not " * (operator != "=") + self.expression(query, bound)
             case ir.Comparison(operator, ir.Call() as call, ir.Constant("yes")) if call.declared or is_test(call):
+                return "not " * (operator != "=") + self.expression(call, bound)
+            case ir.Comparison("=" | "!=" as operator, ir.Applied() as call, ir.Constant("yes")):
                 return "not " * (operator != "=") + self.expression(call, bound)
             case ir.Comparison(operator, ir.Report("circumscribed") as report, ir.Constant("yes")):
                 return "not " * (operator != "=") + self.expression(report, bound)

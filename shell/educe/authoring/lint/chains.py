@@ -60,7 +60,7 @@ class ArithmeticTheory:
         return all(
             spans.meet(span, spans.join([spans.UNKNOWN, extent(subject.node, of_read).span]))
             for subject, span in state.items()
-            if isinstance(subject.node, ir.Arithmetic | ir.Call)
+            if isinstance(subject.node, ir.Arithmetic | ir.Call | ir.Choice | ir.Applied)
         )
 
 

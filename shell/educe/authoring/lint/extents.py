@@ -57,6 +57,11 @@ def extent(node: ir.Expression, of_read: Callable[[ir.Read], Extent]) -> Extent:
             return _call(function, [extent(operand, of_read) for operand in operands])
         case ir.Aggregate(function) | ir.Measure(function):
             return _OF_FUNCTION.get(function, ANY)
+        case ir.Applied(body=body):
+            return extent(body, of_read)
+        case ir.Choice(_, values):
+            lows, highs, wholes = zip(*(extent(value, of_read) for value in values), strict=True)
+            return Extent(min(lows), max(highs), all(wholes))
         case ir.Query(_, question):
             signature = SIGNATURES[question.function]
             return Extent(signature.low, signature.high)

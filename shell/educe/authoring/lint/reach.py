@@ -80,6 +80,8 @@ def needed_reads(nodes: Iterable[ir.Node]) -> Iterator[ir.Read]:
             yield node
         elif isinstance(node, ir.Arithmetic | ir.Call):
             yield from needed_reads(node.operands)
+        elif type(node) is ir.Applied:
+            yield from needed_reads([node.body])
 
 
 def constant(node: ir.Expression | None) -> Any:

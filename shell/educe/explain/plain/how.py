@@ -76,6 +76,8 @@ class PlainProof:
             return self._all([condition.parts[0]], depth) + self._exception(condition, depth)
         if kind == "points":
             return self._item(condition, depth)
+        if kind in ("call", "choice"):
+            return self._worked_out(condition, depth)
         if "prior" in condition.figures:
             return [self._answer(condition, depth)]
         if kind in ("and", "unless") or (kind in ("or", "at least", "some") and condition.cf > 0):
@@ -96,6 +98,25 @@ class PlainProof:
         if len(below) == 1 and kind == "comparison" and node and node[0] == "=" and holds:
             return below  # it says no more than its one part
         return [Branch(sentence(text), below, cf=self.standing.strength(condition))]
+
+    def _worked_out(self, found: Condition, depth: int) -> list[Branch]:
+        node, words = found.node, self.words
+        if found.kind == "choice":
+            tests = found.parts[: found.least]
+            reasons = [self.standing.condition(test) for test in (tests if tests[-1].cf < 0 else tests[-1:])]
+            amount = "" if node is None or isinstance(node, ir.Condition) else words.expression(node, found.bound)
+            text = (phrases.CHOSEN if amount else phrases.NOT_CHOSEN).format(
+                clause=phrases.all_of(reasons), amount=amount
+            )
+            return [Branch(sentence(text), self._all(found.parts, depth))]
+        assert type(node) is ir.Applied
+        unfolded = self.whole or self.foldable or not depth
+        below = self._all(found.parts if unfolded else found.grounds, depth)
+        if unfolded and found.figures:
+            below.insert(
+                0, Branch(sentence(phrases.WORKED_OUT.format(formula=words.expression(node.body, found.bound))))
+            )
+        return [Branch(sentence(self.standing.condition(found)), below)]
 
     def _assumed(self, condition: Condition) -> list[Branch]:
         return [Branch(sentence(phrases.ASSUMED.format(clause=self.words.again(each)))) for each in condition.assuming]

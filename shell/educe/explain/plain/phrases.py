@@ -169,6 +169,9 @@ FUNCTION = "the {name} of {operands}"
 FUNCTION_NAMES = {"min": "least", "max": "greatest", "sum": "total", "mean": "average", "ln": "logarithm"}
 COUNT = "the number of cases where {clause}"
 AGGREGATE = "the {name} of {amount}, over the cases where {clause}"
+CHOICE = "{amount} if {clause}, and otherwise {other}"
+CHOSEN = "since {clause}, it is {amount}"
+NOT_CHOSEN = "it cannot be worked out, since {clause}"
 MEASURES = {
     "certainty": "the certainty that {clause}",
     "belief": "the evidence that {clause}",

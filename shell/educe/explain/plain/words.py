@@ -160,6 +160,16 @@ class PlainWords(Words):
                 name, amount = phrases.FUNCTION_NAMES.get(function, function), self.expression(expression, bound)
                 text = form.format(name=name, amount=amount, clause=self.condition(where, bound))
                 return f"({text})" if tightness > 1 else text
+            case ir.Applied(name, operands):
+                texts = [self.expression(operand, bound, 2) for operand in operands]
+                return phrases.FUNCTION.format(name=spaced(name), operands=phrases.all_of(texts))
+            case ir.Choice((condition,), ir.YES_OR_NO):
+                return phrases.WHETHER.format(clause=self.condition(condition, bound))
+            case ir.Choice(conditions, values):
+                *branches, text = (self.expression(value, bound, 1) for value in values)
+                for condition, each in zip(conditions[::-1], branches[::-1], strict=True):
+                    text = phrases.CHOICE.format(amount=each, clause=self.condition(condition, bound), other=text)
+                return f"({text})" if tightness else text
             case ir.Measure(function, condition):
                 return phrases.MEASURES[function].format(clause=self.condition(condition, bound))
             case ir.Points():

@@ -14,6 +14,7 @@ from educe.language.check.assumptions import check_consequences, declare_assumab
 from educe.language.check.codes import spread_codes
 from educe.language.check.declarations import Declarer, name_clashes
 from educe.language.check.defaults import Overrides, apply_nevers
+from educe.language.check.definitions import check_function, take_functions
 from educe.language.check.models import FamilyChecker
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.resolver import Resolver
@@ -22,7 +23,7 @@ from educe.language.check.scoping import close_scope, closed_condition
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.check.statements import FactGroup
 from educe.language.check.types import EXPECT
-from educe.language.check.undeclared import infer
+from educe.language.check.undeclared import infer, subjects
 from educe.language.check.units import check_units
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
@@ -66,7 +67,7 @@ class _Checker:
         self.vocabulary.loading = True
         # What only a test names is no part of the knowledge base.
         self.testing = Vocabulary(rulebase, ChainMap({}, rulebase.spellings), reader.skipped)
-        self.testing.loading = True
+        self.testing.loading, self.testing.faulty = True, self.vocabulary.faulty
         self.sheets = SheetReader(self.vocabulary, reader.open, self.faults)
         self.clauses: list[ir.Clause] = []
         self.rules: dict[str, syntax.Word] = {}
@@ -81,11 +82,14 @@ class _Checker:
             return
         self._declare(declarations)
         reserved = self._declare_families(declarations)
+        declarations = take_functions(self.vocabulary, declarations, subjects(declarations), self.faults)
         infer(self.vocabulary, list(self._with_rows(declarations)), reserved)
         if self.rulebase.has_codes:
             self.faults += spread_codes(self.vocabulary, declarations)
         self._build_models(declarations)  # before the rules, which may read the attributes that `observe` declares
         self.faults += name_clashes(self.rulebase)
+        for definition in self.rulebase.definitions.values():
+            self._try(self._function, definition)
         for node in declarations:
             if step := _CHECKS.get(type(node)):
                 self._try(step, self, node)
@@ -227,6 +231,9 @@ class _Checker:
             self._name(node.name, node.notes)
         kind = "define" if node.premise is None else "rule"
         self._add(check_rule, self._header(node.name.text, kind, node.pos, node.notes, ["overrides"]), node)
+
+    def _function(self, definition: ir.Definition) -> None:
+        self._resolved(check_function, self._header(definition.name, "define", definition.pos), definition)
 
     def _score(self, node: syntax.Score) -> None:
         self._add(check_score, self._header(node.head.name, "score", node.pos, node.notes), node)

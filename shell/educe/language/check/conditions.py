@@ -12,7 +12,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import expand
 from educe.language.ir.values import admit, constant, spell
 from educe.language.ir.vocabulary import QUERIES
-from educe.language.ir.walking import conjoin, either, negate
+from educe.language.ir.walking import conjoin, either, negate, rewrite
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, listed
@@ -31,6 +31,12 @@ def is_condition(node: syntax.Node) -> bool:
         name = fold(node.name)
         return node.arguments is not None and (name in ("undecided", "circumscribed") or QUERIES.get(name) == ir.YES_NO)
     return isinstance(node, syntax.Comparison | syntax.Is | syntax.Junction | syntax.AtLeast)
+
+
+def decisive(condition: ir.Condition) -> ir.Condition:
+    """A membership is never negative, so however low it is, a score would stay open and an `if` take no branch."""
+    found: ir.Condition = rewrite(condition, lambda n: n._replace(decisive=True) if type(n) is ir.Fuzzy else None)
+    return found
 
 
 def term_of(attribute: ir.Attribute, wording: syntax.Wording) -> Term | None:
@@ -90,7 +96,10 @@ def check_condition(resolver: Resolver, node: syntax.Node) -> ir.Condition:
                 message = f"'at least' needs a whole number from 1 to {len(items)}, the length of its list"
                 raise Fault(node.pos, message)
             return ir.AtLeast(int(least), tuple(map(resolver.condition, items)))
-    raise _no_condition(resolver, node, resolver.expression(node))
+    typed = resolver.expression(node)
+    if typed.kind == ir.YES_NO or (isinstance(node, syntax.Variable) and fold(node.name) in resolver.parameters):
+        return ir.Comparison("=", typed.expression, ir.Constant("yes"))
+    raise _no_condition(resolver, node, typed)
 
 
 def _no_condition(resolver: Resolver, node: syntax.Node, typed: Typed) -> Fault:
@@ -103,7 +112,7 @@ def _no_condition(resolver: Resolver, node: syntax.Node, typed: Typed) -> Fault:
 
 def _named(resolver: Resolver, node: syntax.Reference) -> ir.Condition:
     if node.arguments is not None and resolver.names_function(node):
-        built_in = "" if resolver.vocabulary.function(node) else fold(node.name)
+        built_in = "" if resolver.vocabulary.function(node) or resolver.vocabulary.definition(node) else fold(node.name)
         if built_in == "undecided" and len(node.arguments) == 1:
             return _undecided(resolver, node.arguments[0])
         typed = resolver.expression(node)

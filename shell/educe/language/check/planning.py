@@ -161,7 +161,9 @@ def dependencies(node: ir.Node, way: int = POSITIVE, excepting: bool = False, wo
         case ir.All() | ir.AtLeast() | ir.Comparison() | ir.Fuzzy() | ir.Degree() | ir.Arithmetic() | ir.Call():
             for part in parts(node):
                 yield from dependencies(part, way, excepting, words)
-        case ir.Stored(read):
+        case ir.Choice():
+            yield from (each for part in parts(node) for each in dependencies(part, ANYHOW, excepting, "in an 'if'"))
+        case ir.Stored(read) | ir.Applied(body=read):
             yield from dependencies(read, way, excepting, words)
         case ir.Constant() | ir.Variable() | ir.Report():
             pass

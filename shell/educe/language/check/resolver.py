@@ -13,8 +13,10 @@ from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS, Rounded
 from educe.language import registry
 from educe.language.check.assumptions import hypothetical_query
 from educe.language.check.calls import check_call, check_count
+from educe.language.check.choices import check_choice
 from educe.language.check.codes import code_variables
 from educe.language.check.conditions import check_condition
+from educe.language.check.definitions import check_applied
 from educe.language.check.sums import check_sum, stray_amount
 from educe.language.check.types import EXPECT, RULE, Typed, aggregate_kind, broad_kind, in_words, kind_of
 from educe.language.ir import rulebase as ir
@@ -28,11 +30,13 @@ from educe.language.ir.vocabulary import (
     Vocabulary,
     instance_variable,
 )
+from educe.language.ir.walking import reads_in
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import arguments_counted, fold, listed
 
 MAX_NESTING = 60
+MAX_EXPANDED = 50_000  # parts that the calls of functions in one rule may stand for
 _NAMED = (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.ANY_OF, ir.TEXT, ir.CODE, ir.OPEN)
 _A_CODE = ir.Attribute(0, "a code", ir.CODE, 0)
 
@@ -51,7 +55,9 @@ class Resolver:
         self._outer_codes: set[str] = set()  # the outer variables that hold codes
         self._codes: set[int] = set()  # where any variable that holds one is written
         self.listed: dict[str, ir.Attribute] = {}  # for a variable after `is`, the attribute whose value it holds
-        self._depth = 0
+        self.parameters: tuple[str, ...] = ()  # of the function whose body this is
+        self.calls = 0  # of functions, around the part in hand
+        self._depth = self._expanded = 0
 
     def condition(self, node: syntax.Node) -> ir.Condition:
         """A fault is noted and checking goes on, so that one load reports every fault in a rule."""
@@ -69,7 +75,11 @@ class Resolver:
         typed: Typed = queries.check(self, model, function, operands, pos)
         return typed
 
-    def nested(self, check: Callable[[syntax.Node], T], node: syntax.Node) -> T:
+    def nested(self, check: Callable[[Any], T], node: syntax.Node) -> T:
+        self._expanded += bool(self.calls)
+        if self._expanded > MAX_EXPANDED:
+            message = f"written out, the functions that are called here have more than {MAX_EXPANDED:,} parts"
+            raise Fault(node.pos, message, "Give a value that is used many times a name, with a define.")
         if self._depth >= MAX_NESTING:
             hint = "Give a part of it a name, with a rule or a define."
             raise Fault(node.pos, f"this is nested more than {MAX_NESTING} deep", hint)
@@ -132,6 +142,11 @@ class Resolver:
                     self.vocabulary.find(name)
                 ):
                     stack += operands
+                case syntax.Reference() if defined := self.vocabulary.definition(part):
+                    if not next(reads_in([check_applied(self, defined, part).expression]), None):
+                        continue
+                    message = f"an argument cannot call {defined.name} here, since that reads an attribute"
+                    raise Fault(part.pos, message, f"Bind it first: ?x = {defined.name}(...).")
                 case syntax.Word() | syntax.Variable():
                     pass
                 case _:
@@ -149,6 +164,8 @@ class Resolver:
 
     def beside(self, node: syntax.Node, attribute: ir.Attribute | None) -> Typed:
         """An expression that meets an attribute, where a bare name may be one of its values."""
+        if isinstance(node, syntax.Choice):
+            return self.nested(partial(check_choice, self, attribute), node)
         if attribute and attribute.kind in _NAMED:
             if isinstance(node, syntax.Reference) and node.arguments is None:
                 name = fold(node.name)
@@ -182,6 +199,8 @@ class Resolver:
                 return Typed(ir.Call("list", tuple(self.nested(self._item, item) for item in items)), ir.LIST)
             case syntax.Amount():
                 raise stray_amount(node)
+            case syntax.Choice():
+                return check_choice(self, None, node)
             case syntax.Where():
                 raise Fault(node.pos, "'where' belongs in count, sum, min, max or mean")
             case syntax.Dotted() | syntax.Supposing() | syntax.At():
@@ -258,7 +277,7 @@ class Resolver:
 
     def names_function(self, node: syntax.Reference) -> bool:
         """A user's name hides a built-in function only at the same number of arguments."""
-        if self.vocabulary.function(node):
+        if self.vocabulary.function(node) or self.vocabulary.definition(node):
             return True
         if node.arguments is None or fold(node.name) not in BUILT_INS:
             return False
@@ -273,6 +292,8 @@ class Resolver:
                 hint = f"Run it from an action, with call, or declare its type: function {function.name}(...): TYPE"
                 raise Fault(node.pos, f"{function.name} gives no value", hint)
             return Typed(ir.Call("host", self.passed(function, node), function), function.result.kind, function.result)
+        if defined := self.vocabulary.definition(node):
+            return check_applied(self, defined, node)
         if self.names_function(node):
             return self._call(fold(node.name), node.arguments or (), node.pos)
         if node.arguments is None and fold(node.name) in ("yes", "no") and not self.vocabulary.find(node.name):

@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 
 from educe.calculus.mamdani import Output
-from educe.language.check.conditions import is_condition, literal_of, term_of
+from educe.language.check.conditions import decisive, is_condition, literal_of, term_of
 from educe.language.check.resolver import Resolver
 from educe.language.check.scoping import close_inner, close_scope
 from educe.language.check.statements import Statement, statement
@@ -17,7 +17,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import for_values
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import admit, expected, strength
-from educe.language.ir.walking import conjoin, head, mentioned, negate, rewrite
+from educe.language.ir.walking import conjoin, head, mentioned, negate
 from educe.language.sources import Fault
 from educe.language.syntax import parser
 from educe.language.syntax import tree as syntax
@@ -30,11 +30,6 @@ def negative(cf: ir.Expression) -> ir.Expression:
 def needs_value(attribute: ir.Attribute, said: Statement) -> Fault:
     hint = f"Write {attribute.name} is VALUE, or {attribute.name} = EXPRESSION."
     return Fault(said.subject.pos, f"{attribute.name} needs a value here", hint)
-
-
-def _decisive(node: ir.Node) -> ir.Node | None:
-    """A membership is never negative, so a score would otherwise stay open however low it is."""
-    return node._replace(decisive=True) if type(node) is ir.Fuzzy else None
 
 
 def check_rule(resolver: Resolver, rule: ir.Rule, node: syntax.Rule) -> list[ir.Clause]:
@@ -62,7 +57,7 @@ def check_score(resolver: Resolver, rule: ir.Rule, node: syntax.Score) -> list[i
         raise Fault(node.head.pos, f"a score is a number, and {attribute.name} is not one")
     arguments = resolver.arguments(attribute, node.head)
     points = tuple(resolver.operand(points, ir.NUMBER) for points, _ in node.items)
-    total = ir.Points(points, tuple(rewrite(resolver.condition(item), _decisive) for _, item in node.items))
+    total = ir.Points(points, tuple(decisive(resolver.condition(item)) for _, item in node.items))
     return _closed(resolver, [ir.Clause(rule, ir.ALWAYS, attribute.slot, arguments, total)])
 
 

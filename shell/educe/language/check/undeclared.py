@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS
 from educe.language.check.conditions import is_condition
+from educe.language.check.definitions import expansion
 from educe.language.check.statements import Statement, single_claims, statement
 from educe.language.check.types import aggregate_kind, kind_of, sum_kind
 from educe.language.ir import rulebase as ir
@@ -16,6 +18,7 @@ from educe.language.syntax import tree as syntax
 from educe.names import fold
 
 _PENDING = ""
+_CALL = 12  # the depth that a call counts for, since each level of calls may multiply the parts
 _NUMERIC = syntax.Word(0, "0", 0)
 
 
@@ -27,6 +30,11 @@ def _statements(node: syntax.Declaration) -> Iterator[Statement]:
             yield statement(claim.statement, "fact")
         except Fault:
             continue  # reported when the declaration itself is checked
+
+
+def subjects(declarations: Iterable[syntax.Declaration]) -> Iterator[str]:
+    """The name in each fact and conclusion."""
+    return (said.subject.name for node in declarations for said in _statements(node))
 
 
 def _claims(node: syntax.Declaration) -> Iterable[syntax.Claim]:
@@ -118,6 +126,11 @@ def _kind(vocabulary: Vocabulary, node: syntax.Node, depth: int = 0) -> str:
             return kind
         case syntax.Chain() | syntax.Prefix() | syntax.Amount():
             return ir.NUMBER
+        case syntax.Choice(_, values):
+            return _kind_of_branches(vocabulary, values, depth + 1)
+        case syntax.Reference() if defined := vocabulary.definition(node):
+            with suppress(Fault):  # reported when the call is checked
+                return _kind(vocabulary, expansion(vocabulary, defined, node), depth + _CALL)
         case syntax.Where(expression):
             return _kind(vocabulary, expression, depth + 1)
         case syntax.Reference(name, arguments):
@@ -142,3 +155,16 @@ def _kind(vocabulary: Vocabulary, node: syntax.Node, depth: int = 0) -> str:
             if attribute.role != ir.ENTITY and attribute.kind in (ir.YES_NO, ir.NUMBER, *ir.DATED):
                 return attribute.kind
     return ir.OPEN
+
+
+def _kind_of_branches(vocabulary: Vocabulary, values: Iterable[syntax.Node], depth: int) -> str:
+    """All are of one type, so there is no need to wait for one that may read the attribute itself."""
+    kinds, waits = set(), []
+    for value in (each for each in values if not isinstance(each, syntax.Gap)):
+        try:
+            kinds.add(_kind(vocabulary, value, depth))
+        except _Waiting as wait:
+            waits.append(wait)
+    if waits and not kinds:
+        raise waits[0]
+    return kinds.pop() if len(kinds) == 1 else ir.OPEN

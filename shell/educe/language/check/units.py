@@ -72,6 +72,10 @@ class _Units:
                 return _Amount(name, unit)
             case ir.Aggregate(function, expression) if function != "count":
                 return self.of(expression)
+            case ir.Applied(body=body):
+                return self.of(body)
+            case ir.Choice(_, values):
+                return self._one(map(self.of, values), "an 'if' cannot choose between them")
             case ir.Points(points):
                 return self._one(map(self.of, points), "they cannot be added")
             case ir.Comparison(_, left, right):

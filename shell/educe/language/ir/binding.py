@@ -14,7 +14,7 @@ from collections.abc import Iterable, Iterator, Sequence, Set
 from typing import NamedTuple, assert_never
 
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import mentioned, own_variables, parts, roots
+from educe.language.ir.walking import mentioned, negate, own_variables, parts, roots
 
 
 class Scan(NamedTuple):
@@ -79,6 +79,13 @@ def binders(node: ir.Node, attributes: Sequence[ir.Attribute], scope: Set[str]) 
             yield from binders(condition, attributes, scope)
         case ir.Known(ir.Read() | ir.Members() | ir.Arithmetic() | ir.Call() | ir.Query() as subject, False):
             yield from binders(subject, attributes, scope)
+        case ir.Known(ir.Choice() | ir.Applied() as subject, False) | ir.Applied(body=subject):
+            yield from binders(subject, attributes, scope)
+        case ir.Choice(conditions, values):
+            ways = [*zip(conditions, values, strict=False), (*map(negate, conditions), values[-1])]
+            ways = [way for way in ways if way[-1] != ir.NO_VALUE]
+            for branches in ways, [conditions[:1], (negate(conditions[0]),)]:
+                yield Union(tuple(tuple(b for n in way for b in binders(n, attributes, scope)) for way in branches))
         case ir.Degree(ir.Query() as query):
             yield from binders(query, attributes, scope)
         case ir.Query(model, question, (ir.Variable(name),)) if question.of_value:

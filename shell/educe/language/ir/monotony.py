@@ -17,6 +17,7 @@ _UNDOING = {
     ir.Measure: "its certainty",
     ir.Undecided: "'undecided'",
     ir.Points: "a score",
+    ir.Choice: "an 'if'",
 }
 
 
@@ -33,8 +34,10 @@ def breaches(node: ir.Node, attributes: Sequence[ir.Attribute], through: str = "
             return
         case ir.All() | ir.AtLeast() | ir.Comparison() | ir.Fuzzy() | ir.Degree() | ir.Stored() | ir.Known(_, False):
             pass
-        case ir.Constant() | ir.Variable() | ir.Arithmetic() | ir.Call() | ir.Query() | ir.Report():
+        case ir.Constant() | ir.Variable() | ir.Arithmetic() | ir.Call() | ir.Query() | ir.Report() | ir.Applied():
             pass
+        case ir.Choice():
+            through = through or _UNDOING[ir.Choice]
         case ir.Known() | ir.Consistent() | ir.Undecided() | ir.Aggregate() | ir.Members() | ir.Measure() | ir.Points():
             through = through or _UNDOING[type(node)]
         case _:

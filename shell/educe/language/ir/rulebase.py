@@ -123,6 +123,15 @@ class Function(NamedTuple):
         return f"{'evidence source' if self.kind == 'evidence' else 'function'} {self.name}"
 
 
+class Definition(NamedTuple):
+    """A `define` that is a function. Its `body` stays a syntax tree, which is checked again at each call."""
+
+    name: str
+    parameters: tuple[str, ...]
+    body: Any
+    pos: int
+
+
 # Expressions
 
 
@@ -196,7 +205,36 @@ class Query(NamedTuple):
     operands: tuple[Expression, ...] = ()
 
 
-Expression = Constant | Variable | Read | Arithmetic | Call | Aggregate | Measure | Members | Points | Report | Query
+class Choice(NamedTuple):
+    """The value after the first condition that is believed, if all before it are disbelieved; else the last."""
+
+    conditions: tuple[Condition, ...]
+    values: tuple[Expression, ...]
+
+
+class Applied(NamedTuple):
+    """A call of a `define`. Its `body` has the operands put in, so they are kept only to be shown."""
+
+    name: str
+    operands: tuple[Expression, ...]
+    body: Expression
+
+
+Expression = (
+    Constant
+    | Variable
+    | Read
+    | Arithmetic
+    | Call
+    | Aggregate
+    | Measure
+    | Members
+    | Points
+    | Report
+    | Query
+    | Choice
+    | Applied
+)
 
 
 # Conditions
@@ -277,6 +315,8 @@ Node = Expression | Condition
 
 ALWAYS = All(())
 ONE = Constant(1.0)
+NO_VALUE = Constant(None)  # `unknown`, as a branch
+YES_OR_NO = (Constant("yes"), Constant("no"))  # the values of a `Choice` that stands for its condition
 OTHERWISE = "otherwise"  # the reason on the exception of a table's last row, which is no default
 
 
@@ -407,6 +447,7 @@ class RuleBase:
         self.names: dict[str, int] = {}
         self.models: dict[str, int] = {}
         self.functions: dict[str, Function] = {}
+        self.definitions: dict[str, Definition] = {}  # each after those that it calls
         self.spellings: dict[str, str] = {}  # each folded value, as first written
         self.has_codes = False
         self.units: dict[int, str] | None = None  # those that rules give, by slot; None if no two could clash

@@ -48,6 +48,7 @@ class Vocabulary:
     def __init__(self, rulebase: ir.RuleBase, spellings: Spellings, excused: set[str] | None = None) -> None:
         self.rulebase, self.spellings, self.excused = rulebase, spellings, set() if excused is None else excused
         self.loading = False
+        self.faulty: set[str] = set()  # the functions whose faults have been reported
 
     def find(self, name: str) -> ir.Attribute | None:
         slot = self.rulebase.names.get(name) or self.rulebase.names.get(fold(name))
@@ -65,6 +66,12 @@ class Vocabulary:
         hidden = found and fold(node.name) in BUILT_INS and len(node.arguments or ()) != len(found.parameters)
         return None if hidden else found
 
+    def definition(self, node: syntax.Reference) -> ir.Definition | None:
+        """The base's own function that this calls, on the same terms."""
+        found = None if node.arguments is None else self.rulebase.definitions.get(fold(node.name))
+        hidden = found and fold(node.name) in BUILT_INS and len(node.arguments or ()) != len(found.parameters)
+        return None if hidden else found
+
     def attribute(self, name: str, pos: int = 0, advice: str = "") -> ir.Attribute:
         if attribute := self.find(name):
             return attribute
@@ -72,6 +79,9 @@ class Vocabulary:
             raise Fault(pos, "")
         if function := self.rulebase.functions.get(fold(name)):
             raise Fault(pos, f"the {function.title} is no attribute", f"Call it, as in {function.name}(...).")
+        if defined := self.rulebase.definitions.get(fold(name)):
+            message = f"{defined.name} is a function, and no attribute, since its define does not bind its parameters"
+            raise Fault(pos, message, f"Call it with values for {', '.join(defined.parameters)}.")
         if fold(name) in self.rulebase.models:
             raise Fault(pos, f"{name} is a model, and no attribute", "Ask it something, as in probability(...).")
         raise Fault(pos, f"nothing declares or concludes {name}", self._suggest(name, advice))
@@ -82,6 +92,7 @@ class Vocabulary:
             return f"Subtraction needs spaces: {' - '.join(pieces)}"
         known = [self.rulebase.attributes[slot].name for slot in self.rulebase.names.values()]
         known += [function.name for function in self.rulebase.functions.values()]
+        known += [function.name for function in self.rulebase.definitions.values()]
         declare = f'Declare it, for example: attribute {name}: yes/no ask "...?"' if self.loading else ""
         return did_you_mean(name, known) or advice or did_you_mean(name, BUILT_INS, declare)
 

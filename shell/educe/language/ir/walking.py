@@ -13,6 +13,10 @@ def _literal_parts(node: ir.Literal) -> tuple[ir.Node, ...]:
     return node.arguments if node.value is None else (*node.arguments, node.value)
 
 
+def _choice_parts(node: ir.Choice) -> tuple[ir.Node, ...]:
+    return *(part for pair in zip(node.conditions, node.values, strict=False) for part in pair), node.values[-1]
+
+
 # A table, because walking is hot. A test checks that it has every kind of node.
 _PARTS: dict[type, Callable[[Any], tuple[ir.Node, ...]]] = {
     ir.Constant: lambda node: (),
@@ -27,6 +31,8 @@ _PARTS: dict[type, Callable[[Any], tuple[ir.Node, ...]]] = {
     ir.Members: lambda node: node.literals,
     ir.Points: lambda node: node.items + node.points,
     ir.Query: lambda node: (node.model, *node.operands),
+    ir.Choice: _choice_parts,
+    ir.Applied: lambda node: (node.body,),
     ir.Comparison: lambda node: (node.left, node.right),
     ir.Fuzzy: lambda node: (node.read,),
     ir.Degree: lambda node: (node.expression,),
@@ -146,3 +152,15 @@ def negate(condition: ir.Condition) -> ir.Condition:
         case ir.Literal() | ir.Degree() | ir.Known() | ir.Undecided() | ir.Consistent():
             return condition._replace(negated=not condition.negated)
     assert_never(condition)
+
+
+def denial(condition: ir.Condition) -> ir.Condition:
+    """What sends an `if` to its `else`. A fuzzy term and its complement may both be believed, and the term wins."""
+
+    def yielding(node: ir.Node) -> ir.Node | None:
+        if type(node) is ir.Fuzzy and node.decisive:
+            return ir.Unless(node, negate(node))
+        return None if isinstance(node, ir.All | ir.AtLeast) else node
+
+    found: ir.Condition = rewrite(negate(condition), yielding)
+    return found

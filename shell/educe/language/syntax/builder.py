@@ -158,6 +158,13 @@ class Builder:
     def at_least(self, parts: Parts) -> syntax.AtLeast:
         return syntax.AtLeast(float(parts[1]), tuple(parts[2:]), self._pos(parts[0]))
 
+    def branch(self, parts: Parts) -> Parts:
+        return parts
+
+    def choice(self, parts: Parts) -> syntax.Choice:
+        keywords, conditions, values = zip(*parts[:-1], strict=True)
+        return syntax.Choice(conditions, (*values, parts[-1]), self._pos(keywords[0]))
+
     def all_of(self, parts: Parts) -> Junction:
         return Junction("and", tuple(parts), parts[0].pos)
 

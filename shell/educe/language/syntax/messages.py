@@ -54,6 +54,7 @@ _WANTED = (
     ({"NAME", "STRING"}, "a value"),
     ({"NAME"}, "a name"),
     ({"_THEN"}, "'and', 'or' or 'then'"),
+    ({"_ELSE"}, "'else' and the other value"),
     ({"RPAR"}, "a closing ')'"),
     ({"RSQB"}, "a closing ']'"),
     ({"COLON"}, "a ':'"),
@@ -178,6 +179,13 @@ def _hint(found: str, before: str, around: str, accepted: _Accepted) -> str:
     for habit, hint in _HABITS.items():
         if found[0] in habit and habit in around:
             return hint
+    if fold(found) == "else" and "RULE" in accepted:
+        return (
+            "A rule has no 'else'. Write a second rule, if not (CONDITION) then ..., "
+            "or choose between values: define NAME = if CONDITION then A else B."
+        )
+    if re.search(r"(?:[-+*/^=<>(,]|\bthen)\s*\bif$", before, re.IGNORECASE):
+        return "Here an 'if' needs brackets of its own: (if CONDITION then A else B)."
     if "YES_NO" in accepted:
         for kind, habits in _TYPE_HABITS.items():
             if fold(found) in habits:

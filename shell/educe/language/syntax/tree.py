@@ -122,6 +122,14 @@ class Junction(NamedTuple):
     pos: int
 
 
+class Choice(NamedTuple):
+    """`if C then A else if D then B else E`: one more value than conditions."""
+
+    conditions: tuple[Node, ...]
+    values: tuple[Node, ...]
+    pos: int
+
+
 class AtLeast(NamedTuple):
     least: float
     items: tuple[Node, ...]
@@ -145,6 +153,7 @@ Node = (
     | Prefix
     | Junction
     | AtLeast
+    | Choice
 )
 
 

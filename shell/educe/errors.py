@@ -82,6 +82,7 @@ class Error(Exception):
     """Every error that educe raises. A consultation is left as it was."""
 
     misfit: Misfit | None = None
+    objection = ""  # the text of the `never` that an answer would break
 
     def __str__(self) -> str:
         return _readable(super().__str__())

@@ -94,7 +94,7 @@ class KnowledgeBase:
         spellings, item = self._base.rulebase.spellings, a.item or a
         written = [spellings.get(value, value) if isinstance(value, str) else value for value in item.values]
         values = [True, False] if item.kind == ir.YES_NO else written
-        concluded = any(self._base.attributes[slot].group >= 0 for slot in (a.slot, *a.members.values()))
+        concluded = any(self._base.attributes[slot].concluded for slot in (a.slot, *a.members.values()))
         kind, terms = ("entity" if a.role == ir.ENTITY else a.kind, [spellings.get(term, term) for term in a.terms])
         return Attribute(a.name, kind, a.labels, values, terms, item.unit, item.limits, a.ask, a.help, concluded)
 

@@ -40,6 +40,8 @@ class ChunkPlan:
         self.stated = Case(base).engine.store
         self.clauses: dict[Place, list[ir.Clause]] = {}  # each place comes after all that it reads
         for attribute in sorted((base.attributes[slot] for slot in slots), key=lambda a: a.group):
+            if attribute.gate:
+                raise RowByRow
             if attribute.group < 0:
                 continue
             if base.rulebase.groups[attribute.group].kind != ir.ACYCLIC:

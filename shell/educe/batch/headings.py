@@ -100,7 +100,7 @@ def _is_expected_answer(base: Base, attribute: ir.Attribute) -> bool:
 
 
 def is_concluded(base: Base, attribute: ir.Attribute) -> bool:
-    return any(base.attributes[slot].group >= 0 for slot in (attribute.slot, *attribute.members.values()))
+    return any(base.attributes[slot].concluded for slot in (attribute.slot, *attribute.members.values()))
 
 
 def check_near_misses(headings: Iterable[str], missing: Iterable[ir.Attribute]) -> None:

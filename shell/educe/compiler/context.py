@@ -6,7 +6,7 @@ from typing import Any
 
 from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN, Cell
 from educe.calculus.verdicts import Combiner
-from educe.compiler.schema import Schema
+from educe.compiler.schema import Gate, Schema
 from educe.compiler.scores import Scorecard
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
@@ -30,7 +30,10 @@ class Context:
         self._scorecards: dict[int, Scorecard] = {}  # by the id of a node that each keeps alive
         blanks = [self._blank(attribute) for attribute in rulebase.attributes]
         arities = [len(attribute.labels) for attribute in rulebase.attributes]
-        self.schema = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity])
+        gates = {
+            a.slot: Gate(a.gate, self.attributes[a.gate].positions, self.threshold) for a in self.attributes if a.gate
+        }
+        self.schema = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity], gates)
 
     def _blank(self, attribute: ir.Attribute) -> Cell:
         if attribute.closed or attribute.default is not None or (attribute.source and attribute.labels):

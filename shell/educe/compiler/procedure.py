@@ -107,6 +107,13 @@ class Procedure:
         if not self.attribute.labels:
             out[()] = None
             return
+        if slot and slot == self.attribute.gate:
+            gate, facts = store.schema.gates[self.slot], store.kept(self.slot)
+            same_keys = len(gate.positions) == len(self.attribute.labels)
+            out.update(
+                dict.fromkeys(facts.keys() & changed if same_keys else (k for k in facts if gate.key(k) in changed))
+            )
+            return
         for function, inexact in self._followers.get(slot) or self._compile_followers(slot):
             function(store, changed, out)
             if inexact or not slot:

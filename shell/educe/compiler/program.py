@@ -48,7 +48,7 @@ class Program(Context):
         if self._starts_to_go == 0 and not self.rulebase.actions and not any(group.kind for group in groups):
             procedures = [self.procedure(group.slots[0]) for group in groups]
             procedures = [procedure for procedure in procedures if procedure.attribute.role != ir.ABDUCED]
-            if all(procedure.ground for procedure in procedures):
+            if all(procedure.ground for procedure in procedures) and not self.rulebase.circular_gates:
                 from educe.compiler.fused import fuse  # a short run never gets here
 
                 self.fused = fuse(self, procedures)

@@ -2,13 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 from educe.calculus.certainty import Cell
+from educe.language.ir import rulebase as ir
 
 Index = tuple[tuple[int, ...], bool]  # the argument positions that are looked up, and whether the value is
 EMPTY: dict[Any, Any] = {}  # stands for a missing row, and is never written to
+
+
+class Gate(NamedTuple):
+    """The hidden attribute that holds while an `only if` does."""
+
+    slot: int
+    positions: tuple[int, ...]
+    threshold: float
+
+    def key(self, gated: ir.Key) -> ir.Key:
+        arguments = ir.unpack(gated)
+        return ir.pack(tuple([arguments[position] for position in self.positions]))
 
 
 class Schema(NamedTuple):
@@ -17,3 +30,4 @@ class Schema(NamedTuple):
     arities: Sequence[int]
     blanks: list[Cell]  # the cell of a belief that has no support
     keyed: Sequence[int]  # the slots with arguments
+    gates: Mapping[int, Gate] = EMPTY  # for each attribute that has one

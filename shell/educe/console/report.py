@@ -166,7 +166,7 @@ def show_conflicts(screen: Screen, conflicts: Sequence[Conflict]) -> None:
 
 
 def _with_origin(fact: Fact) -> str:
-    return f"{fact.statement} ({fact.origin})"
+    return f"{fact.statement} ({fact.origin}{'' if fact.applies else '; does not apply'})"
 
 
 def list_changes(screen: Screen, changes: Changes) -> None:

@@ -10,7 +10,9 @@ from educe.consultation.inputs import Inputs
 from educe.consultation.moves import owners
 from educe.consultation.queries import Queries
 from educe.language.ir import rulebase as ir
+from educe.language.ir.components import components
 from educe.language.ir.texts import Text
+from educe.language.ir.walking import reads_in
 from educe.names import fold
 
 if TYPE_CHECKING:
@@ -111,3 +113,14 @@ class Base(Program):
     def stated(self) -> dict[tuple[int, ir.Key], ir.Fact]:
         """The knowledge base's own facts."""
         return {(fact.slot, fact.key): fact for fact in self.rulebase.facts}
+
+    @cached_property
+    def objections(self) -> dict[int, list[ir.Never]]:
+        """By attribute, the `never` lines with a text that an answer about it could break."""
+        found: dict[int, list[ir.Never]] = {}
+        for never in (each for each in self.rulebase.nevers if each.text):
+            read = [node.slot for node in reads_in([never.condition])]
+            behind = components(read, lambda slot: self.attributes[slot].reads)
+            for owner in {self.attributes[slot].owner for part in behind for slot in part}:
+                found.setdefault(owner, []).append(never)
+        return found

@@ -174,18 +174,18 @@ class Case:
         store, members = self.engine.store, self.base.attributes[slot].members
         if not members:
             return store.ground.get(slot) if key == () else store.keyed.get(slot, EMPTY).get(key)
-        cfs = {value: store.given(member).get(key) for value, member in members.items()}
+        cfs = {value: store.kept(member).get(key) for value, member in members.items()}
         return None if set(cfs.values()) == {None} else tuple((value, cf) for value, cf in cfs.items() if cf)
 
     def facts(self) -> Iterator[ir.Fact]:
         store, attributes = self.engine.store, self.base.attributes
-        places = ((attributes[slot].owner, key) for slot in (*store.ground, *store.keyed) for key in store.given(slot))
+        places = ((attributes[slot].owner, key) for slot in (*store.ground, *store.keyed) for key in store.kept(slot))
         return (ir.Fact(*place, self.given(*place), self.origin(*place)) for place in dict.fromkeys(places))
 
     def _set(self, slot: int, key: ir.Key, answer: Any, origin: str) -> None:
         """Replace all that is given about an attribute. An answer of None withdraws it."""
         if (history := self.history) and (slot, key) not in history.before:
-            position = history.positions(slot, self.engine.store.given(slot)).get(key, 0) if key != () else 0
+            position = history.positions(slot, self.engine.store.kept(slot)).get(key, 0) if key != () else 0
             history.before[slot, key] = Was(self.given(slot, key), self.origin(slot, key), position)
         if members := self.base.attributes[slot].members:
             cfs = dict(answer or ())
@@ -216,7 +216,7 @@ class Case:
             if self.base.attributes[slot].group >= 0:
                 self.engine.update()
             for parent in list(store.cells[slot].get(key[0], ())):
-                if parent != key[1] and store.given(slot).get((key[0], parent), 0) > 0:
+                if parent != key[1] and store.kept(slot).get((key[0], parent), 0) > 0:
                     self._set(slot, (key[0], parent), None, TOLD)
         if type(answer) is tuple and answer and answer[0][1] < 0:
             answer = self.joined(slot, key, answer)
@@ -261,7 +261,7 @@ class Case:
         if (
             attribute.kind == ir.DATE
             and not attribute.labels
-            and attribute.group < 0
+            and not attribute.concluded
             and self.given(attribute.slot, ()) is None
         ):
             self.give(attribute.slot, (), ((today, 1.0),), CLOCK)
@@ -321,7 +321,7 @@ class Case:
         found: list[Place] = []
         for attribute, position in self.base.about.get(entity, ()):
             for slot in attribute.members.values() or [attribute.slot]:
-                given = self.engine.store.given(slot)
+                given = self.engine.store.kept(slot)
                 keys = (
                     given.keys() & {name} if len(attribute.labels) == 1 else [k for k in given if k[position] == name]
                 )

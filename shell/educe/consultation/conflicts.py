@@ -51,7 +51,7 @@ def conflicts(case: Case) -> list[Clash]:
         found.append(Clash(behind(prover, findings), findings, model=model, objection=situation.objection))
     for never, bound in (each for each in broken if not base.rulebase.unseen(each[0].condition)):
         conditions = [prover.tracer.condition(never.condition, bound)]
-        found.append(Clash(behind(prover, conditions), conditions, never=never.rule))
+        found.append(Clash(behind(prover, conditions), conditions, never=never.rule, objection=never.text))
     return sorted(found, key=lambda clash: clash.text)
 
 
@@ -67,7 +67,7 @@ def disagreements(case: Case, plain: bool = False) -> list[str]:
     places = [
         (slot, key)
         for slot in (*store.ground, *store.keyed)
-        if base.attributes[slot].group >= 0 and not base.rulebase.hides(slot)
+        if base.attributes[slot].concluded and not base.rulebase.hides(slot)
         for key in store.given(slot)
     ]
     prover = case.prover() if places else None

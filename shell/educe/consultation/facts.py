@@ -247,7 +247,7 @@ def tell_rows(case: Case, attribute: ir.Attribute, rows: Any, cf: Any) -> None:
             check_parent(attribute, key, parents)
         # Nothing that is given already needs to be joined, or moved to another parent.
         alone = not (
-            attribute.members or case.engine.store.given(attribute.slot) or (attribute.parent and attribute.group >= 0)
+            attribute.members or case.engine.store.kept(attribute.slot) or (attribute.parent and attribute.group >= 0)
         )
         direct = not (case.history or case.rulebase.privacy)
         if direct and attribute.labels and (alone or (attribute.kind == ir.YES_NO and not attribute.parent)):

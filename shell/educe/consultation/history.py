@@ -33,6 +33,7 @@ def answer(case: Case, inquiry: Inquiry, said: object, asked: bool = True) -> No
     """`asked` is false for a question that was called up by name."""
     fact = ir.Fact(inquiry.slot, ir.pack(inquiry.arguments), said, ANSWERED)
     _permit(case, [fact])
+    _check_nevers(case, fact)
     if not asked and case.origin(*fact[:2]) == CLOCK and said == ((date.today(), 1.0),) != case.given(*fact[:2]):
         renew_today(case, date.today())  # and not an answer, or it would never be stale again
         return
@@ -41,7 +42,10 @@ def answer(case: Case, inquiry: Inquiry, said: object, asked: bool = True) -> No
 
 def offer(case: Case, inquiry: Inquiry, accepted: bool, name: ir.Value | None = None) -> None:
     """Answer whether there is an instance, or another."""
-    _make(case, Move(OFFER, (case.instance(inquiry, name),) if accepted else (), inquiry))
+    facts = (case.instance(inquiry, name),) if accepted else ()
+    for fact in facts:
+        _check_nevers(case, fact)
+    _make(case, Move(OFFER, facts, inquiry))
 
 
 def tell(case: Case, facts: Sequence[ir.Fact]) -> None:
@@ -112,6 +116,13 @@ def _permit(case: Case, facts: Iterable[ir.Fact]) -> None:
     if privacy := case.base.rulebase.privacy:
         for fact in facts:
             privacy.check_change(fact.slot, fact.key)
+
+
+def _check_nevers(case: Case, fact: ir.Fact) -> None:
+    if case.rulebase.nevers and fact.slot in case.base.objections:
+        from educe.consultation.objections import check
+
+        check(case, fact)
 
 
 def _correctable(case: Case, fact: ir.Fact) -> bool:

@@ -137,6 +137,8 @@ def _saved_answer(record: Record) -> str:
 
 def refusal(question: Question, error: Error) -> Error:
     """An error in an answer, on one line, and naming the question in place of its attribute."""
+    if error.objection:
+        return error
     if error.misfit:
         takes = phrases.any_of(question.wordings) or error.misfit.takes
         problem = phrases.CANNOT_ANSWER.format(value=error.misfit.value, takes=takes)

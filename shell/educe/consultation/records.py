@@ -56,6 +56,7 @@ class Fact(NamedTuple):
     origin: str
     subject: str  # the attribute and its arguments, in the rule language
     statement: str  # the whole fact, in the rule language
+    applies: bool = True  # it counts, since its attribute has no `only if` or that holds
 
     def __str__(self) -> str:
         return printable(self.statement)

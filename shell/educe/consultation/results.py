@@ -141,9 +141,8 @@ def fact(case: Case, slot: int, key: ir.Key) -> Fact:
     said, arguments = case.given(slot, key), ir.unpack(key)
     words, values = case.words(english=False), [(shown(case, value), cf) for value, cf in pairs(said)]
     name, subject = case.base.attributes[slot].name, words.subject(slot, arguments)
-    return Fact(
-        name, shown(case, arguments), values, case.origin(slot, key), subject, words.fact(slot, arguments, said)
-    )
+    statement, applies = words.fact(slot, arguments, said), case.engine.store.applies(slot, key)
+    return Fact(name, shown(case, arguments), values, case.origin(slot, key), subject, statement, applies)
 
 
 def facts(case: Case) -> list[Fact]:

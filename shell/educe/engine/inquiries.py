@@ -37,7 +37,9 @@ class WaitingRule(NamedTuple):
     @property
     def awaited(self) -> int:
         """The attribute that it waits for."""
-        inner = self.inner.chain if isinstance(self.inner, Subgoal) else self.inner
+        inner = self.inner
+        while isinstance(inner, Subgoal):
+            inner = inner.chain
         return inner.clause.slot if isinstance(inner, WaitingRule) else inner.slot
 
 
@@ -45,7 +47,7 @@ class WaitingRule(NamedTuple):
 class Subgoal:
     """An attribute's first open question, which can move on without a change to the rules that wait for it."""
 
-    chain: WaitingRule | Inquiry
+    chain: Chain
 
 
 Chain = WaitingRule | Inquiry | Subgoal
@@ -55,7 +57,7 @@ def unwind(chain: Chain) -> tuple[Inquiry, list[WaitingRule]]:
     """The inquiry, and the rules that wait for it, nearest first."""
     steps: list[WaitingRule] = []
     while True:
-        if type(chain) is Subgoal:
+        while type(chain) is Subgoal:
             chain = chain.chain
         if type(chain) is not WaitingRule:
             assert type(chain) is Inquiry

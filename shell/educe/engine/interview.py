@@ -64,7 +64,7 @@ class Interview:
         rulebase, doubt = self.program.rulebase, None
         for until in rulebase.until:
             if self.program.parts.cf(self.store, until, {}) > self.program.threshold:
-                doubt = self._drive(self._defaults(until))
+                doubt = self._drive(self._defaults(until, {}, set(map(id, walk([until])))))
                 if doubt is None:
                     return None
         goals = [*rulebase.goals, *(ir.Goal(slot, ()) for slot in rulebase.advice)]
@@ -79,6 +79,10 @@ class Interview:
         prospects, threshold = self.prospects, self.program.threshold
         walks = [prospects.condition(condition, bound, threshold, threshold + SLACK)]
         return any(map(self._drive, [*walks, *(prospects.expression(node, bound) for node in expressions)]))
+
+    def rests_on_absence(self, condition: ir.Condition, bound: Bound, own: Container[int]) -> bool:
+        """Whether a believed condition takes for granted what is still to be asked. See `_defaults`."""
+        return self._drive(self._defaults(condition, bound, own)) is not None
 
     def _review(self) -> None:
         """Follow an answer up through the lasting chains, as far as it closes them.
@@ -196,13 +200,19 @@ class Interview:
         attribute = self.attributes[slot]
         members = [self.attributes[each] for each in attribute.members.values()] if attribute.members else [attribute]
         question = None
+        if attribute.gate and (attribute.ask or any(self.store.kept(each.slot) for each in members)):
+            gate = self.attributes[attribute.gate]
+            chain = yield gate.slot, tuple(arguments[position] for position in gate.positions)
+            if chain and chain is not PENDING:
+                return Prospect(-1.0, 1.0, chain)
         if None not in arguments:
             key = ir.pack(arguments)
             answers = [self.store.given(member.slot).get(key) for member in members]
             if answers[0] and all(map(self.program.procedure(members[0].slot).settles, answers)):
                 return SETTLED
             said_unknown = 0 in answers or () in answers
-            if attribute.ask and attribute.role != ir.ENTITY and (slot, key) not in self.answered and not said_unknown:
+            askable = attribute.ask and attribute.role != ir.ENTITY and self.store.applies(slot, key)
+            if askable and (slot, key) not in self.answered and not said_unknown:
                 question = Prospect(-1.0, 1.0, Inquiry(VALUE, slot, arguments))
         if question and attribute.ask_first:
             return question
@@ -245,16 +255,20 @@ class Interview:
                 items = [(frozenset(mentioned(node)), ir.Comparison("=", node, ir.Constant(value))), *items]
         points = clause.value if type(clause.value) is ir.Points else None
         then = None if points is None else lambda each: self.prospects.expression(points, each)
-        return (yield from self.prospects.search((items, available), bound, 2.0, then, 0.0 if clause.term else None))
+        # Of a gate's condition only belief matters, and not its strength.
+        ceiling = self.program.threshold + SLACK if self.attributes[clause.slot].role == ir.GATE else 2.0
+        return (
+            yield from self.prospects.search((items, available), bound, ceiling, then, 0.0 if clause.term else None)
+        )
 
-    def _defaults(self, condition: ir.Condition) -> Walk:
+    def _defaults(self, condition: ir.Condition, given: Bound, own: Container[int]) -> Walk:
         """The first open question of a default that a believed condition rests on.
 
         A rule that counts what is known so far, or reads `unknown`, relies on an absence just as a default does.
+        `own` has the ids of the nodes that are meant to speak of what is known so far.
         """
-        own = set(map(id, walk([condition])))
         store, run = self.store, self.program.parts
-        waiting: list[tuple[ir.Node, Bound]] = [(condition, each) for each in run.bindings(store, condition, {})]
+        waiting: list[tuple[ir.Node, Bound]] = [(condition, each) for each in run.bindings(store, condition, given)]
         seen = set()
         while waiting:
             node, bound = waiting.pop()

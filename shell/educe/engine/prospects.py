@@ -329,7 +329,7 @@ class Prospects:
         attributes = self.program.attributes
         own = attributes[slot]
         whole = attributes[own.owner]
-        said = whole.ask or whole.closed or whole.default is not None or self.store.given(slot)
+        said = whole.ask or whole.closed or whole.default is not None or self.store.kept(slot)
         if said or own.role not in (ir.PLAIN, ir.MEMBER) or slot in path or len(path) > _DEEPEST:
             return OPEN
         for member in own.members.values():

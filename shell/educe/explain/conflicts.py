@@ -37,7 +37,7 @@ class Clash(NamedTuple):
     sides: Sequence[Side] = ()
     never: ir.Rule | None = None
     model: str = ""
-    objection: str = ""  # the model's own, if it has one
+    objection: str = ""  # the model's own words, or the author's for a `never`
     unseen: str = ""  # stands for all of it, where a server's client may not see it
 
     @property
@@ -48,7 +48,7 @@ class Clash(NamedTuple):
                 f"'{self.objection}' is broken by " if self.objection else "there is a conflict among "
             ) + self.unseen
         if self.never:
-            return f"{texts[0]}, against '{self.never.description}'"
+            return self.objection or f"{texts[0]}, against '{self.never.description}'"
         if self.model:
             return f"{self.model} holds " + (self.objection or f"it impossible that {listed(texts, 'and')}")
         return ", but ".join(map(str, self.sides))

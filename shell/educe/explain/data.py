@@ -32,6 +32,7 @@ _REASONS = {
     "": "",
     "given": "{}",
     "given unknown": "{} as unknown",
+    "not applying": "it does not apply, being only if {}",
     "not given": "it has not been given",
     "no rule": "no rule for it applies",
     "others denied": "only other values are denied",

@@ -129,7 +129,9 @@ class _Search:
 def leads(prover: Prover, inquiry: Inquiry, chain: Sequence[WaitingRule], is_open: IsOpen) -> list[Lead]:
     """The best reason, and then the others that conclude about the same attribute."""
     search, attributes = _Search(prover, inquiry, is_open), prover.attributes
-    own = next((w for w in chain if attributes[w.clause.slot].role not in (ir.MODEL, ir.APPLIES, ir.MATCHED)), None)
+    own = next(
+        (w for w in chain if attributes[w.clause.slot].role not in (ir.MODEL, ir.APPLIES, ir.MATCHED, ir.GATE)), None
+    )
     if own is None:
         return []
     owner, along = attributes[own.clause.slot].owner, [search.along(waiting) for waiting in chain[:_WEIGHED]]

@@ -132,7 +132,9 @@ class Prover:
         if belief.basis == "nothing" and attribute.role == ir.APPLIES:
             self._overridden(belief, slot, key)
         elif belief.basis == "nothing" and not belief.rivals:
-            if answer is None:
+            if not self.store.applies(slot, key) and (not attribute.clauses or key in self.store.kept(slot)):
+                belief.reason, belief.detail = "not applying", only_if(self.words, attribute, key)
+            elif answer is None:
                 belief.reason = "no rule" if attribute.clauses else "not given"
             else:
                 belief.reason, belief.detail = "others denied" if answer else "given unknown", self.origin(slot, key)
@@ -252,6 +254,13 @@ class Prover:
                 literal = part.parts[0]
                 found.out_list.append(f"{literal.belief}" if literal.kind == "not" else f"not {literal.belief}")
         return found
+
+
+def only_if(words: Words, attribute: ir.Attribute, key: ir.Key) -> str:
+    """The condition under which it applies."""
+    clause = words.attributes[attribute.gate].clauses[0]
+    bound = unify(clause.arguments, ir.unpack(words.store.schema.gates[attribute.slot].key(key)), {})
+    return words.program.rulebase.unseen(clause.premise) or words.condition(clause.premise, bound or {})
 
 
 def _by_strength(fired: Fired) -> tuple[Any, ...]:

@@ -133,6 +133,7 @@ def _reason(prover: Prover, waiting: WaitingRule, is_open: IsOpen) -> Reason:
     if waiting.reason:
         return Reason(waiting, RuleNote.of(clause.rule), [], "", clause.rule.name, waiting.reason)
     inner = words.attributes[waiting.awaited]
+    inner = words.attributes[inner.parent] if inner.role == ir.GATE else inner
     awaited = {inner.slot, *inner.members.values(), *(slot for slot in inner.readers if words.attributes[slot].source)}
     premise = []
     items = [item for item in visible(parts.conjuncts(clause)) if not is_implied(item)]

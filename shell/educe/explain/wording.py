@@ -165,6 +165,8 @@ class Words:
             return f'the advice "{self.advice(attribute, arguments, "")}"'
         if attribute.role == ir.ADVICE:
             return f'the advice "{attribute.clauses[0].rule.name}"' + _listed(" for", names)
+        if attribute.role == ir.GATE:
+            return f"{attribute.name} {'does not apply' if negated else 'applies'}{_listed(' to', names)}"
         if attribute.role == ir.MATCHED:
             return f"{'no' if negated else 'some'} row of {attribute.name} matches{_listed('', names)}"
         return f"{attribute.name}({', '.join(names)})" if names else attribute.name
@@ -183,7 +185,7 @@ class Words:
                 return f"{subject} {'do not ' * negated}include {value}"
             if self.english and whole.means:
                 return f"{value} is {'not ' * negated}among {subject}"
-        elif attribute.role in (ir.APPLIES, ir.MATCHED):
+        elif attribute.role in (ir.APPLIES, ir.MATCHED, ir.GATE):
             return subject
         if value is None:
             sentence = self.english and (attribute.means or attribute.role == ir.ENTITY)
@@ -423,6 +425,8 @@ def visible(items: Sequence[ir.Condition]) -> list[ir.Condition]:
 
 
 def rule_title(rule: ir.Rule) -> str:
+    if rule.kind == "only if":
+        return f"the 'only if' of {rule.name}"
     if rule.kind == "row":
         return f"table {rule.table}, {rule.label}"
     return {"define": f"the definition of {rule.name}", "cause": "abduction", "advice": "advice"}.get(

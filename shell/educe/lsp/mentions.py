@@ -189,7 +189,9 @@ class _Finder:
 
     def options(self, options: Iterable[syntax.Clause], owner: Symbol) -> None:
         for option in options:
-            if option.shape:
+            if option.claims:
+                self.read(option.claims[0].statement)
+            elif option.shape:
                 self.values(option.values, owner, DECLARES)
                 self.choice(option.word, option.shape.name, option.shape.pos)
             elif option.word in ("default", "wordings"):

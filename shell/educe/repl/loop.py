@@ -227,6 +227,8 @@ class _Loop:
             editing.answer(self.state, question, line)
         except Error as error:
             word = line.split()[0]
+            if error.objection:
+                raise
             if (command := nearest(word, COMMANDS)) and not nearest(word, list(map(label, question.choices))):
                 raise Error(f"{' '.join(str(error).split())} Did you mean the command {command}?") from None
             if self.screen.plain_words:

@@ -32,6 +32,7 @@ from educe.compiler.transitivity import steps_of
 from educe.compiler.views import note_changes
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
+from educe.tms.gates import GatedStore, open_more
 from educe.tms.seminaive import StrongestFirst, fill
 from educe.tms.store import Store
 from educe.tms.wellfounded import Alternation, Atom
@@ -62,10 +63,22 @@ class Moment:
 class Engine:
     """The beliefs of one consultation."""
 
-    __slots__ = ("program", "store", "state", "redo", "bare_cfs", "unranked", "pinned", "watcher", "moment")
+    __slots__ = (
+        "program",
+        "store",
+        "state",
+        "redo",
+        "bare_cfs",
+        "unranked",
+        "pinned",
+        "watcher",
+        "moment",
+        "circular_gates",
+    )
 
     def __init__(self, program: Program) -> None:
-        self.program, self.store = program, Store(program.schema)
+        self.program, self.store = program, (GatedStore if program.schema.gates else Store)(program.schema)
+        self.circular_gates: Sequence[int] = program.rulebase.circular_gates
         self.state = FRESH
         self.redo: KeysBySlot = {}  # concluded attributes whose given facts have changed
         self.bare_cfs = False  # fused code has left out MB and MD
@@ -96,7 +109,7 @@ class Engine:
 
     def _note_past(self, slot: int, keys: Iterable[ir.Key]) -> None:
         if latest := self.moment and self.moment():
-            given = self.store.given(slot)
+            given = self.store.kept(slot)
             for key in keys:
                 latest.replaced.setdefault((slot, key), given.get(key))
         else:
@@ -181,10 +194,22 @@ class Engine:
 
     def _follow_changes(self) -> None:
         try:
+            if self.circular_gates:
+                self._settle_gates()
             self._propagate(())
         except JoinLimitError:  # following may try more than a fresh run, and only the facts may decide on that
             self.restart()
             self._start()
+
+    def _settle_gates(self) -> None:
+        """Those that wait on themselves are opened by degrees in a copy, so that actions see only the outcome."""
+        trial = self.copy()
+        trial.circular_gates = ()
+        trial.update()
+        while open_more(self.program, trial.store):
+            trial.reconsider(())
+        for slot in self.circular_gates:
+            self.store.replace(slot, dict(trial.store.items(slot)))
 
     def demand(self, slots: Iterable[int]) -> None:
         """Work out attributes that changes do not reach by themselves."""
@@ -218,6 +243,8 @@ class Engine:
         store, attributes = self.store, self.program.attributes
         store.finish()
         self.redo.clear()
+        if self.circular_gates:
+            self._settle_gates()
         afresh = list(self.program.rulebase.spontaneous)
         for slot in (*store.ground, *store.keyed):
             if attributes[slot].group >= 0:
@@ -305,6 +332,8 @@ class Engine:
         """Ranks serve a loop while all of its evidence is positive and sure. Alternation serves any loop."""
         store, program = self.store, self.program
         kind, slots = program.rulebase.groups[number]
+        if program.schema.gates and any(program.attributes[slot].gate in store.changed for slot in slots):
+            touched = None
         if kind == ir.RECURSIVE:
             doubtful = store.doubts and any(not program.procedure(s).reads.isdisjoint(store.doubts) for s in slots)
             if not doubtful and touched is None:

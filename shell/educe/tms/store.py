@@ -79,6 +79,12 @@ class Store:
             return self.keyed.get(slot, EMPTY)
         return {(): self.ground[slot]} if slot in self.ground else EMPTY
 
+    kept = given  # `given` leaves out the facts that do not apply, in a store with gates
+
+    def applies(self, slot: int, key: Key) -> bool:
+        """Whether its `only if` holds, or it has none."""
+        return True
+
     def give(self, slot: int, key: Key, answer: Any) -> None:
         """None withdraws the fact."""
         facts: dict[Any, Any] = self.ground
@@ -233,7 +239,7 @@ class Store:
 
     def finish(self) -> None:
         """End an update: take out what was withdrawn."""
-        arities, blanks, _ = self.schema
+        arities, blanks, _, _ = self.schema
         for slot, before in self.changed.items():
             arity, table, blank = arities[slot], self.cells[slot], blanks[slot]
             if slot in self.indexes:

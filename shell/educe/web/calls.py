@@ -172,6 +172,7 @@ def _answered(number: int, answered: interview.Answered) -> Json:
     found = {"number": number, "question": question, "answer": answer, "kind": kind}
     if fact:
         found |= {"subject": fact.subject, "statement": fact.statement, "values": fact.values, "origin": fact.origin}
+        found |= {} if fact.applies else {"applies": False}
         found |= {"instance": fact.of[0]} if kind == "instance" else {}
     return found
 

@@ -11,6 +11,7 @@ from educe.language.ir import rulebase as ir
 
 _CHECKS = {
     "rules that never fire": firing.rules_that_never_fire,
+    "only if": firing.gates_that_wait_on_themselves,
     "rules that are too weak": firing.rules_that_are_too_weak,
     "redundant rules": redundancy.redundant_rules,
     "conflicts": conflicts.conflicting_rules,

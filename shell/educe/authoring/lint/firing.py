@@ -22,7 +22,9 @@ Cause = tuple[str, str]  # why, and what to do
 def rules_that_never_fire(survey: Survey) -> Iterator[Finding]:
     for rule, clauses in survey.rules.items():
         if all(id(clause) in survey.reach.dead for clause in clauses):
-            if not is_otherwise(rule):  # it does no harm in a table that is complete
+            if survey.attributes[clauses[0].slot].role == ir.GATE:
+                yield _never(survey, clauses[0], requirements(clauses[0]), f"{survey.title(rule)} can never hold")
+            elif not is_otherwise(rule):  # it does no harm in a table that is complete
                 yield _never(survey, clauses[0], requirements(clauses[0]), f"{survey.title(rule)} can never fire")
         elif type(score := instance(clauses[0], {}).value) is ir.Points:
             for number, item in enumerate(score.items, 1):
@@ -34,6 +36,13 @@ def rules_that_never_fire(survey: Survey) -> Iterator[Finding]:
         if not survey.can_hold(clause, requirements(clause)):
             yield _never(survey, clause, requirements(clause), f"action {action.rule.name} can never fire")
     yield from (survey.cut_short(rule, "rules that never fire") for rule in survey.too_hard)
+
+
+def gates_that_wait_on_themselves(survey: Survey) -> Iterator[Finding]:
+    for gate in map(survey.attributes.__getitem__, survey.rulebase.circular_gates):
+        rule = gate.clauses[0].rule
+        hint = f"Its condition depends on {gate.name}, and is judged without it. Read only what is asked earlier."
+        yield Finding(survey.place(rule), f"{survey.title(rule)} waits on itself", hint)
 
 
 def _never(survey: Survey, clause: ir.Clause, conditions: list[ir.Condition], lead: str) -> Finding:

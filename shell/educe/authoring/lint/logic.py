@@ -69,7 +69,7 @@ class Logic:
             found = extent(node, self.reach.of_read)
             return spans.join([spans.UNKNOWN, found.span]), found.whole
         attribute, bounds = self.attributes[node.slot], self.reach.bounds[node.slot]
-        plain = self.definite or not (attribute.group >= 0 or bounds.graded)
+        plain = self.definite or not (attribute.concluded or bounds.graded)
         if plain and assumed_value(attribute) is not None:
             return bounds.values, bounds.whole
         return spans.join([spans.UNKNOWN, bounds.values]), bounds.whole

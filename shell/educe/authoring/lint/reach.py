@@ -154,13 +154,13 @@ class Reach:
 
     @cached_property
     def concluded(self) -> set[int]:
-        return {attribute.owner for attribute in self.attributes if attribute.group >= 0}
+        return {attribute.owner for attribute in self.attributes if attribute.concluded}
 
     def anything(self, attribute: ir.Attribute) -> Bounds:
         unsure = attribute.owner in self._unsure
-        bounds = Bounds(declared_values(attribute), graded=unsure or attribute.group >= 0)
+        bounds = Bounds(declared_values(attribute), graded=unsure or attribute.concluded)
         bounds.several = attribute.kind != ir.YES_NO and (bounds.graded or attribute.closed)
-        if attribute.role == ir.MEMBER and attribute.slot not in self.inputs and attribute.group < 0:
+        if attribute.role == ir.MEMBER and attribute.slot not in self.inputs and not attribute.concluded:
             return self._summed(attribute, [])
         return bounds
 

@@ -328,6 +328,8 @@ NO_CHANGE = "No conclusion changes."
 
 FOLLOWS = "it follows that {clause}"
 OPPOSED = "{one}, but {other}"
+DOES_NOT_APPLY = "the question “{question}” does not apply"
+FOLLOW_UP = ("a further question applies", "a further question does not apply")
 NEVER_SO = "It should never be that {clauses}, and yet it is so"
 PRIVATE_CONFLICT = "There is a contradiction in records that are not shown."
 CANNOT_BE = "It cannot be that {clauses}"

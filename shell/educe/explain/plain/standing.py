@@ -26,6 +26,8 @@ class Standing:
         claim, attribute = claims.of_belief(belief, words), words.attributes[words.attributes[slot].owner]
         if belief.reason == "given unknown" and belief.detail == ANSWERED and attribute.ask:
             return phrases.YOU_DID_NOT_KNOW.format(question=words.question(attribute, ir.unpack(key)))
+        if belief.reason == "not applying" and attribute.ask:
+            return phrases.DOES_NOT_APPLY.format(question=words.question(attribute, ir.unpack(key)))
         if basis == "inapplicable":
             return words.statement(slot, ir.unpack(key), None, True)
         if basis in _OF_STATEMENTS and (value is not None or words.attributes[slot].kind == ir.YES_NO):

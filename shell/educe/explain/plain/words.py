@@ -84,6 +84,8 @@ class PlainWords(Words):
         if attribute.role == ir.APPLIES:
             text = attribute.clauses[0].rule.description
             return (phrases.EXCEPTION if text else phrases.AN_EXCEPTION)[negated].format(text=text)
+        if attribute.role == ir.GATE:
+            return phrases.FOLLOW_UP[negated]
         if attribute.role == ir.MATCHED:
             return phrases.ROW_FITS[negated]
         if attribute.ask:

@@ -53,7 +53,11 @@ def check_consequences(rulebase: ir.RuleBase) -> Iterator[Fault]:
                 reader.hypothetical = True
                 cone.append(reader)
     for attribute in cone:
-        if attribute.closed or attribute.default is not None:
+        if attribute.role == ir.GATE:
+            yield Fault(
+                attribute.pos, "an 'only if' cannot read what may rest on an assumption", "Put it in the rules."
+            )
+        elif attribute.closed or attribute.default is not None:
             message = f"{attribute.name} may rest on an assumption, so it cannot have a default or be closed"
             yield Fault(attribute.pos, message, HINT)
         for clause in attribute.clauses:

@@ -15,6 +15,7 @@ from educe.language.check.codes import spread_codes
 from educe.language.check.declarations import Declarer, name_clashes
 from educe.language.check.defaults import Overrides, apply_nevers
 from educe.language.check.definitions import check_function, take_functions
+from educe.language.check.gates import ONLY_IF, check_gate
 from educe.language.check.models import FamilyChecker
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.resolver import Resolver
@@ -185,6 +186,10 @@ class _Checker:
         else:
             self.threshold, self.rulebase.threshold = node.value, value
 
+    def _attribute(self, node: syntax.Attribute) -> None:
+        if option := next((each for each in node.options if each.word == ONLY_IF), None):
+            self._add(check_gate, self.vocabulary.attribute(node.name.text, node.name.pos), option)
+
     def _facts(self, node: syntax.Facts) -> None:
         self.stated.read(node.claims)
 
@@ -216,14 +221,14 @@ class _Checker:
             if note.word == "overrides":
                 self.overrides += ((folded, word) for word in note.values)
 
-    def _resolved(self, check: Callable[[Resolver, ir.Rule, Any], T], rule: ir.Rule, node: object) -> T:
+    def _resolved(self, check: Callable[[Resolver, Any, Any], T], rule: ir.Rule | ir.Attribute, node: object) -> T:
         resolver = Resolver(self.vocabulary)
         try:
             return check(resolver, rule, node)
         finally:
             self.faults += resolver.faults
 
-    def _add(self, check: Callable[..., list[ir.Clause]], rule: ir.Rule, node: object) -> None:
+    def _add(self, check: Callable[..., list[ir.Clause]], rule: ir.Rule | ir.Attribute, node: object) -> None:
         self.clauses += self._resolved(check, rule, node)
 
     def _rule(self, node: syntax.Rule) -> None:
@@ -285,12 +290,17 @@ class _Checker:
 
     def _never(self, node: syntax.Never) -> None:
         rule = self._header("", "never", node.pos)
-        text = " ".join(self.rulebase.sources.excerpt(rule.pos, rule.end).partition("#")[0].split())
-        self.rulebase.nevers.append(ir.Never(rule._replace(description=text), self._condition(node.condition)))
+        written = self.rulebase.sources.excerpt(rule.pos, node.text.pos if node.text else rule.end)
+        text = " ".join(written.partition("#")[0].split()).rstrip(": ")
+        words = str(node.text.value).strip() if node.text else ""
+        self.rulebase.nevers.append(ir.Never(rule._replace(description=text), self._condition(node.condition), words))
 
     def _goal(self, node: syntax.Goal) -> None:
+        start = len(self.rulebase.goals)
         for target in node.targets:
             self._try(self._target, target)
+        if node.best_first:
+            self.rulebase.best_first.append(self.rulebase.goals[start:])
         if node.until:
             self.rulebase.until.append(self._condition(node.until))
 
@@ -335,6 +345,7 @@ class _Checker:
 
 _CHECKS: dict[type, Callable[[_Checker, Any], None]] = {
     syntax.Setting: _Checker._setting,
+    syntax.Attribute: _Checker._attribute,
     syntax.Facts: _Checker._facts,
     syntax.FactsFrom: _Checker._facts_from,
     syntax.Rule: _Checker._rule,

@@ -187,6 +187,8 @@ class Declarer:
                 self._try(self._value_wording, attribute, value, wording)
         elif attribute.role == ir.ENTITY:
             raise Fault(option.pos, f"an entity cannot have '{word}'", "It takes ask first, ask, help and means.")
+        elif word == "only if":
+            pass  # it is checked with the rules, once all that it may read is declared
         elif attribute.item and word in ("closed", "default"):
             raise Fault(option.pos, f"a series cannot have '{word}'", "A missing reading is unknown.")
         elif word == "closed":

@@ -37,6 +37,9 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
     by_slot: dict[int, list[ir.Clause]] = {}
     for clause in clauses:
         by_slot.setdefault(clause.slot, []).append(clause)
+    gated = [attribute.slot for attribute in attributes if attribute.gate and not attribute.members]
+    for slot in gated:
+        by_slot.setdefault(slot, [])
     readers: dict[int, list[int]] = {}
     for slot, own in by_slot.items():
         attribute = attributes[slot]
@@ -53,11 +56,20 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
 
     for attribute in (each for each in attributes if each.closed or each.default is not None):
         owner = attributes[attribute.owner]
-        if owner.ask or by_slot.keys().isdisjoint((owner.slot, *owner.members.values())):
+        if owner.ask or not any(map(by_slot.get, (owner.slot, *owner.members.values()))):
             attribute.stands_in = attribute.defeasible = True
 
+    def planned_reads(slot: int) -> Iterator[int]:
+        return filter(by_slot.__contains__, attributes[slot].reads)
+
+    for circle in components(by_slot, planned_reads) if gated else ():
+        rulebase.circular_gates += (slot for slot in circle if circle[1:] and attributes[slot].role == ir.GATE)
+    for slot in rulebase.circular_gates:
+        del by_slot[slot]
+    rulebase.spontaneous = [slot for slot in rulebase.spontaneous if slot in by_slot]
+
     faults = []
-    for slots in components(by_slot, lambda slot: filter(by_slot.__contains__, attributes[slot].reads)):
+    for slots in components(by_slot, planned_reads):
         kind = ir.ACYCLIC
         if len(slots) > 1 or slots[0] in attributes[slots[0]].reads:
             kind, found_faults = Loop(rulebase, slots).check()
@@ -84,7 +96,7 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
 
 def _survey(attribute: ir.Attribute, attributes: list[ir.Attribute]) -> None:
     """Note what an attribute's rules read, and how."""
-    reads: dict[int, None] = {}
+    reads: dict[int, None] = {attribute.gate: None} if attribute.gate else {}
     stack = [node for clause in attribute.clauses for node in roots(clause)]
     while stack:
         node = stack.pop()

@@ -34,7 +34,7 @@ OPEN = "value"  # an undeclared attribute with values, of no one type
 LIST = "list"  # the type of some expressions, and of no attribute
 
 # What an attribute is, beyond its type.
-PLAIN, ENTITY, SCORE, MEMBER, ADVICE, APPLIES, MATCHED, MODEL, ABDUCED = range(9)
+PLAIN, ENTITY, SCORE, MEMBER, ADVICE, APPLIES, MATCHED, MODEL, ABDUCED, GATE = range(10)
 
 
 class Attribute:
@@ -57,14 +57,16 @@ class Attribute:
     cost = 1.0
     terms: Mapping[str, Shape] = {}
     output: Output | None = None  # how concluded terms become a number
-    parent = 0  # an entity's parent, or the `any of` that a member belongs to
+    parent = 0  # an entity's parent, the `any of` that a member belongs to, or the attribute that a gate is for
+    gate = 0  # the hidden attribute that holds while its `only if` does
+    positions: tuple[int, ...] = ()  # of a gate's arguments, among those of the attribute that it is for
     members: Mapping[Value, int] = {}
     template: tuple[str | Expression, ...] = ()  # an advice's text
     urgent = False  # an advice that is shown first, and stands out
     source: Source | None = None  # a model's
     reads: tuple[int, ...] = ()
     readers: tuple[int, ...] = ()
-    group = -1  # its place in the plan, if rules conclude it
+    group = -1  # its place in the plan, if rules conclude it or it has a gate
     assumable = False
     hypothetical = False  # it is an assumable, or may follow from one
     defeasible = False  # it may rest on an assumption: an exception, a default input, or a case that was passed over
@@ -89,6 +91,10 @@ class Attribute:
         self._clauses = clauses
 
     @property
+    def concluded(self) -> bool:
+        return bool(self._clauses)
+
+    @property
     def owner(self) -> int:
         """The slot of the attribute as its author knows it: for a value of an `any of`, the whole."""
         return self.parent if self.role == MEMBER else self.slot
@@ -99,7 +105,7 @@ class Attribute:
 
     def takes_assumptions(self, read: Attribute) -> bool:
         """Whether it rests on what an attribute that it reads assumes. To a network, a default is no evidence."""
-        return not self.source or bool(self.source.abduces) or read.default is None or read.group >= 0
+        return not self.source or bool(self.source.abduces) or read.default is None or read.concluded
 
     def __getstate__(self) -> dict[str, Any]:
         state = self.__dict__
@@ -370,6 +376,7 @@ class Fact(NamedTuple):
 class Never(NamedTuple):
     rule: Rule
     condition: Condition
+    text: str = ""  # the author's words for whoever breaks it
 
 
 class Operation(NamedTuple):
@@ -457,6 +464,8 @@ class RuleBase:
         self.nevers: list[Never] = []
         self.goals: list[Goal] = []
         self.aimed = False  # a `goal` line names them
+        self.best_first: list[list[Goal]] = []  # the goals of each line that says so
+        self.circular_gates: list[int] = []  # those that wait on themselves, and so have no place in the plan
         self.until: list[Condition] = []
         self.advice: list[int] = []
         self.actions: list[Action] = []

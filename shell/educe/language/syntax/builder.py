@@ -212,6 +212,9 @@ class Builder:
         clause = self._clause(parts)
         return clause._replace(word="wordings") if clause.values[1:] else clause
 
+    def only_if(self, parts: Parts) -> Clause:
+        return Clause("only if", (), self._pos(parts[0]), None, (Claim(parts[1], None),))
+
     def note(self, parts: Parts) -> Clause:
         if parts[0].type == "STRING":
             return Clause("description", (self.string(parts),), self._pos(parts[0]))
@@ -305,10 +308,10 @@ class Builder:
         self._declare(syntax.Function, keyword, _keyword(keyword), *fields)
 
     def never(self, parts: Parts) -> None:
-        self._declare(syntax.Never, *parts)
+        self._declare(syntax.Never, parts[0], parts[1], parts[2] and self._word(parts[2]))
 
     def always(self, parts: Parts) -> None:
-        self._declare(syntax.Never, parts[0], Prefix("not", parts[1], parts[1].pos))
+        self.never([parts[0], Prefix("not", parts[1], parts[1].pos), parts[2]])
 
     def effect(self, parts: Parts) -> syntax.Effect:
         return syntax.Effect(self._word(parts[0]), parts[1], parts[2])
@@ -323,7 +326,7 @@ class Builder:
         self._declare(syntax.Assumable, parts[0], tuple(parts[1:]))
 
     def goal(self, parts: Parts) -> None:
-        self._declare(syntax.Goal, parts[0], tuple(parts[1:-1]), parts[-1])
+        self._declare(syntax.Goal, parts[0], tuple(parts[1:-2]), parts[-1], parts[-2] is not None)
 
     def test(self, parts: Parts) -> None:
         self._declare(syntax.Test, parts[0], self._word(parts[1]), tuple(parts[2:]))

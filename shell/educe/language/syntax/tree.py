@@ -283,12 +283,14 @@ class Function(NamedTuple):
 
 class Never(NamedTuple):
     condition: Node
+    text: Word | None
     pos: int
 
 
 class Goal(NamedTuple):
     targets: tuple[Reference, ...]
     until: Node | None
+    best_first: bool
     pos: int
 
 

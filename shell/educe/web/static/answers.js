@@ -25,6 +25,7 @@ function row(page, answer) {
     { "aria-current": Boolean(page.about) && page.about === answer.subject && "true" },
     h("span", { class: "asked", dir: "auto" }, answer.question),
     h("span", { class: "given", dir: "auto" }, answer.answer, origin && h("small", {}, ` (${origin})`), readings(answer)),
+    answer.applies === false && h("small", {}, "This does not apply now, so it does not count."),
     editButton(page, answer),
   );
 }

@@ -18,6 +18,7 @@ from educe.files import as_path, read_json
 from educe.language.ir import rulebase as ir
 from educe.names import did_you_mean, fold
 from educe.reading.scalars import is_narrow, plain
+from educe.translation import ENGLISH, Language
 
 if TYPE_CHECKING:
     from educe.authoring.testing.coverage import Coverage
@@ -31,11 +32,17 @@ class KnowledgeBase:
 
     __slots__ = ("_base", "_path")
 
-    def __init__(self, rulebase: ir.RuleBase, path: Path | None = None, functions: Functions | None = None) -> None:
-        self._base, self._path = Base(rulebase, functions), path
+    def __init__(
+        self,
+        rulebase: ir.RuleBase,
+        path: Path | None = None,
+        functions: Functions | None = None,
+        language: Language = ENGLISH,
+    ) -> None:
+        self._base, self._path = Base(rulebase, functions, language), path
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return KnowledgeBase, (self._base.rulebase, self._path, self._base.functions)
+        return KnowledgeBase, (self._base.rulebase, self._path, self._base.functions, self._base.language)
 
     def __repr__(self) -> str:
         return f"<KnowledgeBase {self.title or self._base.rulebase.sources.names[0]!r}>"
@@ -47,7 +54,12 @@ class KnowledgeBase:
 
     @property
     def title(self) -> str:
-        return self._base.rulebase.title
+        return self._base.language.text(self._base.rulebase.title)
+
+    @property
+    def language(self) -> str:
+        """The code of the language that it advises in, such as en or de-CH."""
+        return self._base.language.tag
 
     @property
     def path(self) -> Path | None:

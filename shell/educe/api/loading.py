@@ -14,6 +14,7 @@ from educe.collector import collector_paused
 from educe.errors import Diagnostic, Error, as_text
 from educe.files import as_path, check_length, decode, read_bytes
 from educe.names import did_you_mean, fold, listed
+from educe.translation import ENGLISH, Language
 
 if TYPE_CHECKING:
     from educe.compiler.host import Functions
@@ -27,13 +28,20 @@ def examples() -> dict[str, Path]:
     return {path.stem: path for path in sorted(Path(import_module("educe.kb").__path__[0]).glob("*.kb"))}
 
 
-def load(path: str | os.PathLike[str], *, functions: Functions | None = None, partial: bool = False) -> KnowledgeBase:
+def load(
+    path: str | os.PathLike[str],
+    *,
+    functions: Functions | None = None,
+    partial: bool = False,
+    language: str | None = None,
+) -> KnowledgeBase:
     """Load a file, or an example by its name. Raises LoadError with every fault in it.
 
     `functions` supplies those that it declares. With `partial`, one that is missing fails only when it is called.
+    `language` is the one to advise in, if not its own.
     """
     file = _find(as_path(path))
-    return _load(read_bytes(file), str(file), file, file.parent, functions, partial)
+    return _load(read_bytes(file), str(file), file, file.parent, functions, partial, language)
 
 
 def loads(
@@ -43,12 +51,13 @@ def loads(
     folder: str | os.PathLike[str] = ".",
     functions: Functions | None = None,
     partial: bool = False,
+    language: str | None = None,
 ) -> KnowledgeBase:
     """Load a text. Errors call it `name`, and the files that it names are found in `folder`."""
     if not isinstance(text, str):
         raise Error(f"a text is needed, not a {type(text).__name__}")
     check_length("this text", len(text))
-    return _load(text, as_text(name), None, as_path(folder), functions, partial)
+    return _load(text, as_text(name), None, as_path(folder), functions, partial, language)
 
 
 class Draft(NamedTuple):
@@ -82,7 +91,13 @@ def _find(path: Path) -> Path:
 
 
 def _load(
-    source: str | bytes, name: str, path: Path | None, folder: Path, functions: Functions | None, partial: bool
+    source: str | bytes,
+    name: str,
+    path: Path | None,
+    folder: Path,
+    functions: Functions | None,
+    partial: bool,
+    language: str | None,
 ) -> KnowledgeBase:
     cached = path is not None or len(source) > _WORTH_CACHING
     with collector_paused():
@@ -99,4 +114,13 @@ def _load(
             from educe.consultation.functions import supply
 
             functions = supply(rulebase, {} if functions is None else functions, partial)
-        return KnowledgeBase(rulebase, path and path.absolute(), functions)
+        return KnowledgeBase(rulebase, path and path.absolute(), functions, _language(rulebase, path, language))
+
+
+def _language(rulebase: RuleBase, path: Path | None, wanted: str | None) -> Language:
+    """A base that is in English, or says nothing of its language, needs neither Babel nor a catalogue."""
+    if wanted in (None, "en") and rulebase.language in ("", "en"):
+        return ENGLISH
+    from educe.authoring.wordings import language_of
+
+    return language_of(rulebase, path, wanted if wanted is None else as_text(wanted, "a language's code"))

@@ -79,16 +79,20 @@ def main(ctx: click.Context) -> None:
         ctx.exit(ctx.invoke(consult))
 
 
+_language = click.option("--language", metavar="CODE", help="Advise in this language, such as de, es, fr or de-CH.")
+
+
 @main.command()
 @click.argument("kb", required=False)
-def consult(kb: str | None) -> int:
+@_language
+def consult(kb: str | None, language: str | None) -> int:
     """Be interviewed by a knowledge base (the default).
 
     With no KB it offers the examples. With piped input it writes a plain transcript.
     """
     from educe.repl.loop import converse
 
-    return FAILED if converse(kb) else 0
+    return FAILED if converse(kb, language=language) else 0
 
 
 @main.command()
@@ -100,7 +104,10 @@ def consult(kb: str | None) -> int:
 @click.option("--explain", is_flag=True, help="Print the competing covers or the diagnoses in full too.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--report", metavar="FILE", type=Path, help="Write the web page's report to this .html file too.")
-def run(kb: str, facts: list[str], tell: list[str], as_json: bool, report: Path | None, **parts: Any) -> int:
+@_language
+def run(
+    kb: str, language: str | None, facts: list[str], tell: list[str], as_json: bool, report: Path | None, **parts: Any
+) -> int:
     """Draw conclusions from given facts, asking nothing.
 
     The options may be repeated. What is told replaces what a file gives.
@@ -109,7 +116,7 @@ def run(kb: str, facts: list[str], tell: list[str], as_json: bool, report: Path 
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise educe.Error(f"cannot write {report}: a report's file name must end in .html")
-    consultation = results.informed(educe.load(kb), facts, tell)
+    consultation = results.informed(educe.load(kb, language=language), facts, tell)
     if report:
         results.write_report(consultation, report)
     (results.print_json if as_json else results.print_text)(consultation, **parts)
@@ -190,11 +197,31 @@ def check(paths: list[str], strict: bool) -> int:
     "--allow-host", "names", metavar="NAME", multiple=True, help="A name that browsers reach it by. Repeatable."
 )
 @click.option("--trust-clients", is_flag=True, help="Let clients see and change what 'fact from' loaded.")
-def serve(kb: str, port: int, host: str, names: list[str], trust_clients: bool) -> None:
+@_language
+def serve(kb: str, port: int, host: str, names: list[str], trust_clients: bool, language: str | None) -> None:
     """Serve a consultation as a web page, with a JSON API."""
     from educe.cli.serving import serve
 
-    serve(kb, host, port, names, trust_clients)
+    serve(kb, host, port, names, trust_clients, language)
+
+
+@main.command()
+@click.argument("kb")
+@click.option("-o", "--output", metavar="KB.CODE.po", type=Path, required=True, help="The catalogue, as car.de.po.")
+def wordings(kb: str, output: Path) -> None:
+    """Write a knowledge base's own texts for a translator.
+
+    The file is a gettext catalogue. What it has translated already is kept.
+    """
+    from educe.authoring.wordings import catalogue_for
+    from educe.translation.catalogues import OWN
+
+    if output.suffix.lower() not in (".po", ".pot"):
+        raise educe.Error(f"cannot write {output}: a catalogue's name ends in .po, as {Path(kb).stem}.de.po does")
+    catalogue = catalogue_for(educe.load(kb, partial=True, language="en")._base.rulebase, output)
+    write_atomically(output, catalogue.to_bytes())
+    left = len(catalogue) - len(catalogue.translated(None)) - len(catalogue.translated(OWN))
+    Screen().say(f"Wrote {output}. Texts: {len(catalogue):,}. Still to translate: {left:,}.")
 
 
 @main.command()

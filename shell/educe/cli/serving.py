@@ -19,9 +19,9 @@ from educe.extras import need
 from educe.web.calls import title
 
 
-def serve(source: str, host: str, port: int, names: Sequence[str], trust_clients: bool) -> None:
+def serve(source: str, host: str, port: int, names: Sequence[str], trust_clients: bool, language: str | None) -> None:
     uvicorn = need("uvicorn", "web", "serving")
-    kb = educe.load(source)
+    kb = educe.load(source, language=language)
     with _listen(host, port) as listener:
         app = web.application(kb, hosts=[host.partition("%")[0], *names], trust_clients=trust_clients)
         # uvicorn logs nothing, since its lines would hold what clients have sent.

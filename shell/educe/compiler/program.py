@@ -10,6 +10,7 @@ from educe.compiler.context import Context
 from educe.compiler.parts import Parts
 from educe.compiler.procedure import KeysBySlot, Observer, Procedure
 from educe.language.ir import rulebase as ir
+from educe.translation import ENGLISH
 
 if TYPE_CHECKING:
     from educe.tms.store import Store
@@ -26,6 +27,8 @@ class DeltaRule(NamedTuple):
 
 
 class Program(Context):
+    language = ENGLISH  # of the person who is advised. Nothing that is compiled depends on it
+
     def __init__(self, rulebase: ir.RuleBase) -> None:
         super().__init__(rulebase)
         self.parts = Parts(self)

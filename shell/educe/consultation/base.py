@@ -14,6 +14,7 @@ from educe.language.ir.components import components
 from educe.language.ir.texts import Text
 from educe.language.ir.walking import reads_in
 from educe.names import fold
+from educe.translation import ENGLISH, Language
 
 if TYPE_CHECKING:
     from educe.compiler.host import Functions
@@ -22,8 +23,9 @@ if TYPE_CHECKING:
 
 
 class Base(Program):
-    def __init__(self, rulebase: ir.RuleBase, functions: Functions | None = None) -> None:
+    def __init__(self, rulebase: ir.RuleBase, functions: Functions | None = None, language: Language = ENGLISH) -> None:
         super().__init__(rulebase)
+        self.language = language
         self.functions = functions or {}  # the host's, by their declared names
         self.queries, self.inputs = Queries(rulebase), Inputs(self)
         # Whether some value is not held as the plain string that a program should get.
@@ -33,7 +35,7 @@ class Base(Program):
 
     def __reduce__(self) -> tuple[object, ...]:
         """Compiled code cannot be pickled, so a copy compiles its own."""
-        return Base, (self.rulebase, self.functions)
+        return Base, (self.rulebase, self.functions, self.language)
 
     @cached_property
     def askability(self) -> Askability:

@@ -51,9 +51,9 @@ _HANDLERS: dict[str, Callable[[State, str], None]] = {
 }
 
 
-def converse(source: str | None, opened: Consultation | None = None) -> bool:
+def converse(source: str | None, opened: Consultation | None = None, language: str | None = None) -> bool:
     """Hold a consultation. Says whether it ended with a conflict standing."""
-    state = State(Screen(plain=sys.stdin is None or not sys.stdin.isatty()))
+    state = State(Screen(plain=sys.stdin is None or not sys.stdin.isatty()), language)
     if state.screen.terminal:
         from educe.repl.terminal import Terminal
 

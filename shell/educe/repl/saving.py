@@ -49,7 +49,7 @@ def load(state: State, argument: str) -> None:
 
 
 def begin(state: State, source: str) -> None:
-    kb = educe.load(source)
+    kb = educe.load(source, language=state.chosen)
     offer_to_save(state)
     state.start(kb.consult())
     state.source = source
@@ -61,7 +61,7 @@ def begin(state: State, source: str) -> None:
 def reload(state: State, _: str) -> None:
     old, unsaved = state.consultation, state.unsaved
     try:
-        new = educe.load(state.source).restore(old.to_dict())
+        new = educe.load(state.source, language=state.chosen).restore(old.to_dict())
     except Error as error:
         state.screen.error(error)
         state.screen.say("The consultation goes on with the knowledge base as it was.")

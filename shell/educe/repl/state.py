@@ -31,8 +31,9 @@ class Keyboard(Protocol):
 class State:
     keyboard: Keyboard
 
-    def __init__(self, screen: Screen) -> None:
+    def __init__(self, screen: Screen, chosen: str | None = None) -> None:
         self.screen = screen
+        self.chosen = chosen  # the language that was asked for, in place of each knowledge base's own
         self.opened: Consultation | None = None
         self.source = ""  # the knowledge base, as it was named
         self.file: Path | None = None  # where this consultation was saved

@@ -8,26 +8,50 @@ this module imports nothing for the others.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from datetime import date
+from functools import wraps
 from types import ModuleType
-from typing import Any
+from typing import Any, TypeVar, cast
+
+F = TypeVar("F", bound=Callable[..., Any])
 
 
 class Language:
     """As it stands, English. `locales.Locale` is any other."""
 
     tag = "en"
+    english = True  # educe's own sentences are English, as they are in en-US too
+    decimal = "."  # the mark before a fraction
+
+    def __reduce__(self) -> str | tuple[Any, ...]:
+        return "ENGLISH"
 
     def gettext(self, text: str) -> str:
+        """One of educe's own sentences."""
         return text
 
     def ngettext(self, one: str, many: str, count: int) -> str:
         return one if count == 1 else many
 
+    def text(self, text: str) -> str:
+        """One of the knowledge base's own texts or names. With no translation it stays as it is."""
+        return text
+
     def number(self, text: str) -> str:
         """From a number as English shows it, such as `-1,200.50`."""
+        return text
+
+    def percent(self, text: str) -> str:
+        return f"{text}%"
+
+    def day(self, day: date) -> str:
+        return str(day)
+
+    def typed_date(self, text: str) -> str:
+        """With its month in English, or as year-month-day if it is written in this language's own short form."""
         return text
 
 
@@ -43,6 +67,19 @@ def speaking(language: Language) -> Iterator[None]:
         yield
     finally:
         _spoken.reset(token)
+
+
+def in_its_language(function: F) -> F:
+    """Speaks the `language` of the first argument. It suits no generator, which runs after the call."""
+
+    @wraps(function)
+    def speak(owner: Any, /, *arguments: Any, **options: Any) -> Any:
+        if owner.language is spoken():
+            return function(owner, *arguments, **options)
+        with speaking(owner.language):
+            return function(owner, *arguments, **options)
+
+    return cast(F, speak)
 
 
 def _(text: str) -> str:
@@ -67,7 +104,7 @@ class Plural:
 
 
 class Phrasebook(ModuleType):
-    """The class of a module whose constants are all sentences, or tuples or dicts of them. Reading one translates it."""
+    """The class of a module whose constants are sentences, or tuples or dicts of them. Reading one translates it."""
 
     def __getattribute__(self, name: str) -> Any:
         found = super().__getattribute__(name)

@@ -43,7 +43,7 @@ def guarded(kb: KnowledgeBase) -> KnowledgeBase:
     """A copy for clients who are not trusted."""
     rulebase = copy(kb._base.rulebase)
     rulebase.privacy = Privacy(rulebase)
-    return KnowledgeBase(rulebase, kb.path, kb._base.functions)
+    return KnowledgeBase(rulebase, kb.path, kb._base.functions, kb._base.language)
 
 
 def title(kb: KnowledgeBase) -> str:

@@ -42,7 +42,8 @@ def _operation(resolver: Resolver, written: syntax.Clause) -> ir.Operation:
         return _host_call(resolver, written.shape)
     template = template_of(resolver, written.values[0]) if written.values else []
     holes = tuple(part for part in template if not isinstance(part, str))
-    return ir.Operation(written.word, values=holes, texts=tuple(part for part in template if isinstance(part, str)))
+    texts = tuple(part for part in template if isinstance(part, str))
+    return ir.Operation(written.word, values=holes, texts=texts, written=str(written.values[0].value) if texts else "")
 
 
 def _host_call(resolver: Resolver, node: syntax.Reference) -> ir.Operation:

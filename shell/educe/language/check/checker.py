@@ -178,6 +178,8 @@ class _Checker:
         if node.word == "title":
             if self.rulebase.sources.file(node.pos) == 0 or not self.rulebase.title:
                 self.rulebase.title = str(value)
+        elif node.word == "language":
+            self._language(node.value)
         elif not isinstance(value, int | float) or not 0 <= value < 1:
             raise Fault(node.value.pos, "a threshold is at least 0 and less than 1", "The usual one is 0.2.")
         elif self.threshold and self.threshold.value != value:
@@ -189,6 +191,15 @@ class _Checker:
     def _attribute(self, node: syntax.Attribute) -> None:
         if option := next((each for each in node.options if each.word == ONLY_IF), None):
             self._add(check_gate, self.vocabulary.attribute(node.name.text, node.name.pos), option)
+
+    def _language(self, word: syntax.Word) -> None:
+        """As with the title, the first file's stands over those of what it includes."""
+        rulebase, file = self.rulebase, self.rulebase.sources.file
+        if rulebase.language and file(rulebase.language_pos) == file(word.pos):
+            hint = f"It is {rulebase.language} at {rulebase.sources.place(rulebase.language_pos)}. Keep one."
+            raise Fault(word.pos, "the language is set twice", hint)
+        if file(word.pos) == 0 or not rulebase.language:
+            rulebase.language, rulebase.language_pos = word.text, word.pos
 
     def _facts(self, node: syntax.Facts) -> None:
         self.stated.read(node.claims)

@@ -65,7 +65,7 @@ def check_advice(resolver: Resolver, rule: ir.Rule, node: syntax.Advice) -> list
     premise = resolver.condition(node.condition)
     template = template_of(resolver, node.text)
     attribute = resolver.vocabulary.rulebase.add("advice", ir.YES_NO, node.pos)
-    attribute.role, attribute.urgent = ir.ADVICE, node.urgent
+    attribute.role, attribute.urgent, attribute.written = ir.ADVICE, node.urgent, str(node.text.value)
     resolver.vocabulary.rulebase.advice.append(attribute.slot)
     holes = [part for part in template if not isinstance(part, str)]
     if resolver.faults:

@@ -62,6 +62,7 @@ class Attribute:
     positions: tuple[int, ...] = ()  # of a gate's arguments, among those of the attribute that it is for
     members: Mapping[Value, int] = {}
     template: tuple[str | Expression, ...] = ()  # an advice's text
+    written = ""  # that text with its holes, by which a translation is found
     urgent = False  # an advice that is shown first, and stands out
     source: Source | None = None  # a model's
     reads: tuple[int, ...] = ()
@@ -390,6 +391,7 @@ class Operation(NamedTuple):
     whole: bool = False  # the values were written as a list
     texts: tuple[str, ...] = ()  # around the holes
     function: Function | None = None
+    written: str = ""  # the text with its holes, by which a translation is found
 
     @property
     def operands(self) -> tuple[Expression, ...]:
@@ -446,6 +448,7 @@ class RuleBase:
 
     def __init__(self) -> None:
         self.title = ""
+        self.language, self.language_pos = "", 0  # that its own texts are in, if it says
         self.threshold = 0.2
         self.sources = Sources()
         self.notes: list[Diagnostic] = []  # what an imported file held that was left out or reworked

@@ -255,6 +255,9 @@ class Builder:
 
     include = threshold = title
 
+    def language(self, parts: Parts) -> None:
+        self._declare(syntax.Setting, parts[0], "language", self._word(parts[1]))
+
     def attribute(self, parts: Parts) -> None:
         keyword, name, labels, kind, *options = parts
         words = tuple(word for word, _ in labels or ())

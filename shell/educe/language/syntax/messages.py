@@ -38,6 +38,7 @@ DECLARATIONS = {
     "title": 'title "Text"',
     "include": 'include "file.kb"',
     "threshold": "threshold 0.2",
+    "language": "language de",
     "function": 'function NAME(TYPE, TYPE) "What it does": TYPE',
     "evidence": 'evidence NAME(TYPE, TYPE) "Where it comes from": TYPE',
 }

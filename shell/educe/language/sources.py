@@ -27,6 +27,7 @@ class Sources:
     def __init__(self) -> None:
         self.names: list[str] = []
         self.texts: list[str] = []
+        self.includes: dict[int, list[int]] = {}  # the texts that each includes, by their numbers
         self._bases: list[int] = []
         self._lines: dict[int, list[int]] = {}
         self.cells: list[Callable[[str, str], Diagnostic]] = []
@@ -45,6 +46,9 @@ class Sources:
 
     def file(self, pos: int) -> int:
         return bisect_right(self._bases, pos) - 1
+
+    def offset(self, pos: int) -> int:
+        return pos - self._bases[self.file(pos)]
 
     def excerpt(self, start: int, end: int) -> str:
         """The text between two positions, without the comments and blank lines that end it."""

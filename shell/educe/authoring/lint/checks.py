@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from educe.authoring.lint import conflicts, confusions, firing, gaps, redundancy, terms, usage
+from educe.authoring.lint import conflicts, confusions, firing, gaps, redundancy, sharing, terms, usage
 from educe.authoring.lint.findings import warnings
 from educe.authoring.lint.survey import Survey
 from educe.collector import collector_paused
@@ -19,6 +19,7 @@ _CHECKS = {
     "gaps": gaps.gaps_in_tables,
     "unread conclusions": usage.unread_conclusions,
     "inputs with no question": usage.unaskable_inputs,
+    "names that files share": sharing.names_that_files_share,
     "fuzzy terms": terms.uncovered_ranges,
     "probabilities": confusions.probabilities_as_cfs,
     "arguments": confusions.attributes_as_arguments,

@@ -8,7 +8,7 @@ from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from educe.authoring.testing.probes import CONDITION, ROW, RULE, Inventory, Probe, Target
-from educe.authoring.testing.runner import Failure, Result, Script, run_test
+from educe.authoring.testing.runner import Failure, Result, Script, base_for, run_test
 from educe.calculus.arithmetic import equal
 from educe.collector import collector_paused
 from educe.compiler.host import Host
@@ -75,7 +75,7 @@ class Meter:
             watch = Watch(base, inventory, self._hit)
         for key, target in inventory.targets.items():
             self._targets.setdefault(key, target)
-        return [run_test(base, test, WatchedScript(watch)) for test in base.rulebase.tests]
+        return [run_test(base, test, WatchedScript(base_for(base, test), watch)) for test in base.rulebase.tests]
 
     def _reached(self, key: Hashable) -> bool:
         """Whether all that it lies within was exercised."""
@@ -191,8 +191,8 @@ class _WatchedEngine(Engine):
 
 
 class WatchedScript(Script):
-    def __init__(self, watch: Watch) -> None:
-        super().__init__(watch.base)
+    def __init__(self, base: Base, watch: Watch) -> None:
+        super().__init__(base)
         self.watch = watch
         self.case.engine = _WatchedEngine(self.case.engine, watch.look)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 import math
 import re
 from collections.abc import Iterator
@@ -44,8 +45,18 @@ class Result(NamedTuple):
         return not self.failures
 
 
+def base_for(base: Base, test: ir.Test) -> Base:
+    """A module's test consults for that module's goals and advice, as it does when the file is tested alone."""
+    if not (module := base.rulebase.module_at(test.pos)):
+        return base
+    rulebase = copy.copy(base.rulebase)
+    rulebase.goals, rulebase.until = module.goals, module.until
+    rulebase.advice = [slot for slot in rulebase.advice if base.attributes[slot].pos in module.advice]
+    return Base(rulebase, base.functions)
+
+
 def run_test(base: Base, test: ir.Test, script: Script | None = None) -> Result:
-    script, failures = script or Script(base), []
+    script, failures = script or Script(base_for(base, test)), []
     for number, step in enumerate(test.steps):
         try:
             ahead = (each.word for each in islice(test.steps, number + 1, None) if each.word in ("consult", "expect"))

@@ -17,6 +17,7 @@ from educe.families.networks.tables import TableChecker, find_node, number, outl
 from educe.language.check.models import FamilyChecker, add_model, add_observed, connect
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
+from educe.language.ir.modules import ATTRIBUTE, full_name
 from educe.language.ir.templates import escaped
 from educe.language.ir.values import constant, is_node_name
 from educe.language.sources import Fault
@@ -238,7 +239,8 @@ class _NetworkChecker:
                 self.vocabulary.excused.add(fold((renamed or word).text))
         for node in self.nodes.values() if everything else ():
             if node.kind == "chance" and everything:
-                named.setdefault(node.name, (node, everything._replace(value=node.name, text=node.name)))
+                name = full_name(self.rulebase.module_at(everything.pos), ATTRIBUTE, node.name)
+                named.setdefault(node.name, (node, everything._replace(value=name, text=name)))
         return named
 
     def _feeds(self, values: dict[str, dict[str, ir.Value]]) -> list[Feed]:

@@ -17,6 +17,7 @@ from educe.language.check.defaults import Overrides, apply_nevers
 from educe.language.check.definitions import check_function, take_functions
 from educe.language.check.gates import ONLY_IF, check_gate
 from educe.language.check.models import FamilyChecker
+from educe.language.check.modules import join_modules
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.resolver import Resolver
 from educe.language.check.rules import check_advice, check_row, check_rule, check_score, row_rules
@@ -73,6 +74,7 @@ class _Checker:
         self.clauses: list[ir.Clause] = []
         self.rules: dict[str, syntax.Word] = {}
         self.overrides: list[tuple[str, syntax.Word]] = []
+        self.untils: list[tuple[ir.Condition, int]] = []
         self.stated = FactGroup(self.vocabulary)
         self.threshold: syntax.Word | None = None
         self.families: dict[type, FamilyChecker] = {}  # those that are declared, by their kind of declaration
@@ -81,6 +83,9 @@ class _Checker:
     def run(self, declarations: list[syntax.Declaration]) -> None:
         if self.reader.incomplete:
             return
+        if self.reader.modules:
+            self.rulebase.modules, self.rulebase.file_modules = self.reader.modules, self.reader.file_modules
+            declarations = join_modules(self.rulebase, self.reader, declarations)
         self._declare(declarations)
         reserved = self._declare_families(declarations)
         declarations = take_functions(self.vocabulary, declarations, subjects(declarations), self.faults)
@@ -99,8 +104,7 @@ class _Checker:
         self._finish()
         self._add_exceptions()
         self._plan()
-        untils = [node.until.pos for node in declarations if isinstance(node, syntax.Goal) and node.until]
-        self.faults += check_units(self.rulebase, list(zip(self.rulebase.until, untils, strict=False)))
+        self.faults += check_units(self.rulebase, self.untils)
 
     def _declare(self, declarations: list[syntax.Declaration]) -> None:
         Declarer(self.vocabulary, self.faults).declare(declarations)
@@ -146,7 +150,11 @@ class _Checker:
         self.faults += plan(rulebase, self.clauses)
         self.faults += check_consequences(rulebase)
         if not rulebase.goals:
-            rulebase.goals = [self._open_goal(attribute) for attribute in default_goals(rulebase, self.clauses)]
+            unread = default_goals(rulebase, self.clauses)
+            rulebase.goals = list(map(self._open_goal, [each for each in unread if "." not in each.name] or unread))
+        for module in rulebase.modules.values():
+            if not module.goals:
+                module.goals = list(map(self._open_goal, default_goals(rulebase, self.clauses, f"{module.name}.")))
 
     def diagnostics(self) -> list[Diagnostic]:
         sources = self.rulebase.sources
@@ -310,15 +318,17 @@ class _Checker:
         start = len(self.rulebase.goals)
         for target in node.targets:
             self._try(self._target, target)
-        if node.best_first:
+        if node.best_first and not self.rulebase.module_at(node.pos):
             self.rulebase.best_first.append(self.rulebase.goals[start:])
         if node.until:
-            self.rulebase.until.append(self._condition(node.until))
+            self.untils.append((self._condition(node.until), node.until.pos))
+            (self.rulebase.module_at(node.pos) or self.rulebase).until.append(self.untils[-1][0])
 
     def _target(self, target: syntax.Reference) -> None:
+        aiming = self.rulebase.module_at(target.pos) or self.rulebase
         for family in self.families.values():
             if goals := family.goals(target):
-                self.rulebase.goals += goals
+                aiming.goals += goals
                 return
         attribute = self.vocabulary.attribute(target.name, target.pos)
         goal = self._open_goal(attribute)
@@ -326,7 +336,7 @@ class _Checker:
             goal = ir.Goal(attribute.slot, Resolver(self.vocabulary).arguments(attribute, target))
             if any(type(argument) not in (ir.Constant, ir.Variable) for argument in goal.arguments):
                 raise Fault(target.pos, "a goal's arguments are constants or variables")
-        self.rulebase.goals.append(goal)
+        aiming.goals.append(goal)
 
     def _open_goal(self, attribute: ir.Attribute) -> ir.Goal:
         return ir.Goal(attribute.slot, tuple(ir.Variable(f"?{n}") for n in range(len(attribute.labels))))

@@ -209,7 +209,7 @@ def check_applied(resolver: Resolver, definition: ir.Definition, call: syntax.Re
 
 def _as_written(resolver: Resolver, node: syntax.Node) -> ir.Expression:
     if isinstance(node, syntax.Reference) and node.arguments is None and not resolver.vocabulary.find(node.name):
-        node = syntax.Word(node.name, node.name, node.pos)
+        node = node.word
     return outcome(resolver, node).expression
 
 

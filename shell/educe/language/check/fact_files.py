@@ -8,6 +8,7 @@ from pathlib import Path
 
 from educe.errors import LoadError
 from educe.files import read_bytes, read_text
+from educe.language.check.qualifying import qualified
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.check.statements import FactGroup
 from educe.language.ir import rulebase as ir
@@ -44,7 +45,8 @@ def text_facts(vocabulary: Vocabulary, path: Path) -> tuple[ir.Fact, ...]:
         body = _QUOTED_OR_COMMENT.sub(lambda found: "" if found[0][0] == "#" else found[0], line).rstrip(" \t,")
         skipped = found.end() if (found := _KEYWORD.match(body)) else 0
         try:
-            group.read(parse_claims(body[skipped:], start + skipped) if body.strip() else ())
+            claims = parse_claims(body[skipped:], start + skipped) if body.strip() else ()
+            group.read(qualified(vocabulary.rulebase, claims))
         except Fault as fault:
             group.faults.append(fault)
         start += len(line) + 1

@@ -122,14 +122,16 @@ def _waits_for_input(clause: ir.Clause, attributes: list[ir.Attribute]) -> bool:
     return needs_input(clause_binders(clause, attributes))
 
 
-def default_goals(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[ir.Attribute]:
-    """Whatever rules conclude and none reads. A loop's reading of itself does not count."""
+def default_goals(rulebase: ir.RuleBase, clauses: list[ir.Clause], prefix: str = "") -> list[ir.Attribute]:
+    """Whatever rules conclude and none reads, of names with the prefix. A loop's reading of itself does not count."""
     attributes = rulebase.attributes
     concluded = [attributes[slot] for slot in dict.fromkeys(clause.slot for clause in clauses)]
+    concluded = [attribute for attribute in concluded if attribute.name.startswith(prefix)]
     used = {
         attribute.group
         for attribute in concluded
-        if any(attributes[r].group != attribute.group and attributes[r].role != ir.ADVICE for r in attribute.readers)
+        for reader in map(attributes.__getitem__, attribute.readers)
+        if reader.group != attribute.group and reader.role != ir.ADVICE and reader.name.startswith(prefix)
     }
     unread = (attributes[attribute.owner] for attribute in concluded if attribute.group not in used)
     return [attribute for attribute in dict.fromkeys(unread) if not attribute.hidden or attribute.role == ir.ABDUCED]

@@ -7,6 +7,7 @@ from contextlib import contextmanager, suppress
 
 from educe.errors import LoadError, as_text
 from educe.language.check.conditions import is_condition
+from educe.language.check.qualifying import qualified
 from educe.language.check.resolver import Resolver
 from educe.language.check.scoping import close_inner, closed_condition
 from educe.language.check.statements import FactGroup
@@ -34,7 +35,7 @@ def _placed(text: str) -> Iterator[None]:
 
 def condition(vocabulary: Vocabulary, text: str) -> ir.Condition:
     with _placed(text):
-        found = closed_condition(Resolver(vocabulary, QUERY), fragments.query(text))
+        found = closed_condition(Resolver(vocabulary, QUERY), qualified(vocabulary.rulebase, fragments.query(text)))
         check_query(vocabulary.rulebase, found)
         return found
 
@@ -42,7 +43,7 @@ def condition(vocabulary: Vocabulary, text: str) -> ir.Condition:
 def subject(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
     """An expression, or a condition if that is what was written. An entity's attribute may stay open."""
     with _placed(text):
-        node, resolver = fragments.query(text), Resolver(vocabulary, QUERY)
+        node, resolver = qualified(vocabulary.rulebase, fragments.query(text)), Resolver(vocabulary, QUERY)
         if is_condition(node):
             return condition(vocabulary, text)
         if isinstance(node, syntax.Reference) and node.arguments is None:
@@ -79,7 +80,7 @@ def expression(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
 def of_instances(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
     """As `subject`, but an entity's attribute with no arguments is about its current instance, as in a rule."""
     with _placed(text):
-        node, resolver = fragments.query(text), Resolver(vocabulary, QUERY)
+        node, resolver = qualified(vocabulary.rulebase, fragments.query(text)), Resolver(vocabulary, QUERY)
         with suppress(Fault):  # `subject` has the better words for it
             typed = None if is_condition(node) else resolver.expression(node)
             if typed and resolver.entities and not resolver.faults:
@@ -91,7 +92,7 @@ def of_instances(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
 
 def facts(vocabulary: Vocabulary, text: str, bare: bool = False, appending: bool = False) -> tuple[ir.Fact, ...]:
     with _placed(text):
-        group = FactGroup(vocabulary, appending).read(fragments.claims(text), bare)
+        group = FactGroup(vocabulary, appending).read(qualified(vocabulary.rulebase, fragments.claims(text)), bare)
         found = group.facts()
         if group.faults:
             raise group.faults[0]

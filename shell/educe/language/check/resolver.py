@@ -125,7 +125,7 @@ class Resolver:
                 named = self.vocabulary.find(name) if self.context == RULE and fold(name) != "today" else None
                 if named and named.role == ir.ENTITY and (named.slot == entity or not attribute.declared):
                     return self.instance(named.slot, node.pos)
-                return ir.Constant(argument(name, self.vocabulary.spellings, code=code))
+                return ir.Constant(argument(node.word.text, self.vocabulary.spellings, code=code))
         if code and not isinstance(node, syntax.Variable):
             raise Fault(node.pos, f"this argument of {attribute.name} is a code", "Give one in quotes, or a variable.")
         return self._computed_argument(node)
@@ -168,10 +168,10 @@ class Resolver:
             return self.nested(partial(check_choice, self, attribute), node)
         if attribute and attribute.kind in _NAMED:
             if isinstance(node, syntax.Reference) and node.arguments is None:
-                name = fold(node.name)
+                name = fold(node.word.text)
                 open_ended = attribute.kind in (ir.TEXT, ir.CODE, ir.OPEN)
-                if (name in attribute.values) or not (open_ended or self.vocabulary.find(name)):
-                    node = syntax.Word(node.name, node.name, node.pos)
+                if (name in attribute.values) or not (open_ended or self.vocabulary.find(node.name)):
+                    node = node.word
             if isinstance(node, syntax.Word) and attribute.kind != ir.OPEN:
                 return Typed(ir.Constant(self.value(attribute, node)), ir.OPEN)
         return self.expression(node)
@@ -203,6 +203,8 @@ class Resolver:
                 return check_choice(self, None, node)
             case syntax.Where():
                 raise Fault(node.pos, "'where' belongs in count, sum, min, max or mean")
+            case syntax.Dotted(model) if not self.vocabulary.is_model(model.text):
+                raise self.vocabulary.no_module(model.text, node.pos)
             case syntax.Dotted() | syntax.Supposing() | syntax.At():
                 raise Fault(node.pos, "a model is read through a function", "Write probability(NETWORK.NODE is STATE).")
             case syntax.Gap():
@@ -250,7 +252,7 @@ class Resolver:
             case syntax.Reference(name, None):
                 return fold(name)
             case syntax.Reference(name, tuple() as arguments) if self.vocabulary.find(name):
-                parts = [self._statement(part, depth + 1) for part in arguments]
+                parts = [self._statement(_bare(part), depth + 1) for part in arguments]
                 return None if None in parts else f"{fold(name)}({', '.join(map(str, parts))})"
             case syntax.Prefix("not", operand):
                 parts = ["not", self._statement(operand, depth + 1)]
@@ -258,7 +260,7 @@ class Resolver:
                 parts = [self._statement(part, depth + 1) for part in (subject, value)]
                 parts.insert(1, "is not" if negated else "is")
             case syntax.Comparison("=", subject, value):
-                parts = [self._statement(subject, depth + 1), "is", self._statement(value, depth + 1)]
+                parts = [self._statement(subject, depth + 1), "is", self._statement(_bare(value), depth + 1)]
             case _:
                 return None
         return None if None in parts else " ".join(map(str, parts))
@@ -401,6 +403,10 @@ def as_written(attribute: ir.Attribute, word: syntax.Word) -> ir.Value:
     """A code or a text that looks like a number keeps its zeros and its sign."""
     kept = attribute.kind in (ir.CODE, ir.TEXT)
     return word.text if kept and not isinstance(word.value, str) else word.value
+
+
+def _bare(node: syntax.Node) -> syntax.Node:
+    return node.word if isinstance(node, syntax.Reference) and node.arguments is None else node
 
 
 def _names_node(node: syntax.Node) -> bool:

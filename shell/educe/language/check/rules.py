@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 
 from educe.calculus.mamdani import Output
 from educe.language.check.conditions import decisive, is_condition, literal_of, term_of
+from educe.language.check.qualifying import qualified
 from educe.language.check.resolver import Resolver
 from educe.language.check.scoping import close_inner, close_scope
 from educe.language.check.statements import Statement, statement
@@ -83,7 +84,9 @@ def template_of(resolver: Resolver, text: syntax.Word) -> list[str | ir.Expressi
     for position, piece in enumerate(pieces(str(text.value))):
         if position % 2:
             start = max(text.text.find("{" + piece, start), 0) + 1
-            template.append(resolver.expression(parser.parse_query(piece, text.pos + start)).expression)
+            rulebase = resolver.vocabulary.rulebase
+            hole = qualified(rulebase, parser.parse_query(piece, text.pos + start), rulebase.module_at(text.pos))
+            template.append(resolver.expression(hole).expression)
         else:
             template.append(piece)
     return template

@@ -202,8 +202,16 @@ class SheetReader:
 
         rulebase = self.vocabulary.rulebase
         plain = with_units(rulebase.attributes[slot] for slot in rulebase.names.values())
+        module = rulebase.module_at(file.pos)
+        prefixes = [f"{each.name}." for each in module.outwards()] if module else []
+        concluded = {f"{each.name}.{name}" for each in module.outwards() for _, name in each.own} if module else set()
+        concluded = set(map(fold_heading, concluded))
 
         def named(heading: str) -> str:
+            for prefix in prefixes:  # a module's files head their columns without its name
+                folded = fold_heading(prefix + heading)
+                if (name := plain.get(folded, folded)).removesuffix("-cf") in concluded:
+                    return name
             return plain.get(folded := fold_heading(heading), folded)
 
         def is_value(heading: str, text: str) -> bool:

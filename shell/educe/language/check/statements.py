@@ -169,7 +169,7 @@ def _word(node: syntax.Node) -> syntax.Word:
     if isinstance(node, syntax.Word):
         return node
     if isinstance(node, syntax.Reference) and node.arguments is None:
-        return syntax.Word(node.name, node.name, node.pos)
+        return node.word
     if isinstance(node, syntax.Amount):
         raise stray_amount(node)
     raise Fault(node.pos, "a fact's value is a constant", "To compute a value, use define.")

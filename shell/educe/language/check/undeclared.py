@@ -22,7 +22,7 @@ _CALL = 12  # the depth that a call counts for, since each level of calls may mu
 _NUMERIC = syntax.Word(0, "0", 0)
 
 
-def _statements(node: syntax.Declaration) -> Iterator[Statement]:
+def statements_in(node: syntax.Declaration) -> Iterator[Statement]:
     if isinstance(node, syntax.Score):
         yield Statement(node.head, expression=_NUMERIC)
     for claim in _claims(node):
@@ -34,7 +34,7 @@ def _statements(node: syntax.Declaration) -> Iterator[Statement]:
 
 def subjects(declarations: Iterable[syntax.Declaration]) -> Iterator[str]:
     """The name in each fact and conclusion."""
-    return (said.subject.name for node in declarations for said in _statements(node))
+    return (said.subject.name for node in declarations for said in statements_in(node))
 
 
 def _claims(node: syntax.Declaration) -> Iterable[syntax.Claim]:
@@ -54,11 +54,17 @@ def infer(vocabulary: Vocabulary, declarations: Iterable[syntax.Declaration], re
     rulebase = vocabulary.rulebase
     uses: dict[int, list[Statement]] = {}
     for node in declarations:
-        for said in _statements(node):
+        for said in statements_in(node):
             subject = said.subject
             attribute = vocabulary.find(subject.name)
             if attribute is None and reserved and fold(subject.name) in reserved:
                 continue
+            if (
+                attribute is None
+                and "." in subject.name
+                and fold(subject.name.rpartition(".")[0]) not in rulebase.modules
+            ):
+                continue  # reported when the declaration itself is checked
             if attribute is None:
                 attribute = rulebase.add(subject.name, _PENDING, subject.pos)
                 rulebase.names[fold(subject.name)] = attribute.slot

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from educe.calculus.mamdani import Output, Term
     from educe.calculus.shapes import Shape
     from educe.families.protocol import Question, Source
+    from educe.language.ir.modules import Module
     from educe.language.ir.privacy import Privacy
 
 Value = str | float | date
@@ -456,6 +457,8 @@ class RuleBase:
         self.attributes = [Attribute(0, "", YES_NO, 0)]
         self.names: dict[str, int] = {}
         self.models: dict[str, int] = {}
+        self.modules: dict[str, Module] = {}  # by folded name
+        self.file_modules: list[Module | None] = []  # the one that each of the sources was read into
         self.functions: dict[str, Function] = {}
         self.definitions: dict[str, Definition] = {}  # each after those that it calls
         self.spellings: dict[str, str] = {}  # each folded value, as first written
@@ -476,6 +479,9 @@ class RuleBase:
         self.tests: list[Test] = []
         self.groups: list[Group] = []  # the plan: each comes after all that it reads
         self.spontaneous: list[int] = []  # attributes that rules may conclude from nothing
+
+    def module_at(self, pos: int) -> Module | None:
+        return self.file_modules[self.sources.file(pos)] if self.modules and pos >= 0 else None
 
     def hides(self, slot: int) -> bool:
         """Whether a server keeps this attribute from its clients."""

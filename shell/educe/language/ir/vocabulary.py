@@ -9,7 +9,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings
 from educe.language.registry import SIGNATURES
 from educe.language.sources import Fault
-from educe.names import arguments_counted, did_you_mean, fold
+from educe.names import arguments_counted, did_you_mean, fold, listed
 
 if TYPE_CHECKING:  # a base that comes from the cache needs no syntax tree
     from educe.language.syntax import tree as syntax
@@ -84,9 +84,24 @@ class Vocabulary:
             raise Fault(pos, message, f"Call it with values for {', '.join(defined.parameters)}.")
         if fold(name) in self.rulebase.models:
             raise Fault(pos, f"{name} is a model, and no attribute", "Ask it something, as in probability(...).")
+        module, _, last = name.rpartition(".")
+        if module and fold(module) not in self.rulebase.modules:
+            raise self.no_module(module, pos)
+        if module and self.find(last):
+            raise Fault(pos, f"{module} concludes no {last}", f"An input is shared, so write it as {last}.")
         raise Fault(pos, f"nothing declares or concludes {name}", self._suggest(name, advice))
 
+    def is_model(self, name: str) -> bool:
+        return fold(name) in self.rulebase.models or fold(name) in self.excused
+
+    def no_module(self, name: str, pos: int) -> Fault:
+        known = [*(module.name for module in self.rulebase.modules.values()), *self.rulebase.models]
+        hint = did_you_mean(name, known, f'To name a module, write: include "FILE" as {name}')
+        return Fault(pos, f"there is no module or model {name}", hint)
+
     def _suggest(self, name: str, advice: str) -> str:
+        if inside := [full for module in self.rulebase.modules.values() if self.find(full := f"{module.name}.{name}")]:
+            return f"Did you mean {listed(inside)}?"
         pieces = name.split("-")
         if len(pieces) > 1 and all(piece.isdigit() or self.find(piece) for piece in pieces):
             return f"Subtraction needs spaces: {' - '.join(pieces)}"

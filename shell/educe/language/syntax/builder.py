@@ -43,7 +43,7 @@ class Builder:
 
     def _name(self, token: Token) -> str:
         name: str = token.value
-        if not name.isascii() and (at := stray_character(name.lstrip("?"))) >= 0:
+        if not name.isascii() and (at := stray_character(name.lstrip("?").replace(".", "-"))) >= 0:
             character = name.lstrip("?")[at]
             hint = 'Put a text or an unusual value in straight double quotes: "like this".'
             self.faults.append(Fault(self._pos(token) + at, f"'{character}' cannot be part of a name", hint))
@@ -108,8 +108,16 @@ class Builder:
         return Reference(self._name(parts[0]), tuple(filter(None, parts[1:])), self._pos(parts[0]))
 
     def dotted(self, parts: Parts) -> syntax.Dotted:
-        name, arguments, pos = parts[0]
-        return syntax.Dotted(Word(name, name, pos), self._word(parts[1]), pos, arguments)
+        return syntax.Dotted(parts[0].word, self._word(parts[1]), parts[0].pos, parts[0].arguments)
+
+    def dotted_name(self, parts: Parts) -> Token:
+        return Token("NAME", ".".join(parts), parts[0].start_pos, end_pos=parts[-1].start_pos + len(parts[-1]))
+
+    def model_node(self, parts: Parts) -> syntax.Dotted:
+        """Or a module's attribute, which only the checker can tell."""
+        model, _, node = self._name(parts[0]).rpartition(".")
+        start, end = self._pos(parts[0]), self.base + parts[0].end_pos
+        return syntax.Dotted(Word(model, model, start), Word(node, node, end - len(node)), start)
 
     def at(self, parts: Parts) -> syntax.At:
         return syntax.At(parts[0], parts[1], parts[0].pos)
@@ -253,7 +261,13 @@ class Builder:
         clause = self._clause(parts)
         self._declare(syntax.Setting, parts[0], clause.word, clause.values[0])
 
-    include = threshold = title
+    threshold = title
+
+    def include(self, parts: Parts) -> None:
+        keyword, file, module = parts
+        self.declarations.append(
+            syntax.Setting("include", self._word(file), self._pos(keyword), module and self._word(module))
+        )
 
     def language(self, parts: Parts) -> None:
         self._declare(syntax.Setting, parts[0], "language", self._word(parts[1]))

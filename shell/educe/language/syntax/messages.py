@@ -36,7 +36,7 @@ DECLARATIONS = {
     "kalman": "kalman NAME: state X start [0] noise [[1]] move [[1]] noise [[1]] emit [[1]] noise [[1]] observe SERIES",
     "dynamic": "dynamic NAME: first X: STATE 1 node X given previous(X): STATE -> STATE 0.5, ... observe SERIES",
     "title": 'title "Text"',
-    "include": 'include "file.kb"',
+    "include": 'include "file.kb", or include "file.kb" as NAME',
     "threshold": "threshold 0.2",
     "language": "language de",
     "function": 'function NAME(TYPE, TYPE) "What it does": TYPE',

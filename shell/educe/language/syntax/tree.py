@@ -20,6 +20,12 @@ class Reference(NamedTuple):
     name: str
     arguments: tuple[Node, ...] | None
     pos: int
+    written: str = ""  # the name without its module's, if that has been put before it
+
+    @property
+    def word(self) -> Word:
+        """Where a bare name turns out to stand for itself."""
+        return Word(self.written or self.name, self.written or self.name, self.pos)
 
 
 class Variable(NamedTuple):
@@ -180,6 +186,7 @@ class Setting(NamedTuple):
     word: str
     value: Word
     pos: int
+    module: Word | None = None  # the name after `as`
 
 
 class Attribute(NamedTuple):

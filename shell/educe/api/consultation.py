@@ -69,7 +69,7 @@ class Consultation:
             answer = 1.0 if simple else answer_of(found, value, cf, self._case.spellings)
         except Fault as fault:
             raise error(fault) from None
-        if self._case.history:
+        if self._case.history or self._case.base.relative_dates:
             history.tell(self._case, [ir.Fact(found.slot, key, answer)])
             return
         try:  # as `whole` does, without the cost of a call

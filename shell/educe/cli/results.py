@@ -15,6 +15,7 @@ from typing import Any
 import click
 
 from educe import Consultation, KnowledgeBase
+from educe.calculus.calendar import written
 from educe.console import timelines
 from educe.console.networks import View, network_named, network_plot
 from educe.console.report import show_abduction, show_report
@@ -138,4 +139,4 @@ def print_json(consultation: Consultation, show: Sequence[str], how: Sequence[st
         found["stale_today"] = stale
     if explain:
         found["explanation"] = consultation.explain().to_dict()
-    click.echo(json.dumps(found, indent=2, default=str))  # a date's str is its ISO text
+    click.echo(json.dumps(found, indent=2, default=written))

@@ -27,6 +27,7 @@ class Base(Program):
         super().__init__(rulebase)
         self.language = language
         self.functions = functions or {}  # the host's, by their declared names
+        self.relative_dates = rulebase.relative_dates
         self.queries, self.inputs = Queries(rulebase), Inputs(self)
         # Whether some value is not held as the plain string that a program should get.
         self.unusual = rulebase.has_codes or any(

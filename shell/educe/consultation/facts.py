@@ -249,7 +249,7 @@ def tell_rows(case: Case, attribute: ir.Attribute, rows: Any, cf: Any) -> None:
         alone = not (
             attribute.members or case.engine.store.kept(attribute.slot) or (attribute.parent and attribute.group >= 0)
         )
-        direct = not (case.history or case.rulebase.privacy)
+        direct = not (case.history or case.rulebase.privacy or attribute.slot in case.base.relative_dates)
         if direct and attribute.labels and (alone or (attribute.kind == ir.YES_NO and not attribute.parent)):
             whole(case, case.give_many, attribute.slot, answers)
         else:
@@ -259,6 +259,8 @@ def tell_rows(case: Case, attribute: ir.Attribute, rows: Any, cf: Any) -> None:
 def tell_all(case: Case, facts: Iterable[tuple[Any, Any]]) -> None:
     """Give facts by name, as `KnowledgeBase.consult` takes them."""
     named: dict[tuple[int, ir.Key], str] = {}
+    if case.base.relative_dates:  # today goes first, since the others are held to it
+        facts = sorted(facts, key=lambda pair: fold(str(pair[0])) != "today")
     try:
         for name, value in facts:
             if (place := _tell_named(case, name, value)) and named.setdefault(place, name) != name:
@@ -295,7 +297,7 @@ def _tell_named(case: Case, name: Any, value: Any) -> tuple[int, ir.Key] | None:
 def _tell(case: Case, attribute: ir.Attribute, key: ir.Key, value: Any) -> None:
     simple = value is True and attribute.kind == ir.YES_NO
     said = 1.0 if simple else answer_of(attribute, value, 1.0, case.spellings)
-    if case.history or case.base.rulebase.privacy:
+    if case.history or case.base.rulebase.privacy or case.base.relative_dates:
         history.tell(case, [ir.Fact(attribute.slot, key, said)])
     else:
         case.give(attribute.slot, key, said)

@@ -19,6 +19,7 @@ from datetime import date
 from functools import cached_property
 from itertools import groupby
 
+from educe.consultation import periods
 from educe.consultation.case import ANSWERED, CLOCK, TOLD, Case, whole
 from educe.consultation.moves import ANSWER, APPEND, OFFER, REMOVE, START, TELL, Move, Topic, standing, topic
 from educe.consultation.unneeded import Unneeded
@@ -33,6 +34,7 @@ def answer(case: Case, inquiry: Inquiry, said: object, asked: bool = True) -> No
     """`asked` is false for a question that was called up by name."""
     fact = ir.Fact(inquiry.slot, ir.pack(inquiry.arguments), said, ANSWERED)
     _permit(case, [fact])
+    _check_dates(case, [fact])
     _check_nevers(case, fact)
     if not asked and case.origin(*fact[:2]) == CLOCK and said == ((date.today(), 1.0),) != case.given(*fact[:2]):
         renew_today(case, date.today())  # and not an answer, or it would never be stale again
@@ -51,6 +53,7 @@ def offer(case: Case, inquiry: Inquiry, accepted: bool, name: ir.Value | None = 
 def tell(case: Case, facts: Sequence[ir.Fact]) -> None:
     """A fact in place of an answer or the date corrects it. Any other is news, and earlier firings stand."""
     _permit(case, facts)
+    _check_dates(case, facts)
     if case.history is None:
         whole(case, case.give_all, facts)
     elif facts:
@@ -62,6 +65,7 @@ def tell(case: Case, facts: Sequence[ir.Fact]) -> None:
 
 def append(case: Case, readings: Sequence[ir.Fact]) -> None:
     _permit(case, readings)
+    _check_dates(case, readings)
     if case.history is None:
         whole(case, case.give_all, case.appended(readings))
     else:
@@ -110,6 +114,11 @@ def renew_today(case: Case, today: date) -> None:
     if stale_today(case, today):
         case.begin()
         _make(case, Move(TELL, (ir.Fact(case.rulebase.names["today"], (), ((today, 1.0),), CLOCK),), corrects=True))
+
+
+def _check_dates(case: Case, facts: Sequence[ir.Fact]) -> None:
+    if case.rulebase.relative_dates:
+        periods.check(case, facts)
 
 
 def _permit(case: Case, facts: Iterable[ir.Fact]) -> None:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import show
 from educe.calculus.digits import with_decimals
-from educe.consultation import facts, history, results
+from educe.consultation import facts, history, periods, results
 from educe.consultation.case import MADE, Case, Pending, Reply, pairs
 from educe.consultation.moves import ANSWER, APPEND, OFFER, REMOVE, Move, topic
 from educe.consultation.records import Fact, Question
@@ -63,11 +63,10 @@ def question(case: Case, inquiry: Inquiry) -> Question:
         kind, takes = "entity", "yes or no, or a name for it"
     item, of, help_text = a.item or a, shown(case, inquiry.arguments), words.fill(a.help, a, arguments)
     choices = [True, False] if item.kind == ir.YES_NO else shown(case, list(item.values))
+    limits = item.limits or periods.limits(case, item)
     reading = item.kind if a.item else ""
     wordings = tuple(words.amount(a, value) for value in a.values) if a.wordings else ()
-    return Question(
-        a.name, of, text, choices, kind, takes, item.unit, item.limits, help_text, subject, reading, wordings
-    )
+    return Question(a.name, of, text, choices, kind, takes, item.unit, limits, help_text, subject, reading, wordings)
 
 
 def call_up(case: Case, subject: str) -> Question:

@@ -13,7 +13,7 @@ def _assumed(assuming: list[str]) -> str:
 
 
 class Attribute(NamedTuple):
-    """`type` is yes/no, one of, scale, any of, number, date, text, code, series, entity, or value for no one type."""
+    """`type` is yes/no, one of, scale, any of, number, date, datetime, text, code, series, entity, or else value."""
 
     name: str
     type: str
@@ -37,7 +37,7 @@ class Question(NamedTuple):
     type: str
     takes: str  # what an answer must be, in words
     unit: str
-    limits: tuple[float, float] | None
+    limits: tuple[Any, Any] | None  # two numbers, or two dates
     help: str
     subject: str  # the attribute and its arguments, in the rule language
     reading: str = ""  # for a series, the type of each reading

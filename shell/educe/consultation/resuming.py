@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date
+from datetime import date, datetime
 from typing import Any
 
 from educe.consultation import actions, history
@@ -73,7 +73,9 @@ def _named(title: str, file: str) -> str:
 def _decode(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_decode, value))
-    return date.fromisoformat(value["date"]) if isinstance(value, dict) else value
+    if not isinstance(value, dict):
+        return value
+    return (datetime if "T" in value["date"] else date).fromisoformat(value["date"])
 
 
 def _list(record: Record, key: str) -> list[Any]:

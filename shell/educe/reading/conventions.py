@@ -29,6 +29,7 @@ _WHOLE = "whole"  # 950
 _UNEVEN = "uneven"  # 2,5, which is a doubtful number but for its places
 _UNEVEN_PADDED = "uneven and padded"  # 2,50
 _GROUPED = "grouped"  # 1,234.5, which no slip of one key would give
+_TIMED = "timed"  # a date with a time of day
 _BELOW_ONE = "below one"  # 0,5, which is no slip for a number in the thousands
 
 
@@ -49,7 +50,8 @@ def signs(texts: Iterable[str], kind: str) -> Signs:
 
 
 def _date_signs(text: str) -> Iterable[str]:
-    return orders if len(orders := dates.readings(text)) == 1 else ()
+    orders = dates.readings(text)
+    return [*(orders if len(orders) == 1 else ()), *[_TIMED] * any(map(dates.has_time, orders.values()))]
 
 
 def _number_signs(figure: str) -> Iterator[str]:
@@ -140,6 +142,9 @@ class Conventions(NamedTuple):
         if any(_GROUPED in self.signs_in(column, "number") for column in self.columns):
             return False
         return len(self._shown("number", self.columns)[mark]) == 1
+
+    def has_times(self) -> bool:
+        return _TIMED in self.signs_in(self.column, "date")
 
     def date(self, text: str) -> datetime.date | None:
         found = dates.readings(text)

@@ -6,6 +6,7 @@ import datetime
 import re
 from contextlib import suppress
 
+KINDS = ("date", "datetime")  # the types whose values are read here
 DAY_FIRST, MONTH_FIRST = "day first", "month first"
 
 _LONGEST = 60
@@ -15,7 +16,10 @@ _MONTHS = {
     for number, name in enumerate(_MONTH_NAMES.split(), 1)
     for spelling in (name, name[:3], "sept" if number == 9 else name)
 }
-_MIDNIGHT = r"(?:t|,? )(?:0?0:00(?::00(?:[.,]0+)?)?|12:00(?::00)? ?am) ?(?:z|utc|[-+]\d\d:?(?:\d\d)?)?$"
+_TIME = (
+    r"(?:t|,? (?:at )?)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|(?= ?[ap]m))"
+    r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[-+]\d\d:?(?:[0-5]\d)?)?$"
+)
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _NAME = r"(?P<month>[a-z]{3,9})"
 _EITHER_ORDER = (DAY_FIRST, MONTH_FIRST)
@@ -29,24 +33,42 @@ _SPELLINGS = (
 
 
 def readings(text: str) -> dict[str, datetime.date]:
-    """The date that the text is, under each order of day and month with which it is one."""
+    """The date that the text is, under each order of day and month with which it is one. It may be a datetime."""
     dates: dict[str, datetime.date] = {}
-    for parts, orders in _matches(text):
+    for parts, orders, clock in _matches(text):
         month = int(parts["month"]) if parts["month"].isdecimal() else _MONTHS.get(parts["month"], 0)
         if len(parts["year"]) == 4:
             with suppress(ValueError):
-                dates |= dict.fromkeys(orders, datetime.date(int(parts["year"]), month, int(parts["day"])))
+                day = datetime.date(int(parts["year"]), month, int(parts["day"]))
+                dates |= dict.fromkeys(orders, datetime.datetime.combine(day, _time(clock)) if clock else day)
     return dates
 
 
-def _matches(text: str) -> list[tuple[re.Match[str], tuple[str, ...]]]:
+def _time(clock: re.Match[str]) -> datetime.time:
+    parts, hour = clock.groupdict("00"), int(clock["hour"])
+    if clock["half"]:
+        if hour > 12:
+            raise ValueError
+        hour = hour % 12 + 12 * (clock["half"] == "pm")
+    zone = "Z" if parts["zone"].isalpha() else (clock["zone"] or "").rstrip(":")
+    return datetime.time.fromisoformat(f"{hour:02}:{parts['minute']}:{parts['second']}.{parts['fraction']}{zone}")
+
+
+def has_time(value: datetime.date | None) -> bool:
+    """Whether it has a time of day other than midnight."""
+    return isinstance(value, datetime.datetime) and value.time() != datetime.time()
+
+
+def _matches(text: str) -> list[tuple[re.Match[str], tuple[str, ...], re.Match[str] | None]]:
     if len(text) > _LONGEST:
         return []
-    text = re.sub(_MIDNIGHT, "", " ".join(text.lower().split()))
-    return [(parts, orders) for spelling, orders in _SPELLINGS if (parts := re.fullmatch(spelling, text))]
+    text = " ".join(text.lower().split())
+    clock = re.search(_TIME, text)
+    text = text[: clock.start()] if clock else text
+    return [(parts, orders, clock) for spelling, orders in _SPELLINGS if (parts := re.fullmatch(spelling, text))]
 
 
 def has_short_year(text: str) -> bool:
     """Whether it looks like a date with a year of two digits."""
-    months = (parts["month"] for parts, _ in _matches(text) if len(parts["year"]) == 2)
+    months = (parts["month"] for parts, *_ in _matches(text) if len(parts["year"]) == 2)
     return any(month.isdecimal() or month in _MONTHS for month in months)

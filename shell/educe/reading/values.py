@@ -13,13 +13,13 @@ from __future__ import annotations
 
 import re
 from collections.abc import Callable, Mapping
-from datetime import date
+from datetime import date, datetime
 from types import SimpleNamespace
 from typing import Any, NamedTuple, Protocol
 
 from educe.errors import Error
 from educe.names import as_seen, fold
-from educe.reading import numbers, units
+from educe.reading import dates, numbers, units
 from educe.reading.conventions import Conventions
 
 TRUTHS = {"y": "yes", "n": "no", "1": "yes", "0": "no"}  # `fold` takes care of true and false
@@ -99,7 +99,7 @@ def items(text: str, wanted: ValueType) -> list[str]:
 
 def _from_program(text: str, wanted: ValueType, conventions: Conventions) -> Any:
     """A number with a decimal point and perhaps its unit, or a date that can be read in only one way."""
-    if wanted.kind == "date":
+    if wanted.kind in dates.KINDS:
         return conventions.date(text.strip())
     if wanted.kind != "number":
         return None
@@ -118,6 +118,8 @@ def _from_prompt(text: str, wanted: ValueType, conventions: Conventions) -> Any:
     if re.fullmatch(numbers.TYPED, text) and len(text) < 300:
         return numbers.quantity(numbers.with_point(text))[0]
     try:
+        if re.match(r"[0-9]{4}-[0-9]{2}-[0-9]{2}T[0-9]{2}:", text):
+            return datetime.fromisoformat(text)
         return date.fromisoformat(text) if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text) else None
     except ValueError:
         raise Error(f"There is no date {text}.") from None
@@ -125,7 +127,7 @@ def _from_prompt(text: str, wanted: ValueType, conventions: Conventions) -> Any:
 
 def _from_file(text: str, wanted: ValueType, conventions: Conventions) -> Any:
     """Any usual spelling. Digits with a leading zero are a code, and stay a text unless a number is wanted."""
-    if wanted.kind == "date":
+    if wanted.kind in dates.KINDS:
         return conventions.date(text)
     if not _takes_numbers(wanted):
         return None
@@ -136,12 +138,15 @@ def _from_file(text: str, wanted: ValueType, conventions: Conventions) -> Any:
     figure, unit = units.split(text)
     if (wanted.kind == "number" or unit in ("", "%")) and (number := conventions.number(figure)) is not None:
         return units.convert(number, unit, wanted.name, wanted.unit)
-    return conventions.date(text) if wanted.kind == "value" else None
+    moment = conventions.date(text) if wanted.kind == "value" else None
+    if isinstance(moment, datetime) and not dates.has_time(moment) and not conventions.has_times():
+        return moment.date()  # as a database writes a column of dates
+    return moment
 
 
 def has_conventions(wanted: ValueType) -> bool:
     """Whether a column of this type is read by its writer's conventions, and shows them."""
-    return wanted.kind == "date" or (wanted.kind != "any of" and _takes_numbers(wanted))
+    return wanted.kind in dates.KINDS or (wanted.kind != "any of" and _takes_numbers(wanted))
 
 
 def _takes_numbers(wanted: ValueType) -> bool:

@@ -6,6 +6,7 @@ import json
 from collections.abc import Mapping
 from typing import Any, NamedTuple
 
+from educe.calculus.calendar import written
 from educe.errors import Error
 from educe.names import did_you_mean, listed
 from educe.reading.answers import MAX_LINE
@@ -50,9 +51,9 @@ def malformed(message: str) -> Refusal:
 def encode(data: Any) -> bytes:
     """A date becomes its ISO text, and a number that is not finite becomes null."""
     try:
-        text = json.dumps(data, ensure_ascii=False, allow_nan=False, default=str, separators=(",", ":"))
+        text = json.dumps(data, ensure_ascii=False, allow_nan=False, default=written, separators=(",", ":"))
     except ValueError:
-        return encode(json.loads(json.dumps(data, default=str), parse_constant=lambda _: None))
+        return encode(json.loads(json.dumps(data, default=written), parse_constant=lambda _: None))
     return text.encode("utf-8", "backslashreplace") + b"\n"
 
 

@@ -81,7 +81,7 @@ class Overview:
             for slot, count in uses.items()
             if count > _CROWD
             and None not in concluded.get(slot, ())
-            and self.attributes[slot].kind not in (ir.YES_NO, ir.NUMBER, ir.DATE)
+            and self.attributes[slot].kind not in (ir.YES_NO, ir.NUMBER, *ir.DATED)
         }
 
     # Nodes

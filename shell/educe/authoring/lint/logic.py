@@ -179,4 +179,6 @@ class Logic:
             span = spans.join(spans.point(value) for value in order if compare(value, right.value) > 0)
         except FAILURES:
             return FALSE
+        if not order and operator not in ("=", "!=") and isinstance(right.value, str):
+            return every([self._taken_whole(node), *known])  # spans do not have names in alphabetical order
         return every([self.lies_in(left, span if order else spans.compared(operator, right.value)), *known])

@@ -1,6 +1,7 @@
 """Sets of values.
 
-All values lie on one line: unknown, the numbers, the dates, and then the names. A span is the ascending
+All values lie on one line: unknown, the numbers, the dates, the datetimes with no zone and in UTC,
+and then the names. A span is the ascending
 cuts at which a set starts and stops. A cut is (family, value, 0 for just before it or 1 for just after).
 """
 
@@ -9,7 +10,8 @@ from __future__ import annotations
 import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
-from datetime import date
+from contextlib import suppress
+from datetime import UTC, date, datetime, timedelta
 from typing import Any
 
 from educe.language.ir import rulebase as ir
@@ -17,14 +19,18 @@ from educe.language.ir import rulebase as ir
 Cut = tuple[int, Any, int]
 Span = tuple[Cut, ...]
 
-_NUMBER, _DATE, _NAME = 1, 2, 3
-_STARTS: list[Cut] = [(0, 0, 0), (_NUMBER, -math.inf, 0), (_DATE, -math.inf, 0), (_NAME, "", 0), (4, 0, 0)]
-UNKNOWN, NUMBERS, DATES, NAMES = (tuple(_STARTS[family : family + 2]) for family in range(4))
+_NUMBER, _DATE, _TIME, _IN_UTC, _NAME = range(1, 6)
+_STARTS: list[Cut] = [(0, 0, 0), *((family, -math.inf, 0) for family in range(1, _NAME)), (_NAME, "", 0), (6, 0, 0)]
+UNKNOWN, NUMBERS, DATES, NAMES = (tuple(_STARTS[family : family + 2]) for family in (0, _NUMBER, _DATE, _NAME))
+TIMES = (_STARTS[_TIME], _STARTS[_NAME])
+_EPOCH = datetime(2000, 1, 1)
 KNOWN = (_STARTS[1], _STARTS[-1])
 EVERYTHING = (_STARTS[0], _STARTS[-1])
 
 
 def _before(value: Any) -> Cut:
+    if isinstance(value, datetime):
+        return _IN_UTC if value.tzinfo else _TIME, (value.replace(tzinfo=None) - _EPOCH).total_seconds(), 0
     if isinstance(value, date):
         return _DATE, value.toordinal(), 0
     return _NAME if isinstance(value, str) else _NUMBER, value, 0
@@ -40,6 +46,11 @@ YES, NO = point("yes"), point("no")
 
 def between(low: float, high: float) -> Span:
     return (_before(low), NUMBERS[1] if high == math.inf else (_NUMBER, high, 1)) if low <= high else ()
+
+
+def during(first: date | None, last: date | None) -> Span:
+    """The days of a range, where None is an end that is not fixed."""
+    return (_before(first) if first else DATES[0]), (point(last)[1] if last else DATES[1])
 
 
 def compared(operator: str, value: ir.Value) -> Span:
@@ -125,6 +136,11 @@ def _examples(start: Cut, stop: Cut) -> Iterator[ir.Value]:
     elif family == _DATE:
         ordinal = low if low > -math.inf else min(high - 1, date(2000, 1, 1).toordinal())
         yield date.fromordinal(max(1, min(int(ordinal), date.max.toordinal())))
+    elif family in (_TIME, _IN_UTC):
+        near = (low, low + 3600, (low + high) / 2) if low > -math.inf else (min(high - 3600, 0),)
+        for seconds in near:
+            with suppress(OverflowError):
+                yield (_EPOCH + timedelta(seconds=seconds)).replace(tzinfo=UTC if family == _IN_UTC else None)
     elif low == -math.inf:
         yield 0 if high > 0 else math.ceil(high) - 1
     else:

@@ -64,7 +64,7 @@ class TextReader:
                 if (texts := _texts(part.columns[position])) is not None:
                     examples = _examples(texts.drop_nulls())
                     for kind, so_far in found[position].items():
-                        if wanted.kind == ir.OPEN or (kind == ir.DATE) == (wanted.kind == ir.DATE):
+                        if wanted.kind == ir.OPEN or (kind == ir.DATE) == (wanted.kind in ir.DATED):
                             so_far |= signs(chain(*so_far.values(), examples), kind)
         return found
 

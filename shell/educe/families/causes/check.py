@@ -149,7 +149,7 @@ class Checker(FamilyChecker):
 
     def _sign(self, effect: syntax.Effect) -> tuple[Sign, str]:
         attribute, name = self.vocabulary.attribute(effect.name.text, effect.name.pos), fold(effect.name.text)
-        if attribute.labels or attribute.kind in (ir.NUMBER, ir.DATE, ir.SERIES):
+        if attribute.labels or attribute.kind in (ir.NUMBER, *ir.DATED, ir.SERIES):
             hint = f"Conclude a yes/no finding from {attribute.name} with a rule."
             raise Fault(effect.name.pos, f"{attribute.name} cannot be an effect", hint)
         if effect.value is None and attribute.kind != ir.YES_NO:

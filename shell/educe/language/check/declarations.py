@@ -12,7 +12,7 @@ from educe.calculus.shapes import SHAPES, Shape, make_shape
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import admit, constant
-from educe.language.ir.vocabulary import Vocabulary
+from educe.language.ir.vocabulary import TODAY, Vocabulary
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, listed, typed_form
@@ -114,6 +114,7 @@ class Declarer:
             named = [self.rulebase.attributes[self.rulebase.names.get(fold(label), 0)] for label in attribute.labels]
             if any(other.role == ir.ENTITY for other in named):
                 attribute.entities = tuple(other.slot if other.role == ir.ENTITY else 0 for other in named)
+        slot = attribute.slot
         if attribute.kind.startswith("series of "):
             attribute.item = ir.Attribute(0, attribute.name, attribute.kind.removeprefix("series of "), attribute.pos)
             attribute.kind, attribute = ir.SERIES, attribute.item
@@ -129,7 +130,7 @@ class Declarer:
                 raise Fault(words[0].pos, "this range is empty", f"Write {words[1].text}..{words[0].text}.")
             attribute.limits = (limits[0], limits[1]) if limits else None
         elif attribute.kind in ir.DATED and words:
-            self._period(attribute, words)
+            self._period(attribute, words, slot)
         elif words:
             values: dict[ir.Value, None] = {}
             for word in words:
@@ -138,13 +139,18 @@ class Declarer:
                 values[value] = None
             attribute.values = tuple(values)
 
-    def _period(self, attribute: ir.Attribute, words: tuple[syntax.Word, ...]) -> None:
+    def _period(self, attribute: ir.Attribute, words: tuple[syntax.Word, ...], slot: int) -> None:
         ends = [None if isinstance(word.value, str) else constant(word.value, {}, word.pos) for word in words]
         first, last = (end if isinstance(end, date) else None for end in ends)
         if attribute.kind == ir.DATE and datetime in map(type, ends):
             raise Fault(words[0].pos, "the ends of a date's range have no time of day", "Or declare a datetime.")
         if first and last and is_after(first, last):
             raise Fault(words[0].pos, "this range is empty", f"Write {words[1].text}..{words[0].text}.")
+        if not (first and last):
+            today = self.vocabulary.attribute(TODAY)
+            if today.kind != ir.DATE or today.slot == slot or not slot:
+                raise Fault(words[bool(first)].pos, "today cannot be an end of this range", "Write a date.")
+            self.rulebase.relative_dates.add(slot)
         attribute.period = first, last
 
     def _members(self, attribute: ir.Attribute) -> None:

@@ -160,7 +160,18 @@ def _valued(resolver: Resolver, clause: ir.Clause, attribute: ir.Attribute, node
             cases[case] = clause._replace(slot=literal.slot, cf=cf)
         yield from cases.values() if type(value) is ir.Constant else for_values(cases, value, resolver.attributes)
     else:
-        yield clause._replace(value=value_of(resolver, attribute, node))
+        value = value_of(resolver, attribute, node)
+        if attribute.slot in resolver.vocabulary.rulebase.relative_dates:
+            clause = clause._replace(premise=conjoin([clause.premise, *_within_today(resolver, attribute, value)]))
+        yield clause._replace(value=value)
+
+
+def _within_today(resolver: Resolver, attribute: ir.Attribute, value: ir.Expression) -> list[ir.Condition]:
+    """An end at `today` is part of the premise, so that the conclusion follows a change of date."""
+    today = ir.Read(resolver.vocabulary.attribute("today").slot, ())
+    day = value if attribute.kind == ir.DATE else ir.Call("date", (value,))
+    ends = zip((">=", "<="), attribute.period or (), strict=True)
+    return [ir.Comparison(operator, day, today) for operator, end in ends if end is None]
 
 
 def value_of(resolver: Resolver, attribute: ir.Attribute, node: syntax.Node) -> ir.Expression:

@@ -463,6 +463,7 @@ class RuleBase:
         self.definitions: dict[str, Definition] = {}  # each after those that it calls
         self.spellings: dict[str, str] = {}  # each folded value, as first written
         self.has_codes = False
+        self.relative_dates: set[int] = set()  # the attributes whose range has an end at `today`
         self.units: dict[int, str] | None = None  # those that rules give, by slot; None if no two could clash
         self.facts: list[Fact] = []
         self.loaded: dict[int, set[str]] = {}  # for each attribute, the files that `fact from` read it from

@@ -33,6 +33,7 @@ from educe.names import fold, listed, nearest, stray_character
 from educe.reading.scalars import plain
 from educe.reading.units import UnitError, clock
 from educe.reading.values import PROGRAM, read_value
+from educe.translation import _
 
 
 class Spellings(Protocol):
@@ -96,9 +97,10 @@ def constant(raw: Any, spellings: Spellings, pos: int = 0) -> Value:
             raise Fault(pos, "a number must be finite", "Give None, or unknown, for a value that is missing.")
         return int(raw) if isinstance(raw, int) else float(raw)
     if isinstance(raw, date):
-        return _moment(raw, pos)
+        return _moment(raw, pos) if type(raw) is datetime else _at_midnight_as_day(raw, pos)
     if hasattr(raw, "item") and getattr(raw, "ndim", 1) == 0 and type(own := plain(raw)) is not type(raw):
-        return constant(own, spellings, pos)  # of a numpy scalar
+        # It was a numpy scalar.
+        return _at_midnight_as_day(own, pos) if isinstance(own, date) else constant(own, spellings, pos)
     if hasattr(raw, "as_integer_ratio") and not isinstance(raw, type):  # a Decimal, a Fraction or a long double
         try:
             number = float(raw)
@@ -181,10 +183,11 @@ def expected(attribute: Attribute, spellings: Spellings) -> str:
 
 
 def _expected_date(attribute: Attribute) -> str:
+    timed = attribute.kind == DATETIME
     if not attribute.period:
-        return "a date, such as 2024-12-31" if attribute.kind == DATE else "a date and time, such as 2024-12-31T09:00"
-    first, last = (show(end) if end else "today" for end in attribute.period)
-    form = "a date from {first} to {last}" if attribute.kind == DATE else "a date and time from {first} to {last}"
+        return _("a date and time, such as 2024-12-31T09:00") if timed else _("a date, such as 2024-12-31")
+    first, last = (show(end) if end else _("today") for end in attribute.period)
+    form = _("a date and time from {first} to {last}") if timed else _("a date from {first} to {last}")
     return form.format(first=first, last=last)
 
 
@@ -215,8 +218,7 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
             check_length(value, pos)
             return value
     elif kind in DATED:
-        if isinstance(value, date | str):
-            value = _read(attribute, raw, pos) if isinstance(raw, str) else raw if isinstance(raw, date) else value
+        value = _read(attribute, raw, pos) if isinstance(raw, str) else raw if isinstance(raw, date) else value
         if isinstance(value, date) and in_period(attribute, value := _dated(attribute, value, pos)):
             return value
     else:

@@ -26,6 +26,7 @@ from educe.language.ir.walking import own_variables
 from educe.language.registry import SIGNATURES
 from educe.language.sources import Fault
 from educe.tms.jtms import CURRENT
+from educe.translation import speaking
 
 if TYPE_CHECKING:
     from educe.api.knowledge_base import KnowledgeBase
@@ -272,7 +273,7 @@ class Consultation:
 
     def said(self) -> list[str]:
         """All that actions have said, in order."""
-        return results.said(self._case)
+        return results.heard(self._case)
 
     # The interview
 
@@ -369,7 +370,8 @@ class Consultation:
 
     def near_misses(self, *, plain: bool = False) -> list[Alternative]:
         """The goals' values that were nearly concluded, the nearest first. Each `statement` suits `why_not`."""
-        return list(takewhile(attrgetter("near"), alternatives(self._case, plain)))
+        with speaking(self._case.language):
+            return list(takewhile(attrgetter("near"), alternatives(self._case, plain)))
 
     def what_if(self, facts: str | Mapping[str, Any]) -> Changes:
         """What would change with these facts, given as for `give` or `consult`. Nothing does change."""

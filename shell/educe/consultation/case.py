@@ -29,6 +29,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import arguments_of
 from educe.language.sources import Fault
 from educe.tms.jtms import FRESH, Engine
+from educe.translation import Language
 
 if TYPE_CHECKING:
     from educe.consultation.actions import Actor
@@ -119,6 +120,10 @@ class Case:
             self.actor.halted = False
             with suppress(Error):  # the next read reports it, unless this change is the cure
                 self.engine.update()
+
+    @property
+    def language(self) -> Language:
+        return self.base.language
 
     def words(self, english: bool = True, updated: bool = True) -> Words:
         from educe.explain.wording import Words

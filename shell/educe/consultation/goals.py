@@ -12,6 +12,7 @@ from educe.consultation.case import Case
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.names import typed_form
+from educe.translation import ENGLISH, in_its_language
 
 T = TypeVar("T")
 
@@ -77,10 +78,15 @@ def _distance(case: Case, node: ir.Literal | ir.Read) -> tuple[float, ...]:
     return min(found)
 
 
+@in_its_language
 def _goal_named(case: Case, text: str) -> str | None:
     """The statement that a reader means by a goal's value alone, or by a conclusion's English, if just one fits."""
     wanted = typed_form(text)
     english, formal = case.words(), case.words(english=False)
+    if case.language is not ENGLISH:
+        from educe.explain.plain.words import PlainWords
+
+        english = PlainWords(english)
     held = [each[:3] for each in results.goal_values(case)]
     places = dict.fromkeys(_goal_places(case, {each[:2] for each in held}))
     possible = [(slot, key, value) for slot, key in places for value in case.base.attributes[slot].values]

@@ -26,6 +26,7 @@ from educe.consultation.unneeded import Unneeded
 from educe.engine.inquiries import Inquiry
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
+from educe.translation import _, in_its_language
 
 # Moves
 
@@ -103,10 +104,13 @@ def stale_today(case: Case, today: date) -> date | None:
     return said[0][0] if said and said[0][0] != today else None
 
 
+@in_its_language
 def stale_notice(case: Case, today: date) -> dict[str, str] | None:
     if not (saved := stale_today(case, today)):
         return None
-    text = f"This consultation advises for {saved}, but today is {today}."
+    text = _("This consultation advises for {saved}, but today is {today}.").format(
+        saved=case.language.day(saved), today=case.language.day(today)
+    )
     return {"saved": str(saved), "today": str(today), "text": text}
 
 
@@ -215,11 +219,14 @@ def settle(case: Case) -> int:
     return 0 if case.actor and case.actor.halted else run(case)
 
 
+@in_its_language
 def notices(case: Case) -> list[str]:
     """The calls whose firings have been undone."""
     spare = case.history.spare if case.history else {}
     return [
-        f"{text} was called for something that has since been taken back or changed, and a call cannot be undone"
+        _(
+            "{call} was called for something that has since been taken back or changed, and a call cannot be undone"
+        ).format(call=text)
         for text, calls in spare.items()
         if calls
     ]

@@ -12,12 +12,14 @@ from educe.consultation.moves import ANSWER, APPEND, OFFER, REMOVE, Move, topic
 from educe.consultation.records import Fact, Question
 from educe.consultation.results import shown
 from educe.engine.inquiries import ANY, FIRST, VALUE, Inquiry
-from educe.errors import Error
-from educe.explain.wording import figure
+from educe.errors import Error, Misfit
+from educe.explain.wording import Words, figure
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import argument, arguments_of, constant, expected
 from educe.language.sources import Fault
 from educe.reading.answers import label
+from educe.reading.typed_words import yes_or_no
+from educe.translation import ENGLISH, Plural, _, in_its_language, speaking
 
 _READINGS = 12  # of a series, that are spelled out
 
@@ -52,13 +54,21 @@ class _Entry(NamedTuple):
 
 
 def question(case: Case, inquiry: Inquiry) -> Question:
-    a, words, arguments = case.base.attributes[inquiry.slot], case.words(), inquiry.arguments
+    if case.language is ENGLISH:
+        return _question(case, inquiry, case.words())
+    from educe.consultation.localising import localised
+
+    return localised(case, inquiry, _question(case, inquiry, case.words().translated()))
+
+
+def _question(case: Case, inquiry: Inquiry, words: Words) -> Question:
+    a, arguments = case.base.attributes[inquiry.slot], inquiry.arguments
     if inquiry.kind == VALUE:
         subject, named = words.formal().subject(a.slot, arguments), words.subject(a.slot, arguments)
         text = words.fill(a.ask, a, arguments) or f"{named[0].upper() if a.means else named[0]}{named[1:]}?"
         kind, takes = a.kind, expected(a, case.spellings)
     else:
-        subject, arguments = a.name, (a.name, *arguments)
+        subject, arguments = a.name, (words.language.text(a.name), *arguments)
         text = words.fill(a.ask_any if inquiry.kind == ANY else a.ask, a, arguments)
         kind, takes = "entity", "yes or no, or a name for it"
     item, of, help_text = a.item or a, shown(case, inquiry.arguments), words.fill(a.help, a, arguments)
@@ -71,20 +81,26 @@ def question(case: Case, inquiry: Inquiry) -> Question:
 
 def call_up(case: Case, subject: str) -> Question:
     """Make the question about `subject` the open one, even if it has an answer."""
-    slot, key, _, _ = facts.parse(case, subject, bare=True)[0]
+    slot, key = facts.parse(case, subject, bare=True)[0][:2]
     case.begin()
     case.dialogue.pending = Pending(Inquiry(VALUE, slot, ir.unpack(key)), [], None)
     return question(case, case.dialogue.pending.inquiry)
 
 
+@in_its_language
 def ask_again(case: Case, subject: str) -> Question:
     """As `call_up`, for a reader. An entity's own text would ask for another instance."""
     found = call_up(case, subject)
     if facts.find(case.base, found.attribute).role == ir.ENTITY:
-        return found._replace(text=f"Is there such a {found.attribute}: {found.subject}?")
+        return found._replace(
+            text=_("Is there such a {kind}: {name}?").format(
+                kind=case.language.text(found.attribute), name=found.subject if case.language.english else found.of[0]
+            )
+        )
     return found
 
 
+@in_its_language
 def in_words(case: Case, found: Question) -> Question:
     """For the plain wording, where the author wrote no question for it."""
     from educe.explain.plain import phrases
@@ -108,15 +124,20 @@ def answer(case: Case, value: Any, cf: float) -> None:
     begun = case.history is not None
     try:
         _answer(case, value, cf)
-    except (Error, Fault):
+    except (Error, Fault) as error:
+        if isinstance(error, Fault) and not case.language.english:  # its own message is in English
+            error.misfit = error.misfit or Misfit("", "")
         if not begun and case.history and not case.history.moves[1:]:  # a refused answer starts no interview
             case.history = None
         raise
 
 
 def _answer(case: Case, value: Any, cf: float) -> None:
-    inquiry, _, goal = pending(case)
+    inquiry, _chain, goal = pending(case)
     attribute = case.base.attributes[inquiry.slot]
+    if case.language is not ENGLISH and type(value) is str and attribute.kind == ir.YES_NO:
+        with speaking(case.language):
+            value = value if (truth := yes_or_no(value)) is None else truth
     if inquiry.kind == VALUE:
         said = facts.answer_of(attribute, value, cf, case.spellings)
         history.answer(case, inquiry, said, goal is not None)
@@ -136,6 +157,7 @@ def inquiry_of(move: Move) -> Inquiry:
     return move.inquiry or Inquiry(VALUE, move.facts[0].slot, ir.unpack(move.facts[0].key))
 
 
+@in_its_language
 def last_done(case: Case, plain: bool = False) -> Done | None:
     """What `back` would undo. The plain wording names it by its question."""
     if not case.history or (number := history.last(case)) is None:
@@ -143,16 +165,20 @@ def last_done(case: Case, plain: bool = False) -> Done | None:
     move = case.history.moves[number]
     asked, others = question(case, inquiry_of(move)), len(move.facts) - 1
     subject = asked.subject
-    named = (f"“{in_words(case, asked).text}”" if plain else subject) + (f" and {others:,} more" if others > 0 else "")
+    named = _("“{text}”").format(text=in_words(case, asked).text) if plain or not case.language.english else subject
+    if others > 0:
+        named = Plural("{first} and {count} more", "{first} and {count} more").format(count=others, first=named)
     if move.kind == REMOVE:
-        return Done("removal", subject, f"the removal of {named}")
+        return Done("removal", subject, _("the removal of {fact}").format(fact=named))
     if move.corrects:
-        return Done("change", subject, f"the change to {named}")
+        return Done("change", subject, _("the change to {fact}").format(fact=named))
     if move.kind in (ANSWER, OFFER):
-        return Done("answer", subject, f"the answer about {named}")
-    return Done("fact", subject, f"the {'readings appended to' if move.kind == APPEND else 'fact about'} {named}")
+        return Done("answer", subject, _("the answer about {fact}").format(fact=named))
+    form = _("the readings appended to {fact}") if move.kind == APPEND else _("the fact about {fact}")
+    return Done("fact", subject, form.format(fact=named))
 
 
+@in_its_language
 def earlier(case: Case, plain: bool = False) -> Earlier | None:
     """The open question's answer, if it has one, or else the one that `back` took from it."""
     if not case.history or not (found := case.dialogue.pending):
@@ -160,16 +186,16 @@ def earlier(case: Case, plain: bool = False) -> Earlier | None:
     inquiry, move = found.inquiry, case.history.undone.get(topic(found.inquiry))
     if inquiry.kind != VALUE:
         if not move or not move.facts:
-            return move and Earlier("no", [(False, 1.0)])
+            return move and Earlier(_("no"), [(False, 1.0)])
         name = shown(case, ir.unpack(move.facts[0].key)[0])
-        return Earlier(f"yes: {name}", [(name, 1.0)])
+        return Earlier(_("yes: {name}").format(name=name), [(name, 1.0)])
     place = inquiry.slot, ir.pack(inquiry.arguments)
     said = None if case.copied(*place) else case.given(*place)
     if said is None and not move:
         return None
     said, attribute = move.facts[0].answer if move and said is None else said, case.base.attributes[inquiry.slot]
     values = [(shown(case, value), cf) for value, cf in pairs(said)]
-    if plain and not attribute.item:
+    if plain and not attribute.item or not case.language.english:
         from educe.explain.plain import results as plainly
         from educe.explain.plain.words import PlainWords
 
@@ -187,6 +213,7 @@ def _entries(case: Case) -> list[_Entry]:
     return [entry for entry in entries if not (entry.place and case.copied(*entry.place))]
 
 
+@in_its_language
 def answers(case: Case) -> list[Answered]:
     """What was given other than by the knowledge base itself, and then the interview's answers in order."""
     return [_answered(case, *entry) for entry in _entries(case)]
@@ -196,7 +223,12 @@ def _answered(case: Case, place: tuple[int, ir.Key] | None, reply: Reply | None)
     fact = results.fact(case, *place) if place else None
     if reply and reply.inquiry.kind != VALUE:
         text = question(case, reply.inquiry).text
-        return Answered(text, f"yes: {fact.of[0]}" if fact else "no", "instance" if fact else "declined", fact)
+        return Answered(
+            text,
+            _("yes: {name}").format(name=fact.of[0]) if fact else _("no"),
+            "instance" if fact else "declined",
+            fact,
+        )
     assert place and fact
     attribute, arguments = case.base.attributes[place[0]], ir.unpack(place[1])
     if attribute.role == ir.ENTITY:

@@ -17,19 +17,21 @@ from educe.explain.plain.results import answer, conflict
 from educe.explain.plain.words import PlainWords
 from educe.language.ir import rulebase as ir
 from educe.names import fold
+from educe.translation import _, in_its_language, spoken
 
 
 class Plainly:
     """For one state of a case."""
 
     def __init__(self, case: Case) -> None:
-        self.case, self.prover = case, case.prover()
+        self.case, self.prover, self.language = case, case.prover(), case.language
         self.words = PlainWords(self.prover.words)
 
     def _assuming(self, literal: ir.Literal) -> list[str]:
         texts = self.prover.assumptions(self.prover.tracer.condition(literal, {}))
         return list(dict.fromkeys(map(self.words.again, texts)))
 
+    @in_its_language
     def goal_conclusions(self) -> list[Conclusion]:
         return list(map(self._conclusion, results.goal_conclusions(self.case)))
 
@@ -38,24 +40,28 @@ class Plainly:
         worded: dict[str, Any] = {"text": self.words.condition(literal, {}), "statement": found.statement}
         worded["assuming"] = self._assuming(literal) if found.assuming else []
         return Conclusion(
-            found.attribute, found.of, found.value, found.cf, found._place, lambda aspect, _: worded[aspect]
+            found.attribute, found.of, found.value, found.cf, found._place, lambda aspect, _place: worded[aspect]
         )
 
+    @in_its_language
     def advice_given(self) -> list[Advice]:
-        return results.advice_given(self.case, lambda _, literal: self._assuming(literal))
+        return results.advice_given(self.case, lambda _case, literal: self._assuming(literal))
 
+    @in_its_language
     def conflicts(self) -> list[Conflict]:
         return [
             Conflict(conflict(self.words, clash), [results.fact(self.case, *place) for place in clash.facts])
             for clash in conflicts.conflicts(self.case)
         ]
 
+    @in_its_language
     def ties(self) -> list[str]:
         clauses = (
             self.words.statement(slot, ir.unpack(key), value) for slot, key, value in results.undecided(self.case)
         )
         return [phrases.sentence(phrases.UNDECIDED[0].format(clause=clause)) for clause in clauses]
 
+    @in_its_language
     def extensions(self, cap: int) -> tuple[list[list[str]], bool]:
         models, cut = stable_models(self.case.engine, cap)
 
@@ -65,6 +71,7 @@ class Plainly:
 
         return sorted(sorted(clause(*each) for each in model) for model in models), cut
 
+    @in_its_language
     def remarks(self) -> list[str]:
         """What only the rules' author could act on, such as a division by zero, is summed up in one sentence."""
         case, worded = self.case, (conflicts.disagreements, conflicts.strays)
@@ -72,6 +79,7 @@ class Plainly:
         found = [text for find in worded for text in find(case, plain=True)]
         return found + self.weak_remarks() + [phrases.SOMETHING_FAILED] * bool(others)
 
+    @in_its_language
     def weak_remarks(self) -> list[str]:
         found = []
         for slot, key, value, cf in weak_answers(self.case):
@@ -80,6 +88,7 @@ class Plainly:
             found.append(phrases.sentence(phrase.format(clause=clause)))
         return found
 
+    @in_its_language
     def answers(self) -> list[interview.Answered]:
         found = interview.answers(self.case)
         for number, each in enumerate(found):
@@ -87,15 +96,18 @@ class Plainly:
                 attribute, key = facts.place(self.case, each.fact.attribute, each.fact.of, noting=False)
                 if not attribute.ask:
                     found[number] = each = each._replace(question=self._named(attribute.slot, key))
-                if not attribute.item:
+                if not attribute.item or not self.language.english:
                     found[number] = each._replace(
                         answer=answer(self.words, attribute, self.case.given(attribute.slot, key))
                     )
             elif each.kind == "instance" and each.fact and each.question == each.fact.subject:
                 attribute, key = facts.place(self.case, each.fact.attribute, each.fact.of, noting=False)
                 found[number] = each._replace(question=self._named(attribute.slot, key))
+            if each.kind == "instance" and each.answer == "yes":
+                found[number] = found[number]._replace(answer=_("yes"))
         return found
 
+    @in_its_language
     def dropped(self, count: int) -> list[str]:
         """Of the `count` things that no longer fit, those that are not facts came from the host's evidence."""
         return [*map(self._unfit, self.case.unfit), *[phrases.LOOKED_UP] * (count > len(self.case.unfit))]
@@ -123,7 +135,11 @@ def _saved_value(value: Any) -> str:
         return phrases.YES_NO[not value]
     if isinstance(value, str) and value.islower() and value.replace("-", "").isalpha():  # a name, and no code
         return spaced(value)
-    return str(value["date"] if isinstance(value, dict) else value)
+    return (
+        spoken().number(str(value))
+        if isinstance(value, float)
+        else str(value["date"] if isinstance(value, dict) else value)
+    )
 
 
 def _saved_answer(record: Record) -> str:
@@ -131,8 +147,15 @@ def _saved_answer(record: Record) -> str:
     held = [_saved_value(each["value"]) for each in record["values"] if each["cf"] > 0]
     denied = [_saved_value(each["value"]) for each in record["values"] if each["cf"] < 0]
     if held:
-        return f"{phrases.all_of(held)} {record.get('unit', '')}".rstrip()
+        return f"{phrases.all_of(held)} {spoken().text(str(record.get('unit', '')))}".rstrip()
     return phrases.NOT_THESE.format(values=phrases.any_of(denied)) if denied else phrases.UNKNOWN
+
+
+def _misfit(value: str) -> str:
+    """A typed text stands in quotes, and a number has none. Anything else is described in English."""
+    if value.startswith("“"):
+        return _("“{text}”").format(text=value[1:-1])
+    return spoken().number(value) if value[-1:].isdigit() else _("that")
 
 
 def refusal(question: Question, error: Error) -> Error:
@@ -140,8 +163,10 @@ def refusal(question: Question, error: Error) -> Error:
     if error.objection:
         return error
     if error.misfit:
-        takes = phrases.any_of(question.wordings) or error.misfit.takes
-        problem = phrases.CANNOT_ANSWER.format(value=error.misfit.value, takes=takes)
+        value, takes = error.misfit
+        if not spoken().english:
+            value, takes = _misfit(value), question.takes
+        problem = phrases.CANNOT_ANSWER.format(value=value, takes=phrases.any_of(question.wordings) or takes)
     else:
         problem = error.diagnostics[0].message if isinstance(error, LoadError) else error.args[0]
     return Error(" ".join(phrases.REFUSED.format(question=question.text, problem=phrases.sentence(problem)).split()))

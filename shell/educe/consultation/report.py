@@ -15,6 +15,7 @@ from educe.consultation.case import Case
 from educe.consultation.records import Advice, Conclusion, Conflict
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
+from educe.translation import in_its_language
 
 if TYPE_CHECKING:
     from educe.explain.abduction import Abduction
@@ -42,7 +43,7 @@ class Report:
     """Print it before the case changes: the parts that not every printer needs are worked out when they are read."""
 
     def __init__(self, case: Case, plain: bool = False) -> None:
-        self._case, self.plain = case, plain
+        self._case, self.plain, self.language = case, plain, case.language
         if plain:
             from educe.consultation.plainly import Plainly
 
@@ -53,12 +54,13 @@ class Report:
             self.conclusions, self.advice = results.goal_conclusions(case), results.advice_given(case)
             self.conflicts, self.undecided = results.conflicts(case), results.ties(case)
             self.remarks = results.remarks(case)
-        self.said = results.said(case)
+        self.said = results.heard(case)
 
     @cached_property
+    @in_its_language
     def entries(self) -> list[Entry]:
         words = self._case.words()
-        if self.plain:
+        if self.plain or not self.language.english:
             from educe.explain.plain.words import PlainWords
 
             words = PlainWords(words)
@@ -74,6 +76,7 @@ class Report:
         return found
 
     @cached_property
+    @in_its_language
     def explanation(self) -> Explanation:
         base = self._case.base
         if not base.abductive:
@@ -92,6 +95,7 @@ class Report:
         idle = found.covers and not (found.covers.covers or found.covers.unexplained or base.abduced)
         return Explanation(found, tuple((replace(found, covers=None) if idle else found).summary(plain=self.plain)))
 
+    @in_its_language
     def to_dict(self, worded: bool = False) -> dict[str, Any]:
         """`worded` adds what a page needs: the English, the rule language, headings, footnotes and a summary."""
         abduction, summary, failure = self.explanation

@@ -18,6 +18,7 @@ from educe.consultation.records import Advice, Conclusion, Conflict, Fact
 from educe.consultation.weak_answers import weak_remarks
 from educe.language.ir import rulebase as ir
 from educe.tms.jtms import Moment
+from educe.translation import ENGLISH, speaking
 
 Held = tuple[int, ir.Key, Any, float]  # an attribute, its arguments, a value and its CF; yes/no values are bools
 
@@ -206,6 +207,11 @@ class _Describer:
 
     def __call__(self, aspect: str, each: Held) -> Any:
         case, claim = self.case, literal(self.case, *each[:3])
+        if aspect == "text" and case.language is not ENGLISH:
+            from educe.explain.plain.words import PlainWords
+
+            with speaking(case.language):
+                return PlainWords(case.words(updated=False)).condition(claim, {})
         if aspect != "assuming":
             words = case.words(english=aspect == "text", updated=False)
             words.brief = True
@@ -225,6 +231,8 @@ def advice_given(case: Case, assumed: Callable[[Case, ir.Literal], list[str]] = 
     found = []
     for text, belief in advice(case):
         attribute = case.base.attributes[belief.slot]
+        if case.language is not ENGLISH:
+            text = case.words().translated().advice(attribute, [each[0] for each in belief.arguments])
         found.append(Advice(text, assumed(case, belief) if attribute.defeasible else [], attribute.urgent))
     return sorted(found, key=lambda each: not each.urgent)
 
@@ -236,6 +244,15 @@ def ties(case: Case) -> list[str]:
 
 def said(case: Case) -> list[str]:
     return case.actor.said.copy() if case.actor else []
+
+
+def heard(case: Case) -> list[str]:
+    """What was said, for the person who is advised."""
+    if case.language is ENGLISH or not case.actor:
+        return said(case)
+    from educe.consultation.sayings import translated
+
+    return translated(case)
 
 
 def conflicts(case: Case) -> list[Conflict]:

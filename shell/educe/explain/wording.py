@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from typing import Any, assert_never
 
 from educe.calculus.arithmetic import TEXT_FUNCTIONS, WRITTEN_AS, Interval, is_number, show
@@ -14,12 +15,13 @@ from educe.compiler.schema import EMPTY
 from educe.explain.denial import deny
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import ValueCases, cases_of
-from educe.language.ir.templates import pieces
+from educe.language.ir.templates import pieces, refilled
 from educe.language.ir.values import Spellings, spell, write
 from educe.language.ir.vocabulary import QUERIES
 from educe.language.ir.walking import negate, own_variables
 from educe.names import fold
 from educe.tms.store import Store
+from educe.translation import ENGLISH
 
 Bound = Mapping[str, Any]
 
@@ -49,6 +51,8 @@ def _figures(value: Any, decimals: int | None, brief: bool) -> str:
 
 
 class Words:
+    language = ENGLISH  # which leaves the author's texts and figures as they are written
+
     def __init__(self, program: Program, store: Store, spellings: Spellings, english: bool = True) -> None:
         self.program, self.store, self.spellings, self.english = program, store, spellings, english
         self.attributes = program.attributes
@@ -66,6 +70,37 @@ class Words:
     def formal(self) -> Words:
         return Words(self.program, self.store, self.spellings, False)
 
+    def translated(self) -> Words:
+        """For the author's questions, choices and advice, as the person who is advised reads them."""
+        words = Words(self.program, self.store, self.spellings)
+        words.language = self.program.language
+        return words
+
+    @property
+    def comma(self) -> str:
+        """Between the items of a list, which may be numbers."""
+        return "; " if self.language.decimal == "," else ", "
+
+    def _spelled(self, value: Any) -> str:
+        text, language = spell(value, self.spellings), self.language
+        if language is ENGLISH:
+            return text
+        if isinstance(value, date):
+            return language.day(value)
+        if type(value) is str and value in ("yes", "no"):
+            return language.gettext(value)
+        return text if isinstance(value, str) else language.number(text)
+
+    def _label(self, attribute: ir.Attribute, value: Any) -> str:
+        """A value's wording, or the translation of a name that the author wrote. What a user typed has neither."""
+        if not isinstance(value, str | int | float):
+            return ""
+        if wording := attribute.wordings.get(value):
+            return self.language.text(wording)
+        if self.language is ENGLISH or attribute.ask and value not in (attribute.item or attribute).values:
+            return ""
+        return self.language.text(self._spelled(value)) if attribute.slot and isinstance(value, str) else ""
+
     def value(self, value: Any) -> str:
         if isinstance(value, Series):
             if self.abridged and len(value) > _READINGS:
@@ -75,21 +110,25 @@ class Words:
             return repr(value)
         if isinstance(value, list):
             return f"[{', '.join([*map(self.value, value), *['... and more'] * getattr(value, 'cut', False)])}]"
-        return spell(value, self.spellings) if self.english else write(value, self.spellings)
+        return self._spelled(value) if self.english else write(value, self.spellings)
 
     def amount(self, attribute: ir.Attribute, value: Any) -> str:
         """One of an attribute's values: in English, with its unit or by its wording."""
-        if self.english and attribute.wordings and value in attribute.values:
-            return attribute.wordings.get(value) or self.value(value)
         if not self.english or value is None:
             return self.value(value)
-        return f"{_figures(value, attribute.decimals, self.brief) or self.value(value)} {attribute.unit}".rstrip()
+        if label := self._label(attribute, value):
+            return label
+        if isinstance(value, list) and self.language is not ENGLISH:
+            return self.value([self._label(attribute, item) or item for item in value])
+        figures = self.language.number(_figures(value, attribute.decimals, self.brief))
+        return f"{figures or self.value(value)} {self.language.text(attribute.unit)}".rstrip()
 
     def fill(self, text: str, attribute: ir.Attribute, arguments: Sequence[Any], shown: Sequence[str] = ()) -> str:
         """A question, help or `means` text, with its arguments and the instances that they lie in."""
+        text = self.language.text(text)
         if "{" not in text and "}" not in text:
             return text
-        shown = shown or [spell(argument, self.spellings) for argument in arguments]
+        shown = shown or list(map(self._spelled, arguments))
         by_label: dict[str, list[str]] = {}
         for label, name in zip(attribute.labels, shown, strict=True):
             by_label.setdefault(fold(label), []).append(name)
@@ -99,9 +138,7 @@ class Words:
                 instance = next((parent for parent, cf in parents.items() if cf > self.program.threshold), None)
                 slot = self.attributes[slot].parent
                 name = self.attributes[slot].name
-                by_label.setdefault(
-                    fold(name), [f"the {name}" if instance is None else spell(instance, self.spellings)]
-                )
+                by_label.setdefault(fold(name), [self.unnamed(name) if instance is None else self._spelled(instance)])
         parts = pieces(text)
         for position in range(1, len(parts), 2):
             names = by_label.get(fold(parts[position].strip().lstrip("?")), [parts[position]])
@@ -109,6 +146,10 @@ class Words:
             if parts[position - 1].lower().endswith("the "):  # an instance with no name yet is "the room"
                 parts[position] = parts[position].removeprefix("the ")
         return "".join(parts)
+
+    def unnamed(self, label: str) -> str:
+        """What stands in a text for an argument that has no value yet."""
+        return self.language.gettext("the {name}").format(name=self.language.text(label))
 
     def advice(self, attribute: ir.Attribute, arguments: Sequence[Any], unknown: str = "unknown") -> str:
         """With its holes filled. One that has no value yet gets `unknown`, or if that is empty stays as written."""
@@ -118,18 +159,24 @@ class Words:
             ready = own_variables(hole) <= bound.keys()
             value = self.program.parts.value(self.store, hole, bound)[0] if ready else None
             if value is None:
-                return unknown or f"{{{self.formal().expression(hole, bound)}}}"
+                return self.language.gettext(unknown) or f"{{{self.formal().expression(hole, bound)}}}"
             return self.hole(hole, value)
 
-        return "".join(part if isinstance(part, str) else filled(part) for part in attribute.template)
+        parts = [part if isinstance(part, str) else filled(part) for part in attribute.template]
+        translation = self.language.text(attribute.written)
+        return (
+            "".join(parts)
+            if translation is attribute.written
+            else refilled(translation, attribute.written, parts[1::2])
+        )
 
     def hole(self, node: ir.Expression, value: Any) -> str:
         """An expression's value, inside an author's text."""
         if isinstance(value, list):
-            return ", ".join(self.hole(node, item) for item in value) or "none"
+            return self.comma.join(self.hole(node, item) for item in value) or self.language.gettext("none")
         owner = self._owner(node)
-        wording = owner.wordings.get(value) if isinstance(value, str | int | float) else None
-        return wording or _figures(value, owner.decimals, True) or spell(value, self.spellings)
+        figures = self.language.number(_figures(value, owner.decimals, True))
+        return self._label(owner, value) or figures or self._spelled(value)
 
     def _owner(self, node: ir.Node) -> ir.Attribute:
         """The attribute whose values an expression or a literal has, or else the blank one."""

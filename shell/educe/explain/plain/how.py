@@ -20,6 +20,7 @@ from educe.explain.plain.phrases import sentence
 from educe.explain.plain.standing import Standing, act_lines, is_shift
 from educe.explain.plain.words import PlainWords, qualified
 from educe.language.ir import rulebase as ir
+from educe.translation import in_its_language
 
 if TYPE_CHECKING:
     from educe.explain.how import Proof
@@ -32,11 +33,12 @@ _IN_ALL = 40  # beliefs whose reasons are given, after which no further tree is 
 class PlainProof:
     def __init__(self, proof: Proof, whole: bool = False, foldable: bool = False) -> None:
         self.proof, self.whole, self.foldable = proof, whole, foldable
-        self.words = PlainWords(proof.words)
+        self.words, self.language = PlainWords(proof.words), proof.words.program.language
         self.standing, self.threshold = Standing(self.words), self.words.threshold
         self.shown: set[str] = set()
         self.deferred: deque[Belief] = deque()  # too deep for their tree, so each gets a tree of its own
 
+    @in_its_language
     def outline(self, unfold: str | None = None) -> list[Branch]:
         proof = self.proof
         if unfold is not None:
@@ -209,16 +211,14 @@ class PlainProof:
         if found.formula and clause.value:
             formula = phrases.WORKED_OUT.format(formula=words.expression(clause.value, bound))
             below.insert(0, Branch(sentence(formula)))
-        form = phrases.REASON_AGAINST if _against(found, belief) else phrases.REASON_FOR
-        form = form if found.sure else phrases.REASON_PERHAPS
+        side = "perhaps" if not found.sure else "against" if _against(found, belief) else "for"
         description, several = self.standing.description(clause.rule), bool(belief.justifications[1:])
         if found.term:
             text = phrases.SUGGESTS.format(clause=words.conclusion(clause, bound))
             return [Branch(sentence(qualified(text, found.contribution, True)), below, cf=abs(found.contribution))]
-        if not description and not several and form is phrases.REASON_FOR:
+        if not description and not several and side == "for":
             return below
-        text = sentence(form.format(description=description)) if description else phrases.NO_DESCRIPTION[form]
-        return [Branch(text, below)]
+        return [Branch(sentence(phrases.REASONS[side][bool(description)].format(description=description)), below)]
 
 
 def _against(found: Justification, belief: Belief) -> bool:

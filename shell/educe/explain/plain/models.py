@@ -12,6 +12,7 @@ from educe.families.protocol import Junction, Mention, Source, Topic, figure
 from educe.language.ir import rulebase as ir
 from educe.language.registry import SIGNATURES
 from educe.names import fold
+from educe.translation import spoken
 
 if TYPE_CHECKING:
     from educe.explain.plain.words import PlainWords
@@ -21,8 +22,8 @@ _JOINT = re.compile(r"_|(?<=[^\W\d]{2})-(?=[^\W\dA-Z])")
 
 
 def spaced(name: str) -> str:
-    """A name as words, for want of better."""
-    return _JOINT.sub(" ", name)
+    """A name as words, for want of better, unless it has a translation."""
+    return text if (text := spoken().text(name)) is not name else _JOINT.sub(" ", name)
 
 
 class ModelWords:
@@ -40,7 +41,7 @@ class ModelWords:
 
     def value(self, node: ir.Query, value: Any) -> str:
         if isinstance(value, float):
-            return figure(value if abs(value) >= 1000 else float(f"{value:.3g}"))
+            return spoken().number(figure(value if abs(value) >= 1000 else float(f"{value:.3g}")))
         if isinstance(value, list):
             return "; ".join(self._item(item) for item in value) or phrases.NO_VALUES
         return spaced(self.words.value(value))

@@ -9,17 +9,22 @@ from __future__ import annotations
 import sys
 from collections.abc import Sequence
 
-from educe.explain.denial import ROUNDABOUT, deny
-from educe.translation import Phrasebook, Plural, _
+from educe.explain import denial
+from educe.translation import N_, Phrasebook, Plural, _, spoken
 
-__all__ = ["ROUNDABOUT", "deny"]
 sys.modules[__name__].__class__ = Phrasebook
 
 # Certainty
 
-_CERTAINTIES = ((1.0, "certain"), (0.9, "almost certain"), (0.7, "very likely"), (0.5, "likely"), (0.0, "possible"))
-_SURENESS = ((0.9, "almost sure"), (0.7, "fairly sure"), (0.5, "half sure"), (0.0, "not very sure"))
-_DEGREES = ((0.9, "almost fully"), (0.7, "largely"), (0.4, "partly"), (0.0, "a little"))
+_CERTAINTIES = (
+    (1.0, N_("certain")),
+    (0.9, N_("almost certain")),
+    (0.7, N_("very likely")),
+    (0.5, N_("likely")),
+    (0.0, N_("possible")),
+)
+_SURENESS = ((0.9, N_("almost sure")), (0.7, N_("fairly sure")), (0.5, N_("half sure")), (0.0, N_("not very sure")))
+_DEGREES = ((0.9, N_("almost fully")), (0.7, N_("largely")), (0.4, N_("partly")), (0.0, N_("a little")))
 QUALIFIED = "{text} ({certainty})"
 
 
@@ -49,15 +54,15 @@ def sentence(text: str) -> str:
     """A first word that has capitals or digits of its own, as pH has, stays as it is."""
     first = text.split(" ", 1)[0]
     text = text[0].upper() + text[1:] if first.islower() and not any(map(str.isdigit, first)) else text
-    return text if text.rstrip('”"').endswith((".", "?", "!", ":")) else f"{text}."
+    return text if text.rstrip('”“"»\u00a0').endswith((".", "?", "!", ":")) else f"{text}."
 
 
 def all_of(texts: Sequence[str]) -> str:
-    return _joined(texts, "and")
+    return _joined(texts, _("and"))
 
 
 def any_of(texts: Sequence[str]) -> str:
-    return _joined(texts, "or")
+    return _joined(texts, _("or"))
 
 
 def _joined(texts: Sequence[str], word: str) -> str:
@@ -65,21 +70,37 @@ def _joined(texts: Sequence[str], word: str) -> str:
 
     So is one with a roundabout denial, which would seem to deny the next as well.
     """
-    tangled = any(mark in text for text in texts for mark in (", ", " and ", " or "))
-    tangled = tangled or any(ROUNDABOUT in text for text in texts[:-1])
+    tangled = any(mark in text for text in texts for mark in (", ", f" {_('and')} ", f" {_('or')} "))
+    tangled = tangled or any(roundabout() in text for text in texts[:-1])
     between, last = (("; ", "; ") if texts[2:] else (", ", ", ")) if tangled else (", ", " ")
     return f"{between.join(texts[:-1])}{last}{word} {texts[-1]}" if texts[1:] else "".join(texts)
 
 
+def deny(clause: str) -> str:
+    """Only an English clause is reworded. Any other is denied as a whole, which needs none of its grammar."""
+    return denial.deny(clause) if spoken().english else _(DENIED).format(clause=clause)
+
+
+def roundabout() -> str:
+    """How a denial of a whole clause begins."""
+    return _(DENIED).partition("{")[0] or _(DENIED).partition("}")[2]
+
+
 def one(label: str) -> str:
     """An instance that is not named."""
+    if not spoken().english:
+        return _("a {name}").format(name=label) if label[2:] else _("something")
     return f"{'an' if label[0] in 'aeiouAEIOU' else 'a'} {label}" if label[2:] else "something"
 
 
 def percent(share: float) -> str:
     """Only certainty shows as 100%, and only its absence as 0%."""
     text = f"{100 * share:.2g}" if 0 < share < 0.1 else f"{100 * share:.0f}"
-    return "over 99%" if text == "100" and share < 1 else "under 0.01%" if 0 < share < 1e-4 else f"{text}%"
+    if text == "100" and share < 1:
+        return _("over {percentage}").format(percentage=spoken().percent("99"))
+    if 0 < share < 1e-4:
+        return _("under {percentage}").format(percentage=spoken().percent("0.01"))
+    return spoken().percent(text)
 
 
 # Things, where the knowledge base has no `means` for them
@@ -100,7 +121,7 @@ SOME_VALUE = "some value"
 SOME_CAUSE = "one of the causes is present"
 YES_NO = ("yes", "no")
 NO_VALUES = "none"
-READINGS = "{count} readings, ending with {last}"
+READINGS = Plural("{count} reading, ending with {last}", "{count} readings, ending with {last}")
 BETWEEN = "somewhere from {low} to {high}"
 GAP = "a gap"
 UNKNOWN = "unknown"
@@ -108,6 +129,7 @@ AND_MORE = "more"
 
 # Clauses. Where there are two, the second is the negation
 
+DENIED = denial.ROUNDABOUT + "{clause}"
 IS = ("{subject} is {value}", "{subject} is not {value}")
 INCLUDE = ("{subject} include {value}", "{subject} do not include {value}")
 AMONG = ("{value} is among {subject}", "{value} is not among {subject}")
@@ -247,12 +269,10 @@ PRIVATE = "this rests on records that are not shown"
 
 ASKING = "What is {subject}?", "Is it so that {subject}?"
 REASON_FOR = "Reason: {description}"
-REASON_AGAINST = "Against this: {description}"
-REASON_PERHAPS = "If the doubt were settled its way: {description}"
-NO_DESCRIPTION = {
-    REASON_FOR: "One reason is that:",
-    REASON_AGAINST: "Against this:",
-    REASON_PERHAPS: "It turns on the following.",
+REASONS = {  # with no description, and with one
+    "for": ("One reason is that:", REASON_FOR),
+    "against": ("Against this:", "Against this: {description}"),
+    "perhaps": ("It turns on the following.", "If the doubt were settled its way: {description}"),
 }
 CITED = "{description} ({source})"
 SUGGESTS = "This suggests that {clause}"
@@ -306,7 +326,10 @@ TOO_WEAK = "Taken together, the evidence is too weak."
 SETTLED = "Your answer settles it."
 A_VALUE = "a value for {subject}"
 NO_WAY = "Nothing in this consultation could show it."
-MORE_WAYS = "There are {count} more ways to conclude it, and none is nearer."
+MORE_WAYS = Plural(
+    "There is {count} more way to conclude it, and it is no nearer.",
+    "There are {count} more ways to conclude it, and none is nearer.",
+)
 
 # What if
 
@@ -346,12 +369,15 @@ LIKELIEST = "The likeliest explanation is that {clause} (a chance of {chance})"
 ONLY = "The only explanation is that {clause}"
 OTHERWISE = "Or it may be that {clause} (a chance of {chance})"
 OTHER_EXPLANATIONS = "There are other, less likely explanations."
-COVERS_CUT = (
+COVERS_CUT = Plural(
+    "Only the likeliest explanation is listed. All the others together have a chance of at most {chance}."
+    " Further answers may narrow them down.",
     "Only the {count} likeliest explanations are listed. All the others together have a chance of at most {chance}."
-    " Further answers may narrow them down."
+    " Further answers may narrow them down.",
 )
-SETS_CUT = (
-    "Only the {count} simplest ways are listed. The others are not counted. Further answers may narrow them down."
+SETS_CUT = Plural(
+    "Only the simplest way is listed. The others are not counted. Further answers may narrow them down.",
+    "Only the {count} simplest ways are listed. The others are not counted. Further answers may narrow them down.",
 )
 AT_LEAST_CHANCE = "at least {chance}"
 ACCOUNTS_FOR = "This would explain why {clauses}"

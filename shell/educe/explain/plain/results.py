@@ -12,6 +12,7 @@ from educe.explain.plain.phrases import sentence
 from educe.explain.plain.standing import ANSWERED, Standing
 from educe.explain.plain.words import PlainWords, qualified
 from educe.language.ir import rulebase as ir
+from educe.translation import in_its_language, speaking
 
 if TYPE_CHECKING:
     from educe.explain.abduction import Abduction, Covers, Diagnosis, Sets
@@ -25,7 +26,11 @@ _FINDINGS = 4  # that a cover predicts
 
 def changes(found: Changes) -> list[Branch]:
     before, after = map(PlainWords, found.words)
+    with speaking(after.language):
+        return _changes(found, before, after)
 
+
+def _changes(found: Changes, before: PlainWords, after: PlainWords) -> list[Branch]:
     def again(text: str) -> str:
         return (after if text in after.author.twins else before).again(text)
 
@@ -103,8 +108,11 @@ def _sure(text: str, cf: float) -> str:
 
 
 def abduction(found: Abduction, whole: bool) -> list[Branch]:
-    words, most = PlainWords(found.words), None if whole else _LEADING
+    return _abduction(PlainWords(found.words), found, None if whole else _LEADING)
 
+
+@in_its_language
+def _abduction(words: PlainWords, found: Abduction, most: int | None) -> list[Branch]:
     def clauses(names: Iterable[str], negated: bool = False) -> str:
         atoms = (found.atoms[name] for name in names)
         return phrases.all_of([words.statement(slot, ir.unpack(key), None, negated) for slot, key in atoms])
@@ -151,7 +159,7 @@ def _covers(words: PlainWords, found: Covers, most: int | None) -> Iterator[Bran
         below += worded(phrases.PREDICTS, (name for name, _ in expected[: most and _FINDINGS]))
         yield Branch(sentence(text), below, cf=cover.share)
     rest = max(1, ceil(round(100 - 100 * sum(cover.share for cover in found.covers), 6)))  # up, as it is a bound
-    capped = phrases.COVERS_CUT.format(count=len(found.covers), chance=f"{rest}%")
+    capped = phrases.COVERS_CUT.format(count=len(found.covers), chance=words.language.percent(str(rest)))
     yield from _rest(found.covers, most, found.cut, phrases.OTHER_EXPLANATIONS, capped)
     yield from worded(phrases.UNEXPLAINED, found.unexplained)
     if not found.covers and not found.unexplained:

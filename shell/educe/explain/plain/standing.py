@@ -17,8 +17,8 @@ class Standing:
         self.words, self.threshold = words, words.threshold
 
     def description(self, rule: ir.Rule) -> str:
-        text = " ".join(rule.description.split())
-        return phrases.CITED.format(description=text.rstrip("."), source=rule.source) if text and rule.source else text
+        text, source = self.words.text(rule.description), self.words.text(rule.source)
+        return phrases.CITED.format(description=text.rstrip("."), source=source) if text and source else text
 
     def belief(self, belief: Belief) -> str:
         """With where it comes from, if that is not from rules."""
@@ -30,8 +30,8 @@ class Standing:
             return phrases.DOES_NOT_APPLY.format(question=words.question(attribute, ir.unpack(key)))
         if basis == "inapplicable":
             return words.statement(slot, ir.unpack(key), None, True)
-        if basis in _OF_STATEMENTS and (value is not None or words.attributes[slot].kind == ir.YES_NO):
-            return _OF_STATEMENTS[basis].format(clause=words.statement(slot, ir.unpack(key), value))
+        if (form := _of_statements(basis)) and (value is not None or words.attributes[slot].kind == ir.YES_NO):
+            return form.format(clause=words.statement(slot, ir.unpack(key), value))
         if basis == "default":
             return phrases.BY_DEFAULT.format(clause=words.claim(claim))
         return self._given(belief, claim) if basis == "given" and claim.cf else words.claim(claim)
@@ -54,7 +54,7 @@ class Standing:
         """An answer with its question, where that reads better than a clause would. Otherwise nothing."""
         words, (slot, key, value) = self.words, belief.node
         claim, attribute = claims.of_belief(belief, words), words.attributes[words.attributes[slot].owner]
-        clumsy = not attribute.means or words.condition(claim.node, {}).startswith(phrases.ROUNDABOUT)
+        clumsy = not attribute.means or words.condition(claim.node, {}).startswith(phrases.roundabout())
         if not (attribute.ask and clumsy) or attribute.role == ir.ENTITY or attribute.members:
             return ""
         if claim.denied and value is not None:
@@ -101,12 +101,13 @@ class Standing:
         return self.words.condition(node, condition.bound) if isinstance(node, ir.Condition) else phrases.PRIVATE
 
 
-_OF_STATEMENTS = {
-    "closed": phrases.STANCES["unmet"],
-    "conflict": phrases.CONTRADICTED,
-    "undecided": phrases.UNDECIDED[0],
-    "outranked": phrases.OUTRANKED,
-}
+def _of_statements(basis: str) -> str | None:
+    return {
+        "closed": phrases.STANCES["unmet"],
+        "conflict": phrases.CONTRADICTED,
+        "undecided": phrases.UNDECIDED[0],
+        "outranked": phrases.OUTRANKED,
+    }.get(basis)
 
 
 def is_shift(node: ir.Node) -> bool:

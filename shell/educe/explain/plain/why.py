@@ -10,10 +10,12 @@ from educe.explain.plain import phrases
 from educe.explain.plain.standing import ANSWERED, Standing
 from educe.explain.plain.words import PlainWords
 from educe.language.ir import rulebase as ir
+from educe.translation import in_its_language
 
 _NAMED = 3  # conclusions, or answers, in one sentence
 
 
+@in_its_language
 def sentences(words: PlainWords, leads: Sequence[Lead], goal: int, instance: bool) -> list[str]:
     """`instance` says that the question asks for another instance, and not for a value."""
     aim = _aim(words, goal)
@@ -23,7 +25,7 @@ def sentences(words: PlainWords, leads: Sequence[Lead], goal: int, instance: boo
     best = leads[0]
     if leads[_NAMED:] and not best.affirmed:
         best = best._replace(answers=[])  # a denial points to none of so many
-    concluded, description = words.attributes[best.clause.slot], " ".join(best.clause.rule.description.split())
+    concluded, description = words.attributes[best.clause.slot], words.text(best.clause.rule.description)
     found = [_could_show(words, [best, *leads[1:]])]
     if best.answers:
         found.append(_because(words, best))

@@ -13,6 +13,7 @@ from educe.explain.plain.standing import Standing, act_lines
 from educe.explain.plain.words import PlainWords, qualified
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned, negate, reads_in
+from educe.translation import in_its_language
 
 if TYPE_CHECKING:
     from educe.explain.why_not import Attempt, Failure, Remark, WhyNot
@@ -24,8 +25,9 @@ _REMARKS = 6
 class PlainWhyNot:
     def __init__(self, why_not: WhyNot, whole: bool) -> None:
         self.why_not, self.whole, self.words = why_not, whole, PlainWords(why_not.words)
-        self.standing = Standing(self.words)
+        self.standing, self.language = Standing(self.words), self.words.language
 
+    @in_its_language
     def outline(self) -> list[Branch]:
         why_not, clause = self.why_not, self.words.condition(self.why_not.node, {})
         if why_not.believed:
@@ -61,7 +63,7 @@ class PlainWhyNot:
 
     def _attempt(self, attempt: Attempt) -> Branch:
         outcome, node = attempt.outcome, attempt.node
-        description = " ".join(attempt.clause.rule.description.split()).rstrip(".")
+        description = self.words.text(attempt.clause.rule.description).rstrip(".")
         if node is None or attempt.reason == "another row":
             text = phrases.OTHER_CASE if node else phrases.PRIVATE if outcome == "private" else phrases.NOT_COMPUTED
             return Branch(sentence(text), self._remarks(attempt.remarks))

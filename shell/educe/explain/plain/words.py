@@ -26,7 +26,11 @@ class PlainWords(Words):
     def __init__(self, author: Words) -> None:
         super().__init__(author.program, author.store, author.spellings)
         self.author, self.threshold, self.models = author, author.program.threshold, ModelWords(self)
-        self.brief = True
+        self.brief, self.language = True, author.program.language
+
+    def text(self, written: str) -> str:
+        """One of the author's texts, on one line."""
+        return " ".join(self.language.text(written).split())
 
     def again(self, text: str) -> str:
         """The plain form of a text that the author's wording has `noted`."""
@@ -42,21 +46,17 @@ class PlainWords(Words):
     def value(self, value: Any) -> str:
         if isinstance(value, Series):
             last = self.value(value.readings(max(len(value) - _READINGS, 0)))
-            return phrases.READINGS.format(count=f"{len(value):,}", last=last) if len(value) > _READINGS else last
+            return phrases.READINGS.format(count=len(value), last=last) if len(value) > _READINGS else last
         if isinstance(value, Interval):
             return phrases.BETWEEN.format(low=self.value(value.low), high=self.value(value.high))
         if isinstance(value, list):
             items = [phrases.GAP if item is None else self.value(item) for item in value]
-            return ", ".join(items + [phrases.AND_MORE] * getattr(value, "cut", False)) or phrases.NO_VALUES
+            return self.comma.join(items + [phrases.AND_MORE] * getattr(value, "cut", False)) or phrases.NO_VALUES
         return super().value(value)
 
     def amount(self, attribute: ir.Attribute, value: Any) -> str:
-        text = super().amount(attribute, value)
-        return (
-            spaced(text)
-            if type(value) is str and value in attribute.values and value not in attribute.wordings
-            else text
-        )
+        named = type(value) is str and value in attribute.values and value not in attribute.wordings
+        return spaced(self.value(value)) if named else super().amount(attribute, value)
 
     def question(self, attribute: ir.Attribute, arguments: Sequence[Any], shown: Sequence[str] = ()) -> str:
         return " ".join(self.fill(attribute.ask, attribute, arguments, shown).split())
@@ -82,7 +82,7 @@ class PlainWords(Words):
         if attribute.role == ir.ADVICE:
             return phrases.ADVISED[negated].format(text=self.advice(attribute, arguments, phrases.UNKNOWN))
         if attribute.role == ir.APPLIES:
-            text = attribute.clauses[0].rule.description
+            text = self.text(attribute.clauses[0].rule.description)
             return (phrases.EXCEPTION if text else phrases.AN_EXCEPTION)[negated].format(text=text)
         if attribute.role == ir.GATE:
             return phrases.FOLLOW_UP[negated]
@@ -191,7 +191,7 @@ class PlainWords(Words):
         if isinstance(value, Interval):
             return phrases.BETWEEN.format(low=self.measured(node, value.low), high=self.measured(node, value.high))
         if is_number(value) and (type(node) is ir.Measure or type(node) is ir.Query and self.models.is_share(node)):
-            return phrases.percent(value) if 0 <= value <= 1 else f"{100 * value:.0f}%"
+            return phrases.percent(value) if 0 <= value <= 1 else self.language.percent(f"{100 * value:.0f}")
         if type(node) is ir.Query:
             return self.models.value(node, value)
         if type(node) is ir.Arithmetic and node.operators[0] in "+-":

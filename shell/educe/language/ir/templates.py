@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from collections.abc import Sequence
 
 _HOLE = re.compile(r"\{\{|\}\}|\{(?!\s*\})([^{}]*)\}")
 
@@ -25,3 +26,9 @@ def pieces(text: str) -> list[str]:
 def escaped(text: str) -> str:
     """A template that gives just this text."""
     return text.replace("{", "{{").replace("}", "}}")
+
+
+def refilled(translation: str, text: str, values: Sequence[str]) -> str:
+    """A text's translation, with the values that fill the text's own holes, which it may have in another order."""
+    by_hole = {tuple(hole.split()): value for hole, value in zip(pieces(text)[1::2], values, strict=True)}
+    return "".join(by_hole[tuple(part.split())] if n % 2 else part for n, part in enumerate(pieces(translation)))

@@ -12,7 +12,8 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from educe.batch.cells import Array
-from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, has_value
+from educe.batch.times import from_labels
+from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, dated, has_value, ticks_in
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import NEARLY, SLACK, STEEP, YES
 from educe.calculus.verdicts import Combiner
@@ -227,6 +228,44 @@ class Quantity:
             return self.offered
         high = None if high is None else np.where(believed, high, np.nan)
         return Numbers(np.where(believed, low, np.nan), cf * believed, high)
+
+    def evidence(self) -> dict[Any, Array]:
+        raise RowByRow
+
+
+class Dated:
+    """A date or a datetime with one contribution a row. A row that has more falls back to a consultation."""
+
+    def __init__(self, combiner: Combiner, offers: Sequence[tuple[Values, Array]], fallback: Array) -> None:
+        self.combiner, families = combiner, set()
+        ticks, cf = np.full(len(fallback), np.nan), np.zeros(len(fallback))
+        for values, own in offers:
+            if (made := own != 0.0).any():
+                if not (found := ticks_in(values)):
+                    raise RowByRow
+                fallback |= made & (cf != 0.0)
+                ticks, cf = np.where(made, found[0], ticks), np.where(made, own, cf)
+                families.add(found[1])
+        if not combiner.plain:
+            fallback |= (cf != 0.0) & (cf <= combiner.threshold)
+        if combiner.default is not None:
+            if not (default := from_labels([combiner.default])):
+                raise RowByRow
+            fallback |= (ticks == default.ticks) & (cf != 1.0)
+            ticks, cf = np.where(cf == 0.0, default.ticks, ticks), np.where(cf == 0.0, 1.0, cf)
+            families.add(default.family)
+        if len(families) > 1:
+            raise RowByRow
+        self.ticks, self.own, self.family = ticks, cf, max(families, default=0)
+
+    def cf(self, value: Any) -> Array:
+        wanted = from_labels([value])
+        same = self.ticks == (wanted.ticks if wanted and wanted.family == self.family else np.nan)
+        return np.where(same, self.own, -1.0 if self.combiner.closed else -np.maximum(self.own, 0.0))
+
+    def read(self) -> Values:
+        believed = self.own > self.combiner.threshold
+        return dated(np.where(believed, self.ticks, np.nan), self.own * believed, self.family)
 
     def evidence(self) -> dict[Any, Array]:
         raise RowByRow

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from educe.batch.times import from_stamps
 from educe.reading.scalars import exact, plain
 
 Array = NDArray[Any]
@@ -63,10 +64,17 @@ def from_array(array: Array) -> Cells:
         return Coded(array.view(np.uint8), [False, True])
     if kind == "U":
         return _texts(np.ascontiguousarray(array))
+    if kind == "M" and (cells := from_times(array)):
+        return cells
     if kind in "Mm" or (kind == "f" and array.itemsize < 8):
         distinct, codes = np.unique(array, return_inverse=True)
         return exact(distinct).take(codes) if kind == "f" else Coded(codes, plain(distinct))
     return array
+
+
+def from_times(array: Array, in_utc: bool = False) -> Coded | None:
+    moments: Any = from_stamps(array, in_utc)  # which is read as a list is
+    return None if moments is None else Coded(np.arange(len(array)), moments)
 
 
 def _texts(array: Array) -> Coded:

@@ -9,7 +9,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from educe.batch.cells import Array
-from educe.batch.values import ArrayArithmetic, Labels, Numbers, Values, as_numbers
+from educe.batch.values import (
+    ArrayArithmetic,
+    Labels,
+    Numbers,
+    RowByRow,
+    Values,
+    as_numbers,
+    dated,
+    has_value,
+    is_dated,
+    ticks_in,
+)
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import walk
 
@@ -50,15 +61,27 @@ def chosen(evaluator: Evaluator, node: ir.Choice) -> Values:
     return _merged(branches, cf)
 
 
+def _spelling(label: Any) -> tuple[str, str]:
+    return repr(label), str(label)
+
+
 def _merged(branches: Sequence[tuple[Array, Values]], cf: Array) -> Values:
+    if any(is_dated(values) for _, values in branches):
+        known = [(rows, ticks_in(values)) for rows, values in branches if (rows & has_value(values)).any()]
+        if len(families := {found and found[1] for _, found in known}) > 1 or None in families:
+            raise RowByRow
+        ticks = np.full(len(cf), np.nan)
+        for rows, found in known:
+            np.copyto(ticks, found[0] if found else np.nan, where=rows)
+        return dated(ticks, cf, max(filter(None, families), default=0))
     if all(isinstance(values, Labels) for _, values in branches):
-        places, labels, codes = {repr(None): 0}, [None], np.zeros(len(cf), np.intp)
+        places, labels, codes = {_spelling(None): 0}, [None], np.zeros(len(cf), np.intp)
         for rows, values in branches:
             assert isinstance(values, Labels)
             for label in values.labels:
-                if places.setdefault(repr(label), len(labels)) == len(labels):
+                if places.setdefault(_spelling(label), len(labels)) == len(labels):
                     labels.append(label)
-            np.copyto(codes, np.take([places[repr(label)] for label in values.labels], values.codes), where=rows)
+            np.copyto(codes, np.take([places[_spelling(label)] for label in values.labels], values.codes), where=rows)
         return Labels(codes, cf, labels)
     masks, numbers = [rows for rows, _ in branches], [as_numbers(values) for _, values in branches]
     low = np.select(masks, [each.low for each in numbers], np.nan)

@@ -9,12 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from educe.batch.beliefs import BeliefColumn, Candidates, Contributions, Quantity, Told, YesNo, yes_no
+from educe.batch.beliefs import BeliefColumn, Candidates, Contributions, Dated, Quantity, Told, YesNo, yes_no
 from educe.batch.cells import Array, Coded
 from educe.batch.evaluator import Evaluator, key_of
 from educe.batch.headings import Place
 from educe.batch.inputs import Input
-from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value
+from educe.batch.times import Moments
+from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value, is_dated, ticks_in
 from educe.calculus import mamdani_arrays
 from educe.calculus.arithmetic import FAILURES, close, is_number
 from educe.calculus.certainty import SLACK
@@ -166,7 +167,10 @@ class Chunk:
 
     def _admitted(self, attribute: ir.Attribute, clause: ir.Clause, values: Values) -> Array:
         """Where a computed value is known, and one that the attribute can hold."""
-        if isinstance(values, Labels):
+        if attribute.kind in (*ir.DATED, ir.OPEN) and is_dated(values) and (found := ticks_in(values)):
+            known, fits = has_value(values), Moments(*found).within(*attribute.period or (None, None))
+            fits &= attribute.kind != (ir.DATE if found[1] else ir.DATETIME)
+        elif isinstance(values, Labels):
             known, fits = has_value(values), values.map(lambda label: _holds(attribute, label), False)
         elif attribute.kind in (ir.NUMBER, ir.OPEN):
             low = values.low if attribute.role == ir.SCORE else values.settled
@@ -205,7 +209,7 @@ class Chunk:
     def _valued(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> BeliefColumn:
         combiner, column = self.base.combiner(attribute), self.plan.inputs.get(place)
         alone = combiner.plain and not clauses and place not in self.base.stated
-        if column and alone and isinstance(names := self._column(column), Labels):
+        if column and alone and isinstance(names := self._column(column), Labels) and not is_dated(names):
             return Told(names, combiner.threshold, column.denies)
         given, offers = self._given_offers(place), self._offers(attribute, place, clauses)
         settled = np.zeros(len(self.zeros), bool)
@@ -215,6 +219,8 @@ class Chunk:
             self.fallback |= given[0][1] < 0.0
         if given:
             offers = [*given, *((values, cf * ~settled) for values, cf in offers)]
+        if any(is_dated(values) for values, _ in offers):
+            return Dated(combiner, offers, self.fallback)
         if all(isinstance(values, Labels) for values, _ in offers):
             return Candidates(combiner, _by_value(offers, combiner.default), settled, self.zeros, self.fallback)
         numbers = [as_numbers(values)._replace(cf=cf) for values, cf in offers]

@@ -11,6 +11,7 @@ import numpy as np
 from educe.batch.beliefs import BeliefColumn, Candidates
 from educe.batch.cells import Array
 from educe.batch.choices import chosen
+from educe.batch.functions import applied
 from educe.batch.headings import Place
 from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, as_numbers, has_value
 from educe.calculus.mamdani_arrays import membership
@@ -47,7 +48,7 @@ class Evaluator:
     ) -> None:
         self.answer, self.scorecard = answer, base.scorecard
         self.attributes, self.threshold, self.belief = base.attributes, base.threshold, belief
-        self.arithmetic = ArrayArithmetic(fallback)
+        self.arithmetic, self.spellings = ArrayArithmetic(fallback), base.rulebase.spellings
         self.zeros, self.ones = np.zeros(len(fallback)), np.ones(len(fallback))
         self.leaves: dict[tuple[type, Any], Any] = {}  # many rules share these, so each is computed once
 
@@ -153,9 +154,10 @@ class Evaluator:
         return np.asarray((self.ones - 2.0 * holds) * (1.0 if node.negated else -1.0))
 
     def _applied(self, function: str, operands: list[Values]) -> Values:
-        arithmetic = self.arithmetic
-        result = arithmetic.apply(function, [arithmetic.exact(operand) for operand in operands])
-        return Numbers(result, self.least(operand.cf for operand in operands))
+        arithmetic, cf = self.arithmetic, self.least(operand.cf for operand in operands)
+        return applied(function, operands, cf, arithmetic, self.spellings) or Numbers(
+            arithmetic.apply(function, [arithmetic.exact(operand) for operand in operands]), cf
+        )
 
     def _members(self, node: ir.Members) -> Values:
         """Each distinct set of believed values is listed once."""

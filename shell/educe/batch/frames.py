@@ -5,11 +5,12 @@ from __future__ import annotations
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from copy import copy
+from datetime import datetime
 from typing import Any
 
 import numpy as np
 
-from educe.batch.cells import Array, Cells, Coded, from_array, from_list
+from educe.batch.cells import Array, Cells, Coded, from_array, from_list, from_times
 from educe.batch.values import EXACT
 from educe.errors import Error
 from educe.reading.scalars import is_narrow, plain
@@ -122,6 +123,8 @@ def _from_polars(column: Any) -> Cells:
         return from_list(column.to_list())  # numpy would make floats of them
     if kind.is_float() or kind.is_integer() or kind == polars.Date:
         return from_array(column.to_numpy())
+    if kind == polars.Datetime and kind.time_zone in (None, "UTC"):
+        return from_times(column.to_numpy(), bool(kind.time_zone)) or from_list(column.to_list())
     if is_narrow(column):  # lists of them
         return from_list([None if cell is None else plain(cell) for cell in column])
     return from_list(column.to_list())
@@ -173,12 +176,17 @@ def to_list(cells: Cells) -> list[Any]:
     return list(array.tolist())
 
 
+def has_mixed_zones(cells: Sequence[Any]) -> bool:
+    """Polars would give the one kind's zone to the other."""
+    return len({cell.tzinfo for cell in cells if isinstance(cell, datetime)}) > 1
+
+
 def to_polars(cells: Cells) -> Any:
     polars = sys.modules["polars"]
     if not isinstance(cells, Coded):
         return polars.Series(cells, nan_to_null=True)
     kinds = set(map(type, cells.distinct)) - {type(None)}
-    if len(kinds) > 1 and kinds != {int, float}:
+    if (len(kinds) > 1 and kinds != {int, float}) or (datetime in kinds and has_mixed_zones(cells.distinct)):
         return polars.Series(to_list(cells), dtype=polars.Object)
     return polars.Series(cells.distinct, strict=False).gather(cells.codes)
 

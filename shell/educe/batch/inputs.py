@@ -6,15 +6,17 @@ from collections.abc import Mapping
 from contextlib import suppress
 from datetime import date
 from functools import cache
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
+from educe.batch import times
 from educe.batch.cells import Array, Cells, Coded, cell_at, coded
 from educe.batch.frames import Frame
 from educe.batch.headings import ColumnRoles, Place
 from educe.batch.values import EXACT
 from educe.calculus.arithmetic import is_number, show
+from educe.consultation import periods
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.consultation.facts import answer_of
@@ -37,6 +39,7 @@ class Input:
 
     values: Cells
     cfs: Array | None = None
+    todays: tuple[date, date] | None = None  # the earliest and latest in any row, if its range has such an end
     denies = False  # some CF is negative
     conventions = cf_conventions = Conventions(point=True)
 
@@ -53,14 +56,21 @@ class Input:
         try:
             value = _meaning(self.attribute, cell_at(self.cells, row), self.conventions)
             cf = 1.0 if self.cf_cells is None else _certainty(cell_at(self.cf_cells, row), self.cf_conventions)
-            case.give(self.attribute.slot, key, answer_of(self.attribute, value, cf, case.spellings))
+            fact = ir.Fact(self.attribute.slot, key, answer_of(self.attribute, value, cf, case.spellings))
+            if fact.slot in case.base.relative_dates:
+                periods.check(case, [fact])
+            case.give(*fact[:3])
+        except Error as error:
+            return f"column {self.heading}: {error}"
         except Fault as fault:
             return f"column {self.heading}: {fault.message}. {fault.suggestion}".rstrip()
         return ""
 
     def read(self, fallback: Array) -> None:
         """Convert the cells, and mark the rows whose cells are bad or unusual."""
-        if self.attribute.kind != ir.NUMBER:
+        if self.attribute.kind in ir.DATED:
+            self.values = self._dates(fallback)
+        elif self.attribute.kind != ir.NUMBER:
             self.values = self._admitted(fallback)
         else:
             cells = self._admitted(fallback) if isinstance(self.cells, Coded) else self.cells
@@ -69,6 +79,22 @@ class Input:
             fallback |= (numbers < max(low, 1 - EXACT)) | (numbers > min(high, EXACT - 1))
         if self.cf_cells is not None:
             self._read_cfs(self.cf_cells, fallback)
+
+    def _dates(self, fallback: Array) -> Coded:
+        attribute, (codes, distinct) = self.attribute, coded(self.cells)
+        if not isinstance(distinct, times.Moments):
+            codes, distinct = self._admitted(fallback)
+        if (moments := times.from_labels(distinct)) is None:  # none at all, or some with a zone and some with none
+            fallback |= self.todays is not None and any(distinct)
+            return Coded(codes, distinct)
+        earliest, latest = self.todays or (None, None)
+        first, last = attribute.period or (None, None)
+        fits = moments.within(first or latest, last or earliest)
+        if attribute.kind == ir.DATE:
+            fits &= moments.ticks % times.DAY == 0
+        fallback |= (~fits & ~np.isnan(moments.ticks)).take(codes)
+        family = times.DATE if attribute.kind == ir.DATE else moments.family or times.TIME
+        return Coded(codes, cast(Any, times.Moments(moments.ticks, family)))
 
     def _read_cfs(self, cells: Cells, fallback: Array) -> None:
         if isinstance(cells, Coded):
@@ -137,6 +163,20 @@ def _strength(cell: Any, conventions: Conventions) -> float:
         return np.inf
 
 
+def note_todays(base: Base, inputs: Mapping[Place, Input], length: int) -> None:
+    """Tell the columns whose ranges end at `today` what that may be."""
+    days = [periods.today_of(Case(base))]
+    if column := inputs.get((base.rulebase.names["today"], ())):
+        column.read(np.zeros(length, bool))
+        if isinstance(moments := coded(column.values).distinct, times.Moments):
+            whole = column.cfs is None and not np.isnan(moments.ticks).any()
+            distinct = times.Moments(np.unique(moments.ticks), times.DATE)
+            days = [*filter(None, distinct), *([] if whole else days)] or days
+    for column in inputs.values():
+        if column.attribute.slot in base.relative_dates:
+            column.todays = min(days), max(days)
+
+
 def find_inputs(base: Base, frame: Frame, roles: ColumnRoles, places: Mapping[Place, int]) -> dict[Place, Input]:
     """The columns at `places`, which are those of the inputs or of the expected answers."""
     types = roles.types(base)
@@ -149,7 +189,8 @@ def find_inputs(base: Base, frame: Frame, roles: ColumnRoles, places: Mapping[Pl
         return signs((text.strip(BLANKS) for text in texts if isinstance(text, str)), kind)
 
     inputs = {}
-    for place, position in places.items():
+    today = base.rulebase.names.get("today") if base.relative_dates else None
+    for place, position in sorted(places.items(), key=lambda item: item[0][0] != today):  # others are held to it
         cf = frame.cells(roles.cfs[place]) if place in roles.cfs else None
         heading, cells = frame.headings[position], frame.cells(position)
         inputs[place] = column = Input(base.attributes[place[0]], place[1], heading, cells, cf)

@@ -12,7 +12,8 @@ from educe.batch.beliefs import YesNo
 from educe.batch.cells import Array, Cells, Coded
 from educe.batch.evaluator import Evaluator
 from educe.batch.joining import lineage, subject_of
-from educe.batch.values import Labels, Numbers, Values, as_numbers, has_value
+from educe.batch.times import Moments
+from educe.batch.values import Labels, Numbers, Values, as_numbers, has_value, is_dated, ticks_in
 from educe.calculus.arithmetic import is_number
 from educe.consultation import evaluation, results
 from educe.consultation.base import Base
@@ -85,6 +86,9 @@ class Shown(NamedTuple):
     def _shown(self, blank: Case, values: Labels, fallback: Array) -> Labels:
         if self.yes_no:
             return values._replace(labels=[_TRUTHS.get(label) for label in values.labels])
+        if is_dated(values) and (found := ticks_in(values)):
+            ticks, codes = np.unique(found[0], return_inverse=True)
+            return Labels(codes, values.cf, list(Moments(ticks, found[1])))
         spellings = blank.base.rulebase.spellings
         # Only its own row knows how a name that the knowledge base lacks was written.
         fallback |= values.map(lambda v: type(v) is str and v not in spellings and v not in _TRUTHS, False)

@@ -22,7 +22,7 @@ from educe.batch.doubts import Doubts, is_filled
 from educe.batch.expected import find_expectations
 from educe.batch.frames import Frame
 from educe.batch.headings import check_near_misses, find_roles, is_concluded
-from educe.batch.inputs import find_inputs
+from educe.batch.inputs import find_inputs, note_todays
 from educe.batch.instances import Population
 from educe.batch.joining import Table, entity_named, join
 from educe.batch.outputs import ResultColumn, find_outputs
@@ -100,6 +100,8 @@ class _Batch:
         self.roots = [*(output.node for output in self.outputs), *(never.condition for never in base.rulebase.nevers)]
         self.slots = _needed(base, self.roots)
         self.all_inputs = {**self.inputs, **{k: v for each in self.population.values() for k, v in each.inputs.items()}}
+        if base.relative_dates:
+            note_todays(base, self.all_inputs, frame.length)
         self.unfed = _unfed(base, self.slots, {*self.population, *(slot for slot, _ in self.all_inputs)})
         read = roles.types(base)
         passed = [heading for at, heading in enumerate(frame.headings) if at not in read]

@@ -14,6 +14,7 @@ import numpy as np
 
 from educe.batch import digits
 from educe.batch.cells import Array
+from educe.batch.times import Moments, from_labels
 from educe.calculus import arithmetic
 from educe.calculus.arithmetic import FAILURES, is_number
 from educe.calculus.digits import WHOLE
@@ -62,7 +63,25 @@ def as_numbers(values: Values) -> Numbers:
     return Numbers(values.map(float, np.nan), values.cf)
 
 
+def dated(ticks: Array, cf: Array, family: int) -> Labels:
+    """Dates or datetimes, one for each row."""
+    return Labels(np.arange(len(ticks)), cf, Moments(ticks, family))
+
+
+def ticks_in(values: Values) -> tuple[Array, int] | None:
+    """Each row's ticks, and their family, if these are dates or datetimes of one."""
+    if isinstance(values, Labels) and (moments := from_labels(values.labels)) is not None:
+        return moments.ticks.take(values.codes), moments.family
+    return None
+
+
+def is_dated(values: Values) -> bool:
+    return isinstance(values, Labels) and isinstance(values.labels, Moments)
+
+
 def has_value(values: Values) -> Array:
+    if is_dated(values) and (found := ticks_in(values)):
+        return ~np.isnan(found[0])
     return ~np.isnan(values.settled) if isinstance(values, Numbers) else values.map(lambda _: True, False)
 
 
@@ -90,6 +109,11 @@ class ArrayArithmetic:
 
     def compare(self, operator: str, scale: Sequence[Any], left: Values, right: Values) -> Array:
         """1 where the comparison holds, -1 where it fails, and 0 where it is unknown."""
+        if not scale and (first := ticks_in(left)) and (second := ticks_in(right)):
+            gap = first[0] - second[0]
+            if first[1] != second[1]:
+                self.fallback |= gap == gap
+            return np.asarray(_verdicts(operator).take(5 * _ranked(gap)))
         if isinstance(left, Labels) and isinstance(right, Labels):
             return _tabulated(arithmetic.comparison(operator, scale), left, right)
         if scale:
@@ -101,9 +125,12 @@ class ArrayArithmetic:
         return np.asarray(_verdicts(operator).take(4 * lowest + highest))
 
     def _order(self, a: Array, b: Array) -> Array:
-        """0 for unknown, then 1, 2 and 3 for less, equal and greater."""
-        gap = digits.gap(a, b)
-        return np.asarray((gap == gap).astype(np.uint8) + (gap >= 0.0) + (gap > 0.0))
+        return _ranked(digits.gap(a, b))
+
+
+def _ranked(gap: Array) -> Array:
+    """0 for unknown, then 1, 2 and 3 for less, equal and greater."""
+    return np.asarray((gap == gap).astype(np.uint8) + (gap >= 0.0) + (gap > 0.0))
 
 
 @cache

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
-from datetime import date
+from datetime import date, datetime
 from functools import partial
 from pathlib import Path
 
@@ -65,10 +65,10 @@ class Summary:
 
 def _column(cells: Cells) -> Column:
     kinds = set(map(type, cells.distinct)) - {type(None)} if isinstance(cells, Coded) else {float}
-    if len(kinds) > 1 or not kinds <= {str, bool, float, date}:
+    if len(kinds) > 1 or not kinds <= {str, bool, float, date, datetime}:
         return to_list(cells)
     series: pl.Series = to_polars(cells)
-    return series
+    return to_list(cells) if series.dtype == pl.Object else series
 
 
 def _reads_today(base: Base) -> bool:

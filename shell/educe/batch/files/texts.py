@@ -19,6 +19,7 @@ from educe.reading.values import FILE, ValueType, has_conventions, is_unknown, r
 
 _USUAL = r"^-?[0-9]{1,15}(?:[.,][0-9]{1,30})?$"  # `read_value` agrees with polars on these
 _EITHER = r"^-?[1-9][0-9]{0,2}[.,][0-9]{3}$"  # the usual numbers whose mark may group thousands
+_DAY, _CLOCK = "[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}", "[0-9]{2}:[0-9]{2}(?::[0-5][0-9])?"
 _BARE = r"^[!-~]*$"  # nothing to strip
 
 
@@ -39,13 +40,15 @@ class TextReader:
         values = pl.repeat(None, len(texts), dtype=pl.Float64, eager=True)
         if wanted.kind == ir.NUMBER:
             values = _usual(texts, conventions)
+        elif wanted.kind in ir.DATED:
+            values = _iso(texts, wanted.kind)
         rest: dict[str, Any] = {}
         for text in texts.filter(values.is_null()).drop_nulls().unique().to_list():
             try:
                 rest[text] = None if is_unknown(text, wanted, FILE) else read_value(text, wanted, FILE, conventions)
             except Error as error:
                 rest[text] = error
-        if wanted.kind == ir.NUMBER and not isinstance(column, list) and set(rest.values()) <= {None}:
+        if wanted.kind in (ir.NUMBER, *ir.DATED) and not isinstance(column, list) and set(rest.values()) <= {None}:
             return values
         cells = []
         for row, (cell, text, value) in enumerate(zip(listed(column), texts.to_list(), values.to_list(), strict=True)):
@@ -92,6 +95,17 @@ def _usual(texts: pl.Series, conventions: Conventions) -> pl.Series:
                 sure &= ~alike
     number = (texts.str.replace(",", ".", literal=True) if "," in marks else texts).cast(pl.Float64, strict=False)
     return number if sure.all() else pl.select(pl.when(sure).then(number)).to_series()
+
+
+def _iso(texts: pl.Series, kind: str) -> pl.Series:
+    """Null for each text that is not a plain year-month-day, or for a datetime that with a time and no zone."""
+    timed = kind == ir.DATETIME
+    sure = texts.str.contains(f"^{_DAY}[T ]{_CLOCK}$" if timed else f"^{_DAY}$")
+    plain = pl.when(sure).then(texts).str
+    if not timed:
+        return pl.select(plain.to_date("%Y-%m-%d", strict=False)).to_series()
+    whole = (plain.replace(" ", "T", literal=True) + ":00").str.head(19)
+    return pl.select(whole.str.to_datetime("%Y-%m-%dT%H:%M:%S", strict=False)).to_series()
 
 
 def _is_decimal(text: str, conventions: Conventions) -> bool:

@@ -17,6 +17,7 @@ import polars as pl
 from educe.batch.files.parts import Column, listed
 from educe.batch.files.reading import JSON_LINES, POLARS_FAILURES, scan
 from educe.batch.frames import fresh
+from educe.calculus.calendar import written
 from educe.errors import Error, LimitError
 from educe.extras import need
 from educe.files import drafting
@@ -49,8 +50,8 @@ def _text(cell: Any) -> str | None:
     if isinstance(cell, list) and not any(isinstance(each, list | dict) or each is None for each in cell):
         return "; ".join(_text(each) or "" for each in cell)
     if isinstance(cell, bool | list | dict):
-        return json.dumps(cell, ensure_ascii=False, default=str)
-    return None if cell is None else str(cell)
+        return json.dumps(cell, ensure_ascii=False, default=written)
+    return None if cell is None else written(cell)
 
 
 def _as_text(column: Column) -> pl.Series:
@@ -65,6 +66,12 @@ def _table(headings: Iterable[Any], columns: Iterable[Column]) -> pl.DataFrame:
     return pl.DataFrame(dict(zip(map(str, headings), columns, strict=True)))
 
 
+def _with_iso_times(table: pl.DataFrame) -> pl.DataFrame:
+    zones = {name: kind.time_zone for name, kind in table.schema.items() if isinstance(kind, pl.Datetime)}
+    ends = {name: "" if zone is None else "Z" if zone == "UTC" else "%:z" for name, zone in zones.items()}
+    return table.with_columns(**{name: table[name].dt.to_string(f"%Y-%m-%dT%T%.f{end}") for name, end in ends.items()})
+
+
 def _csv(path: Path, headings: list[str], parts: Parts) -> None:
     def add(columns: list[Column]) -> None:
         table = _table(range(len(columns)), (each if _is_flat(each) else _as_text(each) for each in columns))
@@ -72,7 +79,7 @@ def _csv(path: Path, headings: list[str], parts: Parts) -> None:
         text = pl.col(texts).cast(pl.String)
         formula = text.str.contains(_FORMULA) & ~text.str.contains(_SIGNED)
         table = table.with_columns(pl.when(formula).then("'" + text).otherwise(text).name.keep())
-        table.write_csv(file, include_header=False)
+        _with_iso_times(table).write_csv(file, include_header=False)
 
     with path.open("wb") as file:
         add([[heading or None] for heading in headings])
@@ -85,10 +92,10 @@ def _json_lines(path: Path, headings: list[str], parts: Parts) -> None:
     with path.open("wb") as file:
         for columns in parts:
             if all(map(_is_flat, columns)):
-                _table(keys, columns).write_ndjson(file)
+                _with_iso_times(_table(keys, columns)).write_ndjson(file)
                 continue
             rows = (dict(zip(keys, map(_finite, row), strict=True)) for row in zip(*map(listed, columns), strict=True))
-            lines = (json.dumps(row, ensure_ascii=False, separators=(",", ":"), default=str) + "\n" for row in rows)
+            lines = (json.dumps(row, ensure_ascii=False, separators=(",", ":"), default=written) + "\n" for row in rows)
             file.write("".join(lines).encode())
 
 
@@ -153,11 +160,12 @@ def _workbook(library: Any, path: Path, headings: list[str], parts: Parts) -> No
         sheet, line = book.add_worksheet("Results"), 0
         # After a failure the library leaves its file of rows open, and Python would report that it cannot be flushed.
         last.callback(_abandon, sheet.row_data_fh)
+        timed = book.add_format({"num_format": "yyyy-mm-dd hh:mm:ss"})
         sheet.freeze_panes(1, 0)
         header: list[Column] = [[heading] for heading in headings]
         for columns in chain([header], parts):
             for row in zip(*map(listed, columns), strict=True):
-                if any(cell is not None and _put(sheet, line, at, cell) for at, cell in enumerate(row)):
+                if any(cell is not None and _put(sheet, line, at, cell, timed) for at, cell in enumerate(row)):
                     raise LimitError(f"a worksheet holds at most {_EXCEL}. Write CSV or Parquet instead.")
                 line += 1
 
@@ -167,7 +175,7 @@ def _abandon(file: IO[str]) -> None:
         file.close()
 
 
-def _put(sheet: Any, line: int, at: int, cell: Any) -> Any:
+def _put(sheet: Any, line: int, at: int, cell: Any, timed: Any) -> Any:
     """Text is written as text, never as a formula or a link. The result is 0 if the cell fits."""
     if isinstance(cell, bool):
         return sheet.write_boolean(line, at, cell)
@@ -175,6 +183,8 @@ def _put(sheet: Any, line: int, at: int, cell: Any) -> Any:
         return sheet.write_number(line, at, cell)
     if type(cell) is datetime.date and cell.year >= 1900:
         return sheet.write_datetime(line, at, cell)
+    if isinstance(cell, datetime.datetime) and cell.year > 1900 and not (cell.tzinfo or cell.microsecond):
+        return sheet.write_datetime(line, at, cell, timed)
     text = _text(cell) or ""
     if text.startswith("<r>") and text.endswith("</r>"):  # the library would take it for its own markup
         return sheet.write_rich_string(line, at, text[:1], text[1:2], text[2:])

@@ -16,7 +16,6 @@ from educe.errors import Error, Misfit
 from educe.language.ir.rulebase import (
     ANY_OF,
     CODE,
-    DATE,
     DATED,
     DATETIME,
     ENTITY,

@@ -65,11 +65,11 @@ def stray_character(word: str) -> int:
     return -1
 
 
-def listed(words: Collection[str], last: str = "or") -> str:
+def listed(words: Collection[str], last: str = "or", more: str = "{count} more") -> str:
     """`a, b or c`, cut short if there are many."""
     shown = list(words)
     if len(shown) > _CHOICES_SHOWN:
-        return ", ".join(shown[:_CHOICES_SHOWN]) + f" {last} {len(shown) - _CHOICES_SHOWN} more"
+        return ", ".join(shown[:_CHOICES_SHOWN]) + f" {last} {more.format(count=len(shown) - _CHOICES_SHOWN)}"
     return f"{', '.join(shown[:-1])} {last} {shown[-1]}" if len(shown) > 1 else "".join(shown)
 
 

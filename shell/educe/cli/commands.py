@@ -14,6 +14,7 @@ from educe.console.screen import Screen, described, plain_warnings, prepare_stre
 from educe.errors import one_line
 from educe.files import write_atomically
 from educe.names import nearest
+from educe.translation import speaking
 
 FAILED, BAD_INPUT = 1, 2
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
@@ -117,9 +118,10 @@ def run(
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise educe.Error(f"cannot write {report}: a report's file name must end in .html")
     consultation = results.informed(educe.load(kb, language=language), facts, tell)
-    if report:
-        results.write_report(consultation, report)
-    (results.print_json if as_json else results.print_text)(consultation, **parts)
+    with speaking(consultation._case.language):
+        if report:
+            results.write_report(consultation, report)
+        (results.print_json if as_json else results.print_text)(consultation, **parts)
     return FAILED if consultation.conflicts() else 0
 
 

@@ -28,6 +28,7 @@ from educe.explain.outline import Branch
 from educe.families.temporal.view import Estimate, Trellis
 from educe.files import write_atomically
 from educe.names import fold
+from educe.translation import _, spoken
 
 
 def informed(kb: KnowledgeBase, files: Sequence[str], texts: Sequence[str]) -> Consultation:
@@ -92,29 +93,32 @@ def _value(consultation: Consultation, text: str) -> Any:
 def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[str], explain: bool) -> None:
     views = {text: view for text in show if (view := _view(consultation, text))}
     shown = [Branch(f"{text}: {consultation.show(text)}", indent=2) for text in show if text not in views]
-    proofs = {condition: explained(consultation._case, consultation.how, condition).outline() for condition in how}
+    plain = not spoken().english  # only the plain wording is translated
+    proofs = {text: explained(consultation._case, consultation.how, text).outline(plain=plain) for text in how}
     explanation: Any = consultation.explain() if explain else None
     screen = Screen()
+    screen.plain_words = plain
     if stale := history.stale_notice(consultation._case, date.today()):
-        screen.say(f'{stale["text"]} For today, add: --tell "today = {stale["today"]}"', "warning")
+        hint = _("For today, add: {option}").format(option=f'--tell "today = {stale["today"]}"')
+        screen.say(f"{stale['text']} {hint}", "warning")
     if said := consultation.said():
-        screen.heading("Said")
+        screen.heading(_("Said"))
         for line in said:
             screen.say(line, lead="  ")
-    show_report(screen, consultation, "Conclusions", "" if explain else "--explain")
+    show_report(screen, consultation, _("Conclusions"), "" if explain else "--explain")
     if explanation:
-        screen.heading("Explanation")
+        screen.heading(_("Explanation"))
         if consultation.abductive:
             show_abduction(screen, explanation, whole=True)
         else:
-            screen.explanation(explanation.outline())
+            screen.explanation(explanation.outline(plain=plain))
     if shown:
-        screen.heading("Shown")
+        screen.heading(_("Shown"))
         screen.explanation(shown)
     for view in views.values():
         view(screen)
     for condition, proof in proofs.items():
-        screen.heading(f"How {condition}")
+        screen.heading(_("How {condition}").format(condition=condition))
         screen.explanation(proof)
 
 
@@ -124,7 +128,7 @@ def write_report(consultation: Consultation, path: Path) -> None:
     screen = Screen(plain=True)
     screen.plain_words = True
     with redirect_stdout(io.StringIO()) as text:
-        show_report(screen, consultation, "Conclusions", "")
+        show_report(screen, consultation, _("Conclusions"), "")
     write_atomically(path, record(consultation, text.getvalue()))
 
 

@@ -12,6 +12,7 @@ from educe import Advice, Conclusion, Conflict, Consultation, Fact
 from educe.console.screen import Screen
 from educe.consultation.report import Entry, Explanation, Report, footnotes
 from educe.explain.wording import figure
+from educe.translation import _, spoken
 
 if TYPE_CHECKING:
     from educe.explain.abduction import Abduction
@@ -37,16 +38,16 @@ def show_report(screen: Screen, consultation: Consultation, title: str, command:
             _belief(screen, entry.conclusion, entry.text, width, notes)
     _sum_up(screen, report.explanation, command)
     if not (report.conclusions or report.explanation.summary or report.explanation.failure):
-        screen.say("Nothing is concluded.", lead="  ")
+        screen.say(_("Nothing is concluded."), lead="  ")
     show_advice(screen, [each for each in report.advice if not each.urgent], notes)
     if notes:
-        screen.heading("Assuming that", "warning")
+        screen.heading(_("Assuming that"), "warning")
     for number, text in enumerate(notes, 1):
         screen.say(text, "", f"  [{number}] ", "warning")
     show_ties(screen, consultation, report.undecided)
-    show_conflicts(screen, report.conflicts)
+    show_conflicts(screen, consultation, report.conflicts)
     if report.remarks:
-        screen.heading("Remarks", "warning")
+        screen.heading(_("Remarks"), "warning")
         _bullets(screen, report.remarks)
 
 
@@ -76,7 +77,7 @@ def _sum_up(screen: Screen, explanation: Explanation, command: str) -> None:
     for line in summary:
         screen.say(line, lead="  ")
     if found and found.competing and command:
-        screen.say(f"For the reasons and the rest: {command}", "faint", "  ")
+        screen.say(_("For the reasons and the rest: {command}").format(command=command), "faint", "  ")
     elif found and found.diagnosis and command == "explain":
         screen.say("For the assumptions that would explain X: explain X", "faint", "  ")
 
@@ -97,7 +98,7 @@ def _result(screen: Screen, text: str, assuming: Sequence[str], notes: Sequence[
     """With its assumptions, or with their numbers if they are among the `notes`."""
     screen.say(f"{text} [{marks(assuming, notes)}]" if assuming and notes else text, "", lead, style)
     for each in () if notes else assuming:
-        screen.say(f"assuming that {each}", "warning", " " * len(lead))
+        screen.say(_("assuming that {clause}").format(clause=each), "warning", " " * len(lead))
 
 
 def bar(cf: float) -> str:
@@ -124,7 +125,7 @@ def _belief(screen: Screen, belief: Conclusion, text: str, width: int, notes: Se
 
 def show_advice(screen: Screen, found: Sequence[Advice], notes: Sequence[str] = ()) -> None:
     for urgent, group in groupby(found, lambda each: each.urgent):
-        screen.heading(*(("URGENT ADVICE", "bad") if urgent else ("Advice",)))
+        screen.heading(*((_("URGENT ADVICE"), "bad") if urgent else (_("Advice"),)))
         for advice in group:
             _result(screen, advice.text, advice.assuming, notes, *(("  ! ", "bad") if urgent else ("  - ", "faint")))
 
@@ -132,11 +133,14 @@ def show_advice(screen: Screen, found: Sequence[Advice], notes: Sequence[str] = 
 def show_ties(screen: Screen, consultation: Consultation, undecided: Sequence[str]) -> None:
     if not undecided:
         return
-    screen.heading("Undecided", "warning")
+    screen.heading(_("Undecided"), "warning")
     _bullets(screen, undecided[:_UNDECIDED])
     if undecided[_UNDECIDED:]:
         more = len(undecided) - _UNDECIDED
-        screen.say(f"... and {more} more. In a consultation, show extensions lists the alternatives.", lead="  ")
+        screen.say(
+            _("... and {count} more. In a consultation, show extensions lists the alternatives.").format(count=more),
+            lead="  ",
+        )
     else:
         show_extensions(screen, consultation, _ALTERNATIVES)
 
@@ -145,27 +149,36 @@ def show_extensions(screen: Screen, consultation: Consultation, cap: int) -> Non
     try:
         extensions = consultation.extensions(cap, plain=screen.plain_words)
     except educe.LimitError as error:
-        screen.say(str(error), "warning", "  ")
+        screen.say(str(error) if spoken().english else _("There are too many possibilities to list."), "warning", "  ")
         return
     if not extensions:
-        screen.say("There is no consistent way to settle this.", lead="  ")
+        screen.say(_("There is no consistent way to settle this."), lead="  ")
     elif any(extensions):
-        screen.say("The alternatives:", lead="  ")
+        screen.say(_("The alternatives:"), lead="  ")
         for number, statements in enumerate(extensions, 1):
-            screen.say(", ".join(statements) or "none of them", "", f"  {number:3}  ", "accent")
+            screen.say(", ".join(statements) or _("none of them"), "", f"  {number:3}  ", "accent")
     if extensions.cut:
-        screen.say(f"The list is cut at {cap}; show extensions {cap * 10} lists more.", "warning", "  ")
+        screen.say(
+            _("The list is cut at {limit}; show extensions {longer} lists more.").format(limit=cap, longer=cap * 10),
+            "warning",
+            "  ",
+        )
 
 
-def show_conflicts(screen: Screen, conflicts: Sequence[Conflict]) -> None:
+def show_conflicts(screen: Screen, consultation: Consultation, conflicts: Sequence[Conflict]) -> None:
     for conflict in conflicts:
-        screen.heading("Conflict", "bad")
+        screen.heading(_("Conflict"), "bad")
         screen.say(conflict.text, lead="  ")
-        screen.say("It rests on:" if conflict.facts else "It rests on the rules alone.", lead="  ")
-        _bullets(screen, map(_with_origin, conflict.facts))
+        screen.say(_("It rests on:") if conflict.facts else _("It rests on the rules alone."), lead="  ")
+        _bullets(screen, (fact_text(consultation, fact, screen.plain_words) for fact in conflict.facts))
 
 
-def _with_origin(fact: Fact) -> str:
+def fact_text(consultation: Consultation, fact: Fact, plain: bool = True) -> str:
+    """In the notation, with its origin. A reader of another language gets its question and its answer."""
+    if plain and not spoken().english:
+        from educe.consultation.plainly import Plainly
+
+        return Plainly(consultation._case).fact(fact)
     return f"{fact.statement} ({fact.origin}{'' if fact.applies else '; does not apply'})"
 
 
@@ -173,9 +186,9 @@ def list_changes(screen: Screen, changes: Changes) -> None:
     screen.explanation(changes.outline(plain=screen.plain_words), signed=True, margin="  ")
 
 
-def show_facts(screen: Screen, facts: Sequence[Fact]) -> None:
+def show_facts(screen: Screen, consultation: Consultation, facts: Sequence[Fact]) -> None:
     for number, fact in enumerate(facts, 1):
-        screen.say(_with_origin(fact), "", f"{number:3}  ", "accent")
+        screen.say(fact_text(consultation, fact, screen.plain_words), "", f"{number:3}  ", "accent")
 
 
 def show_examples(screen: Screen, numbered: bool = False) -> None:

@@ -126,4 +126,4 @@ def snapshot(case: Case) -> Snapshot:
         statement, text = word(prover.formal), prover.words.noted(word, f"it is undecided whether {word(prover.words)}")
         beliefs[f"undecided({statement})"] = Standing((slot, key, value), text, 1.0, slot in goals, undecided=True)
     clashes = [prover.words.noted(partial(conflict, clash=each), each.text) for each in conflicts.conflicts(case)]
-    return Snapshot(beliefs, [text for text, _ in results.advice(case)], clashes, prover.words)
+    return Snapshot(beliefs, [results.as_read(case, *each) for each in results.advice(case)], clashes, prover.words)

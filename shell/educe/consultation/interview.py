@@ -126,7 +126,7 @@ def answer(case: Case, value: Any, cf: float) -> None:
         _answer(case, value, cf)
     except (Error, Fault) as error:
         if isinstance(error, Fault) and not case.language.english:  # its own message is in English
-            error.misfit = error.misfit or Misfit("", "")
+            error.misfit = error.misfit or Misfit(f"“{value}”" if isinstance(value, str) else "", "")
         if not begun and case.history and not case.history.moves[1:]:  # a refused answer starts no interview
             case.history = None
         raise

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from datetime import date
+from datetime import date, datetime
 
 from educe.consultation.case import Case
 from educe.consultation.records import Question
@@ -34,8 +34,14 @@ def _takes(words: PlainWords, item: ir.Attribute) -> str:
         low, high = map(words.value, item.limits or (0, 0))
         text = _("a number from {low} to {high}").format(low=low, high=high) if item.limits else _("a number")
         return f"{text} ({words.text(item.unit)})" if item.unit else text
-    if item.kind == ir.DATE:
-        return _("a date, such as {example}").format(example=words.value(date(2024, 12, 31)))
+    timed = item.kind == ir.DATETIME
+    if item.period:
+        first, last = (words.value(end) if end else _("today") for end in item.period)
+        form = _("a date and time from {first} to {last}") if timed else _("a date from {first} to {last}")
+        return form.format(first=first, last=last)
+    if timed or item.kind == ir.DATE:
+        form = _("a date and time, such as {example}") if timed else _("a date, such as {example}")
+        return form.format(example=words.value(datetime(2024, 12, 31, 9) if timed else date(2024, 12, 31)))
     return (
         _("a text")
         if item.kind == ir.TEXT

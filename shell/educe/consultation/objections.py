@@ -18,8 +18,8 @@ def check(case: Case, fact: ir.Fact) -> None:
         if (broken := _broken(trial, case, never, answered)) and broken - _broken(
             case, case, never, answered - {fact[:2]}
         ):
-            error = Error(never.text)
-            error.objection = never.text
+            error = Error(text := case.language.text(never.text))
+            error.objection = text
             raise error
 
 

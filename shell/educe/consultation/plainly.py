@@ -6,7 +6,7 @@ from typing import Any
 
 from educe.consultation import conflicts, facts, interview, results
 from educe.consultation.case import Case
-from educe.consultation.records import Advice, Conclusion, Conflict, Question
+from educe.consultation.records import Advice, Conclusion, Conflict, Fact, Question
 from educe.consultation.saving import Record
 from educe.consultation.weak_answers import is_measured, weak_answers, weak_remarks
 from educe.engine.extensions import extensions as stable_models
@@ -106,6 +106,15 @@ class Plainly:
             if each.kind == "instance" and each.answer == "yes":
                 found[number] = found[number]._replace(answer=_("yes"))
         return found
+
+    @in_its_language
+    def fact(self, fact: Fact) -> str:
+        """As a question and its answer."""
+        attribute, key = facts.place(self.case, fact.attribute, fact.of, noting=False)
+        asked = attribute.ask and attribute.role != ir.ENTITY
+        question = self.words.question(attribute, ir.unpack(key)) if asked else f"{self._named(attribute.slot, key)}:"
+        text = f"{question} {answer(self.words, attribute, self.case.given(attribute.slot, key))}"
+        return text if fact.applies else _("{text} (does not apply)").format(text=text)
 
     @in_its_language
     def dropped(self, count: int) -> list[str]:

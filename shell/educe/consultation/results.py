@@ -225,15 +225,22 @@ class _Describer:
         return self.assumed[each].copy()
 
 
+def as_read(case: Case, text: str, belief: ir.Literal) -> str:
+    """One of `advice`, for the person who is advised."""
+    if case.language is ENGLISH:
+        return text
+    return case.words().translated().advice(case.base.attributes[belief.slot], [each[0] for each in belief.arguments])
+
+
 def advice_given(case: Case, assumed: Callable[[Case, ir.Literal], list[str]] = assumptions) -> list[Advice]:
     """What is urgent comes first."""
     case.engine.update()
     found = []
     for text, belief in advice(case):
         attribute = case.base.attributes[belief.slot]
-        if case.language is not ENGLISH:
-            text = case.words().translated().advice(attribute, [each[0] for each in belief.arguments])
-        found.append(Advice(text, assumed(case, belief) if attribute.defeasible else [], attribute.urgent))
+        found.append(
+            Advice(as_read(case, text, belief), assumed(case, belief) if attribute.defeasible else [], attribute.urgent)
+        )
     return sorted(found, key=lambda each: not each.urgent)
 
 

@@ -26,19 +26,26 @@ from educe.language.ir.values import admit, answer, arguments_of, constant, stre
 from educe.language.ir.vocabulary import signature
 from educe.language.sources import Fault
 from educe.names import fold
+from educe.translation import _, in_its_language, spoken
 
 _DAMAGE = (KeyError, IndexError, TypeError, ValueError, AttributeError, OverflowError, RecursionError, Fault)
 _KINDS = {word: kind for kind, word in QUESTIONS.items()}
 
 
+@in_its_language
 def restore(base: Base, data: Any, name: str) -> tuple[Case, list[str]]:
     """The consultation, and a line for each saved fact that the knowledge base no longer takes."""
+    name = _("this") if name == "this" else name
     if not is_saved(data):
-        raise Error(f"{name} is not a saved consultation")
+        raise Error(_("{file} is not a saved consultation").format(file=name))
     if type(data.get("version")) not in (int, float) or data["version"] < 1:
-        raise Error(f"{name} is damaged: its version cannot be read")
+        raise _damaged(name, "its version")
     if data["version"] not in (1, VERSION):
-        raise Error(f"{name} has format version {data['version']}, and this educe reads {VERSION}; upgrade educe")
+        raise Error(
+            _("{file} has format version {version}, and this educe reads {known}; upgrade educe").format(
+                file=name, version=data["version"], known=VERSION
+            )
+        )
     reader = _Reader(base, data)
     try:
         reader.read_case()
@@ -47,8 +54,14 @@ def restore(base: Base, data: Any, name: str) -> tuple[Case, list[str]]:
         reader.where = "its history"
         case = reader.with_history()
     except _DAMAGE:
-        raise Error(f"{name} is damaged: {reader.where} cannot be read") from None
+        raise _damaged(name, reader.where) from None
     return case, reader.dropped
+
+
+def _damaged(name: str, part: str) -> Error:
+    return Error(
+        f"{name} is damaged: {part} cannot be read" if spoken().english else _("{file} is damaged").format(file=name)
+    )
 
 
 def _check_adviser(base: Base, data: Record, name: str) -> None:
@@ -63,11 +76,17 @@ def _check_adviser(base: Base, data: Record, name: str) -> None:
         same = (same_title or goals) if theirs["file"] == ours["file"] else same_title and goals and fits
     if not (same or (same_title and title)):
         other, own = _named(title, theirs["file"] if theirs else ""), _named(base.rulebase.title, ours["file"])
-        raise Error(one_line(f"{name} was saved by another adviser, {other}, and not by {own}"))
+        raise Error(
+            one_line(
+                _("{file} was saved by another adviser, {other}, and not by {own}").format(
+                    file=name, other=other, own=own
+                )
+            )
+        )
 
 
 def _named(title: str, file: str) -> str:
-    return f'"{title}" ({file})' if title and file else f'"{title}"' if title else file or "which has no title"
+    return f'"{title}" ({file})' if title and file else f'"{title}"' if title else file or _("which has no title")
 
 
 def _decode(value: Any) -> Any:

@@ -126,7 +126,7 @@ class WhyNot(Explanation):
         """The nearest misses come first. The plain wording has only those, unless it is to be `whole`."""
         more = [Branch(f"... and {self.more} more")] * bool(self.more)
         if plain:
-            return PlainWhyNot(self, whole).outline() + more
+            return PlainWhyNot(self, whole).outline()
         if self.believed:
             return [Branch(f"But it is believed that {self.text} (cf {figure(self.cf)}). Ask how.")]
         heading = [Branch(f"It is not believed that {self.text}.")] * (len(self.failures) != 1)

@@ -13,11 +13,15 @@ from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.errors import Error
-from educe.names import did_you_mean, listed, typed_form
+from educe.names import nearest, typed_form
+from educe.reading import dates
 from educe.reading import series as readings
 from educe.reading.conventions import Conventions, signs
 from educe.reading.numbers import TYPED as _NUMBER
-from educe.reading.values import ANY_VALUE, FILE, PROMPT, is_unknown, of_kind, read_value
+from educe.reading.numbers import unclear
+from educe.reading.typed_words import NO, NONE, UNKNOWN, YES, any_of, forms, is_one_of, yes_or_no
+from educe.reading.values import ANY_VALUE, FILE, PROGRAM, PROMPT, is_unknown, of_kind, read_value
+from educe.translation import ENGLISH, _, spoken
 
 if TYPE_CHECKING:
     from educe.consultation.records import Question
@@ -52,11 +56,11 @@ def wording(question: Question, choice: Any) -> str:
 
 
 def no_answer(question: Question) -> Error:
-    return Error(f"That is no answer. {_takes(question)}")
+    return Error(f"{_('That is no answer.')} {_takes(question)}")
 
 
 def _takes(question: Question) -> str:
-    return f"It takes {listed(question.wordings) if question.wordings else question.takes}."
+    return _("It takes {takes}.").format(takes=any_of(question.wordings) if question.wordings else question.takes)
 
 
 def has_menu(question: Question) -> bool:
@@ -86,7 +90,19 @@ def read_answer(question: Question, line: str) -> Answer:
     if question.type == "number":
         return _amounts(question, line)
     text, cf = _split(line, _FRACTION if question.type == "date" else _MARKED)
+    if question.type in dates.KINDS and spoken() is not ENGLISH:
+        return _date(question, text, cf)
     return Answer({_value(text, question.type): cf})
+
+
+def _date(question: Question, text: str, cf: float) -> Answer:
+    """It is spelled out again, so that a day that was taken for a month would be noticed."""
+    try:
+        day = read_value(spoken().typed_date(text), of_kind(question.type), PROGRAM)
+    except Error:
+        form = _("{text} is not clear as a date. Type its month in letters, and its year in full.")
+        raise Error(form.format(text=text)) from None
+    return Answer({text: cf}) if isinstance(day, str) else Answer({day: cf}, spoken().day(day))
 
 
 def read_series(question: Question, line: str) -> Answer:
@@ -104,7 +120,7 @@ def read_series(question: Question, line: str) -> Answer:
 
 def _typed(question: Question, line: str) -> Answer:
     if _MARKED.fullmatch(line):
-        raise Error("A series takes no certainty. Type ? for a reading that is in doubt.")
+        raise Error(_("A series takes no certainty. Type ? for a reading that is in doubt."))
     if question.choices:
         return _Menu(question).series(readings.names(line))
     kind = "number" if question.reading == "number" else "text"
@@ -124,6 +140,8 @@ def _pasted(question: Question, cells: list[str]) -> Answer:
     if wanted.kind == "number":
         readings.refuse_numbered(cells)
         cells = [readings.one_number(cell, number, question.unit) for number, cell in enumerate(cells, 1)]
+    if not spoken().english:  # the language settles the decimal mark, as it does for one number
+        return Answer([None if not cell or _is_unknown(cell) else _value(cell, wanted.kind) for cell in cells])
     shown = signs(cells, "number")
     column = Conventions(lambda *_: shown, columns=[0], point=True)
     return Answer(
@@ -134,16 +152,20 @@ def _pasted(question: Question, cells: list[str]) -> Answer:
 def _amounts(question: Question, line: str) -> Answer:
     if found := _PENCE.fullmatch(line):
         whole, unit, digits = found.groups("")
-        choice = f"{whole}.{digits}{unit} or {whole}{unit} cf 0.{digits}"
-        raise Error(f"That could be a number or a certainty. Type {choice}.")
+        number, doubted = map(spoken().number, (f"{whole}.{digits}{unit}", f"{whole}{unit} cf 0.{digits}"))
+        raise Error(
+            _("That could be a number or a certainty. Type {one} or {other}.").format(one=number, other=doubted)
+        )
     parts = [_split(part.strip(), _FRACTION) for part in _AMOUNT.findall(line)]
     if re.match(r",\s*[0-9]", line) or re.fullmatch(r"[^,;]*[0-9],\s+[0-9]+", line) and parts[0][1] == 1:
-        raise Error(f"{line} is not clear as a number. Type one number, with a point for decimals, such as 1200.50.")
+        raise unclear(line)
+    if question.unit and spoken() is not ENGLISH:  # the consultation knows the unit only as its author wrote it
+        parts = [(re.sub(rf"(?i)\s*{re.escape(question.unit)}$", "", text), cf) for text, cf in parts]
     return Answer(_joined(question, [(_value(text, "number"), cf) for text, cf in parts]))
 
 
 def _is_unknown(word: str) -> bool:
-    return is_unknown(typed_form(word), ANY_VALUE, PROMPT)
+    return is_unknown(typed_form(word), ANY_VALUE, PROMPT) or is_one_of(word, UNKNOWN)
 
 
 def _value(text: str, kind: str) -> Any:
@@ -159,8 +181,9 @@ def _split(text: str, bare: re.Pattern[str]) -> tuple[str, float]:
     number = float(found[2].rstrip("% ").replace(",", "."))
     cf = number / 100 if found[2].endswith("%") else number
     if not -1 <= cf <= 1:
-        hint = f" Did you mean {cf / 100:g}?" if 5 <= cf <= 100 else ""
-        raise Error(f"A certainty lies between -1 and 1, and {found[2]} does not.{hint}")
+        hint = _("Did you mean {text}?").format(text=spoken().number(f"{cf / 100:g}")) if 5 <= cf <= 100 else ""
+        problem = _("A certainty lies between -1 and 1, and {text} does not.").format(text=found[2])
+        raise Error(f"{problem} {hint}".rstrip())
     return found[1], cf
 
 
@@ -168,30 +191,38 @@ def _joined(question: Question, pairs: Pairs) -> dict[Any, float]:
     found: dict[Any, float] = {}
     for value, cf in pairs:
         if found.setdefault(value, cf) != cf:
-            raise Error(f"{label(value)} is given twice, with different certainties.")
+            raise Error(_("{text} is given twice, with different certainties.").format(text=_shown(question, value)))
     if not found:
         raise no_answer(question)
     if question.type != "any of" and list(found.values()).count(1) > 1:
-        first, second, *_ = map(label, found)
-        split = f", or give each a certainty: {first} 0.6, {second} 0.4" * (question.type != "yes/no")
-        raise Error(f"Only one of these can be certain. Choose one{split}.")
+        first, second = [_shown(question, value) for value in found][:2]
+        if question.type == "yes/no":
+            raise Error(_("Only one of these can be certain. Choose one."))
+        form = _("Only one of these can be certain. Choose one, or give each a certainty: {first} 0.6, {second} 0.4.")
+        raise Error(form.format(first=first, second=second))
     return found
 
 
+def _shown(question: Question, value: Any) -> str:
+    """A name is the shortest to type, but only to those who read its language."""
+    return label(value) if spoken().english or value not in question.choices else wording(question, value)
+
+
 def _instance(question: Question, line: str) -> Answer:
-    word = typed_form(line.rstrip(".!"))
-    if word in ("y", "ye", "yes", "yeah", "yep"):
-        return Answer(True)
-    if word in ("n", "no", "none", "nope", "no-more"):
-        return Answer(False)
-    name = re.sub(r"^(?:yes|y)[,:\s]\s*", "", line, flags=re.IGNORECASE)
+    if (truth := yes_or_no(line)) is not None:
+        return Answer(truth)
+    first, *rest = re.split(r"[,:\s]\s*", line, maxsplit=1)
+    name = rest[0] if rest and yes_or_no(first) else line
     if _MARKED.fullmatch(line) or _FRACTION.fullmatch(line):
-        raise Error(f"This question takes no certainty. It takes {question.takes}.")
+        raise Error(_("This question takes no certainty. It takes {takes}.").format(takes=question.takes))
     if name == line and re.fullmatch(_NUMBER, line):
-        raise Error(f"It takes {question.takes}. To call it {line}, type: yes {line}")
-    if re.match(r"no[,\s]", name, re.IGNORECASE) or "," in name and name == unquoted(name):
-        raise Error(f"It takes {question.takes}, one at a time. Put a name like that in quotes.")
-    return Answer(_value(name, "value"), f"a new {question.attribute}, {unquoted(name)}")
+        raise Error(_("It takes {takes}. To call it {name}, type: yes {name}").format(takes=question.takes, name=line))
+    if re.match(rf"(?:no|{re.escape(_('no'))})[,\s]", name, re.IGNORECASE) or "," in name and name == unquoted(name):
+        raise Error(_("It takes {takes}, one at a time. Put a name like that in quotes.").format(takes=question.takes))
+    return Answer(
+        _value(name, "value"),
+        _("a new {kind}, {name}").format(kind=spoken().text(question.attribute), name=unquoted(name)),
+    )
 
 
 class _Menu:
@@ -200,21 +231,25 @@ class _Menu:
     def __init__(self, question: Question) -> None:
         self.question, self.many = question, question.type == "any of"
         self.names = {typed_form(text(c)): c for text in (partial(wording, question), label) for c in question.choices}
+        if (question.reading or question.type) == "yes/no" and not spoken().english:
+            self.names |= dict.fromkeys(forms(YES), True) | dict.fromkeys(forms(NO), False)
         self.exact = True
 
     def read(self, line: str) -> Answer:
         word = typed_form(line)
         if word not in self.names:
-            if _is_unknown(word) or word and "unknown".startswith(word) and not self._starting(word):
-                return Answer(None, "" if _is_unknown(word) else "unknown")
-            if self.many and word in ("none", "[]"):
+            if _is_unknown(word) or word and typed_form(_("unknown")).startswith(word) and not self._starting(word):
+                return Answer(None, "" if _is_unknown(word) else _("unknown"))
+            if self.many and is_one_of(line, NONE):
                 return Answer([])
         if self._named(line):
             items = [line]
         else:
             items = _ITEM.findall(line[1:-1] if self.many and line[:1] + line[-1:] == "[]" else line)
         found = _joined(self.question, [pair for item in items if item.strip() for pair in self._item(item)])
-        reading = ", ".join(wording(self.question, v) + f" (cf {cf:g})" * (cf != 1) for v, cf in found.items())
+        reading = ", ".join(
+            wording(self.question, v) + spoken().number(f" (cf {cf:g})") * (cf != 1) for v, cf in found.items()
+        )
         obvious = self.exact or self.question.type == "yes/no" and line[0].isalpha()
         return Answer(found, "" if obvious else reading, self.exact)
 
@@ -233,7 +268,7 @@ class _Menu:
         try:
             return self._choice(word)
         except Error as error:
-            raise Error(f"Reading {number}: {error}") from None
+            raise Error(_("Reading {number}: {problem}").format(number=number, problem=error)) from None
 
     def _named(self, text: str) -> list[Any]:
         """The choice that this spells out, in a list, since a choice may be False or 0."""
@@ -252,10 +287,11 @@ class _Menu:
             return [(named[0], 1.0)]
         numbers = self.many and re.fullmatch(r"[0-9\s]+", item)  # `3 1` is two choices
         text, cf = (item, 1.0) if numbers else _split(item, _BARE)
-        if text.lower().startswith("not ") and not self._named(text):
-            text, cf = text[4:].strip(), -cf
+        first, _space, rest = text.partition(" ")
+        if rest and first.lower() in ("not", _("not")) and not self._named(text):
+            text, cf = rest.strip(), -cf
         several = self.many and not self._named(text) and not self._starting(typed_form(unquoted(text)))
-        words = [word for word in text.split() if word.lower() != "and"] if several else [text]
+        words = [word for word in text.split() if word.lower() not in ("and", _("and"))] if several else [text]
         return [(self._choice(word), cf) for word in words]
 
     def _choice(self, text: str) -> Any:
@@ -268,8 +304,13 @@ class _Menu:
         if len(fitting) == 1:
             return fitting[0]
         if fitting:
-            raise Error(f"'{text}' could be {listed([wording(self.question, c) for c in fitting])}. Type more of it.")
-        hint = did_you_mean(text, [*self.question.wordings, *map(label, choices)])
+            raise Error(
+                _("'{text}' could be {choices}. Type more of it.").format(
+                    text=text, choices=any_of([wording(self.question, c) for c in fitting])
+                )
+            )
+        near = nearest(text, [*self.question.wordings, *(_shown(self.question, choice) for choice in choices)])
+        hint = near and _("Did you mean {text}?").format(text=near)
         by_number = self.question.wordings and has_menu_numbers(self.question)
-        takes = "Type its number in the menu." if by_number else _takes(self.question)
-        raise Error(" ".join(filter(None, [f"'{text}' is not a choice.", hint, takes])))
+        takes = _("Type its number in the menu.") if by_number else _takes(self.question)
+        raise Error(" ".join(filter(None, [_("'{text}' is not a choice.").format(text=text), hint, takes])))

@@ -7,6 +7,7 @@ import re
 from functools import cache
 
 from educe.errors import Error
+from educe.translation import _, spoken
 
 TYPED = r"[-+]?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)"
 
@@ -29,15 +30,23 @@ def quantity(text: str) -> tuple[int | float | None, str]:
 def with_point(text: str) -> str:
     """A typed quantity, respelled with a decimal point and no groups. Raises Error if its digits are not clear."""
     found = re.fullmatch(r"([-+]?[0-9][0-9.,' ]*[0-9])(.*)", text.translate(_PLAIN))
-    if not found or re.fullmatch(r"[-+]?[0-9]+(\.[0-9]+)?", found[1]):  # a lone point is a decimal point
+    if not found:
         return text
-    digits, unit = found.groups()
+    (digits, unit), mark = found.groups(), spoken().decimal
+    if re.fullmatch(rf"[-+]?[0-9]+([{mark}][0-9]+)?", digits):  # the language's own mark, alone, is the decimal mark
+        return text if mark == "." else digits.replace(mark, ".") + unit
     match sorted({*readings(digits).values()}, key=abs):
         case [number]:
             return f"{number}{unit}"
-        case [_, whole]:
-            raise Error(f"{digits} could be {whole} or {digits.replace(',', '.')}. Type the one that you mean.")
-    raise Error(f"{digits} is not clear as a number. Type one number, with a point for decimals, such as 1200.50.")
+        case [_fraction, whole]:
+            form = _("{text} could be {whole} or {fraction}. Type the one that you mean.")
+            raise Error(form.format(text=digits, whole=whole, fraction=re.sub("[.,]", mark, digits)))
+    raise unclear(digits)
+
+
+def unclear(text: str) -> Error:
+    form = _("{text} is not clear as a number. Type one number, with a point for decimals, such as {example}.")
+    return Error(form.format(text=text, example=spoken().number("1200.50")))
 
 
 @cache

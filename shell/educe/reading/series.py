@@ -6,6 +6,7 @@ import re
 from itertools import pairwise
 
 from educe.errors import Error
+from educe.translation import _, spoken
 
 _BETWEEN_NUMBERS = re.compile(r"\s*;\s*|\s*,\s+|\s+,\s*|\s+")
 _PART = re.compile(r'(?:"[^"]*"|[^,;])*')
@@ -20,7 +21,7 @@ def _inside(line: str) -> str:
 
 def _whole(pieces: list[str]) -> list[str]:
     if "" in pieces:
-        raise Error(f"Reading {pieces.index('') + 1} is empty. Type ? for a gap.")
+        raise Error(_("Reading {number} is empty. Type ? for a gap.").format(number=pieces.index("") + 1))
     return pieces
 
 
@@ -40,7 +41,7 @@ def pasted(text: str) -> list[str]:
 
 
 def _several(line: int) -> Error:
-    return Error(f"Line {line} has more than one cell. Paste only the column of readings.")
+    return Error(_("Line {number} has more than one cell. Paste only the column of readings.").format(number=line))
 
 
 def refuse_numbered(cells: list[str]) -> None:
@@ -48,7 +49,7 @@ def refuse_numbered(cells: list[str]) -> None:
     pairs = [re.fullmatch(r"([0-9]{1,18}),[0-9]*", cell) for cell in cells if cell]
     steps = {int(b[1]) - int(a[1]) if a and b else 0 for a, b in pairwise(pairs)}
     if len(steps) == 1 and min(steps) > 0:
-        raise Error("This could be two columns. Paste only the column of readings, with a point for any decimals.")
+        raise Error(_("This could be two columns. Paste only the column of readings, with a point for any decimals."))
 
 
 def one_number(cell: str, line: int, unit: str) -> str:
@@ -78,12 +79,19 @@ def numbers(line: str, unit: str) -> list[str]:
     if not joined:
         return pieces
     decimal = [piece for piece in joined if re.fullmatch(r"[-+]?[0-9]+,[0-9]+", piece)]
-    if pieces[1:] and decimal == joined and "." not in text or re.fullmatch(r"[-+]?0,[0-9]{2,}", text):
+    if (
+        (pieces[1:] or spoken().decimal == ",")
+        and decimal == joined
+        and "." not in text
+        or re.fullmatch(r"[-+]?0,[0-9]{2,}", text)
+    ):
         return pieces
     if not (
         decimal or re.search(r",0[0-9]", text) or pieces[1:] and re.search(r"(?<![0-9.])[0-9]{1,3},[0-9]{3}\b", text)
     ):
         return _whole([each for piece in pieces for each in piece.split(",")])
     raise Error(
-        f"{(decimal or joined)[0]} could be one reading or more. Type a point for decimals, a space between readings."
+        _("{text} could be one reading or more. Type a point for decimals, a space between readings.").format(
+            text=(decimal or joined)[0]
+        )
     )

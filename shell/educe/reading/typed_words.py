@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
-from educe.names import typed_form
+from collections.abc import Collection
+
+from educe.names import listed, typed_form
 from educe.translation import N_, _
 
 # A translation lists as many words as its language has, with commas between.
@@ -27,3 +29,8 @@ def _form(text: str) -> str:
 def yes_or_no(text: str) -> bool | None:
     word = text.strip("¡.! ")
     return True if is_one_of(word, YES) else False if is_one_of(word, NO) else None
+
+
+def any_of(choices: Collection[str]) -> str:
+    """For a refusal. A long list is cut."""
+    return listed(choices, _("or"), _("{count} more"))

@@ -21,6 +21,7 @@ from educe.errors import Error
 from educe.names import as_seen, fold
 from educe.reading import dates, numbers, units
 from educe.reading.conventions import Conventions
+from educe.translation import _
 
 TRUTHS = {"y": "yes", "n": "no", "1": "yes", "0": "no"}  # `fold` takes care of true and false
 
@@ -122,7 +123,7 @@ def _from_prompt(text: str, wanted: ValueType, conventions: Conventions) -> Any:
             return datetime.fromisoformat(text)
         return date.fromisoformat(text) if re.fullmatch(r"[0-9]{4}-[0-9]{2}-[0-9]{2}", text) else None
     except ValueError:
-        raise Error(f"There is no date {text}.") from None
+        raise Error(_("There is no date {text}.").format(text=text)) from None
 
 
 def _from_file(text: str, wanted: ValueType, conventions: Conventions) -> Any:

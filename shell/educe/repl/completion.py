@@ -12,7 +12,8 @@ from educe.language.ir.vocabulary import QUERIES
 from educe.names import fold, stray_character
 from educe.reading.answers import label
 from educe.repl.showing import SWITCHES, TOPICS
-from educe.repl.syntax import COMMANDS, read_call
+from educe.repl.syntax import COMMANDS, offered, read_call
+from educe.translation import _, spoken
 
 _PARTIAL = re.compile(r'(?:"[^"]*"|[^"])*?("[^"]*|[^\s,()\[\]=<>!+*/^"]*)', re.DOTALL)
 _BEFORE_VALUE = re.compile(
@@ -38,7 +39,7 @@ class Completion(NamedTuple):
 def complete(line: str, consultation: Consultation | None, question: Question | None) -> list[Completion]:
     """Completions of the text before the cursor. File names are left to the terminal."""
     typed = line.lstrip().removeprefix("/")
-    commands = _fitting(typed, {name: command.summary for name, command in COMMANDS.items()})
+    commands = _fitting(typed, {name: command.purpose for name, command in offered().items()})
     found = _PARTIAL.fullmatch(line)
     word = found[1] if found else ""
     call = read_call(line, question)
@@ -53,8 +54,9 @@ def complete(line: str, consultation: Consultation | None, question: Question | 
         return _fitting(typed, dict.fromkeys(educe.examples(), "example")) + commands
     if question is None:
         return commands
-    values = [*map(_written, question.choices), *["none"] * (question.type == "any of")]
-    values += ["unknown"] * (word == typed or question.type == "series")
+    choices = question.choices if spoken().english else question.wordings
+    values = [*map(_written, choices), *[_("none")] * (question.type == "any of")]
+    values += [_("unknown")] * (word == typed or question.type == "series")
     values += ["from"] * (word == typed and question.type == "series")
     if question.type == "series" and FROM_FILE.match(typed):
         return []

@@ -5,13 +5,14 @@ from __future__ import annotations
 import re
 
 from educe import Consultation, Error, Question
-from educe.console.report import show_facts
+from educe.console.report import fact_text, show_facts
 from educe.consultation.interview import ask_again
 from educe.names import fold, listed
 from educe.reading.answers import Answer, read_answer, read_series, unquoted
 from educe.repl.saving import file_named
 from educe.repl.state import State
 from educe.repl.syntax import SUBJECT
+from educe.translation import _, spoken
 
 _FILE = re.compile(
     r"""from\s+("[^"]*"|'[^']*'|.*?\.(?:csv|tsv|txt|xlsx|xlsm|xls|ods)(?!\S)|\S+)\s*(.*)""", re.IGNORECASE
@@ -22,7 +23,9 @@ _CHANGE = re.compile(rf"({SUBJECT})\s*(?:=|(?:is|to)\s)?\s*(.*)", re.IGNORECASE 
 def answer(state: State, question: Question, line: str, compare: bool = False) -> None:
     consultation, given = state.consultation, _from_file(state, question, line) or read_answer(question, line)
     if question.type == "entity" and given.value is True and state.keyboard.interactive:
-        name = state.keyboard.read(f"A name for this {question.attribute}, or Enter to skip: ", aside=True).strip()
+        name = state.keyboard.read(
+            _("A name for this {kind}, or Enter to skip: ").format(kind=spoken().text(question.attribute)), aside=True
+        ).strip()
         given = read_answer(question, f"yes {name}") if name else given
     before = consultation.snapshot() if compare or state.changing or state.tracing else None
     consultation.answer(given.value)
@@ -47,7 +50,12 @@ def _from_file(state: State, question: Question, line: str) -> Answer | None:
 
 
 def _show_series(state: State, question: Question) -> None:
-    state.screen.say(state.consultation.show(question.subject), "faint", "  → ", "faint")
+    consultation = state.consultation
+    if spoken().english:
+        text = consultation.show(question.subject)
+    else:
+        text = next(fact_text(consultation, fact) for fact in consultation.facts() if fact.subject == question.subject)
+    state.screen.say(text, "faint", "  → ", "faint")
 
 
 def append(state: State, argument: str) -> None:
@@ -70,16 +78,16 @@ def append(state: State, argument: str) -> None:
     state.changed(before)
 
 
-def back(state: State, _: str) -> None:
+def back(state: State, _argument: str) -> None:
     if state.changing:
-        state.screen.say(f"{state.changing} stays as it was.")
+        state.screen.say(f"{state.changing} stays as it was." if spoken().english else _("The answer stays as it was."))
         state.move_on()
         return
     before, done = state.consultation.snapshot(), state.consultation.last_done()
     if done is None:
-        raise Error("There is no answer to take back.")
+        raise Error(_("There is no answer to take back."))
     state.consultation.back()
-    state.screen.say(f"Took back {done.text}.")
+    state.screen.say(_("Took back {what}.").format(what=done.text))
     state.changed(before)
 
 
@@ -87,13 +95,14 @@ def change(state: State, argument: str) -> None:
     consultation, found = state.consultation, _CHANGE.fullmatch(argument)
     if not found:
         show_answers(state)
-        state.screen.say("Type change and a name or a number.", "faint")
+        state.screen.say(_("Type change and a name or a number."), "faint")
         return
     if fold(found[1]) in ("not", "unknown"):
         tell(state, argument)
         return
     subject = _subject(consultation, found[1])
-    question = ask_again(consultation._case, subject)
+    with state.naming(subject):
+        question = ask_again(consultation._case, subject)
     if not found[2]:
         state.changing, state.stale = question.subject, True
         return
@@ -109,7 +118,7 @@ def _subject(consultation: Consultation, text: str) -> str:
     facts = consultation.facts()
     if re.fullmatch("[0-9]{1,9}", text):
         if not 0 < int(text) <= len(facts):
-            raise Error(f"There is no answer number {text}. Type show answers to list them.")
+            raise Error(_("There is no answer number {number}. Type show answers to list them.").format(number=text))
         return facts[int(text) - 1].subject
     fitting = [fact.subject for fact in facts if fold(fact.attribute) == fold(text)]
     if len(fitting) > 1:
@@ -133,6 +142,6 @@ def retract(state: State, facts: str) -> None:
 
 def show_answers(state: State) -> None:
     if facts := state.consultation.facts():
-        show_facts(state.screen, facts)
+        show_facts(state.screen, state.consultation, facts)
     else:
-        state.screen.say("Nothing has been answered yet.")
+        state.screen.say(_("Nothing has been answered yet."))

@@ -11,13 +11,15 @@ from educe import Conflict, Consultation, Error, LimitError, Question
 from educe.console import report
 from educe.console.screen import Screen, plain_warnings
 from educe.consultation.interview import ask_again
-from educe.names import did_you_mean, listed, nearest
+from educe.names import nearest
 from educe.reading.answers import MAX_LINE, label
+from educe.reading.typed_words import any_of, yes_or_no
 from educe.repl import actions, editing, saving, showing
 from educe.repl.pipe import Pipe
 from educe.repl.questions import show_question
 from educe.repl.state import State
-from educe.repl.syntax import COMMANDS, Call, is_readings, read_call
+from educe.repl.syntax import COMMANDS, Call, is_readings, offered, read_call
+from educe.translation import _, speaking, spoken
 
 _HANDLERS: dict[str, Callable[[State, str], None]] = {
     "why": showing.why,
@@ -79,16 +81,20 @@ class _Loop:
     def run(self) -> None:
         state = self.state
         while not state.leaving:
-            try:
-                if state.stale:
-                    self._attempt(self._advance)
-                elif (line := self._read()) is not None:
-                    self._attempt(partial(self._obey, line))
-            except KeyboardInterrupt:
-                if not self.keyboard.interactive:
-                    raise
-                self.screen.say("Cancelled.", "faint")
-                self._rebuild()
+            with speaking(state.language):
+                self._turn()
+
+    def _turn(self) -> None:
+        try:
+            if self.state.stale:
+                self._attempt(self._advance)
+            elif (line := self._read()) is not None:
+                self._attempt(partial(self._obey, line))
+        except KeyboardInterrupt:
+            if not self.keyboard.interactive:
+                raise
+            self.screen.say(_("Cancelled."), "faint")
+            self._rebuild()
 
     def _attempt(self, step: Callable[[], None]) -> None:
         """Not even a fault in educe may end the consultation, and lose its answers."""
@@ -96,7 +102,7 @@ class _Loop:
             with plain_warnings(partial(self.screen.say, style="warning")):
                 step()
         except EOFError:  # in an aside
-            self.screen.say("Cancelled.", "faint")
+            self.screen.say(_("Cancelled."), "faint")
         except BrokenPipeError:
             raise
         except Exception as error:
@@ -132,7 +138,7 @@ class _Loop:
         else:
             if tied:
                 report.show_ties(self.screen, consultation, undecided)
-            report.show_conflicts(self.screen, arisen)
+            report.show_conflicts(self.screen, consultation, arisen)
         self._offer_change(arisen)
 
     def _offer_change(self, conflicts: list[Conflict]) -> None:
@@ -140,14 +146,17 @@ class _Loop:
         if not facts:
             return
         if not self.keyboard.interactive:
-            self.screen.say(f"To change one: {listed([f'change {fact.subject}' for fact in facts])}.", lead="  ")
+            numbers = {fact.subject: n for n, fact in enumerate(self.state.consultation.facts(), 1)}
+            names = (fact.subject if spoken().english else numbers.get(fact.subject, fact.subject) for fact in facts)
+            commands = any_of([f"{COMMANDS['change'].word} {name}" for name in names])
+            self.screen.say(_("To change one: {commands}.").format(commands=commands), lead="  ")
             return
-        self.screen.heading("Change one of these?", "strong")
-        report.show_facts(self.screen, facts)
+        self.screen.heading(_("Change one of these?"), "strong")
+        report.show_facts(self.screen, self.state.consultation, facts)
         menu = {key: fact for n, fact in enumerate(facts, 1) for key in (str(n), fact.subject)}
-        reply = None
-        while reply not in ("", "n", "no"):
-            reply = self.keyboard.read("Its number, or Enter to go on: ", aside=True).strip()
+        reply = "?"
+        while reply and yes_or_no(reply) is not False:
+            reply = self.keyboard.read(_("Its number, or Enter to go on: "), aside=True).strip()
             command = f"change {menu[reply].subject}" if reply in menu else reply.removeprefix("/")
             if call := read_call(command, None):
                 self._perform(call, f"/{command}")
@@ -167,7 +176,7 @@ class _Loop:
             if state.changing:
                 editing.back(state, "")
             else:
-                self.screen.say("Cancelled. To leave, type quit or press Ctrl-D.", "faint")
+                self.screen.say(_("Cancelled. To leave, type quit or press Ctrl-D."), "faint")
         else:  # a blank cell at either end of a pasted series is a gap
             return line.strip(" ") if is_readings(line, state.question) else line.strip()
         return None
@@ -180,7 +189,7 @@ class _Loop:
             if state.opened and not self.hinted:
                 self.hinted = True
                 self.screen.say(
-                    "Nothing more to ask. Try how, why not X, what if X, change X, tell X or help.", "faint"
+                    _("Nothing more to ask. Try how, why not X, what if X, change X, tell X or help."), "faint"
                 )
             return
         show_question(self.screen, question, with_help=fresh)
@@ -189,12 +198,17 @@ class _Loop:
         state.whys = 0
         if state.changing:
             now = [fact.statement for fact in state.consultation.facts() if fact.subject == question.subject]
-            self.screen.say(f"Now: {now[0] if now else 'no answer'}. Type back to keep that.", "faint", "  ")
+            if not spoken().english and (earlier := state.consultation.earlier()):
+                now = [earlier.answer]
+            text = _("Now: {answer}. Type back to keep that.").format(answer=now[0] if now else _("no answer"))
+            self.screen.say(text, "faint", "  ")
         elif earlier := state.consultation.earlier():
-            self.screen.say(f"Your earlier answer: {earlier.answer}", "faint", "  ")
-        for word in map(label, question.choices):
+            self.screen.say(_("Your earlier answer: {answer}").format(answer=earlier.answer), "faint", "  ")
+        for word in map(label, question.choices if spoken().english else question.wordings):
             if read_call(word, None):
-                self.screen.say(f"{word} is a value here; for the command, type /{word}", "faint", "  ")
+                self.screen.say(
+                    _("{word} is a value here; for the command, type /{word}").format(word=word), "faint", "  "
+                )
 
     def _leave(self) -> None:
         state = self.state
@@ -207,10 +221,11 @@ class _Loop:
     def _obey(self, line: str) -> None:
         state, question = self.state, self.state.question
         if len(line) > MAX_LINE:
-            hint = " For a long series, type: from FILE" * bool(question and question.type == "series")
-            raise LimitError(f"This line is longer than the limit of {MAX_LINE} characters.{hint}")
+            problem = _("This line is longer than the limit of {limit} characters.").format(limit=MAX_LINE)
+            hint = _("For a long series, type: from FILE") * bool(question and question.type == "series")
+            raise LimitError(f"{problem} {hint}".rstrip())
         if "\ufffd" in line or any("\ud800" <= character <= "\udfff" for character in line):
-            raise Error("This line is not UTF-8 text.")
+            raise Error(_("This line is not UTF-8 text."))
         if call := read_call(line, question):
             self._perform(call, line)
         elif state.opened is None:
@@ -219,8 +234,14 @@ class _Loop:
             self._answer(question, line)
         else:
             word = line.split()[0].lstrip("/")
-            lead = "There" if question else "No question is open, and there"
-            raise Error(f"{lead} is no command {word}. {did_you_mean(word, COMMANDS, 'Type help for the list.')}")
+            form = (
+                _("There is no command {word}.")
+                if question
+                else _("No question is open, and there is no command {word}.")
+            )
+            near = nearest(word, offered())
+            hint = _("Did you mean {text}?").format(text=near) if near else _("Type help for the list.")
+            raise Error(f"{form.format(word=word)} {hint}")
 
     def _answer(self, question: Question, line: str) -> None:
         try:
@@ -229,8 +250,9 @@ class _Loop:
             word = line.split()[0]
             if error.objection:
                 raise
-            if (command := nearest(word, COMMANDS)) and not nearest(word, list(map(label, question.choices))):
-                raise Error(f"{' '.join(str(error).split())} Did you mean the command {command}?") from None
+            if (command := nearest(word, offered())) and not nearest(word, list(map(label, question.choices))):
+                hint = _("Did you mean the command {command}?").format(command=command)
+                raise Error(f"{' '.join(str(error).split())} {hint}" if spoken().english else hint) from None
             if self.screen.plain_words:
                 from educe.consultation.plainly import refusal
 
@@ -240,7 +262,7 @@ class _Loop:
     def _perform(self, call: Call, line: str) -> None:
         command, argument, question = call.command, call.argument, self.state.question
         if argument and not command.usage or not argument and command.usage[:1].isalpha():
-            raise Error(f"Type: {command.name} {command.usage}".rstrip())
+            raise Error(_("Type: {command}").format(command=command.signature))
         free_text = question is not None and question.type in ("text", "code", "value", "entity")
         try:
             _HANDLERS[command.name](self.state, argument)
@@ -248,7 +270,7 @@ class _Loop:
             if not free_text or line[0] == "/":
                 raise
             self.screen.error(error)
-            self.screen.say("If that was your answer, put it in quotes.", "faint")
+            self.screen.say(_("If that was your answer, put it in quotes."), "faint")
             return
         # Where any text is an answer, a line that ran as a command may still have been meant as one.
         if not (argument and (free_text or command.private)):

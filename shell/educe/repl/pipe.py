@@ -7,6 +7,7 @@ import sys
 
 from educe.console.screen import Screen
 from educe.reading.answers import MAX_LINE
+from educe.translation import _
 
 
 class Pipe:
@@ -20,7 +21,7 @@ class Pipe:
     def read(self, prompt: str, aside: bool = False) -> str:
         self.screen.write(prompt, end="")
         line = sys.stdin.readline() if sys.stdin else ""
-        self.screen.verbatim(line[:MAX_LINE] or "(end of input)")
+        self.screen.verbatim(line[:MAX_LINE] or _("(end of input)"))
         if not line:
             raise EOFError
         return line

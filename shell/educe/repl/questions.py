@@ -5,6 +5,7 @@ from __future__ import annotations
 from educe import Question
 from educe.console.screen import Screen
 from educe.reading.answers import has_menu, has_menu_numbers, label
+from educe.translation import _
 
 _ROWS = 5  # of a menu, before it takes more columns
 
@@ -14,7 +15,8 @@ def show_question(screen: Screen, question: Question, with_help: bool) -> None:
     if with_help and question.help:
         screen.say(question.help, "faint", "  ")
     if question.type == "yes/no" or not has_menu(question):
-        screen.say(f"[{question.takes}{'; or from FILE [COLUMN]' * (question.type == 'series')}]", "faint", "  ")
+        form = _("[{takes}; or from FILE [COLUMN]]") if question.type == "series" else "[{takes}]"
+        screen.say(form.format(takes=question.takes), "faint", "  ")
         return
     labels, numbered = list(map(label, question.choices)), has_menu_numbers(question)
     if question.wordings:  # a menu with no numbers must still show what is short to type
@@ -22,7 +24,7 @@ def show_question(screen: Screen, question: Question, with_help: bool) -> None:
         labels = [text if numbered or text == name else f"{name}: {text}" for name, text in pairs]
     _menu(screen, labels, numbered)
     if question.type == "any of":
-        screen.say("[one or more, with commas between, or none]", "faint", "  ")
+        screen.say(_("[one or more, with commas between, or none]"), "faint", "  ")
 
 
 def _menu(screen: Screen, labels: list[str], numbered: bool) -> None:

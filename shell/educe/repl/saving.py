@@ -13,12 +13,12 @@ import educe
 from educe import Consultation, Error
 from educe.api.knowledge_base import read_saved
 from educe.console.report import show_examples
-from educe.console.screen import counted
 from educe.consultation.history import stale_notice
 from educe.consultation.saving import is_saved
 from educe.files import read_bytes, write_atomically
 from educe.reading.answers import unquoted
 from educe.repl.state import State
+from educe.translation import Plural, _, speaking, spoken
 
 _TEST = re.compile(r"""(?:("[^"]*"|'[^']*')\s+(.+)|(.*?)\s*("[^"]*\.kb"|(?<!\S)[^\s"]+\.kb))""", re.IGNORECASE)
 
@@ -55,7 +55,8 @@ def begin(state: State, source: str) -> None:
     state.source = source
     state.screen.heading(kb.title or source)
     if any(attribute.ask for attribute in kb.attributes()):
-        state.screen.say("Answer each question, or type unknown. Also: why, back, help, quit.", "faint")
+        with speaking(state.language):
+            state.screen.say(_("Answer each question, or type unknown. Also: why, back, help, quit."), "faint")
 
 
 def reload(state: State, _: str) -> None:
@@ -76,8 +77,13 @@ def reload(state: State, _: str) -> None:
 
 def _show_dropped(state: State, consultation: Consultation) -> None:
     if consultation.dropped:
-        state.screen.say("These answers no longer fit, and do not count:", "warning")
-    for text in consultation.dropped:
+        state.screen.say(_("These answers no longer fit, and do not count:"), "warning")
+    dropped = list(consultation.dropped)
+    if dropped and not spoken().english:
+        from educe.consultation.plainly import Plainly
+
+        dropped = Plainly(consultation._case).dropped(len(dropped))
+    for text in dropped:
         state.screen.say(text, lead="  - ")
 
 
@@ -88,7 +94,11 @@ def resume(state: State, argument: str) -> None:
     rewritten = offer_to_save(state) and state.file == path
     state.start(consultation, None if rewritten else path)
     state.unsaved = rewritten
-    state.screen.say(f"Resumed {path}, with {counted(len(consultation.facts()), 'fact')}.")
+    state.screen.say(
+        Plural("Resumed {file}, with {count} fact.", "Resumed {file}, with {count} facts.").format(
+            count=len(consultation.facts()), file=path
+        )
+    )
     _show_dropped(state, consultation)
     _offer_today(state)
 
@@ -99,18 +109,18 @@ def _offer_today(state: State) -> None:
         return
     state.screen.say(stale["text"], "warning")
     if not state.keyboard.interactive:
-        state.screen.say(f"For today, type: change today {stale['today']}", lead="  ")
-    elif state.confirm("Use today's date?", True):
+        state.screen.say(_("For today, type: change today {day}").format(day=stale["today"]), lead="  ")
+    elif state.confirm(_("Use today's date?"), True):
         before = consultation.snapshot()
         consultation.renew_today()
         state.changed(before)
 
 
-def restart(state: State, _: str) -> None:
+def restart(state: State, _argument: str) -> None:
     kb = state.consultation.kb
     offer_to_save(state)
     state.start(kb.consult())
-    state.screen.say("Starting again.")
+    state.screen.say(_("Starting again."))
 
 
 def quit_(state: State, _: str) -> None:
@@ -120,11 +130,11 @@ def quit_(state: State, _: str) -> None:
 
 def offer_to_save(state: State) -> bool:
     """Says whether it saved. Ctrl-C cancels the command that led here."""
-    if not (state.unsaved and state.keyboard.interactive and state.confirm("Save your answers first?", True)):
+    if not (state.unsaved and state.keyboard.interactive and state.confirm(_("Save your answers first?"), True)):
         return False
     while state.unsaved:
         try:
-            save(state, state.keyboard.read(f"File [{_default_file(state)}]: ", aside=True).strip())
+            save(state, state.keyboard.read(_("File [{file}]: ").format(file=_default_file(state)), aside=True).strip())
         except Error as error:
             state.screen.error(error)
     return True
@@ -141,13 +151,13 @@ def save(state: State, argument: str) -> None:
     path = file_named(argument) if argument else _default_file(state)
     if os.path.exists(path):
         if not _replaceable(path):
-            raise Error(f"{path} exists, and is not a saved consultation. Choose another name.")
+            raise Error(_("{file} exists, and is not a saved consultation. Choose another name.").format(file=path))
         another = path != state.file and os.path.getsize(path) and state.keyboard.interactive
-        if another and not state.confirm(f"{path} holds another consultation. Replace it?", False):
-            raise Error("Nothing was saved.")
+        if another and not state.confirm(_("{file} holds another consultation. Replace it?").format(file=path), False):
+            raise Error(_("Nothing was saved."))
     consultation.save(path)
     state.file, state.unsaved = path, False
-    state.screen.say(f"Saved. To go on with it later: resume {path}")
+    state.screen.say(_("Saved. To go on with it later: resume {file}").format(file=path))
 
 
 def _replaceable(path: Path) -> bool:

@@ -13,7 +13,8 @@ from educe.reading.answers import label
 from educe.repl.editing import show_answers
 from educe.repl.saving import file_named
 from educe.repl.state import State
-from educe.repl.syntax import COMMANDS, SUBJECT, read_call
+from educe.repl.syntax import COMMANDS, SUBJECT, offered, read_call
+from educe.translation import ENGLISH, N_, _, speaking, spoken
 
 TOPICS: tuple[str, ...] = (
     "conclusions",
@@ -31,7 +32,7 @@ SWITCHES = ("--labels", "--all")
 
 _SWITCH = re.compile(r"(?<!\S)--[a-z]+(?!\S)")
 _EXTENSIONS = 50
-_ANSWERING = (
+_ANSWERING = N_(
     "Answer with a value, its number in the menu or its first letters, or with unknown (or ?). "
     "If you are not sure, add a certainty up to 1: yes 0.7, or neg 0.8, pos 0.2. "
     "Type a series as yes, no, ? or 1.2 2.1 ? 4.4, or read it with from FILE [COLUMN]. "
@@ -43,9 +44,9 @@ def why(state: State, subject: str) -> None:
     if subject:
         how(state, subject)
     elif state.changing:
-        state.screen.say("You asked to change this answer. Type back to leave it as it was.")
+        state.screen.say(_("You asked to change this answer. Type back to leave it as it was."))
     elif state.question is None:
-        raise Error("No question is open. Type how to see how the conclusions were reached.")
+        raise Error(_("No question is open. Type how to see how the conclusions were reached."))
     else:
         reasons = state.consultation.why()
         state.screen.explanation(reasons.outline(state.whys, plain=state.screen.plain_words))
@@ -59,7 +60,8 @@ def how(state: State, argument: str) -> None:
     if unknown := [switch for switch in switches if switch not in SWITCHES]:
         raise Error(f"how takes {listed(SWITCHES, 'and')}, not {unknown[0]}.")
     consultation, subject = state.consultation, _asked(_SWITCH.sub("", argument))
-    proof = explained(consultation._case, consultation.how, subject) if subject else consultation.how()
+    with state.naming(subject):
+        proof = explained(consultation._case, consultation.how, subject) if subject else consultation.how()
     labels, whole = "--labels" in switches, "--all" in switches
     state.screen.explanation(proof.outline(labels=labels, whole=whole, plain=state.screen.plain_words and not labels))
 
@@ -73,7 +75,12 @@ def explain(state: State, argument: str) -> None:
     if not isinstance(found, Abduction):
         how(state, argument)
     elif report.show_abduction(state.screen, found, whole=bool(switches)):
-        state.screen.say(f"For the rest in full: {f'explain {subject}'.rstrip()} --all", "faint")
+        state.screen.say(
+            _("For the rest in full: {command}").format(
+                command=f"{COMMANDS['explain'].word} {subject}".rstrip() + " --all"
+            ),
+            "faint",
+        )
 
 
 def _asked(text: str) -> str:
@@ -82,13 +89,14 @@ def _asked(text: str) -> str:
 
 def why_not(state: State, condition: str) -> None:
     consultation = state.consultation
-    found = explained(consultation._case, consultation.why_not, _asked(_SWITCH.sub("", condition)))
+    with state.naming(condition):
+        found = explained(consultation._case, consultation.why_not, _asked(_SWITCH.sub("", condition)))
     state.screen.explanation(found.outline(whole="--all" in condition.split(), plain=state.screen.plain_words))
 
 
 def what_if(state: State, facts: str) -> None:
     state.list_changes(state.consultation.what_if(_asked(facts)))
-    state.screen.say("That is only supposed: your answers stand.", "faint")
+    state.screen.say(_("That is only supposed: your answers stand."), "faint")
 
 
 def _attribute(state: State, name: str) -> Attribute | None:
@@ -120,7 +128,7 @@ def show(state: State, argument: str) -> None:
         if consultation.undecided():
             report.show_extensions(screen, consultation, int(found[1] or _EXTENSIONS))
         else:
-            screen.say("There is no tie to settle.")
+            screen.say(_("There is no tie to settle."))
         return
     elif found := re.fullmatch(r"cliques(?:\s+([^\s(]+))?", argument, re.IGNORECASE):
         for name in [found[1]] if found[1] else _networks(state):
@@ -151,7 +159,7 @@ def _show_topic(state: State, topic: str) -> None:
     elif topic == "beliefs" and (beliefs := consultation.beliefs()):
         report.show_beliefs(screen, beliefs)
     elif topic == "conflicts" and (conflicts := consultation.conflicts(plain=screen.plain_words)):
-        report.show_conflicts(screen, conflicts)
+        report.show_conflicts(screen, consultation, conflicts)
     elif topic == "advice" and (advice := consultation.advice(plain=screen.plain_words)):
         report.show_advice(screen, advice)
     else:
@@ -178,8 +186,8 @@ def tests(state: State, subject: str) -> None:
 
 
 def show_conclusions(state: State) -> None:
-    title = "Conclusions so far" if state.question else "Conclusions"
-    report.show_report(state.screen, state.consultation, title, "explain")
+    title = _("Conclusions so far") if state.question else _("Conclusions")
+    report.show_report(state.screen, state.consultation, title, COMMANDS["explain"].word)
     state.reported = state.question is None
 
 
@@ -225,7 +233,11 @@ def plot(state: State, argument: str) -> None:
 def help_(state: State, name: str) -> None:
     screen, call, attribute = state.screen, read_call(name, None), _attribute(state, name)
     if not name:
-        _overview(state)
+        with speaking(state.language if screen.plain_words else ENGLISH):
+            _overview(state)
+    elif call and screen.plain_words and not spoken().english and call.command in offered().values():
+        screen.say(call.command.purpose, "", f"{call.command.signature}  ", "strong")
+        return
     elif state.opened and (network := networks.network_named(state.opened.kb, name)):
         networks.describe(screen, state.opened.kb, network)
     elif state.opened and (model := timelines.model_named(state.opened, name)):
@@ -251,11 +263,12 @@ def _signature(attribute: Attribute | TimeModel) -> str:
 
 def _overview(state: State) -> None:
     screen = state.screen
-    screen.heading("Commands")
-    for command in COMMANDS.values():
-        screen.say(command.summary, "", f"  {command.name + ' ' + command.usage:25}", "accent")
-    screen.heading("Answers")
-    screen.say(_ANSWERING, lead="  ")
+    screen.heading(_("Commands"))
+    width = 25 if spoken().english else max(len(command.signature) for command in offered().values()) + 2
+    for command in offered().values():
+        screen.say(command.purpose, "", f"  {command.signature:{width}}", "accent")
+    screen.heading(_("Answers"))
+    screen.say(_(_ANSWERING), lead="  ")
     if state.question and state.question.help:
-        screen.heading("This question")
+        screen.heading(_("This question"))
         screen.say(state.question.help, lead="  ")

@@ -3,14 +3,18 @@
 from __future__ import annotations
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
-from educe import Consultation, Error, Question
+from educe import Consultation, Error, LimitError, Question
 from educe.console.report import list_changes
 from educe.console.screen import Screen
 from educe.consultation import history
 from educe.consultation.weak_answers import weak_remarks
+from educe.reading.typed_words import yes_or_no
+from educe.translation import ENGLISH, Language, _
 
 if TYPE_CHECKING:
     from educe.explain.changes import Changes, Snapshot
@@ -56,8 +60,14 @@ class State:
             raise Error("No knowledge base is loaded. Type an example's name, or load FILE.")
         return self.opened
 
+    @property
+    def language(self) -> Language:
+        return self.opened._case.language if self.opened else ENGLISH
+
     def start(self, consultation: Consultation, file: Path | None = None) -> None:
         consultation.supply_today()
+        if consultation.kb.language != self.language.tag:  # only the plain wording is translated
+            self.screen.plain_words = not consultation._case.language.english
         self.opened, self.file = consultation, file
         self.conflicts, self.undecided, self.weak = set(), set(), []
         self.heard, self.noticed = consultation.said(), history.notices(consultation._case)
@@ -111,8 +121,20 @@ class State:
     def list_changes(self, changes: Changes) -> None:
         list_changes(self.screen, changes if self.tracing else changes.outcome())
 
+    @contextmanager
+    def naming(self, text: str) -> Iterator[None]:
+        """What is wrong with a name or a condition is said in English, and in the notation, for an author."""
+        try:
+            yield
+        except Error as error:
+            if self.language.english or not self.screen.plain_words or isinstance(error, LimitError):
+                raise
+            raise Error(
+                _("Nothing here is called “{text}”. Type help for what may follow a command.").format(text=text)
+            ) from None
+
     def confirm(self, question: str, default: bool) -> bool:
         while True:
-            reply = self.keyboard.read(f"{question} [{'Y/n' if default else 'y/N'}] ", aside=True)
-            if (reply := reply.strip().lower()) in ("", "y", "yes", "n", "no"):
-                return reply[0] == "y" if reply else default
+            reply = self.keyboard.read(f"{question} {_('[Y/n]') if default else _('[y/N]')} ", aside=True)
+            if (truth := yes_or_no(reply) if reply.strip() else default) is not None:
+                return truth

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from educe import Error, Question
 from educe.names import fold
 from educe.reading.answers import label, read_answer
+from educe.translation import N_, _, spoken
 
 _TOKEN = re.compile(r'"[^"]*"?|[-+]?[0-9]*\.?[0-9]+(?![\w-])|[^\s,()\[\]=<>!+*/^"]+|.', re.DOTALL)
 # Only those of conditions. The grammar's others, such as `score`, are more likely to be names here.
@@ -21,6 +22,50 @@ class Command(NamedTuple):
     summary: str
     details: str = ""
     private: bool = False  # its arguments may hold answers, so they stay out of the history file
+
+    @property
+    def word(self) -> str:
+        """Its name in the language that is spoken."""
+        return _spellings(self.name)[0]
+
+    @property
+    def signature(self) -> str:
+        usage = self.usage if spoken().english or self.name not in _TRANSLATED else _(_TRANSLATED[self.name][1])
+        return f"{self.word} {usage}".rstrip()
+
+    @property
+    def purpose(self) -> str:
+        return self.summary if spoken().english or self.name not in _TRANSLATED else _(_TRANSLATED[self.name][2])
+
+
+# The commands for the person who is advised: each one's name, arguments and purpose, with no word of the notation.
+# A name's translation may list several spellings, with commas between. The first is shown.
+_TRANSLATED = {
+    entry[0]: entry
+    for entry in (
+        (N_("why"), "", N_("why this is asked")),
+        (N_("how"), N_("[RESULT]"), N_("how the results were reached, or one of them")),
+        (N_("why not"), N_("RESULT"), N_("why something was not concluded")),
+        (N_("back"), "", N_("take back the last answer")),
+        (N_("change"), N_("[NUMBER [ANSWER]]"), N_("list your answers, or answer one again")),
+        (N_("show"), "", N_("the results so far")),
+        (N_("explain"), "", N_("the explanations that compete")),
+        (N_("save"), N_("[FILE]"), N_("save the answers")),
+        (N_("resume"), N_("FILE"), N_("go on with saved answers")),
+        (N_("restart"), "", N_("forget the answers and start again")),
+        (N_("help"), "", N_("this list")),
+        (N_("quit"), "", N_("leave (or Ctrl-D)")),
+    )
+}
+
+
+def _spellings(name: str) -> list[str]:
+    return [each.strip() for each in _(name).split(",")] if name in _TRANSLATED else [name]
+
+
+def offered() -> dict[str, Command]:
+    """By name, those to list and to suggest. The author's, which are in English, work in every language."""
+    return COMMANDS if spoken().english else {COMMANDS[name].word: COMMANDS[name] for name in _TRANSLATED}
 
 
 COMMANDS = {
@@ -135,17 +180,30 @@ class Call(NamedTuple):
 
 def read_call(line: str, question: Question | None) -> Call | None:
     """The command in a line, or None if it is to be read as an answer. A leading / always means a command."""
-    found = _CALL.fullmatch(line)
-    if not found:
+    if not (call := _translated_call(line) or _english_call(line)):
         return None
-    name = " ".join(found[1].lower().replace("-", " ").split())
-    call = Call(COMMANDS["quit" if name == "exit" else name], (found[2] or "").strip(), found.end(1))
     if question is None or line.lstrip().startswith("/"):
         return call
     with suppress(Error):
         if read_answer(question, line).exact:
             return None
     return None if call.argument and not call.command.usage else call
+
+
+def _english_call(line: str) -> Call | None:
+    if not (found := _CALL.fullmatch(line)):
+        return None
+    name = " ".join(found[1].lower().replace("-", " ").split())
+    return Call(COMMANDS["quit" if name == "exit" else name], (found[2] or "").strip(), found.end(1))
+
+
+def _translated_call(line: str) -> Call | None:
+    names = () if spoken().english else ((word, name) for name in _TRANSLATED for word in _spellings(name) if word)
+    for word, name in sorted(names, key=lambda pair: -len(pair[0])):
+        words = r"[-\s]+".join(map(re.escape, word.split()))
+        if found := re.fullmatch(rf"\s*[/¿]?({words})(?:\s*\?\s*|\s+(.*))?", line, re.IGNORECASE | re.DOTALL):
+            return Call(COMMANDS[name], (found[2] or "").strip(), found.end(1))
+    return None
 
 
 def is_readings(text: str, question: Question | None) -> bool:

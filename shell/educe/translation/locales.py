@@ -13,12 +13,13 @@ import babel
 from babel import dates, numbers
 
 from educe.errors import Error
-from educe.translation import Language
+from educe.translation import N_, Language
 from educe.translation.catalogues import SHIPPED, Catalogue, forms, key_of, plural_rule, source
 
 _TAG = re.compile(r"[a-zA-Z]{2,3}(?:[-_][a-zA-Z0-9]{2,8}){0,2}")
 _MARK = re.compile(r"(?<=[0-9])[.,](?=[0-9])")
 _WORD = re.compile(r"[^\W\d_]+")
+_JOINERS = N_("st, nd, rd, th, of, at")  # the words in a typed date that say nothing
 _SHORT_DATE = re.compile(r"([0-9]{1,2})([-/.]) ?([0-9]{1,2})\2 ?([0-9]{4})(?![0-9])")
 
 
@@ -104,19 +105,19 @@ class Locale(Language):
         return f"{text}, {time}{' UTC' * bool(day.tzinfo)}"
 
     def typed_date(self, text: str) -> str:
+        joiners = list(map(_bare, self.gettext(_JOINERS).split(", ")))
+
+        def in_english(word: re.Match[str]) -> str:
+            return "" if (bare := _bare(word[0])) in joiners else self._months.get(bare, word[0])
+
+        text = _WORD.sub(in_english, unicodedata.normalize("NFC", text)).strip()
         pattern = self.data.date_formats["short"].pattern
         order = "".join(dict.fromkeys(re.findall("[dMy]", pattern)))
         # Plain "en" is written both ways, so it settles no order.
         if (found := _SHORT_DATE.match(text)) and found[2] in pattern and order[-1] == "y" and self.tag != "en":
             day, month = map(int, found.group(1, 3) if order[0] == "d" else found.group(3, 1))
             return f"{found[4]}-{month:02}-{day:02}{text[found.end() :]}" if month <= 12 else text
-        # What is neither a month nor a part of a time only joins the parts, as in "1er" and "3 de mayo".
-        words = _WORD.findall(text := unicodedata.normalize("NFC", text))
-        if not any(_bare(word) in self._months for word in words):
-            return text
-        joiners = {*_WORD.findall(" ".join(re.findall("'(.*?)'", self.data.date_formats["long"].pattern)))}
-        joiners.update(self.gettext("st, nd, rd, th").split(", "))
-        return _WORD.sub(lambda word: self._months.get(_bare(word[0]), word[0] * (word[0] not in joiners)), text)
+        return text
 
     @cached_property
     def _months(self) -> dict[str, str]:

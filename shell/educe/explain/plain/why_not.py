@@ -13,7 +13,7 @@ from educe.explain.plain.standing import Standing, act_lines
 from educe.explain.plain.words import PlainWords, qualified
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned, negate, reads_in
-from educe.translation import in_its_language
+from educe.translation import _, in_its_language
 
 if TYPE_CHECKING:
     from educe.explain.why_not import Attempt, Failure, Remark, WhyNot
@@ -33,7 +33,8 @@ class PlainWhyNot:
         if why_not.believed:
             return [Branch(sentence(qualified(phrases.IS_CONCLUDED.format(clause=clause), why_not.cf)), cf=why_not.cf)]
         found = list(map(self._failure, why_not.failures))
-        return found if len(found) == 1 else [Branch(sentence(phrases.NOT_CONCLUDED.format(clause=clause)), found)]
+        found = found if len(found) == 1 else [Branch(sentence(phrases.NOT_CONCLUDED.format(clause=clause)), found)]
+        return found + [Branch(_("... and {count} more").format(count=why_not.more))] * bool(why_not.more)
 
     def _failure(self, failure: Failure) -> Branch:
         """What stands in its place comes first."""
@@ -106,7 +107,9 @@ class PlainWhyNot:
             match remark.kind, remark.about:
                 case "basis", Belief(basis="rival"):
                     pass  # the rivals follow
-                case "attempts", _ if not self.whole and (causes := list(self._worded(remark.attempts[0].remarks))):
+                case "attempts", _about if not self.whole and (
+                    causes := list(self._worded(remark.attempts[0].remarks))
+                ):
                     yield from causes  # what stopped the nearest rule, without the steps between
                 case "belief" | "basis" | "attempts", Belief() as belief:
                     below = self._attempts(remark.attempts) + self._remarks(remark.parts)
@@ -117,7 +120,7 @@ class PlainWhyNot:
                     yield Branch(sentence(text))
                 case "value", Condition() as value if text := self.standing.condition(value):
                     yield Branch(sentence(text), list(map(Branch, act_lines(self.words, value))))
-                case "parts", _:
+                case "parts", _about:
                     yield from self._worded(remark.parts)
-                case "settled" | "no rule" as kind, _:
+                case "settled" | "no rule" as kind, _about:
                     yield Branch(phrases.SETTLED if kind == "settled" else phrases.NO_WAY)

@@ -32,7 +32,6 @@ from educe.names import fold, listed, nearest, stray_character
 from educe.reading.scalars import plain
 from educe.reading.units import UnitError, clock
 from educe.reading.values import PROGRAM, read_value
-from educe.translation import _
 
 
 class Spellings(Protocol):
@@ -184,10 +183,9 @@ def expected(attribute: Attribute, spellings: Spellings) -> str:
 def _expected_date(attribute: Attribute) -> str:
     timed = attribute.kind == DATETIME
     if not attribute.period:
-        return _("a date and time, such as 2024-12-31T09:00") if timed else _("a date, such as 2024-12-31")
-    first, last = (show(end) if end else _("today") for end in attribute.period)
-    form = _("a date and time from {first} to {last}") if timed else _("a date from {first} to {last}")
-    return form.format(first=first, last=last)
+        return "a date and time, such as 2024-12-31T09:00" if timed else "a date, such as 2024-12-31"
+    first, last = (show(end) if end else "today" for end in attribute.period)
+    return f"a date{' and time' * timed} from {first} to {last}"
 
 
 def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) -> Value:

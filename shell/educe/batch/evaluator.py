@@ -8,7 +8,7 @@ from typing import Any, TypeVar, assert_never
 
 import numpy as np
 
-from educe.batch.beliefs import BeliefColumn, Candidates
+from educe.batch.beliefs import BeliefColumn, Candidates, Contributions
 from educe.batch.cells import Array
 from educe.batch.choices import chosen
 from educe.batch.functions import applied
@@ -87,6 +87,12 @@ class Evaluator:
                 return result
             case ir.Call():
                 return self._applied(node.function, [self.value(operand) for operand in node.operands])
+            case ir.Measure(ir.LEAD, ir.AtLeast(_, rivals)) if rivals[1:]:
+                second, best = np.sort([self.cf(each) for each in rivals], axis=0)[-2:]
+                both = Contributions()
+                both.add(best)
+                both.add(-second)
+                return Numbers(both.weigh(self.zeros, self.arithmetic.fallback)[2] * (best > self.threshold), self.ones)
             case ir.Measure(function="certainty"):
                 return Numbers(self.cf(node.condition), self.ones)
             case ir.Choice():

@@ -103,6 +103,23 @@ def net(pro: Evidence, con: Evidence, tied: float = 0.0) -> float:
     return (belief - disbelief) / (1.0 - min(belief, disbelief))
 
 
+def points(cf: float) -> float:
+    """The scale on which MYCIN's combination is a sum."""
+    return math.copysign(-math.log1p(-min(abs(cf), NEARLY)), cf)
+
+
+def lead(cfs: Iterable[float], threshold: float) -> float:
+    """The highest CF, combined with minus the next; or 0 if none is believed."""
+    best, *others = sorted(cfs, reverse=True)
+    both = weigh([best, -others[0] if others else 0.0])
+    return net(both, both) + 0.0 if best > threshold else 0.0
+
+
+def lead_among_any(cell: AnyCell, threshold: float) -> float:
+    """For an attribute with no list of values, where there is always one more rival."""
+    return lead([*(certainty(cell, value) for value in listed(cell)), cell[UNLISTED_CF]], threshold)
+
+
 def detail_of(cell: Cell) -> Detail | None:
     detail: Detail | None = cell[DETAIL] if type(cell) is tuple else getattr(cell, "detail", None)
     return detail

@@ -360,6 +360,10 @@ class Lowering(ABC):
                 return f"None if {cases} and not all(sure for sure, _ in {cases}) else {value}"
             case ir.Points():
                 return self._score(node)
+            case ir.Measure(ir.LEAD, ir.Known(ir.Read() as read)):
+                return self.call(certainty.lead_among_any, self.cell(read), self.threshold)
+            case ir.Measure(ir.LEAD, ir.AtLeast(_, rivals)):
+                return self.call(certainty.lead, tupled([self.cf(each) for each in rivals]), self.threshold)
             case ir.Measure(function, literal):
                 if function == "certainty" or type(literal) is not ir.Literal:
                     return f"{self.cf(literal)} + 0.0"

@@ -94,9 +94,11 @@ def why(case: Case) -> reasons.Why:
     if goal is None or searching is None:
         raise Error("this question is open only because it was asked for by name")
     text = interview.question(case, inquiry).text
-    return reasons.why(
+    found = reasons.why(
         case.prover(), text, inquiry, waiting_rules, goal, lambda node, bound: searching.is_open(node, (), dict(bound))
     )
+    found.apart = [each.literal for each in searching.choice.rivals] if searching.choice else ()
+    return found
 
 
 def why_not(case: Case, condition: ir.Condition) -> WhyNot:

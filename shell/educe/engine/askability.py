@@ -9,12 +9,15 @@ It also keeps each premise's `Plan`, and chooses which condition is to supply th
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.compiler.program import Program
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, Scan, Union, binders, clause_binders, reach, yields
 from educe.language.ir.walking import conjuncts, head, mentioned, own_variables
+
+if TYPE_CHECKING:
+    from educe.engine.influence import Influence
 
 Plan = tuple[list[tuple[frozenset[str], ir.Condition]], list[Binder]]
 
@@ -23,6 +26,7 @@ class Askability:
     def __init__(self, program: Program) -> None:
         self.program, self.attributes = program, program.attributes
         self._plans: dict[Any, tuple[Plan, Any]] = {}
+        self.influences: dict[Any, Influence] = {}  # for the `best-first` goals that have no arguments
         self._listable: set[int] | None = None
         attributes = self.attributes
         self._asks = [bool(a.ask or a.role in (ir.ENTITY, ir.ABDUCED)) for a in attributes]

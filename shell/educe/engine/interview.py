@@ -15,16 +15,20 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator, Sequence
 from functools import partial
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.certainty import BEST_CF, SLACK, detail_of, evidence, net
 from educe.compiler.parts import unify
 from educe.engine.askability import Askability
-from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, WaitingRule, is_offer
+from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, WaitingRule, is_offer, unwind
 from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Prospect, Prospects, Walk
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, mentioned, parts, walk
 from educe.tms.jtms import Engine
+
+if TYPE_CHECKING:
+    from educe.engine.best_first import Choice
+    from educe.engine.influence import Unknown
 
 Target = tuple[int, tuple[Any, ...]]  # an attribute and its arguments, with None for one that is not bound
 
@@ -48,6 +52,7 @@ class Interview:
         self._waiting: dict[Target, set[Target]] = {}  # for each lasting chain, the attributes that wait for it
         self._suspect: list[Target] = []  # those that an answer may have closed
         self._loop_hits = 0
+        self.choice: Choice | None = None  # how the last question was found, if it was for a `best-first` goal
 
     def forget(self) -> None:
         self.closed.clear()
@@ -61,7 +66,7 @@ class Interview:
     def next(self) -> tuple[Chain, ir.Goal] | None:
         """The next question, and the goal that it serves."""
         self._review()
-        rulebase, doubt = self.program.rulebase, None
+        rulebase, doubt, self.choice = self.program.rulebase, None, None
         for until in rulebase.until:
             if self.program.parts.cf(self.store, until, {}) > self.program.threshold:
                 doubt = self._drive(self._defaults(until, {}, set(map(id, walk([until])))))
@@ -70,6 +75,9 @@ class Interview:
         goals = [*rulebase.goals, *(ir.Goal(slot, ()) for slot in rulebase.advice)]
         for goal in goals:
             if chain := self._drive(self._goal(goal)):
+                if self.choice:  # it may be for another goal of the same line
+                    slot = self.attributes[unwind(chain)[1][-1].clause.slot].owner
+                    goal = next(each for each in goals if each.slot == slot)
                 return chain, goal
         return (doubt, goals[0]) if doubt else None
 
@@ -178,10 +186,44 @@ class Interview:
             return (yield from self._advice(attribute))
         read = ir.Read(goal.slot, goal.arguments)
         prospects = self.prospects
-        found = yield from prospects.search(self.askability.goal_plan(goal), {}, None, partial(prospects.seek, read))
+        line = next((line for line in self.program.rulebase.best_first if goal in line), None)
+        seek = partial(self._best_first, line, read) if line else partial(prospects.seek, read)
+        found = yield from prospects.search(self.askability.goal_plan(goal), {}, None, seek)
         if is_offer(found.chain) and (yield from prospects.hopeless(goal.slot, [])) is FAILED:
             return SETTLED
         return found
+
+    def _best_first(self, line: list[ir.Goal], read: ir.Read, bound: Bound) -> Walk:
+        """The rivals are the goals of one line that are about the same instance."""
+        from educe.engine.best_first import Chooser, influence
+
+        run, entities = self.program.parts, self.attributes[read.slot].entities
+        alike = (goal for goal in line if self.attributes[goal.slot].entities == entities)
+        targets = [(goal.slot, run.arguments(self.store, goal.arguments, bound)) for goal in alike]
+        targets = [each for each in targets if None not in each[1] and self.attributes[each[0]].role != ir.ABDUCED]
+        for slot, arguments in (each for each in targets if self.attributes[each[0]].ask_first):
+            if (slot, ir.pack(arguments)) not in self.answered and slot == read.slot:
+                return (yield from self.prospects.seek(read, bound))
+        if targets and (found := influence(self.prospects.engine, self.askability, targets)).candidates:
+            self.choice = (chooser := Chooser(self, found)).choose()
+            if self.choice:
+                return Prospect(-1.0, 1.0, self.choice.chain)
+            if found.complete and not chooser.chains and read.slot in dict(targets):
+                return SETTLED
+        return (yield from self.prospects.seek(read, bound))
+
+    def first_question(self, unknown: Unknown) -> Chain | None:
+        """The first that could change it, if any could."""
+        if unknown.condition is not None:
+            return self._drive(self.prospects.condition(unknown.condition, unknown.bound, self.program.threshold))
+        if unknown.clause:
+            return self._drive(self._waiting_rule(unknown.clause, unknown.arguments))
+        asks = self.askability.leads_to_question(unknown.slot)
+        return self._drive(self.prospects.attribute(unknown.slot, unknown.arguments)) if asks else None
+
+    def _waiting_rule(self, clause: ir.Clause, arguments: tuple[Any, ...]) -> Walk:
+        found = yield from self._clause(clause, arguments)
+        return found._replace(chain=found.chain and WaitingRule(clause, found.bound or {}, found.chain))
 
     def _advice(self, attribute: ir.Attribute) -> Walk:
         def holes(bound: Bound) -> Walk:

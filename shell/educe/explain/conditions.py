@@ -246,11 +246,20 @@ class ConditionTracer:
             return Condition(kind, f"{subject} is {shown}", 0.0, node=node, bound=bound)
         return Condition(kind, f"{subject} = {shown}", cf, node=node, bound=bound, value=value, subject=subject)
 
+    def _rivals(self, lead: ir.Measure, bound: Bound) -> list[Any]:
+        rivals: Any = parts(lead.condition)
+        if type(read := rivals[0]) is not ir.Read:
+            return list(rivals)
+        cell = self.store.get(read.slot, ir.pack(self.parts.arguments(self.store, read.arguments, bound)))
+        return [ir.Literal(read.slot, read.arguments, ir.Constant(value)) for value in certainty.listed(cell)]
+
     def _aggregate(self, node: ir.Aggregate | ir.Measure | ir.Members, bound: Bound) -> Condition:
         """A value that sums up conditions. Their CFs are not its own."""
         read: Iterable[ir.Node] = parts(node)
         if type(node) is ir.Members:  # a value that is denied reads best as a denial
             read = (negate(v) if self.parts.cf(self.store, v, bound) < -self.threshold else v for v in node.literals)
+        elif type(node) is ir.Measure and node.function == ir.LEAD:
+            read = sorted(self._rivals(node, bound), key=lambda each: -self.parts.cf(self.store, each, bound))[:2]
         found = self.equation("aggregate", node, bound, *self.parts.value(self.store, node, bound))
         if type(node) is not ir.Aggregate:
             found.parts = self.values(read, bound)

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -66,7 +67,7 @@ class Reason:
 class Why(Explanation):
     """`steps` lead from the rule that needs the answer to the one that concludes the goal."""
 
-    EXPORTED = "question goal steps"
+    EXPORTED = "question goal steps rivals"
 
     question: str
     goal: str
@@ -75,6 +76,11 @@ class Why(Explanation):
     words: Words = field(compare=False)
     leads: list[Lead] = field(compare=False)
     instance: bool  # the question asks for an instance, and not for a value
+    apart: Sequence[ir.Literal] = field(default=(), compare=False)  # the rivals that it separates, under `best-first`
+
+    @property
+    def rivals(self) -> list[str]:
+        return [self.words.condition(each, {}) for each in self.apart]
 
     def render(self, *, plain: bool = False) -> str:
         return to_text(self.outline(plain=plain))
@@ -88,13 +94,14 @@ class Why(Explanation):
         The plain wording is one paragraph, and has no steps.
         """
         if plain:
-            found = sentences(PlainWords(self.words), self.leads, self.slot, self.instance)
+            found = sentences(PlainWords(self.words), self.leads, self.slot, self.instance, self.apart)
             return [Branch(" ".join(found), wrap="flush")]
         goal = Branch(f"Finding out {self.goal} is a goal of this consultation.")
+        apart = [Branch("It best separates '{}' from '{}'.".format(*self.rivals))] if self.apart else []
         if step is not None:
-            return [self.steps[step].branch() if step < len(self.steps) else goal]
+            return [*apart * (step == 0), self.steps[step].branch() if step < len(self.steps) else goal]
         rest = [Branch(f"... and so on, through {len(self.steps) - _SHOWN} more rules.")] * (len(self.steps) > _SHOWN)
-        return [*(each.branch() for each in self.steps[:_SHOWN]), *rest, goal]
+        return [*apart, *(each.branch() for each in self.steps[:_SHOWN]), *rest, goal]
 
 
 def sought(words: Words, slot: int, arguments: tuple[ir.Expression, ...], bound: Bound) -> str:

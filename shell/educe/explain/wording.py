@@ -18,7 +18,7 @@ from educe.language.ir.matching import ValueCases, cases_of
 from educe.language.ir.templates import pieces, refilled
 from educe.language.ir.values import Spellings, spell, write
 from educe.language.ir.vocabulary import QUERIES
-from educe.language.ir.walking import negate, own_variables
+from educe.language.ir.walking import negate, own_variables, parts
 from educe.names import fold
 from educe.tms.store import Store
 from educe.translation import ENGLISH
@@ -313,6 +313,8 @@ class Words:
                 text = "".join(f"if {self.condition(test, bound)} then {each} else " for test, each in pairs) + last
                 text = self.condition(conditions[0], bound) if values == ir.YES_OR_NO else text
                 return f"({text})" if tightness else text
+            case ir.Measure(ir.LEAD, rivals):
+                return f"lead({', '.join(self.formal().rivals(rivals, bound))})"
             case ir.Measure(function, condition):
                 return f"{function}({self.condition(condition, bound)})"
             case ir.Members(literals):
@@ -326,6 +328,17 @@ class Words:
                 asked = [self.condition(subject, {})] if subject else []
                 return f"{function}({', '.join([*asked, *(self.attributes[slot].name for slot in slots)])})"
         assert_never(node)
+
+    def rivals(self, node: ir.Condition, bound: Bound) -> list[str]:
+        """What a `lead` compares. An attribute's name stands for all its values."""
+        if type(node) is ir.Known and type(node.subject) is ir.Read:
+            return [self.read(node.subject, bound)]
+        items: Any = parts(node)
+        if all(type(each) is ir.Literal and not each.negated for each in items):
+            wholes = {(self.attributes[each.slot].owner, each.arguments) for each in items}
+            if len(wholes) == 1 and len(items) == len(self.attributes[self.attributes[items[0].slot].owner].values):
+                return [self.read(ir.Read(*wholes.pop()), bound)]
+        return [self.condition(each, bound) for each in items]
 
     def condition(self, node: ir.Condition, bound: Bound, tightness: int = 0) -> str:
         node = self.matched(node, bound)

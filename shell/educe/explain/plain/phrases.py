@@ -194,6 +194,8 @@ AGGREGATE = "the {name} of {amount}, over the cases where {clause}"
 CHOICE = "{amount} if {clause}, and otherwise {other}"
 CHOSEN = "since {clause}, it is {amount}"
 NOT_CHOSEN = "it cannot be worked out, since {clause}"
+LEAD = "the lead of the likeliest answer about {rivals}"
+TELLS_APART = "Your answer helps to tell whether {clause}, or else {other}"
 MEASURES = {
     "certainty": "the certainty that {clause}",
     "belief": "the evidence that {clause}",

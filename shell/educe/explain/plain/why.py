@@ -16,8 +16,13 @@ _NAMED = 3  # conclusions, or answers, in one sentence
 
 
 @in_its_language
-def sentences(words: PlainWords, leads: Sequence[Lead], goal: int, instance: bool) -> list[str]:
+def sentences(
+    words: PlainWords, leads: Sequence[Lead], goal: int, instance: bool, rivals: Sequence[ir.Literal] = ()
+) -> list[str]:
     """`instance` says that the question asks for another instance, and not for a value."""
+    if rivals:
+        one, other = (words.condition(each, {}) for each in rivals)
+        return [phrases.sentence(phrases.TELLS_APART.format(clause=one, other=other))]
     aim = _aim(words, goal)
     if not leads or instance:
         first = phrases.COULD_FIND.format(subject=aim) if aim else phrases.COULD_ADVISE

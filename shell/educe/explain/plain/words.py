@@ -172,6 +172,8 @@ class PlainWords(Words):
                 for condition, each in zip(conditions[::-1], branches[::-1], strict=True):
                     text = phrases.CHOICE.format(amount=each, clause=self.condition(condition, bound), other=text)
                 return f"({text})" if tightness else text
+            case ir.Measure(ir.LEAD, rivals):
+                return phrases.LEAD.format(rivals=phrases.any_of(self.rivals(rivals, bound)))
             case ir.Measure(function, condition):
                 return phrases.MEASURES[function].format(clause=self.condition(condition, bound))
             case ir.Points():

@@ -17,6 +17,7 @@ from educe.language.check.choices import check_choice
 from educe.language.check.codes import code_variables
 from educe.language.check.conditions import check_condition
 from educe.language.check.definitions import check_applied
+from educe.language.check.leads import check_lead
 from educe.language.check.sums import check_sum, stray_amount
 from educe.language.check.types import EXPECT, RULE, Typed, aggregate_kind, broad_kind, in_words, kind_of
 from educe.language.ir import rulebase as ir
@@ -347,6 +348,8 @@ class Resolver:
     def _call(self, name: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
         if name == "last":
             return self._last(operands, pos)
+        if name == ir.LEAD:
+            return check_lead(self, operands, pos)
         if name in HYPOTHETICAL_QUERIES and self.context != RULE:
             return hypothetical_query(Resolver(self.vocabulary, self.context), name, operands, pos)
         if name in QUERIES or (name in registry.SIGNATURES and len(operands) == 1 and _names_node(operands[0])):

@@ -178,7 +178,7 @@ class Aggregate(NamedTuple):
 
 
 class Measure(NamedTuple):
-    """`certainty` of a condition; `belief` or `disbelief` of a literal."""
+    """`certainty` of a condition; `belief` or `disbelief` of a literal; `lead` of an `or` of rivals, or a `known`."""
 
     function: str
     condition: Condition
@@ -323,6 +323,7 @@ Node = Expression | Condition
 
 ALWAYS = All(())
 ONE = Constant(1.0)
+LEAD = "lead"
 NO_VALUE = Constant(None)  # `unknown`, as a branch
 YES_OR_NO = (Constant("yes"), Constant("no"))  # the values of a `Choice` that stands for its condition
 OTHERWISE = "otherwise"  # the reason on the exception of a table's last row, which is no default

@@ -14,7 +14,7 @@ from educe.names import arguments_counted, did_you_mean, fold, listed
 if TYPE_CHECKING:  # a base that comes from the cache needs no syntax tree
     from educe.language.syntax import tree as syntax
 
-MEASURES = ("certainty", "belief", "disbelief", "undecided")
+MEASURES = ("certainty", "belief", "disbelief", "undecided", "lead")
 REPORTS = (
     "conflicts",
     "extensions",

@@ -1,0 +1,206 @@
+"""The knowledge base as it is being written: its names, its declarations, and the types of its strings."""
+
+from __future__ import annotations
+
+import re
+import textwrap
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from educe.errors import plain
+from educe.families.networks.formats.renaming import legal_name
+from educe.importers.dmn import values as v
+from educe.importers.dmn.values import Path, Refusal, Value
+from educe.language.ir.templates import escaped
+from educe.language.ir.values import quote
+from educe.names import fold
+
+MAX_ATTRIBUTES = 20_000
+MAX_CHARACTERS = 20_000_000
+
+_WIDTH = 120
+_TYPES = {v.NUMBER: "number", v.BOOLEAN: "yes/no", v.DATE: "date", v.DATETIME: "datetime"}
+_KEYWORDS = ("if", "then", "else", "and", "or", "in", "is", "unless", "at")
+_MENTIONS = 20  # the most values that a question's help lists
+
+
+@dataclass
+class Findings:
+    """What one pass over the model learns too late to use. It is translated again until there is no more."""
+
+    kinds: dict[Path, str] = field(default_factory=dict)  # of the inputs that declare none
+    members: dict[Path, dict[str, None]] = field(default_factory=dict)  # likewise
+    free: dict[str, None] = field(default_factory=dict)  # inputs that are read, and never declared
+    choices: dict[Path, tuple[str, ...]] = field(default_factory=dict)  # of inputs, from their tables' input values
+    # FEEL's strings are exact, and a `text` or a `one of` is not. These are the attributes for which that would show.
+    codes: set[str] = field(default_factory=set)
+    unlisted: set[str] = field(default_factory=set)  # values that a `one of` would not keep apart, or not as written
+
+
+class Place(NamedTuple):
+    at: int
+    what: str
+
+
+@dataclass
+class Attribute:
+    value: Value
+    place: Place
+    label: str
+    bounds: str = ""
+    default: str = ""
+    question: str = ""
+    help: str = ""
+
+    def relabel(self, label: str) -> None:
+        """A table's heading words an input that has no wording of its own."""
+        if self.label == " ".join(self.value.path) and self.question == asking(self.label):
+            self.label, self.question = label.rstrip("?"), asking(label)
+
+
+class NeedsAttribute(Exception):
+    """A function's body cannot have attributes of its own."""
+
+
+def comment(text: str, indent: str = "") -> list[str]:
+    return [f"{indent}# {line}" for line in textwrap.wrap(plain(text), _WIDTH - 2 - len(indent))]
+
+
+def asking(label: str) -> str:
+    return label if label.endswith("?") else f"{label}?"
+
+
+def _wording(text: str) -> str:
+    return quote(escaped(plain(text)))
+
+
+def wrapped(line: str) -> Iterator[str]:
+    """Broken between words, and never in a text."""
+    current, *words = re.findall(r' *(?:[^ "]|"(?:[^"\\]|\\.)*+")++', line) if len(line) > _WIDTH else [line]
+    for word in words:
+        if len(current) + len(word) > _WIDTH or word == " else":
+            yield current
+            current = "   "
+        current += word
+    yield current
+
+
+class Draft:
+    def __init__(self, findings: Findings) -> None:
+        self.findings = findings
+        self.place = Place(0, "the model")
+        self.sealed = False
+        self.attributes: dict[str, Attribute] = {}
+        self.functions: dict[object, str] = {}
+        self.strings: set[str] = set()
+        self.compared: set[str] = set()  # attributes that are matched with a string
+        self.exact: set[str] = set()  # those that only a code will do for
+        self.mentions: defaultdict[str, dict[str, None]] = defaultdict(dict)  # the strings that each is matched with
+        self.expected: defaultdict[str, dict[str, None]] = defaultdict(dict)  # its tables' input values
+        self._links: defaultdict[str, set[str]] = defaultdict(set)
+        self._taken = set(_KEYWORDS)
+        self._numbers: Counter[str] = Counter()
+        self._reserved: dict[Path, str] = {}
+        self._entries: list[tuple[Place, str | Attribute]] = []
+        self._length = 0
+
+    def name(self, path: Path) -> str:
+        """A name that nothing else has."""
+        if path in self._reserved:
+            return self._reserved.pop(path)
+        name = stem = legal_name("-".join(path), "the")
+        while fold(name) in self._taken:
+            self._numbers[fold(stem)] += 1
+            name = f"{stem}-{self._numbers[fold(stem)] + 1}"
+        self._taken.add(fold(name))
+        return name
+
+    def reserve(self, path: Path) -> None:
+        """The model's own inputs and decisions have the first claim to their names."""
+        self._reserved[path] = self.name(path)
+
+    def write(self, *lines: str) -> None:
+        self._length += sum(map(len, lines))
+        if self._length > MAX_CHARACTERS:
+            raise Refusal(f"more than the limit of {MAX_CHARACTERS:,} characters of rules", "Split the model.")
+        self._entries += [(self.place, line) for line in lines]
+
+    def declare(self, path: Path, kind: str, label: str, choices: tuple[str, ...] | None, listed: bool) -> Attribute:
+        if self.sealed:
+            raise NeedsAttribute
+        if len(self.attributes) >= MAX_ATTRIBUTES:
+            raise Refusal(f"more than the limit of {MAX_ATTRIBUTES:,} attributes", "Split the model.")
+        name = self.name(path)
+        self._length += len(name) + len(label) + sum(map(len, choices or ()))
+        origins = (name,) if kind == v.STRING else ()
+        value = Value(name, kind, needs=(name,), path=path, listed=listed, choices=choices, origins=origins)
+        self.attributes[name] = attribute = Attribute(value, self.place, label)
+        self._entries.append((self.place, attribute))
+        return attribute
+
+    def function(self, key: object, name: str, definition: str) -> str:
+        """The name of a function, which is written when it is first needed."""
+        if key not in self.functions:
+            self.functions[key] = self.name((name,))
+            self.write(f"define {self.functions[key]}{definition}")
+        return self.functions[key]
+
+    def link(self, *values: Value) -> None:
+        """A code passes only to a code."""
+        origins = [name for value in values for name in value.origins]
+        for name in origins:
+            self._links[name].add(origins[0])
+            self._links[origins[0]].add(name)
+
+    def is_listed(self, value: Value) -> bool:
+        """Whether the attribute is a `one of`."""
+        plainly = value.choices and self.findings.unlisted.isdisjoint(value.choices)
+        return bool(plainly) and value.text not in self.findings.codes
+
+    def learn(self) -> None:
+        """Add to the findings what only the whole pass shows."""
+        found = self.findings
+        narrowed = False
+        for name, expected in self.expected.items():
+            attribute = self.attributes[name]
+            if attribute.question and attribute.value.choices is None and name not in self.exact:
+                if self.mentions[name].keys() <= expected.keys():
+                    found.choices[attribute.value.path], narrowed = tuple(expected), True
+        spellings = Counter(map(fold, self.strings))
+        found.unlisted |= {text for text in self.strings if spellings[fold(text)] > 1 or not _keeps_spelling(text)}
+        if narrowed or any(
+            each.value.kind == v.UNTYPED and each.value.path in found.kinds for each in self.attributes.values()
+        ):
+            return
+        waiting = [*self.exact, *(name for name in self.compared if not self.is_listed(self.attributes[name].value))]
+        found.codes.update(waiting)
+        for name in waiting:
+            waiting += (more := self._links[name] - found.codes)
+            found.codes |= more
+
+    def lines(self) -> Iterable[tuple[Place, str]]:
+        for place, entry in self._entries:
+            if isinstance(entry, str):
+                yield from ((place, line) for line in ([entry] if "#" in entry else wrapped(entry)))
+            elif entry.value.kind != v.UNTYPED:
+                yield from ((place, line) for line in wrapped(self._declaration(entry)))
+
+    def _declaration(self, attribute: Attribute) -> str:
+        value, help = attribute.value, attribute.help
+        if value.kind != v.STRING:
+            kind = _TYPES[value.kind] + attribute.bounds
+        elif self.is_listed(value):
+            kind = f"one of {', '.join(map(quote, value.choices or ()))}"
+        else:
+            kind = "code" if value.text in self.findings.codes else "text"
+            if 0 < len(named := value.choices or self.mentions[value.text]) <= _MENTIONS and attribute.question:
+                help = f"{help} The model knows {', '.join(named)}, spelled just so."
+        options = {"ask": attribute.question, "help": help, "means": attribute.label * (attribute.label != value.text)}
+        written = "".join(f" {word} {_wording(text)}" for word, text in options.items() if text.strip())
+        return f"attribute {value.text}: {kind}{attribute.default}{written}"
+
+
+def _keeps_spelling(text: str) -> bool:
+    return text == plain(text) and fold(text) not in ("", "yes", "no") and not text.isdigit()

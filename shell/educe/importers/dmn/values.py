@@ -1,0 +1,225 @@
+"""FEEL's values as expressions of the rule language, in which null is unknown."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from datetime import date, datetime
+from decimal import Decimal
+from typing import NamedTuple, TypeAlias
+
+from educe.language.ir.values import quote
+from educe.language.markup import Element
+from educe.language.sources import Fault
+from educe.language.spans import unsupported
+
+NUMBER, STRING, BOOLEAN, DATE, DATETIME = "number", "string", "boolean", "date", "date and time"
+KINDS = NUMBER, STRING, BOOLEAN, DATE, DATETIME  # those that an attribute can have
+NULL, UNTYPED = "null", "untyped"
+MONTHS, DAYS, SECONDS = DURATIONS = "months", "days", "seconds"  # a duration is a number of these
+
+# How tightly an expression's outermost operator binds.
+CHOICE, OR, AND, NOT, COMPARISON, SUM, PRODUCT, SIGNED, ATOM = range(9)
+
+Path = tuple[str, ...]  # the model's own names, from an input or a decision down to one of its parts
+Constant = bool | Decimal | str | date
+
+
+class Refusal(Exception):
+    """Names something that cannot be imported, and may say what to do. Whoever catches it knows the place."""
+
+    def at(self, place: int) -> Fault:
+        """One that names nothing follows from a fault that is already reported."""
+        return unsupported(place, *self.args) if self.args[0] else Fault(place, "")
+
+
+@dataclass(frozen=True)
+class Value:
+    text: str
+    kind: str
+    level: int = ATOM
+    # It is unknown exactly when one of these attributes is. None if it is not that simple.
+    needs: tuple[str, ...] | None = ()
+    constant: Constant | None = None
+    path: Path = ()  # if it is an attribute
+    listed: bool = False  # a list of such values
+    # The language has no word for null, so a value that may be null is concluded only under this condition.
+    when: Value | None = None
+    holds: Value | None = None  # of a condition: a shorter way to say that it is true, and not null
+    choices: tuple[str, ...] | None = None  # of a string: all that it can be
+    origins: tuple[str, ...] = ()  # of a string: the attributes whose value it may be
+
+    def within(self, level: int) -> str:
+        """As an operand that must bind at least that tightly."""
+        return self.text if self.level >= level else f"({self.text})"
+
+
+class Item(NamedTuple):
+    """A declared type."""
+
+    kind: str = UNTYPED
+    members: dict[str, Item] | None = None
+    listed: bool = False
+    allowed: tuple[Element, ...] = ()
+    label: str = ""
+    description: str = ""
+
+
+class Target(NamedTuple):
+    """What is being defined. Attributes that it needs on the way are named after it."""
+
+    path: Path
+    item: Item = Item()
+    description: str = ""
+    source: str = ""
+
+    def part(self, name: str, item: Item | None = None) -> Target:
+        return Target((*self.path, name), item or Item(), source=self.source)
+
+    def member(self, name: str) -> Target:
+        item = (self.item.members or {}).get(name, Item())
+        return self.part(name, item._replace(listed=item.listed or self.item.listed))
+
+
+class Function(NamedTuple):
+    parameters: tuple[str, ...]
+    call: Callable[[dict[str, Thing], Target], Thing]
+
+
+class Unusable(NamedTuple):
+    """Something that is refused only if a decision reads it."""
+
+    what: str
+
+
+Thing: TypeAlias = "Value | dict[str, Thing] | Function | Unusable"
+
+NOTHING = Value("", NULL, needs=None)
+
+
+def constant(value: Constant) -> Value:
+    if isinstance(value, bool):
+        return Value("yes" if value else "no", BOOLEAN, constant=value)
+    if isinstance(value, str):
+        return Value(quote(value), STRING, constant=value, choices=(value,))
+    if isinstance(value, date):
+        return Value(value.isoformat(), DATETIME if isinstance(value, datetime) else DATE, constant=value)
+    text = f"{value:f}" if abs(value.adjusted()) < 15 else f"{value.normalize():e}"
+    return Value(text, NUMBER, SIGNED if value.is_signed() else ATOM, constant=value)
+
+
+YES, NO = constant(True), constant(False)
+
+
+def strict(text: str, kind: str, level: int, operands: Iterable[Value], may_fail: bool = False) -> Value:
+    """An operation that is null if an operand is, and otherwise only if it fails."""
+    needs: dict[str, None] = {}
+    for operand in operands:
+        if operand.kind == NULL:
+            return NOTHING
+        may_fail = may_fail or operand.needs is None
+        needs |= dict.fromkeys(operand.needs or ())
+    return Value(text, kind, level, None if may_fail else tuple(needs))
+
+
+def applied(function: str, kind: str, *operands: Value, may_fail: bool = False) -> Value:
+    return strict(f"{function}({', '.join(each.within(OR) for each in operands)})", kind, ATOM, operands, may_fail)
+
+
+def arithmetic(left: Value, sign: str, right: Value, kind: str = NUMBER) -> Value:
+    if sign == "^":
+        return strict(f"{left.within(ATOM)} ^ {right.within(SIGNED)}", kind, SIGNED, (left, right), True)
+    level = SUM if sign in "+-" else PRODUCT
+    may_fail = sign == "/" and not right.constant
+    return strict(f"{left.within(level)} {sign} {right.within(level + 1)}", kind, level, (left, right), may_fail)
+
+
+def compared(left: Value, sign: str, right: Value) -> Value:
+    return strict(f"{left.within(SUM)} {sign} {right.within(SUM)}", BOOLEAN, COMPARISON, (left, right))
+
+
+# `and`, `or` and `not` already agree with FEEL's three-valued logic, but for a null that is written out.
+
+
+def _junction(word: str, level: int, decisive: bool, parts: Sequence[Value]) -> Value:
+    if any(part.constant is decisive for part in parts):
+        return constant(decisive)
+    rest = list({part.text: part for part in parts if part.constant is None and part.kind != NULL}.values())
+    if any(part.kind == NULL for part in parts):
+        others = _junction(word, level, decisive, rest)
+        return (
+            replace(constant(decisive), constant=None, needs=None, when=others if decisive else negated(others))
+            if rest
+            else NOTHING
+        )
+    if len(rest) < 2:
+        return rest[0] if rest else constant(not decisive)
+    text = f" {word} ".join(part.within(level) for part in rest)
+    if all(part.needs == () for part in rest):
+        return Value(text, BOOLEAN, level)
+    return Value(text, BOOLEAN, level, None, holds=_junction(word, level, decisive, list(map(holds, rest))))
+
+
+def all_of(*parts: Value) -> Value:
+    return _junction("and", AND, False, parts)
+
+
+def any_of(*parts: Value) -> Value:
+    return _junction("or", OR, True, parts)
+
+
+def negated(condition: Value) -> Value:
+    if condition.constant is not None:
+        return constant(not condition.constant)
+    return strict(f"not {condition.within(ATOM)}", BOOLEAN, NOT, [condition])
+
+
+def _knowing(word: str, value: Value) -> list[Value]:
+    subjects = [value.within(ATOM)] if value.needs is None else value.needs
+    return [Value(f"{word} {subject}", BOOLEAN, NOT) for subject in subjects]
+
+
+def known(value: Value) -> Value:
+    return NO if value.kind == NULL else all_of(*_knowing("known", value))
+
+
+def unknown(value: Value) -> Value:
+    return YES if value.kind == NULL else any_of(*_knowing("unknown", value))
+
+
+def holds(condition: Value) -> Value:
+    """False where the condition is null, as FEEL's `if` and a table's row take it."""
+    if condition.kind == NULL or condition.needs == ():
+        return NO if condition.kind == NULL else condition
+    return condition.holds or Value(f"{known(condition).text} and {condition.within(AND)}", BOOLEAN, AND)
+
+
+def chosen(condition: Value, then: Value, otherwise: Value) -> Value:
+    """`if`, on a condition that is never null."""
+    if condition.constant is not None:
+        return then if condition.constant else otherwise
+    if then.kind == NULL:
+        return then if otherwise.kind == NULL else chosen(negated(condition), otherwise, then)
+    if otherwise.kind == NULL:
+        return replace(then, needs=None, constant=None, path=(), holds=None, when=all_of(condition, then.when or YES))
+    if {then.constant, otherwise.constant} == {True, False} and then.kind == BOOLEAN:
+        return condition if then.constant else negated(condition)
+    when = None
+    if then.when or otherwise.when:
+        first, second = all_of(condition, then.when or YES), otherwise.when or YES
+        when = any_of(first, all_of(negated(condition), second) if then.when else second)
+    return Value(
+        f"if {condition.within(OR)} then {then.within(OR)} else {otherwise.text}",
+        then.kind,
+        CHOICE,
+        () if then.needs == otherwise.needs == () else None,
+        when=when,
+        choices=all_choices([then, otherwise]),
+        origins=then.origins + otherwise.origins,
+    )
+
+
+def all_choices(values: Sequence[Value]) -> tuple[str, ...] | None:
+    if any(value.choices is None for value in values):
+        return None
+    return tuple(dict.fromkeys(choice for value in values for choice in value.choices or ()))

@@ -262,15 +262,16 @@ def examples() -> None:
 @click.argument("file", type=Path)
 @click.option("-o", "--output", metavar="OUT", type=Path, help="Write to this file instead of printing.")
 @click.option("--force", is_flag=True, help="Replace OUT if it exists.")
-def import_(file: Path, output: Path | None, force: bool) -> None:
-    """Turn a network or a fuzzy controller into a knowledge base.
+@click.option("--tests", metavar="CASES", type=Path, help="Add a test for each of a DMN model's cases in this file.")
+def import_(file: Path, output: Path | None, force: bool, tests: Path | None) -> None:
+    """Turn a network, a fuzzy controller or a DMN model into a knowledge base.
 
     A Bayesian network or influence diagram is in BIF, XMLBIF, Hugin .net or GeNIe .xdsl, and may be
-    gzipped. A controller is in FCL or .fis.
+    gzipped. A controller is in FCL or .fis. A decision model is in DMN 1.1 to 1.5.
     """
     from educe.importers import convert
 
-    data = convert(file).encode()
+    data = convert(file, tests).encode()
     if output is None:
         click.echo(data, nl=False)
     elif not force and os.path.exists(output) and os.path.getsize(output):

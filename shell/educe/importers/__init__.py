@@ -1,4 +1,4 @@
-"""Other tools' fuzzy controllers and networks, as .kb text."""
+"""Other tools' fuzzy controllers, networks and decision models, as .kb text."""
 
 from __future__ import annotations
 
@@ -16,14 +16,24 @@ __all__ = ["convert"]
 
 MAX_BYTES = 4 * 2**20
 
+# The outermost element of a DMN model, or of its test cases.
+_DMN = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE\s)*+<?(?:[\w.-]+:)?(?:definitions|testCases)\b", re.DOTALL)
 
-def convert(path: Path) -> str:
-    """The Mamdani controller in an FCL or .fis file, or the network in a BIF, XMLBIF, .net or .xdsl, as .kb text.
 
+def convert(path: Path, tests: Path | None = None) -> str:
+    """A Mamdani controller (FCL or .fis), a network (BIF, XMLBIF, .net or .xdsl) or a DMN model, as .kb text.
+
+    `tests` is a DMN model's file of cases.
     Raises LoadError if the file is malformed or holds anything that the rule language cannot express.
     """
     path = Path(path)
     data = read_bytes(path)
+    if path.suffix.lower() == ".dmn" or _DMN.match(decode(data[:65536])):
+        from educe.importers import dmn
+
+        return dmn.convert(path, data, tests and Path(tests))
+    if tests:
+        raise Error(f"only a DMN model has a file of cases, and {path} is not one")
     if path.suffix.lower() in NETWORK_SUFFIXES or is_network_file(data):
         network, notes = read_network_file(path, data)
         return to_text(network, path.name.partition(".")[0], path.name, notes)
@@ -50,5 +60,5 @@ def _format(path: Path, text: str) -> str:
         return path.suffix.lower()
     raise Error(
         f"cannot import {path}: it has neither FCL's FUNCTION_BLOCK nor a .fis file's [System],"
-        " and does not start as BIF, XMLBIF, Hugin .net or GeNIe .xdsl does"
+        " and does not start as BIF, XMLBIF, Hugin .net or GeNIe .xdsl does, nor as DMN"
     )

@@ -40,7 +40,7 @@ def _bounds(tests: Tests) -> str:
 def declare(
     scope: Scope, target: Target, kind: str, choices: tuple[str, ...] | None, listed: bool = False
 ) -> Attribute:
-    """`choices` are all that it will be given, if they are known. Allowed values that no type can state are a `never`."""
+    """`choices` are all that it will be given, if they are known. What no type can forbid, a `never` does."""
     draft, item = scope.draft, target.item
     if kind in v.DURATIONS:
         raise Refusal("a duration as a result", "Take its .years, .months or .days.")
@@ -86,8 +86,6 @@ def define(scope: Scope, target: Target, thing: Thing) -> Thing:
         choices = value.choices if value.constant else None  # what is computed and not allowed will be unknown
     attribute = declare(scope, target, value.kind, choices).value
     conclude(scope.draft, attribute, value)
-    if value.kind == v.NULL:
-        return value
     return replace(attribute, needs=()) if value.needs == () and not target.item.allowed else attribute
 
 

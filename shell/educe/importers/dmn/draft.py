@@ -165,9 +165,9 @@ class Draft:
         narrowed = False
         for name, expected in self.expected.items():
             attribute = self.attributes[name]
-            if attribute.question and attribute.value.choices is None and name not in self.exact:
-                if self.mentions[name].keys() <= expected.keys():
-                    found.choices[attribute.value.path], narrowed = tuple(expected), True
+            is_open = attribute.question and attribute.value.choices is None and name not in self.exact
+            if is_open and expected and self.mentions[name].keys() <= expected.keys():
+                found.choices[attribute.value.path], narrowed = tuple(expected), True
         spellings = Counter(map(fold, self.strings))
         found.unlisted |= {text for text in self.strings if spellings[fold(text)] > 1 or not _keeps_spelling(text)}
         if narrowed or any(

@@ -265,14 +265,12 @@ class Table:
         if not rows and not self._policy:
             return
         draft.write(f"table {name}{notes} given {', '.join(given)} then {', '.join(results[n].text for n in outputs)}:")
-        widths = [min(max(map(len, column)), _WIDEST) + 1 for column in zip(*grid, strict=True)]
-        for row, cells in zip(rows, grid, strict=True):
-            marked = [f"{cell}," for cell in cells[:-1]] + cells[-1:]
-            tests = " ".join(cell.ljust(width) for cell, width in zip(marked, widths, strict=True))
+        grid = [[f"{cell}," for cell in cells[:-1]] + cells[-1:] for cells in grid]
+        widths = [min(max(map(len, column)), _WIDEST) for column in zip(*grid, strict=True)]
+        for row, marked in zip(rows, grid, strict=True):
+            tests = "".join(f"{cell:<{width}} " for cell, width in zip(marked, widths, strict=True))
             means = f" means {quote(plain(row.annotation))}" * bool(row.annotation)
-            draft.write(
-                f"  {tests.rstrip().ljust(len(tests) - 1)} -> {', '.join(_written(row.results[n]) for n in outputs)}{means}"
-            )
+            draft.write(f"  {tests}-> {', '.join(_written(row.results[n]) for n in outputs)}{means}")
         if any(default.kind != v.NULL for default in defaults):
             draft.write(f"  otherwise -> {', '.join(map(_written, defaults))}")
 

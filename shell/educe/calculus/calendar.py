@@ -91,7 +91,7 @@ def elapsed(unit: str, start: Any, end: Any) -> float:
     """With its fraction."""
     check_alike(start, end)
     whole, rest = divmod(end - start, one := timedelta(seconds=SECONDS_IN[unit]))
-    return digits.snapped((end - start) / one) if rest else whole  # type: ignore[no-any-return]
+    return digits.snapped((end - start) / one) if rest else whole
 
 
 def days(start: Any, end: Any) -> float:

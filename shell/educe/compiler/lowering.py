@@ -319,11 +319,11 @@ class Lowering(ABC):
                 return Computed(code.let(f"{both}[0]"), (*(cf for value in values for cf in value.cfs), f"{both}[1]"))
             case ir.Call(function, operands):
                 values = [self.value(operand) for operand in operands]
-                names = [value.value for value in values]
+                passed = [value.value for value in values]
                 if function in arithmetic.TEXT_FUNCTIONS:
                     spellings = code.constant(self.context.rulebase.spellings)
-                    names = [self.call(spelled, name, spellings, "store.spellings") for name in names]
-                result = self.guarded(_function(function), *names)
+                    passed = [self.call(spelled, name, spellings, "store.spellings") for name in passed]
+                result = self.guarded(_function(function), *passed)
                 return Computed(result, tuple(cf for value in values for cf in value.cfs))
             case ir.Members(literals):
                 names = tuple(self.attributes[literal.slot].values[0] for literal in literals)

@@ -187,6 +187,28 @@ FUNCTIONS = {
     "last": "the end of {0}",
     "readings": "{0}",
 }
+WITH_OPERANDS = {  # the functions whose words turn on their number of operands
+    "date 1": "the day of {0}",
+    "date 3": "the date with year {0}, month {1} and day {2}",
+    "substring 2": "{0} from character {1} on",
+    "substring 3": "the {2} characters of {0} from character {1}",
+}
+JOINED = "{operands}, joined together"
+TEXT_TESTS = {
+    "contains": ("{0} contains {1}", "{0} does not contain {1}"),
+    "starts-with": ("{0} starts with {1}", "{0} does not start with {1}"),
+    "ends-with": ("{0} ends with {1}", "{0} does not end with {1}"),
+}
+AMOUNTS = {
+    "days": ("one day", "{count} days"),
+    "weeks": ("one week", "{count} weeks"),
+    "months": ("one month", "{count} months"),
+    "years": ("one year", "{count} years"),
+    "hours": ("one hour", "{count} hours"),
+    "minutes": ("one minute", "{count} minutes"),
+    "seconds": ("one second", "{count} seconds"),
+}
+QUOTED = "“{text}”"
 FUNCTION = "the {name} of {operands}"
 FUNCTION_NAMES = {"min": "least", "max": "greatest", "sum": "total", "mean": "average", "ln": "logarithm"}
 COUNT = "the number of cases where {clause}"

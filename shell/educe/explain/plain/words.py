@@ -7,13 +7,15 @@ from collections.abc import Sequence
 from datetime import date
 from typing import Any, assert_never
 
-from educe.calculus.arithmetic import Interval, is_number
+from educe.calculus.arithmetic import TEXT_FUNCTIONS, Interval, is_number
+from educe.calculus.calendar import Amount
 from educe.calculus.series import Series
 from educe.explain.claims import Claim
 from educe.explain.plain import phrases
 from educe.explain.plain.models import ModelWords, spaced
-from educe.explain.wording import Bound, Words, is_implied, visible
+from educe.explain.wording import Bound, Words, is_implied, is_test, visible
 from educe.language.ir import rulebase as ir
+from educe.language.ir.texts import Code, Text
 from educe.language.ir.vocabulary import TODAY
 from educe.language.ir.walking import negate, own_variables
 
@@ -139,6 +141,12 @@ class PlainWords(Words):
 
     def expression(self, node: ir.Expression, bound: Bound, tightness: int = 0) -> str:
         match node:
+            case ir.Constant(Amount(count, unit)):
+                return phrases.AMOUNTS[unit][count != 1].format(count=self.value(count))
+            case ir.Call("amount", (count, ir.Constant(unit))):
+                return phrases.AMOUNTS[unit][1].format(count=f"({self.expression(count, bound)})")
+            case ir.Call(function, operands) if function in TEXT_FUNCTIONS or function == "date":
+                return self._of_texts(function, operands, bound)
             case ir.Constant() | ir.Read() | ir.Members():
                 return super().expression(node, bound)
             case ir.Variable(name):
@@ -183,6 +191,19 @@ class PlainWords(Words):
             case ir.Report(function):
                 return self.called(function, [])
         assert_never(node)
+
+    def _of_texts(self, function: str, operands: Sequence[ir.Expression], bound: Bound, negated: bool = False) -> str:
+        texts = [
+            phrases.QUOTED.format(text=each.value)
+            if type(each) is ir.Constant and isinstance(each.value, str)
+            else self.expression(each, bound, 2)
+            for each in operands
+        ]
+        if function in phrases.TEXT_TESTS:
+            return phrases.TEXT_TESTS[function][negated].format(*texts)
+        if function == "join":
+            return phrases.JOINED.format(operands=phrases.all_of(texts))
+        return (phrases.FUNCTIONS.get(function) or phrases.WITH_OPERANDS[f"{function} {len(texts)}"]).format(*texts)
 
     def called(self, function: str, operands: Sequence[str]) -> str:
         name = phrases.FUNCTION_NAMES.get(function, spaced(function))
@@ -277,9 +298,22 @@ class PlainWords(Words):
             return told
         if isinstance(left, ir.Constant | ir.Variable) and operator in ("=", "!="):
             left, right = right, left
-        dated = self._owner(left).kind == ir.DATE or type(right) is ir.Constant and isinstance(right.value, date)
+        if type(left) is ir.Call and is_test(left) and right == ("yes",):
+            return self._of_texts(left.function, left.operands, bound, operator != "=")
+        dated = self._is_ordered(left) or self._is_ordered(right)
         form = (phrases.COMPARED_DATES if dated else phrases.COMPARED)[operator]
         return form.format(subject=self._beside(left, right, bound), value=self._beside(right, left, bound))
+
+    def _is_ordered(self, node: ir.Expression) -> bool:
+        """Whether it is a date or a text, which comes before another and is not less."""
+        match node:
+            case ir.Constant(value):
+                return isinstance(value, date | Text | Code)
+            case ir.Arithmetic(_, operands):
+                return any(isinstance(each[0], Amount) or each[0] == "amount" for each in operands)
+            case ir.Call(function):
+                return function in ("date", "join", "substring")
+        return self._owner(node).kind in (*ir.DATED, ir.TEXT, ir.CODE)
 
     def _known_clause(self, subject: ir.Node, bound: Bound, negated: bool) -> str:
         if isinstance(subject, ir.Condition):

@@ -5,7 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from educe.calculus.arithmetic import FUNCTIONS
-from educe.language.check.types import Typed, broad_kind
+from educe.language.check.types import Typed, broad_kind, in_words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.texts import as_text
 from educe.language.sources import Fault
@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from educe.language.check.resolver import Resolver
 
 _KINDS = {"date": ir.DATED, "text": (ir.TEXT, ir.CODE), "value": (ir.TEXT, ir.CODE, ir.NUMBER, *ir.DATED)}
+_NEAR_MISSES = {"text": (ir.NUMBER, ir.LIST, *ir.DATED), ir.DATETIME: (ir.DATE,)}  # which get advice of their own
 
 
 def check_call(resolver: Resolver, name: str, nodes: tuple[syntax.Node, ...], pos: int) -> Typed:
@@ -24,8 +25,6 @@ def check_call(resolver: Resolver, name: str, nodes: tuple[syntax.Node, ...], po
         raise Fault(pos, f"{name} needs at least one argument")
     if function.arities:
         check_count(name, function.arities, len(nodes), pos)
-    if name == "length" and resolver.expression(nodes[0]).kind == ir.LIST:
-        raise Fault(pos, "length takes a text", "The number of items in a list is count(...).")
     takes = ("date",) if name == "date" and len(nodes) == 1 else function.takes
     operands = [_operand(resolver, node, takes[min(at, len(takes) - 1)]) for at, node in enumerate(nodes)]
     kinds = set(map(broad_kind, operands))
@@ -45,6 +44,12 @@ def _operand(resolver: Resolver, node: syntax.Node, wanted: str) -> Typed:
     if isinstance(node, syntax.Word) and (wanted == "text" or (wanted == "value" and isinstance(node.value, str))):
         # It carries its own spelling, whatever name it may match.
         return Typed(ir.Constant(as_text(node.value if isinstance(node.value, str) else node.text)), ir.TEXT)
-    if wanted == ir.DATETIME and resolver.expression(node).kind == ir.DATE:
+    kinds = _KINDS.get(wanted, (wanted,))
+    typed = resolver.typed_operand(node, *kinds, *_NEAR_MISSES.get(wanted, ()))
+    if (kind := broad_kind(typed)) in (*kinds, ir.OPEN):
+        return typed
+    if wanted == ir.DATETIME:
         raise Fault(node.pos, "a date has no time of day", "Count in days, or declare the attribute as a datetime.")
-    return resolver.typed_operand(node, *_KINDS.get(wanted, (wanted,)))
+    if kind == ir.LIST:
+        raise Fault(node.pos, "this is a list, and a text is needed here", "The number of its items is count(...).")
+    raise Fault(node.pos, f"this is {in_words(kind)}, and a text is needed here", "Its text is join(...).")

@@ -42,10 +42,10 @@ def check_sum(resolver: Resolver, node: syntax.Chain) -> Typed:
 def stray_amount(node: syntax.Node) -> Fault:
     """For an amount that meets no date."""
     assert isinstance(node, syntax.Amount)
-    count, unit = node.count.text if isinstance(node.count, syntax.Word) else "N", node.unit
+    unit = node.unit
     between = "days(a, b) / 7" if unit == "weeks" else f"{unit}(a, b)"
     hint = (
-        f"Put each amount after its date: d + {count} {unit} + 1 day. The {unit} between two are {between}. "
+        f"Put each amount after its date, as in d + N {unit}. The {unit} between two are {between}. "
         f"A plain number is in its attribute's unit, so write it alone only if that is {unit}."
     )
     return Fault(node.pos, f"a number of {unit} can only be added to a date or a datetime, or taken from one", hint)
@@ -54,7 +54,7 @@ def stray_amount(node: syntax.Node) -> Fault:
 def _operand(resolver: Resolver, node: syntax.Node) -> Typed:
     if not isinstance(node, syntax.Amount):
         return resolver.typed_operand(node, ir.NUMBER, *ir.DATED)
-    count = resolver.typed_operand(node.count, ir.NUMBER)
+    count = resolver.typed_operand(node.number, ir.NUMBER)
     if (own := _time_unit(count)) and own != node.unit:
         raise _wrong_unit(count, node, own, f"is used as {node.unit} here")
     if type(count.expression) is ir.Constant:

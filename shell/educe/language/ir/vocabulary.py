@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from educe.calculus.arithmetic import AGGREGATES, FUNCTIONS
+from educe.calculus.calendar import UNITS
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings
 from educe.language.registry import SIGNATURES
@@ -105,6 +106,8 @@ class Vocabulary:
         pieces = name.split("-")
         if len(pieces) > 1 and all(piece.isdigit() or self.find(piece) for piece in pieces):
             return f"Subtraction needs spaces: {' - '.join(pieces)}"
+        if (unit := name.lstrip("0123456789")) != name and fold(unit).removesuffix("s") + "s" in UNITS:
+            return f"An amount of time needs a space: {name.removesuffix(unit)} {unit}"
         known = [self.rulebase.attributes[slot].name for slot in self.rulebase.names.values()]
         known += [function.name for function in self.rulebase.functions.values()]
         known += [function.name for function in self.rulebase.definitions.values()]

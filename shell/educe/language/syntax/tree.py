@@ -47,7 +47,7 @@ class ListOf(NamedTuple):
 class Amount(NamedTuple):
     """`6 months`. The unit is a plural."""
 
-    count: Node
+    number: Node
     unit: str
     pos: int
 

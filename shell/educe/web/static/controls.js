@@ -123,8 +123,13 @@ function line(question, values) {
   const { type, limits, unit } = question;
   const several = values.length > 1 || values[0]?.[1] < 0;
   const written = several ? values.map(([value, cf]) => `${label(value)} cf ${cf}`) : values.map(([v]) => label(v));
+  const zoned = /[Z.]/.test(written[0] ?? ""); // the browser's picker holds no zone, and would drop the value
+  const picker = !several && !zoned && { date: "date", datetime: "datetime-local" }[type];
   const input = h("input", {
-    type: type === "date" && !several ? "date" : "text",
+    type: picker || "text",
+    min: picker === "date" && limits?.[0],
+    max: picker === "date" && limits?.[1],
+    step: picker === "datetime-local" && written[0]?.length > 16 && 1, // it has seconds
     inputmode: type === "number" && limits?.[0] >= 0 && "decimal", // that keypad has no minus
     class: type === "number" && "short",
     value: written.join("; "),
@@ -134,11 +139,11 @@ function line(question, values) {
     ...described,
   });
   const sure = slider(several ? 1 : values[0]?.[1]);
-  const hint = !["date", "text", "code"].includes(type) && takes(`${sentence(question.takes)}.`);
+  const hint = !picker && !["text", "code"].includes(type) && takes(`${sentence(question.takes)}.`);
   function read() {
     const text = need(
       input.value.trim(),
-      `Enter ${type === "date" ? "a whole date" : "an answer"}, or choose “I don’t know”.`,
+      `Enter ${picker ? "a whole date" : "an answer"}, or choose “I don’t know”.`,
     );
     return { [type === "text" || type === "code" ? "answer" : "typed"]: text, cf: sure.cf() };
   }

@@ -20,7 +20,7 @@ from educe.reading.values import ValueType, declared
 _SAMPLE, _FEW = 64, 4
 
 
-def _is(thing: object, library: str, name: str) -> bool:
+def is_from(thing: object, library: str, name: str) -> bool:
     return isinstance(thing, getattr(sys.modules.get(library), name, ()))
 
 
@@ -30,9 +30,9 @@ class Frame:
     def __init__(self, source: Any, faults: Mapping[int, str] = {}) -> None:
         self.source = source
         self.faults = faults  # of the rows that could not be read, and are not to be run
-        if _is(source, "polars", "DataFrame"):
+        if is_from(source, "polars", "DataFrame"):
             named = [(column.name, column) for column in source.get_columns()]
-        elif _is(source, "pandas", "DataFrame") or isinstance(source, Mapping):
+        elif is_from(source, "pandas", "DataFrame") or isinstance(source, Mapping):
             named = list(source.items())
         else:
             raise Error(f"a batch is a dict of columns or a DataFrame, not a {type(source).__name__}")
@@ -50,9 +50,9 @@ class Frame:
 
     def cells(self, position: int) -> Cells:
         column = self.columns[position]
-        if _is(column, "polars", "Series"):
+        if is_from(column, "polars", "Series"):
             return _from_polars(column)
-        if _is(column, "pandas", "Series"):
+        if is_from(column, "pandas", "Series"):
             return _from_pandas(column)
         return from_list(column) if isinstance(column, Sequence) else from_array(np.asanyarray(column))
 
@@ -65,7 +65,7 @@ class Frame:
 
     def mark_summaries(self, find_types: Callable[[], Mapping[int, ValueType]]) -> None:
         """Give a fault to each row of totals. A label that its column's type declares is a value."""
-        index = self.source.index if _is(self.source, "pandas", "DataFrame") else None
+        index = self.source.index if is_from(self.source, "pandas", "DataFrame") else None
         index = [index] if index is not None and index.dtype.kind == "O" else []  # it may hold the labels
         last = (getattr(column, "iloc", column)[-1] for column in (*index, *self.columns) if self.length)
         if not has_label(cell for cell in last if isinstance(cell, str)):
@@ -83,9 +83,9 @@ class Frame:
     def extended(self, results: Sequence[tuple[str, Cells]]) -> Any:
         """A new frame of the same kind, with more columns."""
         added = dict(zip(fresh(self.headings, [name for name, _ in results]), (r[1] for r in results), strict=True))
-        if _is(self.source, "polars", "DataFrame"):
+        if is_from(self.source, "polars", "DataFrame"):
             return self.source.hstack([to_polars(cells).alias(name) for name, cells in added.items()])
-        if _is(self.source, "pandas", "DataFrame"):
+        if is_from(self.source, "pandas", "DataFrame"):
             pandas = sys.modules["pandas"]
             more = pandas.DataFrame({n: _to_pandas(cells) for n, cells in added.items()}, self.source.index)
             return pandas.concat([self.source, more], axis=1)

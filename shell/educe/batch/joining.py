@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+import re
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,12 +12,14 @@ from educe.batch.cells import Array, Cells, Coded, cell_at, coded
 from educe.batch.frames import Frame
 from educe.calculus.arithmetic import show
 from educe.consultation.base import Base
+from educe.consultation.nested import lineage
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import reads_in, roots
 from educe.names import BLANKS, did_you_mean, fold, fold_heading, listed
 from educe.reading.scalars import plain
 
+_WHOLE = re.compile(r"0*([0-9]+?)(?:[.,]0*)?")
 _SPARSE = 8  # whole keys index a table directly, unless it would be this many times as long as their column
 
 
@@ -43,9 +46,10 @@ def entity_named(base: Base, name: Any) -> ir.Attribute:
     return entity
 
 
-def lineage(base: Base, entity: int) -> list[int]:
-    """The entity, then its parent, and so on."""
-    return [entity, *lineage(base, base.attributes[entity].parent)] if entity else []
+def check_per(base: Base, per: str | None, names: Iterable[str]) -> None:
+    """`names` are the entities that have tables of their own."""
+    if per is not None and entity_named(base, per) not in [entity_named(base, name) for name in names]:
+        raise Error(f"results for each {per} need a table of its instances")
 
 
 def subject_of(base: Base, slot: int) -> int:
@@ -105,8 +109,11 @@ class _Side(NamedTuple):
     keys: list[int]
 
     def key(self, row: int) -> str:
-        cells = ((self.frame.headings[at], _text(cell_at(self.frame.cells(at), row))) for at in self.keys)
+        cells = ((self.frame.headings[at], key_text(cell_at(self.frame.cells(at), row))) for at in self.keys)
         return " and ".join(f"{heading} {text}" if text else f"no {heading}" for heading, text in cells)
+
+    def loosely(self, row: int) -> list[str]:
+        return [_loosely(cell_at(self.frame.cells(at), row)) for at in self.keys]
 
 
 def _parents(above: _Side, below: _Side) -> Array:
@@ -133,8 +140,42 @@ def _parents(above: _Side, below: _Side) -> Array:
         row, *others = np.flatnonzero(parents < 0).tolist()
         more = f". Nor can {len(others):,} more be joined." if others else ""
         problem = below.frame.faults.get(row) or f"has {below.key(row)}, and matches no row of {above.title}"
+        if row not in below.frame.faults and (near := _nearest(above, below.loosely(row))) is not None:
+            problem += f" (row {near + 1} has {above.key(near)}: if that is meant, write the two alike)"
         raise Error(f"row {row + 1} of {below.title}{':' * (row in below.frame.faults)} {problem}{more}")
+    _check_zeros(above, below)
     return parents
+
+
+def _loosely(key: Any) -> str:
+    """Without what a spreadsheet or a typist may change."""
+    text = "".join(fold(key_text(key)).split())
+    return number[1] if (number := _WHOLE.fullmatch(text)) else text
+
+
+def _nearest(side: _Side, key: list[str]) -> int | None:
+    rows = np.ones(side.frame.length, bool)
+    for at, wanted in zip(side.keys, key, strict=True):
+        codes, distinct = coded(side.frame.cells(at))
+        rows &= np.array([_loosely(each) == wanted for each in distinct], bool).take(codes)
+    return int(rows.argmax()) if rows.any() else None
+
+
+def _check_zeros(above: _Side, below: _Side) -> None:
+    """Keys that are held as numbers have lost their leading zeros, so they cannot tell 007 from 7."""
+    for theirs, ours in zip(above.keys, below.keys, strict=True):
+        texts = above.frame.cells(theirs)
+        padded = (
+            [e for e in texts.distinct if isinstance(e, str) and e[:1] == "0" and e[1:]]
+            if isinstance(texts, Coded)
+            else []
+        )
+        if padded:
+            numbers = {key_text(each) for each in coded(below.frame.cells(ours)).distinct if not isinstance(each, str)}
+            if lost := next((text for text in padded if _loosely(text) in numbers - {text}), None):
+                heading = below.frame.headings[ours]
+                both = f"{above.title} has both {lost} and {_loosely(lost)}"
+                raise Error(f"{below.title} holds {heading} as a number, but {both}. Save that column as text.")
 
 
 def _codes(theirs: Cells, ours: Cells) -> tuple[Array, Array]:
@@ -149,7 +190,7 @@ def _codes(theirs: Cells, ours: Cells) -> tuple[Array, Array]:
 
     def numbered(cells: Cells) -> Array:
         codes, distinct = coded(cells)
-        return np.array([seen.setdefault(text, len(seen)) for text in map(_text, distinct)], np.intp).take(codes)
+        return np.array([seen.setdefault(text, len(seen)) for text in map(key_text, distinct)], np.intp).take(codes)
 
     return numbered(theirs), numbered(ours)
 
@@ -159,7 +200,7 @@ def _ranks(theirs: Array, ours: Array) -> tuple[Array, Array]:
     return ranks[: len(theirs)], ranks[len(theirs) :]
 
 
-def _text(key: Any) -> str:
+def key_text(key: Any) -> str:
     """Keys match exactly, as codes do, and a number matches its digits."""
     if isinstance(key, str):
         return key.strip(BLANKS)

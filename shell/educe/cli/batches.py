@@ -28,6 +28,8 @@ def run_batch(job: Job, output: Path, show: Sequence[str], **options: Any) -> Su
         screen.say(f"Inputs with no column: {listed(summary.absent, 'and')}.", "warning")
     if summary.passed:
         screen.say(f"Passed through: {listed(summary.passed, 'and')}.")
+    if summary.unread:
+        screen.say(f"Not read, of the instances: {listed(summary.unread, 'and')}.")
     for agreement in summary.agreements:
         screen.say(_agreement(agreement))
     for column, matter in ("assuming", "Results rest on assumptions"), ("remarks", "Answers are too weak to count"):

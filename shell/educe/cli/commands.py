@@ -83,6 +83,18 @@ def main(ctx: click.Context) -> None:
 _language = click.option("--language", metavar="CODE", help="Advise in this language, such as de, es, fr or de-CH.")
 
 
+def _entity_files(context: click.Context, option: click.Parameter, texts: list[str]) -> list[tuple[str, Path]]:
+    pairs = [text.partition("=")[::2] for text in texts]
+    if not all(map(all, pairs)):
+        raise click.BadParameter("write ENTITY=FILE, as in member=members.csv")
+    return [(name.strip(), Path(os.path.expanduser(file))) for name, file in pairs]
+
+
+_instances = click.option(
+    "--instances", metavar="ENTITY=FILE", multiple=True, callback=_entity_files, help="A file with a row for each one."
+)
+
+
 @main.command()
 @click.argument("kb", required=False)
 @_language
@@ -99,6 +111,7 @@ def consult(kb: str | None, language: str | None) -> int:
 @main.command()
 @click.argument("kb")
 @click.option("--facts", metavar="FILE", multiple=True, help="Facts in CSV, Excel, JSON or the rule language.")
+@_instances
 @click.option("--tell", metavar="TEXT", multiple=True, help="Facts, such as 'not lit, pressure = 0.5 cf 0.8'.")
 @click.option("--show", metavar="EXPR", multiple=True, help="Print an expression's value, or a model, too.")
 @click.option("--how", metavar="COND", multiple=True, help="Print a condition's proof too.")
@@ -117,7 +130,7 @@ def run(
 
     if report and report.suffix.lower() not in (".html", ".htm"):
         raise educe.Error(f"cannot write {report}: a report's file name must end in .html")
-    consultation = results.informed(educe.load(kb, language=language), facts, tell)
+    consultation = results.informed(educe.load(kb, language=language), facts, tell, parts.pop("instances"))
     with speaking(consultation._case.language):
         if report:
             results.write_report(consultation, report)
@@ -130,6 +143,8 @@ def run(
 @click.argument("cases", type=Path)
 @click.option("-o", "--output", metavar="OUT", type=Path, help="The file for the results.")
 @click.option("--show", metavar="EXPR", multiple=True, help="A column of results, in place of the goals. Repeatable.")
+@_instances
+@click.option("--per", metavar="ENTITY", help="Write a row for each of its instances, and not for each case.")
 @click.option("--row", metavar="N", type=click.IntRange(1), help="Open the Nth case in the REPL instead.")
 @click.option("--workers", metavar="N", type=click.IntRange(1, 256), help="Run on N local Dask workers.")
 @click.option("--scheduler", metavar="ADDRESS", help="Run on the Dask cluster at this address.")
@@ -152,7 +167,7 @@ def batch(kb: str, cases: Path, output: Path | None, show: list[str], row: int |
     from educe.cli.batches import run_batch
 
     loaded = educe.load(kb)
-    job = Job(loaded._base, cases, date.today(), loaded.files)
+    job = Job(loaded._base, cases, date.today(), loaded.files, options.pop("instances"))
     if output is None:
         from educe.repl.loop import converse
 

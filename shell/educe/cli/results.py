@@ -22,17 +22,21 @@ from educe.console.report import show_abduction, show_report
 from educe.console.screen import Screen
 from educe.consultation import history
 from educe.consultation.evaluation import for_a_file
+from educe.consultation.facts import error
 from educe.consultation.goals import explained
 from educe.consultation.report import Report
 from educe.explain.outline import Branch
 from educe.families.temporal.view import Estimate, Trellis
 from educe.files import write_atomically
+from educe.language.sources import Fault
 from educe.names import fold
 from educe.translation import _, spoken
 
 
-def informed(kb: KnowledgeBase, files: Sequence[str], texts: Sequence[str]) -> Consultation:
-    """A consultation with the facts of `--facts` and then `--tell`, after its actions have run.
+def informed(
+    kb: KnowledgeBase, files: Sequence[str], texts: Sequence[str], instances: Sequence[tuple[str, Path]] = ()
+) -> Consultation:
+    """A consultation with the facts of `--facts`, `--instances` and then `--tell`, after its actions have run.
 
     If the first file is a saved consultation, it is resumed.
     """
@@ -44,8 +48,19 @@ def informed(kb: KnowledgeBase, files: Sequence[str], texts: Sequence[str]) -> C
     consultation = kb.restore(data, str(files[0])) if data else kb.consult()
     if consultation.dropped:
         warnings.warn(f"{files[0]}: these no longer fit: {'; '.join(consultation.dropped)}", stacklevel=1)
-    for file in files[bool(data) :]:
-        consultation.give_file(file)
+    paths = list(map(Path, files[bool(data) :]))
+    if instances:
+        from educe.batch.files import one_case
+
+        own = one_case.case_file(kb._base, paths, instances)
+        paths = [path for path in paths if path != own]
+    for path in paths:
+        consultation.give_file(path)
+    if instances:
+        try:
+            one_case.give_instances(consultation._case, instances, own)
+        except Fault as fault:
+            raise error(fault) from None
     for text in texts:
         consultation.give(text)
     consultation.supply_today()

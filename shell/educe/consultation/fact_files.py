@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -19,13 +20,13 @@ from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 
-_SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
+SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
 
 def read_facts(case: Case, path: Path) -> list[ir.Fact]:
     suffix = path.suffix.lower()
     if suffix != ".json":
-        read = sheet_facts if suffix in _SHEETS else text_facts
+        read = sheet_facts if suffix in SHEETS else text_facts
         return list(read(Vocabulary(case.base.rulebase, case.spellings), path))
     data = read_json(path, "JSON")
     try:
@@ -38,13 +39,18 @@ def read_facts(case: Case, path: Path) -> list[ir.Fact]:
             if more_than_facts(other):
                 raise Error("it holds retractions or the work of actions, so it must come before any other facts")
         else:
-            other = new_case(case.base, {name: _paired(case, name, value) for name, value in data.items()})
+            other = new_case(case.base, {name: _paired(case, name, value) for name, value in data.items()}, case)
     except Error as error:
         raise Error(f"{path}: {error}") from None
+    return facts_from(case, other, lambda _: path.name)
+
+
+def facts_from(case: Case, other: Case, source: Callable[[ir.Fact], str]) -> list[ir.Fact]:
+    """What the other case was given, for this one. `source` names the file that a fact came from."""
     for name, written in other.spellings.own.items():
         case.spellings.setdefault(name, written)
     stated = case.base.stated
-    return [f._replace(origin=f"read from {path.name}") for f in other.facts() if f != stated.get(f[:2])]
+    return [f._replace(origin=f"read from {source(f)}") for f in other.facts() if f != stated.get(f[:2])]
 
 
 def more_than_facts(case: Case) -> bool:

@@ -12,6 +12,7 @@ from educe.collector import collector_paused
 from educe.consultation import history
 from educe.consultation.base import Base
 from educe.consultation.case import Case, whole
+from educe.consultation.nested import Nested, holds_records, lineage
 from educe.consultation.spellings import CaseSpellings
 from educe.errors import Error, Misfit
 from educe.language.ir import rulebase as ir
@@ -256,18 +257,41 @@ def tell_rows(case: Case, attribute: ir.Attribute, rows: Any, cf: Any) -> None:
             history.tell(case, [ir.Fact(attribute.slot, key, answer) for key, answer in answers.items()])
 
 
-def tell_all(case: Case, facts: Iterable[tuple[Any, Any]]) -> None:
-    """Give facts by name, as `KnowledgeBase.consult` takes them."""
+def tell_all(case: Case, facts: Iterable[tuple[Any, Any]], existing: Case | None = None) -> None:
+    """Give facts by name, as `KnowledgeBase.consult` takes them. They may be meant for an `existing` case."""
     named: dict[tuple[int, ir.Key], str] = {}
+    records: list[tuple[ir.Attribute, Any]] = []
     if case.base.relative_dates:  # today goes first, since the others are held to it
         facts = sorted(facts, key=lambda pair: fold(str(pair[0])) != "today")
     try:
         for name, value in facts:
-            if (place := _tell_named(case, name, value)) and named.setdefault(place, name) != name:
+            if entity := _entity_with_records(case.base, name, value):
+                records.append((entity, value))
+            elif (place := _tell_named(case, name, value)) and named.setdefault(place, name) != name:
                 hint = "If they are two, declare the argument as a code, as in NAME(LABEL: code)."
                 raise Fault(0, f"{named[place]} and {name} would be taken for one fact", hint)
+        if records:
+            _tell_records(case, records, existing or case)
     except Fault as fault:
         raise error(fault) from None
+
+
+def _entity_with_records(base: Base, name: Any, value: Any) -> ir.Attribute | None:
+    if not hasattr(value, "__len__") or isinstance(value, str) or not isinstance(name, str):
+        return None
+    attribute = base.attributes[base.rulebase.names.get(fold(name), 0)]
+    return attribute if attribute.role == ir.ENTITY and holds_records(base, attribute, value) else None
+
+
+def _tell_records(case: Case, records: list[tuple[ir.Attribute, Any]], existing: Case) -> None:
+    """Parents go first, since a child that is listed by itself names its own."""
+    nested = Nested(case, existing)
+    for entity, objects in sorted(records, key=lambda each: len(lineage(case.base, each[0].slot))):
+        for attribute, of, value, place in nested.values(entity, objects):
+            try:
+                _tell(case, attribute, key_of(attribute, of, case.spellings), value)
+            except Fault as fault:
+                raise Fault(0, f"{place}: {fault.message}", fault.suggestion, fault.misfit) from None
 
 
 def _tell_named(case: Case, name: Any, value: Any) -> tuple[int, ir.Key] | None:
@@ -303,13 +327,13 @@ def _tell(case: Case, attribute: ir.Attribute, key: ir.Key, value: Any) -> None:
         case.give(attribute.slot, key, said)
 
 
-def new_case(base: Base, facts: Mapping[str, Any] | None) -> Case:
+def new_case(base: Base, facts: Mapping[str, Any] | None, existing: Case | None = None) -> Case:
     case = Case(base)
     if facts is not None:
         if not hasattr(facts, "items"):
             raise Error(f"facts come in a dict, not a {type(facts).__name__}")
         if others := base.inputs.enter(case.engine.store, facts):
-            tell_all(case, others)
+            tell_all(case, others, existing)
     if base.rulebase.actions:
         from educe.consultation.actions import actor
 

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from educe.calculus.calendar import written
 from educe.errors import Error
+from educe.files import once_each
 from educe.names import did_you_mean, listed
 from educe.reading.answers import MAX_LINE
 
@@ -59,7 +60,9 @@ def encode(data: Any) -> bytes:
 
 def decode(body: bytes) -> dict[str, Any]:
     try:
-        data = json.loads(body.strip() and body or b"{}")
+        data = json.loads(body.strip() and body or b"{}", object_pairs_hook=once_each)
+    except Error as error:
+        raise malformed(str(error)) from None
     except json.JSONDecodeError as error:
         raise malformed(f"this is not JSON: {error.msg} at line {error.lineno}, column {error.colno}") from None
     except UnicodeError:

@@ -7,21 +7,29 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import ExitStack
 from datetime import date, datetime
 from functools import partial
+from itertools import starmap
 from pathlib import Path
+from typing import NamedTuple
 
+import numpy as np
 import polars as pl
 
-from educe.batch.cells import Cells, Coded
+from educe.batch.cells import Array, Cells, Coded
 from educe.batch.doubts import count_filled
 from educe.batch.files import cluster
+from educe.batch.files.instances import InstanceFiles, Share, open_instances
 from educe.batch.files.parts import Column, Part, with_summaries_marked
 from educe.batch.files.reading import open_cases
+from educe.batch.files.spool import Spool
 from educe.batch.files.texts import TextReader
 from educe.batch.files.writing import write, writer_for
 from educe.batch.frames import Frame, fresh, to_list, to_polars
-from educe.batch.headings import find_roles, recognizer
+from educe.batch.headings import find_roles, recognizer, table_roles
 from educe.batch.inputs import find_inputs
+from educe.batch.instances import Population
+from educe.batch.joining import Table, check_per, entity_named
 from educe.batch.outputs import ResultColumn
+from educe.batch.records import Fields, entity_of, is_nested, together, unnest
 from educe.batch.running import Results, error_column, evaluate
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -30,6 +38,7 @@ from educe.errors import Error
 from educe.reading.values import declared
 
 _EXAMPLES = 5
+_HEAP_ROWS = 1 << 16  # of results that are put back in order together
 
 
 class Agreement:
@@ -44,23 +53,26 @@ class Summary:
 
     def __init__(self, absent: list[str], passed: list[str], expected: list[str]) -> None:
         self.absent, self.passed, self.agreements = absent, passed, list(map(Agreement, expected))
+        self.unread: list[str] = []  # the columns and fields of instances that are neither read nor written out
         self.rows = self.errors = 0
         self.doubts: Counter[str] = Counter()  # the rows that have something under `assuming`, and under `remarks`
         self.first_errors: dict[str, list[int]] = {}  # the first few causes, each with its first rows
 
-    def add(self, length: int, results: Results) -> None:
-        first = self.rows + 1
+    def add(self, length: int, results: Results, numbers: Array | None = None) -> None:
+        """`numbers` are those of the rows, from 0, if they do not simply follow on."""
+        numbers = np.arange(self.rows, self.rows + length) if numbers is None else numbers
         self.rows += length
         self.errors += len(results.errors)
         self.doubts.update({column.name: count_filled(column) for column in results.doubts})
         for row, cause in sorted(results.errors.items()):
             if cause in self.first_errors or len(self.first_errors) < _EXAMPLES:
                 rows = self.first_errors.setdefault(cause, [])
-                rows += [first + row] * (len(rows) < _EXAMPLES)
+                rows += [int(numbers[row]) + 1] * (len(rows) < _EXAMPLES)
         for agreement, column in zip(self.agreements, results.agreements, strict=True):
             agrees = to_polars(column.cells)
             agreement.counts.update(dict(agrees.value_counts().rows()))
-            agreement.first += [first + row for row in (~agrees).arg_true().head(_EXAMPLES - len(agreement.first))]
+            differing = (~agrees).arg_true().head(_EXAMPLES - len(agreement.first))
+            agreement.first += [int(numbers[row]) + 1 for row in differing]
 
 
 def _column(cells: Cells) -> Column:
@@ -79,42 +91,97 @@ def _reads_today(base: Base) -> bool:
     return stated is None and blank.given(slot, ()) is not None
 
 
+class Task(NamedTuple):
+    """All that a worker needs of a part: the columns that are read, and the rows that could not be."""
+
+    frame: Frame
+    tables: list[Table]
+    nested: list[int]  # the frame's columns that hold records
+    fields: Fields
+
+    def opened(self, base: Base) -> tuple[Frame, list[Table]]:
+        frame, tables = unnest(base, self.frame, self.nested, self.fields)
+        return frame, together(tables, self.tables)
+
+    def evaluate(self, base: Base, show: Sequence[str] | None, per: str | None = None) -> Results:
+        return evaluate(base, show, *self.opened(base), per)
+
+
 class Job:
-    def __init__(self, base: Base, path: Path, today: date, sources: Sequence[Path] = ()) -> None:
+    def __init__(
+        self,
+        base: Base,
+        path: Path,
+        today: date | None,
+        sources: Sequence[Path] = (),
+        instances: Sequence[tuple[str, Path]] = (),
+    ) -> None:
         """`sources` are the knowledge base's own files, which the results must not replace."""
-        self.base, self.path, self.sources = base, path, sources
+        self.base, self.path, self.sources = base, path, [*sources, *(file for _, file in instances)]
         self.cases = open_cases(path, recognizer(base.rulebase))
+        self.fields: Fields = {}
         try:
-            self.roles = roles = find_roles(base, self.cases.headings)
+            self.nested = self._find_records()
+            self.roles = roles = find_roles(base, self.cases.headings, bool(instances or self.nested))
         except Error as error:
             raise Error(f"{path}: {error}") from None
         self.types = types = roles.types(base)
         self.cases = with_summaries_marked(self.cases, lambda at, text: at in types and bool(declared(types[at], text)))
         self.texts = TextReader(self.cases, self.types)
         self.today = today if _reads_today(base) and (base.rulebase.names["today"], ()) not in roles.inputs else None
+        self.instances = InstanceFiles(base, self.cases, str(path), open_instances(base, instances))
 
-    def _frame(self, part: Part) -> Frame:
-        """All that a worker needs of a part: the columns that are read, and the rows that could not be."""
-        faults = dict(part.faults)
-        columns = {self.cases.headings[at]: self.texts.read(at, part.columns[at], faults) for at in sorted(self.types)}
+    def _find_records(self) -> list[int]:
+        """The columns that hold records. Any row may bring a new field, so all are looked at first."""
+        headings, found = self.cases.headings, set[int]()
+        named = [at for at, heading in enumerate(headings) if entity_of(self.base, heading)]
+        for part in self.cases.parts() if named else ():
+            found.update(at for at in named if is_nested(part.columns[at]))
+            for at in found:
+                unnest(self.base, Frame({headings[at]: part.columns[at]}), [0], self.fields)
+        return sorted(found)
+
+    def _task(self, part: Part, tables: Iterable[Table], passed: Sequence[str] = ()) -> Task:
+        faults, headings = dict(part.faults), self.cases.headings
+        columns = {headings[at]: part.columns[at] for at in self.nested}
+        columns |= {headings[at]: self.texts.read(at, part.columns[at], faults) for at in sorted(self.types)}
         if self.today:
             columns["today"] = pl.repeat(self.today, part.length, eager=True)
-        return Frame(columns, faults)
+        columns |= {heading: [] for heading in passed}
+        frame = Frame(columns or {"": np.zeros(part.length)}, faults)
+        return Task(frame, list(tables), list(range(len(self.nested))), self.fields)
+
+    def tasks(self, part_rows: int, per: str | None = None) -> Iterator[tuple[Part | Share, Task]]:
+        """Each with the rows that its results are for: cases or, with `per`, that entity's instances."""
+        slot = 0 if per is None else entity_named(self.base, per).slot
+        for part, shares in self.instances.parts(part_rows, self.instances.get(slot)):
+            yield shares[slot] if slot else part, self._task(part, (share.table for share in shares.values()))
 
     def case(self, row: int) -> Case:
         """The case in a row, counted from 1, with nothing asked yet."""
         before = 0
-        for part in self.cases.parts():
+        for part, shares in self.instances.parts(_HEAP_ROWS):
             if row <= before + part.length:
-                frame = self._frame(part.cut(row - before - 1, row - before))
-                case = new_case(self.base, None)
-                roles = find_roles(self.base, frame.headings)
+                at, case = row - before - 1, new_case(self.base, None)
+                frame, tables = self._task(part, (share.table for share in shares.values())).opened(self.base)
+                roles = find_roles(self.base, frame.headings, True)
                 inputs = find_inputs(self.base, frame, roles, roles.inputs)
-                if any(faults := [*frame.faults.values(), *(each.give(case, 0) for each in inputs.values())]):
+                faults = [frame.faults.get(at), *(each.give(case, at) for each in inputs.values())]
+                if any(faults := faults + [*Population(self.base, tables, frame.length).give(case, at)]):
                     raise Error(f"{self.path}, row {row}: {'; '.join(filter(None, faults))}")
                 return case
             before += part.length
         raise Error(f"{self.path} has no row {row}: its last is {before}")
+
+    def _unread(self, tables: Sequence[Table]) -> Iterator[str]:
+        """What neither names an instance, nor holds a fact of it, nor joins it to anything."""
+        for table in tables:
+            entity, headings = entity_named(self.base, table.entity), table.frame.headings
+            if file := self.instances.get(entity.slot):
+                yield from (file.headings[at] for at in self.instances.unread(file))
+            else:
+                read = table_roles(self.base, entity.name, headings).types(self.base)
+                yield from (h for at, h in enumerate(headings) if h and at not in read and not entity_of(self.base, h))
 
     def run(
         self,
@@ -122,6 +189,7 @@ class Job:
         show: Sequence[str] | None = None,
         *,
         part_rows: int,
+        per: str | None = None,
         workers: int | None = None,
         scheduler: str | None = None,
         progress: Callable[[float], None] = lambda share: None,
@@ -129,31 +197,51 @@ class Job:
         writer_for(output)
         if output.exists() and any(output.samefile(file) for file in (self.path, *self.sources)):
             raise Error(f"{output} is read by this batch. Choose another name for the results.")
-        headings, work = self.cases.headings, partial(evaluate, self.base, show)
-        passed = [heading for at, heading in enumerate(headings) if heading and at not in self.types]
+        base, headings, files = self.base, self.cases.headings, self.instances.values()
+        check_per(base, per, (file.entity.name for file in files))
+        work = partial(Task.evaluate, base=base, show=show, per=per)
+        passed = [each for at, each in enumerate(headings) if each and at not in self.types and at not in self.nested]
         # A run over no rows names the results, and finds a bad expression or heading before any work is done.
-        empty = self._frame(Part([[] for _ in headings], {}, 0.0))
-        trial = work(Frame({heading: [] for heading in (*empty.headings, *passed)}))
+        empty = self._task(Part([[] for _ in headings], {}, 0.0), (file.empty() for file in files), passed)
+        trial, unread = work(empty), list(self._unread(empty.opened(base)[1]))
         split = any(headings[at] in self.cases.nested for at in self.roles.inputs.values())
+        split = split or bool(self.nested) or any(file.split for file in files)
+        expected = [headings[at] for at in self.roles.expected.values()]
+        if per is not None:
+            own = self.instances[entity_named(base, per).slot]
+            headings, expected, passed = (
+                own.headings,
+                own.expected,
+                [own.headings[at] for at in self.instances.unread(own)],
+            )
+            unread = [heading for heading in unread if heading not in passed]
         doubts = dict.fromkeys([column.name for column in trial.doubts] + ["remarks"] * split)
         added = fresh(headings, [*(column.name for column in trial.columns + trial.agreements), *doubts, "error"])
-        summary = Summary(trial.absent, passed, [headings[at] for at in self.roles.expected.values()])
+        summary = Summary(trial.absent, passed, expected)
+        summary.unread = unread
 
-        def extended(done: Iterable[tuple[Part, Results]]) -> Iterator[list[Column]]:
-            for part, results in done:
-                summary.add(part.length, results)
-                errors = error_column(results.errors, part.length)
-                found = {column.name: column for column in results.doubts}
-                noted = (found.get(name) or ResultColumn(name, part.length, numeric=False) for name in doubts)
-                columns = [*results.columns, *results.agreements, *noted, errors]
-                yield part.columns + [_column(column.cells) for column in columns]
-                progress(part.progress)
+        def extended(rows: Part | Share, results: Results) -> list[Column]:
+            summary.add(rows.length, results, rows.numbers if isinstance(rows, Share) else None)
+            errors = error_column(results.errors, rows.length)
+            found = {column.name: column for column in results.doubts}
+            noted = (found.get(name) or ResultColumn(name, rows.length, numeric=False) for name in doubts)
+            columns = [*results.columns, *results.agreements, *noted, errors]
+            progress(rows.progress)
+            return rows.columns + [_column(column.cells) for column in columns]
 
-        tasks = ((part, self._frame(part)) for part in self.cases.in_parts_of(part_rows))
+        def in_file_order(done: Iterable[tuple[Part | Share, Results]]) -> Iterator[list[Column]]:
+            with Spool(len(headings + added)) as spool:
+                for rows, results in done:
+                    assert isinstance(rows, Share)
+                    spool.add(rows.numbers // _HEAP_ROWS, rows.numbers, extended(rows, results))
+                yield from (spool.take(heap)[1] for heap in range(max(summary.rows - 1, 0) // _HEAP_ROWS + 1))
+
+        self.instances.join()  # a bad key is found before a cluster is started
+        tasks = self.tasks(part_rows, per)
         with ExitStack() as stack:
             if workers or scheduler:
                 done = cluster.in_order(stack.enter_context(cluster.connect(workers, scheduler)), work, tasks)
             else:
-                done = ((part, work(frame)) for part, frame in tasks)
-            write(output, headings + added, extended(done))
+                done = ((rows, work(task)) for rows, task in tasks)
+            write(output, headings + added, starmap(extended, done) if per is None else in_file_order(done))
         return summary

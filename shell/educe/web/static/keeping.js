@@ -37,7 +37,7 @@ export function download(consultation) {
   setTimeout(() => URL.revokeObjectURL(link.href), 60_000);
 }
 
-/** The saved consultation in a file. The server judges the rest. */
+/** The fields of a request that opens a file: a saved consultation, or an object of facts. The server judges the rest. */
 export async function upload(file, most) {
   if (file.size > 8 * most) throw new Error("it is too large to be a saved consultation");
   const text = await file.text();
@@ -48,8 +48,9 @@ export async function upload(file, most) {
   } catch {
     throw new Error("it is damaged, or is not a saved consultation");
   }
-  if (data?.format !== "educe consultation") throw new Error("it is not a saved consultation");
-  return data;
+  if (data?.format === "educe consultation") return { consultation: data };
+  if (data?.constructor !== Object || !Object.keys(data).length) throw new Error("it is not a saved consultation");
+  return { consultation: null, facts: data };
 }
 
 /** Keeps what is entered in a form and not yet sent, and puts it back when the form is shown again. */

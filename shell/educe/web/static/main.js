@@ -173,9 +173,9 @@ async function resume({ target }) {
   const [file] = target.files;
   if (!file) return;
   try {
-    const consultation = await upload(file, limits.bytes);
-    await page.query("consult", { consultation, run: false });
-    if (mayDiscard(`Replace your present answers with those in ${file.name}?`)) await advance({ consultation });
+    const opening = await upload(file, limits.bytes);
+    await page.query("consult", { ...opening, run: false });
+    if (mayDiscard(`Replace your present answers with those in ${file.name}?`)) await advance(opening);
   } catch (error) {
     complain(`Could not resume from ${file.name}: ${error.message.replace(/\.$/, "")}. Nothing here has changed.`);
   }

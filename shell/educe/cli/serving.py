@@ -16,7 +16,7 @@ import educe
 from educe import Error, web
 from educe.errors import printable
 from educe.extras import need
-from educe.web.calls import title
+from educe.web.page import title
 
 
 def serve(source: str, host: str, port: int, names: Sequence[str], trust_clients: bool, language: str | None) -> None:

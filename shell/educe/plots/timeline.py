@@ -7,6 +7,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from educe.errors import plain
+from educe.translation import _, spoken
 
 MAX_TRACKS = 6
 MAX_VALUES = 12  # of a series of names
@@ -103,15 +104,20 @@ def lay_out(plot: TimePlot, most: int, most_tracks: int = MAX_TRACKS) -> Timelin
     tracks = [track for track in plot.tracks if track.name not in plot.implied]
     notes = []
     if size > 1:
-        drawn = "estimates are averaged, and readings" if tracks else "readings"
-        notes.append(f"In each {size:,} steps, {drawn} show their range.")
+        averaged = _("In each {size} steps, estimates are averaged, and readings show their range.")
+        form = averaged if tracks else _("In each {size} steps, readings show their range.")
+        notes.append(form.format(size=spoken().number(f"{size:,}")))
     if tracks[most_tracks:]:
         ranked = sorted(tracks, key=lambda t: (not t.bounds, 0 if t.deviations else -sum(t.values.smoothed)))
-        notes.append(f"{most_tracks} of {len(tracks)} are drawn.")
+        notes.append(_("{some} of {total} are drawn.").format(some=most_tracks, total=len(tracks)))
         if not ranked[0].deviations:
             rest = sum(track.values.filtered[-1] for track in ranked[most_tracks:])
-            notes.append(f"The others together have a chance of {100 * rest:.3g}% at the last reading.")
-        notes.append("Those that a rule holds to a bound are drawn first.")
+            notes.append(
+                _("The others together have a chance of {chance} at the last reading.").format(
+                    chance=spoken().percent(f"{100 * rest:.3g}")
+                )
+            )
+        notes.append(_("Those that a rule holds to a bound are drawn first."))
         chosen = {track.name for track in ranked[:most_tracks]}
         tracks = [track for track in tracks if track.name in chosen]
     return Timeline(spans, tracks, notes)

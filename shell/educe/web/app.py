@@ -6,7 +6,6 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Iterable
 from contextlib import asynccontextmanager
-from html import escape
 from importlib.resources import files
 from typing import Any
 
@@ -19,9 +18,11 @@ from starlette.types import ASGIApp
 
 from educe import Error, KnowledgeBase
 from educe.names import listed
-from educe.web.calls import CALLS, describe, page_file, title
+from educe.translation import Language, _, speaking
+from educe.web.calls import CALLS, describe
 from educe.web.guard import Guard, as_response
 from educe.web.messages import MAX_BODY, Refusal, encode
+from educe.web.page import filled, page_file
 from educe.web.pool import Pool
 
 _UPLOAD_SECONDS = 30
@@ -30,7 +31,7 @@ _TYPES = {"css": "text/css", "js": "text/javascript", "svg": "image/svg+xml"}
 
 def build(kb: KnowledgeBase, pool: Pool, hosts: Iterable[str]) -> ASGIApp:
     @asynccontextmanager
-    async def lifespan(_: Starlette) -> AsyncIterator[None]:
+    async def lifespan(_app: Starlette) -> AsyncIterator[None]:
         try:
             await asyncio.to_thread(pool.start)
             yield
@@ -39,7 +40,11 @@ def build(kb: KnowledgeBase, pool: Pool, hosts: Iterable[str]) -> ASGIApp:
 
     limits = {"seconds": pool.seconds, "megabytes": pool.megabytes}
     about = describe(kb) | {"limits": {"bytes": MAX_BODY} | (limits if pool.workers else dict.fromkeys(limits))}
-    routes = [*(_call(pool, name) for name in CALLS), _fixed("/api", encode(about), "application/json"), *_page(kb)]
+    routes = [
+        *(_call(pool, name, kb._base.language) for name in CALLS),
+        _fixed("/api", encode(about), "application/json"),
+        *_page(kb),
+    ]
     app = Starlette(routes=routes, lifespan=lifespan, exception_handlers={HTTPException: _misdirected})
     app.router.redirect_slashes = False
     return Guard(app, hosts)
@@ -47,7 +52,7 @@ def build(kb: KnowledgeBase, pool: Pool, hosts: Iterable[str]) -> ASGIApp:
 
 def _page(kb: KnowledgeBase) -> Iterable[Route]:
     folder = files("educe.web") / "static"
-    page = page_file("index.html").replace("{title}", escape(title(kb)))
+    page = filled(page_file("index.html"), kb)
     yield _fixed("/", page.encode("utf-8", "replace"), "text/html")
     for file in folder.iterdir():
         if kind := _TYPES.get(file.name.rpartition(".")[2]):
@@ -55,16 +60,17 @@ def _page(kb: KnowledgeBase) -> Iterable[Route]:
 
 
 def _fixed(path: str, body: bytes, kind: str) -> Route:
-    async def get(_: Request) -> Response:
+    async def get(_request: Request) -> Response:
         return Response(body, media_type=kind)
 
     return Route(path, get)
 
 
-def _call(pool: Pool, name: str) -> Route:
+def _call(pool: Pool, name: str, language: Language) -> Route:
     async def post(request: Request) -> Response:
         try:
-            return as_response(await pool.call(name, await _body(request)))
+            with speaking(language):
+                return as_response(await pool.call(name, await _body(request)))
         except Refusal as refusal:
             return as_response(refusal.reply)
         except Error as error:
@@ -75,7 +81,7 @@ def _call(pool: Pool, name: str) -> Route:
 
 
 async def _body(request: Request) -> bytes:
-    too_large = Refusal(413, "limit", f"this is larger than the limit of {MAX_BODY >> 20} MB")
+    too_large = Refusal(413, "limit", _("this is larger than the limit of {limit} MB").format(limit=MAX_BODY >> 20))
     declared, body = request.headers.get("content-length", ""), bytearray()
     if declared.isdecimal() and float(declared) > MAX_BODY:
         raise too_large
@@ -90,7 +96,7 @@ async def _body(request: Request) -> bytes:
     return bytes(body)
 
 
-async def _misdirected(_: Request, error: Any) -> Response:
+async def _misdirected(_request: Request, error: Any) -> Response:
     if error.status_code != 405:
         calls = listed([f"/api/{name}" for name in CALLS], "and")
         return as_response(Refusal(404, "path", f"there is nothing here. The API has /api, {calls}").reply)

@@ -6,7 +6,6 @@ import re
 from collections.abc import Callable
 from copy import copy
 from datetime import date
-from importlib.resources import files
 from itertools import islice
 from typing import Any
 
@@ -25,8 +24,10 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.privacy import Privacy
 from educe.names import fold
 from educe.reading.answers import no_answer, read_answer
+from educe.translation import _, spoken
 from educe.web.inputs import called_up, check_question, inputs
 from educe.web.messages import Fields, checked, malformed, query
+from educe.web.page import title
 
 MAX_ALTERNATIVES = 200
 EXTENSIONS = 20  # unless more are asked for
@@ -44,14 +45,6 @@ def guarded(kb: KnowledgeBase) -> KnowledgeBase:
     rulebase = copy(kb._base.rulebase)
     rulebase.privacy = Privacy(rulebase)
     return KnowledgeBase(rulebase, kb.path, kb._base.functions, kb._base.language)
-
-
-def title(kb: KnowledgeBase) -> str:
-    return kb.title or (kb.path.stem if kb.path else "Consultation")
-
-
-def page_file(name: str) -> str:
-    return (files("educe.web") / "static" / name).read_text("utf-8")
 
 
 def describe(kb: KnowledgeBase) -> Json:
@@ -117,7 +110,7 @@ def _consult(consultation: Consultation, request: Json) -> Json:
     answers = Plainly(consultation._case).answers() if plain else interview.answers(consultation._case)
     earlier, undo = interview.earlier(consultation._case, plain), interview.last_done(consultation._case, plain)
     return {
-        "question": question and question._asdict(),
+        "question": question and _question(question),
         "earlier": earlier and earlier._asdict(),
         "undo": undo and undo._asdict(),
         "undone": undone and undone._asdict(),
@@ -128,6 +121,12 @@ def _consult(consultation: Consultation, request: Json) -> Json:
         "conflicts": list(map(conflict_dict, consultation.conflicts(plain=plain))),
         "consultation": consultation.to_dict(),
     }
+
+
+def _question(question: Question) -> Json:
+    """The page asks for an instance's name, and so needs the word for its `kind`."""
+    kind = spoken().text(question.attribute) if question.type == "entity" else question.attribute
+    return question._asdict() | ({"kind": kind} if kind != question.attribute else {})
 
 
 def _check_moves(moves: list[str], request: Json) -> None:
@@ -148,7 +147,7 @@ def _move(consultation: Consultation, move: str, called: Question | None, reques
     elif move != "back":
         _answer(consultation, move, called, request)
     elif not consultation.back():
-        raise Error("there is no answer to take back")
+        raise Error(_("there is no answer to take back"))
 
 
 def _answer(consultation: Consultation, move: str, called: Question | None, request: Json) -> None:
@@ -258,15 +257,15 @@ def _plots(consultation: Consultation, request: Json) -> Json:
         try:
             plot = chart(consultation, subject, plain)
         except Error as error:  # impossible evidence spoils only its own model
-            heading, text = (spaced(name), "These answers give nothing to draw.") if plain else (subject, str(error))
+            heading, text = (spaced(name), _("These answers give nothing to draw.")) if plain else (subject, str(error))
             plot = {"subject": subject, "title": heading, "kind": "none", "description": text}
-        charts.append(plot | {"about": description, "used": name in used})
+        charts.append(plot | {"about": spoken().text(description) if plain else description, "used": name in used})
     return {"plots": charts, "cut": len(found) > len(charts)}
 
 
 CALLS: dict[str, tuple[Callable[[Consultation, Json], Json], Fields]] = {
     "consult": (_consult, {**_MOVES, "cf": float, "about": str, "question": dict}),
-    "inputs": (lambda consultation, _: {"inputs": inputs(consultation._case)}, {}),
+    "inputs": (lambda consultation, _request: {"inputs": inputs(consultation._case)}, {}),
     "why": (_why, {}),
     "results": (_results, {"show": list, "search": str, "whole": bool}),
     "how": (_how, {"subject": str, "unfold": str, "whole": bool, "complete": bool, "table": bool}),

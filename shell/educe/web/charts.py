@@ -16,22 +16,29 @@ from educe.plots import FuzzyPlot, NetworkPlot, TimePlot, timeline
 from educe.plots.network import Marginal, chance, leading
 from educe.plots.plot import lay_out
 from educe.plots.timeline import Readings, Span, Track
+from educe.translation import ENGLISH, N_, Plural, _, speaking, spoken
 
 _POINTS = 200
 _TRACKS = 100
-_FINDINGS = {"observed": "from your answer", "soft evidence": "from your unsure answer"}
+_FINDINGS = {"observed": N_("from your answer"), "soft evidence": N_("from your unsure answer")}
+_PREDICTED = Plural("Predicted for {count} reading on: {value}", "Predicted for {count} readings on: {value}")
 
 Json = dict[str, Any]
 
 
 def chart(consultation: Consultation, subject: str, plain: bool = False) -> Json:
+    with speaking(consultation._case.language if plain else ENGLISH):
+        return _chart(consultation, subject, plain)
+
+
+def _chart(consultation: Consultation, subject: str, plain: bool) -> Json:
     plot, charts = consultation.plot(subject), _Charts(consultation, plain)
     if isinstance(plot, NetworkPlot):
         found = charts.network(plot)
     else:
         found = charts.timeline(plot) if isinstance(plot, TimePlot) else charts.fuzzy(plot)
-    name, _, instance = plot.title.partition("(")
-    about = "" if isinstance(plot, FuzzyPlot) else plot.about.rstrip(".")
+    name, _bracket, instance = plot.title.partition("(")
+    about = "" if isinstance(plot, FuzzyPlot) else spoken().text(plot.about).rstrip(".")
     title = (about or spaced(name)) + f" ({instance}" * bool(instance) if plain else plot.title
     return {"subject": subject, "title": title} | found
 
@@ -42,15 +49,19 @@ def _series(name: str, style: str, points: Iterable[tuple[float, float]]) -> Jso
 
 
 def _range(series: list[Json]) -> tuple[float, float]:
-    return timeline.limits([y for each in series for _, y in each["points"]])
+    return timeline.limits([y for each in series for _x, y in each["points"]])
 
 
 def _amount(number: float, unit: str) -> str:
-    return f"{figure(number if abs(number) >= 1000 else float(f'{number:.3g}'))} {unit}".rstrip()
+    return _with_unit(figure(number if abs(number) >= 1000 else float(f"{number:.3g}")), unit)
 
 
-def _bound(amount: str, unit: str, points: Iterable[tuple[float, float]]) -> Json:
-    return _series(f"a limit that is checked: {amount} {unit}".rstrip(), "bound", points)
+def _with_unit(number: str, unit: str) -> str:
+    return f"{spoken().number(number)} {spoken().text(unit)}".rstrip()
+
+
+def _bound(amount: str, points: Iterable[tuple[float, float]]) -> Json:
+    return _series(_("a limit that is checked: {amount}").format(amount=amount), "bound", points)
 
 
 class _Charts:
@@ -64,29 +75,32 @@ class _Charts:
     def fuzzy(self, plot: FuzzyPlot) -> Json:
         scene, plain = lay_out(plot), self.plain
         outline = [(scene.low, 0), *scene.result, (scene.high, 0)]
-        series = [_series("what the reasons suggest" if plain else "output", "area", outline)] if scene.result else []
+        series = (
+            [_series(_("what the reasons suggest") if plain else "output", "area", outline)] if scene.result else []
+        )
         series += [_series(self.name(curve.name), "line", curve.outline) for curve in scene.curves]
         inside = (bound for bound in plot.bounds if scene.low <= bound <= scene.high)
-        series += (_bound(figure(x), plot.unit, [(x, 0), (x, scene.top)]) for x in inside)
+        series += (_bound(_with_unit(figure(x), plot.unit), [(x, 0), (x, scene.top)]) for x in inside)
         fitting = [(self.name(curve.name), curve.degree) for curve in scene.curves if curve.degree]
         caption = _amount(scene.value, plot.unit) if plain and scene.value is not None else scene.caption
         if scene.value is not None:
             series.append(_series(caption, "mark", [(scene.value, 0), (scene.value, scene.top)]))
         if plain:
-            terms = phrases.all_of([f"{'fully' if cf >= 1 else phrases.degree(cf)} {name}" for name, cf in fitting])
-            text = f"It is {caption}." + f" {'The reasons make it' if plot.strengths else 'That is'} {terms}." * bool(
-                terms
-            )
+            terms = phrases.all_of([f"{_('fully') if cf >= 1 else phrases.degree(cf)} {name}" for name, cf in fitting])
+            form = _("The reasons make it {terms}.") if plot.strengths else _("That is {terms}.")
+            text = _("It is {value}.").format(value=caption) + f" {form.format(terms=terms)}" * bool(terms)
         else:
             measure = "The rules' strengths" if plot.strengths else "Its memberships"
             degrees = ", ".join(f"{name} {degree:.3g}" for name, degree in fitting) or "none"
             text = f"{caption[:1].upper()}{caption[1:]}. {measure}: {degrees}."
         panel = {
-            "title": "how well each word fits" if plain else "membership",
-            "description": text if scene.value is not None or (caption and not plain) else "It has no value.",
+            "title": _("how well each word fits") if plain else "membership",
+            "description": text if scene.value is not None or (caption and not plain) else _("It has no value."),
             "x": [scene.low, scene.high],
             "y": [0, scene.top],
-            "axis": scene.heading,
+            "axis": scene.heading
+            if spoken().english
+            else timeline.with_unit(self.name(plot.title), spoken().text(plot.unit)),
             "percent": plain,
         }
         return {"kind": "fuzzy", "title": plot.title, "description": "", "panels": [panel | {"series": series}]}
@@ -104,7 +118,7 @@ class _Charts:
                 return name
             if attribute and (attribute.means or attribute.ask) and not label:
                 return words.subject(attribute.slot, ()) if attribute.means else words.question(attribute, ())
-            return label or spaced(name)
+            return words.text(label) or spaced(name)
 
         choices = self.consultation.choices(plot.title) if decisions else []
         return {
@@ -118,7 +132,7 @@ class _Charts:
         }
 
     def _node(self, node: Marginal, heading: str) -> Json:
-        finding = _FINDINGS.get(node.finding, node.finding) if self.plain else node.finding
+        finding = _(_FINDINGS.get(node.finding, node.finding)) if self.plain else node.finding
         states = [
             {
                 "state": self.name(state),
@@ -141,10 +155,10 @@ class _Charts:
         ends = (1, max(plot.steps + plot.ahead, 2))
         drawn = [self._track(track, spans, plot.future, ends) for track in tracks]
         drawn += (self._readings(each, spans, ends) for each in plot.readings)
-        shared = {"x": ends, "axis": "reading, oldest first" if self.plain else "step", "whole": True}
+        shared = {"x": ends, "axis": _("reading, oldest first") if self.plain else "step", "whole": True}
         found = {"kind": "time", "description": " ".join(notes), "panels": [panel | shared for panel in drawn]}
         if self.plain and not plot.tracks and plot.readings[0].means:
-            found["title"] = plot.readings[0].means
+            found["title"] = spoken().text(plot.readings[0].means)
         return found
 
     def _dots(self, readings: Readings, spans: Sequence[Span]) -> Json:
@@ -152,7 +166,9 @@ class _Charts:
         return _series(self._heading(readings), "dots", ((steps[n], value) for n, value in numbers))
 
     def _heading(self, readings: Readings) -> str:
-        return timeline.with_unit(readings.means or self.name(readings.name), readings.unit)
+        return timeline.with_unit(
+            spoken().text(readings.means) or self.name(readings.name), spoken().text(readings.unit)
+        )
 
     def _track(self, track: Track, spans: Sequence[Span], future: Sequence[int], ends: tuple[int, int]) -> Json:
         steps, course, last = timeline.middles(spans), timeline.averaged(track.values, spans), spans[-1][1]
@@ -163,38 +179,47 @@ class _Charts:
             return _amount(value, track.unit) if spread else self.chance(value)
 
         series = [
-            _series("with hindsight", "line", zip(steps, course.smoothed, strict=True)),
-            _series("at the time", "thin", zip(steps, course.filtered, strict=True)),
+            _series(_("with hindsight"), "line", zip(steps, course.smoothed, strict=True)),
+            _series(_("at the time"), "thin", zip(steps, course.filtered, strict=True)),
         ]
-        text = f"Now {height(now)}"
+        text = _("Now {value}").format(value=height(now))
         if spread:
             deviation = spread.filtered[-1]
-            text += f", give or take {height(timeline.BAND * deviation)}" if plain else f", deviation {deviation:.3g}"
+            margin = _("{text}, give or take {margin}").format(text=text, margin=height(timeline.BAND * deviation))
+            text = margin if plain else f"{text}, deviation {deviation:.3g}"
         if ahead:
-            series.append(_series("predicted", "dashed", [(last, now), *zip(ahead, course.predicted, strict=True)]))
-            text += (
-                f". Predicted for {future[-1]:,} {'readings' if plain else 'steps'} on: {height(course.predicted[-1])}"
-            )
+            series.append(_series(_("predicted"), "dashed", [(last, now), *zip(ahead, course.predicted, strict=True)]))
+            value = height(course.predicted[-1])
+            steps_on = f"Predicted for {future[-1]:,} steps on: {value}"
+            text += f". {_PREDICTED.format(count=future[-1], value=value) if plain else steps_on}"
         for bound in track.bounds:
-            series.append(_bound(figure(bound) if spread else height(bound), track.unit, [(x, bound) for x in ends]))
+            series.append(
+                _bound(_with_unit(figure(bound), track.unit) if spread else height(bound), [(x, bound) for x in ends])
+            )
         if not spread:
-            title = f"chance that {'the' if ' is ' in name else 'it is'} {name}" if plain else f"probability of {name}"
+            node, joint, state = name.partition(" is ")
+            form = _("chance that the {name} is {state}") if joint else _("chance that it is {name}")
+            title = (
+                form.format(name=spoken().text(node), state=spoken().text(state)) if plain else f"probability of {name}"
+            )
             return {"title": title, "description": f"{text}.", "y": (0, 1), "percent": plain, "series": series}
         band = list(zip([*steps, *ahead], timeline.band(track, spans), strict=True))
-        edge = [*((x, low) for x, (low, _) in band), *((x, high) for x, (_, high) in reversed(band))]
-        series = [_series("likely range" if plain else f"± {timeline.BAND} deviations", "area", edge), *series]
+        edge = [*((x, low) for x, (low, _high) in band), *((x, high) for x, (_low, high) in reversed(band))]
+        series = [_series(_("likely range") if plain else f"± {timeline.BAND} deviations", "area", edge), *series]
         series += [self._dots(each, spans) for each in track.readings if any(v is not None for v in each.values)]
-        title = timeline.with_unit(name, track.unit)
+        title = timeline.with_unit(name, spoken().text(track.unit))
         return {"title": title, "description": f"{text}.", "y": _range(series), "series": series}
 
     def _readings(self, readings: Readings, spans: Sequence[Span], ends: tuple[int, int]) -> Json:
         known = [value for value in readings.values if value is not None]
-        text = f"Readings: {len(known):,} of {len(readings.values):,}."
-        text += f" The last is {self.name(show(known[-1]))} {readings.unit}".rstrip() + "." if known else ""
+        some, total = (spoken().number(f"{len(each):,}") for each in (known, readings.values))
+        text = _("Readings: {some} of {total}.").format(some=some, total=total)
+        if known:
+            text += " " + _("The last is {value}.").format(value=_with_unit(self.name(show(known[-1])), readings.unit))
         panel = {"title": self._heading(readings), "description": text}
         if not readings.labels:
             series = [self._dots(readings, spans)]
-            series += (_bound(figure(y), readings.unit, [(x, y) for x in ends]) for y in readings.bounds)
+            series += (_bound(_with_unit(figure(y), readings.unit), [(x, y) for x in ends]) for y in readings.bounds)
             return panel | {"y": _range(series), "series": series}
         rows, steps = timeline.occurrences(readings, spans), timeline.middles(spans)
         points = ((steps[n], row) for row, places in enumerate(rows.values()) for n in places)

@@ -12,6 +12,7 @@ from educe.consultation.records import Question
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.names import listed
+from educe.translation import _
 from educe.web.messages import Refusal, query
 
 
@@ -24,12 +25,12 @@ def _entities(attribute: ir.Attribute) -> tuple[int, ...]:
 def _instances(case: Case, entity: int) -> list[ir.Value]:
     case.engine.update()
     held = () if case.rulebase.hides(entity) else results.ranked(case, results.held(case, entity))
-    return list(dict.fromkeys(ir.unpack(key)[0] for _, key, exists, _ in held if exists))
+    return list(dict.fromkeys(ir.unpack(each[1])[0] for each in held if each[2]))
 
 
 def inputs(case: Case) -> list[dict[str, Any]]:
     """Sorted by their questions. One that is about an entity with no instance yet is left out."""
-    words, found = case.words(), []
+    words, found = case.words().translated(), []
     for a in (case.base.attributes[slot] for slot in case.rulebase.names.values()):
         concluded = any(case.base.attributes[slot].clauses for slot in (a.slot, *a.members.values()))
         abduced = any((source := case.base.attributes[slot].source) and source.abduces for slot in a.readers)
@@ -39,12 +40,19 @@ def inputs(case: Case) -> list[dict[str, Any]]:
         instances = [_instances(case, entity) if entity else None for entity in _entities(a)]
         if case.rulebase.hides(a.slot) or [] in instances:
             continue
-        text = words.fill(a.ask or a.means, a, [None] * len(labels), [f"the {label}" for label in labels])
-        text = f"another {a.name}" if a.role == ir.ENTITY else text or a.name.replace("-", " ").replace("_", " ")
+        name = words.language.text(a.name)
+        text = words.fill(a.ask or a.means, a, [None] * len(labels), list(map(words.unnamed, labels)))
+        text = (
+            _("another {kind}").format(kind=name)
+            if a.role == ir.ENTITY
+            else text or name.replace("-", " ").replace("_", " ")
+        )
         named = (
             None if each is None else [[words.value(i), words.formal().value(i)] for i in each] for each in instances
         )
-        arguments = [{"label": label, "instances": each} for label, each in zip(labels, named, strict=True)]
+        arguments = [
+            {"label": words.language.text(label), "instances": each} for label, each in zip(labels, named, strict=True)
+        ]
         found.append({"attribute": a.name, "text": text[:1].upper() + text[1:], "arguments": arguments})
     repeats = Counter(str(each["text"]) for each in found)
     for each in found:

@@ -1,4 +1,4 @@
-"""The JSON that comes in and goes out, and its limits."""
+"""The JSON that comes in and goes out, and its limits. Only what a resumed file can cause is translated."""
 
 from __future__ import annotations
 
@@ -11,6 +11,7 @@ from educe.errors import Error
 from educe.files import once_each
 from educe.names import did_you_mean, listed
 from educe.reading.answers import MAX_LINE
+from educe.translation import _
 
 MAX_BODY = 2**20
 MAX_REPLY = 16 * 2**20
@@ -54,7 +55,7 @@ def encode(data: Any) -> bytes:
     try:
         text = json.dumps(data, ensure_ascii=False, allow_nan=False, default=written, separators=(",", ":"))
     except ValueError:
-        return encode(json.loads(json.dumps(data, default=written), parse_constant=lambda _: None))
+        return encode(json.loads(json.dumps(data, default=written), parse_constant=lambda _name: None))
     return text.encode("utf-8", "backslashreplace") + b"\n"
 
 
@@ -68,7 +69,7 @@ def decode(body: bytes) -> dict[str, Any]:
     except UnicodeError:
         raise malformed("this is not JSON in UTF-8") from None
     except ValueError:
-        raise malformed("a number has too many digits") from None
+        raise malformed(_("a number has too many digits")) from None
     except RecursionError:
         raise _too_deep() from None
     if not isinstance(data, dict):
@@ -78,7 +79,7 @@ def decode(body: bytes) -> dict[str, Any]:
 
 
 def _too_deep() -> Refusal:
-    return malformed(f"this JSON is nested deeper than the limit of {MAX_DEPTH}")
+    return malformed(_("this JSON is nested deeper than the limit of {limit}").format(limit=MAX_DEPTH))
 
 
 def _check(value: Any, room: int) -> None:
@@ -86,14 +87,14 @@ def _check(value: Any, room: int) -> None:
         try:
             value.encode()
         except UnicodeEncodeError:
-            raise malformed("a string holds half of a surrogate pair") from None
+            raise malformed(_("a string holds half of a surrogate pair")) from None
     elif isinstance(value, list | dict):
         if not room:
             raise _too_deep()
         for each in [*value, *value.values()] if isinstance(value, dict) else value:
             _check(each, room - 1)
     elif value is not None and not -_MAX_NUMBER < value < _MAX_NUMBER:
-        raise malformed("a number must be finite, and less than 1e308")
+        raise malformed(_("a number must be finite, and less than 1e308"))
 
 
 def checked(data: dict[str, Any], fields: Fields) -> dict[str, Any]:

@@ -16,6 +16,7 @@ import psutil
 
 from educe import Error, KnowledgeBase
 from educe.limits import limit_setting
+from educe.translation import _, spoken
 from educe.web.messages import Refusal, Reply
 from educe.web.worker import respond, work
 
@@ -69,12 +70,24 @@ class _Worker:
             self.pipe.send((name, body))
             while not self.pipe.poll(_WATCH):
                 if self.megabytes() > most:
-                    raise Refusal(422, "limit", f"this needs more memory than the limit of {megabytes:,} MB")
+                    raise Refusal(
+                        422,
+                        "limit",
+                        _("this needs more memory than the limit of {limit} MB").format(
+                            limit=spoken().number(f"{megabytes:,}")
+                        ),
+                    )
                 if time.monotonic() > deadline:
-                    raise Refusal(422, "limit", f"this takes longer than the limit of {seconds:g} seconds")
+                    raise Refusal(
+                        422,
+                        "limit",
+                        _("this takes longer than the limit of {limit} seconds").format(
+                            limit=spoken().number(f"{seconds:g}")
+                        ),
+                    )
             return self.pipe.recv()  # type: ignore[no-any-return]
         except (EOFError, OSError):
-            raise Refusal(503, "busy", "the work on this request was cut short. Try again") from None
+            raise Refusal(503, "busy", _("the work on this request was cut short. Try again")) from None
 
     def end(self) -> None:
         self.process.kill()
@@ -164,4 +177,4 @@ class Pool:
 
 
 def _busy() -> Reply:
-    return Refusal(503, "busy", "the server is busy. Try again in a moment").reply
+    return Refusal(503, "busy", _("the server is busy. Try again in a moment")).reply

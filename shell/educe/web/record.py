@@ -14,12 +14,12 @@ from html import escape
 
 from educe import Consultation, Error
 from educe.consultation import history
-from educe.web.calls import CALLS, Json, dropped, page_file, title
-from educe.web.messages import encode
+from educe.web.calls import CALLS, Json, dropped
+from educe.web.page import as_data, filled, page_file
 
 _IMPORT = re.compile(r'(?<= from ")\./(\w+\.js)(?=";$)', re.MULTILINE)
-_LINKS = re.compile(r"(?: *<(?:link|script) .*\n)+")
-_NO_SCRIPT = re.compile(r"<noscript>.*</noscript>")
+_LINKS = re.compile(r' *<link rel="icon".*\n(?: *<(?:link|script) .*\n)+')
+_NO_SCRIPT = re.compile(r"<noscript>.*</noscript>", re.DOTALL)
 _STYLES = ("page.css", "results.css", "print.css", "record.css")
 
 
@@ -28,8 +28,7 @@ def record(consultation: Consultation, text: str) -> bytes:
     today = date.today()
     stale = history.stale_notice(consultation._case, today)
     wordings = {"plain": _replies(consultation, True), "author": _replies(consultation, False)}
-    data = encode({"dates": [today, stale and stale["saved"]], "wordings": wordings}).decode()
-    data = data.replace("<", "\\u003c")  # so that no text can end the element
+    data = as_data({"dates": [today, stale and stale["saved"]], "wordings": wordings})
     modules = _modules("record.js", {})
     imports, style = json.dumps({"imports": modules}), "".join(map(page_file, _STYLES))
     policy = f"default-src 'none'; script-src data: {_digest(imports)}; style-src {_digest(style)}; base-uri 'none'"
@@ -39,7 +38,7 @@ def record(consultation: Consultation, text: str) -> bytes:
   <script type="application/json" id="replies">{data}</script>
   <script type="module" src="{modules["record.js"]}"></script>
 """
-    page = page_file("index.html").replace("{title}", escape(title(consultation.kb)).replace("\n", " "))
+    page = filled(page_file("index.html"), consultation.kb)
     page = _NO_SCRIPT.sub(lambda _: f"<noscript><pre>{escape(text)}</pre></noscript>", page)
     return _LINKS.sub(lambda _: head, page, count=1).encode("utf-8", "replace")
 

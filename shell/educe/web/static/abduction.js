@@ -1,6 +1,7 @@
 // The causes that compete to explain the findings, the diagnoses, and the check that would tell them apart.
 
 import { bar, button, card, figure, fold, h, list, note, some } from "./dom.js";
+import { _ } from "./words.js";
 
 const LEADING = 5;
 const ROLES = { present: "accounts for", absent: "predicts what is absent:", unknown: "predicts what is not known:" };
@@ -13,7 +14,7 @@ const entry = (text, share, label, grounds) =>
     {},
     h("p", { class: "claim", dir: "auto" }, text),
     h("p", { class: "strength" }, share > 0 && bar(share), label),
-    grounds.length > 0 && h("details", {}, h("summary", {}, "What it explains"), list(grounds)),
+    grounds.length > 0 && h("details", {}, h("summary", {}, _("What it explains")), list(grounds)),
   );
 
 function cover({ causes, share, most }) {
@@ -30,7 +31,7 @@ const unlisted = (all) => Math.max(0.001, Math.ceil(1000 * all.reduce((left, { s
 
 const covers = ({ covers: all, cut }) => [
   ranked(all.slice(0, LEADING).map(cover)),
-  all.length > LEADING && fold("Less likely explanations", ranked(all.slice(LEADING).map(cover))),
+  all.length > LEADING && fold(_("Less likely explanations"), ranked(all.slice(LEADING).map(cover))),
   cut && note(`These are the ${all.length} likeliest. All the others have a share of at most ${unlisted(all)}. ${NARROW}`),
 ];
 
@@ -57,14 +58,14 @@ function plainly({ summary, outline }) {
   const [first, rest] = [true, false].map((leading) =>
     outline.filter(({ text }) => summary.includes(text) === leading).map(sentenceOf),
   );
-  return h("div", { class: "explanations" }, first, rest.length > 0 && fold("Less likely explanations", rest));
+  return h("div", { class: "explanations" }, first, rest.length > 0 && fold(_("Less likely explanations"), rest));
 }
 
 const matters = ({ covers, diagnosis }) =>
   covers?.covers.length || covers?.unexplained.length || diagnosis?.nogoods.sets.length;
 
 export const abductionCard = (page, { explanation }) =>
-  explanation && matters(explanation) && card("What would explain it", "", (page.plain ? plainly : forAuthor)(explanation));
+  explanation && matters(explanation) && card(_("What would explain it"), "", (page.plain ? plainly : forAuthor)(explanation));
 
 /** A yes or a no is given on the spot. Any other answer needs the question's own form. */
 export function checkCard(page, { explanation }) {
@@ -74,14 +75,14 @@ export function checkCard(page, { explanation }) {
     page.move({ about: subject, question: { subject, text, type, unit }, answer }, { about: undefined, early: page.early });
   const buttons =
     type === "yes/no"
-      ? [button("Yes", give(true)), button("No", give(false))]
-      : button("Answer this", () => page.move({ about: subject }));
+      ? [button(_("Yes"), give(true)), button(_("No"), give(false))]
+      : button(_("Answer this"), () => page.move({ about: subject }));
   return card(
-    "What to check next",
+    _("What to check next"),
     "next",
     h("p", { class: "claim", dir: "auto" }, text),
     help && h("p", { class: "help", dir: "auto" }, help),
-    note("The answer would best tell apart the explanations below."),
+    note(_("The answer would best tell apart the explanations below.")),
     h("div", { class: "actions", role: "group", "aria-label": text }, buttons),
   );
 }

@@ -1,6 +1,7 @@
 // Draws one panel of a plot as SVG, at the width that it has, so that its lettering stays legible.
 
 import { fill, h, note, sentence, svg } from "./dom.js";
+import { _, inPercent, number } from "./words.js";
 
 const LETTER = 7; // pixels, about
 const COLOURS = 6;
@@ -11,8 +12,8 @@ function ticks([low, high], count, whole) {
   const power = 10 ** Math.floor(Math.log10(rough));
   const step = power * [1, 2, 5, 10].find((factor) => factor * power >= rough);
   const first = Math.ceil(low / step - 1e-9);
-  const values = Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_, n) => (first + n) * step);
-  return values.map((value) => [value, String(Number(value.toPrecision(12)))]);
+  const values = Array.from({ length: Math.floor(high / step + 1e-9) - first + 1 }, (_each, n) => (first + n) * step);
+  return values.map((value) => [value, number(Number(value.toPrecision(12)))]);
 }
 
 const scale =
@@ -41,7 +42,7 @@ function looks(series) {
 
 function drawing(panel, width) {
   const names = panel.rows?.map((name, n) => [n, name.length > LONGEST ? `${name.slice(0, LONGEST - 1)}…` : name]);
-  const levels = names ?? ticks(panel.y, 4).map(([up, text]) => [up, panel.percent ? `${Math.round(up * 100)}%` : text]);
+  const levels = names ?? ticks(panel.y, 4).map(([up, text]) => [up, panel.percent ? inPercent(Math.round(up * 100)) : text]);
   const left = Math.max(40, 14 + LETTER * Math.max(...levels.map(([, text]) => text.length)));
   const bottom = 10 + (names ? 22 * names.length : 130);
   const [x, y] = [scale(panel.x, left + 4, width - 16), scale(panel.y, bottom, 10)];
@@ -52,7 +53,7 @@ function drawing(panel, width) {
     {
       viewBox: `0 0 ${width} ${bottom + 40}`,
       role: "img",
-      "aria-label": `Chart of ${panel.title} by ${panel.axis}. ${panel.description}`,
+      "aria-label": `${_("Chart of {title} by {axis}.", panel)} ${panel.description}`,
     },
     levels.map(([value, text]) => [
       svg("line", { class: "grid", x1: left, x2: width - 12, y1: y(value), y2: y(value) }),

@@ -2,6 +2,7 @@
 // its `element`, `read`, which returns fields for the API, and perhaps `doubt`, the controls for its certainty.
 
 import { h, label, note, phrase, sentence } from "./dom.js";
+import { _, decimal, inPercent, number } from "./words.js";
 
 const percent = (cf) => Number((cf * 100).toPrecision(12));
 const described = { "aria-describedby": "help takes problem" };
@@ -13,6 +14,9 @@ function words({ choices, wordings }, n) {
   return typeof choices[n] === "boolean" ? phrase(label(choices[n])) : label(choices[n]);
 }
 
+/** A value as it would be typed in the page's language. */
+const typed = (value) => (typeof value === "number" ? number(value) : label(value));
+
 function need(value, message) {
   if (!value) throw new Error(message);
   return value;
@@ -23,10 +27,10 @@ function slider(cf = 1) {
   const input = h("input", { type: "range", id: "sure", ...range });
   const shown = h("span", { class: "figure", "aria-hidden": "true" });
   return {
-    element: h("div", { class: "slider" }, h("label", { for: "sure" }, "How sure are you?"), input, shown),
+    element: h("div", { class: "slider" }, h("label", { for: "sure" }, _("How sure are you?")), input, shown),
     cf: () => Number((input.value / 100).toPrecision(12)),
     update() {
-      shown.textContent = `${Math.round(input.value)}%`;
+      shown.textContent = inPercent(Math.round(input.value));
       input.setAttribute("aria-valuetext", shown.textContent);
       return input.value < 100;
     },
@@ -42,17 +46,17 @@ function split(question, values, checked) {
   const share = (input, n) => h("label", { class: "option share" }, h("span", {}, words(question, n)), input, "%");
   const toggle = h("input", { type: "checkbox", checked });
   const hint = note(
-    "100 is certainly so, and -100 is certainly not. They need not add up.",
-    type === "any of" && " If any is above 0, a blank is certainly not.",
+    _("100 is certainly so, and -100 is certainly not. They need not add up."),
+    type === "any of" && ` ${_("If any is above 0, a blank is certainly not.")}`,
   );
   function read() {
     need(
       inputs.every((input) => input.validity.valid),
-      "A certainty is a number from -100 to 100.",
+      _("A certainty is a number from -100 to 100."),
     );
     const pairs = inputs.map((input, n) => [label(choices[n]), Number((input.value / 100).toPrecision(12))]);
     const given = pairs.filter(([, cf]) => cf);
-    need(given.length, "Give a certainty for at least one choice.");
+    need(given.length, _("Give a certainty for at least one choice."));
     return { answer: Object.fromEntries(given) };
   }
   return { toggle, read, element: h("div", {}, hint, h("div", { class: "options" }, inputs.map(share))) };
@@ -66,12 +70,12 @@ function menu(question, values) {
   const kind = { type: many ? "checkbox" : "radio", name: "choice" };
   const inputs = choices.map((choice) => h("input", { ...kind, checked: chosen.has(label(choice)) }));
   const none = many && h("input", { type: "checkbox", checked: values.length > 0 && !held.length });
-  const options = [inputs.map((input, n) => option(input, words(question, n))), none && option(none, "None of these")];
+  const options = [inputs.map((input, n) => option(input, words(question, n))), none && option(none, _("None of these"))];
   const layout = type === "yes/no" ? "pair" : type === "scale" ? "ordered" : "";
   const plain = h(
     "div",
     {},
-    many && takes("Choose all that apply."),
+    many && takes(_("Choose all that apply.")),
     h("div", { class: `options ${layout}` }, options),
   );
   if (many) {
@@ -81,8 +85,8 @@ function menu(question, values) {
   }
   const sure = slider(held[0]?.[1]);
   function read() {
-    const picked = choices.filter((_, n) => inputs[n].checked);
-    need(picked.length || none.checked, "Choose an answer, or “I don’t know”.");
+    const picked = choices.filter((_choice, n) => inputs[n].checked);
+    need(picked.length || none.checked, _("Choose an answer, or “I don’t know”."));
     if (!picked.length) return { answer: Object.fromEntries(choices.map((choice) => [label(choice), -sure.cf()])) };
     return { answer: many ? picked : picked[0], cf: sure.cf() };
   }
@@ -92,7 +96,7 @@ function menu(question, values) {
   const each = split(question, values, uneven);
   return {
     element: [plain, each.element],
-    doubt: [h("label", { class: "check" }, each.toggle, "Give each choice its own certainty"), sure.element],
+    doubt: [h("label", { class: "check" }, each.toggle, _("Give each choice its own certainty")), sure.element],
     read: () => (each.toggle.checked ? each.read() : read()),
     update() {
       plain.hidden = sure.element.hidden = each.toggle.checked;
@@ -106,11 +110,11 @@ function entity(question, [[was] = []]) {
   const [yes, no] = [Boolean(was), was === false].map((checked) => h("input", { type: "radio", name: "choice", checked }));
   const value = typeof was !== "boolean" && was;
   const name = h("input", { type: "text", id: "name", value, autocomplete: "off", dir: "auto" });
-  const naming = h("label", { class: "field" }, `A name for this ${question.attribute} (optional)`, name);
+  const naming = h("label", { class: "field" }, _("A name for this {kind} (optional)", { kind: question.kind ?? question.attribute }), name);
   return {
-    element: [h("div", { class: "options pair" }, option(yes, "Yes"), option(no, "No")), naming],
+    element: [h("div", { class: "options pair" }, option(yes, _("Yes")), option(no, _("No"))), naming],
     read() {
-      need(yes.checked || no.checked, "Choose yes or no.");
+      need(yes.checked || no.checked, _("Choose yes or no."));
       return { answer: yes.checked && (name.value.trim() || true) };
     },
     update() {
@@ -122,7 +126,7 @@ function entity(question, [[was] = []]) {
 function line(question, values) {
   const { type, limits, unit } = question;
   const several = values.length > 1 || values[0]?.[1] < 0;
-  const written = several ? values.map(([value, cf]) => `${label(value)} cf ${cf}`) : values.map(([v]) => label(v));
+  const written = several ? values.map(([value, cf]) => `${typed(value)} cf ${number(cf)}`) : values.map(([v]) => typed(v));
   const zoned = /[Z.]/.test(written[0] ?? ""); // the browser's picker holds no zone, and would drop the value
   const picker = !several && !zoned && { date: "date", datetime: "datetime-local" }[type];
   const input = h("input", {
@@ -152,18 +156,19 @@ function line(question, values) {
 }
 
 function series(question, values) {
-  const quoted = (value) => (typeof value === "string" && /[\s,;?]/.test(value) ? `"${value}"` : label(value));
+  const quoted = (value) => (typeof value === "string" && /[\s,;?]/.test(value) ? `"${value}"` : typed(value));
   const readings = (values[0]?.[0] ?? []).map((value) => (value === null ? "?" : quoted(value)));
   const input = h(
     "textarea",
     { rows: 4, spellcheck: "false", "aria-labelledby": "heading", ...described },
-    readings.join(", "),
+    readings.join(decimal === "," ? "; " : ", "),
   );
   function read() {
-    need(input.value.trim(), "Enter the readings, or choose “I don’t know”.");
+    need(input.value.trim(), _("Enter the readings, or choose “I don’t know”."));
     return { typed: input.value }; // untrimmed, as a blank cell at either end is a gap
   }
-  return { element: [input, takes(`${sentence(question.takes)}. Put commas between them, or paste a column.`)], read };
+  const hint = decimal === "," ? _("Put semicolons between them, or paste a column.") : _("Put commas between them, or paste a column.");
+  return { element: [input, takes(`${sentence(question.takes)}. ${hint}`)], read };
 }
 
 const CONTROLS = { "yes/no": menu, "one of": menu, scale: menu, "any of": menu, entity, series };

@@ -1,5 +1,7 @@
 // Builds elements. Strings become text nodes, so nothing that a user or a knowledge base says is read as markup.
 
+import { _ } from "./words.js";
+
 const LISTED = 50;
 
 function build(element, attributes, children) {
@@ -36,9 +38,11 @@ export const list = (items) =>
 /** More of the same, which a printed report unfolds. */
 export const fold = (summary, ...children) => h("details", { class: "more" }, h("summary", {}, summary), children);
 
+export const more = (count) => _("{count} more", { count });
+
 export const some = (items) => [
   list(items.slice(0, LISTED)),
-  items.length > LISTED && fold(`${items.length - LISTED} more`, list(items.slice(LISTED))),
+  items.length > LISTED && fold(more(items.length - LISTED), list(items.slice(LISTED))),
 ];
 
 /** Opens what is folded only to save room, and gives a function that closes it again. */
@@ -47,8 +51,6 @@ export function unfoldAll() {
   for (const each of folded) each.open = true;
   return () => folded.forEach((each) => (each.open = false));
 }
-
-export const inWords = (day) => new Date(`${day}T12:00`).toLocaleDateString("en-GB", { dateStyle: "long" });
 
 export const note = (...children) => h("p", { class: "note" }, children);
 

@@ -2,6 +2,7 @@
 
 import { h } from "./dom.js";
 import { parse } from "./server.js";
+import { _ } from "./words.js";
 
 const title = document.title;
 const key = (name) => `educe ${name} ${location.pathname} ${title}`;
@@ -39,17 +40,17 @@ export function download(consultation) {
 
 /** The fields of a request that opens a file: a saved consultation, or an object of facts. The server judges the rest. */
 export async function upload(file, most) {
-  if (file.size > 8 * most) throw new Error("it is too large to be a saved consultation");
+  if (file.size > 8 * most) throw new Error(_("it is too large to be a saved consultation"));
   const text = await file.text();
-  if (!text.trim()) throw new Error("it is empty");
+  if (!text.trim()) throw new Error(_("it is empty"));
   let data;
   try {
     data = parse(text);
   } catch {
-    throw new Error("it is damaged, or is not a saved consultation");
+    throw new Error(_("it is damaged, or is not a saved consultation"));
   }
   if (data?.format === "educe consultation") return { consultation: data };
-  if (data?.constructor !== Object || !Object.keys(data).length) throw new Error("it is not a saved consultation");
+  if (data?.constructor !== Object || !Object.keys(data).length) throw new Error(_("it is not a saved consultation"));
   return { consultation: null, facts: data };
 }
 

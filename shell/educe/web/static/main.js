@@ -1,12 +1,13 @@
 // The page's state, and the steps between its views. The server holds none of it.
 
 import { answerList, volunteering } from "./answers.js";
-import { announce, button, byId, fill, h, inWords, sentence, unfoldAll } from "./dom.js";
+import { announce, button, byId, fill, h, sentence, unfoldAll } from "./dom.js";
 import { download, dropDraft, recall, remember, upload } from "./keeping.js";
 import { draftName, questionView } from "./question.js";
 import { raiseUrgent, resultsView, showWording } from "./results.js";
 import { call, describe } from "./server.js";
 import { conflictCard, droppedCard, newsCard, remarkCard, saidCard, staleCard } from "./notices.js";
+import { _, inWords } from "./words.js";
 
 const today = () => new Date(Date.now() - new Date().getTimezoneOffset() * 60_000).toISOString().slice(0, 10);
 let working = null; // the step that is under way
@@ -31,8 +32,8 @@ const page = {
     return advance({ about: page.about, question: { subject, text, type, unit }, ...fields });
   },
   dated() {
-    const saved = page.step.stale_today?.saved;
-    return saved ? `Report as of ${inWords(saved)}, printed on ${inWords(today())}` : `Report of ${inWords(today())}`;
+    const [saved, day] = [page.step.stale_today?.saved, today()].map((each) => each && inWords(each));
+    return saved ? _("Report as of {saved}, printed on {day}", { saved, day }) : _("Report of {day}", { day });
   },
 };
 
@@ -52,7 +53,7 @@ async function advance(request, view = {}) {
 /** The server no longer asks what is on the screen. */
 function outdated(error) {
   if (error.code !== "question") throw error;
-  const news = ["The adviser has been changed since that question was shown, so your last step was not recorded."];
+  const news = [_("The adviser has been changed since that question was shown, so your last step was not recorded.")];
   return step({ run: false }, { news });
 }
 
@@ -67,7 +68,7 @@ async function step(request, { about, early = false, opening = false, returning 
   page.kept = { consultation: after.consultation, about: page.about, early };
   const safe = remember("state", page.kept);
   if (canGoBack() && (!depth || !(opening || returning))) history.pushState({ depth: ++depth }, "");
-  complain(!safe && "This browser does not let the page keep your answers, so download them before you reload it.");
+  complain(!safe && _("This browser does not let the page keep your answers, so download them before you reload it."));
   news = [...news, ...unseen(before)];
   await render(news);
   if (!opening) direct(before, news);
@@ -77,9 +78,9 @@ function unseen(before) {
   const { undone, notices, question } = page.step;
   const unsent = page.early && recall("drafts")?.[draftName(page)];
   return [
-    undone && undone.kind !== "answer" && `Undid ${undone.text}.`,
+    undone && undone.kind !== "answer" && _("Undid {what}.", { what: undone.text }),
     ...notices.filter((text) => !before?.notices.includes(text)),
-    unsent && `Your answer to “${question.text}” is kept, but does not count until you go on and send it.`,
+    unsent && _("Your answer to “{question}” is kept, but does not count until you go on and send it.", { question: question.text }),
   ].filter(Boolean);
 }
 
@@ -94,8 +95,8 @@ async function outcome() {
   try {
     return resultsView(page, await page.query("results"));
   } catch (error) {
-    const heading = h("h2", { id: "heading", tabindex: -1 }, "The results could not be shown");
-    const again = button("Try again", () => page.preview(page.early));
+    const heading = h("h2", { id: "heading", tabindex: -1 }, _("The results could not be shown"));
+    const again = button(_("Try again"), () => page.preview(page.early));
     return h("div", { class: "card bad" }, heading, h("p", {}, sentence(error.message)), again);
   }
 }
@@ -129,8 +130,8 @@ async function reword() {
 function direct(before, news) {
   const { conflicts, said, dropped, remarks, stale_today } = page.step;
   const known = new Set(before?.conflicts.map((conflict) => conflict.text));
-  const arisen = conflicts.filter(({ text }) => !known.has(text)).map(({ text }) => `Conflict: ${text.replace(/\.$/, "")}.`);
-  const lost = dropped.length > (before?.dropped.length ?? 0) ? ["Some saved answers no longer fit."] : [];
+  const arisen = conflicts.filter(({ text }) => !known.has(text)).map(({ text }) => _("Conflict: {text}.", { text: text.replace(/\.$/, "") }));
+  const lost = dropped.length > (before?.dropped.length ?? 0) ? [_("Some saved answers no longer fit.")] : [];
   const stale = stale_today && !before?.stale_today ? [stale_today.text] : [];
   const weak = remarks.filter((text) => !before?.remarks.includes(text));
   const heard = said.slice(before?.said.length ?? 0);
@@ -175,14 +176,15 @@ async function resume({ target }) {
   try {
     const opening = await upload(file, limits.bytes);
     await page.query("consult", { ...opening, run: false });
-    if (mayDiscard(`Replace your present answers with those in ${file.name}?`)) await advance(opening);
+    if (mayDiscard(_("Replace your present answers with those in {file}?", { file: file.name }))) await advance(opening);
   } catch (error) {
-    complain(`Could not resume from ${file.name}: ${error.message.replace(/\.$/, "")}. Nothing here has changed.`);
+    const problem = error.message.replace(/\.$/, "");
+    complain(_("Could not resume from {file}: {problem}. Nothing here has changed.", { file: file.name, problem }));
   }
   target.value = "";
 }
 
-const restart = () => mayDiscard("Start again, and discard your answers?") && attempt({ consultation: null });
+const restart = () => mayDiscard(_("Start again, and discard your answers?")) && attempt({ consultation: null });
 
 async function open() {
   const { consultation, about, early } = page.kept;
@@ -191,7 +193,7 @@ async function open() {
     await advance({ about, run: !consultation }, { about, early, opening: true });
   } catch (error) {
     page.kept = { consultation }; // it may be the called-up question that no longer exists
-    complain(error.message, button("Try again", open));
+    complain(error.message, button(_("Try again"), open));
   }
 }
 

@@ -1,6 +1,7 @@
 // Explanations as trees that unfold. Nothing is fetched until it is opened.
 
 import { bar, button, fill, h, note, sentence } from "./dom.js";
+import { _ } from "./words.js";
 
 const OPEN = 3; // levels that start unfolded
 
@@ -24,7 +25,7 @@ const isCut = (branches) => branches.some(({ cut, below }) => cut || (below && i
 
 /** Fills a place with an explanation, and says whether it came. One that is cut is printed whole. */
 export async function explain(place, load) {
-  fill(place, note("Working it out…"));
+  fill(place, note(_("Working it out…")));
   try {
     const { outline } = await load({});
     const whole = (fields) => load({ whole: true, ...fields });
@@ -32,7 +33,7 @@ export async function explain(place, load) {
     if (isCut(outline)) {
       const all = h("div", { class: "printed" }, tree((await whole()).outline, whole));
       const showAll = () => fill(place, all.firstChild).focus();
-      fill(place, h("div", { class: "unprinted" }, place.firstChild, button("Show what is left out", showAll, { class: "quiet" })), all);
+      fill(place, h("div", { class: "unprinted" }, place.firstChild, button(_("Show what is left out"), showAll, { class: "quiet" })), all);
     }
     return true;
   } catch (error) {

@@ -4,6 +4,7 @@ import { control } from "./controls.js";
 import { button, fill, h, note, sentence } from "./dom.js";
 import { keepDraft } from "./keeping.js";
 import { explanation } from "./outline.js";
+import { _ } from "./words.js";
 
 /** `page` has the consultation's `step` and what can be done with it. `about` is set while an answer is changed. */
 export function questionView(page) {
@@ -12,7 +13,7 @@ export function questionView(page) {
   const input = control(question, (present || earlier)?.values ?? []);
   const problem = h("p", { id: "problem", class: "problem", role: "alert" });
   const doubt =
-    input.doubt && h("details", { class: "doubt" }, h("summary", {}, "I’m not completely sure"), input.doubt);
+    input.doubt && h("details", { class: "doubt" }, h("summary", {}, _("I’m not completely sure")), input.doubt);
 
   async function send(read) {
     const field = form.querySelector(".entry input, textarea");
@@ -39,28 +40,28 @@ export function questionView(page) {
     "form",
     { novalidate: true, onsubmit: submit, oninput: () => input.update?.() },
     h("fieldset", { "aria-describedby": help && "help" }, h("legend", {}, heading), help, input.element),
-    !present && earlier && note(`Your earlier answer: ${earlier.answer}.`),
+    !present && earlier && note(`${_("Your earlier answer: {answer}", { answer: earlier.answer })}.`),
     doubt,
     problem,
     h(
       "div",
       { class: "actions" },
-      h("button", { class: "primary" }, page.about ? "Save" : "Continue"),
-      question.type !== "entity" && button("I don’t know", () => send(() => ({ answer: null }))),
+      h("button", { class: "primary" }, page.about ? _("Save") : _("Continue")),
+      question.type !== "entity" && button(_("I don’t know"), () => send(() => ({ answer: null }))),
       leaving(page, present),
     ),
   );
   keepDraft(form, draftName(page));
   if (input.update?.()) doubt.open = true;
 
-  const why = !page.about && explanation("Why do you ask?", () => page.query("why"), "why");
+  const why = !page.about && explanation(_("Why do you ask?"), () => page.query("why"), "why");
   const eyebrow = h(
     "p",
     { class: "eyebrow" },
-    present ? "Change an answer" : page.about ? "Add a fact" : `Question ${asked(page) + 1}`,
+    present ? _("Change an answer") : page.about ? _("Add a fact") : _("Question {number}", { number: asked(page) + 1 }),
   );
   const early =
-    !page.about && answers.length > 0 && button("See the results so far", () => page.preview(true), { class: "quiet" });
+    !page.about && answers.length > 0 && button(_("See the results so far"), () => page.preview(true), { class: "quiet" });
   return [h("div", { class: "card question" }, eyebrow, form, why), early];
 }
 
@@ -69,11 +70,11 @@ export const draftName = ({ about, step }) => `${about} ${step.question?.subject
 const asked = ({ step }) => step.answers.filter(({ origin = "answered" }) => origin === "answered").length;
 
 export const backButton = ({ step, move }) =>
-  step.undo && button("Back", () => move({ back: true }), { class: "quiet", title: `Undo ${step.undo.text}` });
+  step.undo && button(_("Back"), () => move({ back: true }), { class: "quiet", title: _("Undo {what}", { what: step.undo.text }) });
 
 function leaving(page, present) {
   if (!page.about) return backButton(page);
   const remove =
-    present && button("Remove this answer", () => page.forget(present), { class: "quiet" });
-  return [button("Cancel", () => page.move({ run: false }), { class: "quiet" }), remove];
+    present && button(_("Remove this answer"), () => page.forget(present), { class: "quiet" });
+  return [button(_("Cancel"), () => page.move({ run: false }), { class: "quiet" }), remove];
 }

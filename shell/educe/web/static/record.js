@@ -1,9 +1,10 @@
 // The report as a file of its own. The page's views draw it, from replies that are stored in the file.
 
 import { answerList } from "./answers.js";
-import { byId, fill, inWords, unfoldAll } from "./dom.js";
+import { byId, fill, unfoldAll } from "./dom.js";
 import { raiseUrgent, resultsView, showWording } from "./results.js";
 import { conflictCard, droppedCard, saidCard } from "./notices.js";
+import { _, inWords } from "./words.js";
 
 const { dates, wordings } = JSON.parse(byId("replies").textContent);
 
@@ -14,8 +15,8 @@ async function render(plain) {
     if (reply.error) throw new Error(reply.error);
     return reply;
   }
-  const [written, saved] = dates.map((day) => day && inWords(day));
-  const dated = () => (saved ? `Report as of ${saved}, written on ${written}` : `Report of ${written}`);
+  const [day, saved] = dates.map((each) => each && inWords(each));
+  const dated = () => (saved ? _("Report as of {saved}, written on {day}", { saved, day }) : _("Report of {day}", { day }));
   const page = { plain, query, dated, step: replies.consult };
   fill(byId("notices"), droppedCard(page.step), conflictCard(page), saidCard(page.step));
   fill(byId("view"), resultsView(page, replies.results));

@@ -1,6 +1,7 @@
 // Calls the JSON API. Addresses are relative, so the page works under any path.
 
 import { byId, fill, h } from "./dom.js";
+import { _ } from "./words.js";
 
 const CODES = ["malformed", "host", "origin", "path", "method", "limit", "invalid", "question", "fault", "busy"];
 const SLOW = 3; // seconds before the page says that it is waiting
@@ -9,18 +10,19 @@ let slow = 0; // requests that are keeping the reader waiting
 
 /** A whole number too long for a double keeps its digits, where the browser can do that. */
 export const parse = (text) =>
-  JSON.parse(text, (_, value, context) =>
+  JSON.parse(text, (_key, value, context) =>
     typeof value === "number" && /^-?\d{16,}$/.test(context?.source) ? JSON.rawJSON(context.source) : value,
   );
 
 /** `code` is the API's own, or "network". */
 const failure = (message, code) => Object.assign(new Error(message), { code });
 
-const unreached = (cause) => failure(`${cause}. Your answers are safe in this tab, so try again in a moment.`, "network");
+const unreached = (cause) =>
+  failure(_("{cause}. Your answers are safe in this tab, so try again in a moment.", { cause }), "network");
 
 function waiting(change) {
   slow += change;
-  fill(byId("waiting"), slow > 0 && h("p", { class: "card warning" }, "The server is slow to answer. Still waiting…"));
+  fill(byId("waiting"), slow > 0 && h("p", { class: "card warning" }, _("The server is slow to answer. Still waiting…")));
 }
 
 async function exchange(path, options) {
@@ -34,7 +36,7 @@ async function exchange(path, options) {
     const response = await fetch(path, { ...options, signal: limit.signal });
     return [response, await response.text()];
   } catch {
-    throw unreached(`The server did not answer${limit.signal.aborted ? ` within ${patience} seconds` : ""}`);
+    throw unreached(limit.signal.aborted ? _("The server did not answer within {patience} seconds", { patience }) : _("The server did not answer"));
   } finally {
     timers.forEach(clearTimeout);
     if (late) waiting(-1);
@@ -52,7 +54,8 @@ async function request(path, key, options) {
   }
   if (ok && Array.isArray(data?.[key])) return data;
   if (!ok && typeof data?.error === "string" && CODES.includes(data.code)) throw failure(data.error, data.code);
-  throw unreached(`The server did not answer: something on the way to it ${ok ? "replied instead" : `gave error ${status}`}`);
+  if (ok) throw unreached(_("The server did not answer: something on the way to it replied instead"));
+  throw unreached(_("The server did not answer: something on the way to it gave error {status}", { status }));
 }
 
 export async function describe() {

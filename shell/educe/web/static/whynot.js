@@ -2,21 +2,23 @@
 
 import { card, fill, h, note, phrase, sentence } from "./dom.js";
 import { asked, explain } from "./outline.js";
+import { _ } from "./words.js";
 
 const SHOWN = 6;
 const FOUND = 20;
 
 export function whyNotCard(page, { alternatives }) {
   const { items, cut } = alternatives;
+  document.documentElement.style.setProperty("--not-concluded", `"${CSS.escape(_("Not concluded:"))} "`); // for print.css
   const entry = ({ text, statement }) => asked(page, phrase(text), "why-not", statement);
   const first = items.length > SHOWN ? items.filter(({ near }) => near).slice(0, SHOWN) : items;
-  const lead = items.length > SHOWN ? "These came nearest." : "These were not concluded.";
+  const lead = items.length > SHOWN ? _("These came nearest.") : _("These were not concluded.");
   const parts = [
-    first.length > 0 && [note(`${lead} Open one to see what stopped it.`), first.map(entry)],
+    first.length > 0 && [note(`${lead} ${_("Open one to see what stopped it.")}`), first.map(entry)],
     (cut || first.length < items.length) && search(page, alternatives, entry),
     !page.plain && anything(page, items[0]?.statement),
   ];
-  return parts.some(Boolean) && card("Why not…", "why-not", parts);
+  return parts.some(Boolean) && card(_("Why not…"), "why-not", parts);
 }
 
 /** The server is asked, since it may know of more than it has listed. */
@@ -30,13 +32,13 @@ function search(page, { items, cut }, entry) {
       const among = cut && words.length ? (await page.query("results", { search: typed })).alternatives.items : items;
       if (typed !== input.value) return;
       const fitting = among.filter(({ text }) => words.every((word) => text.toLowerCase().includes(word)));
-      const more = fitting.length > FOUND && note("There are more. Type another word to narrow them down.");
-      fill(found, words.length && [fitting.slice(0, FOUND).map(entry), more, !fitting.length && note("Nothing that was not concluded has those words.")]);
+      const more = fitting.length > FOUND && note(_("There are more. Type another word to narrow them down."));
+      fill(found, words.length && [fitting.slice(0, FOUND).map(entry), more, !fitting.length && note(_("Nothing that was not concluded has those words."))]);
     } catch (error) {
       fill(found, h("p", { class: "problem" }, sentence(error.message)));
     }
   }
-  const label = `Search all ${cut ? "the" : items.length} possibilities`;
+  const label = cut ? _("Search all the possibilities") : _("Search all {count} possibilities", { count: items.length });
   return [h("label", { class: "field" }, label, input), found];
 }
 

@@ -7,55 +7,65 @@ until all that read it have been searched, so each rule is visited once, however
 from __future__ import annotations
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from copy import copy
 from functools import reduce
 from heapq import heappop, heappush
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
-from educe.batch.beliefs import Candidates, Contributions
+from educe.batch.beliefs import Candidates, Contributions, has_evidence
 from educe.batch.cells import Array
 from educe.batch.choices import reached
-from educe.batch.chunks import Chunk
-from educe.batch.evaluator import distinct_rows, key_of
+from educe.batch.chunks import Firing
+from educe.batch.evaluator import distinct_rows
+from educe.batch.groups import any_of
 from educe.batch.headings import Place
+from educe.batch.naming import worded
+from educe.batch.scopes import Scope, head_scope
 from educe.batch.values import Labels, Values, as_numbers, has_value
 from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import SLACK, YES
-from educe.explain.stand_ins import StandIns
-from educe.explain.wording import visible
+from educe.explain.conditions import MAX_CASES
+from educe.explain.stand_ins import StandIns, plan_of_cases
+from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, parts, reads_in, roots
+from educe.language.ir.binding import Scan, yields
+from educe.language.ir.walking import conjuncts, disjuncts, own_variables, parts, roots, walk
+from educe.limits import limit_setting
 
-Found = Iterator[tuple[str, Array]]  # an assumption, and the rows that make it
+Found = Iterator[tuple[str, Array]]  # an assumption, and the numbers of the cases that make it
 Wanted = dict[ir.Expression | None, Array]  # the rows that read each value of a belief; None is for the strongest
 
-
-def assumptions(chunk: Chunk, nodes: Sequence[ir.Node], stand_ins: StandIns) -> dict[str, Array]:
-    """The rows that make each assumption."""
-    answers = [each for node in nodes for each in _answers(chunk, node)]
-    found: dict[str, Array] = {}
-    for search in _Exceptions(chunk, stand_ins), _Defaults(chunk, stand_ins):
-        for text, rows in search.under(answers):
-            if rows.any():
-                found[text] = found.get(text, False) | rows
-    return found
+_INSTANCE = ir.Variable("the instance")  # that a belief is about
 
 
-def _answers(chunk: Chunk, node: ir.Node) -> Iterator[tuple[ir.Node, Array]]:
+def assumptions(scope: Scope, nodes: Sequence[ir.Node], stand_ins: StandIns, among: Array) -> dict[str, Array]:
+    """The cases that make each assumption, in the results for some rows of a scope. A case may come twice."""
+    answers = [(each, rows & among) for node in nodes for each, rows in _answers(scope, node)]
+    found: dict[str, list[Array]] = {}
+    for search in _Exceptions(scope, stand_ins), _Defaults(scope, stand_ins):
+        for text, cases in search.under(answers):
+            found.setdefault(text, []).append(cases)
+    return {text: np.concatenate(cases) for text, cases in found.items()}
+
+
+def _answers(scope: Scope, node: ir.Node) -> Iterator[tuple[ir.Node, Array]]:
     """What a result is read from, with the rows in which it has that answer."""
-    evaluator, threshold = chunk.evaluator, chunk.base.threshold
+    threshold = scope.threshold
     if isinstance(node, ir.Condition):
-        yield node, evaluator.verdicts(node) != 0
+        yield node, abs(scope.some(node)) > threshold
         return
     held: Sequence[ir.Literal] = node.literals if type(node) is ir.Members else ()
-    if type(node) is ir.Read and isinstance(belief := chunk.belief((node.slot, key_of(node.arguments))), Candidates):
-        held = [ir.Literal(*node, ir.Constant(value)) for value in belief.own]
-    values = evaluator.value(node)
-    rest = has_value(values) & (values.cf > threshold) & (evaluator.ones > 0.0)
+    if type(node) is ir.Read:
+        chunk, place, _ = scope.locate(node)
+        if isinstance(belief := chunk.belief(place), Candidates):
+            held = [ir.Literal(*node, ir.Constant(value)) for value in belief.own]
+    values = scope.value(node)
+    rest = has_value(values) & (values.cf > threshold) & (scope.ones > 0.0)
     for literal in held:
-        yield literal, (rows := evaluator.cf(literal) > threshold)
+        yield literal, (rows := scope.cf(literal) > threshold)
         rest &= ~rows
     yield node, rest
 
@@ -65,23 +75,63 @@ def _is_unknown(values: Values) -> Array:
     return ~has_value(values) if isinstance(values, Labels) else np.isnan(values.low)
 
 
+def _assumption(unknown: Sequence[ir.Condition]) -> Callable[[Words, Bound], str]:
+    return lambda words, bound: words.assumption(unknown, bound)
+
+
+def _by_kind(items: Sequence[ir.Condition], marks: Sequence[Array], rows: Array) -> Iterator[tuple[Any, Array]]:
+    """Each set of items that are marked together, with those of the rows that have just that set."""
+    for sample in distinct_rows(marks, np.flatnonzero(rows))[0] if rows.any() else ():
+        alike = reduce(np.logical_and, (each == each[sample] for each in marks), rows)
+        yield [item for item, each in zip(items, marks, strict=True) if each[sample]], alike
+
+
 class _Search(ABC):
-    def __init__(self, chunk: Chunk, stand_ins: StandIns) -> None:
-        self.chunk, self.evaluator, self.stand_ins, self.words = chunk, chunk.evaluator, stand_ins, stand_ins.words
-        self.attributes, self.threshold = chunk.base.attributes, chunk.base.threshold
+    """Its masks have a row for each binding of `evaluator`. Copies of it search the other scopes."""
+
+    def __init__(self, scope: Scope, stand_ins: StandIns) -> None:
+        self.chunk, self.evaluator, self.stand_ins, self.words = scope.chunk, scope, stand_ins, stand_ins.words
+        self.attributes, self.threshold = scope.attributes, scope.threshold
         self._wanted: dict[Place, Wanted] = {}
-        self._waiting: list[tuple[int, int, Place]] = []  # a heap, with the last to be computed on top
-        self._order = {place: -number for number, place in enumerate(chunk.beliefs)}
+        self._waiting: list[tuple[int, int, str, Place]] = []  # a heap, with the last to be computed on top
+
+    def _at(self, scope: Scope) -> Self:
+        other = copy(self)
+        other.chunk, other.evaluator = scope.chunk, scope
+        return other
 
     def under(self, answers: Iterable[tuple[ir.Node, Array]]) -> Found:
         for node, rows in answers:
-            yield from self._below([node], rows)
+            yield from self._some(node, rows) if isinstance(node, ir.Condition) else self._below([node], rows)
         while self._waiting:
-            place = heappop(self._waiting)[2]
-            unanswered = self.chunk.unanswered(place)
-            yield from self._belief(
-                place, {value: rows & unanswered for value, rows in self._wanted.pop(place).items()}
-            )
+            home = self.chunk.home(place := heappop(self._waiting)[-1])
+            wanted = {value: rows & home.unanswered(place) for value, rows in self._wanted.pop(place).items()}
+            yield from self._at(head_scope(home.scope, [_INSTANCE], home.entity))._belief(place, wanted)
+
+    def _holding(self, where: ir.Condition, others: Sequence[ir.Node], rows: Array) -> tuple[Self, Array]:
+        """The search among the bindings of a condition, and those of these rows under which it is believed."""
+        inner = self.evaluator.within(where, *others)
+        return self._at(inner), self.evaluator.below(inner, rows) & (inner.cf(where) > self.threshold)
+
+    def _some(self, node: ir.Condition, rows: Array) -> Found:
+        """A condition that may have variables of its own."""
+        if self._is_open(node):
+            self, rows = self._holding(node, (), rows)
+        return self._below([node], rows)
+
+    def _is_open(self, node: ir.Node) -> bool:
+        return not own_variables(node) <= self.evaluator.bound.keys()
+
+    def _fired(self, firing: Firing, nodes: Iterable[ir.Node], rows: Array) -> Found:
+        """Some parts of a rule, under the bindings that made an offer in these rows."""
+        rows, scope = rows & (firing.contribution != 0.0), firing.scope
+        if firing.bindings is not None:
+            up = scope.numbered(scope.up_to(self.evaluator))
+            rows = any_of(rows.take(up[firing.bindings]), firing.bindings, len(scope))
+        return self._at(scope)._below(nodes, rows)
+
+    def _said(self, word: Callable[[Words, Bound], str], rows: Array) -> Found:
+        return worded(self.evaluator, self.words, word, rows)
 
     def _below(self, nodes: Iterable[ir.Node], rows: Array) -> Found:
         for node in nodes if rows.any() else ():
@@ -94,10 +144,11 @@ class _Search(ABC):
                 yield from self._node(node, rows)
 
     def _want(self, read: ir.Read | ir.Literal, value: ir.Expression | None, rows: Array) -> None:
-        if (place := (read.slot, key_of(read.arguments))) not in self._wanted:
-            heappush(self._waiting, (self._order.setdefault(place, -len(self._order)), read.slot, place))
+        chunk, place, own = self.evaluator.locate(read)
+        if place not in self._wanted:
+            heappush(self._waiting, (-self.attributes[read.slot].group, read.slot, repr(place[1]), place))
         wanted = self._wanted.setdefault(place, {})
-        wanted[value] = wanted.get(value, False) | rows
+        wanted[value] = wanted.get(value, False) | any_of(rows, own, len(chunk.fallback))
 
     def _same(self, place: Place, offered: Values | None, value: ir.Expression | None) -> Array:
         """Where a rule offers the value that is wanted. A yes/no has only the one."""
@@ -141,55 +192,63 @@ class _Exceptions(_Search):
             case ir.Unless(condition, exception):
                 yield from self._below([condition], rows)
                 if node.reason != ir.OTHERWISE:
-                    yield from self._unknown(exception, rows & (cf(node) != 0.0), True)
+                    for item in disjuncts(exception):
+                        yield from self._unknown(item, rows & (cf(node) != 0.0), True)
+            case ir.Aggregate(_, expression, where):
+                inner, held = self._holding(where, [expression], rows)
+                if np.count_nonzero(held) > (most := limit_setting("EDUCE_MAX_CASES", MAX_CASES)):
+                    up = inner.evaluator.numbered(inner.evaluator.up_to(self.evaluator))
+                    self.evaluator.fallback |= np.bincount(up, held, len(rows)) > most  # a proof traces no more
+                yield from inner._below(parts(node), held)
             case ir.Query(model):
                 for slot in (slot for slot in self.attributes[model.slot].reads if self.attributes[slot].excepted):
-                    belief, read = self.chunk.belief((slot, ())), ir.Read(slot, ())
+                    belief, read = self.chunk.root.belief((slot, ())), ir.Read(slot, ())
                     for value in belief.own if isinstance(belief, Candidates) else [None]:
                         constant = None if value is None else ir.Constant(value)
-                        self._want(read, constant, rows & (abs(belief.cf(value)) > self.threshold))
+                        firm = self.chunk.scope.below(self.evaluator, abs(belief.cf(value)) > self.threshold)
+                        self._want(read, constant, rows & firm)
             case _:
                 yield from self._below(parts(node), rows)
 
     def _literal(self, node: ir.Literal, rows: Array) -> None:
-        belief = self.chunk.belief((node.slot, key_of(node.arguments)))
-        if node.negated and node.value and isinstance(belief, Candidates):
-            outweighed = rows & (self.evaluator.cf(node) != -belief.cf(node.value[0]))
+        scope, (chunk, place, _) = self.evaluator, self.evaluator.locate(node)
+        if node.negated and node.value and isinstance(belief := chunk.belief(place), Candidates):
+            outweighed = rows & (scope.cf(node) != -scope.cf(ir.Literal(*node[:3])))
             if outweighed.any():
-                rivals = [value for value in sorted(belief.own, key=sort_key) if value != node.value[0]]
-                strongest = np.argmax([belief.cf(value) for value in rivals], axis=0)
+                rivals = [ir.Constant(value) for value in sorted(belief.own, key=sort_key) if value != node.value[0]]
+                strongest = np.argmax([scope.cf(ir.Literal(*node[:2], value)) for value in rivals], axis=0)
                 for number, value in enumerate(rivals):
-                    self._want(node, ir.Constant(value), outweighed & (strongest == number))
+                    self._want(node, value, outweighed & (strongest == number))
                 rows = rows & ~outweighed
         self._want(node, node.value, rows)
 
     def _unknown(self, exception: ir.Condition, rows: Array, expand: bool) -> Found:
-        if not (rows := rows & (self.evaluator.verdicts(exception) == 0)).any():
+        if self._is_open(exception):
+            yield from self._said(_assumption([exception]), rows)
+        elif not (rows := rows & (self.evaluator.verdicts(exception) == 0)).any():
             return
-        if type(exception) is ir.AtLeast and exception.least == 1:
+        elif type(exception) is ir.AtLeast and exception.least == 1:
             for item in exception.items:
                 yield from self._unknown(item, rows, expand)
         elif type(exception) is ir.Literal and self.attributes[exception.slot].role == ir.APPLIES:
-            place = exception.slot, key_of(exception.arguments)
-            for clause in self.chunk.plan.clauses.get(place, ()) if expand else ():
-                yield from self._unknown(clause.premise, rows, False)
+            chunk, place, own = self.evaluator.locate(exception)
+            for clause in chunk.plan.clauses.get(place, ()) if expand else ():
+                winner = self._at(head_scope(chunk.scope, clause.arguments, chunk.entity))
+                yield from winner._unknown(clause.premise, any_of(rows, own, len(chunk.fallback)), False)
         elif items := visible(conjuncts(exception)):
-            unmet = [self.evaluator.verdicts(item) < 1 for item in items]
-            for sample in distinct_rows(unmet, np.flatnonzero(rows))[0]:
-                alike = reduce(np.logical_and, (each == each[sample] for each in unmet), rows)
-                waiting = [item for item, each in zip(items, unmet, strict=True) if each[sample]]
+            for waiting, alike in _by_kind(items, [self.evaluator.verdicts(item) < 1 for item in items], rows):
                 if not waiting or any(type(item) is ir.Unless for item in waiting):
                     continue
                 if len(items) > 1 and len(waiting) == 1:
                     yield from self._unknown(waiting[0], alike, expand)
                 else:
-                    yield self.words.assumption(waiting, {}), alike
+                    yield from self._said(_assumption(waiting), alike)
 
     def _belief(self, place: Place, wanted: Wanted) -> Found:
-        for clause, offered, contribution in self.chunk.firings.get(place, ()):
-            if any(map(self._matters, roots(clause))):
-                each = (rows & self._bears(place, offered, contribution, value) for value, rows in wanted.items())
-                yield from self._below(roots(clause), reduce(np.logical_or, each) & (contribution != 0.0))
+        for firing in self.chunk.firings.get(place, ()):
+            if any(map(self._matters, nodes := roots(firing.clause))):
+                each = (rows & self._bears(place, *firing[1:3], value) for value, rows in wanted.items())
+                yield from self._fired(firing, nodes, reduce(np.logical_or, each))
 
     def _bears(self, place: Place, offered: Values | None, contribution: Array, value: ir.Expression | None) -> Array:
         """Where an offer is of the wanted value, or of a rival that tells against it or leaves none strongest."""
@@ -209,21 +268,72 @@ class _Exceptions(_Search):
 
 
 class _Defaults(_Search):
-    """The `default` and `closed` inputs that stood in for answers, as `StandIns` finds them."""
+    """The inputs that stood in for answers, and the instances that were passed over, as `StandIns` finds them."""
 
     def under(self, answers: Iterable[tuple[ir.Node, Array]]) -> Found:
-        missing = [self.chunk.unanswered(place) for place in self._order if self.attributes[place[0]].stands_in]
-        some = reduce(np.logical_or, missing, np.asarray(False))
-        return super().under((node, rows & some) for node, rows in answers)
+        root = self.chunk.root
+        some = root.passed_over
+        for chunk in root, *root.levels.values():
+            for place in (place for place in chunk.beliefs if self.attributes[place[0]].stands_in):
+                some = some | any_of(chunk.unanswered(place), chunk.cases if chunk.entity else None, len(some))
+        return super().under((node, rows & root.scope.below(self.evaluator, some)) for node, rows in answers)
 
     def _matters(self, node: ir.Node) -> bool:
-        return any(self.attributes[read.slot].defeasible for read in reads_in([node]))
+        return any(type(part) is ir.Aggregate or self._is_defeasible(part) for part in walk([node]))
+
+    def _is_defeasible(self, node: ir.Node) -> bool:
+        return isinstance(node, ir.Read | ir.Literal) and self.attributes[node.slot].defeasible
 
     def _verdicts(self, node: ir.Condition) -> Array:
         verdicts = self.evaluator.verdicts(node)
         if type(node) is ir.Unless:
-            return np.where((self.evaluator.cf(node) == 0.0) & (self._verdicts(node.exception) > 0), -1, verdicts)
+            return np.where((self.evaluator.cf(node) == 0.0) & self.evaluator.blocks(node.exception), -1, verdicts)
         return verdicts
+
+    def _some(self, node: ir.Condition, rows: Array) -> Found:
+        if not (rows.any() and self._matters(node)):
+            return
+        if not self._is_open(node):
+            yield from self._below([node], rows)
+        elif len({frozenset(own_variables(item) - self.evaluator.bound.keys()) for item in disjuncts(node)}) > 1:
+            self.evaluator.fallback |= rows
+        else:
+            inner, held = self._holding(node, (), rows := rows & ~self._is_firm(node))
+            yield from inner._below([node], held)
+            yield from self._left_out(node, (), rows & ~self.evaluator.any_of(inner.evaluator, held), False)
+
+    def _left_out(self, where: ir.Condition, others: Sequence[ir.Node], rows: Array, named: bool) -> Found:
+        """What rules each instance out. With `named`, one that is only unknown is an assumption itself."""
+        inner = self._at(scope := self.evaluator.within(where, *others))
+        rows = self.evaluator.below(scope, rows) & (scope.cf(where) <= self.threshold)
+        if not rows.any():
+            return
+        planned, available = self.stand_ins.parts.kept(plan_of_cases, where, self.attributes)
+        bound, items = set(self.evaluator.bound), [item for _, item in planned]
+        while binder := next((each for each in available if yields(each, bound)), None):
+            bound |= yields(binder, bound)
+            rows = rows & inner._listed_by(binder, rows)
+        if items and rows.any():
+            yield from inner._deciding(len(items), items, rows)
+            verdicts = list(map(inner._verdicts, items))
+            rows = reduce(np.logical_and, (each >= 0 for each in verdicts), rows & named)
+            for waiting, alike in _by_kind(items, [each == 0 for each in verdicts], rows):
+                yield from inner._said(_assumption(waiting), alike)
+
+    def _listed_by(self, binder: Any, rows: Array) -> Array:
+        """The bindings that might have held: every instance, unless the attribute is not declared to be about them."""
+        scope = self.evaluator
+        if type(binder) is not Scan:
+            scope.fallback |= rows
+            return ~rows
+        if (attribute := self.attributes[binder.slot]).role == ir.ENTITY:
+            listed = scope.cf(ir.Literal(binder.slot, binder.arguments)) > 0.0
+            scope.fallback |= rows & ~listed
+            return listed
+        if any(attribute.entities):
+            return rows
+        chunk, place, own = scope.locate(ir.Read(binder.slot, binder.arguments))
+        return scope.repeated(has_evidence(chunk.belief(place)), chunk.evaluator, own)
 
     def _node(self, node: ir.Node, rows: Array) -> Found:
         match node:
@@ -236,7 +346,11 @@ class _Defaults(_Search):
             case ir.Unless(condition, exception):
                 own = self._verdicts(condition)
                 yield from self._below([condition], rows & ((own <= 0) | (self._verdicts(node) > 0)))
-                yield from self._below([exception], rows & (own != 0))
+                yield from self._some(exception, rows & (own != 0))
+            case ir.Aggregate(_, expression, where):
+                inner, held = self._holding(where, [expression], rows)
+                yield from inner._below(parts(node), held)
+                yield from self._left_out(where, [expression], rows, True)
             case ir.Known(ir.Members(literals)):  # any one value makes it known
                 listed = self.evaluator.verdicts(ir.AtLeast(1, literals)) > 0
                 yield from self._deciding(1, literals, rows & listed)
@@ -249,9 +363,14 @@ class _Defaults(_Search):
                 yield from self._below(parts(node), rows)
 
     def _is_firm(self, node: ir.Node) -> Array:
-        reads = (read for read in reads_in([node]) if self.attributes[read.slot].defeasible)
-        places = {(read.slot, key_of(read.arguments)) for read in reads}
-        return ~reduce(np.logical_or, map(self.chunk.unanswered, places), np.asarray(False))
+        scope, firm = self.evaluator, np.asarray(True)
+        for part in walk([node]):
+            if type(part) is ir.Aggregate or (self._is_defeasible(part) and self._is_open(part)):
+                return np.asarray(False)
+            if isinstance(part, ir.Read | ir.Literal) and self._is_defeasible(part):
+                chunk, place, rows = scope.locate(part)
+                firm = firm & ~scope.repeated(chunk.unanswered(place), chunk.evaluator, rows)
+        return firm
 
     def _deciding(self, least: int, items: Sequence[ir.Condition], rows: Array) -> Found:
         verdicts = list(map(self._verdicts, items))
@@ -273,27 +392,27 @@ class _Defaults(_Search):
         unsupported = read & self._is_unsupported(place)
         if attribute.stands_in:
             yield from self._stand_in(place, {value: rows & unsupported for value, rows in wanted.items()})
-        fired = [contribution != 0.0 for _, _, contribution in firings]
         followed = [np.asarray(False)] * len(firings)
         for value, rows in wanted.items() if firings else ():
             relevant = [
-                made & (bool(clause.term) or self._same(place, offered, value))
-                for (clause, offered, _), made in zip(firings, fired, strict=True)
+                (each.contribution != 0.0) & (bool(each.clause.term) or self._same(place, each.offered, value))
+                for each in firings
             ]
             other = ~reduce(np.logical_or, relevant)
             followed = [so_far | (rows & (each | other)) for so_far, each in zip(followed, relevant, strict=True)]
-        for (clause, _, _), made, rows in zip(firings, fired, followed, strict=True):
-            premise = made & rows
-            yield from self._below(roots(clause)[1:], premise)
-            if unsupported.any() and self._matters(clause.premise):
-                premise = premise | (unsupported & (self._verdicts(clause.premise) <= 0))
-            yield from self._below([clause.premise], premise)
+        for firing, rows in zip(firings, followed, strict=True):
+            yield from self._fired(firing, roots(firing.clause), rows)
+        for clause in self.chunk.plan.clauses.get(place, ()) if unsupported.any() else ():
+            if self._matters(clause.premise):
+                scope = head_scope(self.chunk.scope, clause.arguments, self.chunk.entity)
+                failed = unsupported & (scope.some(clause.premise) <= self.threshold)
+                yield from self._at(scope)._some(clause.premise, failed)
 
     def _is_unsupported(self, place: Place) -> Array:
         """Where rules give too little for what it reads as: so it is unknown, tied, or at its default."""
         attribute, evidence = self.attributes[place[0]], Contributions()
         yes_no, default = attribute.kind == ir.YES_NO, ir.Constant(attribute.default)
-        for clause, offered, contribution in self.chunk.firings.get(place, ()):
+        for clause, offered, contribution, _, _ in self.chunk.firings.get(place, ()):
             if yes_no or attribute.default is not None:
                 weight = np.sign(contribution) if clause.term else contribution
                 evidence.add(weight * self._same(place, offered, default))
@@ -308,16 +427,18 @@ class _Defaults(_Search):
 
     def _stand_in(self, place: Place, wanted: Wanted) -> Found:
         attribute, belief = self.attributes[place[0]], self.chunk.belief(place)
-        arguments, rows = tuple(map(ir.Constant, ir.unpack(place[1]))), reduce(np.logical_or, wanted.values())
+        arguments = (_INSTANCE,) if self.chunk.entity else tuple(map(ir.Constant, ir.unpack(place[1])))
+        rows = reduce(np.logical_or, wanted.values())
 
-        def worded(value: Any, negated: bool) -> str:
-            return self.words.condition(ir.Literal(place[0], arguments, value, negated), {})
+        def said(value: Any, negated: bool, rows: Array) -> Found:
+            literal = ir.Literal(place[0], arguments, value, negated)
+            return self._said(lambda words, bound: words.condition(literal, bound), rows)
 
         if attribute.kind == ir.YES_NO:
-            yield worded(None, attribute.default != YES), rows & (abs(belief.cf(None)) == 1.0)
+            yield from said(None, attribute.default != YES, rows & (abs(belief.cf(None)) == 1.0))
             return
         valued = has_value(belief.read())
         if attribute.default is not None:
-            yield worded(ir.Constant(attribute.default), False), rows & valued
+            yield from said(ir.Constant(attribute.default), False, rows & valued)
         for value in filter(None, wanted) if attribute.closed else ():
-            yield worded(value, True), wanted[value] & ~valued
+            yield from said(value, True, wanted[value] & ~valued)

@@ -269,3 +269,10 @@ class Dated:
 
     def evidence(self) -> dict[Any, Array]:
         raise RowByRow
+
+
+def has_evidence(belief: BeliefColumn) -> Array:
+    """Where rules say anything of it, however weakly."""
+    if isinstance(belief, Candidates):
+        return reduce(np.logical_or, belief.backed.values(), belief.zeros > 0.0)
+    return np.asarray((belief.offered.cf if isinstance(belief, Quantity) else belief.cf(None)) != 0.0)

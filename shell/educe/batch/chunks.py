@@ -1,21 +1,25 @@
-"""Runs the ground, acyclic part of a knowledge base over one chunk of rows."""
+"""Runs the acyclic part of a knowledge base over one chunk of rows."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from itertools import pairwise
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from educe.batch.beliefs import BeliefColumn, Candidates, Contributions, Dated, Quantity, Told, YesNo, yes_no
 from educe.batch.cells import Array, Coded
 from educe.batch.evaluator import Evaluator, key_of
-from educe.batch.headings import Place
+from educe.batch.groups import ranks
+from educe.batch.headings import Each, Place
 from educe.batch.inputs import Input
+from educe.batch.instances import Population
+from educe.batch.scopes import Scope, head_scope
 from educe.batch.times import Moments
 from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value, is_dated, ticks_in
+from educe.batch.variables import Variables
 from educe.calculus import mamdani_arrays
 from educe.calculus.arithmetic import FAILURES, close, is_number
 from educe.calculus.certainty import SLACK
@@ -25,19 +29,36 @@ from educe.consultation.case import Case
 from educe.families.protocol import ColumnReader, Question
 from educe.language.ir import rulebase as ir
 from educe.language.ir.texts import Text
-from educe.language.ir.walking import head, walk
+from educe.language.ir.walking import head, own_variables, roots, walk
 
 Offer = tuple[Values, Array]  # a value, and its contribution in each row
-Firing = tuple[ir.Clause, Values | None, Array]  # a rule, with its offer; it has no value for a yes/no
 
 _MOST_CANDIDATES = 1000  # past this, a column for each value costs more than a consultation for each row
+_MOST_CELLS = 1 << 22  # rows times the firings of one rule in a row
+
+
+class Firing(NamedTuple):
+    """A rule's offer. If the rule may fire for several instances in one row, each has an offer of its own."""
+
+    clause: ir.Clause
+    offered: Values | None  # None for a yes/no or a fuzzy term
+    contribution: Array
+    scope: Scope
+    bindings: Array | None = None  # the rows of the scope that made it, unless they are the offer's own rows
 
 
 class ChunkPlan:
-    """What every chunk shares. Raises RowByRow if the attributes include a loop or a variable."""
+    """What every chunk shares. Raises RowByRow if the attributes include a loop."""
 
-    def __init__(self, base: Base, slots: Iterable[int], inputs: Mapping[Place, Input], nodes: list[ir.Node]) -> None:
-        self.base, self.inputs = base, inputs
+    def __init__(
+        self,
+        base: Base,
+        slots: Iterable[int],
+        inputs: Mapping[Place, Input],
+        population: Population,
+        nodes: list[ir.Node],
+    ) -> None:
+        self.base, self.inputs, self.population, self.variables = base, inputs, population, Variables(base, inputs)
         self.stated = Case(base).engine.store
         self.clauses: dict[Place, list[ir.Clause]] = {}  # each place comes after all that it reads
         for attribute in sorted((base.attributes[slot] for slot in slots), key=lambda a: a.group):
@@ -48,35 +69,76 @@ class ChunkPlan:
             if base.rulebase.groups[attribute.group].kind != ir.ACYCLIC:
                 raise RowByRow
             for clause in () if attribute.source else base.procedure(attribute.slot).clauses:
-                if clause.variables:
-                    raise RowByRow
-                self.clauses.setdefault((attribute.slot, key_of(clause.arguments)), []).append(clause)
+                self.clauses.setdefault((attribute.slot, self._key(clause)), []).append(clause)
+        about = (base.attributes[slot].owner for slot, key in (*self.clauses, *inputs) if type(key) is Each)
+        self.general = {*population, *about}  # the attributes whose beliefs have a row for each instance
         parts = (part for clauses in self.clauses.values() for c in clauses for part in (c.premise, *head(c)))
         self.readers = column_readers(base.rulebase, walk([*nodes, *parts])) if base.rulebase.models else {}
 
+    def _key(self, clause: ir.Clause) -> ir.Key:
+        if clause.variables:
+            self.variables.ranges(clause.premise, head(clause)[len(clause.arguments) :], {})
+        if not (clause.variables and (names := own_variables(*clause.arguments))):
+            return key_of(clause.arguments)
+        self.variables.typed([*roots(clause), ir.Read(clause.slot, clause.arguments)], names, {})
+        return Each(self.variables.entities(clause.slot)[0])
+
 
 class Chunk:
-    def __init__(self, plan: ChunkPlan, rows: slice, fallback: Array) -> None:
-        self.plan, self.base, self.rows, self.fallback = plan, plan.base, rows, fallback[rows]
+    """Beliefs with a row for each of some cases or, in one of their `levels`, for each of their instances."""
+
+    cases: Array  # of a level: each row's place in the root
+    parents: Array  # and in the level above
+
+    def __init__(
+        self, plan: ChunkPlan, rows: slice, fallback: Array, root: Chunk | None = None, entity: int = 0
+    ) -> None:
+        self.plan, self.base, self.rows, self.fallback = plan, plan.base, rows, fallback
+        self.root, self.entity, self.instances = root or self, entity, plan.population.get(entity)
+        self.levels: dict[int, Chunk] = {}
         self.beliefs: dict[Place, BeliefColumn] = {}
         self.firings: dict[Place, list[Firing]] = {}  # of the beliefs that may rest on an assumption
+        self.passed_over = np.zeros(len(fallback), bool)  # where an aggregate's condition is unknown for an instance
         self._unanswered: dict[Place, Array] = {}
         self.models = Models(plan.readers, self.belief, self.base.threshold, self.fallback)
-        self.evaluator = Evaluator(self.base, self.belief, self.models.answer, self.fallback)
+        self.scope: Scope = root.scope if root else Scope(self)
+        self.evaluator = Evaluator(self.base, self.belief, self.models.answer, fallback) if root else self.scope
         self.zeros, self.ones = self.evaluator.zeros, self.evaluator.ones
-        for place in plan.clauses:
-            self.belief(place)
+        for place in () if root else plan.clauses:
+            if len((home := self.home(place)).fallback):
+                home.belief(place)
+
+    def home(self, place: Place) -> Chunk:
+        return self.root.level(place[1].entity) if type(place[1]) is Each else self.root
+
+    def level(self, entity: int) -> Chunk:
+        if entity not in self.levels:
+            instances = self.plan.population.get(entity)
+            start, stop = instances.starts[[self.rows.start, self.rows.stop]].tolist() if instances else (0, 0)
+            level = self.levels[entity] = Chunk(
+                self.plan, slice(start, stop), np.zeros(stop - start, bool), self, entity
+            )
+            level.cases = instances.cases[level.rows] - self.rows.start if instances else np.zeros(0, np.intp)
+            level.parents = level.cases
+            if instances and instances.parent:
+                level.parents = instances.parents[level.rows] - instances.parent.starts[self.rows.start]
+        return self.levels[entity]
 
     def release(self) -> None:
         """Free the arrays now, so that the next chunk reuses their memory while it is in the cache."""
-        self.beliefs.clear()
-        self.firings.clear()
-        self.models.answers.clear()
-        self.evaluator.leaves.clear()
+        if not self.entity:
+            self.scope.release()
+        for level in self.levels.values():
+            self.fallback[level.cases[level.fallback]] = True
+            level.release()
+        for held in self.beliefs, self.firings, self.models.answers, self.evaluator.leaves, self.levels:
+            held.clear()
 
     def belief(self, place: Place) -> BeliefColumn:
         if place not in self.beliefs:
             attribute = self.base.attributes[place[0]]
+            if not self.entity and attribute.owner in self.plan.general:
+                raise RowByRow  # an instance is read by its name
             make = self._yes_no if attribute.kind == ir.YES_NO else self._valued
             self.beliefs[place] = make(attribute, place, self.plan.clauses.get(place, ()))
         return self.beliefs[place]
@@ -128,44 +190,64 @@ class Chunk:
 
     # Rules
 
-    def _strength(self, clause: ir.Clause, *cfs: Array) -> Array:
+    def _strength(self, scope: Scope, clause: ir.Clause, *cfs: Array) -> Array:
         """The least CF that a clause rests on, or 0 where its premise does not hold."""
-        premise = self.evaluator.cf(clause.premise)
+        premise = scope.cf(clause.premise)
         holds = premise > (SLACK * SLACK if clause.term else self.base.threshold)
-        return np.asarray((self.evaluator.least([premise, *cfs]) if cfs else premise) * holds)
+        return np.asarray((scope.least([premise, *cfs]) if cfs else premise) * holds)
 
-    def _contribution(self, clause: ir.Clause, *cfs: Array) -> Array:
+    def _contribution(self, scope: Scope, clause: ir.Clause, *cfs: Array) -> Array:
         if type(clause.cf) is ir.Constant:
-            return np.asarray(self._strength(clause, *cfs) * clause.cf.value)
-        computed = self.evaluator.value(clause.cf)
-        cf, strength = self.evaluator.arithmetic.exact(computed), self._strength(clause, *cfs, computed.cf)
+            strength = self._strength(scope, clause, *cfs)
+            return strength if clause.cf.value == 1 else np.multiply(strength, clause.cf.value, out=strength)
+        computed = scope.value(clause.cf)
+        cf, strength = scope.arithmetic.exact(computed), self._strength(scope, clause, *cfs, computed.cf)
         fits = (cf >= (0.0 if clause.term else -1.0)) & (cf <= 1.0)
-        self.fallback |= ~fits & (strength > 0.0) & ~np.isnan(cf)
+        scope.fallback |= ~fits & (strength > 0.0) & ~np.isnan(cf)
         return np.asarray(strength * np.where(fits, cf, 0.0))
 
+    def _firings(self, attribute: ir.Attribute, clause: ir.Clause) -> Iterable[Firing]:
+        own = scope = head_scope(self.scope, clause.arguments, self.entity)
+        if clause.variables and not len(scope := own.within(clause.premise, *head(clause)[len(clause.arguments) :])):
+            return ()
+        values = None if clause.value is None or clause.term else scope.value(clause.value)
+        if values is None or type(clause.value) is ir.Constant:
+            contribution = self._contribution(scope, clause)
+        else:
+            fits = self._admitted(scope, attribute, clause, values)
+            contribution = fits * self._contribution(scope, clause, values.cf)
+        firing, up = Firing(clause, values, contribution, scope), scope.up_to(own)
+        return [firing] if up is None else self._one_by_one(firing, own, up)
+
+    def _one_by_one(self, firing: Firing, own: Scope, up: Array) -> Iterator[Firing]:
+        """Each row's first binding that fires, then each row's second, and so on."""
+        clause, values, contribution, scope, _ = firing
+        fired = np.flatnonzero(contribution)
+        alike = not clause.term and (values is None or type(clause.value) is ir.Constant)
+        if alike and (contribution[fired] == 1.0).all():  # certain evidence gains nothing by repeating
+            turns = np.zeros(len(fired), np.intp)
+        else:
+            turns = ranks(up[fired])
+            self.fallback[up[fired[turns >= _MOST_CELLS // len(own)]]] = True
+        for turn in range(min(turns.max(initial=0) + 1, _MOST_CELLS // len(own))):
+            bindings = fired[turns == turn]
+            rows, made = np.zeros(len(own), np.intp), np.zeros(len(own))
+            rows[up[bindings]], made[up[bindings]] = bindings, contribution[bindings]
+            yield Firing(clause, values and own.repeated(values, scope, rows), made, scope, bindings)
+
     def _offers(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> list[Offer]:
-        firings: list[Firing] = []
-        offers: list[Offer] = []
-        for clause in clauses:
-            if clause.value is not None and not clause.term:
-                values = self.evaluator.value(clause.value)
-                if type(clause.value) is ir.Constant:
-                    contribution = self._contribution(clause)
-                else:
-                    contribution = self._admitted(attribute, clause, values) * self._contribution(clause, values.cf)
-                offers.append((values, contribution))
-                firings.append((clause, values, contribution))
-        if block := [(clause, self._contribution(clause)) for clause in clauses if clause.term]:
+        firings = [firing for clause in clauses for firing in self._firings(attribute, clause)]
+        offers = [(each.offered, each.contribution) for each in firings if each.offered]
+        if strengths := [(each.clause.term, each.contribution) for each in firings if each.clause.term]:
             assert attribute.output
-            strengths = [(clause.term, strength) for clause, strength in block if clause.term]
             crisp = Numbers(mamdani_arrays.values(attribute.output, strengths), self.ones)
             offers.append((crisp, self.ones * ~np.isnan(crisp.low)))
-            firings += ((clause, crisp, strength) for clause, strength in block)
+            firings = [each._replace(offered=each.offered or crisp) for each in firings]
         if attribute.defeasible:
             self.firings[place] = firings
         return offers
 
-    def _admitted(self, attribute: ir.Attribute, clause: ir.Clause, values: Values) -> Array:
+    def _admitted(self, scope: Scope, attribute: ir.Attribute, clause: ir.Clause, values: Values) -> Array:
         """Where a computed value is known, and one that the attribute can hold."""
         if attribute.kind in (*ir.DATED, ir.OPEN) and is_dated(values) and (found := ticks_in(values)):
             known, fits = has_value(values), Moments(*found).within(*attribute.period or (None, None))
@@ -179,7 +261,7 @@ class Chunk:
         else:
             raise RowByRow
         if (misfits := known & ~fits).any():
-            self.fallback |= misfits & (self._strength(clause) > 0.0)
+            scope.fallback |= misfits & (self._strength(scope, clause) > 0.0)
         return fits
 
     # Verdicts
@@ -188,16 +270,15 @@ class Chunk:
         given, combiner, evidence = self._given_cf(attribute, place), self.base.combiner(attribute), Contributions()
         if given is not None and not clauses and combiner.plain:
             return YesNo(given, combiner.threshold)
-        for clause in clauses:
+        for firing in (firing for clause in clauses for firing in self._firings(attribute, clause)):
             if attribute.defeasible:
-                evidence.add(contribution := self._contribution(clause))
-                self.firings.setdefault(place, []).append((clause, None, contribution))
-            elif type(clause.cf) is ir.Constant:
-                strength = self._strength(clause)
-                strength *= abs(clause.cf.value)
-                (evidence.pro if clause.cf.value > 0 else evidence.con).append(strength)
+                self.firings.setdefault(place, []).append(firing)
+            if type(firing.clause.cf) is not ir.Constant:
+                evidence.add(firing.contribution)
+            elif firing.clause.cf.value > 0:
+                evidence.pro.append(firing.contribution)
             else:
-                evidence.add(self._contribution(clause))
+                evidence.con.append(-firing.contribution)
         belief, _, cf = evidence.weigh(self.zeros, self.fallback)
 
         def unless_given(cf: Array) -> Array:

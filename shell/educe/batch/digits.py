@@ -90,6 +90,28 @@ def total(*numbers: Array) -> Array:
     return _singly(result, unsure & (size < WHOLE), lambda *terms: arithmetic.total(terms), *numbers)
 
 
+def totals(numbers: Array, owners: Array, count: int) -> Array:
+    """The `total` of each owner's numbers. `owners` is sorted."""
+
+    def summed(terms: Array) -> Array:
+        return np.bincount(owners, terms, count).astype(np.float64, copy=False)
+
+    if _whole(numbers) and len(numbers) * np.fmax.reduce(abs(numbers), initial=0.0) < WHOLE:
+        return summed(numbers)
+    scale = _scale(size := summed(abs(numbers)))
+    units = np.rint(numbers * (own := scale.take(owners)))
+    result = np.where(size == 0.0, 0.0, summed(units) / scale)
+    if not (misfits := units / own != numbers).any():
+        return result
+    plain, sizes = summed(numbers), np.bincount(owners, minlength=count)
+    unfit = (summed(misfits) > 0.0) & (size != 0.0)
+    slack, own = ROUNDING * sizes * size, _scale(plain)
+    result, ends = np.where(unfit, plain, result), np.cumsum(sizes)
+    for row in np.flatnonzero(unfit & (size < WHOLE) & ~(abs(np.rint(plain * own) / own - plain) > slack)).tolist():
+        result[row] = arithmetic.total(numbers[ends[row] - sizes[row] : ends[row]].tolist())
+    return np.where(size >= WHOLE, np.inf, result)
+
+
 def remainder(a: Array, b: Array) -> Array:
     if _whole(a, b):
         return np.asarray(np.mod(a, b))

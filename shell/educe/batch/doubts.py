@@ -2,20 +2,19 @@
 
 from __future__ import annotations
 
+from collections import ChainMap
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from functools import reduce
-from itertools import compress
 from typing import Any
 
 import numpy as np
 
 from educe.batch.assumptions import assumptions
-from educe.batch.cells import Array, Coded
-from educe.batch.chunks import Chunk
-from educe.batch.evaluator import distinct_rows
+from educe.batch.cells import Array, Coded, coded
+from educe.batch.groups import ranks, starts_of
 from educe.batch.headings import Place
 from educe.batch.inputs import Input
 from educe.batch.outputs import ResultColumn, Shown, written
+from educe.batch.scopes import Scope
 from educe.consultation import results
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -26,6 +25,9 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings
 from educe.language.ir.walking import reads_in, substitute, walk
 from educe.names import listed
+
+_BITS = 63  # that can mark a set of things in one number
+_MOST_TURNS = 100  # a case with more instances is left to a consultation, if their results assume anything
 
 
 class Doubts:
@@ -64,9 +66,9 @@ class Doubts:
 
     # Columns
 
-    def note_weak(self, inputs: Mapping[Place, Input]) -> None:
-        weak: dict[Place, Array] = {}
-        spellings = dict(self.base.rulebase.spellings)
+    def weak(self, inputs: Mapping[Place, Input]) -> dict[Place, Array]:
+        """The rows in which each column's answer is too weak to count."""
+        found = {}
         for place, column in inputs.items():
             cfs, threshold = column.cfs, self.base.threshold
             if cfs is not None and cfs.min(initial=1.0) <= threshold and needs_belief(self.base, column.attribute):
@@ -75,16 +77,29 @@ class Doubts:
                     given = np.array([each is not None for each in values.distinct]).take(values.codes)
                 else:
                     given = ~np.isnan(values)
-                weak[place] = given & (cfs != 0.0) & (abs(cfs) <= threshold)
-                spellings = column.spellings | spellings
-        _note(self.remarks, slice(None), weak, lambda places: self._too_weak(places, spellings))
+                found[place] = np.flatnonzero(given & (cfs != 0.0) & (abs(cfs) <= threshold))
+        return found
 
-    def note_assumed(self, chunk: Chunk, blank: Case) -> None:
+    def note_weak(self, inputs: Mapping[Place, Input]) -> None:
+        spellings = ChainMap(self.base.rulebase.spellings, *(column.spellings for column in inputs.values()))
+        _note(self.remarks, slice(None), self.weak(inputs), lambda places: self._too_weak(places, spellings))
+
+    def note_assumed(self, scope: Scope, blank: Case, rows: slice) -> None:
+        """`scope` has a row for each of these rows of the results."""
         if not self.nodes:
             return
-        self._stand_ins = self._stand_ins or StandIns(blank.words())
-        found = assumptions(chunk, self.nodes, self._stand_ins)
-        _note(self.assuming, chunk.rows, dict(sorted(found.items())), "; ".join)
+        stand_ins = self._stand_ins = self._stand_ins or StandIns(blank.words())
+        found = assumptions(scope, self.nodes, stand_ins, np.ones(len(scope), bool))
+        if (
+            found and scope.outer
+        ):  # a search knows only the case that it began in, so take one instance of each at a time
+            turns, firsts = ranks(scope.cases), starts_of(scope.cases, len(scope.chunk.root.fallback))
+            scope.fallback |= turns >= _MOST_TURNS
+            for turn in range(min(turns.max() + 1, _MOST_TURNS)):
+                found = assumptions(scope, self.nodes, stand_ins, turns == turn)
+                _note(self.assuming, rows, {text: firsts[found[text]] + turn for text in sorted(found)}, "; ".join)
+        else:
+            _note(self.assuming, rows, dict(sorted(found.items())), "; ".join)
 
     def forget(self, rows: Array) -> None:
         """Clear the rows that are left to consultations."""
@@ -94,14 +109,23 @@ class Doubts:
 
 
 def _note(column: ResultColumn, rows: slice, found: Mapping[Any, Array], word: Callable[[Iterable[Any]], Any]) -> None:
-    """Give each row the words for those things whose masks have it. Rows that are alike share one text."""
-    if not len(noted := np.flatnonzero(reduce(np.logical_or, found.values(), np.asarray(False)))):
-        return
+    """Give each row the words for those things that list it. Rows that are alike share one text."""
     assert isinstance(cells := column.cells, Coded)
-    table = np.stack(list(found.values()), axis=1)
-    samples, codes = distinct_rows(list(found.values()), noted)
-    cells.codes[rows][noted] = codes + len(cells.distinct)
-    cells.distinct.extend(word(compress(found, marks)) for marks in table[samples].tolist())
+    codes = cells.codes[rows]
+    if len(found) < _BITS:
+        sets = np.zeros(len(codes) if found else 0, np.int64)
+        for bit, listing in enumerate(found.values()):
+            sets[listing] |= 1 << bit
+        kinds, distinct = coded(sets[noted := np.flatnonzero(sets)])
+        codes[noted] = kinds + len(cells.distinct)
+        cells.distinct.extend(word(each for bit, each in enumerate(found) if bits >> bit & 1) for bits in distinct)
+        return
+    things: dict[int, dict[Any, None]] = {}
+    for thing, listing in found.items():
+        for row in listing.tolist():
+            things.setdefault(row, {})[thing] = None
+    codes[list(things)] = np.arange(len(things)) + len(cells.distinct)
+    cells.distinct.extend(map(word, things.values()))
 
 
 def is_filled(column: ResultColumn) -> bool:

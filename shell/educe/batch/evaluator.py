@@ -1,4 +1,4 @@
-"""Evaluates conditions and expressions over columns. What cannot be, such as a variable, raises RowByRow."""
+"""Evaluates conditions and expressions over columns. What cannot be raises RowByRow."""
 
 from __future__ import annotations
 
@@ -67,7 +67,7 @@ class Evaluator:
             case ir.Fuzzy():
                 return self._once(self._fuzzy, node)
             case ir.Unless():
-                return np.asarray(self.cf(node.condition) * (self.cf(node.exception) <= self.threshold))
+                return np.asarray(self.cf(node.condition) * ~self.blocks(node.exception))
             case ir.Known():
                 return self._known(node)
             case ir.Degree() | ir.Undecided() | ir.Consistent() | ir.Stored():
@@ -108,6 +108,14 @@ class Evaluator:
             case ir.Variable() | ir.Aggregate() | ir.Measure() | ir.Report():
                 raise RowByRow
         assert_never(node)
+
+    def blocks(self, exception: ir.Condition) -> Array:
+        return self.cf(exception) > self.threshold
+
+    def is_split(self, read: ir.Read | ir.Literal) -> Array:
+        """Where several values are believed."""
+        belief = self.belief((read.slot, key_of(read.arguments)))
+        return belief.is_split() if isinstance(belief, Candidates) else np.asarray(False)
 
     def least(self, cfs: Iterable[Array]) -> Array:
         uncertain = [cf for cf in cfs if cf is not self.ones]
@@ -186,8 +194,7 @@ class Evaluator:
         """Where open items share a subject, the first takes the bounds of them all."""
         fallback = self.arithmetic.fallback
         for read in (read for subject in card.subjects for read in subject.reads):
-            if isinstance(belief := self.belief((read.slot, key_of(read.arguments))), Candidates):
-                fallback |= belief.is_split()
+            fallback |= self.is_split(read)
         for number, group in enumerate(card.groups):
             subjects = [card.subjects[each] for each in group.subjects]
             if not any(subject.outcomes for subject in subjects):

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from educe.batch.cells import Array, Coded, cell_at, coded, taken
+from educe.batch.groups import ranks, starts_of
 from educe.batch.headings import table_roles
 from educe.batch.inputs import find_inputs
 from educe.batch.joining import Table, entity_named, lineage
@@ -20,13 +21,6 @@ from educe.language.ir.values import Spellings, argument
 from educe.language.ir.vocabulary import instance_variable
 from educe.language.sources import Fault
 from educe.names import BLANKS, fold_heading
-
-
-def starts_of(owners: Array, length: int) -> Array:
-    """Where each owner's rows start, and last where they all end. `owners` is sorted."""
-    starts = np.zeros(length + 1, np.intp)
-    np.cumsum(np.bincount(owners, minlength=length), out=starts[1:])
-    return starts
 
 
 class Instances:
@@ -66,10 +60,27 @@ class Instances:
     def of_case(self, case: int) -> range:
         return range(*self.starts[case : case + 2].tolist())
 
+    @cached_property
+    def spelled(self) -> Coded:
+        """Each name as the table has it, or else as an interview would make it."""
+        if self.names is None:
+            codes, names = np.zeros(len(self.cases), np.intp), list[Any]([None])
+        else:
+            codes, cells = coded(self.names)
+            names = list(map(_name, cells))
+        if None in names:
+            blank, numbers = np.array([name is None for name in names]).take(codes), ranks(self.cases)
+            codes = np.where(blank, numbers + len(names), codes)
+            names += [f"{self.entity.name}-{n + 1}" for n in range(numbers.max(initial=-1) + 1)]
+        return Coded(codes, names)
+
     def written(self, row: int) -> Any:
-        """An instance's name as its table has it, or else as an interview would make it."""
-        cell = None if self.names is None else _name(cell_at(self.names, row))
-        return f"{self.entity.name}-{row - self.starts[self.cases[row]] + 1}" if cell is None else cell
+        return cell_at(self.spelled, row)
+
+    def folded(self, rows: slice) -> Coded:
+        """The names as rules have them, with None for what is no name."""
+        used, codes = np.unique(self.spelled.codes[rows], return_inverse=True)
+        return Coded(codes, [self._folded(self.spelled.distinct[code]) for code in used.tolist()])
 
     def name(self, row: int, spellings: Spellings) -> ir.Value:
         return argument(self.written(row), spellings, code=bool(self.entity.codes))
@@ -78,6 +89,16 @@ class Instances:
         """The current instance of this entity, and of each above it."""
         above = self.parent.bound(self.parents[row]) if self.parent else {}
         return {**above, instance_variable(self.entity).name: self.name(row, {})}
+
+    def lines(self, rows: Array) -> list[Array]:
+        """The codes of these instances' names, and of the names of all that they are in."""
+        return [self.spelled.codes[rows], *(self.parent.lines(self.parents[rows]) if self.parent else ())]
+
+    def enter(self, case: Case, row: int) -> ir.Value:
+        """Make an instance in a case, with all that it is in. Returns its name."""
+        above = [self.parent.enter(case, self.parents[row])] if self.parent else []
+        case.give(self.entity.slot, ir.pack((name := self.name(row, case.spellings), *above)), 1.0)
+        return name
 
     def give(self, case: Case, number: int) -> Iterator[str]:
         """Give one case its instances and their facts, and yield what is wrong with them."""
@@ -110,20 +131,21 @@ class Instances:
         fallback[self.cases[unusual]] = True
 
     def _misnamed(self) -> Array:
-        """The rows whose name is missing, is none, or is that of another instance in their case."""
+        """The rows whose name is none, or is that of another instance in their case."""
         assert self.names is not None
         if not isinstance(self.names, Coded) and self.names.dtype.kind == "i":
+            if (self.names[1:] > self.names[:-1]).all():
+                return np.zeros(len(self.cases), bool)
             codes = coded(self.names).codes
         else:
-            (codes, distinct), seen = coded(self.names), dict[Any, int]({None: -1})
-            folded = (self._folded(cell) for cell in distinct)
-            codes = np.array([seen.setdefault(each, len(seen)) for each in folded], np.intp).take(codes)
+            (codes, names), seen = self.spelled, dict[Any, int]({None: -1})
+            codes = np.array([seen.setdefault(self._folded(name), len(seen)) for name in names], np.intp).take(codes)
         pairs = np.sort(self.cases * (codes.max(initial=0) + 2) + codes + 1)  # each stays among the rows of its case
         return np.asarray((codes < 0) | (np.diff(pairs, prepend=-1) == 0))
 
-    def _folded(self, cell: Any) -> ir.Value | None:
+    def _folded(self, name: Any) -> ir.Value | None:
         try:
-            return None if (name := _name(cell)) is None else argument(name, {}, code=bool(self.entity.codes))
+            return argument(name, {}, code=bool(self.entity.codes))
         except Fault:
             return None
 

@@ -10,8 +10,8 @@ import numpy as np
 
 from educe.batch.beliefs import YesNo
 from educe.batch.cells import Array, Cells, Coded
-from educe.batch.evaluator import Evaluator
 from educe.batch.joining import lineage, subject_of
+from educe.batch.scopes import Scope
 from educe.batch.times import Moments
 from educe.batch.values import Labels, Numbers, Values, as_numbers, has_value, is_dated, ticks_in
 from educe.calculus.arithmetic import is_number
@@ -72,9 +72,9 @@ class Shown(NamedTuple):
     yes_no: bool
     columns: tuple[ResultColumn, ...]
 
-    def fill(self, blank: Case, evaluator: Evaluator, rows: slice) -> None:
+    def fill(self, blank: Case, evaluator: Scope, rows: slice) -> None:
         if isinstance(self.node, ir.Condition):
-            values = YesNo(evaluator.cf(self.node), evaluator.threshold).read()
+            values = YesNo(evaluator.some(self.node), evaluator.threshold).read()
         else:
             values = evaluator.value(self.node)
         if isinstance(values, Labels):

@@ -11,7 +11,7 @@ the row is marked in `fallback`, a mask that every step shares, and is then run 
 from __future__ import annotations
 
 import warnings
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -24,20 +24,23 @@ from educe.batch.frames import Frame
 from educe.batch.headings import check_near_misses, find_roles, is_concluded
 from educe.batch.inputs import find_inputs, note_todays
 from educe.batch.instances import Population
-from educe.batch.joining import Table, entity_named, join
+from educe.batch.joining import Table, entity_named, join, lineage
 from educe.batch.outputs import ResultColumn, find_outputs
 from educe.batch.values import RowByRow
+from educe.batch.variables import Range
 from educe.calculus.certainty import BEST, detail_of
 from educe.consultation.actions import actor
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
+from educe.language.ir.vocabulary import instance_variable
 from educe.language.ir.walking import walk
 from educe.names import fold, listed
 
 _MOST_ROWS = 8192  # in a chunk, so that a rule's arrays stay in the processor's cache
 _FEWEST_ROWS = 256
+_INSTANCES_A_ROW = 4  # with more than these on average, a chunk has fewer cases
 _MOST_CELLS = 1 << 22  # rows times attributes, which bounds a chunk's memory
 
 
@@ -169,22 +172,45 @@ def _needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
 
 
 def _by_columns(batch: _Batch, fallback: Array) -> None:
-    base, doubts = batch.base, batch.doubts
-    if base.rulebase.actions or batch.population:
+    base, doubts, per = batch.base, batch.doubts, batch.per
+    if base.rulebase.actions:
         raise RowByRow
-    plan, blank = ChunkPlan(base, batch.slots, batch.inputs, batch.roots), Case(base)
+    plan, blank = ChunkPlan(base, batch.slots, batch.all_inputs, batch.population, batch.roots), Case(base)
     for column in batch.inputs.values():
         column.read(fallback)
-    doubts.note_weak(batch.inputs)
-    size = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(batch.slots) + 1)))
-    for start in range(0, len(fallback), size):
-        chunk = Chunk(plan, rows := slice(start, start + size), fallback)
+    for instances in batch.population.values():
+        instances.read(fallback)
+        for rows in doubts.weak(instances.inputs).values():
+            fallback[instances.cases[rows]] = True
+    for rows in doubts.weak(batch.inputs).values() if per else ():
+        fallback[rows] = True
+    if not per:
+        doubts.note_weak(batch.inputs)
+    for cases in _chunks(batch):
+        chunk = Chunk(plan, cases, fallback[cases])
         for never in base.rulebase.nevers:
-            chunk.fallback |= chunk.evaluator.cf(never.condition) > base.threshold
-        for output in batch.outputs:
-            output.fill(blank, chunk.evaluator, rows)
-        doubts.note_assumed(chunk, blank)
+            chunk.fallback |= chunk.scope.some(never.condition) > base.threshold
+        scope, child = chunk.scope, ""
+        for entity in lineage(base, per.entity.slot if per else 0):
+            variable = instance_variable(base.attributes[entity]).name
+            scope, child = scope.extended(Range(variable, entity, child=child)), variable
+        if len(scope):
+            own = chunk.level(per.entity.slot).rows if per else cases
+            for output in batch.outputs:
+                output.fill(blank, scope, own)
+            doubts.note_assumed(scope, blank, own)
         chunk.release()
+
+
+def _chunks(batch: _Batch) -> Iterator[slice]:
+    size, length = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(batch.slots) + 1))), batch.frame.length
+    start = 0
+    while start < length:
+        stop = min(start + size, length)
+        for each in batch.population.values():
+            fitting = np.searchsorted(each.starts, each.starts[start] + _INSTANCES_A_ROW * size, "right") - 1
+            stop = max(start + 1, min(stop, int(fitting)))
+        yield slice(start, start := stop)
 
 
 def _consult(batch: _Batch, number: int) -> tuple[list[list[Any]], list[str]]:

@@ -235,7 +235,7 @@ class StandIns:
 
     def _left_out(self, where: ir.Condition, bound: Bound, named: bool) -> Iterator[Ground]:
         """What rules each case out. With `named`, one that is only unknown is an assumption itself."""
-        items, available = self.parts.kept(_plan, where, self.attributes)
+        items, available = self.parts.kept(plan_of_cases, where, self.attributes)
         for case, missing in self._cases(available, bound):
             ready = [item for needs, item in items if needs <= case.keys()]
             verdicts = [self._verdict(item, case) for item in ready]
@@ -281,7 +281,7 @@ class StandIns:
         return {name for slot in alike for name in self.store.keyed[slot]}
 
 
-def _plan(where: ir.Condition, attributes: Sequence[ir.Attribute]) -> tuple[Any, list[Binder]]:
+def plan_of_cases(where: ir.Condition, attributes: Sequence[ir.Attribute]) -> tuple[Any, list[Binder]]:
     """Its conjuncts with their variables, and its binders: first those that say what kind of thing is meant."""
     scope = own_variables(where)
     scans = [Scan(read.slot, read.arguments) for read in reads_in([where]) if mentioned(*read.arguments) <= scope]

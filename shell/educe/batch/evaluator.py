@@ -95,6 +95,8 @@ class Evaluator:
                 return Numbers(both.weigh(self.zeros, self.arithmetic.fallback)[2] * (best > self.threshold), self.ones)
             case ir.Measure(function="certainty"):
                 return Numbers(self.cf(node.condition), self.ones)
+            case ir.Lookup():
+                raise RowByRow
             case ir.Choice():
                 return chosen(self, node)
             case ir.Applied():

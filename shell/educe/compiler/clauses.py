@@ -40,7 +40,7 @@ class Use(NamedTuple):
 
 
 def fallible(node: ir.Node) -> bool:
-    kinds = ir.Arithmetic | ir.Call | ir.Aggregate | ir.Comparison | ir.Query
+    kinds = ir.Arithmetic | ir.Call | ir.Aggregate | ir.Comparison | ir.Query | ir.Lookup
     return any(isinstance(part, kinds) for part in walk([node]))
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN, Cell
 from educe.calculus.verdicts import Combiner
@@ -11,6 +11,9 @@ from educe.compiler.scores import Scorecard
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.limits import limit_setting
+
+if TYPE_CHECKING:
+    from educe.compiler.policies import Policy
 
 MAX_BELIEFS = 20_000_000  # in one consultation
 MAX_PAIRINGS = 10_000_000  # in one pass of a rule or a query, of beliefs that share no variable
@@ -28,6 +31,7 @@ class Context:
         self.max_pairings = limit_setting("EDUCE_MAX_PAIRINGS", MAX_PAIRINGS)
         self._combiners: dict[object, Combiner] = {}
         self._scorecards: dict[int, Scorecard] = {}  # by the id of a node that each keeps alive
+        self._policies: dict[ir.Table, Policy] = {}
         blanks = [self._blank(attribute) for attribute in rulebase.attributes]
         arities = [len(attribute.labels) for attribute in rulebase.attributes]
         gates = {
@@ -42,6 +46,13 @@ class Context:
 
     def scorecard(self, node: ir.Points) -> Scorecard:
         return self._scorecards.get(id(node)) or self._scorecards.setdefault(id(node), Scorecard(node, self.attributes))
+
+    def policy(self, table: ir.Table) -> Policy:
+        if table not in self._policies:
+            from educe.compiler.policies import Policy
+
+            self._policies.setdefault(table, Policy(self, table))
+        return self._policies[table]
 
     def too_many(self, slot: int) -> LimitError:
         return JoinLimitError(

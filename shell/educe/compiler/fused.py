@@ -7,6 +7,7 @@ with its cell in a local variable. Later changes go through the JTMS as usual.
 from __future__ import annotations
 
 from collections.abc import Sequence
+from typing import Any
 
 from educe.calculus.certainty import NEARLY, STEEP, in_doubt
 from educe.compiler.clauses import contribution, premise
@@ -31,7 +32,9 @@ def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
             if not procedure.attribute.source:
                 with code.block():
                     code.indent(f"if {slot} not in given")
-                    (_sum_up if _is_bare(procedure) else _combine)(top, procedure, cell)
+                    (_look_up if procedure.indexed else _sum_up if _is_bare(procedure) else _combine)(
+                        top, procedure, cell
+                    )
                 code.indent("else")
             code.line(f"{cell} = {code.constant(procedure.evaluate)}(store, ((),)).get((), cells[{slot}])")
             code.line(f"if {code.constant(in_doubt)}({cell}): return False")
@@ -39,6 +42,11 @@ def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
         top.fetched[(slot,)] = cell
     code.line("return True")
     return code.function()
+
+
+def _look_up(top: Join, procedure: Any, cell: str) -> None:
+    top.code.line(f"{cell} = {top.code.constant(procedure.cell)}(store)")
+    top.code.line(f"if {top.code.constant(in_doubt)}({cell}): return False")
 
 
 def _is_bare(procedure: Procedure) -> bool:

@@ -336,6 +336,10 @@ class Lowering(ABC):
             case ir.Choice():
                 result, strength = choices.chosen(self, node)
                 return Computed(result, (strength,))
+            case ir.Lookup(table):
+                policy = self.context.policy(table)
+                both = self._looked_up(policy.cited if node.cited else policy.value, node)
+                return Computed(f"{both}[0]", (f"{both}[1]",))
             case ir.Applied(body=body):
                 return self.value(body)
             case ir.Report():
@@ -345,6 +349,9 @@ class Lowering(ABC):
                 return Computed(sure._remembered(sure._summary, node))
             case _:
                 assert_never(node)
+
+    def _looked_up(self, method: Callable[..., Any], node: ir.Lookup) -> str:
+        return self.call(method, "store", self.code.constant(self.site), *map(self.argument, node.arguments))
 
     def _hosted(self, function: ir.Function, possible: bool, operands: Sequence[str]) -> str:
         from educe.compiler import host
@@ -404,6 +411,8 @@ class Lowering(ABC):
                 return self.lifted(_function(function), *map(self.options, operands))
             case ir.Choice():
                 return choices.possibly_chosen(self, node)
+            case ir.Lookup(table):
+                return self._looked_up(self.context.policy(table).options, node)
             case ir.Applied(body=body):
                 return self.options(body)
             case ir.Constant() | ir.Variable() | ir.Members() | ir.Report():
@@ -430,7 +439,10 @@ class Lowering(ABC):
         return sorted(mentioned(*nodes) & self.bound.keys())
 
 
-_COMPUTE: dict[str, Callable[..., Any]] = arithmetic.AGGREGATES | {"list": runtime.make_list}
+_COMPUTE: dict[str, Callable[..., Any]] = arithmetic.AGGREGATES | {
+    "list": runtime.make_list,
+    "includes": runtime.includes,
+}
 _COMPUTE |= {"readings": series.Series.readings, "last": series.last, "size": len}
 _COMPUTE |= {"amount": arithmetic.amount, "days-and-fraction": calendar.days}
 _COMPUTE |= {name: on_texts(function) for name, function in arithmetic.TEXT_FUNCTIONS.items()}

@@ -45,6 +45,8 @@ _IN_DOUBT = Detail({}, {}, {None: (-1.0, 1.0)})
 class Procedure:
     """Each function is compiled when it is first needed."""
 
+    indexed = False
+
     def __init__(self, context: Context, attribute: ir.Attribute) -> None:
         self.context, self.attribute, self.slot = context, attribute, attribute.slot
         self.combiner = context.combiner(attribute)
@@ -77,6 +79,10 @@ class Procedure:
     def _trigger(self, clause: ir.Clause) -> int:
         literals = (item for item in conjuncts(clause.premise) if type(item) is ir.Literal and not item.arguments)
         return next((it.slot for it in literals if not holds_by_default(it, self.context.attributes[it.slot])), 0)
+
+    def candidates(self, store: Store, key: ir.Key) -> Sequence[ir.Clause]:
+        """At least the clauses that may fire for a key."""
+        return self.clauses
 
     def compiled(self, position: int, use: Use) -> Function:
         def build(sizes: Sizes) -> Function:

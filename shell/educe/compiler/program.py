@@ -15,6 +15,7 @@ from educe.translation import ENGLISH
 if TYPE_CHECKING:
     from educe.tms.store import Store
 
+INDEXED_ROWS = 24  # with fewer, it is quicker to try each
 _SMALL = 1000  # attributes; fusing more is put off until there have been enough consultations to pay
 
 
@@ -42,7 +43,13 @@ class Program(Context):
         if found := self.procedures.get(slot):
             return found
         attribute = self.attributes[slot]
-        return self.procedures.setdefault(slot, (Observer if attribute.source else Procedure)(self, attribute))
+        kind = Observer if attribute.source else Procedure
+        many = sum(clause.rule.kind == "row" for clause in attribute.clauses) >= INDEXED_ROWS
+        if many and self.rulebase.groups[attribute.group].kind == ir.ACYCLIC:
+            from educe.compiler.indexed import IndexedProcedure
+
+            kind = IndexedProcedure
+        return self.procedures.setdefault(slot, kind(self, attribute))
 
     def note_start(self) -> None:
         """Fuse the rules, if they allow it, once consultations keep coming."""

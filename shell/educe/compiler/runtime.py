@@ -91,6 +91,10 @@ def make_list(*items: Any) -> list[Any]:
     return [None if item == () else item for item in items]
 
 
+def includes(items: list[Any], value: Any) -> str:
+    return "yes" if any(arithmetic.equal(item, value) for item in items) else "no"
+
+
 def members(values: Sequence[ir.Value], cfs: Sequence[float], threshold: float) -> tuple[Any, float]:
     """An `any of` as a list, with the least CF in it. It is empty only if every value is disbelieved."""
     believed = {value: cf for value, cf in zip(values, cfs, strict=True) if cf > threshold}
@@ -145,7 +149,7 @@ def admitter(attribute: ir.Attribute, spellings: Mapping[str, str]) -> Callable[
             fits = isinstance(value, date) and isinstance(value, datetime) == (kind == ir.DATETIME)
             fits = fits and in_period(attribute, value)
         else:
-            fits = not isinstance(value, list)
+            fits = isinstance(value, list) == (kind == ir.LIST)
         if not fits:
             raise ValueError(f"{attribute.name} cannot be {spellings.get(show(value), show(value))}")
         return as_text(show(value)) if kind == ir.TEXT and not isinstance(value, str) else value

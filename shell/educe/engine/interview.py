@@ -35,6 +35,11 @@ Target = tuple[int, tuple[Any, ...]]  # an attribute and its arguments, with Non
 _NO_LOOP = 1 << 60
 
 
+def _is_row_of(chain: Chain, table: ir.Clause) -> bool:
+    """A table with a hit policy waits by way of one of its rows, which then stands for it."""
+    return type(chain) is WaitingRule and chain.clause.rule.pos == table.rule.pos
+
+
 class Interview:
     """`answered` holds each attribute and key that has been asked about, whatever the answer."""
 
@@ -265,6 +270,8 @@ class Interview:
         for position in range(self.progress.get(target, 0), len(clauses)):
             found = yield from self._clause(clauses[position], arguments)
             if found.chain:
+                if clauses[position].rule.kind == "table" and _is_row_of(found.chain, clauses[position]):
+                    return Prospect(-1.0, 1.0, found.chain)
                 return Prospect(-1.0, 1.0, WaitingRule(clauses[position], found.bound or {}, found.chain))
             if hits == self._loop_hits:
                 self.progress[target] = position + 1

@@ -169,6 +169,10 @@ class Prospects:
                 found = Prospect(-1.0, 1.0, found.chain) if found.chain else SETTLED
             case ir.Choice():
                 found = yield from self._choice(node, bound)
+            case ir.Lookup():
+                from educe.engine.lookups import lookup
+
+                found = yield from lookup(self, node, bound)
             case ir.Applied(body=body):
                 return (yield from self.expression(body, bound))
             case ir.Query():

@@ -16,6 +16,7 @@ from typing import Any
 
 from educe.calculus.arithmetic import equal
 from educe.compiler.parts import unify
+from educe.compiler.row_index import members
 from educe.errors import LimitError
 from educe.explain import claims
 from educe.explain.conditions import ordered
@@ -29,7 +30,7 @@ from educe.explain.wording import Bound, Words, figure, is_implied, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, reach
 from educe.language.ir.privacy import Concealed
-from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, roots, walk
+from educe.language.ir.walking import conjuncts, head, lookup_of, mentioned, own_variables, roots, walk
 
 _DEPTH = 2  # rules that are followed down from the one that was stopped
 _FOLLOWED = 200_000  # ways through a premise
@@ -173,8 +174,25 @@ class _Search:
                 acts = () if concealed else self._acts(clause, firing.bound)
                 reason = "weak" if abs(cf) <= self.threshold and not clause.term else "concluded"
                 yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf, acts, node)
+            if (lookup := lookup_of(clause)) and mentioned(lookup) <= bound.keys():
+                rows = list(self._rows(lookup, bound, arguments, value if not negated else None))
+                yield from rows
+                relevant = relevant and not rows
             if relevant and not own:
                 yield from [self._unseen(concealed, bound)] if concealed else self._stopped(clause, bound, arguments)
+
+    def _rows(self, lookup: ir.Lookup, bound: Bound, arguments: tuple[Any, ...], value: Any) -> Iterator[Attempt]:
+        """Under a hit policy: the open rows that leave it unknown, or else those that could have given the value."""
+        policy = self.prover.program.policy(lookup.table)
+        hit = policy.hit(self.store, bound)
+        others = (n for n in range(len(policy.rows)) if not hit.used >> n & 1 and policy.rows[n].value)
+        wanted = (n for n in others if value is None or not (own := policy.constants[n]) or equal(own[0], value))
+        for number in islice(members(hit.waiting) if hit.waiting else wanted, WIDTH):
+            row = policy.rows[number]
+            if hit.matching >> number & 1:
+                yield Attempt(row, bound, "blocked", "another row", "")
+            elif not (hit.waiting and row.premise == ir.ALWAYS):
+                yield from self._stopped(row, bound, arguments)
 
     def _acts(self, clause: ir.Clause, bound: Bound) -> list[Remark]:
         """How the acts compare, in any decision that a rule went by."""

@@ -20,6 +20,7 @@ from educe.compiler.parts import unify
 from educe.compiler.scores import ends
 from educe.explain import claims
 from educe.explain.data import Condition, Node, Unknown
+from educe.explain.lookups import traced_rows
 from educe.explain.wording import Bound, Words, is_implied, visible
 from educe.families.protocol import briefly
 from educe.language.ir import rulebase as ir
@@ -207,6 +208,9 @@ class ConditionTracer:
                 part = self._query(node, bound)
             elif type(node) is ir.Call and node.declared:
                 part = self._hosted(node, node.declared, bound)
+            elif type(node) is ir.Lookup:
+                found.update((row.text, row) for row in traced_rows(self, node, bound))
+                continue
             elif type(node) is ir.Points:
                 for item in self._items(node, bound):
                     found[str(len(found))] = item

@@ -61,6 +61,10 @@ def exported(value: Any) -> Any:
     return value.isoformat() if isinstance(value, date) else value
 
 
+def is_from_file(rule: ir.Rule) -> bool:
+    return bool(rule.row and not rule.row[0].endswith((".kb", ">")))
+
+
 class Explanation:
     def outline(self) -> list[Branch]:
         raise NotImplementedError
@@ -159,8 +163,7 @@ class RuleNote:
     @classmethod
     def of(cls, rule: ir.Rule) -> RuleNote:
         """A table's row from a data file is cited by its place there."""
-        cited = rule.row and not rule.row[0].endswith((".kb", ">"))
-        title = f"{rule_title(rule)} ({rule.place})" if cited else rule_title(rule)
+        title = f"{rule_title(rule)} ({rule.place})" if is_from_file(rule) else rule_title(rule)
         return cls(rule.name, title, rule.description, rule.source, rule.kind)
 
     def __str__(self) -> str:

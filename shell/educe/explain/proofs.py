@@ -23,11 +23,12 @@ from educe.compiler.transitivity import Steps, steps_of
 from educe.explain.conditions import ConditionTracer, ordered, within
 from educe.explain.data import Belief, Condition, Justification, Node, RuleNote
 from educe.explain.grounding import Fired, Grounding
+from educe.explain.lookups import winner
 from educe.explain.private import concealed_premise, merged
 from educe.explain.stand_ins import StandIns
 from educe.explain.wording import Words
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import head
+from educe.language.ir.walking import head, lookup_of
 
 
 class Prover:
@@ -101,7 +102,9 @@ class Prover:
             if looping and (steps := self._steps[slot]):
                 found = [(steps.clause, firing) for firing in steps.firings(self.store, *arguments)]
             else:
-                clauses = (clause for clause in procedure.clauses if looping in (None, clause.recursive))
+                clauses = (
+                    clause for clause in procedure.candidates(self.store, key) if looping in (None, clause.recursive)
+                )
                 found = [
                     (c, f) for c in clauses for f in self.program.parts.firings(self.store, c, arguments, possible)
                 ]
@@ -230,7 +233,7 @@ class Prover:
             rule_cf = copysign(1.0, firing.contribution)
         found = Justification(
             clause=clause,
-            rule=RuleNote.of(clause.rule),
+            rule=RuleNote.of((lookup := lookup_of(clause)) and winner(tracer, lookup, bound) or clause.rule),
             bindings={name: self.words.value(bound[name]) for name in sorted(bound) if "'" not in name},
             premise=premise,
             inputs=tracer.values(computed, bound),
@@ -241,8 +244,12 @@ class Prover:
         )
         if clause.term:
             found.term = self.words.term(clause.term)
-        elif clause.value is not None and not isinstance(
-            clause.value, ir.Constant | ir.Variable | ir.Points | ir.Aggregate | ir.Read | ir.Choice | ir.Applied
+        elif (
+            clause.value is not None
+            and not lookup
+            and not isinstance(
+                clause.value, ir.Constant | ir.Variable | ir.Points | ir.Aggregate | ir.Read | ir.Choice | ir.Applied
+            )
         ):
             found.formula = self.words.expression(clause.value, bound)
         relied_on = list(within([premise, *found.inputs]))

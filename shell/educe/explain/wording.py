@@ -319,6 +319,8 @@ class Words:
                 return f"{function}({self.condition(condition, bound)})"
             case ir.Members(literals):
                 return self.read(literals[0], bound)
+            case ir.Lookup(table):
+                return f"the result of table {table.rule.name}"
             case ir.Points():
                 return "the points"
             case ir.Query(model, question, operands):
@@ -351,6 +353,13 @@ class Words:
                 text = None if value is None else self._beside(value, node, bound)
                 text = text and (f"{text} {attribute.unit}".rstrip() if self.english else text)
                 return self._statement(attribute, self.read(node, bound), text, negated)
+            case ir.Comparison(operator, ir.Call("includes", (items, item)), ir.Constant("yes")):
+                subject, value, denied = self.expression(items, bound), self.expression(item, bound), operator != "="
+                return (
+                    f"{value} is {'not ' * denied}among {subject}"
+                    if self.english
+                    else f"{subject} is {'not ' * denied}{value}"
+                )
             case ir.Comparison(operator, ir.Query() as query, ir.Constant("yes")) if query.question.function in _TESTS:
                 return "not " * (operator != "=") + self.expression(query, bound)
             case ir.Comparison(operator, ir.Call() as call, ir.Constant("yes")) if call.declared or is_test(call):

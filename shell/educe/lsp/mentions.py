@@ -254,12 +254,22 @@ class _Finder:
         outputs = [self.head(column.subject, CONCLUDES) for column in node.outputs]
         for row in node.rows:
             for cell, owner in zip_longest(row.cells or (), inputs):
-                if isinstance(cell, syntax.Bounds):
-                    self.values((limit for _, limit in cell.tests), owner)
-                elif cell:
-                    self.values([cell.value], owner)
+                self._cell(cell, owner)
             for result, owner in zip_longest(row.results, outputs):
-                self.values([result and result[0].value], owner, CONCLUDES)
+                self._cell(result and result[0], owner, CONCLUDES)
+
+    def _cell(self, cell: Any, owner: Any, *role: Any) -> None:
+        match cell:
+            case syntax.Bounds(tests):
+                for _, limit in tests:
+                    self._cell(limit, owner)
+            case syntax.Among(_, items):
+                for item in items:
+                    self._cell(item, owner)
+            case syntax.Bracketed(inner):
+                self.read(inner)
+            case syntax.Wording(_, _, word) | (syntax.Word() as word):
+                self.values([word], owner, *role)
 
     def _advice(self, node: syntax.Advice) -> None:
         self.read(node.condition)

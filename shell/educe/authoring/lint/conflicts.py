@@ -11,12 +11,13 @@ from typing import Any, NamedTuple
 from educe.authoring.lint import spans
 from educe.authoring.lint.chains import unify
 from educe.authoring.lint.findings import MAX_OF_A_KIND, Finding
-from educe.authoring.lint.index import ClauseIndex, PairBudget, mask, members
+from educe.authoring.lint.index import ClauseIndex, PairBudget
 from educe.authoring.lint.logic import instance
 from educe.authoring.lint.reach import constant, free_variables
 from educe.authoring.lint.search import Formula, State, TooHard, box, every, solution, solutions
 from educe.authoring.lint.survey import Survey, is_otherwise
 from educe.authoring.lint.witnesses import Witnesses, case_in_words
+from educe.compiler.row_index import mask, members
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned
 

@@ -59,6 +59,8 @@ def extent(node: ir.Expression, of_read: Callable[[ir.Read], Extent]) -> Extent:
             return _OF_FUNCTION.get(function, ANY)
         case ir.Applied(body=body):
             return extent(body, of_read)
+        case ir.Lookup():
+            return ANY
         case ir.Choice(_, values):
             lows, highs, wholes = zip(*(extent(value, of_read) for value in values), strict=True)
             return Extent(min(lows), max(highs), all(wholes))

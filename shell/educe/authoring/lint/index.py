@@ -6,31 +6,18 @@ A set of clauses is an int with one bit for each.
 from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from educe.authoring.lint import spans
 from educe.authoring.lint.logic import Logic, instance
 from educe.authoring.lint.search import Atom, Formula, State, Subject, atoms, box, every
 from educe.authoring.lint.spans import Cut
+from educe.compiler.row_index import mask
 from educe.language.ir import rulebase as ir
 
 MAX_PAIRS = 20_000
 _HEAD = "#"  # starts the standard names of the variables in a conclusion's arguments
-
-
-def mask(numbers: Iterable[int]) -> int:
-    found = 0
-    for number in numbers:
-        found |= 1 << number
-    return found
-
-
-def members(chosen: int) -> Iterator[int]:
-    while chosen:
-        lowest = chosen & -chosen
-        yield lowest.bit_length() - 1
-        chosen ^= lowest
 
 
 class _Ranking:

@@ -13,11 +13,12 @@ from typing import NamedTuple
 from educe.authoring.lint import spans
 from educe.authoring.lint.chains import ArithmeticTheory, unify
 from educe.authoring.lint.findings import Finding
-from educe.authoring.lint.index import ClauseIndex, PairBudget, members
+from educe.authoring.lint.index import ClauseIndex, PairBudget
 from educe.authoring.lint.logic import Logic, instance
 from educe.authoring.lint.reach import constant
 from educe.authoring.lint.search import MAX_STEPS, TRUE, Formula, TooHard, deny, every, solution
 from educe.authoring.lint.survey import Survey, is_otherwise
+from educe.compiler.row_index import members
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, mentioned, reads_in, substitute
 

@@ -17,6 +17,7 @@ from educe.explain.data import Belief, Condition, Justification
 from educe.explain.outline import Branch
 from educe.explain.plain import phrases
 from educe.explain.plain.phrases import sentence
+from educe.explain.plain.rows import row_sentence
 from educe.explain.plain.standing import Standing, act_lines, is_shift
 from educe.explain.plain.words import PlainWords, qualified
 from educe.language.ir import rulebase as ir
@@ -76,6 +77,8 @@ class PlainProof:
             return self._belief(self.proof.beliefs[condition.belief], depth)
         if kind == "unless" and condition.cf > 0:
             return self._all([condition.parts[0]], depth) + self._exception(condition, depth)
+        if kind == "row":
+            return [Branch(row_sentence(self.standing, condition), self._all(condition.parts, depth))]
         if kind == "points":
             return self._item(condition, depth)
         if kind in ("call", "choice"):

@@ -303,6 +303,20 @@ SUGGESTS = "This suggests that {clause}"
 WORKED_OUT = "It is worked out as {formula}"
 BALANCED = "It is a balance of the following."
 ASSUMED = "It is assumed that {clause}"
+TABLE_RESULT = "what the table gives"
+ROW = {
+    "used": "Row {number} of the table applies.",
+    "fails": "Row {number} of the table does not apply.",
+    "open": "It is not known whether row {number} of the table applies.",
+}
+ROWS = {
+    "used": "Further rows that apply: {count}.",
+    "fails": "Rows that this rules out: {count}.",
+    "open": "Rows that wait for this: {count}.",
+}
+ROW_GIVES = "Row {number} of the table applies, and gives {amount}."
+ROW_FAILS = "Row {number} of the table does not apply, since {clause}."
+NO_ROW = "No row of the table applies."
 NO_OTHER_CASE = "None of the listed cases fits."
 ADDS = "This adds {points}, since {clause}"
 MAY_ADD = "This would add {points} if {clause}, which is not known"

@@ -66,7 +66,13 @@ class PlainWhyNot:
         outcome, node = attempt.outcome, attempt.node
         description = self.words.text(attempt.clause.rule.description).rstrip(".")
         if node is None or attempt.reason == "another row":
-            text = phrases.OTHER_CASE if node else phrases.PRIVATE if outcome == "private" else phrases.NOT_COMPUTED
+            text = (
+                phrases.OTHER_CASE
+                if attempt.reason
+                else phrases.PRIVATE
+                if outcome == "private"
+                else phrases.NOT_COMPUTED
+            )
             return Branch(sentence(text), self._remarks(attempt.remarks))
         clause = self.words.condition(node, attempt.bound)
         if outcome in ("fired", "against"):

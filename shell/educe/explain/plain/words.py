@@ -184,6 +184,8 @@ class PlainWords(Words):
                 return phrases.LEAD.format(rivals=phrases.any_of(self.rivals(rivals, bound)))
             case ir.Measure(function, condition):
                 return phrases.MEASURES[function].format(clause=self.condition(condition, bound))
+            case ir.Lookup():
+                return phrases.TABLE_RESULT
             case ir.Points():
                 return phrases.POINTS
             case ir.Query():
@@ -234,6 +236,9 @@ class PlainWords(Words):
             case ir.Literal(slot, _, value, negated):
                 text = None if value is None else self._beside(value, node, bound)
                 return self._statement(self.attributes[slot], self.read(node, bound), text, negated)
+            case ir.Comparison(operator, ir.Call("includes", (items, item)), ir.Constant("yes")):
+                subject, value = self.expression(items, bound), self.expression(item, bound)
+                return phrases.AMONG[operator != "="].format(subject=subject, value=value)
             case ir.Comparison():
                 return self._comparison(node, bound)
             case ir.Fuzzy(read, term):

@@ -20,17 +20,17 @@ from educe.language.check.models import FamilyChecker
 from educe.language.check.modules import join_modules
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.resolver import Resolver
-from educe.language.check.rules import check_advice, check_row, check_rule, check_score, row_rules
+from educe.language.check.rules import check_advice, check_rule, check_score
 from educe.language.check.scoping import close_scope, closed_condition
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.check.statements import FactGroup
+from educe.language.check.tables import TableChecker, as_rule, fitting_rows, make_lists, with_items_declared
 from educe.language.check.types import EXPECT
 from educe.language.check.undeclared import infer, subjects
 from educe.language.check.units import check_units
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.ir.vocabulary import Vocabulary
-from educe.language.ir.walking import own_variables
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.includes import Reader
@@ -78,7 +78,7 @@ class _Checker:
         self.stated = FactGroup(self.vocabulary)
         self.threshold: syntax.Word | None = None
         self.families: dict[type, FamilyChecker] = {}  # those that are declared, by their kind of declaration
-        self.rows: dict[int, list[tuple[syntax.Row, syntax.Rule]]] = {}
+        self.rows: dict[int, list[tuple[str, syntax.Row]]] = {}
 
     def run(self, declarations: list[syntax.Declaration]) -> None:
         if self.reader.incomplete:
@@ -86,10 +86,12 @@ class _Checker:
         if self.reader.modules:
             self.rulebase.modules, self.rulebase.file_modules = self.reader.modules, self.reader.file_modules
             declarations = join_modules(self.rulebase, self.reader, declarations)
+        declarations = with_items_declared(declarations)
         self._declare(declarations)
         reserved = self._declare_families(declarations)
         declarations = take_functions(self.vocabulary, declarations, subjects(declarations), self.faults)
         infer(self.vocabulary, list(self._with_rows(declarations)), reserved)
+        self.faults += make_lists(self.vocabulary, declarations)
         if self.rulebase.has_codes:
             self.faults += spread_codes(self.vocabulary, declarations)
         self._build_models(declarations)  # before the rules, which may read the attributes that `observe` declares
@@ -178,8 +180,8 @@ class _Checker:
         for node in declarations:
             yield node
             if isinstance(node, syntax.Table):
-                self.rows[node.pos] = list(row_rules(self.sheets.table(node), self.faults))
-                yield from (rule for _, rule in self.rows[node.pos])
+                self.rows[node.pos] = fitting_rows(self.sheets.table(node), self.faults)
+                yield from [as_rule(node, self.rows[node.pos])] if self.rows[node.pos] else ()
 
     def _setting(self, node: syntax.Setting) -> None:
         value = node.value.value
@@ -220,7 +222,7 @@ class _Checker:
     ) -> ir.Rule:
         """Anything with notes may have a description and a source. It `takes` any others."""
         end = self.reader.ends.get(pos, pos)
-        if kind not in ("advice", "row", "never"):
+        if kind not in ("advice", "never"):
             self.rulebase.rules.append((name, (pos, end)))
         if not notes:
             return ir.Rule(name, kind, pos, end)
@@ -273,33 +275,9 @@ class _Checker:
 
     def _table(self, node: syntax.Table) -> None:
         self._name(node.name, node.notes)
-        self.rulebase.rules.append((node.name.text, (node.pos, self.reader.ends[node.pos])))
-        start = len(self.clauses)
-        for row, written in self.rows[node.pos]:
-            rule = self._header(written.name.text, "row", node.pos, node.notes, ["from", "overrides"])
-            found = self.rulebase.sources.diagnostic(row.pos)
-            rule = rule._replace(place=self.rulebase.sources.place(row.pos), row=found[1:5])
-            rule = rule._replace(name=f"{node.name.text} {rule.name}", table=node.name.text, label=rule.name)
-            self._try(self._add, check_row, rule, (written, node.inputs))
-        rows = self.clauses[start:]
-        if any(clause.rule.label == ir.OTHERWISE for clause in rows):
-            self.clauses[start:] = self._otherwise(node, rows)
-
-    def _otherwise(self, node: syntax.Table, rows: list[ir.Clause]) -> Iterator[ir.Clause]:
-        """A hidden attribute holds wherever some row matches."""
-        matched = self.rulebase.add(node.name.text, ir.YES_NO, node.pos)
-        matched.role = ir.MATCHED
-        matched.labels = tuple(sorted(set.intersection(*(own_variables(row.premise) for row in rows))))
-        arguments = tuple(map(ir.Variable, matched.labels))
-        seen = set()
-        for row in rows:
-            if row.rule.label == ir.OTHERWISE:
-                yield row._replace(premise=ir.Unless(row.premise, ir.Literal(matched.slot, arguments), ir.OTHERWISE))
-                continue
-            yield row
-            if row.rule.name not in seen:
-                seen.add(row.rule.name)
-                yield ir.Clause(row.rule, row.premise, matched.slot, arguments, variables=row.variables)
+        rule = self._header(node.name.text, "table", node.pos, node.notes, ["from", "overrides"])
+        if rows := self.rows[node.pos]:
+            self.clauses += TableChecker(self.vocabulary, node, self.faults).clauses(rule, rows)
 
     def _condition(self, node: syntax.Node) -> ir.Condition:
         resolver = Resolver(self.vocabulary)

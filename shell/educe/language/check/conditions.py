@@ -141,6 +141,9 @@ def _is(resolver: Resolver, node: syntax.Is) -> ir.Condition:
     attribute, read = subject.attribute, subject.expression
     if attribute and attribute.item:
         admit(attribute, None, {}, node.pos)
+    if attribute and attribute.element and isinstance(wording.value, syntax.Word):
+        includes = ir.Call("includes", (read, ir.Constant(resolver.value(attribute.element, wording.value))))
+        return ir.Comparison("!=" if wording.negated else "=", includes, ir.Constant("yes"))
     if attribute and type(read) is ir.Read and (term := term_of(attribute, wording)):
         return ir.Fuzzy(read, term)
     if wording.hedges:
@@ -198,6 +201,7 @@ def _comparison(resolver: Resolver, node: syntax.Comparison) -> ir.Condition:
         raise Fault(node.right.pos, "{} cannot be compared with {}".format(*sides), hint)
     if node.operator in ("=", "!="):
         _check_list(resolver, left, node.right)
+        right = _as_items(resolver, left, node.right) or right
         left, right = resolver.rounded(node.left, left), resolver.rounded(node.right, right)
         return ir.Comparison(node.operator, left.expression, right.expression)
     left, right = _held(resolver, left), _held(resolver, right)
@@ -223,6 +227,21 @@ def _has_no_order(side: Typed) -> bool:
     """Names from a list are not put in alphabetical order, which would put high below low."""
     named = side.attribute is not None and any(isinstance(value, str) for value in side.attribute.values)
     return side.kind in (ir.LIST, ir.YES_NO) or (named and side.kind != ir.SCALE)
+
+
+def _as_items(resolver: Resolver, subject: Typed, other: syntax.Node) -> Typed | None:
+    """Names and texts that are compared with a table's list are read as its items are."""
+    element = subject.attribute and subject.attribute.element
+    if (
+        not element
+        or not isinstance(other, syntax.ListOf)
+        or element.kind not in (ir.ONE_OF, ir.SCALE, ir.TEXT, ir.CODE)
+    ):
+        return None
+    names = (
+        each.word if isinstance(each, syntax.Reference) and each.arguments is None else each for each in other.items
+    )
+    return Typed(ir.Call("list", tuple(resolver.beside(each, element).expression for each in names)), ir.LIST)
 
 
 def _check_list(resolver: Resolver, subject: Typed, other: syntax.Node) -> None:

@@ -28,6 +28,8 @@ from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, listed
 
+_OVERRIDABLE = ("rule", "row", "table")
+
 
 def has_default(condition: ir.Condition) -> bool:
     return any(
@@ -100,10 +102,10 @@ class Overrides:
                 self.faults.append(Fault(min(rules[name].pos for name in circle), what, "Decide which rule wins."))
                 return
         for clause in self.clauses:
-            if clause.rule.kind in ("rule", "row"):
+            if clause.rule.kind in _OVERRIDABLE:
                 self.written.setdefault(_family(clause), []).append(clause)
         self.clauses[:] = [
-            self._restrain(clause, clause) if clause.rule.kind in ("rule", "row") else clause for clause in self.clauses
+            self._restrain(clause, clause) if clause.rule.kind in _OVERRIDABLE else clause for clause in self.clauses
         ]
         while self.waiting:
             self._fill(*self.waiting.pop())

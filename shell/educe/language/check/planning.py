@@ -21,6 +21,7 @@ from educe.names import listed
 # once its sign is known, through consistent-with, or in a way that more evidence can undo.
 POSITIVE, PLAINLY, CONSISTENTLY, ANYHOW = range(4)
 
+_MANY_ROOTS = 100
 _HOW = {
     ir.Known: "under 'unknown'",
     ir.Aggregate: "in an aggregate",
@@ -98,6 +99,9 @@ def _survey(attribute: ir.Attribute, attributes: list[ir.Attribute]) -> None:
     """Note what an attribute's rules read, and how."""
     reads: dict[int, None] = {attribute.gate: None} if attribute.gate else {}
     stack = [node for clause in attribute.clauses for node in roots(clause)]
+    if len(stack) > _MANY_ROOTS:  # a table's rows share their cells
+        items = (item for node in stack for item in (node.items if type(node) is ir.All else (node,)))
+        stack = list({id(item): item for item in items}.values())
     while stack:
         node = stack.pop()
         if type(node) is ir.Literal or type(node) is ir.Read:
@@ -177,6 +181,9 @@ def dependencies(node: ir.Node, way: int = POSITIVE, excepting: bool = False, wo
                 yield from dependencies(part, way, excepting, words)
         case ir.Choice():
             yield from (each for part in parts(node) for each in dependencies(part, ANYHOW, excepting, "in an 'if'"))
+        case ir.Lookup(table):
+            words = f"under hit {table.policy}"
+            yield from (each for part in parts(node) for each in dependencies(part, ANYHOW, excepting, words))
         case ir.Stored(read) | ir.Applied(body=read):
             yield from dependencies(read, way, excepting, words)
         case ir.Constant() | ir.Variable() | ir.Report():

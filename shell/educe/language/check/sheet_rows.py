@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Callable, Collection, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
@@ -10,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from educe.errors import Diagnostic, Error, LoadError
+from educe.language.check.sheet_cells import ANYTHING, CellReader
 from educe.language.check.statements import FactGroup
 from educe.language.ir import rulebase as ir
 from educe.language.ir.keys import KeySpellings
@@ -26,12 +26,7 @@ if TYPE_CHECKING:
 
 ASIDES = ("note", "notes", "remark", "remarks", "comment", "comments")  # head columns that hold no facts
 
-_COMPARISON = re.compile(r"(<=|>=|!=|<>|≤|≥|≠|<|>|=)\s*(\S.*)", re.DOTALL)
-_OPERATORS = {"<>": "!=", "≤": "<=", "≥": ">=", "≠": "!="}
-_RANGE = re.compile(r"(.*?\S)\s*(?:\.\.\.?|…)\s*(\S.*)", re.DOTALL)
-_WORDING = re.compile(r"(not\s+)?((?:(?:very|somewhat)\s+)*)(.*?)(?:(?<!\s)\s+cf\s+(\S+))?", re.IGNORECASE | re.DOTALL)
 _CODE = of_kind(ir.CODE)
-_ANYTHING = ("any", "*", "-")
 
 
 class Columns:
@@ -71,47 +66,16 @@ class Columns:
         text = text or cell.text
         return syntax.Word(self.sheet.value(cell, text.strip(), NUMBER), text, self.pos(cell))
 
-    def wording(self, attribute: ir.Attribute | None, cell: Cell) -> tuple[syntax.Wording, syntax.Word | None]:
-        pos, found = self.pos(cell), _WORDING.fullmatch(cell.text)
-        if (
-            not found
-            or not attribute
-            or attribute.kind in (ir.TEXT, ir.CODE)
-            or declared(attribute, cell.text) is not None
-        ):
-            rest, _, cf = (cell.text, "", "") if attribute else cell.text.partition(" cf ")
-            return syntax.Wording(False, (), self.word(attribute, cell, rest, pos)), self.cf(cell, cf) if cf else None
-        wording = syntax.Wording(
-            bool(found[1]), tuple(found[2].lower().split()), self.word(attribute, cell, found[3], pos)
-        )
-        return wording, self.cf(cell, found[4]) if found[4] else None
-
-    def test(self, attribute: ir.Attribute | None, cell: Cell) -> syntax.Wording | syntax.Bounds:
-        text, pos = cell.text, self.pos(cell)
-        if not attribute or declared(attribute, text) is None or fold(text) == "any":
-            if not text:
-                raise Fault(pos, "this cell is empty", "Write the value, or 'any' to match everything.")
-            if fold(text) in _ANYTHING:
-                return syntax.Bounds((), pos)
-            if found := _COMPARISON.fullmatch(text):
-                return syntax.Bounds(
-                    ((_OPERATORS.get(found[1], found[1]), self.word(attribute, cell, found[2], pos)),), pos
-                )
-            if found := _RANGE.fullmatch(text):
-                low, high = (self.word(attribute, cell, found[end], pos) for end in (1, 2))
-                return syntax.Bounds(((">=", low), ("<=", high)), pos)
-        wording, cf = self.wording(attribute, cell)
-        if cf:
-            raise Fault(pos, "only a result can have a cf")
-        return wording
-
-    def row(self, cells: Sequence[Cell], inputs: Sequence[_Column], outputs: Sequence[_Column]) -> syntax.Row:
+    def row(
+        self, cells: Sequence[Cell], inputs: Sequence[_Column], outputs: Sequence[_Column], place: int
+    ) -> syntax.Row:
         texts = {fold(cells[position].text) for _, position, _ in inputs}
-        otherwise = "otherwise" in texts and texts <= {"otherwise", "", *_ANYTHING}
-        tests = None if otherwise else tuple(self.test(attribute, cells[at]) for attribute, at, _ in inputs)
-        results: list[tuple[syntax.Wording, syntax.Word | None] | None] = []
+        otherwise = "otherwise" in texts and texts <= {"otherwise", "", *ANYTHING}
+        readers = (CellReader(self, attribute, cells[at], place) for attribute, at, _ in inputs)
+        tests = None if otherwise else tuple(reader.test(reader.cell.text) for reader in readers)
+        results: list[tuple[syntax.Wording | syntax.Bracketed, syntax.Word | None] | None] = []
         for attribute, position, cf_position in outputs:
-            wording, cf = self.wording(attribute, cells[position])
+            wording, cf = CellReader(self, attribute, cells[position], place).result(cells[position].text)
             if cf_position is not None and cells[cf_position].text:
                 cf = self.cf(cells[cf_position])
             results.append((wording, cf) if cells[position].text else None)
@@ -250,9 +214,11 @@ class SheetReader:
             known = attribute if attribute and attribute.declared else None
             found.append((known, position, columns.find("cf") if cf is None else cf))
         inputs, outputs = found[: len(table.inputs)], found[len(table.inputs) :]
+        if table.policy and fold(table.policy.text) == "count":  # what is counted need not be a number
+            outputs = [(None, *places) for _, *places in outputs]
 
         def add(cells: Sequence[Cell]) -> None:
-            rows.append(columns.row(cells, inputs, outputs))
+            rows.append(columns.row(cells, inputs, outputs, table.pos))
 
         all(self.attempt(file.pos, partial(add, cells)) for cells in columns.sheet.rows)
 

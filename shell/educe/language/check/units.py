@@ -76,6 +76,11 @@ class _Units:
                 return self.of(body)
             case ir.Choice(_, values):
                 return self._one(map(self.of, values), "an 'if' cannot choose between them")
+            case ir.Lookup(table) if table.policy != "count":
+                for node in walk({id(row.premise): row.premise for row in table.rows}.values()):
+                    self.of(node)
+                results = (self.of(row.value) for row in table.rows if row.value)
+                return self._one(results, "they cannot be results of one table")
             case ir.Points(points):
                 return self._one(map(self.of, points), "they cannot be added")
             case ir.Comparison(_, left, right):

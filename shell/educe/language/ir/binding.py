@@ -102,6 +102,8 @@ def binders(node: ir.Node, attributes: Sequence[ir.Attribute], scope: Set[str]) 
             pass  # these may hold of what was never mentioned
         case ir.Constant() | ir.Variable() | ir.Aggregate() | ir.Measure() | ir.Points() | ir.Report() | ir.Query():
             pass  # and these may have a value for it
+        case ir.Lookup():
+            pass  # as may a table, by a row of `any`
         case _:
             assert_never(node)
 

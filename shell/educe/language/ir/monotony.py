@@ -18,6 +18,7 @@ _UNDOING = {
     ir.Undecided: "'undecided'",
     ir.Points: "a score",
     ir.Choice: "an 'if'",
+    ir.Lookup: "a hit policy",
 }
 
 
@@ -36,8 +37,8 @@ def breaches(node: ir.Node, attributes: Sequence[ir.Attribute], through: str = "
             pass
         case ir.Constant() | ir.Variable() | ir.Arithmetic() | ir.Call() | ir.Query() | ir.Report() | ir.Applied():
             pass
-        case ir.Choice():
-            through = through or _UNDOING[ir.Choice]
+        case ir.Choice() | ir.Lookup():
+            through = through or _UNDOING[type(node)]
         case ir.Known() | ir.Consistent() | ir.Undecided() | ir.Aggregate() | ir.Members() | ir.Measure() | ir.Points():
             through = through or _UNDOING[type(node)]
         case _:

@@ -32,7 +32,10 @@ DATETIME = "datetime"
 DATED = (DATE, DATETIME)
 SERIES = "series"
 OPEN = "value"  # an undeclared attribute with values, of no one type
-LIST = "list"  # the type of some expressions, and of no attribute
+LIST = "list"  # the type of some expressions, and of what a table with a LISTING policy concludes
+
+LISTING = ("list", "ordered-list")
+POLICIES = ("first", "priority", "sum", "min", "max", "count", *LISTING)
 
 # What an attribute is, beyond its type.
 PLAIN, ENTITY, SCORE, MEMBER, ADVICE, APPLIES, MATCHED, MODEL, ABDUCED, GATE = range(10)
@@ -48,6 +51,7 @@ class Attribute:
     values: tuple[Value, ...] = ()
     wordings: Mapping[Value, str] = {}  # for a reader, in place of a value's name
     item: Attribute | None = None  # the type of a series' readings
+    element: Attribute | None = None  # the type of a list's items
     limits: tuple[float, float] | None = None
     period: tuple[date | None, date | None] | None = None  # the range of a date, where None is today
     decimals: int | None = None  # that a number is shown with
@@ -197,6 +201,25 @@ class Points(NamedTuple):
     items: tuple[Condition, ...]
 
 
+class Table:
+    """The rows of a table with a hit policy, for one of its results, in the order in which the policy takes them.
+
+    They are no clauses of any attribute. A row that gives nothing for this result has no value.
+    """
+
+    def __init__(self, rule: Rule, policy: str, rows: tuple[Clause, ...], variables: tuple[str, ...]) -> None:
+        self.rule, self.policy, self.rows, self.variables = rule, policy, rows, variables
+
+
+class Lookup(NamedTuple):
+    """What a table gives. It may have a value while some of the `operands`, which are all that it reads, have none."""
+
+    table: Table
+    arguments: tuple[Expression, ...]  # one for each of the table's variables
+    operands: tuple[Expression, ...]
+    cited: bool = False  # its value is the list of the labels of the rows that give the result
+
+
 class Report(NamedTuple):
     """Something about the consultation itself, which only tests and queries may read."""
 
@@ -241,6 +264,7 @@ Expression = (
     | Report
     | Query
     | Choice
+    | Lookup
     | Applied
 )
 

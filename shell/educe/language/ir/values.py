@@ -167,6 +167,8 @@ def expected(attribute: Attribute, spellings: Spellings) -> str:
     """What the attribute takes, in words."""
     if attribute.item:
         return f"a list of readings, each {expected(attribute.item, spellings)}, or unknown for a gap"
+    if attribute.element:
+        return "only the list that its table makes"
     if attribute.kind == YES_NO:
         return "yes or no"
     if attribute.kind == NUMBER:

@@ -32,6 +32,7 @@ _PARTS: dict[type, Callable[[Any], tuple[ir.Node, ...]]] = {
     ir.Points: lambda node: node.items + node.points,
     ir.Query: lambda node: (node.model, *node.operands),
     ir.Choice: _choice_parts,
+    ir.Lookup: lambda node: node.arguments + node.operands,
     ir.Applied: lambda node: (node.body,),
     ir.Comparison: lambda node: (node.left, node.right),
     ir.Fuzzy: lambda node: (node.read,),
@@ -72,6 +73,13 @@ def head(clause: ir.Clause) -> tuple[ir.Expression, ...]:
 def roots(clause: ir.Clause) -> tuple[ir.Node, ...]:
     """All that a clause evaluates."""
     return clause.premise, *head(clause)
+
+
+def lookup_of(clause: ir.Clause) -> ir.Lookup | None:
+    """If the clause stands for a table with a hit policy, what it looks up."""
+    if clause.rule.kind != "table":
+        return None
+    return next((node for node in walk(roots(clause)) if type(node) is ir.Lookup), None)
 
 
 def disjuncts(condition: ir.Condition) -> tuple[ir.Condition, ...]:

@@ -28,6 +28,10 @@ def _keyword(token: Token) -> str:
     return " ".join(fold(token).split())
 
 
+def _cell_pos(cell: syntax.Cell) -> int:
+    return cell.value.pos if isinstance(cell, syntax.Wording) else cell.pos
+
+
 class Builder:
     """One method for each rule of the grammar. Declarations are kept as they are finished, so that
     those before a syntax error survive it."""
@@ -191,12 +195,10 @@ class Builder:
         return tuple(parts)
 
     conclusion = claim
-    conclusions = labels = columns = rows = cells = points = result = file = claims
+    conclusions = labels = columns = rows = cells = points = result = results = file = claims
 
     def query(self, parts: Parts) -> Any:
         return parts[0]
-
-    value_cell = query
 
     def label(self, parts: Parts) -> tuple[Word, bool]:
         return self._word(parts[0]), parts[1] is not None
@@ -239,18 +241,32 @@ class Builder:
     def any_cell(self, parts: Parts) -> Bounds:
         return Bounds((), self._pos(parts[0]))
 
+    def bracketed(self, parts: Parts) -> syntax.Bracketed:
+        return syntax.Bracketed(parts[0], parts[0].pos)
+
     def range_cell(self, parts: Parts) -> Bounds:
-        return Bounds(((">=", parts[0]), ("<=", parts[1])), parts[0].pos)
+        low, after, before, high = parts
+        for sign in (after, before):
+            if sign and sign != "<":
+                hint = "Write LOW..<HIGH or LOW<..HIGH to leave an end out."
+                self.faults.append(Fault(self._pos(sign), f"a range cannot have '{sign}'", hint))
+        return Bounds(((">" if after else ">=", low), ("<" if before else "<=", high)), low.pos)
 
     def compare_cell(self, parts: Parts) -> Bounds:
         return Bounds(((parts[0].value, parts[1]),), self._pos(parts[0]))
 
+    def equal_cell(self, parts: Parts) -> Bounds:
+        return Bounds((("=", parts[0]),), parts[0].pos)
+
+    def among(self, parts: Parts) -> syntax.Among:
+        negated, items = parts
+        return syntax.Among(negated is not None, items, _cell_pos(items[0]))
+
     def row(self, parts: Parts) -> syntax.Row:
-        first = parts[0][0]
-        return syntax.Row(parts[0], tuple(parts[1:]), (first if isinstance(first, Bounds) else first.value).pos)
+        return syntax.Row(parts[0], parts[1], _cell_pos(parts[0][0]), parts[3] and self._word(parts[3]))
 
     def otherwise(self, parts: Parts) -> syntax.Row:
-        return syntax.Row(None, tuple(parts[1:]), self._pos(parts[0]))
+        return syntax.Row(None, parts[1], self._pos(parts[0]), parts[3] and self._word(parts[3]))
 
     # Declarations
 
@@ -302,7 +318,12 @@ class Builder:
 
     def table(self, parts: Parts) -> None:
         keyword, name, *notes, _, inputs, outputs, rows = parts
-        self._declare(syntax.Table, keyword, self._word(name), tuple(notes), inputs, outputs, rows or ())
+        policies = [note.values[0] for note in notes if note.word == "hit"]
+        if policies[1:]:
+            self.faults.append(Fault(policies[1].pos, "a table has one hit policy", "Keep one."))
+        others = tuple(note for note in notes if note.word not in ("hit", "closed"))
+        policy, closed = next(iter(policies), None), any(note.word == "closed" for note in notes)
+        self._declare(syntax.Table, keyword, self._word(name), others, inputs, outputs, rows or (), policy, closed)
 
     def advice(self, parts: Parts) -> None:
         keyword, urgent, condition, text = parts

@@ -238,19 +238,38 @@ class Column(NamedTuple):
     heading: Word | None
 
 
+class Bracketed(NamedTuple):
+    """An expression in a table's row."""
+
+    node: Node
+    pos: int
+
+
 class Bounds(NamedTuple):
     """A cell that compares: one operator and limit, two for `LO..HI`, none for `any`."""
 
-    tests: tuple[tuple[str, Word], ...]
+    tests: tuple[tuple[str, Word | Bracketed], ...]
     pos: int
+
+
+class Among(NamedTuple):
+    """A cell with alternatives: `in (a, b)`."""
+
+    negated: bool
+    items: tuple[Cell, ...]
+    pos: int
+
+
+Cell = Wording | Bounds | Among
 
 
 class Row(NamedTuple):
     """`cells` is None for `otherwise`."""
 
-    cells: tuple[Wording | Bounds, ...] | None
-    results: tuple[tuple[Wording, Word | None] | None, ...]
+    cells: tuple[Cell, ...] | None
+    results: tuple[tuple[Wording | Bracketed, Word | None] | None, ...]
     pos: int
+    means: Word | None = None
 
 
 class Table(NamedTuple):
@@ -259,7 +278,19 @@ class Table(NamedTuple):
     inputs: tuple[Column, ...]
     outputs: tuple[Column, ...]
     rows: tuple[Row, ...]
+    policy: Word | None
+    closed: bool
     pos: int
+
+
+def placed(node: Any, pos: int) -> Any:
+    """A tree with all its parts at one position."""
+    if not isinstance(node, tuple):
+        return node
+    if type(node) is tuple:
+        return tuple(placed(part, pos) for part in node)
+    named = zip(node._fields, node, strict=True)  # type: ignore[attr-defined]
+    return type(node)(*(pos if name == "pos" else placed(part, pos) for name, part in named))
 
 
 class Advice(NamedTuple):

@@ -10,7 +10,9 @@ from educe.reading.conventions import Ambiguous, Conventions, Signs, signs
 from educe.reading.sheets.grid import Cell, Grid, cell_name
 from educe.reading.values import FILE, ValueType, read_value
 
-_BETWEEN_PIECES = re.compile(r"\.\.|[<>=!\u2264\u2265\u2260]+|\bcf\b")
+_BETWEEN_PIECES = re.compile(
+    r"[\[\]]|;|,\s|^(?:not\s*)?(?:in\s*)?\((?=.*(?:\.\.|;|,\s))|\.\.|[<>=!\u2264\u2265\u2260]+|\bcf\b"
+)
 _TYPED = Conventions(point=True)  # of the text of a cell that a workbook holds as a number or a date
 
 
@@ -51,5 +53,6 @@ class Sheet:
             position = self._positions[column]
             texts = dict.fromkeys(row[position].text for row in self.rows if row[position].value is None)
             pieces = [piece.strip() for text in texts for piece in _BETWEEN_PIECES.split(text)]
+            pieces = [piece if "(" in piece else piece.removesuffix(")") for piece in pieces]
             self._known_signs[column, kind] = signs(pieces, kind)
         return self._known_signs[column, kind]

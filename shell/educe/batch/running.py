@@ -243,13 +243,13 @@ def _consult(batch: _Batch, number: int) -> tuple[list[list[Any]], list[str]]:
 def _problems(case: Case, slots: Set[int]) -> list[str]:
     """Conflicts and failed arithmetic, if the results depend on them or a `never` is broken."""
     store, models = case.engine.store, case.base.rulebase.models.values()
-    if not (store.doubts or store.failures or case.base.rulebase.nevers or models):
+    if not (store.doubts or store.failures or store.circles or case.base.rulebase.nevers or models):
         return []
-    from educe.consultation.conflicts import conflicts, failures
+    from educe.consultation.conflicts import circles, conflicts, failures
 
     for site in [site for site in store.failures if site and site[0] not in slots]:
         del store.failures[site]
-    failed = failures(case)
+    failed = circles(case, slots=slots) + failures(case)
     others = (store.get(slot, key) for slot in store.doubts.keys() - slots - {*models} for key in store.doubts[slot])
     aside = sum(bool(detail and detail.conflict) for detail in map(detail_of, others))
     aside += sum(bool(store.cells[slot][BEST].clash()) for slot in models if slot not in slots)

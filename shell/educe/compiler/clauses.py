@@ -111,7 +111,7 @@ def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], use_views:
     """
     code = join.code
     alone = join.site == (clause.slot, 0)  # no other clause comes before it
-    join.pin = _pinned if use.pinned else None
+    join.pin, join.inverts = _pinned if use.pinned else None, join.context.recurs(clause.slot)
     if len(clause.variables) > 1 and (use.every or not clause.recursive):
         join.limit = limit(join, clause, "len(out) + len(more)")
     key = own = ""
@@ -200,7 +200,7 @@ def follower(
 
 
 def _follow(join: Join, clause: ir.Clause, read: ir.Read | ir.Literal | None, around: Sequence[Binder]) -> Function:
-    code, context, join.following = join.code, join.context, True
+    code, context, join.following, join.inverts = join.code, join.context, True, join.context.recurs(clause.slot)
     join.limit = limit(join, clause, "len(out)") if len(clause.arguments) > 1 and not clause.recursive else ""
     available = [*clause_binders(clause, context.attributes), *around]
     wanted = mentioned(*clause.arguments)

@@ -44,6 +44,11 @@ class Context:
             return self.combiner(attribute).blank
         return NOTHING if attribute.kind == ir.YES_NO else UNKNOWN
 
+    def recurs(self, slot: int) -> bool:
+        """Whether the attribute is computed from its own other instances."""
+        group = self.attributes[slot].group
+        return group >= 0 and self.rulebase.groups[group].kind == ir.COMPUTED
+
     def scorecard(self, node: ir.Points) -> Scorecard:
         return self._scorecards.get(id(node)) or self._scorecards.setdefault(id(node), Scorecard(node, self.attributes))
 

@@ -19,13 +19,13 @@ from educe.calculus import arithmetic, certainty
 from educe.calculus.arithmetic import is_number
 from educe.calculus.certainty import BEST, OTHERS
 from educe.calculus.tally import Tally
-from educe.compiler import scores
+from educe.compiler import runtime, scores
 from educe.compiler.code import Code, Function
 from educe.compiler.lowering import Lowering, packed, tupled
 from educe.compiler.ordering import fanout, fixed_positions
 from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
-from educe.language.ir.binding import Assign, Binder, Scan, Union, Values, binders, yields
+from educe.language.ir.binding import Assign, Binder, Scan, Union, Values, binders, shifted, yields
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, reads_in, walk
 
 # Code for the tally that keeps a condition's bindings, given its outer variables and what each gives, if one pays.
@@ -47,6 +47,7 @@ class Join(Lowering):
     """A join that is `following` a change tests nothing, and also sees what held before the change."""
 
     following = False
+    inverts = False  # from `?y + 1` in hand it works ?y out, where it would otherwise try every candidate
     inexact = False  # a variable came from a value whose past cannot be followed
     written: Set[int] = frozenset()  # tables that the code writes to while it reads them
     reads_written = False
@@ -69,6 +70,9 @@ class Join(Lowering):
             if type(argument) is ir.Variable and argument.name not in self.bound:
                 self.bound[argument.name] = value
             else:
+                if self.inverts and (shift := shifted(argument)) and shift[0] not in self.bound:
+                    self.bound[shift[0]] = self.call(runtime.unshift, value, self.code.constant(shift[1]))
+                    self.code.skip_if(f"{self.bound[shift[0]]} is None")
                 self.equalities = [*self.equalities, (mentioned(argument), argument, value)]
         self.test()
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
+from datetime import date
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
 
@@ -14,9 +15,10 @@ from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.lowering import tupled
 from educe.compiler.ordering import Sizes, ordered
+from educe.compiler.runtime import unshift
 from educe.compiler.scores import Findings
 from educe.language.ir import rulebase as ir
-from educe.language.ir.binding import Binder, yields
+from educe.language.ir.binding import Binder, shifted, yields
 from educe.language.ir.walking import conjuncts, own_variables, parts
 
 if TYPE_CHECKING:
@@ -193,7 +195,7 @@ def _argument_function(join: Join, node: ir.Expression) -> None:
 
 
 def unify(arguments: tuple[ir.Expression, ...], values: tuple[Any, ...], bound: Bindings) -> dict[str, Any] | None:
-    """Bind plain variables to the values, of which None fits anything. Computed arguments are not tested."""
+    """Bind plain or shifted variables to the values, of which None fits anything. Computed arguments are not tested."""
     result = dict(bound)
     for argument, value in zip(arguments, values, strict=True):
         if value is None:
@@ -203,4 +205,10 @@ def unify(arguments: tuple[ir.Expression, ...], values: tuple[Any, ...], bound: 
                 return None
         elif type(argument) is ir.Constant and argument.value != value:
             return None
+        elif (
+            type(value) in (int, date)
+            and (shift := shifted(argument))
+            and (own := unshift(value, shift[1])) is not None
+        ):
+            result.setdefault(shift[0], own)
     return result

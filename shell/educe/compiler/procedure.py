@@ -53,7 +53,7 @@ class Procedure:
         self.yes_no = attribute.kind == ir.YES_NO
         self.reads = frozenset(attribute.reads)
         group = context.rulebase.groups[attribute.group] if attribute.group >= 0 else None
-        self.loop = frozenset(group.slots if group and group.kind else ())
+        self.loop = frozenset(group.slots if group and group.kind in (ir.RECURSIVE, ir.DEFAULT_LOOP) else ())
         # A product's last bit depends on its order, so clauses run in an order that the file's does not affect.
         self.clauses = sorted(attribute.clauses, key=lambda clause: fold(clause.rule.name))
         self.ground = not attribute.labels and not any(clause.variables for clause in self.clauses)

@@ -13,6 +13,7 @@ from educe.language.ir import rulebase as ir
 from educe.translation import ENGLISH
 
 if TYPE_CHECKING:
+    from educe.compiler.recurrences import Recurrences
     from educe.tms.store import Store
 
 INDEXED_ROWS = 24  # with fewer, it is quicker to try each
@@ -37,6 +38,7 @@ class Program(Context):
         self.procedures: dict[int, Procedure] = {}
         self.read = {attribute.slot for attribute in rulebase.attributes if attribute.readers}  # by some rule
         self._delta_rules: dict[int, list[DeltaRule]] = {}
+        self._recurrences: dict[int, Recurrences] = {}
         self._starts_to_go = 3 if len(rulebase.attributes) < _SMALL else 100
 
     def procedure(self, slot: int) -> Procedure:
@@ -50,6 +52,13 @@ class Program(Context):
 
             kind = IndexedProcedure
         return self.procedures.setdefault(slot, kind(self, attribute))
+
+    def recurrences(self, group: int) -> Recurrences:
+        if group not in self._recurrences:
+            from educe.compiler.recurrences import Recurrences
+
+            self._recurrences.setdefault(group, Recurrences(self, self.rulebase.groups[group].slots))
+        return self._recurrences[group]
 
     def note_start(self) -> None:
         """Fuse the rules, if they allow it, once consultations keep coming."""

@@ -63,6 +63,14 @@ def add_options(results: Options, options: Options, strength: float) -> None:
         results[value] = max(results.get(value, 0.0), min(cf, strength))
 
 
+def unshift(value: Any, step: int) -> Any:
+    """The argument that is `step` less, or None."""
+    try:
+        return arithmetic.as_argument(arithmetic.OPERATORS["-"](value, step))
+    except FAILURES:
+        return None
+
+
 def likeliest(options: Options) -> float:
     """The most that a comparison or a fuzzy term may be believed."""
     return max([degree * cf for degree, cf in options.items()], default=0.0)

@@ -72,14 +72,14 @@ class View:
             tally.refresh(found)
         return tally
 
-    def note(self, store: Store, slot: int, tallies: dict[tuple[Any, ...], Tally]) -> None:
+    def note(self, store: Store, slot: int, keys: Iterable[ir.Key], tallies: dict[tuple[Any, ...], Tally]) -> None:
         """Mark the bindings that this update's changes to an attribute may reach."""
         reached: dict[ir.Key, None] = {}
         for function, wholesale in self._following(slot):
             if wholesale:
                 tallies.clear()
                 return
-            function(store, store.changed[slot], reached)
+            function(store, keys, reached)
         for values in map(ir.unpack, reached):
             if (tally := tallies.get(values[: self.outer])) is not None:
                 tally.stale[ir.pack(values[self.outer :])] = None
@@ -130,8 +130,9 @@ class Views:
         return join.call(view.tally, "store", *[join.bound[name] for name in outer])
 
 
-def note_changes(store: Store, reader: int, slots: Iterable[int]) -> None:
+def note_changes(store: Store, reader: int, slots: Iterable[int], keys: Sequence[ir.Key] = ()) -> None:
+    """With no `keys`, all that this update has changed."""
     for slot in slots:
         for view, tallies in store.tallies[reader].items():
             if tallies:
-                view.note(store, slot, tallies)
+                view.note(store, slot, keys or store.changed[slot], tallies)

@@ -1,14 +1,15 @@
-"""What is wrong in a consultation: conflicts, rules that disagree with a given fact, failed arithmetic."""
+"""What is wrong in a consultation: conflicts, rules that disagree with a given fact, circles, failed arithmetic."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from typing import Any
 
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import BEST, Cell, detail_of
 from educe.compiler.clauses import Use
 from educe.consultation.case import Case
+from educe.explain.circles import in_words
 from educe.explain.conditions import ordered
 from educe.explain.conflicts import Clash, behind, opposed
 from educe.explain.data import RuleNote
@@ -126,6 +127,12 @@ def strays(case: Case, plain: bool = False) -> list[str]:
                 else f"{shown} has facts, but is no {entity.name} until {entity.name}({shown}{parent}) is given"
             )
     return sorted(found)
+
+
+def circles(case: Case, plain: bool = False, slots: Container[int] | None = None) -> list[str]:
+    """The instances that depend on themselves; with `slots`, only those of these attributes."""
+    found = {id(each): each for (slot, _), each in case.engine.store.circles.items() if slots is None or slot in slots}
+    return sorted({in_words(circle, case.words(), plain) for circle in found.values()})
 
 
 def failures(case: Case) -> list[str]:

@@ -74,7 +74,7 @@ class Plainly:
     @in_its_language
     def remarks(self) -> list[str]:
         """What only the rules' author could act on, such as a division by zero, is summed up in one sentence."""
-        case, worded = self.case, (conflicts.disagreements, conflicts.strays)
+        case, worded = self.case, (conflicts.disagreements, conflicts.strays, conflicts.circles)
         others = set(results.remarks(case)).difference(weak_remarks(case), *(find(case) for find in worded))
         found = [text for find in worded for text in find(case, plain=True)]
         return found + self.weak_remarks() + [phrases.SOMETHING_FAILED] * bool(others)

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 
 from educe.compiler.program import Program
 from educe.language.ir import rulebase as ir
-from educe.language.ir.binding import Binder, Scan, Union, binders, clause_binders, reach, yields
+from educe.language.ir.binding import Binder, Scan, Union, binders, clause_binders, only, reach, yields
 from educe.language.ir.walking import conjuncts, head, mentioned, own_variables
 
 if TYPE_CHECKING:
@@ -27,6 +27,7 @@ class Askability:
         self.program, self.attributes = program, program.attributes
         self._plans: dict[Any, tuple[Plan, Any]] = {}
         self.influences: dict[Any, Influence] = {}  # for the `best-first` goals that have no arguments
+        self._openings: dict[int, ir.Condition] = {}
         self._listable: set[int] | None = None
         attributes = self.attributes
         self._asks = [bool(a.ask or a.role in (ir.ENTITY, ir.ABDUCED)) for a in attributes]
@@ -65,6 +66,15 @@ class Askability:
             items = [(scope and scope & mentioned(item), item) for item in conditions]
             self._plans[key] = ((items, clause_binders(clause, self.attributes) if scope else []), clause)
         return self._plans[key][0]
+
+    def opening(self, clause: ir.Clause) -> ir.Condition:
+        """Of a clause in a loop of computed values: what must hold before another instance is worth seeking."""
+        from educe.language.ir.recurrence import Recurrence
+
+        if id(clause) not in self._openings:
+            loop = self.program.rulebase.groups[self.attributes[clause.slot].group].slots
+            self._openings[id(clause)] = Recurrence(clause, set(loop), self.attributes).opening()
+        return self._openings[id(clause)]
 
     def literals(self, clause: ir.Clause) -> Sequence[ir.Literal]:
         """The premise, if it is only a list of literals and nothing is computed, as in most rules."""
@@ -130,8 +140,4 @@ class Askability:
 
 
 def _only(available: Sequence[Binder], listable: set[int]) -> list[Binder]:
-    return [
-        Union(tuple(tuple(_only(branch, listable)) for branch in binder.branches)) if type(binder) is Union else binder
-        for binder in available
-        if type(binder) is not Scan or binder.slot in listable
-    ]
+    return only(available, lambda binder: type(binder) is not Scan or binder.slot in listable)

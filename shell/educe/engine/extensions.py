@@ -125,7 +125,7 @@ class _Search:
 
     def _in_loop(self, atom: Atom) -> bool:
         group = self.program.attributes[atom[0]].group
-        return group >= 0 and self.program.rulebase.groups[group].kind != ir.ACYCLIC
+        return group >= 0 and self.program.rulebase.groups[group].kind in (ir.RECURSIVE, ir.DEFAULT_LOOP)
 
     def solve(self, part: list[Atom], cap: int) -> list[list[Holding]]:
         """What holds in each of a part's stable states, up to `cap` of them."""

@@ -298,6 +298,12 @@ class Interview:
         bound = unify(clause.arguments, arguments, {})
         if bound is None:
             return SETTLED
+        if None not in arguments and self.program.recurs(clause.slot):
+            found = yield from self.prospects.search(
+                self.askability.plan(self.askability.opening(clause), bound), bound, None
+            )
+            if found.chain or (found is FAILED and not clause.term):
+                return found
         items, available = self.askability.clause_plan(clause)
         for node, value in zip(clause.arguments, arguments, strict=True):
             if value is not None and type(node) not in (ir.Variable, ir.Constant):

@@ -123,6 +123,9 @@ class _Search:
         key, prover = ir.pack(arguments), self.prover
         belief = prover.belief(prover.link((node.slot, key, value)))
         attribute = self.words.attributes[node.slot]
+        if belief.reason == "circle":
+            failure.remarks.append(self._described(belief.statement))
+            return
         if belief.basis == "given" or (belief.basis == "nothing" and not attribute.clauses):
             failure.remarks.append(self._described(belief.statement))
         elif belief.basis in BASES:
@@ -151,7 +154,7 @@ class _Search:
     def _each_attempt(
         self, slot: int, arguments: tuple[Any, ...], value: Any, negated: bool | None
     ) -> Iterator[Attempt]:
-        if None in arguments:
+        if None in arguments or (slot, ir.pack(arguments)) in self.store.circles:
             return
         fired = self.prover.firings(slot, ir.pack(arguments))
         for clause in self.prover.program.procedure(slot).clauses:
@@ -281,6 +284,8 @@ class _Search:
                 found += self._standing(self.prover.belief(condition.belief))
             elif condition.kind in ("aggregate", "host"):
                 found.append(Remark("value", condition))
+                if type(condition.node) is ir.Aggregate and condition.value is None:
+                    found += self._actual(*[part for part in condition.parts if not part.cf][:_CASES])
                 if "prior" in condition.figures:  # a model's own account of its answer
                     found += (Remark("value", part) for part in condition.parts if not part.parts and not part.belief)
             else:

@@ -36,6 +36,7 @@ _REASONS = {
     "not given": "it has not been given",
     "no rule": "no rule for it applies",
     "others denied": "only other values are denied",
+    "circle": "{}",
     "unmet": "its conditions do not hold",
     "blocked": "its conditions hold, but it is blocked in turn",
     "loop": "in a loop, only the strongest derivation counts",

@@ -20,6 +20,7 @@ from educe.calculus.arithmetic import Interval, equal, sort_key
 from educe.calculus.certainty import BEST_CF, NO_EVIDENCE, YES, Cell, Evidence, net, weigh
 from educe.compiler.parts import Firing, unify
 from educe.compiler.transitivity import Steps, steps_of
+from educe.explain.circles import in_words
 from educe.explain.conditions import ConditionTracer, ordered, within
 from educe.explain.data import Belief, Condition, Justification, Node, RuleNote
 from educe.explain.grounding import Fired, Grounding
@@ -95,6 +96,8 @@ class Prover:
 
         `looping` asks only for those that read their loop, or only for the others.
         """
+        if self.store.circles and (slot, key) in self.store.circles:
+            return []
         if (place := (slot, key, possible, looping)) not in self._fired:
             procedure, arguments = self.program.procedure(slot), ir.unpack(key)
             if looping and slot not in self._steps:
@@ -117,6 +120,9 @@ class Prover:
         cf = 0.0 if whole else certainty.certainty(cell, YES if value is None else value)
         text = self.words.statement(slot, ir.unpack(key), value)
         belief = Belief((slot, key, value), statement, text, cf, "IN" if abs(cf) > threshold else "OUT", "nothing")
+        if circle := self.store.circles.get((slot, key)):
+            belief.reason, belief.detail = "circle", in_words(circle, self.words)
+            return belief
         answer = self.store.given(slot).get(key)
         if whole:
             belief.rivals = [self.link((slot, key, each)) for each in sorted(certainty.listed(cell), key=sort_key)]

@@ -13,7 +13,8 @@ reads, and weighs their justifications again. That is enough, but for a loop, wh
 So support must be *well-founded*, and `Loop` retracts in two phases. First all that has lost such support
 goes out, here q and then r. Only then is other support sought, and here none is left.
 
-`seminaive` fills a loop for the first time. A loop through a default is left to `wellfounded`.
+`seminaive` fills a loop for the first time. A loop through a default is left to `wellfounded`, and one of
+computed values to `recursion`.
 """
 
 from __future__ import annotations
@@ -282,6 +283,9 @@ class Engine:
                 break
             done = heappop(waiting)
             kind, news = groups[done]
+            if kind == ir.COMPUTED:
+                self._recompute(done, causes.pop(done), work.get(done, {}))
+                continue
             touched = self._touched(causes[done], work.get(done, {}))
             if store.tallies and news[0] in store.tallies:
                 if touched is None:
@@ -327,6 +331,12 @@ class Engine:
             keys = touched[reader] if reader in touched else touched.setdefault(reader, {})
             (program.procedures.get(reader) or program.procedure(reader)).follow(store, slot, before, keys)
         return touched
+
+    def _recompute(self, number: int, causes: list[tuple[int, int]], regiven: KeysBySlot | None) -> None:
+        from educe.tms import recursion  # few knowledge bases need it
+
+        with collector_paused():
+            recursion.update(self.program, self.store, number, causes, regiven)
 
     def _loop(self, number: int, touched: KeysBySlot | None) -> None:
         """Ranks serve a loop while all of its evidence is positive and sure. Alternation serves any loop."""

@@ -66,6 +66,8 @@ class Store:
         self.rewritten: set[int] = set()  # tables whose changes are not listed there
         self.doubts: dict[int, set[Key]] = {}  # beliefs that are possibly more than they surely are
         self.failures: dict[Any, str] = {}  # where arithmetic has failed
+        self.needs: dict[int, Any] = {}  # for each loop of computed values, what its instances need
+        self.circles: dict[tuple[int, Key], Any] = {}  # the instances that need themselves, each with its circle
         self.clock = 0
         # For compiled code: the join orders in use, the sizes behind them, and each attribute's views.
         self.plans: dict[Any, list[Any]] = {}

@@ -27,7 +27,7 @@ from educe.tms.store import Store
 Atom = tuple[int, ir.Key]
 
 
-def _by_slot(atoms: Iterable[Atom]) -> KeysBySlot:
+def by_slot(atoms: Iterable[Atom]) -> KeysBySlot:
     keys: KeysBySlot = {}
     for slot, key in atoms:
         keys.setdefault(slot, {})[key] = None
@@ -84,7 +84,7 @@ class Alternation:
 
     def _evidence(self, atoms: Iterable[Atom], possible: bool) -> dict[Atom, Found]:
         found = {}
-        for slot, keys in _by_slot(atoms).items():
+        for slot, keys in by_slot(atoms).items():
             evidence = self.program.procedure(slot).evidence(self.store, keys, self.uses[possible])
             found.update({(slot, key): evidence.get(key, {}) for key in keys})
         return found

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from educe.explain import claims
+from educe.explain.circles import in_words
 from educe.explain.data import Belief, Condition
 from educe.explain.plain import phrases
 from educe.explain.plain.models import spaced
@@ -28,6 +29,8 @@ class Standing:
             return phrases.YOU_DID_NOT_KNOW.format(question=words.question(attribute, ir.unpack(key)))
         if belief.reason == "not applying" and attribute.ask:
             return phrases.DOES_NOT_APPLY.format(question=words.question(attribute, ir.unpack(key)))
+        if belief.reason == "circle":
+            return in_words(words.store.circles[slot, key], words, plain=True)
         if basis == "inapplicable":
             return words.statement(slot, ir.unpack(key), None, True)
         if (form := _of_statements(basis)) and (value is not None or words.attributes[slot].kind == ir.YES_NO):

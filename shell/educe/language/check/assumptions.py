@@ -57,6 +57,9 @@ def check_consequences(rulebase: ir.RuleBase) -> Iterator[Fault]:
             yield Fault(
                 attribute.pos, "an 'only if' cannot read what may rest on an assumption", "Put it in the rules."
             )
+        elif attribute.group >= 0 and rulebase.groups[attribute.group].kind == ir.COMPUTED:
+            message = f"{attribute.name} may rest on an assumption, so it cannot be computed from its other instances"
+            yield Fault(attribute.pos, message, HINT)
         elif attribute.closed or attribute.default is not None:
             message = f"{attribute.name} may rest on an assumption, so it cannot have a default or be closed"
             yield Fault(attribute.pos, message, HINT)

@@ -2,6 +2,7 @@
 
 if link(?a, ?b) and path(?b, ?c) then path(?a, ?c)      recursion: a loop of positive conditions
 if a unless c then b    with    if a unless b then c    a loop of defaults
+total(?y) = total(?y - 1) + 1                           computed values: each instance comes after those that it reads
 if not c then b         with    if b then c             a fault: more evidence could undo the conclusion
 """
 
@@ -10,9 +11,11 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple, assert_never
 
+from educe.language.check import recursion
 from educe.language.ir import rulebase as ir
-from educe.language.ir.binding import Assign, Binder, Union, clause_binders, holds_by_default, needs_input, reach
+from educe.language.ir.binding import clause_binders, copying, holds_by_default, needs_input, reach
 from educe.language.ir.components import components
+from educe.language.ir.recurrence import Recurrence
 from educe.language.ir.walking import head, mentioned, parts, roots, walk
 from educe.language.sources import Fault
 from educe.names import listed
@@ -75,6 +78,8 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
         if len(slots) > 1 or slots[0] in attributes[slots[0]].reads:
             kind, found_faults = Loop(rulebase, slots).check()
             faults += found_faults
+        if kind == ir.COMPUTED:  # a circle needs no input
+            rulebase.spontaneous.append(slots[0])
         members = [attributes[slot] for slot in slots]
         defeasible = any(
             a.defeasible or any(attributes[r].defeasible and a.takes_assumptions(attributes[r]) for r in a.reads)
@@ -210,6 +215,30 @@ class Loop:
 
     def check(self) -> tuple[int, list[Fault]]:
         """Mark the recursive clauses, and return the group's kind with any faults."""
+        written = {slot: self.attributes[slot].clauses for slot in sorted(self.slots)}
+        kind, faults = self._of_beliefs()
+        if not faults or not self._has_values():
+            return kind, faults
+        recurrences = [Recurrence(c, self.slots, self.attributes) for clauses in written.values() for c in clauses]
+        if recursion.reads_own_instance(recurrences):
+            return kind, faults
+        for slot, clauses in written.items():
+            self.attributes[slot].clauses = clauses
+        return ir.COMPUTED, [self._fault(self.slots, *each) for each in recursion.breaches(recurrences)]
+
+    def _has_values(self) -> bool:
+        """Whether it computes something, and is not just a loop of yes/no rules that goes through `not`."""
+        members = [self.attributes[slot] for slot in self.slots]
+        return not any(each.source for each in members) and (
+            any(each.kind != ir.YES_NO or any(c.rule.kind == "define" for c in each.clauses) for each in members)
+            or any(read.way == ANYHOW for reads in self.reads.values() for found in reads for read in found)
+        )
+
+    def _fault(self, slots: Sequence[int] | set[int], clause: ir.Clause, breach: str, hint: str) -> Fault:
+        message = f"{clause.rule.kind} {clause.rule.name} is in a loop ({self._names(slots)}) and {breach}"
+        return Fault(clause.rule.pos, message, hint)
+
+    def _of_beliefs(self) -> tuple[int, list[Fault]]:
         faults, kind = [], ir.RECURSIVE
         firm = {slot: {r.slot for rs in reads for r in rs if not r.by_default} for slot, reads in self.reads.items()}
         circle_of = {slot: circle for circle in components(firm, firm.__getitem__) for slot in circle}
@@ -219,9 +248,7 @@ class Loop:
                 own = [r for r in found if not r.by_default and circle_of[r.slot] is circle]
                 # A model is only in a loop because some rule reads it there, which is the fault to report.
                 if not attribute.source and (breach := self._recursion(clause, own) or self._default(found)):
-                    loop = self._names(circle if own else self.slots)
-                    message = f"{clause.rule.kind} {clause.rule.name} is in a loop ({loop}) and {breach[0]}"
-                    faults.append(Fault(clause.rule.pos, message, breach[1]))
+                    faults.append(self._fault(circle if own else self.slots, clause, *breach))
                 clauses.append(clause._replace(recursive=bool(own)))
                 if len(own) < len(found) or clause.against or attribute.default is not None:
                     kind = ir.DEFAULT_LOOP
@@ -238,14 +265,16 @@ class Loop:
     def _recursion(self, clause: ir.Clause, own: list[Dependency]) -> tuple[str, str] | None:
         if not own:
             return None
-        hint = "A loop may read itself only in positive yes/no or 'any of' conditions, or after 'unless'."
         for read in own:
-            if read.way != POSITIVE or self.attributes[read.slot].kind != ir.YES_NO:
-                return f"reads {self._name(read.slot)} {read.words or 'for its value'}", hint
+            name, valued = self._name(read.slot), self.attributes[read.slot].kind != ir.YES_NO
+            if read.way != POSITIVE or valued:
+                absence = f"For what holds while {name} is not believed, write: if CONDITION unless {name} then ..."
+                denied = read.words in ("under 'not'", _HOW[ir.Known])
+                return f"reads {name} {read.words or 'for its value'}", absence if denied else recursion.OTHER_INSTANCES
         if self.attributes[clause.slot].kind != ir.YES_NO:
-            return f"concludes a value of {self._name(clause.slot)}", hint
+            return f"concludes a value of {self._name(clause.slot)}", recursion.OTHER_INSTANCES
         if clause.against:
-            return "concludes negatively", "A rule that reads its own loop must conclude positively."
+            return "concludes negatively", "Make it an exception to the rules that it opposes, with 'unless'."
         if self._computes(clause):
             return ("computes an argument", "It could go on for ever. List the values as facts, and read those.")
         return None
@@ -253,8 +282,7 @@ class Loop:
     def _computes(self, clause: ir.Clause) -> bool:
         if any(type(argument) not in (ir.Constant, ir.Variable) for argument in clause.arguments):
             return True
-        copying = _without_arithmetic(clause_binders(clause, self.attributes))
-        return not mentioned(*clause.arguments) <= reach(copying)
+        return not mentioned(*clause.arguments) <= reach(copying(clause_binders(clause, self.attributes)))
 
     def _default(self, found: list[Dependency]) -> tuple[str, str] | None:
         for read in found:
@@ -281,13 +309,3 @@ class Loop:
             for clause in attribute.clauses
         )
         return len(values) > 1 or varied or attribute.default is not None
-
-
-def _without_arithmetic(available: Sequence[Binder]) -> list[Binder]:
-    return [
-        Union(tuple(tuple(_without_arithmetic(branch)) for branch in binder.branches))
-        if type(binder) is Union
-        else binder
-        for binder in available
-        if type(binder) is not Assign or type(binder.expression) in (ir.Constant, ir.Variable, ir.Read)
-    ]

@@ -10,7 +10,7 @@ afterwards, but never too few. The checker, the compiler and the interview all p
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Sequence, Set
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
 from typing import NamedTuple, assert_never
 
 from educe.language.ir import rulebase as ir
@@ -136,6 +136,30 @@ def reach(available: Iterable[Binder], bound: Set[str] = frozenset()) -> set[str
             reached |= yields(binder, reached)
         if len(reached) == size:
             return reached
+
+
+def only(available: Iterable[Binder], keep: Callable[[Binder], bool]) -> list[Binder]:
+    """Those that pass a test, within unions too."""
+    return [
+        Union(tuple(tuple(only(branch, keep)) for branch in binder.branches)) if type(binder) is Union else binder
+        for binder in available
+        if type(binder) is Union or keep(binder)
+    ]
+
+
+def copying(available: Iterable[Binder]) -> list[Binder]:
+    """Those that do no arithmetic."""
+    return only(available, lambda b: type(b) is not Assign or type(b.expression) in (ir.Constant, ir.Variable, ir.Read))
+
+
+def shifted(argument: ir.Expression) -> tuple[str, int] | None:
+    """The variable and the whole number added to it, of an argument such as `?y - 1`."""
+    match argument:
+        case ir.Arithmetic(("+" | "-" as sign,), (ir.Variable(name), ir.Constant(int() as step))):
+            return name, step if sign == "+" else -step
+        case ir.Arithmetic(("+",), (ir.Constant(int() as step), ir.Variable(name))):
+            return name, step
+    return None
 
 
 def needs_input(available: Iterable[Binder]) -> bool:

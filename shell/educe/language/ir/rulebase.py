@@ -461,7 +461,7 @@ class Test(NamedTuple):
 
 
 # How a group of attributes is evaluated.
-ACYCLIC, RECURSIVE, DEFAULT_LOOP = range(3)
+ACYCLIC, RECURSIVE, DEFAULT_LOOP, COMPUTED = range(4)  # in the last, each instance is computed from others
 
 
 class Group(NamedTuple):

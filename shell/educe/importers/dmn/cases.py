@@ -101,7 +101,7 @@ class Cases:
         for attribute in leaves(thing) if isinstance(thing, Value) else ():
             value = self._value(element, attribute)
             if isinstance(value.constant, str):
-                self._draft.mentions[attribute.text][value.constant] = None
+                self._draft.given[attribute.text].add(value.constant)
             yield _statement(attribute, value)
 
     def _expectations(self, element: Element, thing: Thing) -> Iterator[str]:

@@ -23,6 +23,7 @@ MAX_CHARACTERS = 20_000_000
 _WIDTH = 120
 _TYPES = {v.NUMBER: "number", v.BOOLEAN: "yes/no", v.DATE: "date", v.DATETIME: "datetime"}
 _KEYWORDS = ("if", "then", "else", "and", "or", "in", "is", "unless", "at")
+_BREAKS = (*_KEYWORDS[:5], "ask", "help", "means", "given", "source", "+", "-", "/", "->")
 _MENTIONS = 20  # the most values that a question's help lists
 
 
@@ -50,7 +51,6 @@ class Attribute:
     place: Place
     label: str
     bounds: str = ""
-    default: str = ""
     question: str = ""
     help: str = ""
 
@@ -77,13 +77,21 @@ def _wording(text: str) -> str:
 
 
 def wrapped(line: str) -> Iterator[str]:
-    """Broken between words, and never in a text."""
-    current, *words = re.findall(r' *(?:[^ "]|"(?:[^"\\]|\\.)*+")++', line) if len(line) > _WIDTH else [line]
-    for word in words:
-        if len(current) + len(word) > _WIDTH or word == " else":
+    """Broken before a keyword or after a comma, and never in a text."""
+    if len(line) <= _WIDTH:
+        yield line
+        return
+    pieces = [""]
+    for word in re.findall(r' *(?:[^ "]|"(?:[^"\\]|\\.)*+")++', line):
+        if word.strip() in _BREAKS or pieces[-1].endswith(","):
+            pieces.append("")
+        pieces[-1] += word
+    current = ""
+    for piece in pieces:
+        if current and (len(current) + len(piece) > _WIDTH or piece.split()[0] in ("ask", "then", "else")):
             yield current
-            current = "   "
-        current += word
+            current, piece = " " * (len(line) - len(line.lstrip()) + 2), piece.lstrip()
+        current += piece
     yield current
 
 
@@ -98,6 +106,7 @@ class Draft:
         self.compared: set[str] = set()  # attributes that are matched with a string
         self.exact: set[str] = set()  # those that only a code will do for
         self.mentions: defaultdict[str, dict[str, None]] = defaultdict(dict)  # the strings that each is matched with
+        self.given: defaultdict[str, set[str]] = defaultdict(set)  # those that the cases give it
         self.expected: defaultdict[str, dict[str, None]] = defaultdict(dict)  # its tables' input values
         self._links: defaultdict[str, set[str]] = defaultdict(set)
         self._taken = set(_KEYWORDS)
@@ -166,7 +175,7 @@ class Draft:
         for name, expected in self.expected.items():
             attribute = self.attributes[name]
             is_open = attribute.question and attribute.value.choices is None and name not in self.exact
-            if is_open and expected and self.mentions[name].keys() <= expected.keys():
+            if is_open and expected and self.mentions[name].keys() | self.given[name] <= expected.keys():
                 found.choices[attribute.value.path], narrowed = tuple(expected), True
         spellings = Counter(map(fold, self.strings))
         found.unlisted |= {text for text in self.strings if spellings[fold(text)] > 1 or not _keeps_spelling(text)}
@@ -183,7 +192,7 @@ class Draft:
     def lines(self) -> Iterable[tuple[Place, str]]:
         for place, entry in self._entries:
             if isinstance(entry, str):
-                yield from ((place, line) for line in ([entry] if "#" in entry else wrapped(entry)))
+                yield from ((place, line) for line in ([entry] if entry.startswith("#") else wrapped(entry)))
             elif entry.value.kind != v.UNTYPED:
                 yield from ((place, line) for line in wrapped(self._declaration(entry)))
 
@@ -195,11 +204,15 @@ class Draft:
             kind = f"one of {', '.join(map(quote, value.choices or ()))}"
         else:
             kind = "code" if value.text in self.findings.codes else "text"
-            if 0 < len(named := value.choices or self.mentions[value.text]) <= _MENTIONS and attribute.question:
+            if (
+                0 < len(named := value.choices or self.mentions[value.text]) <= _MENTIONS
+                and attribute.question
+                and kind == "code"
+            ):
                 help = f"{help} The model knows {', '.join(named)}, spelled just so."
         options = {"ask": attribute.question, "help": help, "means": attribute.label * (attribute.label != value.text)}
         written = "".join(f" {word} {_wording(text)}" for word, text in options.items() if text.strip())
-        return f"attribute {value.text}: {kind}{attribute.default}{written}"
+        return f"attribute {value.text}: {kind}{written}"
 
 
 def _keeps_spelling(text: str) -> bool:

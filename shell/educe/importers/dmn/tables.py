@@ -165,13 +165,11 @@ class Table:
                 kept.append(_test(Test(tuple((sign, end) for (sign, _), end in zip(test.bounds, values, strict=True)))))
         if not tests.negated:
             return None if not kept else kept[0] if len(kept) == 1 else f"in ({', '.join(kept)})"
-        # Null is not "a", so not("a") matches it. It is neither below 5 nor not below.
-        null_passes = "unknown" not in kept and all(test.bounds[0][0] == "=" for test in tests.items)
-        kept = [text for text in kept if text != "unknown"]
-        if not kept:
-            return "any" if null_passes else "not unknown"
-        if null_passes and self._columns[column].needs != ():
-            return f"in (not {kept[0]}, unknown)" if len(kept) == 1 else f"in (not in ({', '.join(kept)}), unknown)"
+        # Null is not "a", so not("a") matches it. But it is neither below 5 nor not below.
+        if any(test.bounds[0][0] != "=" for test in tests.items) and "unknown" not in kept:
+            kept.append("unknown")
+        if len(kept) < 2:
+            return f"not {kept[0]}" if kept else "any"
         return f"not in ({', '.join(kept)})"
 
     def _result(self, entry: Element | None) -> Value:
@@ -228,49 +226,28 @@ class Table:
         return sorted(rows, key=lambda row: [order.index(row.results[n].constant) for n, order in orders.items()])
 
     def _write(self, rows: list[_Row], defaults: list[Value], results: list[Value]) -> None:
-        every = range(len(results))
-        if not self._policy:
-            certain = [all(row.results[n].constant is not None for row in rows) for n in every]
-            if all(
-                each.kind == v.NULL or (each.constant is not None and certain[n]) for n, each in enumerate(defaults)
-            ):
-                for result, default in zip(results, defaults, strict=True):
-                    self._draft.attributes[result.text].default = f" default {default.text}" * bool(default.text)
-                # A rule cannot conclude null, so such a column has a table of its own, without those rows.
-                gapped = [n for n in every if any(row.results[n].kind == v.NULL for row in rows)]
-                for columns in filter(None, [[n for n in every if n not in gapped], *([n] for n in gapped)]):
-                    kept = [row for row in rows if row.results[columns[0]].kind != v.NULL]
-                    self._table(kept, [], results, columns)
-                return
-            self._policy = "first"
-        self._table(rows, defaults, results, every)
-
-    def _table(self, rows: list[_Row], defaults: list[Value], results: list[Value], outputs: Sequence[int]) -> None:
-        draft, target = self._draft, self._target
-        columns = [n for n, column in enumerate(self._columns) if column.kind != v.UNTYPED]
-        given = [self._columns[n].text for n in columns] or [self._operations.named(v.YES, "applies").text]
-        name = results[outputs[0]].text if len(outputs) == 1 else draft.name(target.path)
-        description = text_of(self._element, "description") or target.description
-        notes = f" {quote(plain(description))}" * bool(description) + f" source {quote(plain(target.source))}" * bool(
-            target.source
-        )
-        notes += f" hit {self._policy} closed" * bool(self._policy)
+        draft = self._draft
         for row in rows:
             if row.cells is None:
-                draft.write(
-                    *comment(f"Rule {row.number} is left out, since no allowed value matches it. {row.annotation}")
-                )
+                draft.write(*comment(f"Rule {row.number} is left out, since nothing matches it. {row.annotation}"))
         rows = [row for row in rows if row.cells is not None]
-        grid = [[(row.cells or {}).get(n, "any") for n in columns] or ["any"] for row in rows]
-        if not rows and not self._policy:
-            return
-        draft.write(f"table {name}{notes} given {', '.join(given)} then {', '.join(results[n].text for n in outputs)}:")
+        columns = {n: column for n, column in enumerate(self._columns) if column.kind != v.UNTYPED}
+        columns = columns or {-1: self._operations.named(v.YES, "applies")}
+        name = results[0].text if len(results) == 1 else draft.name(self._target.path)
+        description, source = text_of(self._element, "description") or self._target.description, self._target.source
+        notes = f" {quote(plain(description))}" * bool(description) + f" source {quote(plain(source))}" * bool(source)
+        notes += f" hit {self._policy}" * bool(self._policy)
+        given, then = (", ".join(each.text for each in side) for side in (columns.values(), results))
+        draft.write(f"table {name}{notes} closed given {given} then {then}:")
+        if not rows:
+            rows = [_Row({next(iter(columns)): "not in (unknown, not unknown)"}, defaults, 0, "")]
+        grid = [[(row.cells or {}).get(n, "any") for n in columns] for row in rows]
         grid = [[f"{cell}," for cell in cells[:-1]] + cells[-1:] for cells in grid]
         widths = [min(max(map(len, column)), _WIDEST) for column in zip(*grid, strict=True)]
-        for row, marked in zip(rows, grid, strict=True):
-            tests = "".join(f"{cell:<{width}} " for cell, width in zip(marked, widths, strict=True))
+        for row, cells in zip(rows, grid, strict=True):
+            tests = "".join(f"{cell:<{width}} " for cell, width in zip(cells, widths, strict=True))
             means = f" means {quote(plain(row.annotation))}" * bool(row.annotation)
-            draft.write(f"  {tests}-> {', '.join(_written(row.results[n]) for n in outputs)}{means}")
+            draft.write(f"  {tests}-> {', '.join(map(_written, row.results))}{means}")
         if any(default.kind != v.NULL for default in defaults):
             draft.write(f"  otherwise -> {', '.join(map(_written, defaults))}")
 

@@ -291,6 +291,7 @@ TEXT_FUNCTIONS = {
     "contains": Function(str.__contains__, (2,), ("text",), "yes/no"),
     "starts-with": Function(str.startswith, (2,), ("text",), "yes/no"),
     "ends-with": Function(str.endswith, (2,), ("text",), "yes/no"),
+    "code": Function(str, takes=("text",), gives="code"),
     "length": Function(len, takes=("text",)),
     "substring": Function(strings.substring, (2, 3), ("text", "number"), "text"),
 }

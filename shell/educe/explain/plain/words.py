@@ -203,6 +203,8 @@ class PlainWords(Words):
         ]
         if function in phrases.TEXT_TESTS:
             return phrases.TEXT_TESTS[function][negated].format(*texts)
+        if function == "code" or (function == "join" and len(texts) == 1):
+            return texts[0]
         if function == "join":
             return phrases.JOINED.format(operands=phrases.all_of(texts))
         return (phrases.FUNCTIONS.get(function) or phrases.WITH_OPERANDS[f"{function} {len(texts)}"]).format(*texts)

@@ -80,7 +80,7 @@ def define(scope: Scope, target: Target, thing: Thing) -> Thing:
     value = operations.typed(thing, target.item.kind)
     if value.path == target.path:
         return value
-    operations.operand(replace(value, when=None))
+    operations.operand(value)
     choices = value.choices if value.path or value.level == v.CHOICE else None
     if (allowed := allowed_strings(scope, target)) and not set(value.choices or ()) <= set(allowed):
         choices = value.choices if value.constant else None  # what is computed and not allowed will be unknown

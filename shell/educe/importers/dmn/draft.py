@@ -6,7 +6,7 @@ import re
 import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from educe.errors import plain
@@ -15,7 +15,7 @@ from educe.importers.dmn import values as v
 from educe.importers.dmn.values import Path, Refusal, Value
 from educe.language.ir.templates import escaped
 from educe.language.ir.values import quote
-from educe.names import fold
+from educe.names import as_seen, fold
 
 MAX_ATTRIBUTES = 20_000
 MAX_CHARACTERS = 20_000_000
@@ -104,11 +104,9 @@ class Draft:
         self.functions: dict[object, str] = {}
         self.strings: set[str] = set()
         self.compared: set[str] = set()  # attributes that are matched with a string
-        self.exact: set[str] = set()  # those that only a code will do for
         self.mentions: defaultdict[str, dict[str, None]] = defaultdict(dict)  # the strings that each is matched with
         self.given: defaultdict[str, set[str]] = defaultdict(set)  # those that the cases give it
         self.expected: defaultdict[str, dict[str, None]] = defaultdict(dict)  # its tables' input values
-        self._links: defaultdict[str, set[str]] = defaultdict(set)
         self._taken = set(_KEYWORDS)
         self._numbers: Counter[str] = Counter()
         self._reserved: dict[Path, str] = {}
@@ -143,8 +141,7 @@ class Draft:
             raise Refusal(f"more than the limit of {MAX_ATTRIBUTES:,} attributes", "Split the model.")
         name = self.name(path)
         self._length += len(name) + len(label) + sum(map(len, choices or ()))
-        origins = (name,) if kind == v.STRING else ()
-        value = Value(name, kind, needs=(name,), path=path, listed=listed, choices=choices, origins=origins)
+        value = Value(name, kind, needs=(name,), path=path, listed=listed, choices=choices)
         self.attributes[name] = attribute = Attribute(value, self.place, label)
         self._entries.append((self.place, attribute))
         return attribute
@@ -156,12 +153,19 @@ class Draft:
             self.write(f"define {self.functions[key]}{definition}")
         return self.functions[key]
 
-    def link(self, *values: Value) -> None:
-        """A code passes only to a code."""
-        origins = [name for value in values for name in value.origins]
-        for name in origins:
-            self._links[name].add(origins[0])
-            self._links[origins[0]].add(name)
+    def fitted(self, value: Value, as_code: bool) -> Value:
+        """A code passes only to a code, and a word that is no text takes its first spelling."""
+        if value.kind != v.STRING:
+            return value
+        if isinstance(text := value.constant, str):
+            plainly = text == as_seen(text).strip() if as_code else text not in self.findings.unlisted
+        else:
+            plainly = as_code == (value.text in self.findings.codes)
+        if plainly:
+            return value
+        return replace(
+            value, text=f"{'code' if as_code else 'join'}({value.within(v.OR)})", level=v.ATOM, constant=None, path=()
+        )
 
     def is_listed(self, value: Value) -> bool:
         """Whether the attribute is a `one of`."""
@@ -174,7 +178,7 @@ class Draft:
         narrowed = False
         for name, expected in self.expected.items():
             attribute = self.attributes[name]
-            is_open = attribute.question and attribute.value.choices is None and name not in self.exact
+            is_open = attribute.question and attribute.value.choices is None
             if is_open and expected and self.mentions[name].keys() | self.given[name] <= expected.keys():
                 found.choices[attribute.value.path], narrowed = tuple(expected), True
         spellings = Counter(map(fold, self.strings))
@@ -183,11 +187,7 @@ class Draft:
             each.value.kind == v.UNTYPED and each.value.path in found.kinds for each in self.attributes.values()
         ):
             return
-        waiting = [*self.exact, *(name for name in self.compared if not self.is_listed(self.attributes[name].value))]
-        found.codes.update(waiting)
-        for name in waiting:
-            waiting += (more := self._links[name] - found.codes)
-            found.codes |= more
+        found.codes |= {name for name in self.compared if not self.is_listed(self.attributes[name].value)}
 
     def lines(self) -> Iterable[tuple[Place, str]]:
         for place, entry in self._entries:
@@ -216,4 +216,4 @@ class Draft:
 
 
 def _keeps_spelling(text: str) -> bool:
-    return text == plain(text) and fold(text) not in ("", "yes", "no") and not text.isdigit()
+    return text == plain(as_seen(text)) and fold(text) not in ("", "yes", "no") and not text.isdigit()

@@ -101,13 +101,8 @@ class Expression(Operations):
 
     def passes(self, subject: Thing, tests: Tests) -> Value:
         subject = self.repeatable(self.operand(subject)) if single(subject).kind != v.UNTYPED else single(subject)
-        if subject.kind == v.STRING and subject.constant is None:
-            subject = self.named(subject)
-        if (
-            (listed := tests._replace(negated=False).constants())
-            and len(listed) == len(tests.items) > 1
-            and subject.path
-        ):
+        listed = tests._replace(negated=False).constants() or []
+        if len(listed) == len(tests.items) > 1 and subject.path and all(map(self.is_word, listed)):
             subject, *listed = self.alike([subject, *listed])
             listed = [each for each in listed if subject.kind != v.STRING or self.match(subject, each)]
             if listed and subject.kind in (v.STRING, v.NUMBER):
@@ -209,7 +204,7 @@ class Expression(Operations):
         if not (isinstance(whole, Value) and whole.listed):
             return self.passes(subject, Tests(self._tests([items])))
         value = self.operand(subject, whole.kind)
-        if value.constant is None:
+        if not self.is_word(value):
             raise Refusal("a search of a list for a computed value")
         if value.kind == v.STRING and not self.match(whole, value):
             return v.NO

@@ -14,6 +14,11 @@ from educe.importers.dmn.values import BOOLEAN, DATE, DATETIME, NUMBER, STRING, 
 
 _ZERO, _ONE, _TWO, _TEN = (v.constant(Decimal(n)) for n in (0, 1, 2, 10))
 _HALF_EVEN = "(?x, ?n) = if mod(?x * 10 ^ ?n, 1) = 0.5 then 2 * round(?x / 2, ?n) else round(?x, ?n)"
+# From 31 January to 28 February is a month to `months`, and none to FEEL.
+_MONTHS = (
+    "(?from, ?to) = 12 * (year(?to) - year(?from)) + month(?to) - month(?from)"
+    " + (if ?from < ?to and day(?to) < day(?from) then -1 else if ?to < ?from and day(?from) < day(?to) then 1 else 0)"
+)
 _WHOLE = "(?x) = if ?x < 0 then ceiling(?x) else floor(?x)"
 _PARTS = {DATE: ("year", "month", "day", "weekday"), DATETIME: ("year", "month", "day", "weekday", "hour", "minute")}
 # For each property of a duration: how many of the duration's units make one, and how many make the next larger.
@@ -56,8 +61,7 @@ def _parity(remainder: Value) -> Callable[..., Value]:
 
 def _search(name: str) -> Callable[..., Value]:
     def compute(operations: Operations, string: Value, part: Value) -> Value:
-        part = part if part.constant is not None else operations.exact(part)
-        return applied(name, BOOLEAN, operations.exact(string), part)
+        return applied(name, BOOLEAN, operations.draft.fitted(replace(string, constant=None), True), part)
 
     return compute
 
@@ -89,8 +93,9 @@ def _date(_: Operations, value: Value) -> Value:
     return value if value.kind == DATE else applied("date", DATE, value)
 
 
-def _months(_: Operations, start: Value, end: Value) -> Value:
-    return applied("months", v.MONTHS, start, end, may_fail=DATETIME in (start.kind, end.kind))
+def _months(operations: Operations, *ends: Value) -> Value:
+    name = operations.draft.function(_MONTHS, "whole-months", _MONTHS)
+    return applied(name, v.MONTHS, *(operations.repeatable(_date(operations, end)) for end in ends))
 
 
 _N, _S, _DATED = (NUMBER,), (STRING,), (DATE, DATETIME)

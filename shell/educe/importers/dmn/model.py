@@ -325,12 +325,7 @@ class Model:
         operands, variables = [], {}
         for parameter, item in parameters.items():
             value = arguments[parameter]
-            if (
-                not isinstance(value, Value)
-                or value.kind not in (v.NUMBER, v.DATE, v.DATETIME)
-                or value.when
-                or value.listed
-            ):
+            if not isinstance(value, Value) or value.kind not in (v.NUMBER, v.DATE, v.DATETIME) or value.listed:
                 raise NeedsAttribute
             variable = f"?{legal_name(parameter, 'the')}"
             operands.append(value)
@@ -344,12 +339,7 @@ class Model:
             found = self._boxed(body, scope.extended(dict(variables)), Target((name,)))
         finally:
             self.draft.sealed = sealed
-        if (
-            not isinstance(found, Value)
-            or found.kind not in (v.NUMBER, v.DATE, v.DATETIME)
-            or found.when
-            or found.listed
-        ):
+        if not isinstance(found, Value) or found.kind not in (v.NUMBER, v.DATE, v.DATETIME) or found.listed:
             raise NeedsAttribute
         definition = f"({', '.join(each.text for each in variables.values())}) = {found.text}"
         # Under a built-in function's name, it would take that one's calls.

@@ -29,19 +29,10 @@ def single(thing: Thing) -> Value:
 
 
 def conclude(draft: Draft, attribute: Value, value: Value) -> None:
-    name = attribute.text
-    draft.link(attribute, value)
     if value.kind == v.NULL:
-        draft.write(f"# {name} is null, whatever the inputs.")
-    elif not value.when:
-        draft.write(f"define {name} = {value.text}")
-    elif value.kind != v.BOOLEAN:
-        draft.write(f"rule {name}: if {value.when.within(v.OR)} then {name} = {value.text}")
+        draft.write(f"# {attribute.text} is null, whatever the inputs.")
     else:
-        for sign, word, condition in (("", "yes", value), ("not ", "no", v.negated(value))):
-            if value.text != ("yes" if sign else "no"):
-                premise = value.when.within(v.AND) + f" and {condition.within(v.AND)}" * (value.text != word)
-                draft.write(f"rule {draft.name((name, word))}: if {premise} then {sign}{name}")
+        draft.write(f"define {attribute.text} = {draft.fitted(value, attribute.text in draft.findings.codes).text}")
 
 
 class Operations:
@@ -80,7 +71,7 @@ class Operations:
             raise Refusal(f"the input {'.'.join(value.path)}, whose type is not known", "Give it a typeRef.")
         if kinds and value.kind not in (*kinds, v.NULL):
             raise Refusal(f"{described(value.kind)} where {described(kinds[0])} is needed")
-        return self.named(value) if value.when else value
+        return value
 
     def repeatable(self, value: Value) -> Value:
         return self.named(value) if len(value.text) > _LONG and value.constant is None else value
@@ -92,7 +83,7 @@ class Operations:
         if set(kinds) == {v.DAYS, v.SECONDS}:
             return [self._in_seconds(each) for each in found]
         for value in found:
-            self.operand(replace(value, when=None), *kinds[:1])
+            self.operand(value, *kinds[:1])
         return found
 
     def _in_seconds(self, value: Value) -> Value:
@@ -100,24 +91,15 @@ class Operations:
             return value
         return v.arithmetic(self.operand(value), "*", v.constant(Decimal(86400)), v.SECONDS)
 
-    def exact(self, value: Value) -> Value:
-        """A string as a code."""
-        value = self.named(value, kind=v.STRING)
-        self.draft.exact.update(value.origins)
-        return value
+    def is_word(self, value: Value) -> bool:
+        """Whether it is a constant that means the same beside a code."""
+        return value.constant is not None and self.draft.fitted(value, True) is value
 
-    def match(self, subject: Value, other: Value) -> bool:
+    def match(self, attribute: Value, word: Value) -> bool:
         """Note that an attribute is compared with a string. False if they cannot be equal."""
-        self.draft.compared.update(subject.origins + other.origins)
-        self.draft.link(subject, other)
-        if not isinstance(other.constant, str):
-            if subject.choices != other.choices or subject.choices is None:
-                self.draft.exact.update(subject.origins)
-            return True
-        if other.constant != other.constant.strip():
-            raise Refusal(f"a comparison with {other.text}, which has a space at one end", "Take the space out.")
-        self.draft.mentions[subject.text][other.constant] = None
-        return subject.choices is None or other.constant in subject.choices
+        self.draft.compared.add(attribute.text)
+        self.draft.mentions[attribute.text][str(word.constant)] = None
+        return attribute.choices is None or word.constant in attribute.choices
 
     def equal(self, first: Thing, second: Thing) -> Value:
         """FEEL's `=` is never null: null equals null, and nothing else."""
@@ -130,9 +112,11 @@ class Operations:
             return v.constant(left.constant == right.constant)
         if left.kind == v.BOOLEAN and right.constant is not None:
             return v.holds(left if right.constant else v.negated(left))
-        if left.kind in (v.STRING, v.BOOLEAN):
-            left, right = self.named(left), right if right.constant is not None else self.named(right)
-        if left.kind == v.STRING and not self.match(left, right):
+        if left.kind == v.BOOLEAN:
+            left, right = self.named(left), self.named(right)
+        elif left.kind == v.STRING and not (left.path and self.is_word(right)):
+            left, right = self.draft.fitted(left, True), self.draft.fitted(replace(right, constant=None), True)
+        elif left.kind == v.STRING and not self.match(left, right):
             return v.NO
         return v.any_of(v.holds(v.compared(left, "=", right)), v.all_of(v.unknown(left), v.unknown(right)))
 
@@ -158,8 +142,9 @@ class Operations:
                 raise Refusal("an `if` between a structure and a single value")
             parts = ((name, first.get(name, v.NOTHING), second.get(name, v.NOTHING)) for name in first | second)
             return {name: self._choose(condition, a, b) for name, a, b in parts}
-        a, b = self.alike([then, otherwise])
-        return v.chosen(self.repeatable(condition) if a.when or b.when else condition, a, b)
+        if condition.constant is not None:
+            return then if condition.constant else otherwise
+        return v.chosen(condition, *(self.draft.fitted(each, False) for each in self.alike([then, otherwise])))
 
     def calculate(self, first: Thing, sign: str, second: Thing) -> Value:
         kinds = {single(first).kind, single(second).kind}

@@ -145,12 +145,12 @@ class Table:
 
     def _is_simple(self, test: Test, negated: bool) -> bool:
         """Whether a cell can say it. An `=` between two nulls holds, so that one cannot."""
-        return all(
-            value.constant is not None or (sign == "=" and value.kind == v.NULL)
-            if sign in ("=", "!=") or negated
-            else sign and value.kind != v.NULL
-            for sign, value in test.bounds
-        ) and (test.bounds[0][0] != "!=" and not _is_empty(test))
+        for sign, value in test.bounds:
+            if value.kind == v.NULL:
+                return sign == "="
+            if sign in ("", "!=") or ((sign == "=" or negated) and not self._operations.is_word(value)):
+                return False
+        return not _is_empty(test)
 
     def _simple(self, column: int, tests: Tests) -> str | None:
         operations, kept = self._operations, []
@@ -205,7 +205,6 @@ class Table:
             raise Refusal(f"the {self._policy} of {kind}s")
         choices = v.all_choices(results) if kind == v.STRING else None
         attribute = declare(self._scope, target, kind, choices, self._policy in _LISTS).value
-        self._draft.link(attribute, *results)
         return attribute
 
     def _ranked(self, rows: list[_Row], targets: Sequence[Target], results: Sequence[Value]) -> list[_Row]:
@@ -247,9 +246,12 @@ class Table:
         for row, cells in zip(rows, grid, strict=True):
             tests = "".join(f"{cell:<{width}} " for cell, width in zip(cells, widths, strict=True))
             means = f" means {quote(plain(row.annotation))}" * bool(row.annotation)
-            draft.write(f"  {tests}-> {', '.join(map(_written, row.results))}{means}")
+            draft.write(f"  {tests}-> {', '.join(map(self._outcome, row.results, results))}{means}")
         if any(default.kind != v.NULL for default in defaults):
-            draft.write(f"  otherwise -> {', '.join(map(_written, defaults))}")
+            draft.write(f"  otherwise -> {', '.join(map(self._outcome, defaults, results))}")
+
+    def _outcome(self, value: Value, attribute: Value) -> str:
+        return _written(self._draft.fitted(value, attribute.text in self._draft.findings.codes))
 
 
 def _is_empty(test: Test) -> bool:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
 from typing import NamedTuple, TypeAlias
@@ -43,11 +43,8 @@ class Value:
     constant: Constant | None = None
     path: Path = ()  # if it is an attribute
     listed: bool = False  # a list of such values
-    # The language has no word for null, so a value that may be null is concluded only under this condition.
-    when: Value | None = None
     holds: Value | None = None  # of a condition: a shorter way to say that it is true, and not null
     choices: tuple[str, ...] | None = None  # of a string: all that it can be
-    origins: tuple[str, ...] = ()  # of a string: the attributes whose value it may be
 
     def within(self, level: int) -> str:
         """As an operand that must bind at least that tightly."""
@@ -94,7 +91,7 @@ class Unusable(NamedTuple):
 
 Thing: TypeAlias = "Value | dict[str, Thing] | Function | Unusable"
 
-NOTHING = Value("", NULL, needs=None)
+NOTHING = Value("unknown", NULL, needs=None)
 
 
 def constant(value: Constant) -> Value:
@@ -146,12 +143,9 @@ def _junction(word: str, level: int, decisive: bool, parts: Sequence[Value]) -> 
         return constant(decisive)
     rest = list({part.text: part for part in parts if part.constant is None and part.kind != NULL}.values())
     if any(part.kind == NULL for part in parts):
+        # One part can still decide it. If none does, it is null.
         others = _junction(word, level, decisive, rest)
-        return (
-            replace(constant(decisive), constant=None, needs=None, when=others if decisive else negated(others))
-            if rest
-            else NOTHING
-        )
+        return chosen(holds(others if decisive else negated(others)), constant(decisive), NOTHING)
     if len(rest) < 2:
         return rest[0] if rest else constant(not decisive)
     text = f" {word} ".join(part.within(level) for part in rest)
@@ -198,25 +192,14 @@ def chosen(condition: Value, then: Value, otherwise: Value) -> Value:
     """`if`, on a condition that is never null."""
     if condition.constant is not None:
         return then if condition.constant else otherwise
-    if then.kind == NULL:
-        return then if otherwise.kind == NULL else chosen(negated(condition), otherwise, then)
-    if otherwise.kind == NULL:
-        return replace(then, needs=None, constant=None, path=(), holds=None, when=all_of(condition, then.when or YES))
+    if then.kind == otherwise.kind == NULL:
+        return NOTHING
     if {then.constant, otherwise.constant} == {True, False} and then.kind == BOOLEAN:
         return condition if then.constant else negated(condition)
-    when = None
-    if then.when or otherwise.when:
-        first, second = all_of(condition, then.when or YES), otherwise.when or YES
-        when = any_of(first, all_of(negated(condition), second) if then.when else second)
-    return Value(
-        f"if {condition.within(OR)} then {then.within(OR)} else {otherwise.text}",
-        then.kind,
-        CHOICE,
-        () if then.needs == otherwise.needs == () else None,
-        when=when,
-        choices=all_choices([then, otherwise]),
-        origins=then.origins + otherwise.origins,
-    )
+    text = f"if {condition.within(OR)} then {then.within(OR)} else {otherwise.text}"
+    branches = [each for each in (then, otherwise) if each.kind != NULL]
+    needs = () if then.needs == otherwise.needs == () else None
+    return Value(text, branches[0].kind, CHOICE, needs, choices=all_choices(branches))
 
 
 def all_choices(values: Sequence[Value]) -> tuple[str, ...] | None:

@@ -75,7 +75,7 @@ def on_texts(function: Function) -> Callable[..., Any]:
             holds = function.compute(*(texts if Code in map(type, operands) else map(caseless, texts)))
             return "yes" if holds else "no"
         result = function.compute(*texts, *operands[count:])
-        return as_text(result) if function.gives == "text" else result
+        return as_text(result) if function.gives == "text" else Code(result) if function.gives == "code" else result
 
     return applied
 

@@ -183,7 +183,7 @@ def test_a_claim_that_rests_on_an_unknown_income_says_so():
     c = educe.load("eligibility").consult()
     c.give("today = 2025-06-01, resident, moved-in = 2010-01-01, savings = 0, unknown other-income")
     c.give("member(ann), born(ann) = 1990-01-01, earnings(ann) = 900")
-    assert assuming(c)["decision"] == ["the other income is 0 crowns a month"]
+    assert assuming(c)["decision"] == ["the other income is 0.00 crowns a month"]
 
 
 def test_a_doubtful_none_is_no_sure_denial():

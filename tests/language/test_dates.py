@@ -131,7 +131,7 @@ define weaned = born + 6 months"""
 
 def test_an_interview_refuses_a_date_out_of_range_and_asks_again():
     c = educe.loads(RANGED).consult({"today": "2025-06-01"})
-    assert c.next().limits == (date(1900, 1, 1), date(2025, 6, 1))
+    assert c.question().limits == (date(1900, 1, 1), date(2025, 6, 1))
     for wrong in ("2083-01-01", "2025-06-02", "1899-12-31"):
         with pytest.raises(educe.Error, match="from 1900-01-01 to today"):
             c.answer(wrong)

@@ -16,7 +16,7 @@ from educe.explain.denial import deny
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import ValueCases, cases_of
 from educe.language.ir.templates import pieces, refilled
-from educe.language.ir.values import Spellings, spell, write
+from educe.language.ir.values import Spellings, quote, spell, write
 from educe.language.ir.vocabulary import QUERIES
 from educe.language.ir.walking import negate, own_variables, parts
 from educe.names import fold
@@ -287,14 +287,20 @@ class Words:
                 text = first + "".join(f" {operator} {each}" for operator, each in zip(operators, rest, strict=True))
                 return f"({text})" if own <= tightness else text
             case ir.Call("amount", (count, ir.Constant(unit))):
-                return f"{self.expression(count, bound, _TIGHTNESS['+'])} {unit}"
+                text = self.expression(count, bound, _TIGHTNESS["+"])
+                return f"({text}) {unit}" if " " in text and type(count) is ir.Read else f"{text} {unit}"
             case ir.Call("readings", (series,)):
                 return self.expression(series, bound)
             case ir.Call(_, operands, ir.Function(name)):
                 return f"{name}({', '.join(self.formal().expression(operand, bound) for operand in operands)})"
             case ir.Call(function, operands):
                 function = WRITTEN_AS.get(function, function)
-                inside = ", ".join(self.expression(operand, bound) for operand in operands)
+                inside = ", ".join(
+                    quote(str(each.value))
+                    if function in TEXT_FUNCTIONS and type(each) is ir.Constant and isinstance(each.value, str)
+                    else self.expression(each, bound)
+                    for each in operands
+                )
                 return f"[{inside}]" if function == "list" else f"{function}({inside})"
             case ir.Aggregate() if self.english and tightness:
                 return f"({self.expression(node, bound)})"

@@ -69,7 +69,7 @@ def _fitting(typed: str, start: int, offers: Iterable[_Offer]) -> Iterator[tuple
         name = fold(" " + offer[0].lstrip('"'))[1:]
         if name.startswith(wanted):
             yield start, offer
-        elif wanted[:1].isalpha() and f"-{wanted}" in name and offer[1].kind != KEYWORD:
+        elif wanted[:1].isalpha() and f"-{wanted}" in name.replace(".", "-") and offer[1].kind != KEYWORD:
             later.append((start, offer))
     yield from later
 
@@ -114,7 +114,8 @@ class _Cursor:
             accepted |= probe("")[0]
         found = (each for tree in trees for each in (mentions.mentions if rule == "file" else mentions.in_query)(tree))
         here = [each for each in found if each.text == CURSOR]
-        if text[start - 1 : start] in tuple('".)]') and not any(each.symbol.kind == mentions.NODE for each in here):
+        dotted = any(each.symbol.kind == mentions.NODE or "." in each.symbol.name for each in here)
+        if text[start - 1 : start] in tuple('".)]') and not dotted:
             return  # a space must come first, or a number is being typed
         names = (name for each in here for name in self._names(each, start))
         variables = self._variables(start) if "VARIABLE" in accepted else ()
@@ -162,14 +163,17 @@ class _Cursor:
             places = self.index.defining(symbol)
             own = len(places) == 1 and places[0].document is self.document and places[0].span[0] == self.base + start
             if not own:
-                yield text, symbol
+                yield text if owner else self.index.modules.as_written(self.document, text), symbol
 
     def _names(self, mention: Mention, start: int) -> Iterator[_Offer]:
         """What could stand where the mention does."""
-        index, (kind, _, owner, _) = self.index, mention.symbol
+        mention = mention._replace(symbol=self.index.modules.symbols(self.document, mention.symbol)[0])
+        index, (kind, name, owner, _) = self.index, mention.symbol
         if mention.role == mentions.DECLARES:
             return
-        if kind == mentions.NAME:
+        if "." in name:
+            yield from self._in_module(name.removesuffix(CURSOR), kind)
+        elif kind == mentions.NAME:
             yield from self._operands(mention, start)
         elif kind == mentions.ENTITY:
             yield from self._entities(start)
@@ -183,6 +187,12 @@ class _Cursor:
         elif not (mention.fed and isinstance(mention.declaration, syntax.Network) and mention.fed.name == CURSOR):
             # A network observes nodes, though each names an attribute too.
             yield from self._members(kind, owner, start)
+
+    def _in_module(self, prefix: str, kind: str) -> Iterator[_Offer]:
+        for each in (mentions.MODEL, mentions.ATTRIBUTE) if kind == mentions.NAME else (kind,):
+            for name, text in self.index.members(each).items():
+                if name.startswith(prefix):
+                    yield text.split(".", prefix.count("."))[-1], Symbol(each, name)
 
     def _entities(self, start: int) -> Iterator[_Offer]:
         return (

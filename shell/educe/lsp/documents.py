@@ -143,9 +143,13 @@ class Document:
 
     @cached_property
     def includes(self) -> list[Path]:
-        """A file that cannot include anything is not parsed for this."""
+        return [path for path, _ in self.inclusions]
+
+    @cached_property
+    def inclusions(self) -> list[tuple[Path, str]]:
+        """Each with its name as a module, if it has one. A file that cannot include anything is not parsed for this."""
         if not _INCLUDE.search(self.text):
             return []
         nodes = (node for _, chunk in self.chunks for node in chunk.declarations)
         settings = (node for node in nodes if isinstance(node, syntax.Setting) and node.word == "include")
-        return [self.named(str(node.value.value)) for node in settings]
+        return [(self.named(str(node.value.value)), node.module.text if node.module else "") for node in settings]

@@ -21,6 +21,7 @@ _OF_SYMBOLS = {
     mentions.OUTCOME: "enumMember",
     mentions.RULE: "class",
     mentions.MODEL: "namespace",
+    mentions.MODULE: "namespace",
     mentions.VARIABLE: "parameter",
     mentions.FUNCTION: "function",
     mentions.BUILT_IN: "function",
@@ -43,12 +44,12 @@ def colours(index: Index, document: Document, start: int, end: int) -> Iterator[
     """Those of the declarations that touch a range, in order. None overlap, and none holds a line break."""
     for base, chunk in document.chunks:
         if base <= end and base + len(chunk.text) >= start:
-            for begun, ended, kind, modifiers in _colours(index, chunk):
+            for begun, ended, kind, modifiers in _colours(index, document, chunk):
                 for line in _LINE.finditer(chunk.text, begun, ended):
                     yield base + line.start(), base + line.end(), kind, modifiers
 
 
-def _colours(index: Index, chunk: Chunk) -> Iterator[Colour]:
+def _colours(index: Index, document: Document, chunk: Chunk) -> Iterator[Colour]:
     text, words, at = chunk.text, keywords(), 0
     names = {mention.start: mention for mention in chunk.mentions}
     for terminal, start, end in (*chunk.tokens, ("", len(text), len(text))):
@@ -56,28 +57,28 @@ def _colours(index: Index, chunk: Chunk) -> Iterator[Colour]:
             yield from ((*found.span(), "comment", 0) for found in _COMMENT.finditer(text, at, start))
         at = end
         if terminal == "STRING":
-            yield from _text(index, chunk, start, end)
+            yield from _text(index, document, chunk, start, end)
         elif terminal in ("NAME", "VARIABLE") and start in names:
-            yield _name(index, names[start])
+            yield _name(index, document, names[start])
         elif terminal == SKIPPED:
-            if start in names and index.known(index.resolve(names[start].symbol)):
-                yield _name(index, names[start])
+            if start in names and index.known(index.meaning(document, names[start].symbol)):
+                yield _name(index, document, names[start])
         elif kind := _OF_TERMINALS.get(terminal, "keyword" if terminal in words else ""):
             yield start, end, kind, 0
 
 
-def _name(index: Index, mention: mentions.Mention) -> Colour:
-    kind = index.resolve(mention.symbol).kind
+def _name(index: Index, document: Document, mention: mentions.Mention) -> Colour:
+    kind = index.meaning(document, mention.symbol).kind
     modifiers = (mention.role == mentions.DECLARES) | (kind in (mentions.BUILT_IN, mentions.OPTION)) << 1
     return mention.start, mention.end, _OF_SYMBOLS[kind], modifiers
 
 
-def _text(index: Index, chunk: Chunk, start: int, end: int) -> Iterator[Colour]:
+def _text(index: Index, document: Document, chunk: Chunk, start: int, end: int) -> Iterator[Colour]:
     """A text, around the names in its {...}."""
     for mention in chunk.mentions if "{" in chunk.text[start:end] else ():
         if start < mention.start < end and not mention.text.startswith('"'):
             yield start, mention.start, "string", 0
-            yield _name(index, mention)
+            yield _name(index, document, mention)
             start = mention.end
     yield start, end, "string", 0
 

@@ -13,7 +13,19 @@ from educe.language.ir import rulebase as ir
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.scanning import MADE_UP, pieces
 from educe.lsp.index import Index, Place
-from educe.lsp.mentions import ATTRIBUTE, BUILT_IN, CONCLUDES, FUNCTION, MODEL, NODE, OPTION, RULE, VALUE, Symbol
+from educe.lsp.mentions import (
+    ATTRIBUTE,
+    BUILT_IN,
+    CONCLUDES,
+    FUNCTION,
+    MODEL,
+    MODULE,
+    NODE,
+    OPTION,
+    RULE,
+    VALUE,
+    Symbol,
+)
 from educe.names import listed
 
 _MAX_LINES, _MAX_CHARACTERS = 20, 2000  # of a declaration that is quoted
@@ -53,7 +65,7 @@ def hover(index: Index, place: Place) -> Hover | None:
     if not index.known(symbol):
         return None
     found = index.definitions(place)
-    if symbol.kind in (RULE, FUNCTION, MODEL):
+    if symbol.kind in (RULE, FUNCTION, MODEL, MODULE):
         return Hover(_excerpt(found[0]), [])
     if symbol.kind == ATTRIBUTE:
         return _attribute(index, symbol, place.mention.text)

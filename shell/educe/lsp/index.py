@@ -13,6 +13,7 @@ from educe.language.syntax import tree as syntax
 from educe.lsp import mentions
 from educe.lsp.documents import Chunk, Document
 from educe.lsp.mentions import Mention, Symbol
+from educe.lsp.modules import Modules
 from educe.names import fold
 
 TRUTHS = ("yes", "no")
@@ -47,14 +48,19 @@ class Index:
         self.declaration = cache(self._declaration)
 
     @cached_property
+    def modules(self) -> Modules:
+        return Modules(self.documents)
+
+    @cached_property
     def _defining(self) -> dict[Symbol | None, dict[tuple[str, str], list[Place]]]:
         """By owner, and then by kind and name."""
         found: dict[Symbol | None, dict[tuple[str, str], list[Place]]] = {}
         for document in self.documents:
             for base, chunk in document.chunks:
                 for mention in chunk.defining:
-                    owned = found.setdefault(mention.symbol.owner, {})
-                    owned.setdefault(mention.symbol[:2], []).append(Place(document, base, chunk, mention))
+                    for symbol in dict.fromkeys(self.modules.symbols(document, mention.symbol)):
+                        owned = found.setdefault(symbol.owner, {})
+                        owned.setdefault(symbol[:2], []).append(Place(document, base, chunk, mention))
         return found
 
     def defining(self, symbol: Symbol) -> list[Place]:
@@ -87,8 +93,12 @@ class Index:
             owned = {
                 name: each for name, each in owned.items() if _strongest(each)[0].mention.role == mentions.DECLARES
             }
-        found = {name: _strongest(places)[0].mention.text for name, places in owned.items()}
+        found = {name: self._spelled(kind, name, _strongest(places)[0].mention.text) for name, places in owned.items()}
         return found | {name: text for name, text in self._imported(kind, owner).items() if name not in found}
+
+    def _spelled(self, kind: str, name: str, text: str) -> str:
+        module = self.modules.by_name.get(name.rpartition(".")[0]) if kind != mentions.VALUE else None
+        return f"{module.name}.{text}" if module else text
 
     def _observing_all(self) -> list[Place]:
         return [each for each in self.defining(Symbol(mentions.ATTRIBUTE, "all")) if each.mention.fed]
@@ -136,8 +146,9 @@ class Index:
                 found, Symbol(mentions.BUILT_IN if owner.name in BUILT_INS else mentions.ATTRIBUTE, owner.name)
             )
         if owner and owner.kind == mentions.ATTRIBUTE and not self.declaration(owner):
-            fed = (each.mention.fed for each in self.defining(owner))
-            return next((node for node in fed if node and self.known(node)), owner)
+            places = self.defining(owner)
+            fed = (self.modules.symbols(each.document, each.mention.fed)[0] for each in places if each.mention.fed)
+            return next((node for node in fed if self.known(node)), owner)
         return owner
 
     def _kind(self, symbol: Symbol) -> str:
@@ -166,7 +177,14 @@ class Index:
         return next((each.mention.symbol.arity or 0 for each in self.defining(symbol)), 0)
 
     def symbol(self, place: Place) -> Symbol:
-        return self.resolve(place.mention.symbol)
+        return self.meaning(place.document, place.mention.symbol)
+
+    def meaning(self, document: Document, symbol: Symbol) -> Symbol:
+        """In a file that is read into several modules, its meaning in the first."""
+        return self.resolve(self.modules.symbols(document, symbol)[0])
+
+    def _meanings(self, place: Place) -> set[Symbol]:
+        return set(map(self.resolve, self.modules.symbols(place.document, place.mention.symbol)))
 
     def definitions(self, place: Place) -> list[Place]:
         """Its declaration; or else the rules that conclude it, or else where it is first stated."""
@@ -193,14 +211,15 @@ class Index:
             path = place.document.named(symbol.name)
             files = (each for each in self._places(None) if each.mention.symbol.kind == mentions.FILE)
             return [each for each in files if each.document.named(each.mention.symbol.name) == path]
-        return [each for each in self._places(symbol.name) if self.symbol(each) == symbol]
+        same = self._meanings(place).union(*map(self._meanings, self.defining(symbol) if "." in symbol.name else ()))
+        return [each for each in self._places(symbol.name.rpartition(".")[2]) if same & self._meanings(each)]
 
     def arguments(self, name: str) -> Iterator[Place]:
         """The constants that are written as an attribute's arguments, or as instances of its entities."""
         node = self.declaration(Symbol(mentions.ATTRIBUTE, name))
         names = {name, *(fold(label.text) for label in getattr(node, "labels", ()))}
         for place in self._places(None):
-            kind, _, call, _ = place.mention.symbol
+            kind, _, call, _ = self.modules.symbols(place.document, place.mention.symbol)[0]
             if kind == mentions.NAME and call and call.name in names and self.symbol(place).kind == mentions.CONSTANT:
                 yield place
 
@@ -208,7 +227,7 @@ class Index:
         for document in self.documents:
             for base, chunk in document.chunks:
                 for mention in chunk.mentions:
-                    if name is None or mention.symbol.name == name:
+                    if name is None or mention.symbol.name.rpartition(".")[2] == name:
                         yield Place(document, base, chunk, mention)
 
 

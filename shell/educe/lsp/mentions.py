@@ -20,6 +20,7 @@ from educe.names import fold
 ATTRIBUTE, VALUE, RULE, VARIABLE, MODEL, NODE = "attribute", "value", "rule", "variable", "model", "node"
 FUNCTION, BUILT_IN, FILE, CONSTANT, OUTCOME = "function", "built-in", "file", "constant", "outcome"
 ENTITY, OPTION = "entity", "option"  # what must be an entity; a choice of the option that is its owner
+MODULE = "module"
 NAME = "name"  # only the other declarations can tell what it is
 
 # Roles. The strongest that a symbol has is its definition.
@@ -92,6 +93,16 @@ class _Finder:
         self.shift = 0  # of positions inside a text's {...}
 
     def note(self, symbol: Symbol, text: str, pos: int, role: int = READS, fed: Symbol | None = None) -> Symbol:
+        if "." in text and symbol.kind in (
+            NAME,
+            ATTRIBUTE,
+            RULE,
+            MODEL,
+            MODULE,
+        ):  # each module before it is a mention too
+            module = text.rpartition(".")[0]
+            self.note(Symbol(MODULE, fold(module)), module, pos)
+            text, pos = text[len(module) + 1 :], pos + len(module) + 1
         start = pos + self.shift
         self.found.append(Mention(symbol, text, start, start + len(text), role, self.declaration, self.scope, fed))
         return symbol
@@ -213,6 +224,8 @@ class _Finder:
     def _setting(self, node: syntax.Setting) -> None:
         if node.word == "include":
             self.word(FILE, node.value)
+        if node.module:
+            self.word(MODULE, node.module, role=DECLARES)
 
     def _attribute(self, node: syntax.Attribute) -> None:
         owner = self.word(ATTRIBUTE, node.name, role=DECLARES)

@@ -8,8 +8,9 @@ from functools import reduce
 from typing import Any, NamedTuple, cast
 
 from lsprotocol import types as lsp
+from pygls.exceptions import JsonRpcException
 
-from educe.errors import printable
+from educe.errors import Error, printable
 from educe.lsp import mentions
 from educe.lsp.completion import KEYWORD, complete
 from educe.lsp.diagnostics import Mark
@@ -17,6 +18,7 @@ from educe.lsp.documents import Document
 from educe.lsp.highlighting import TYPES, Heading, colours, outline
 from educe.lsp.hover import hover
 from educe.lsp.index import Index, Place, places_at
+from educe.lsp.renaming import renamed
 
 _TOP = lsp.Range(lsp.Position(0, 0), lsp.Position(0, 0))
 _ITEMS = {
@@ -109,6 +111,18 @@ class Reply(NamedTuple):
         found = (each for place in places for each in self.names.references(place))
         declared = params.context.include_declaration
         return self._locations(each for each in found if declared or each.mention.role != mentions.DECLARES)
+
+    def rename(self, params: lsp.RenameParams) -> lsp.WorkspaceEdit | None:
+        if not (under := places_at(self.document, self._offset(params.position))):
+            return None
+        try:
+            places, name = renamed(self.names, under[-1], params.new_name.strip())
+        except Error as error:
+            raise JsonRpcException(str(error), lsp.LSPErrorCodes.RequestFailed) from None
+        changes: dict[str, list[lsp.TextEdit]] = {}
+        for location in self._locations(places):
+            changes.setdefault(location.uri, []).append(lsp.TextEdit(location.range, name))
+        return lsp.WorkspaceEdit(changes)
 
     def tokens(self, params: lsp.SemanticTokensParams | lsp.SemanticTokensRangeParams) -> dict[str, list[int]]:
         """A plain dict, which is written out many times faster than the protocol's class."""

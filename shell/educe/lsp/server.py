@@ -69,6 +69,7 @@ class Server(LanguageServer):
         self._answer(lsp.TEXT_DOCUMENT_HOVER, Reply.hover, quick)
         self._answer(lsp.TEXT_DOCUMENT_DEFINITION, Reply.definition, quick)
         self._answer(lsp.TEXT_DOCUMENT_REFERENCES, Reply.references, quick)
+        self._answer(lsp.TEXT_DOCUMENT_RENAME, Reply.rename, quick)
         self._answer(lsp.TEXT_DOCUMENT_DOCUMENT_SYMBOL, Reply.symbols, self._slow)
         self._answer(lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_FULL, Reply.tokens, self._slow, _LEGEND)
         self._answer(lsp.TEXT_DOCUMENT_SEMANTIC_TOKENS_RANGE, Reply.tokens, quick, _LEGEND)

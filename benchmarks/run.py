@@ -10,6 +10,7 @@ from harness import Row
 BENCHMARKS = {
     "consultation": "rules",
     "batches": "batches",
+    "households": "households",
     "closure": "relations",
     "updates": "relations",
     "defaults": "relations",

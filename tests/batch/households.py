@@ -102,7 +102,8 @@ class Theory:
     def condition(self, bound, depth):
         if not depth or self.chance.random() < 0.5:
             return self.leaf(bound, depth)
-        return f"({self.condition(bound, depth - 1)} {self.chance.choice(['and', 'or'])} {self.condition(bound, depth - 1)})"
+        left, right = self.condition(bound, depth - 1), self.condition(bound, depth - 1)
+        return f"({left} {self.chance.choice(['and', 'or'])} {right})"
 
     def number(self, bound, depth):
         chance, roll = self.chance, self.chance.random()

@@ -107,7 +107,8 @@ class _Scope:
 
         def change(part: ir.Node) -> ir.Node | None:
             if type(part) is ir.Aggregate:
-                return part._replace(where=self.close(part.where, (), [part.expression], scope)[0])
+                where, own = self.close(part.where, (), [part.expression], scope)
+                return part._replace(where=where, expression=self.inner(part.expression, own))
             if type(part) is ir.Unless:
                 return part._replace(
                     condition=self.inner(part.condition, scope), exception=self._exception(part.exception, scope)

@@ -6,11 +6,13 @@ from functools import cache
 from itertools import product
 
 from reference_beliefs import OPEN, SLACK, judge
+from reference_functions import called
 from reference_scores import bounds
 from reference_syntax import (
     Aggregate,
     And,
     AtLeast,
+    Call,
     Compare,
     Consistent,
     Fuzzy,
@@ -282,6 +284,10 @@ class World:
                     for (x, x_cf), (y, y_cf) in pairs
                     if symbol != "/" or y != 0
                 ]
+            case Call(function, operands):
+                choices = product(*(self.candidates(each, bound, sure) for each in operands))
+                found = [(called(function, *(x for x, _ in each)), min(cf for _, cf in each)) for each in choices]
+                return [(value, cf) for value, cf in found if value is not None]
             case Aggregate():
                 return self._aggregate(expression, bound, sure)
             case Measure("certainty", part):

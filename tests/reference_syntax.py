@@ -68,6 +68,19 @@ class Op:
 
 
 @node
+class Call:
+    """`function` may be a unit of time, which adds that many to a date."""
+
+    function: str
+    operands: tuple
+
+    def __str__(self):
+        if self.function.startswith("+"):
+            return f"({text(self.operands[0])} + {text(self.operands[1])} {self.function[1:]})"
+        return f"{self.function}({listed(self.operands)})"
+
+
+@node
 class Aggregate:
     function: str
     expression: object

@@ -33,7 +33,7 @@ from theories_conditions import COMPARISONS, PARENTS, SORTS, Conditions, conjoin
 
 FEATURES = (
     *("one of", "scale", "any of", "number", "fuzzy", "relations", "entities", "facts", "threshold"),
-    *("or", "not", "at least", "known", "arithmetic", "aggregates", "value variables"),
+    *("or", "not", "at least", "known", "arithmetic", "aggregates", "value variables", "dates", "texts"),
     *("cfs", "computed cfs", "against", "recursion", "scores", "tables"),
     *("unless", "consistent-with", "closed", "default", "overrides", "never", "default loops"),
 )

@@ -1,9 +1,12 @@
 """Random conditions and expressions over some attributes, with every variable bound."""
 
+from datetime import date
+
 from reference_syntax import (
     Aggregate,
     And,
     AtLeast,
+    Call,
     Compare,
     Consistent,
     Fuzzy,
@@ -152,7 +155,9 @@ class Conditions:
             return Compare(self.pick(COMPARISONS), Ref(self.pick(self.scores)), self.pick([0, 1, 2, 3]))
         alike = [(x, y) for x in scope for y in scope if x != y and x.sort == y.sort]
         if alike and self.chance(0.2):
-            return Compare(self.pick(["=", "!=", "!="]), *self.pick(alike))
+            pair = self.pick(alike)
+            ordered = pair[0].sort == "thing" and self.chance(0.5, "texts")
+            return Compare(self.pick(COMPARISONS if ordered else ["=", "!=", "!="]), *pair)
         attribute = self.attribute()
         ref = self.ref(attribute, scope)
         hues = [each for each in scope if each.sort == "hue"]
@@ -167,6 +172,12 @@ class Conditions:
     def number(self, scope, depth):
         if depth and self.chance(0.5, "aggregates"):
             return self.aggregate(scope, depth)
+        if depth and self.chance(0.25, "dates"):
+            start, unit = date(2024, 1, 31), self.pick(["+days", "+weeks", "+months", "+years"])
+            moved = Call(unit, (start, Op("-", self.number(scope, depth - 1), 1)))
+            return self.pick([Call("weekday", (moved,)), Call("months", (start, moved))])
+        if depth and self.chance(0.15, "texts"):
+            return Call("length", (Call("substring", ('"abc"', self.number(scope, depth - 1))),))
         if depth and self.chance(0.6, "arithmetic"):
             if self.chance(0.1):
                 return Op("^", self.number(scope, 0), 2)

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date, datetime
-from itertools import islice, product
+from itertools import product
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus import arithmetic
@@ -122,11 +122,15 @@ def aggregates(store: Store, function: Guarded, counting: bool, cases: Sequence[
     if counting:
         return [*range(sum(sure for sure, _ in cases), len(cases) + 1)]
     choices = [[(value,) for value in options] + [()] * (not sure) for sure, options in cases]
-    ways: list[Sequence[tuple[Any, ...]]] = list(islice(product(*choices), _MOST_WAYS + 1))
-    if len(ways) > _MOST_WAYS:  # then only the extremes, with a case that is left out taken as the least, or as 0
-        keys = arithmetic.sort_key, lambda value: arithmetic.sort_key(value or (0,))
-        ways = [[pick(each, key=key) for each in choices] for pick in (min, max) for key in keys]
-    return [function(store, [value for each in way for value in each]) for way in ways]
+    fixed = [value for each in choices if len(each) == 1 for value in each[0]]
+    ways: set[tuple[Any, ...]] = {()}  # two that have the same values are one
+    for each in (each for each in choices if len(each) > 1):
+        ways = {tuple(sorted(way + pick, key=arithmetic.sort_key)) for way in ways for pick in each}
+        if len(ways) > _MOST_WAYS:  # then only the extremes, with a case that is left out taken as the least, or as 0
+            keys = arithmetic.sort_key, lambda value: arithmetic.sort_key(value or (0,))
+            picks = ([pick(each, key=key) for each in choices] for pick in (min, max) for key in keys)
+            return [function(store, [value for each in way for value in each]) for way in picks]
+    return [function(store, [*fixed, *way]) for way in sorted(ways, key=arithmetic.sort_key)]
 
 
 def degree(shape: Shape, term: Term) -> Callable[[Any], float]:

@@ -64,13 +64,23 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def decode(data: bytes) -> str:
+def _decoded(data: bytes) -> Any:
     from logging import ERROR, getLogger
 
     from bs4.dammit import UnicodeDammit
 
     getLogger("bs4.dammit").setLevel(ERROR)  # it warns even of an empty file
-    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"]).unicode_markup or ""
+    return UnicodeDammit(data, user_encodings=["utf-8", "cp1252"])
+
+
+def decode(data: bytes) -> str:
+    return _decoded(data).unicode_markup or ""
+
+
+def recoded(data: bytes, text: str) -> bytes:
+    """Another text, with the encoding and the byte-order mark that `data` has."""
+    found = _decoded(data)
+    return data.replace(found.unicode_markup.encode(found.original_encoding), text.encode(found.original_encoding))
 
 
 def plain_lines(text: str) -> str:

@@ -137,7 +137,7 @@ def written(attribute: ir.Attribute, arguments: Sequence[Any], spellings: Spelli
     return attribute.name + (f"({', '.join(write(each, spellings) for each in arguments)})" if arguments else "")
 
 
-def _goal(base: Base, goal: ir.Goal, length: int, each: bool = False) -> Shown:
+def goal_output(base: Base, goal: ir.Goal, length: int, each: bool = False) -> Shown:
     """With `each`, its variable is the instance that a row is about."""
     attribute, node = base.attributes[goal.slot], ir.Read(*goal)
     ground = not own_variables(node)
@@ -153,17 +153,19 @@ def _goals_per(base: Base, per: int, length: int) -> list[Shown]:
     found = []
     for goal in base.rulebase.goals:
         if not (names := own_variables(ir.Read(*goal))):
-            found.append(_goal(base, goal, length))
+            found.append(goal_output(base, goal, length))
         elif len(goal.arguments) == 1 and (entity := subject_of(base, goal.slot)) in lineage(base, per):
             current = {names.pop(): instance_variable(base.attributes[entity])}
-            found.append(_goal(base, ir.Goal(goal.slot, substitute(goal.arguments, current)), length, True))
+            found.append(goal_output(base, ir.Goal(goal.slot, substitute(goal.arguments, current)), length, True))
     return found
 
 
 def find_outputs(base: Base, show: Sequence[str] | None, length: int, per: int = 0) -> list[Shown]:
     """`per` is the entity whose instances have a row each, if the cases do not."""
     if show is None:
-        goals = _goals_per(base, per, length) if per else [_goal(base, goal, length) for goal in base.rulebase.goals]
+        goals = (
+            _goals_per(base, per, length) if per else [goal_output(base, goal, length) for goal in base.rulebase.goals]
+        )
         if not goals and not base.rulebase.actions:
             about = f" about each {base.attributes[per].name}" if per else ""
             raise Error(

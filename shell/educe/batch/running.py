@@ -25,7 +25,7 @@ from educe.batch.headings import check_near_misses, find_roles, is_concluded
 from educe.batch.inputs import find_inputs, note_todays
 from educe.batch.instances import Population
 from educe.batch.joining import Table, entity_named, join, lineage
-from educe.batch.outputs import ResultColumn, find_outputs
+from educe.batch.outputs import ResultColumn, Shown, find_outputs
 from educe.batch.values import RowByRow
 from educe.batch.variables import Range
 from educe.calculus.certainty import BEST, detail_of
@@ -87,7 +87,13 @@ class _Batch:
     """A row of its results is a case or, with `per`, an instance in the sorted order."""
 
     def __init__(
-        self, base: Base, show: Sequence[str] | None, frame: Frame, tables: Sequence[Table], per: str | None
+        self,
+        base: Base,
+        show: Sequence[str] | None,
+        frame: Frame,
+        tables: Sequence[Table],
+        per: str | None,
+        outputs: list[Shown] | None,
     ) -> None:
         self.base, self.frame, self.population = base, frame, Population(base, tables, frame.length)
         entity = 0 if per is None else entity_named(base, per).slot
@@ -95,13 +101,14 @@ class _Batch:
             raise Error(f"results for each {per} need a table of its instances")
         self.per = self.population.get(entity)
         own = self.per.table.frame if self.per else frame
-        self.shown, roles = find_outputs(base, show, own.length, entity), find_roles(base, frame.headings, bool(tables))
+        self.shown = find_outputs(base, show, own.length, entity) if outputs is None else outputs
+        roles = find_roles(base, frame.headings, bool(tables))
         self.inputs = find_inputs(base, frame, roles, roles.inputs)
         self.expectations = find_expectations(base, own, self.per.roles if self.per else roles, entity)
         self.outputs = self.shown + [each.output for each in self.expectations]
         self.added = [column for output in self.outputs for column in output.columns]
         self.roots = [*(output.node for output in self.outputs), *(never.condition for never in base.rulebase.nevers)]
-        self.slots = _needed(base, self.roots)
+        self.slots = needed(base, self.roots)
         self.all_inputs = {**self.inputs, **{k: v for each in self.population.values() for k, v in each.inputs.items()}}
         if base.relative_dates:
             note_todays(base, self.all_inputs, frame.length)
@@ -109,16 +116,22 @@ class _Batch:
         read = roles.types(base)
         passed = [heading for at, heading in enumerate(frame.headings) if at not in read]
         check_near_misses([*passed, *(text for each in self.population.values() for text in each.passed)], self.unfed)
-        self.doubts = Doubts(base, self.shown, own.length)
+        self.doubts = Doubts(base, self.shown if outputs is None else [], own.length)
 
     def rows_of(self, case: int) -> Sequence[int]:
         return self.per.of_case(case) if self.per else (case,)
 
 
 def evaluate(
-    base: Base, show: Sequence[str] | None, frame: Frame, tables: Sequence[Table] = (), per: str | None = None
+    base: Base,
+    show: Sequence[str] | None,
+    frame: Frame,
+    tables: Sequence[Table] = (),
+    per: str | None = None,
+    outputs: list[Shown] | None = None,
 ) -> Results:
-    batch, fallback = _Batch(base, show, frame, tables, per), np.zeros(frame.length, bool)
+    """`outputs` are columns to fill in place of those of `show`. What they assume is not sought."""
+    batch, fallback = _Batch(base, show, frame, tables, per, outputs), np.zeros(frame.length, bool)
     try:
         with np.errstate(all="ignore"):
             _by_columns(batch, fallback)
@@ -148,8 +161,8 @@ def evaluate(
 def _unfed(base: Base, slots: Set[int], given: Set[int]) -> list[ir.Attribute]:
     """The inputs that the results depend on, and that no column gives."""
     named = (base.attributes[slot] for slot in base.rulebase.names.values() if slot not in given)
-    needed = (each for each in named if not slots.isdisjoint((each.slot, *each.members.values())))
-    return [each for each in needed if each.ask or not (is_concluded(base, each) or _is_guessed(base, each))]
+    read = (each for each in named if not slots.isdisjoint((each.slot, *each.members.values())))
+    return [each for each in read if each.ask or not (is_concluded(base, each) or _is_guessed(base, each))]
 
 
 def _is_guessed(base: Base, attribute: ir.Attribute) -> bool:
@@ -157,7 +170,7 @@ def _is_guessed(base: Base, attribute: ir.Attribute) -> bool:
     return bool(attribute.assumable) or base.is_bare_cause(attribute.slot)
 
 
-def _needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
+def needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
     """The attributes that the nodes depend on."""
     found = list(walk(nodes))
     if base.rulebase.actions or any(type(node) is ir.Report for node in found):

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -17,15 +18,29 @@ _STEPS = 1000
 _CAUSE_SHOWN = 500  # characters; an error may quote a whole line, and the last column has it all
 
 
-def run_batch(job: Job, output: Path, show: Sequence[str], **options: Any) -> Summary:
+@contextmanager
+def progress_bar() -> Iterator[Callable[[float], None]]:
+    """A function that takes the share of the work that is done."""
     with click.progressbar(length=_STEPS, file=sys.stderr, hidden=not sys.stderr.isatty()) as bar:
-        summary = job.run(
-            output, show or None, progress=lambda share: bar.update(int(share * _STEPS) - bar.pos), **options
-        )
+        yield lambda share: bar.update(int(share * _STEPS) - bar.pos)
+        bar.update(_STEPS - bar.pos)
+
+
+def say_absent(screen: Screen, absent: list[str]) -> None:
+    if absent:
+        screen.say(f"Inputs with no column: {listed(absent, 'and')}.", "warning")
+
+
+def percentage(part: int, whole: int) -> str:
+    return f"{min(round(100 * part / whole, 1), 99.9 if part < whole else 100):g}%"  # only a perfect score is 100%
+
+
+def run_batch(job: Job, output: Path, show: Sequence[str], **options: Any) -> Summary:
+    with progress_bar() as progress:
+        summary = job.run(output, show or None, progress=progress, **options)
     screen = Screen()
-    screen.say(f"Wrote {_rows(summary.rows)} to {output}.")
-    if summary.absent:
-        screen.say(f"Inputs with no column: {listed(summary.absent, 'and')}.", "warning")
+    screen.say(f"Wrote {rows_text(summary.rows)} to {output}.")
+    say_absent(screen, summary.absent)
     if summary.passed:
         screen.say(f"Passed through: {listed(summary.passed, 'and')}.")
     if summary.unread:
@@ -34,22 +49,22 @@ def run_batch(job: Job, output: Path, show: Sequence[str], **options: Any) -> Su
         screen.say(_agreement(agreement))
     for column, matter in ("assuming", "Results rest on assumptions"), ("remarks", "Answers are too weak to count"):
         if summary.doubts[column]:
-            screen.say(f"{matter} in {_rows(summary.doubts[column])}: see the column {column}.", "warning")
+            screen.say(f"{matter} in {rows_text(summary.doubts[column])}: see the column {column}.", "warning")
     if summary.errors:
-        screen.say(f"{_rows(summary.errors)} {'has' if summary.errors == 1 else 'have'} an error:", "bad")
+        screen.say(f"{rows_text(summary.errors)} {'has' if summary.errors == 1 else 'have'} an error:", "bad")
         for cause, rows in summary.first_errors.items():
             shown = cause if len(cause) <= _CAUSE_SHOWN else f"{cause[:_CAUSE_SHOWN]}..."
-            screen.say(shown, lead=f"  {_numbered(rows)}: ", under="    ")
+            screen.say(shown, lead=f"  {numbered(rows)}: ", under="    ")
         if more := summary.errors - sum(map(len, summary.first_errors.values())):
             screen.say(f"and {more:,} more, in the last column", lead="  ")
     return summary
 
 
-def _rows(count: int) -> str:
+def rows_text(count: int) -> str:
     return f"{count:,} row{'s' * (count != 1)}"
 
 
-def _numbered(rows: list[int]) -> str:
+def numbered(rows: list[int]) -> str:
     return f"row{'s' * (len(rows) > 1)} {', '.join(map(str, rows))}"
 
 
@@ -57,9 +72,10 @@ def _agreement(agreement: Agreement) -> str:
     same, other = agreement.counts[True], agreement.counts[False]
     if not same + other:
         return f"{agreement.heading}: no row has an expected answer."
-    share = min(round(100 * same / (same + other), 1), 99.9 if other else 100)  # only a perfect score is 100%
-    text = f"{agreement.heading}: as expected in {same:,} of {_rows(same + other)} ({share:g}%)."
+    text = (
+        f"{agreement.heading}: as expected in {same:,} of {rows_text(same + other)} ({percentage(same, same + other)})."
+    )
     if other:
         more = other - len(agreement.first)
-        text += f" Not in {_numbered(agreement.first)}" + (f" and {more:,} more." if more else ".")
+        text += f" Not in {numbered(agreement.first)}" + (f" and {more:,} more." if more else ".")
     return text

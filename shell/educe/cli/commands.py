@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,6 +15,9 @@ from educe.errors import one_line
 from educe.files import write_atomically
 from educe.names import nearest
 from educe.translation import speaking
+
+if TYPE_CHECKING:
+    from educe.batch.files.job import Job
 
 FAILED, BAD_INPUT = 1, 2
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
@@ -161,18 +164,64 @@ def batch(kb: str, cases: Path, output: Path | None, show: list[str], row: int |
         raise click.UsageError("Give either -o OUT, or --row N to open one case.")
     if options["workers"] and options["scheduler"]:
         raise click.UsageError("Give either --workers or --scheduler.")
-    from datetime import date
-
-    from educe.batch.files.job import Job
     from educe.cli.batches import run_batch
 
     loaded = educe.load(kb)
-    job = Job(loaded._base, cases, date.today(), loaded.files, options.pop("instances"))
+    job = _job(loaded, cases, options.pop("instances"))
     if output is None:
         from educe.repl.loop import converse
 
         return FAILED if converse(kb, educe.Consultation(loaded, job.case(row or 1))) else 0
     return FAILED if run_batch(job, output, show, **options).errors else 0
+
+
+def _job(kb: educe.KnowledgeBase, cases: Path, instances: list[tuple[str, Path]]) -> Job:
+    from datetime import date
+
+    from educe.batch.files.job import Job
+
+    return Job(kb._base, cases, date.today(), kb.files, instances)
+
+
+@main.command()
+@click.argument("old")
+@click.argument("new")
+@click.argument("cases", type=Path)
+@click.option("-o", "--output", metavar="OUT", type=Path, help="Write each change to this file too.")
+@click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+@_instances
+@click.option("--row", metavar="N", type=click.IntRange(1), help="Set the Nth case's two proofs side by side instead.")
+def diff(old: str, new: str, cases: Path, output: Path | None, as_json: bool, row: int | None, instances: Any) -> int:
+    """Show which cases an edit changed, and why.
+
+    It runs both versions of a knowledge base on a file of cases, as batch does. The exit status is 1 if
+    an outcome changed.
+    """
+    if row and (output or as_json):
+        raise click.UsageError("--row goes with neither -o nor --json.")
+    versions = [(kb, _job(kb, cases, instances)) for kb in (educe.load(old), educe.load(new))]
+    from educe.cli.differences import run_diff, show_row
+
+    changed = show_row(versions, row) if row else run_diff(versions[0][1], versions[1][1], output, as_json).changed
+    return FAILED if changed else 0
+
+
+@main.command()
+@click.argument("kb")
+@click.argument("cases", type=Path)
+@click.option("-o", "--output", metavar="NEW", type=Path, required=True, help="A .kb file, or a new folder.")
+@_instances
+@click.option("--seed", metavar="N", type=click.IntRange(0), default=0, help="Picks the cases that are held out.")
+def fit(kb: str, cases: Path, output: Path, instances: Any, seed: int) -> int:
+    """Tune the rules' certainty factors to cases with expected answers.
+
+    NEW differs from KB only in those figures. If the cases that were held out do no better, nothing is
+    written and the exit status is 1.
+    """
+    job = _job(educe.load(kb), cases, instances)
+    from educe.cli.fitting import run_fit
+
+    return 0 if run_fit(job, output, seed) else FAILED
 
 
 def _paths(command: Any) -> Any:

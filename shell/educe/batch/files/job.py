@@ -91,6 +91,20 @@ def _reads_today(base: Base) -> bool:
     return stated is None and blank.given(slot, ()) is not None
 
 
+def told(base: Base, frame: Frame, tables: Sequence[Table], rows: Iterable[int]) -> Iterator[tuple[Case, str]]:
+    """The case in each of some rows, with nothing asked yet, and what is wrong with it."""
+    roles, population = find_roles(base, frame.headings, True), Population(base, tables, frame.length)
+    inputs = find_inputs(base, frame, roles, roles.inputs)
+    for row in rows:
+        case = new_case(base, None)
+        faults = [
+            frame.faults.get(row),
+            *(each.give(case, row) for each in inputs.values()),
+            *population.give(case, row),
+        ]
+        yield case, "; ".join(filter(None, faults))
+
+
 class Task(NamedTuple):
     """All that a worker needs of a part: the columns that are read, and the rows that could not be."""
 
@@ -162,13 +176,10 @@ class Job:
         before = 0
         for part, shares in self.instances.parts(_HEAP_ROWS):
             if row <= before + part.length:
-                at, case = row - before - 1, new_case(self.base, None)
                 frame, tables = self._task(part, (share.table for share in shares.values())).opened(self.base)
-                roles = find_roles(self.base, frame.headings, True)
-                inputs = find_inputs(self.base, frame, roles, roles.inputs)
-                faults = [frame.faults.get(at), *(each.give(case, at) for each in inputs.values())]
-                if any(faults := faults + [*Population(self.base, tables, frame.length).give(case, at)]):
-                    raise Error(f"{self.path}, row {row}: {'; '.join(filter(None, faults))}")
+                ((case, fault),) = told(self.base, frame, tables, [row - before - 1])
+                if fault:
+                    raise Error(f"{self.path}, row {row}: {fault}")
                 return case
             before += part.length
         raise Error(f"{self.path} has no row {row}: its last is {before}")
@@ -183,6 +194,20 @@ class Job:
                 read = table_roles(self.base, entity.name, headings).types(self.base)
                 yield from (h for at, h in enumerate(headings) if h and at not in read and not entity_of(self.base, h))
 
+    def check_output(self, output: Path) -> None:
+        writer_for(output)
+        if output.exists() and any(output.samefile(file) for file in (self.path, *self.sources)):
+            raise Error(f"{output} is read by this batch. Choose another name for the results.")
+
+    def _passed(self) -> list[str]:
+        read = {*self.types, *self.nested}
+        return [heading for at, heading in enumerate(self.cases.headings) if heading and at not in read]
+
+    def empty(self) -> Task:
+        """A run over no rows names the results, and finds a bad expression or heading before any work is done."""
+        nothing = Part([[] for _ in self.cases.headings], {}, 0.0)
+        return self._task(nothing, (file.empty() for file in self.instances.values()), self._passed())
+
     def run(
         self,
         output: Path,
@@ -194,15 +219,11 @@ class Job:
         scheduler: str | None = None,
         progress: Callable[[float], None] = lambda share: None,
     ) -> Summary:
-        writer_for(output)
-        if output.exists() and any(output.samefile(file) for file in (self.path, *self.sources)):
-            raise Error(f"{output} is read by this batch. Choose another name for the results.")
+        self.check_output(output)
         base, headings, files = self.base, self.cases.headings, self.instances.values()
         check_per(base, per, (file.entity.name for file in files))
         work = partial(Task.evaluate, base=base, show=show, per=per)
-        passed = [each for at, each in enumerate(headings) if each and at not in self.types and at not in self.nested]
-        # A run over no rows names the results, and finds a bad expression or heading before any work is done.
-        empty = self._task(Part([[] for _ in headings], {}, 0.0), (file.empty() for file in files), passed)
+        passed, empty = self._passed(), self.empty()
         trial, unread = work(empty), list(self._unread(empty.opened(base)[1]))
         split = any(headings[at] in self.cases.nested for at in self.roles.inputs.values())
         split = split or bool(self.nested) or any(file.split for file in files)

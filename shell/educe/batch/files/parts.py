@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
+from educe.batch.cells import Array
 from educe.reading.sheets.totals import LABEL, SUMMARY_FAULT, label_of, summaries, text_of
 
 PART_CELLS = 1 << 23  # bounds memory where the header is wide and the rows are short
@@ -110,3 +111,8 @@ def column_of(cells: list[Any]) -> Column:
 
 def listed(column: Column) -> list[Any]:
     return column if isinstance(column, list) else column.to_list()
+
+
+def gathered(column: Any, rows: Array) -> Any:
+    """Some rows of a column, or of an array."""
+    return [column[row] for row in rows.tolist()] if isinstance(column, list) else column[rows]

@@ -62,6 +62,20 @@ def examine(
     return rulebase, reader.files, errors
 
 
+def check_selection(
+    reader: Reader, declarations: list[syntax.Declaration]
+) -> tuple[ir.RuleBase | None, dict[int, list[syntax.Row]]]:
+    """The knowledge base that some of a reader's declarations make, if they load; and the rows of each table."""
+    rulebase = ir.RuleBase()
+    rulebase.sources, reader.faults = reader.sources, []
+    for module in reader.modules.values():
+        module.own.clear()
+    checker = _Checker(rulebase, reader)
+    checker.run(declarations)
+    rows = {pos: [row for _, row in own] for pos, own in checker.rows.items()}
+    return None if checker.faults or checker.sheets.diagnostics else rulebase, rows
+
+
 class _Checker:
     def __init__(self, rulebase: ir.RuleBase, reader: Reader) -> None:
         self.rulebase, self.reader, self.faults = rulebase, reader, reader.faults

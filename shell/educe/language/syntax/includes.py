@@ -49,7 +49,9 @@ class Reader:
         self._module_files: dict[Module, Path] = {}
 
     def read(self, text: str, name: str, path: Path | None, folder: Path) -> list[syntax.Declaration]:
-        """The declarations in file order, with each included file's in its place."""
+        """The declarations in file order, with each included file's in its place. It may be called for each version."""
+        self._included.clear()
+        self._module_files.clear()
         found = []
         stack = [self._parse(text, name, folder, path and path.resolve(), None)]
         while stack:
@@ -92,7 +94,7 @@ class Reader:
         return iter(parsed.declarations)
 
     def _include(self, node: syntax.Setting) -> Iterator[syntax.Declaration]:
-        path, file = self._path(node.value), self.sources.file(node.pos)
+        path, file = self.path_of(node.value), self.sources.file(node.pos)
         text = self._buffers.get(resolved(path))
         data = self.open(node.value)[1] if text is None else b""
         real, module = path.resolve(), self.file_modules[file]
@@ -122,11 +124,11 @@ class Reader:
             parent.inner.add(fold(word.text))
         return module
 
-    def _path(self, word: syntax.Word) -> Path:
+    def path_of(self, word: syntax.Word) -> Path:
         return named_file(self._folders[self.sources.file(word.pos)], str(word.value))
 
     def open(self, word: syntax.Word) -> tuple[Path, bytes]:
-        path = self._path(word)
+        path = self.path_of(word)
         if path not in self.files:
             if len(self.files) >= (most := limit_setting("EDUCE_MAX_FILES", MAX_FILES)):
                 hint = "Join some of them, or raise EDUCE_MAX_FILES."

@@ -235,8 +235,10 @@ class Reference:
 
     def _evidence(self, loop, world):
         contributions = defaultdict(list)
+        # Numbers that come from other instances are no loop of beliefs, so their evidence adds up as usual.
+        computed = any(node in self.attributes and self.attributes[node].kind == "number" for node in loop)
         for rule in self.rules:
-            looping = bool(self._reads(rule.premise, strict=True) & loop)
+            looping = not computed and bool(self._reads(rule.premise, strict=True) & loop)
             for then in rule.conclusions:
                 if loop.isdisjoint(self._nodes(then.literal.ref.name, then.literal.value)):
                     continue

@@ -15,7 +15,9 @@ from reference_syntax import (
     Call,
     Compare,
     Consistent,
+    Formula,
     Fuzzy,
+    If,
     In,
     Is,
     Known,
@@ -54,6 +56,13 @@ def variables(item):
         return ()
     parts = [item.part] if isinstance(item, Unless) else children(item)
     return tuple(dict.fromkeys(each for part in parts for each in variables(part)))
+
+
+def _put(item, operands):
+    if isinstance(item, Var):
+        return operands[item]
+    parts = [_put(child, operands) for child in children(item)]
+    return tuple(parts) if isinstance(item, tuple) else type(item)(*parts) if parts else item
 
 
 def membership(shape, corners, x):
@@ -290,6 +299,18 @@ class World:
                 return [(value, cf) for value, cf in found if value is not None]
             case Aggregate():
                 return self._aggregate(expression, bound, sure)
+            case If(condition, then, otherwise):
+                ways = ((self.cf(condition, bound, sure), then), (self.cf(denial(condition), bound, sure), otherwise))
+                return [
+                    (value, min(cf, strength))
+                    for strength, branch in ways
+                    if self.believed(strength)
+                    for value, cf in self.candidates(branch, bound, sure)
+                ]
+            case Call(name, operands):
+                [formula] = [each for each in self.theory.all(Formula) if each.name == name]
+                given = dict(zip(formula.parameters, operands, strict=True))
+                return self.candidates(_put(formula.body, given), bound, sure)
             case Measure("certainty", part):
                 return [(self.cf(part, bound), 1)]
             case Measure(function, Is(ref, value)):

@@ -99,6 +99,26 @@ class Measure:
         return f"{self.function}({self.part})"
 
 
+@node
+class If:
+    condition: object
+    then: object
+    otherwise: object
+
+    def __str__(self):
+        rest = str(self.otherwise)[1:-1] if isinstance(self.otherwise, If) else text(self.otherwise)
+        return f"(if {self.condition} then {text(self.then)} else {rest})"
+
+
+@node
+class Call:
+    name: str  # of a Formula
+    operands: tuple
+
+    def __str__(self):
+        return f"{self.name}({listed(self.operands)})"
+
+
 # Conditions
 
 
@@ -272,6 +292,18 @@ class Define:
 
     def __str__(self):
         return f"define {self.ref} = {text(self.expression)}"
+
+
+@node
+class Formula:
+    """A `define` that is a function. Its body reads every parameter, and no attribute."""
+
+    name: str
+    parameters: tuple
+    body: object
+
+    def __str__(self):
+        return f"define {self.name}({listed(self.parameters)}) = {text(self.body)}"
 
 
 @node

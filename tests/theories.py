@@ -10,14 +10,20 @@ from itertools import product
 from hypothesis import strategies
 
 from reference_syntax import (
+    Aggregate,
+    And,
     Attribute,
+    Compare,
     Consistent,
     Define,
     Entity,
     Fact,
     Goal,
+    If,
     Is,
+    Known,
     Never,
+    Op,
     Or,
     Ref,
     Rule,
@@ -29,13 +35,14 @@ from reference_syntax import (
     Unless,
     Var,
 )
-from theories_conditions import COMPARISONS, PARENTS, SORTS, Conditions, conjoin
+from theories_conditions import COMPARISONS, FORMULAS, PARENTS, SORTS, Conditions, conjoin
 
 FEATURES = (
     *("one of", "scale", "any of", "number", "fuzzy", "relations", "entities", "facts", "threshold"),
     *("or", "not", "at least", "known", "arithmetic", "aggregates", "value variables", "dates", "texts"),
     *("cfs", "computed cfs", "against", "recursion", "scores", "tables"),
     *("unless", "consistent-with", "closed", "default", "overrides", "never", "default loops"),
+    *("choices", "functions", "roll-ups"),
 )
 TERMS = (("low", "falling", (0, 3)), ("middling", "triangle", (0, 2, 5)), ("high", "trapezoid", (1, 4, 5, 9)))
 LABELS = [(), *[("thing",)] * 4, *[("thing", "thing")] * 3, ("hue",), ("number",), ("thing", "number")]
@@ -70,12 +77,14 @@ class Builder(Conditions):
     def build(self):
         if "entities" in self.features:
             self.declarations += [Entity(name, parent) for name, parent in PARENTS.items()]
+        self.declarations += FORMULAS * ("functions" in self.features)
         if self.chance(0.7, "threshold"):
             self.declarations.append(Threshold(self.pick([0, 0.1, 0.4, 0.5])))
         for _ in range(self.random.randint(3, 5)):
             self.inputs.append(self.declare(self.new_attribute(asked=0.75)))
         layers = {"recursion": self.recursion, "default loops": self.default_loop, "scores": self.score}
         layers |= {"tables": self.table, "arithmetic": self.define}
+        layers |= {"choices": self.define, "roll-ups": self.roll_up}
         able = [self.plain] * 3 + [layer for feature, layer in layers.items() if feature in self.features]
         for _ in range(self.random.randint(2, 4)):
             self.pick(able)()
@@ -157,6 +166,40 @@ class Builder(Conditions):
         attribute = replace(self.new_attribute("number"), labels=())
         self.declarations.append(Define(Ref(attribute.name), self.number([], 2)))
         self.declare(attribute)
+
+    def roll_up(self):
+        """A number from its own instances that come earlier, by number or by name, so there is never a circle."""
+        sort = self.pick(["number", "thing"])
+        own, other = Var("own", sort), Var("other", sort)
+        link = self.declare(Attribute(self.name("x"), labels=(sort,) * (1 + (sort == "thing"))))
+        self.inputs.append(link)
+        value = replace(self.new_attribute("number", asked=0), labels=(sort,))
+        self.declarations.append(value)
+        read = value
+        if value.default is None and self.chance(0.5):  # through another attribute, which only the loop lists
+            self.declarations.append(read := Attribute(self.name("x"), "number", (sort,)))
+            source = Ref(value.name, (own,))
+            self.add_rule(Known(source), Then(Is(Ref(read.name, (own,)), Op("+", source, self.number([own], 0)))))
+        self.add_rule(self.binder([]), Then(Is(Ref(value.name, (SORTS[sort][0],)), self.number([], 0))))
+        head = own
+        if sort == "number":
+            head, earlier = self.pick([(own, Op("-", own, 1)), (Op("+", own, 1), own)])
+            premise, amount = Is(Ref(link.name, (own,))), Ref(read.name, (earlier,))
+            if self.chance(0.3):
+                amount = If(Known(amount), amount, 0)
+        else:
+            part = Ref(read.name, (other,))
+            where = [Is(Ref(link.name, (own, other))), Compare("<", other, own), *[Known(part)] * self.chance(0.4)]
+            premise, amount = And(tuple(where)), part
+            if self.chance(0.7):
+                premise = Is(Ref(link.name, (own, self.pick(SORTS[sort]))))
+                amount = Aggregate(self.pick(["sum", "sum", "max"]), part, And(tuple(where)))
+        amount = Op(self.pick("+*"), amount, self.number([own], 0))
+        if self.chance(0.3):
+            amount = If(self.leaf([own]), amount, self.number([own], 0))
+        cf = self.pick([1, 1, 0.9]) if "cfs" in self.features else 1
+        self.add_rule(premise, Then(Is(Ref(value.name, (head,)), amount), cf))
+        self.attributes += dict.fromkeys([read, value])
 
     def loop_members(self, kinds):
         labels, members = self.labels(), []

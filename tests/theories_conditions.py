@@ -9,7 +9,9 @@ from reference_syntax import (
     Call,
     Compare,
     Consistent,
+    Formula,
     Fuzzy,
+    If,
     In,
     Is,
     Known,
@@ -33,6 +35,12 @@ SORTS = {
 }
 COMPARISONS = ("=", "!=", "<", "<=", ">", ">=")
 MOST_VARIABLES = 3  # the reference tries every tuple of constants
+_X, _Y = Var("x", "number"), Var("y", "number")
+FORMULAS = (
+    Formula("share", (_X, _Y), If(Compare("=", _Y, 0), 1, Op("/", _X, _Y))),
+    Formula("excess", (_X, _Y), If(Compare(">", _X, _Y), Op("-", _X, _Y), 0)),
+    Formula("blend", (_X, _Y), Op("+", Call("excess", (_Y, 1)), Op("*", _X, 2))),
+)
 
 
 def conjoin(parts):
@@ -170,6 +178,10 @@ class Conditions:
         return self.test(attribute, ref)
 
     def number(self, scope, depth):
+        if depth and self.chance(0.3, "choices"):
+            return If(self.condition(scope, depth - 1), self.number(scope, 0), self.number(scope, depth - 1))
+        if depth and self.chance(0.2, "functions"):
+            return Call(self.pick(FORMULAS).name, (self.number(scope, depth - 1), self.number(scope, 0)))
         if depth and self.chance(0.5, "aggregates"):
             return self.aggregate(scope, depth)
         if depth and self.chance(0.25, "dates"):

@@ -15,6 +15,7 @@ MIXES = {
     "relations": {"always": ("relations", "cfs", "unless", "value variables")},
     "aggregates": {"always": ("number", "arithmetic", "aggregates", "value variables", "relations")},
     "recursion": {"always": ("recursion", "relations")},
+    "roll-ups": {"always": ("roll-ups", "relations")},
 }
 
 

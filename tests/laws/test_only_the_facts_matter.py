@@ -18,6 +18,8 @@ MIXES = {
     "recursion": {"always": ("recursion", "relations", "cfs"), "never": ("entities", "default loops")},
     "numbers": {"always": ("number", "arithmetic", "aggregates", "value variables", "relations")},
     "defaults": {"always": DEFAULTS},
+    "choices": {"always": ("number", "choices", "functions", "cfs")},
+    "roll-ups": {"always": ("number", "roll-ups", "relations")},
 }
 
 

@@ -11,7 +11,9 @@ from theories import cases
 FROM_ABSENCE = ("known", "closed", "default", "consistent-with", "default loops", "aggregates", "tables")
 
 
-@examples(cases(always=("not", "against"), never=(*FROM_ABSENCE, "arithmetic", "scores", "facts")), 30)
+@examples(
+    cases(always=("not", "against"), never=(*FROM_ABSENCE, "arithmetic", "choices", "roll-ups", "scores", "facts")), 30
+)
 def test_with_no_facts_nothing_is_believed_or_disbelieved(case):
     consultation = educe.loads(str(case.theory)).consult()
     world = reference.Reference(case.theory).run({})

@@ -35,7 +35,13 @@ def is_condition(node: syntax.Node) -> bool:
 
 def decisive(condition: ir.Condition) -> ir.Condition:
     """A membership is never negative, so however low it is, a score would stay open and an `if` take no branch."""
-    found: ir.Condition = rewrite(condition, lambda n: n._replace(decisive=True) if type(n) is ir.Fuzzy else None)
+
+    def change(node: ir.Node) -> ir.Node | None:
+        if type(node) is ir.Fuzzy:
+            return node._replace(decisive=True)
+        return None if isinstance(node, ir.All | ir.AtLeast | ir.Unless) else node
+
+    found: ir.Condition = rewrite(condition, change)
     return found
 
 

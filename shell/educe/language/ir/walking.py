@@ -168,6 +168,8 @@ def denial(condition: ir.Condition) -> ir.Condition:
     def yielding(node: ir.Node) -> ir.Node | None:
         if type(node) is ir.Fuzzy and node.decisive:
             return ir.Unless(node, negate(node))
+        if type(node) is ir.Unless:
+            return node._replace(condition=rewrite(node.condition, yielding))
         return None if isinstance(node, ir.All | ir.AtLeast) else node
 
     found: ir.Condition = rewrite(negate(condition), yielding)

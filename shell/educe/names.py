@@ -51,6 +51,12 @@ def fold_heading(heading: str) -> str:
     return fold("-".join(_HEADING_WORD.findall(as_seen(heading).replace("°", "").replace("'", "").replace("’", ""))))
 
 
+def model_and_node(text: str, models: Collection[str]) -> tuple[str, str]:
+    """Splits MODEL or MODEL.NODE. `models` are folded, and those of a module have dots of their own."""
+    model, dot, node = map(str.strip, text.rpartition("."))
+    return (model, node) if dot and fold(text.strip()) not in models else (text.strip(), "")
+
+
 def typed_form(text: str) -> str:
     """What a typed answer is matched by. Spaces count as `-`. A sign at either end is kept, so that "A" is not "A-"."""
     return fold("-".join(text.split()))

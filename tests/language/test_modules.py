@@ -149,3 +149,38 @@ def test_check_warns_of_a_name_that_two_unrelated_files_conclude(load):
     assert not warned(f"{both} attribute eligible: yes/no")
     assert not warned(both, 'include "b.kb" fact p rule a: if p then eligible')
     assert not warned('include "a.kb" as a include "b.kb" as b')
+
+
+def test_a_modules_models_and_terms_are_shown_and_plotted_by_name(load):
+    module = """
+        attribute worn: series of one of coat, hat
+        attribute heat: number 0..10 term low falling(0, 10)
+        define heat = 4
+        network n: node ill: yes 0.25, no 0.75
+        hmm sky: start wet 0.5, dry 0.5 move any -> wet 0.5, dry 0.5
+          emit wet -> coat 0.9, hat 0.1 emit dry -> coat 0.1, hat 0.9 observe worn
+        define wet = probability(sky is wet)
+    """
+    c = load('include "m.kb" as m', m_kb=module).consult({"worn": ["coat"]})
+    kinds = [type(c.plot(each)).__name__ for each in ("m.n", "m.n.ill", "m.sky", "m.heat")]
+    assert kinds == ["NetworkPlot", "NetworkPlot", "TimePlot", "FuzzyPlot"]
+    assert c.value("m.wet") == c.value("probability(m.sky is wet)") == pytest.approx(0.9)
+    assert c.estimate("m.sky").steps == 1
+    assert "m wet" in str(c.how("m.wet").outline(plain=True))
+
+
+def test_a_column_tells_a_dot_from_a_hyphen(load):
+    kb = load('include "m.kb" as m attribute m-x: number define y = 10 * m-x + m.x', m_kb="define x = 1")
+    assert kb.batch({"m-x": [2], "m.x": [3]}, ["y"])["y"] == [23]
+    assert kb.batch({"M X": [2]}, ["y"])["y"] == [21]
+
+
+def test_functions_and_hit_policies_work_inside_a_module(load):
+    module = """
+        attribute pay: number
+        define floor-pay = 10
+        define over(?x) = if ?x > floor-pay then ?x - floor-pay else 0
+        table t hit first given pay then due: > (floor-pay) -> (over(pay))  any -> 0
+    """
+    kb = load('include "m.kb" as m define over(?x) = 2 * ?x define y = over(m.due) + m.over(11)', m_kb=module)
+    assert kb.consult({"pay": 15}).value("y") == 11

@@ -45,8 +45,15 @@ class ColumnRoles(NamedTuple):
 
 
 def _names(rulebase: ir.RuleBase) -> dict[str, ir.Attribute]:
-    names = {fold_heading(name): rulebase.attributes[slot] for name, slot in rulebase.names.items()}
-    return names | {heading: names[name] for heading, name in with_units(names.values()).items()}
+    """By folded heading, where `a-b` goes before a module's `a.b`, which is also under its own name."""
+    dotted = {name: rulebase.attributes[slot] for name, slot in rulebase.names.items() if "." in name}
+    names = {fold_heading(name): attribute for name, attribute in dotted.items()}
+    names |= {fold_heading(name): rulebase.attributes[slot] for name, slot in rulebase.names.items() if "." not in name}
+    return names | {heading: names[name] for heading, name in with_units(names.values()).items()} | dotted
+
+
+def _headed(names: Mapping[str, ir.Attribute], heading: str) -> ir.Attribute | None:
+    return ("." in heading and names.get(fold(heading.strip()))) or names.get(fold_heading(heading))
 
 
 def recognizer(rulebase: ir.RuleBase) -> Callable[[str], bool]:
@@ -56,11 +63,11 @@ def recognizer(rulebase: ir.RuleBase) -> Callable[[str], bool]:
 
 
 def _place(vocabulary: Vocabulary, names: Mapping[str, ir.Attribute], heading: str) -> Place | None:
-    whole = names.get(fold_heading(heading))
+    whole = _headed(names, heading)
     found = _HEADING.fullmatch(heading)
-    if whole and not whole.labels and not (found and (first := names.get(fold_heading(found[1]))) and first.labels):
+    if whole and not whole.labels and not (found and (first := _headed(names, found[1])) and first.labels):
         return whole.slot, ()
-    attribute = names.get(fold_heading(found[1])) if found else None
+    attribute = _headed(names, found[1]) if found else None
     if not found or not attribute or (attribute.role == ir.ENTITY and found[2] is None):
         return None
     if found[2] is None and len(attribute.entities) == 1 and attribute.entities[0]:
@@ -80,9 +87,9 @@ def _place(vocabulary: Vocabulary, names: Mapping[str, ir.Attribute], heading: s
 
 def _instance_place(names: Mapping[str, ir.Attribute], entity: ir.Attribute, heading: str) -> Place | None:
     found = _HEADING.fullmatch(heading)
-    attribute = names.get(fold_heading(heading))
+    attribute = _headed(names, heading)
     if not attribute and found and found[2] is not None:
-        attribute = names.get(fold_heading(found[1]))
+        attribute = _headed(names, found[1])
         if attribute and fold(found[2].strip()) != fold(entity.name):
             raise Error(f"column {heading} does not fit {signature(attribute)}. Head it so, or give it another name.")
     if not attribute or attribute.role == ir.ENTITY:

@@ -24,8 +24,9 @@ from educe.batch.frames import Frame
 from educe.batch.headings import check_near_misses, find_roles, is_concluded
 from educe.batch.inputs import find_inputs, note_todays
 from educe.batch.instances import Population
-from educe.batch.joining import Table, entity_named, join, lineage
+from educe.batch.joining import Table, check_per, entity_named, join, lineage
 from educe.batch.outputs import ResultColumn, Shown, find_outputs
+from educe.batch.records import nested_columns, together, unnest
 from educe.batch.values import RowByRow
 from educe.batch.variables import Range
 from educe.calculus.certainty import BEST, detail_of
@@ -57,8 +58,11 @@ def run(base: Base, columns: Any, show: Sequence[str] | None, instances: Any = N
     if not isinstance(instances := {} if instances is None else instances, Mapping):
         raise Error(f'instances is a dict of tables, such as {{"member": table}}, not a {type(instances).__name__}')
     frame, frames = Frame(columns), {name: _table_frame(name, table) for name, table in instances.items()}
-    frame.mark_summaries(lambda: find_roles(base, frame.headings, bool(frames)).types(base))
-    results = evaluate(base, show, frame, join(base, frame, frames), per)
+    nested = nested_columns(base, frame)
+    frame.mark_summaries(lambda: find_roles(base, frame.headings, bool(frames or nested)).types(base))
+    check_per(base, per, frames)
+    cases, tables = unnest(base, frame, nested, {})
+    results = evaluate(base, show, cases, together(tables, join(base, frame, frames)), per)
     if per is not None:
         frame = next(each for name, each in frames.items() if fold(name) == fold(per))
     if results.absent:
@@ -97,8 +101,6 @@ class _Batch:
     ) -> None:
         self.base, self.frame, self.population = base, frame, Population(base, tables, frame.length)
         entity = 0 if per is None else entity_named(base, per).slot
-        if entity and entity not in self.population:
-            raise Error(f"results for each {per} need a table of its instances")
         self.per = self.population.get(entity)
         own = self.per.table.frame if self.per else frame
         self.shown = find_outputs(base, show, own.length, entity) if outputs is None else outputs

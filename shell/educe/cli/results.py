@@ -29,7 +29,7 @@ from educe.explain.outline import Branch
 from educe.families.temporal.view import Estimate, Trellis
 from educe.files import write_atomically
 from educe.language.sources import Fault
-from educe.names import fold
+from educe.names import fold, model_and_node
 from educe.translation import _, spoken
 
 
@@ -102,7 +102,8 @@ def _value(consultation: Consultation, text: str) -> Any:
         return for_a_file(consultation.value(text))
     plot = network_plot(consultation, text)
     posteriors = {node.name: dict(zip(node.states, node.posterior, strict=True)) for node in plot.nodes}
-    return posteriors[plot.nodes[0].name] if "." in text else posteriors
+    _, node = model_and_node(text, consultation.kb._base.rulebase.models)
+    return posteriors[plot.nodes[0].name] if node else posteriors
 
 
 def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[str], explain: bool) -> None:

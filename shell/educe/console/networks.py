@@ -9,7 +9,7 @@ from educe import Consultation, Error, KnowledgeBase
 from educe.console.screen import Screen, counted
 from educe.errors import one_line
 from educe.families.protocol import figure
-from educe.names import fold, listed
+from educe.names import fold, listed, model_and_node
 
 if TYPE_CHECKING:
     from educe.families.networks.view import Choice
@@ -22,7 +22,7 @@ _DEEPEST = 12  # levels of the junction tree that are indented
 
 def network_named(kb: KnowledgeBase, text: str) -> str | None:
     """The network, if the text has the form NETWORK or NETWORK.NODE."""
-    name, _, node = text.strip().partition(".")
+    name, node = model_and_node(text, kb._base.rulebase.models)
     return None if node.split()[1:] else next((each for each in kb.networks() if fold(each) == fold(name)), None)
 
 
@@ -121,10 +121,11 @@ def show_tests(screen: Screen, consultation: Consultation, subject: str) -> None
     if not tests:
         screen.say(f"Nothing can be observed now for {subject}.")
         return
-    if "." in subject and not any(test.value for test in tests):
+    _, node = model_and_node(subject, consultation.kb._base.rulebase.models)
+    if node and not any(test.value for test in tests):
         screen.say(f"No test can tell more about {subject}.")
         return
-    if "." in subject:
+    if node:
         screen.heading(f"Tests, by what they tell about {subject} for their cost")
         rows = [["test", "bits", "cost"], *([t.attribute, f"{t.value:.3g}", _amount(t.cost)] for t in tests)]
     else:

@@ -10,12 +10,12 @@ from educe import Consultation
 from educe.console.networks import table
 from educe.console.screen import Screen, counted
 from educe.errors import one_line
-from educe.names import fold, listed
+from educe.names import fold, listed, model_and_node
 
 if TYPE_CHECKING:
     from educe.families.temporal.view import Estimate, TimeModel, Trellis
 
-_NAMED = re.compile(r"\s*([^\s(.]+)\s*(?:\([^()]*\))?(?:\.[^\s(]+)?\s*")
+_NAMED = re.compile(r"\s*([^\s(]++)\s*(?:\([^()]*\))?(?:\.[^\s(]+)?\s*")
 TRELLIS = re.compile(r"trellis(?:\s+([^\s(].*))?", re.IGNORECASE)
 _PATH = 20  # steps of a path or a trellis that are shown
 
@@ -23,7 +23,8 @@ _PATH = 20  # steps of a path or a trellis that are shown
 def model_named(consultation: Consultation, text: str) -> TimeModel | None:
     """The model, if the text has the form MODEL, MODEL(instance) or MODEL.NODE."""
     found = _NAMED.fullmatch(text)
-    return next((each for each in consultation.time_models() if found and fold(each.name) == fold(found[1])), None)
+    name, _ = model_and_node(found[1] if found else "", consultation.kb._base.rulebase.models)
+    return next((each for each in consultation.time_models() if fold(each.name) == fold(name)), None)
 
 
 def show_estimate(screen: Screen, estimate: Estimate) -> None:

@@ -12,7 +12,7 @@ from educe.consultation.weak_answers import is_measured, weak_answers, weak_rema
 from educe.engine.extensions import extensions as stable_models
 from educe.errors import Error, LoadError
 from educe.explain.plain import phrases
-from educe.explain.plain.models import spaced
+from educe.explain.plain.models import spaced, spaced_name
 from educe.explain.plain.results import answer, conflict
 from educe.explain.plain.words import PlainWords
 from educe.language.ir import rulebase as ir
@@ -125,7 +125,7 @@ class Plainly:
         slot, of = self.case.rulebase.names.get(fold(record["attribute"]), 0), list(map(_saved_value, record["of"]))
         attribute, said = self.words.attributes[slot], _saved_answer(record)
         if not slot or len(of) != len(attribute.labels):
-            name = spaced(record["attribute"]) + f" ({', '.join(of)})" * bool(of)
+            name = spaced_name(record["attribute"]) + f" ({', '.join(of)})" * bool(of)
             return phrases.sentence(phrases.NO_LONGER_USED.format(name=name, answer=said))
         if attribute.ask and attribute.role != ir.ENTITY:
             question = self.words.question(attribute, of, of)

@@ -247,7 +247,7 @@ def _plots(consultation: Consultation, request: Json) -> Json:
         # A model is found by its name, and not through a checked query.
         words = set(map(fold, re.findall(r"[\w-]+", subject)))
         if unseen := base.rulebase.unseen(
-            *(ir.Read(slot, ()) for name, slot in base.rulebase.models.items() if name in words)
+            *(ir.Read(slot, ()) for name, slot in base.rulebase.models.items() if name.rpartition(".")[2] in words)
         ):
             raise Error(f"this rests on {unseen}")
         return {"plots": [chart(consultation, subject, plain)], "cut": False}

@@ -8,7 +8,7 @@ from typing import Any
 from educe import Choice, Consultation
 from educe.calculus.arithmetic import show
 from educe.explain.plain import phrases
-from educe.explain.plain.models import spaced
+from educe.explain.plain.models import spaced, spaced_name
 from educe.explain.plain.words import PlainWords
 from educe.families.networks.view import situation
 from educe.families.protocol import figure
@@ -39,7 +39,7 @@ def _chart(consultation: Consultation, subject: str, plain: bool) -> Json:
         found = charts.timeline(plot) if isinstance(plot, TimePlot) else charts.fuzzy(plot)
     name, _bracket, instance = plot.title.partition("(")
     about = "" if isinstance(plot, FuzzyPlot) else spoken().text(plot.about).rstrip(".")
-    title = (about or spaced(name)) + f" ({instance}" * bool(instance) if plain else plot.title
+    title = (about or spaced_name(name)) + f" ({instance}" * bool(instance) if plain else plot.title
     return {"subject": subject, "title": title} | found
 
 

@@ -26,6 +26,11 @@ def spaced(name: str) -> str:
     return text if (text := spoken().text(name)) is not name else _JOINT.sub(" ", name)
 
 
+def spaced_name(name: str) -> str:
+    """As `spaced`, for an attribute, a function or a model, which may be a module's."""
+    return spaced(name if spoken().text(name) is not name else name.replace(".", " "))
+
+
 class ModelWords:
     def __init__(self, words: PlainWords) -> None:
         self.words = words
@@ -120,7 +125,7 @@ class ModelWords:
             phrases.one(spaced(label)) if value is None else words.value(value)
             for value, label in zip(arguments, model.labels, strict=True)
         ]
-        name = spaced(event.name or model.name).removeprefix(phrases.NAMED.format(name=""))
+        name = spaced_name(event.name or model.name).removeprefix(phrases.NAMED.format(name=""))
         return (phrases.NAMED_OF if names else phrases.NAMED).format(name=name, arguments=phrases.all_of(names))
 
     def _clause(self, node: ir.Query, bound: Bound, event: Mention | Junction) -> str:

@@ -12,7 +12,7 @@ from educe.calculus.calendar import Amount
 from educe.calculus.series import Series
 from educe.explain.claims import Claim
 from educe.explain.plain import phrases
-from educe.explain.plain.models import ModelWords, spaced
+from educe.explain.plain.models import ModelWords, spaced, spaced_name
 from educe.explain.wording import Bound, Words, is_implied, is_test, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.texts import Code, Text
@@ -100,7 +100,7 @@ class PlainWords(Words):
             form = (phrases.HOLDS_FOR if names else phrases.HOLDS)[negated]
         else:
             form = phrases.NAMED_OF if names else phrases.NAMED
-        return form.format(name=spaced(attribute.name), arguments=phrases.all_of(names))
+        return form.format(name=spaced_name(attribute.name), arguments=phrases.all_of(names))
 
     def _statement(self, attribute: ir.Attribute, subject: str, value: str | None, negated: bool) -> str:
         if attribute.role == ir.MEMBER:
@@ -172,7 +172,7 @@ class PlainWords(Words):
                 return f"({text})" if tightness > 1 else text
             case ir.Applied(name, operands):
                 texts = [self.expression(operand, bound, 2) for operand in operands]
-                return phrases.FUNCTION.format(name=spaced(name), operands=phrases.all_of(texts))
+                return phrases.FUNCTION.format(name=spaced_name(name), operands=phrases.all_of(texts))
             case ir.Choice((condition,), ir.YES_OR_NO):
                 return phrases.WHETHER.format(clause=self.condition(condition, bound))
             case ir.Choice(conditions, values):

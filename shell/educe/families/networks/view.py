@@ -9,7 +9,7 @@ from educe.families.networks import FAMILY
 from educe.families.plotting import Asking, about
 from educe.families.protocol import Consulted, models_of
 from educe.language.ir import rulebase as ir
-from educe.names import did_you_mean, fold, nearest
+from educe.names import did_you_mean, fold, model_and_node, nearest
 
 if TYPE_CHECKING:
     from educe.families.networks.source import NetworkSituation, NetworkSource
@@ -68,7 +68,7 @@ def posteriors(case: Consulted, name: str) -> dict[str, dict[str, float]]:
 def next_tests(case: Consulted, subject: str) -> list[NextTest]:
     from educe.families.networks import asking
 
-    name, _, node = str(subject).partition(".")
+    name, node = model_and_node(str(subject), case.rulebase.models)
     found = situation(case, name)
     feeds = asking.unobserved(found, [feed for feed in found.source.feeds if not case.given(feed.slot, ())])
     if node:
@@ -118,11 +118,13 @@ def cliques(case: Consulted, name: str) -> list[Clique]:
 
 def plot(case: Consulted, subject: str, asking: Asking | None = None) -> NetworkPlot | None:
     """None unless the subject is NETWORK or NETWORK.NODE. A number with terms hides a network of its name."""
-    name, dot, node = map(str.strip, str(subject).partition("."))
-    rulebase = case.rulebase
+    rulebase, whole = case.rulebase, str(subject).partition("(")[0].strip()
+    name, node = (
+        (str(subject).strip(), "") if fold(whole) in rulebase.names else model_and_node(str(subject), rulebase.models)
+    )
     slot = rulebase.names.get(fold(name), 0)
     meant = fold(name) in rulebase.models or not slot and nearest(name, rulebase.models)
-    if "(" in name or not dot and (case.rulebase.attributes[slot].terms or not meant):
+    if "(" in name or not node and (case.rulebase.attributes[slot].terms or not meant):
         return None
     from educe.plots.network import Marginal, NetworkPlot
 
@@ -142,7 +144,7 @@ def plot(case: Consulted, subject: str, asking: Asking | None = None) -> Network
         label = found.source.network[each].label
         return Marginal(each, (*after[each],), *chances, _finding(found, each), label, tuple(bounds))
 
-    return NetworkPlot(found.source.name, list(map(marginal, [node_of(found, node)] if dot else after)), about(model))
+    return NetworkPlot(found.source.name, list(map(marginal, [node_of(found, node)] if node else after)), about(model))
 
 
 def _finding(found: NetworkSituation, node: str) -> str:

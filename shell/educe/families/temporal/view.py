@@ -14,16 +14,29 @@ from educe.families.protocol import Consulted, models_of
 from educe.families.temporal import FAMILY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
-from educe.names import did_you_mean, fold, listed
+from educe.names import did_you_mean, fold, listed, model_and_node
 
 if TYPE_CHECKING:
     from educe.families.temporal.source import TimeSituation
     from educe.plots.timeline import Readings, TimePlot, Track
 
-_SUBJECT = re.compile(r"\s*+([^\s(.]++)\s*+(\(.*\))?\s*+(?:\.\s*+([^\s(]++))?\s*+", re.DOTALL)
+_SUBJECT = re.compile(r"\s*+([^\s(]++)\s*+(\(.*\))?\s*+(?:\.\s*+([^\s(]++))?\s*+", re.DOTALL)
 _LEAST_AHEAD, _MOST_AHEAD = 3, 10  # steps, unless a rule looks further
 _PREDICTIONS = 60
 _STATES = 12  # in a summary
+
+
+class _Parts(NamedTuple):
+    name: str
+    arguments: str | None  # in their brackets
+    node: str | None
+
+
+def _parts(subject: str, rulebase: ir.RuleBase) -> _Parts | None:
+    if not (found := _SUBJECT.fullmatch(subject)):
+        return None
+    name, node = (found[1], found[3]) if found[2] or found[3] else model_and_node(found[1], rulebase.models)
+    return _Parts(name, found[2], node or None)
 
 
 class TimeModel(NamedTuple):
@@ -131,16 +144,16 @@ def _run(case: Consulted, subject: str) -> _Run:
     from educe.families.temporal.filtering import as_array
     from educe.families.temporal.source import TimeSituation
 
-    parts, attributes = _SUBJECT.fullmatch(subject), models_of(case.rulebase, FAMILY)
-    if not parts or not (attribute := attributes.get(fold(parts[1]))):
+    parts, attributes = _parts(subject, case.rulebase), models_of(case.rulebase, FAMILY)
+    if not parts or not (attribute := attributes.get(fold(parts.name))):
         names = [each.name for each in attributes.values()]
         raise Error(f"there is no model of time {subject}. {did_you_mean(subject, names)}".rstrip())
     described = _described(attribute)
-    nodes = [node for node in described.nodes if not parts[3] or fold(node) == fold(parts[3])]
-    if parts[3] and not nodes:
+    nodes = [node for node in described.nodes if not parts.node or fold(node) == fold(parts.node)]
+    if parts.node and not nodes:
         hint = f"It has {listed(described.nodes, 'and')}." if described.nodes else f"Write {attribute.name} alone."
-        raise Error(f"{attribute.name} has no node {parts[3]}. {hint}")
-    key = _key(case, attribute, parts[2])
+        raise Error(f"{attribute.name} has no node {parts.node}. {hint}")
+    key = _key(case, attribute, parts.arguments)
     title, situation = case.title(attribute.slot, key), case.value(attribute.slot, key)
     if not isinstance(situation, TimeSituation):
         raise Error(f"{title} has no readings yet. It reads {listed(described.observes, 'and')}.")
@@ -183,10 +196,10 @@ def _need_readings(title: str, count: int) -> None:
 
 def model_plot(case: Worded, subject: str, asking: Asking, bounds: Bounds) -> TimePlot | None:
     """None unless the subject names a model of time. A number with terms hides a model of its name."""
-    parts, rulebase = _SUBJECT.fullmatch(subject), case.rulebase
-    if not parts or fold(parts[1]) not in models_of(rulebase, FAMILY):
+    parts, rulebase = _parts(subject, case.rulebase), case.rulebase
+    if not parts or fold(parts.name) not in models_of(rulebase, FAMILY):
         return None
-    if not parts[3] and rulebase.attributes[rulebase.names.get(fold(parts[1]), 0)].terms:
+    if not parts.node and rulebase.attributes[rulebase.names.get(fold(parts.name), 0)].terms:
         return None
     from educe.plots.timeline import TimePlot
 

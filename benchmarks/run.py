@@ -28,6 +28,7 @@ BENCHMARKS = {
     "memory": "relations",
     "batch_files": "batches",
     "interview": "rules",
+    "best_first": "identification",
     "web": "web",
     "growth": "growth",
 }

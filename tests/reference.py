@@ -101,6 +101,14 @@ class Reference:
 
     def run(self, given):
         """The World that follows from the given facts."""
+        applying = given
+        while True:  # each round settles the `only if` conditions of one more layer
+            world = self._run(applying)
+            shut = {a.name for a in self.attributes.values() if a.only_if and not world.holds(a.only_if, {}, sure=True)}
+            if applying == (applying := {key: cfs for key, cfs in given.items() if key[0] not in shut}):
+                return world
+
+    def _run(self, given):
         evidence = {}
         for group in _groups(self.graph):
             evidence = self._well_founded(group, given, evidence)

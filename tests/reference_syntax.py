@@ -238,6 +238,7 @@ class Attribute:
     default: object = None
     ask: str = ""  # "ask" or "ask first"
     coded: bool = False  # its things are codes; the reference matches every constant exactly anyway
+    only_if: object = None  # a condition with no free variable, on attributes that do not depend on this one
 
     def __str__(self):
         kind = {
@@ -249,6 +250,7 @@ class Attribute:
         words = [f"attribute {Ref(self.name, labels)}: {kind}"]
         words += [f'{self.ask} "What about {self.name}?"'] * bool(self.ask)
         words += ["closed"] * self.closed
+        words += [f"only if {self.only_if}"] * (self.only_if is not None)
         words += [f"default {text(self.default)}"] * (self.default is not None)
         words += [f"term {name} {shape}({listed(corners)})" for name, shape, corners in self.terms]
         return " ".join(words)
@@ -366,9 +368,10 @@ class Threshold:
 @node
 class Goal:
     names: tuple
+    best_first: bool = False
 
     def __str__(self):
-        return f"goal {listed(self.names)}"
+        return f"goal {listed(self.names)}" + " best-first" * self.best_first
 
 
 @dataclass

@@ -95,6 +95,10 @@ class Builder(Conditions):
         return f"{prefix}{len(self.declarations)}"
 
     def declare(self, attribute):
+        loose = [each for each in self.attributes if not set(each.labels) & set(PARENTS)]
+        if "only if" in self.features and loose and self.chance(0.5):
+            condition = Conditions(self.random, self.features, loose, []).condition([], 1)
+            attribute = replace(attribute, only_if=condition)
         self.declarations.append(attribute)
         self.attributes.append(attribute)
         return attribute
@@ -350,17 +354,17 @@ def random_case(random, always=(), never=()):
     return case
 
 
-def random_interview(random, never=()):
+def random_interview(random, never=(), always=()):
     """A case whose history is what is given beforehand, and the answers that the user has ready."""
-    features = {each for each in FEATURES if random.random() < 0.5}.union(["questions"]).difference(never)
+    features = {each for each in FEATURES if random.random() < 0.5}.union(["questions"], always).difference(never)
     builder = Builder(random, features)
     theory = builder.build()
     concluded = [each for each in builder.attributes if each not in builder.inputs]
     goals = [each.name for each in concluded if not (each.ask and each.labels)]
     goals = [name for name in goals[:-1] if random.random() < 0.3] + goals[-1:]
     if not goals:
-        return random_interview(random, never)
-    theory.declarations.append(Goal(tuple(goals)))
+        return random_interview(random, never, always)
+    theory.declarations.append(Goal(tuple(goals), "best-first" in features))
     history = []
     for attribute in theory.attributes().values():
         if attribute.ask or attribute in builder.inputs or attribute.name in PARENTS:
@@ -406,8 +410,8 @@ def cases(always=(), never=()):
     return _drawn(random_case, always=always, never=never)
 
 
-def interviews():
-    return _drawn(random_interview)
+def interviews(always=()):
+    return _drawn(random_interview, always=always)
 
 
 def normal_programs():

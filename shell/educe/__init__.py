@@ -18,7 +18,9 @@ if TYPE_CHECKING:
     from educe.consultation.records import Conflict as Conflict
     from educe.consultation.records import Extensions as Extensions
     from educe.consultation.records import Fact as Fact
+    from educe.consultation.records import Instance as Instance
     from educe.consultation.records import Match as Match
+    from educe.consultation.records import Progress as Progress
     from educe.consultation.records import Question as Question
     from educe.errors import Diagnostic as Diagnostic
     from educe.errors import Error as Error
@@ -44,7 +46,7 @@ else:  # hidden from type checkers, which would then accept any name
         "api.loading": "examples load loads",
         "families.networks.view": "Choice NextTest",
         "families.temporal.view": "Estimate TimeModel Trellis",
-        "consultation.records": "Advice Attribute Conclusion Conflict Extensions Fact Match Question",
+        "consultation.records": "Advice Attribute Conclusion Conflict Extensions Fact Instance Match Progress Question",
         "errors": "Diagnostic Error LimitError LoadError",
         "explain.abduction": "Abduction",
         "explain.changes": "Changes Snapshot",

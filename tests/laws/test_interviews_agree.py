@@ -36,6 +36,7 @@ def interview(case):
     while question := consultation.question():
         key = (question.attribute, question.of)
         assert resumes_as_afresh(consultation)
+        assert str(consultation.why())
         assert key not in asked, f"{key} is asked twice"
         asked.add(key)
         cfs = ready.pop(key, None)
@@ -71,3 +72,5 @@ def check_interview(case):
 
 
 test_an_interview_ends_as_a_forward_run_on_its_answers_or_on_all_answers = examples(interviews(), 80)(check_interview)
+test_so_does_one_with_questions_that_may_not_apply = examples(interviews(["only if"]), 40)(check_interview)
+test_so_does_one_that_asks_the_best_first = examples(interviews(["only if", "best-first"]), 60)(check_interview)

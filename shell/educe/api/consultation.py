@@ -14,7 +14,17 @@ from educe.consultation import evaluation, history, interview, results
 from educe.consultation.case import Case, finish
 from educe.consultation.facts import answer_of, error, find, parse, place, reported, series_place, tell_all, tell_rows
 from educe.consultation.goals import Alternative, alternatives
-from educe.consultation.records import Advice, Conclusion, Conflict, Extensions, Fact, Match, Question
+from educe.consultation.records import (
+    Advice,
+    Conclusion,
+    Conflict,
+    Extensions,
+    Fact,
+    Instance,
+    Match,
+    Progress,
+    Question,
+)
 from educe.engine.extensions import MAX_EXTENSIONS
 from educe.errors import Error, as_text, brief
 from educe.families.networks import view as networks
@@ -291,6 +301,25 @@ class Consultation:
     def answer(self, value: Any, cf: float = 1.0) -> None:
         """Answer the open question, as for `tell`. To "is there another?", a name says yes and names it."""
         interview.answer(self._case, value, cf)
+
+    def progress(self, *, plain: bool = False) -> Progress | None:
+        """The leading candidates and roughly how much is left, while the open question is for a `best-first` goal."""
+        from educe.consultation.progress import progress
+
+        return progress(self._case, plain) if self._case.rulebase.best_first else None
+
+    def instances(self) -> list[Instance]:
+        """Those that can be renamed: all that are given, other than by the knowledge base."""
+        from educe.consultation.instances import instances
+
+        return instances(self._case)
+
+    @reported
+    def rename(self, old: Any, new: Any, *, entity: str | None = None) -> None:
+        """Give an instance another name, in all that is said of it. `back` does not undo this."""
+        from educe.consultation.instances import renamed
+
+        self._case = renamed(self._case, old, new, entity)
 
     def skip(self) -> None:
         """Drop a question that was called up by name, and go on with the interview."""

@@ -114,7 +114,12 @@ def _load(
             from educe.consultation.functions import supply
 
             functions = supply(rulebase, {} if functions is None else functions, partial)
-        return KnowledgeBase(rulebase, path and path.absolute(), functions, _language(rulebase, path, language))
+        kb = KnowledgeBase(rulebase, path and path.absolute(), functions, _language(rulebase, path, language))
+        if rulebase.best_first:
+            from educe.engine.best_first import prepare
+
+            prepare(kb._base.askability)
+        return kb
 
 
 def _language(rulebase: RuleBase, path: Path | None, wanted: str | None) -> Language:

@@ -93,6 +93,12 @@ class Procedure:
         views = self._views.use if use == SOME and not self.loop else None
         return ordered(build, bulk=use.every)
 
+    def prepare(self) -> None:
+        """Compile now what would otherwise be compiled as it is first needed."""
+        for step in self._gatherers.get((SOME, BASE)) or self._plan(SOME, BASE):
+            if self.ground and not step[0]:
+                step[0] = self.compiled(step[1], SOME)
+
     def gather(
         self, store: Store, keys: Keys | None, use: Use, looping: bool = BASE
     ) -> tuple[dict[ir.Key, Any], list[Any]]:

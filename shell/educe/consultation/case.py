@@ -309,7 +309,7 @@ class Case:
     def _dissolve(self, entity: int, key: ir.Key) -> None:
         """An instance takes with it its children, and all that was said about it but by the knowledge base."""
         attributes, name = self.base.attributes, ir.unpack(key)[0]
-        for place in self._about(entity, name):
+        for place in self.about(entity, name):
             stated = self.base.stated.get(place)
             self.withdraw(*place, same_group=True)
             if stated and attributes[stated.slot].role != ir.ENTITY:
@@ -322,7 +322,8 @@ class Case:
                 )
             )
 
-    def _about(self, entity: int, name: ir.Value) -> list[Place]:
+    def about(self, entity: int, name: ir.Value) -> list[Place]:
+        """The given facts that have this name in the entity's place."""
         found: list[Place] = []
         for attribute, position in self.base.about.get(entity, ()):
             for slot in attribute.members.values() or [attribute.slot]:
@@ -337,7 +338,7 @@ class Case:
         """The given facts about an instance and its descendants. Any other fact has none."""
         if self.base.attributes[slot].role != ir.ENTITY or (self.given(slot, key) or 0) <= 0:
             return []
-        return [each for place in self._about(slot, ir.unpack(key)[0]) for each in (place, *self.belongings(*place))]
+        return [each for place in self.about(slot, ir.unpack(key)[0]) for each in (place, *self.belongings(*place))]
 
     def descendants(self, slot: int, key: ir.Key) -> list[Place]:
         return [place for place in self.belongings(slot, key) if self.base.attributes[place[0]].role == ir.ENTITY]
@@ -459,7 +460,7 @@ class Case:
             written = next(
                 text
                 for text, each in names
-                if each not in taken and self.dialogue.answered.isdisjoint(self._about(entity.slot, each))
+                if each not in taken and self.dialogue.answered.isdisjoint(self.about(entity.slot, each))
             )
             (name,) = arguments_of(entity, [written], self.spellings)
         origin = MADE if inquiry.kind == FIRST else ANSWERED

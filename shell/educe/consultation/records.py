@@ -62,6 +62,25 @@ class Fact(NamedTuple):
         return printable(self.statement)
 
 
+class Instance(NamedTuple):
+    entity: str
+    name: Any
+    named: bool  # and not just numbered, as room-1 is
+
+
+class Leader(NamedTuple):
+    text: str
+    statement: str
+    cf: float
+
+
+class Progress(NamedTuple):
+    leaders: list[Leader]  # the first few that something speaks for
+    candidates: int  # that are still in the running
+    left: int  # roughly how many questions there are still to be for this goal, with the open one
+    text: str  # those two figures, in words
+
+
 class Conflict(NamedTuple):
     text: str
     facts: list[Fact]  # the given facts behind it

@@ -24,7 +24,9 @@ class Unneeded:
         self.written = {self.attributes[operation.slot].owner for operation in operations if operation.slot}
         goals = {self.attributes[slot].owner for slot in (*(goal.slot for goal in rulebase.goals), *rulebase.advice)}
         abduced = (node for a in self.attributes if a.role == ir.ABDUCED for each in a.clauses for node in roots(each))
-        self.needed = goals | self.written | self._read([*rulebase.until, *abduced])
+        self.needed = (
+            goals | self.written | self._read([*rulebase.until, *abduced, *(stop for _, stop in rulebase.stops)])
+        )
         self.conditions: dict[int, list[ir.Condition]] = {}  # by attribute, of the actions that read it
         for action in rulebase.actions:
             for slot in self._read([action.condition, *(node for each in action.operations for node in each.operands)]):

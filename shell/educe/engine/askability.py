@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING, Any
 from educe.compiler.program import Program
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, Scan, Union, binders, clause_binders, only, reach, yields
-from educe.language.ir.walking import conjuncts, head, mentioned, own_variables
+from educe.language.ir.components import components
+from educe.language.ir.walking import conjuncts, head, mentioned, own_variables, roots, walk
 
 if TYPE_CHECKING:
     from educe.engine.influence import Influence
@@ -28,6 +29,7 @@ class Askability:
         self._plans: dict[Any, tuple[Plan, Any]] = {}
         self.influences: dict[Any, Influence] = {}  # for the `best-first` goals that have no arguments
         self._openings: dict[int, ir.Condition] = {}
+        self._assuming: dict[int, bool] = {}
         self._listable: set[int] | None = None
         attributes = self.attributes
         self._asks = [bool(a.ask or a.role in (ir.ENTITY, ir.ABDUCED)) for a in attributes]
@@ -43,6 +45,19 @@ class Askability:
 
     def leads_to_question(self, slot: int) -> bool:
         return self._asks[slot]
+
+    def may_assume(self, slot: int) -> bool:
+        """Whether a belief in it may rest on a default, an aggregate or an `unknown`."""
+        if slot not in self._assuming:
+            behind = components([slot], lambda each: () if each in self._assuming else self.attributes[each].reads)
+            for part in behind:
+                own = [self.attributes[each] for each in part if each not in self._assuming]
+                nodes = walk(node for attribute in own for clause in attribute.clauses for node in roots(clause))
+                found = any(a.defeasible or any(map(self._assuming.get, a.reads)) for a in own) or any(
+                    type(node) is ir.Unless or (type(node) is ir.Known and node.negated) for node in nodes
+                )
+                self._assuming.update((attribute.slot, found) for attribute in own)
+        return self._assuming[slot]
 
     def plan(self, condition: ir.Condition, bound: Mapping[str, Any]) -> Plan:
         """A condition's conjuncts, each with the variables that it needs, and its binders."""

@@ -8,6 +8,7 @@ Only the order is decided here. What tells nothing is left to the ordinary searc
 
 from __future__ import annotations
 
+import gc
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import ceil, exp, log, prod
@@ -15,18 +16,19 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus import separation
 from educe.calculus.certainty import YES, measures, net, points
-from educe.engine.influence import Candidate, Derived, Influence, Joint, Node, Support, Test, Unknown
+from educe.engine.influence import SHARPNESS, Candidate, Derived, Influence, Joint, Node, Support, Test, Unknown
 from educe.engine.inquiries import Chain, Inquiry, WaitingRule, unwind
 from educe.language.ir import rulebase as ir
+from educe.tms.jtms import Engine
 
 if TYPE_CHECKING:
     from educe.engine.askability import Askability
     from educe.engine.interview import Interview
-    from educe.tms.jtms import Engine
 
-_SHARPNESS = 4.0  # a CF understates how much a finding tells, so its points count this many times over
 _HOPELESS = log(0.01)  # the weight of a candidate that nothing speaks for, or still could
 _NEGLIGIBLE = 1e-6  # of the weight, so that a candidate is left out of the sums
+_LARGE = 1000  # rules
+_BITS = 0.7  # that a question is taken to tell, for the estimate of how many are left
 _FAINT = 1e-15  # bits for a question that separates nothing, but would move a candidate
 
 
@@ -34,7 +36,7 @@ class Choice(NamedTuple):
     chain: Chain
     rivals: tuple[Candidate, ...]  # the two that it best tells apart, if it does
     leaders: list[tuple[Candidate, float]]  # with their weights, the heaviest first
-    at_most: int  # questions that are still open
+    askable: int  # questions that could be asked now
     expected: int  # about how many of them it would take to single out one candidate
 
 
@@ -43,6 +45,19 @@ def influence(engine: Engine, askability: Askability, goals: Sequence[tuple[int,
         return Influence(engine, goals)
     key = tuple(goals)
     return askability.influences.get(key) or askability.influences.setdefault(key, Influence(engine, goals))
+
+
+def prepare(askability: Askability) -> None:
+    """Do beforehand the work that all consultations share, which would otherwise hold up the first few questions."""
+    program, engine = askability.program, Engine(askability.program)
+    for line in program.rulebase.best_first:
+        goals = [
+            (goal.slot, ()) for goal in line if not goal.arguments and program.attributes[goal.slot].role != ir.ABDUCED
+        ]
+        for slot in {each.slot for each in influence(engine, askability, goals).candidates}:
+            program.procedure(slot).prepare()
+    if len(program.rulebase.rules) > _LARGE:
+        gc.collect()  # so much that is new would soon bring on a full collection, in the middle of some question
 
 
 class Chooser:
@@ -56,7 +71,7 @@ class Chooser:
         self._packages: dict[Unknown, tuple[float, float, Unknown | None]] = {}
         free = {n for n, each in enumerate(influence.candidates) if not self._is_given(each)}
         self.joint: dict[Unknown, list[Support]] = {}
-        hopeful = {n for each in self.chains for n, row in each.table.items() if max(row) > 0}
+        hopeful = set[int]().union(*(each.favours for each in self.chains))
         for support in influence.joint:
             if support.candidate in free and self.chance(support.premise) > 0:
                 hopeful.update([support.candidate] * (support.cf > 0))
@@ -82,15 +97,15 @@ class Chooser:
         for inquiry in separation.ranked(worth):
             unknown = max(telling[inquiry], key=self._package_bits)
             if found := self._route(unknown, self.chains[unknown]):
-                return self._choice(*found, worth[inquiry][0], len(worth))
+                return self._choice(*found, len(worth))
         return None
 
-    def _choice(self, chain: Chain, pair: Sequence[int], bits: float, askable: int) -> Choice:
-        candidates, at_most = self.influence.candidates, askable + len(self.waiting)
+    def _choice(self, chain: Chain, pair: Sequence[int], askable: int) -> Choice:
+        candidates = self.influence.candidates
         leaders = [(candidates[n], w) for n, w in zip(self.leading, self.weights, strict=True) if n < len(candidates)]
-        expected = min(askable, ceil(separation.entropy(self.weights) / bits))
+        expected = min(askable, ceil(separation.entropy(self.weights) / _BITS))
         rivals = tuple(candidates[n] for n in pair) if len(candidates) > 1 else ()
-        return Choice(chain, rivals, leaders, at_most, max(expected, 1))
+        return Choice(chain, rivals, leaders, askable, max(expected, 1))
 
     # Candidates
 
@@ -104,16 +119,19 @@ class Chooser:
         """By its own evidence, since what a rival's takes from it has been counted for the rival."""
         cell = self.store.get(candidate.slot, ir.pack(candidate.arguments))
         own = measures(cell, YES if candidate.value is None else candidate.value)
-        return _SHARPNESS * points(net(own, own)) + _HOPELESS * (not hopeful and not own.belief)
+        return SHARPNESS * points(net(own, own)) + _HOPELESS * (not hopeful and not own.belief)
 
-    def _likelihoods(self, unknown: Unknown) -> list[list[float]]:
+    def _likelihoods(self, unknown: Unknown) -> separation.Likelihoods:
         count = len(unknown.answers)
-        rows = {n: unknown.table.get(n, [0.0] * count) if n in self.free else [0.0] * count for n in self.leading}
-        rows = {n: [_SHARPNESS * each for each in row] for n, row in rows.items()}
-        supposing = [self._supposing(unknown, answer) for answer in range(count)] if unknown in self.joint else []
+        even = [1.0 / count] * count
+        found = [unknown.table.get(n, even) if n in self.free else even for n in self.leading]
+        if unknown not in self.joint:
+            return found
+        rows = {n: [log(max(each, 1e-300)) for each in row] for n, row in zip(self.leading, found, strict=True)}
+        supposing = [self._supposing(unknown, answer) for answer in range(count)]
         for support in self.joint.get(unknown, ()):
             if row := rows.get(support.candidate):
-                odds = exp(_SHARPNESS * support.points) - 1
+                odds = exp(SHARPNESS * support.points) - 1
                 for answer, chance in enumerate(supposing):
                     row[answer] += log(1 + chance(support.premise) * odds)
         return list(map(separation.shares, rows.values()))

@@ -14,7 +14,7 @@ from datetime import date, timedelta
 from itertools import pairwise
 from typing import Any, NamedTuple
 
-from educe.calculus import arithmetic
+from educe.calculus import arithmetic, separation
 from educe.calculus.certainty import points
 from educe.compiler.parts import unify
 from educe.engine.prospects import Bound
@@ -23,6 +23,7 @@ from educe.language.ir.folding import Fold
 from educe.language.ir.walking import conjuncts, own_variables, walk
 from educe.tms.jtms import Engine
 
+SHARPNESS = 4.0  # a CF understates how much a finding tells, so its points count this many times over
 _DEEPEST = 30  # intermediate conclusions that are looked through
 _MOST_POINTS = 3.0  # for one rule, so that a certain one does not drown all others
 
@@ -40,7 +41,8 @@ class Unknown:
     answers: Sequence[Any] = (True, False)
     gate: Derived | None = None
     direct: list[Support] = field(default_factory=list)  # the candidates' rules that test nothing else
-    table: dict[int, list[float]] = field(default_factory=dict)  # by candidate, their points for each answer
+    table: dict[int, Sequence[float]] = field(default_factory=dict)  # by candidate, the chance of each answer by those
+    favours: set[int] = field(default_factory=set)  # the candidates that some answer would raise
 
 
 @dataclass(slots=True, eq=False)
@@ -291,8 +293,12 @@ def _around(constants: list[Any], attribute: ir.Attribute) -> list[Any]:
 
 
 def _tabulate(unknown: Unknown) -> None:
+    rows: dict[int, list[float]] = {}
     for support in unknown.direct:
         assert type(support.premise) is Test
-        row = unknown.table.get(support.candidate) or [0.0] * len(unknown.answers)
-        gain = support.points
-        unknown.table[support.candidate] = [a + gain * b for a, b in zip(row, support.premise.truths, strict=True)]
+        row, gain = rows.get(support.candidate) or [0.0] * len(unknown.answers), SHARPNESS * support.points
+        rows[support.candidate] = [
+            so_far + gain * holds for so_far, holds in zip(row, support.premise.truths, strict=True)
+        ]
+    unknown.table = {candidate: tuple(separation.shares(row)) for candidate, row in rows.items()}
+    unknown.favours = {candidate for candidate, row in rows.items() if max(row) > 0.0}

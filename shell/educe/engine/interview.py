@@ -57,6 +57,7 @@ class Interview:
         self._waiting: dict[Target, set[Target]] = {}  # for each lasting chain, the attributes that wait for it
         self._suspect: list[Target] = []  # those that an answer may have closed
         self._loop_hits = 0
+        self._stopped: list[list[Bound]] = []  # the ways in which each `stop asking` held at the last question
         self.choice: Choice | None = None  # how the last question was found, if it was for a `best-first` goal
 
     def forget(self) -> None:
@@ -70,6 +71,10 @@ class Interview:
 
     def next(self) -> tuple[Chain, ir.Goal] | None:
         """The next question, and the goal that it serves."""
+        stopped = [self.program.parts.bindings(self.store, each, {}) for _, each in self.program.rulebase.stops]
+        if stopped != self._stopped:  # a model may fall silent, or have to ask again
+            self.forget()
+            self._stopped = stopped
         self._review()
         rulebase, doubt, self.choice = self.program.rulebase, None, None
         for until in rulebase.until:
@@ -344,7 +349,7 @@ class Interview:
                 waiting += ((part, each) for each in each_binding for part in parts(node))
             elif isinstance(node, ir.Read | ir.Literal):
                 arguments = run.arguments(store, node.arguments, bound)
-                if None in arguments or (node.slot, arguments) in seen:
+                if None in arguments or (node.slot, arguments) in seen or not self.askability.may_assume(node.slot):
                     continue
                 seen.add((node.slot, arguments))
                 if (detail := detail_of(store.get(node.slot, ir.pack(arguments)))) and detail.assumed:

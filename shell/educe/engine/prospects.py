@@ -26,6 +26,7 @@ from educe.engine.inquiries import Chain, Inquiry, Instances, WaitingRule, is_of
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
 from educe.language.ir.walking import parts, walk
+from educe.names import fold
 from educe.tms.jtms import Engine
 
 Bound = dict[str, Any]
@@ -210,6 +211,8 @@ class Prospects:
         if not self.askability.leads_to_question(node.model.slot):
             return SETTLED
         self.belief_reads += 1
+        if self._has_enough(node.model, bound):
+            return SETTLED
         operands = [self.parts.value(self.store, operand, bound)[0] for operand in node.operands]
         try:
             ranked = self.parts.value(self.store, node.model, bound)[0].prospects(node.question, *operands)
@@ -221,6 +224,16 @@ class Prospects:
                     -1.0, 1.0, WaitingRule(self.program.attributes[node.model.slot].clauses[0], {}, chain, reason)
                 )
         return SETTLED
+
+    def _has_enough(self, model: ir.Read, bound: Bound) -> bool:
+        """Whether a `stop asking` holds for it. A model that runs for each instance stops for each."""
+        labels, arguments = (
+            self.program.attributes[model.slot].labels,
+            self.parts.arguments(self.store, model.arguments, bound),
+        )
+        own = {fold(label): value for label, value in zip(labels, arguments, strict=True) if value is not None}
+        stops = (condition for slot, condition in self.program.rulebase.stops if slot == model.slot)
+        return any(self.parts.cf(self.store, condition, own) > self.threshold for condition in stops)
 
     def _loose_tests(self, node: ir.Points, bound: Bound) -> set[int]:
         """The ids of the tests that a score's bounds take both ways, even if no answer can change them."""

@@ -310,6 +310,10 @@ class _Finder:
     def _never(self, node: syntax.Never) -> None:
         self.read(node.condition)
 
+    def _stop(self, node: syntax.Stop) -> None:
+        self.word(MODEL, node.model)
+        self.read(node.condition)
+
     def _goal(self, node: syntax.Goal) -> None:
         for target in node.targets:
             self.head(target, READS)

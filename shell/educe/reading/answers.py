@@ -9,6 +9,7 @@ Limits, units and dates are left to the consultation to check.
 from __future__ import annotations
 
 import re
+import unicodedata
 from functools import partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -19,7 +20,7 @@ from educe.reading import series as readings
 from educe.reading.conventions import Conventions, signs
 from educe.reading.numbers import TYPED as _NUMBER
 from educe.reading.numbers import unclear
-from educe.reading.typed_words import NO, NONE, UNKNOWN, YES, any_of, forms, is_one_of, yes_or_no
+from educe.reading.typed_words import DENIALS, NO, NONE, UNKNOWN, YES, any_of, forms, is_one_of, yes_or_no
 from educe.reading.values import ANY_VALUE, FILE, PROGRAM, PROMPT, is_unknown, of_kind, read_value
 from educe.translation import ENGLISH, _, spoken
 
@@ -70,6 +71,18 @@ def has_menu(question: Question) -> bool:
 def has_menu_numbers(question: Question) -> bool:
     """Where a choice is itself a number, a typed number can only mean that."""
     return has_menu(question) and not any(re.fullmatch(_NUMBER, label(choice)) for choice in question.choices)
+
+
+def containing(question: Question, words: str) -> list[int]:
+    """The positions of the choices that have all these words, or parts of words, whatever their accents."""
+
+    def bare(text: str) -> str:
+        return "".join(
+            each for each in unicodedata.normalize("NFD", typed_form(text)) if not unicodedata.combining(each)
+        )
+
+    texts = [bare(f"{wording(question, choice)} {label(choice)}") for choice in question.choices]
+    return [n for n, text in enumerate(texts) if all(bare(word) in text for word in unquoted(words).split())]
 
 
 def unquoted(text: str) -> str:
@@ -226,7 +239,7 @@ def _instance(question: Question, line: str) -> Answer:
 
 
 class _Menu:
-    """A value's own name or wording comes first, then its number in the menu, then a prefix that fits it alone."""
+    """A value's name or wording comes first, then its number in the menu, then a part that fits it alone."""
 
     def __init__(self, question: Question) -> None:
         self.question, self.many = question, question.type == "any of"
@@ -242,7 +255,7 @@ class _Menu:
                 return Answer(None, "" if _is_unknown(word) else _("unknown"))
             if self.many and is_one_of(line, NONE):
                 return Answer([])
-        if self._named(line):
+        if self._named(line) or (not self.many and "," in line and len(self._within(line)) == 1):
             items = [line]
         else:
             items = _ITEM.findall(line[1:-1] if self.many and line[:1] + line[-1:] == "[]" else line)
@@ -281,16 +294,33 @@ class _Menu:
     def _starting(self, word: str) -> list[Any]:
         return list(dict.fromkeys(choice for name, choice in self.names.items() if word and name.startswith(word)))
 
+    def _fitting(self, text: str) -> list[Any]:
+        return self._starting(typed_form(unquoted(text))) or self._within(text)
+
+    def _within(self, text: str) -> list[Any]:
+        """The choices in which it starts some word. "leak" must not pick "no leak", nor "safe" pick "unsafe"."""
+        part, denials = re.escape(typed_form(unquoted(text))), forms(DENIALS)
+        found = ((re.search(rf"(?<!\w){part}", name), choice) for name, choice in self.names.items() if part)
+        fitting = {
+            choice: not set(re.findall(r"[\w']+", at.string[: at.start()].replace("’", "'"))).isdisjoint(denials)
+            for at, choice in found
+            if at and type(choice) is not bool
+        }
+        return [] if all(fitting.values()) else list(fitting)
+
     def _item(self, item: str) -> Pairs:
         item = item.strip()
         if named := self._named(item):
             return [(named[0], 1.0)]
+        if " " in item and not re.fullmatch(r"[0-9\s]+", item) and len(within := self._within(item)) == 1:
+            self.exact = False  # though it may look like a denial, or end in what could be a certainty
+            return [(within[0], 1.0)]
         numbers = self.many and re.fullmatch(r"[0-9\s]+", item)  # `3 1` is two choices
         text, cf = (item, 1.0) if numbers else _split(item, _BARE)
         first, _space, rest = text.partition(" ")
         if rest and first.lower() in ("not", _("not")) and not self._named(text):
             text, cf = rest.strip(), -cf
-        several = self.many and not self._named(text) and not self._starting(typed_form(unquoted(text)))
+        several = self.many and not self._named(text) and not self._fitting(text)
         words = [word for word in text.split() if word.lower() not in ("and", _("and"))] if several else [text]
         return [(self._choice(word), cf) for word in words]
 
@@ -300,7 +330,7 @@ class _Menu:
         self.exact, choices = False, self.question.choices
         if re.fullmatch("[0-9]{1,6}", text) and has_menu_numbers(self.question) and 0 < int(text) <= len(choices):
             return choices[int(text) - 1]
-        fitting = [] if re.fullmatch(_NUMBER, text) else self._starting(typed_form(unquoted(text)))
+        fitting = [] if re.fullmatch(_NUMBER, text) else self._fitting(text)
         if len(fitting) == 1:
             return fitting[0]
         if fitting:

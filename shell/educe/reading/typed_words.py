@@ -11,6 +11,7 @@ from educe.translation import N_, _
 YES = N_("y, ye, yes, yeah, yep")
 NO = N_("n, no, none, nope, no more")
 UNKNOWN = N_("unknown, don't know, dont know")
+DENIALS = N_("no, not, never, none, without, non, neither, nor, hardly, cannot, isn't, doesn't, won't")
 NONE = N_("none, []")
 
 

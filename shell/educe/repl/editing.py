@@ -126,6 +126,26 @@ def _subject(consultation: Consultation, text: str) -> str:
     return fitting[0] if fitting else text
 
 
+def rename(state: State, argument: str) -> None:
+    consultation, question = state.consultation, state.question
+    words = [unquoted(word) for word in re.findall(r'"[^"]*"|“[^”]*”|\S+', argument)]
+    known = consultation.instances()
+    entity = words.pop(0) if words[2:] and any(fold(each.entity) == fold(words[0]) for each in known) else None
+    current = [each for name in (question.of if question else ()) for each in known if each.name == name]
+    if words[1:] and any(fold(str(each.name)) == fold(words[0]) for each in known):
+        old = words.pop(0)
+    elif current and words and not (words[1:] and re.search("-[0-9]+$", words[0])):
+        old, entity = current[0].name, current[0].entity
+    else:
+        raise Error(
+            _("Type: rename OLD NEW. The names are: {names}.").format(names=listed([str(e.name) for e in known]) or "-")
+        )
+    consultation.rename(old, new := " ".join(words), entity=entity)
+    state.screen.say(_("{old} is now called {new}.").format(old=old, new=new))
+    state.changing = ""
+    state.changed(None)
+
+
 def tell(state: State, facts: str) -> None:
     before = state.consultation.snapshot()
     state.consultation.give(facts)

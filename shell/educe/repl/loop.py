@@ -16,7 +16,7 @@ from educe.reading.answers import MAX_LINE, label
 from educe.reading.typed_words import any_of, yes_or_no
 from educe.repl import actions, editing, saving, showing
 from educe.repl.pipe import Pipe
-from educe.repl.questions import show_question
+from educe.repl.questions import show_progress, show_question
 from educe.repl.state import State
 from educe.repl.syntax import COMMANDS, Call, is_readings, offered, read_call
 from educe.translation import _, speaking, spoken
@@ -28,6 +28,8 @@ _HANDLERS: dict[str, Callable[[State, str], None]] = {
     "what if": showing.what_if,
     "back": editing.back,
     "change": editing.change,
+    "find": showing.find,
+    "rename": editing.rename,
     "tell": editing.tell,
     "append": editing.append,
     "retract": editing.retract,
@@ -77,6 +79,7 @@ class _Loop:
         self.state, self.screen, self.keyboard = state, state.screen, state.keyboard
         self.posed: Question | None = None  # the question that was last put
         self.hinted = False
+        self.offered: set[str] = set()  # the entities whose first instance it has offered to name
 
     def run(self) -> None:
         state = self.state
@@ -192,10 +195,17 @@ class _Loop:
                     _("Nothing more to ask. Try how, why not X, what if X, change X, tell X or help."), "faint"
                 )
             return
+        if state.searched:
+            state.searched = False
+            return
+        if fresh and not state.changing:
+            show_progress(self.screen, state.consultation.progress(plain=self.screen.plain_words))
         show_question(self.screen, question, with_help=fresh)
         if not fresh:
             return
         state.whys = 0
+        if self.keyboard.interactive and question.of:
+            self._offer_names(question)
         if state.changing:
             now = [fact.statement for fact in state.consultation.facts() if fact.subject == question.subject]
             if not spoken().english and (earlier := state.consultation.earlier()):
@@ -209,6 +219,13 @@ class _Loop:
                 self.screen.say(
                     _("{word} is a value here; for the command, type /{word}").format(word=word), "faint", "  "
                 )
+
+    def _offer_names(self, question: Question) -> None:
+        """Once for each kind, since the later ones can be named as they are added."""
+        for entity, name, named in self.state.consultation.instances():
+            if not named and name == question.of[0] and entity not in self.offered:
+                self.offered.add(entity)
+                self.screen.say(_("To give {name} a name, type: rename NAME").format(name=name), "faint", "  ")
 
     def _leave(self) -> None:
         state = self.state

@@ -9,8 +9,9 @@ from educe.console import networks, report, timelines
 from educe.consultation.goals import explained
 from educe.families.temporal.view import TimeModel
 from educe.names import did_you_mean, fold, listed
-from educe.reading.answers import label
+from educe.reading.answers import containing, has_menu, label
 from educe.repl.editing import show_answers
+from educe.repl.questions import show_choices
 from educe.repl.saving import file_named
 from educe.repl.state import State
 from educe.repl.syntax import COMMANDS, SUBJECT, offered, read_call
@@ -272,3 +273,13 @@ def _overview(state: State) -> None:
     if state.question and state.question.help:
         screen.heading(_("This question"))
         screen.say(state.question.help, lead="  ")
+
+
+def find(state: State, words: str) -> None:
+    question = state.question
+    if not question or not has_menu(question):
+        raise Error(_("There is no list of choices to search."))
+    if not (positions := containing(question, words)):
+        raise Error(_("No choice has those words."))
+    show_choices(state.screen, question, positions)
+    state.searched = True

@@ -43,6 +43,7 @@ class State:
         self.file: Path | None = None  # where this consultation was saved
         self.question: Question | None = None
         self.changing = ""  # the subject of a question that `change` called up
+        self.searched = False  # some of its choices have just been listed, and all of them would hide those
         self.whys = 0  # how often `why` was asked of this question
         self.conflicts: set[str] = set()  # those that have been pointed out
         self.undecided: set[str] = set()

@@ -48,6 +48,8 @@ _TRANSLATED = {
         (N_("why not"), N_("RESULT"), N_("why something was not concluded")),
         (N_("back"), "", N_("take back the last answer")),
         (N_("change"), N_("[NUMBER [ANSWER]]"), N_("list your answers, or answer one again")),
+        (N_("find"), N_("WORDS"), N_("list the choices that have these words")),
+        (N_("rename"), N_("[OLD] NEW"), N_("give a person or a thing another name")),
         (N_("show"), "", N_("the results so far")),
         (N_("explain"), "", N_("the explanations that compete")),
         (N_("save"), N_("[FILE]"), N_("save the answers")),
@@ -88,6 +90,15 @@ COMMANDS = {
             "answer a question again",
             "X is an attribute, or its number in show answers. With no VALUE its question is asked, and back "
             "leaves it as it was.",
+            True,
+        ),
+        Command("find", "WORDS", "list the choices that have these words", private=True),
+        Command(
+            "rename",
+            "[OLD] NEW",
+            "give an instance another name",
+            "With no OLD, it is the one that the question is about. Put a name with spaces in quotes. If instances "
+            "of two entities share a name, type: rename ENTITY OLD NEW",
             True,
         ),
         Command(

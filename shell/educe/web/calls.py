@@ -37,7 +37,7 @@ MAX_PLOTS = 24
 Json = dict[str, Any]
 
 _CASE: Fields = {"consultation": dict, "facts": dict, "tell": str, "today": str, "run": bool, "plain": bool}
-_MOVES: Fields = {"answer": object, "typed": str, "back": bool, "forget": int, "renew": bool}
+_MOVES: Fields = {"answer": object, "typed": str, "back": bool, "forget": int, "renew": bool, "rename": dict}
 
 
 def guarded(kb: KnowledgeBase) -> KnowledgeBase:
@@ -108,9 +108,12 @@ def _consult(consultation: Consultation, request: Json) -> Json:
     if not called and _run(consultation, request):
         question = consultation.question()
     answers = Plainly(consultation._case).answers() if plain else interview.answers(consultation._case)
+    progress = None if called else consultation.progress(plain=plain)
     earlier, undo = interview.earlier(consultation._case, plain), interview.last_done(consultation._case, plain)
     return {
         "question": question and _question(question),
+        "progress": progress and progress._asdict() | {"leaders": [each._asdict() for each in progress.leaders]},
+        "instances": [each._asdict() for each in consultation.instances()],
         "earlier": earlier and earlier._asdict(),
         "undo": undo and undo._asdict(),
         "undone": undone and undone._asdict(),
@@ -142,6 +145,9 @@ def _check_moves(moves: list[str], request: Json) -> None:
 def _move(consultation: Consultation, move: str, called: Question | None, request: Json) -> None:
     if move == "forget":
         interview.forget(consultation._case, request["forget"])
+    elif move == "rename":
+        fields = checked(request["rename"], {"name": object, "to": str, "entity": str})
+        consultation.rename(fields.get("name"), fields.get("to"), entity=fields.get("entity"))
     elif move == "renew":
         consultation.renew_today(_today(request))
     elif move != "back":

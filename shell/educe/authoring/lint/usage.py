@@ -32,7 +32,9 @@ def _slots(survey: Survey, nodes: Iterable[ir.Node]) -> set[int]:
 def _read(survey: Survey) -> set[int]:
     """What something has a use for. A loop's reading of itself does not count."""
     rulebase, attributes, owner = survey.rulebase, survey.attributes, survey.reach.owner
-    read = _slots(survey, rulebase.until) | {goal.slot for goal in rulebase.goals if rulebase.aimed}
+    read = _slots(survey, [*rulebase.until, *(stop for _, stop in rulebase.stops)]) | {
+        goal.slot for goal in rulebase.goals if rulebase.aimed
+    }
     read.update(goal.slot for module in rulebase.modules.values() for goal in module.goals)
     for rule, node in survey.nodes:
         if isinstance(node, ir.Read | ir.Literal) and (rule.kind in ("advice", "action", "never")):

@@ -50,7 +50,7 @@ def base_for(base: Base, test: ir.Test) -> Base:
     if not (module := base.rulebase.module_at(test.pos)):
         return base
     rulebase = copy.copy(base.rulebase)
-    rulebase.goals, rulebase.until = module.goals, module.until
+    rulebase.goals, rulebase.best_first, rulebase.until = module.goals, module.best_first, module.until
     rulebase.advice = [slot for slot in rulebase.advice if base.attributes[slot].pos in module.advice]
     return Base(rulebase, base.functions)
 

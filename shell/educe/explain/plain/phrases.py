@@ -217,6 +217,8 @@ CHOICE = "{amount} if {clause}, and otherwise {other}"
 CHOSEN = "since {clause}, it is {amount}"
 NOT_CHOSEN = "it cannot be worked out, since {clause}"
 LEAD = "the lead of the likeliest answer about {rivals}"
+IN_THE_RUNNING = Plural("{count} possibility is left.", "{count} possibilities are left.")
+QUESTIONS_LEFT = Plural("About {count} more question.", "About {count} more questions.")
 TELLS_APART = "Your answer helps to tell whether {clause}, or else {other}"
 MEASURES = {
     "certainty": "the certainty that {clause}",

@@ -34,7 +34,7 @@ from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.includes import Reader
-from educe.names import fold
+from educe.names import did_you_mean, fold
 
 T = TypeVar("T")
 
@@ -307,14 +307,23 @@ class _Checker:
         self.rulebase.nevers.append(ir.Never(rule._replace(description=text), self._condition(node.condition), words))
 
     def _goal(self, node: syntax.Goal) -> None:
-        start = len(self.rulebase.goals)
+        aiming = self.rulebase.module_at(node.pos) or self.rulebase
+        start = len(aiming.goals)
         for target in node.targets:
             self._try(self._target, target)
-        if node.best_first and not self.rulebase.module_at(node.pos):
-            self.rulebase.best_first.append(self.rulebase.goals[start:])
+        if node.best_first:
+            aiming.best_first.append(aiming.goals[start:])
         if node.until:
             self.untils.append((self._condition(node.until), node.until.pos))
-            (self.rulebase.module_at(node.pos) or self.rulebase).until.append(self.untils[-1][0])
+            aiming.until.append(self.untils[-1][0])
+
+    def _stop(self, node: syntax.Stop) -> None:
+        # A family's only model has no name of its own, and is filed as "the causes", for one.
+        models, name = {key.removeprefix("the "): slot for key, slot in self.rulebase.models.items()}, node.model
+        if fold(name.text) not in models:
+            hint = did_you_mean(name.text, models, "Name a network or another model, or write: causes")
+            raise Fault(name.pos, f"there is no model {name.text}", hint)
+        self.rulebase.stops.append((models[fold(name.text)], self._condition(node.condition)))
 
     def _target(self, target: syntax.Reference) -> None:
         aiming = self.rulebase.module_at(target.pos) or self.rulebase
@@ -367,6 +376,7 @@ _CHECKS: dict[type, Callable[[_Checker, Any], None]] = {
     syntax.Advice: _Checker._advice,
     syntax.Action: _Checker._action,
     syntax.Never: _Checker._never,
+    syntax.Stop: _Checker._stop,
     syntax.Goal: _Checker._goal,
     syntax.Test: _Checker._test,
 }

@@ -94,6 +94,8 @@ def _declaration(rulebase: ir.RuleBase, module: Module | None, node: Any) -> Any
         return node._replace(name=renamed(node.name, module, RULE), notes=tuple(map(overriding, node.notes)))
     if _is_model(node):
         return node._replace(name=renamed(node.name, module, MODEL))
+    if isinstance(node, syntax.Stop):
+        return node._replace(model=renamed(node.model, module, MODEL))
     if isinstance(node, syntax.Cause):
         return node._replace(effects=tuple(effect._replace(name=named(effect.name)) for effect in node.effects))
     if isinstance(node, syntax.Attribute | syntax.Rule | syntax.FactsFrom) and node.name:

@@ -22,6 +22,7 @@ class Module:
         self.inner: set[str] = set()  # the folded names under which it includes others
         # What its own tests consult for.
         self.goals: list[Goal] = []
+        self.best_first: list[list[Goal]] = []
         self.until: list[Condition] = []
         self.advice: set[int] = set()  # where each is written
 

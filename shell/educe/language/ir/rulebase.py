@@ -498,6 +498,7 @@ class RuleBase:
         self.aimed = False  # a `goal` line names them
         self.best_first: list[list[Goal]] = []  # the goals of each line that says so
         self.circular_gates: list[int] = []  # those that wait on themselves, and so have no place in the plan
+        self.stops: list[tuple[int, Condition]] = []  # a model, and when it is to ask nothing
         self.until: list[Condition] = []
         self.advice: list[int] = []
         self.actions: list[Action] = []

@@ -366,6 +366,9 @@ class Builder:
     def goal(self, parts: Parts) -> None:
         self._declare(syntax.Goal, parts[0], tuple(parts[1:-2]), parts[-1], parts[-2] is not None)
 
+    def stop(self, parts: Parts) -> None:
+        self._declare(syntax.Stop, parts[0], self._word(parts[1]), parts[2])
+
     def test(self, parts: Parts) -> None:
         self._declare(syntax.Test, parts[0], self._word(parts[1]), tuple(parts[2:]))
 

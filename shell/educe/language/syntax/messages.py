@@ -29,6 +29,7 @@ DECLARATIONS = {
     "network": "network NAME: node NAME: STATE 0.1, STATE 0.9 node NAME given PARENT: STATE -> STATE 0.5, ...",
     "cause": "cause NAME prior 0.01 explains EFFECT 0.9, EFFECT 0.5",
     "assumable": "assumable NAME, NAME(?x)",
+    "stop": "stop asking MODEL when CONDITION",
     "always": "always CONDITION",
     "hmm": "hmm NAME: start STATE 1 move STATE -> STATE 0.5, ... emit STATE -> READING 0.5, ... observe SERIES",
     "chain": "chain NAME: start STATE 1 move STATE -> STATE 0.5, ... observe SERIES",

@@ -332,6 +332,12 @@ class Goal(NamedTuple):
     pos: int
 
 
+class Stop(NamedTuple):
+    model: Word
+    condition: Node
+    pos: int
+
+
 Shares = tuple[tuple[Word, Word], ...]  # states, each with its probability
 
 
@@ -454,6 +460,7 @@ Declaration = (
     | Function
     | Never
     | Goal
+    | Stop
     | Network
     | Timed
     | Cause

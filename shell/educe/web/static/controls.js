@@ -4,6 +4,8 @@
 import { h, label, note, phrase, sentence } from "./dom.js";
 import { _, decimal, inPercent, number } from "./words.js";
 
+const LONG = 12; // choices, past which they can be searched
+
 const percent = (cf) => Number((cf * 100).toPrecision(12));
 const described = { "aria-describedby": "help takes problem" };
 const option = (input, text) => h("label", { class: "option" }, input, h("span", { dir: "auto" }, text));
@@ -62,6 +64,21 @@ function split(question, values, checked) {
   return { toggle, read, element: h("div", {}, hint, h("div", { class: "options" }, inputs.map(share))) };
 }
 
+/** Hides the choices that lack a word that is typed, whatever its accents. One that is chosen stays in view. */
+function search(rows, inputs) {
+  const bare = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
+  const none = h("p", { class: "note", role: "status" });
+  function oninput({ target }) {
+    const sought = bare(target.value).split(/\s+/);
+    const fits = rows.map((row) => sought.every((word) => bare(row.textContent).includes(word)));
+    rows.forEach((row, n) => (row.hidden = !fits[n] && !inputs[n].checked));
+    none.textContent = fits.includes(true) ? "" : "No choice has those words.";
+  }
+  const onkeydown = (event) => event.key === "Enter" && event.preventDefault();
+  const input = h("input", { type: "search", autocomplete: "off", dir: "auto", oninput, onkeydown });
+  return [h("label", { class: "field" }, "Search the choices", input), none];
+}
+
 function menu(question, values) {
   const { choices, type } = question;
   const many = type === "any of";
@@ -76,10 +93,12 @@ function menu(question, values) {
     "div",
     {},
     many && takes(_("Choose all that apply.")),
+    choices.length > LONG && search(options[0], inputs),
     h("div", { class: `options ${layout}` }, options),
   );
   if (many) {
     plain.addEventListener("input", ({ target }) => {
+      if (target.type === "search") return;
       for (const other of target === none ? inputs : [none]) other.checked = false;
     });
   }

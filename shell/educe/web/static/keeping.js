@@ -56,7 +56,7 @@ export async function upload(file, most) {
 
 /** Keeps what is entered in a form and not yet sent, and puts it back when the form is shown again. */
 export function keepDraft(form, name) {
-  const inputs = [...form.querySelectorAll("input, textarea")];
+  const inputs = [...form.querySelectorAll("input:not([type=search]), textarea")];
   const field = (input) => (["radio", "checkbox"].includes(input.type) ? "checked" : "value");
   const draft = recall("drafts")?.[name];
   if (draft?.length === inputs.length) inputs.forEach((input, n) => (input[field(input)] = draft[n]));

@@ -3,6 +3,7 @@
 import { answerList, volunteering } from "./answers.js";
 import { announce, button, byId, fill, h, sentence, unfoldAll } from "./dom.js";
 import { download, dropDraft, recall, remember, upload } from "./keeping.js";
+import { instanceList } from "./progress.js";
 import { draftName, questionView } from "./question.js";
 import { raiseUrgent, resultsView, showWording } from "./results.js";
 import { call, describe } from "./server.js";
@@ -26,6 +27,7 @@ const page = {
     call(name, { consultation: page.kept.consultation, today: today(), plain: page.plain, ...fields }),
   move: (fields, view) => attempt(fields, { about: fields.about, ...view }),
   forget: ({ number, question }) => page.move({ forget: number, question: { text: question } }),
+  rename: (rename) => advance({ rename, run: false }, { early: page.early }),
   preview: (early) => attempt({ run: false }, { early }),
   answer(fields) {
     const { subject, text, type, unit } = page.step.question;
@@ -109,7 +111,7 @@ async function render(news) {
   const weak = asking && remarkCard(step); // the results have their own remarks
   fill(byId("notices"), newsCard(news), staleCard(page), droppedCard(step), conflictCard(page), weak, saidCard(step));
   fill(byId("answer-list"), answerList(page));
-  fill(byId("volunteer"), volunteering(page));
+  fill(byId("volunteer"), [instanceList(page), volunteering(page)]);
   raiseUrgent();
   showWording(page, reword);
 }

@@ -4,6 +4,7 @@ import { control } from "./controls.js";
 import { button, fill, h, note, sentence } from "./dom.js";
 import { keepDraft } from "./keeping.js";
 import { explanation } from "./outline.js";
+import { naming, progressCard } from "./progress.js";
 import { _ } from "./words.js";
 
 /** `page` has the consultation's `step` and what can be done with it. `about` is set while an answer is changed. */
@@ -62,7 +63,7 @@ export function questionView(page) {
   );
   const early =
     !page.about && answers.length > 0 && button(_("See the results so far"), () => page.preview(true), { class: "quiet" });
-  return [h("div", { class: "card question" }, eyebrow, form, why), early];
+  return [h("div", { class: "card question" }, eyebrow, form, !page.about && naming(page), why), progressCard(page), early];
 }
 
 export const draftName = ({ about, step }) => `${about} ${step.question?.subject} ${step.question?.text}`;

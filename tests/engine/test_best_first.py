@@ -1,0 +1,159 @@
+"""`best-first`, `lead` and `stop asking`."""
+
+import runpy
+from pathlib import Path
+
+import pytest
+
+import educe
+from educe.calculus import separation
+
+KEY = runpy.run_path(str(Path(__file__).parents[2] / "benchmarks" / "identification.py"))
+
+
+def flags(*names, options=""):
+    return "".join(f'attribute {name}: yes/no ask "{name}?" {options}\n' for name in names)
+
+
+def asked(text, *yes, facts=None):
+    c, found = educe.loads(text).consult(facts), []
+    while question := c.question():
+        found.append(question.subject)
+        assert str(c.why()) and c.why().render(plain=True)
+        c.answer(question.subject in yes)
+    return found
+
+
+def test_information_is_that_of_the_textbook():
+    assert separation.information([0.5, 0.5], [[1, 0], [0, 1]]) == 1
+    assert separation.information([0.5, 0.5], [[0.3, 0.7], [0.3, 0.7]]) == 0
+    # A binary symmetric channel that errs one time in ten carries 1 - H(0.1).
+    assert separation.information([0.5, 0.5], [[0.9, 0.1], [0.1, 0.9]]) == pytest.approx(0.531, abs=1e-3)
+    assert separation.rivals([0.3, 0.3, 0.4], [[1, 0], [0, 1], [0.5, 0.5]]) == (0, 1)
+    assert separation.ranked({"dear": (1, 4), "idle": (0, 0), "cheap": (0.5, 1), "free": (0.1, 0)}) == [
+        "free",
+        "cheap",
+        "dear",
+    ]
+
+
+def test_a_generated_key_takes_few_questions_and_names_each_specimen():
+    text, specimens = KEY["key"](3, species=20, features=24)
+    kb, counts = educe.loads(text), []
+    for name, answers in specimens.items():
+        c, times = KEY["interview"](kb, answers)  # it has no answer to what does not apply
+        assert c.conclusions()[0].value == kb.consult(answers).conclusions()[0].value == name
+        counts.append(len(times) - 1)
+    assert sum(counts) / len(counts) <= 8
+
+
+THROUGH = (
+    flags("alive", "milk", "purrs", "swims")
+    + """
+    goal cat, dog, hen, duck best-first until lead(cat, dog, hen, duck) > 0.6
+    rule a: if alive then cat cf 0.1, dog cf 0.1, hen cf 0.1, duck cf 0.1
+    rule b: if milk then mammal
+    rule c: if not milk then bird
+    rule d: if purrs and mammal then cat cf 0.9
+    rule e: if not purrs and mammal then dog cf 0.9
+    rule f: if swims and bird then duck cf 0.9
+    rule g: if not swims and bird then hen cf 0.9
+"""
+)
+
+
+def test_it_sees_through_intermediate_conclusions_to_several_goals():
+    assert asked(THROUGH, "milk", "purrs") == ["milk", "purrs"]
+    assert asked(THROUGH) == ["milk", "swims"]
+
+
+def test_why_names_the_rivals():
+    c = educe.loads(THROUGH).consult({"milk": False})
+    c.question()
+    assert sorted(c.why().rivals) == ["duck", "hen"] and "It best separates 'hen' from 'duck'." in str(c.why())
+
+
+def test_a_dear_question_waits():
+    text = "goal x best-first\nrule a: if scan then x is p cf 0.9\nrule b: if look then x is q cf 0.6\n" + flags("look")
+    assert asked(text + flags("scan")) == ["scan", "look"]
+    assert asked(text + flags("scan", options="cost 50")) == ["look", "scan"]
+
+
+def test_a_question_counts_for_what_it_opens_up():
+    text = flags("faint", "hairy") + flags("long", options="only if hairy")
+    text += """goal x best-first
+        rule a: if faint then x is p cf 0.05
+        rule b: if long then x is p cf 0.9
+        rule c: if not long then x is q cf 0.9"""
+    assert asked(text, "hairy") == ["hairy", "long", "faint"]
+    assert asked(text) == ["hairy", "faint"]
+
+
+def test_one_instance_is_finished_before_the_next():
+    text = (
+        flags("damp(room)", "cold(room)")
+        + """
+        entity room
+        goal fault best-first
+        attribute fault(room): any of p, q
+        rule a: if damp then fault is p cf 0.3, fault is q cf 0.3
+        rule b: if cold then fault is p cf 0.8"""
+    )
+    assert asked(text, facts={"room": ["a", "b"]}) == ["cold(a)", "damp(a)", "cold(b)", "damp(b)"]
+
+
+def test_numbers_and_scales_are_weighed_by_their_cuts():
+    c = educe.loads(
+        flags("alive")
+        + """goal x best-first
+        attribute size: one of small < large ask "Size?"
+        attribute legs: number 0..8 ask "Legs?"
+        attribute x: any of snake, hen, cat
+        rule a: if alive and size >= small then x is snake cf 0.3, x is hen cf 0.3, x is cat cf 0.3
+        rule b: if legs < 1 then x is snake cf 0.8
+        rule c: if legs = 2 then x is hen cf 0.8
+        rule d: if legs > 2 and legs <= 4 then x is cat cf 0.8"""
+    ).consult()
+    assert c.question().attribute == "legs" and c.progress().candidates == 3 and not c.progress().leaders
+    c.answer(2)
+
+
+@pytest.mark.parametrize("declared", ["", "attribute x: one of p, q, r", "attribute x: any of p, q, r"])
+@pytest.mark.parametrize(
+    ("p", "q", "lead"), [(0.88, 0.6, 0.7), (0.6, 0.6, 0), (0.15, 0.1, 0), (0.3, 0.65, 0.5), (0.1, -0.9, 0)]
+)
+def test_lead(declared, p, q, lead):
+    kb = educe.loads(f"{declared}\nattribute a: yes/no\nrule r: if a then x is p cf {p}, x is q cf {q}")
+    assert kb.consult({"a": True}).value("lead(x)") == pytest.approx(lead)
+    assert kb.batch({"a": [True]}, ["lead(x)"])["lead(x)"][0] == pytest.approx(lead)
+
+
+def test_how_shows_the_two_that_a_lead_compares():
+    c = educe.loads("attribute x: any of p, q, r\nfact x is p cf 0.88, x is q cf 0.6").consult()
+    proof = str(c.how("lead(x)"))
+    assert "lead(x) = 0.7" in proof and "x is q" in proof and "x is r" not in proof
+
+
+def test_a_base_may_have_a_lead_of_its_own():
+    c = educe.loads("attribute lead(pipe): number\nattribute only: yes/no\nfact lead(a) = 3, only").consult()
+    assert c.value("lead(a)") == 3
+
+
+CAUSES = (
+    flags("fever", "rash", "spots", "works")
+    + """
+    goal causes, plan
+    cause measles prior 0.1 explains fever 0.9, rash 0.9, spots 0.5
+    cause flu prior 0.1 explains fever 0.9
+    rule home: if works then plan is stay-home
+"""
+)
+
+
+def test_the_causes_stop_asking_and_the_adviser_goes_on():
+    stop, facts = "stop asking causes when abduced(measles) > 0.9 and unknown works", {"fever": True}
+    assert asked(CAUSES, "rash", facts=facts) == ["rash", "spots", "works"]
+    assert asked(CAUSES + stop.partition(" and")[0], "rash", facts=facts) == ["rash", "works"]
+    assert asked(CAUSES + stop, "rash", facts=facts) == ["rash", "works", "spots"]
+    with pytest.raises(educe.LoadError, match="there is no model cases"):
+        educe.loads(CAUSES + "stop asking cases when fever")

@@ -60,16 +60,15 @@ def table(policy, inputs, rows, outputs=("<output/>",)):
     heads = "".join(
         each if each.startswith("<") else f"<input>{text('inputExpression', each)}</input>" for each in inputs
     )
-    rules = "".join(
-        f"<rule>{''.join(text('inputEntry' if n < len(inputs) else 'outputEntry', x) for n, x in enumerate(row))}</rule>"
-        for row in rows
-    )
+    tags = ["inputEntry"] * len(inputs) + ["outputEntry"] * len(outputs)
+    rules = "".join(f"<rule>{''.join(map(text, tags, row))}</rule>" for row in rows)
     more = f' aggregation="{aggregation}"' * bool(aggregation)
     return f'<decisionTable hitPolicy="{policy}"{more}>{heads}{"".join(outputs)}{rules}</decisionTable>'
 
 
 def model(*parts, namespace=DMN_1_5):
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n<definitions xmlns="{namespace}" name="m">\n{"".join(parts)}</definitions>\n'
+    root = f'<definitions xmlns="{namespace}" name="m">\n{"".join(parts)}</definitions>'
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{root}\n'
 
 
 def converted(folder, xml, cases=""):

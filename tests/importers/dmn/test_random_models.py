@@ -6,6 +6,7 @@ import random
 from fractions import Fraction
 
 import pytest
+
 from dmn_models import answer, decision, given, imported, item, output, table
 
 ROUNDS = int(os.environ.get("EDUCE_TEST_ROUNDS", "4"))

@@ -10,10 +10,11 @@ from typing import NamedTuple
 
 from educe.errors import LoadError, plain
 from educe.files import check_length, decode, plain_lines, read_bytes
-from educe.importers.dmn.cases import Cases, leaves
+from educe.importers.dmn.cases import Cases
 from educe.importers.dmn.draft import Draft, Findings, Place, comment, wrapped
 from educe.importers.dmn.items import name_of, text_of
 from educe.importers.dmn.model import Model
+from educe.importers.dmn.values import attributes_in
 from educe.language import markup
 from educe.language.check.checker import examine
 from educe.language.ir.values import quote
@@ -82,7 +83,7 @@ def convert(path: Path, data: bytes, tests: Path | None = None) -> str:
 def _heading(root: markup.Element, model: Model, path: Path) -> Iterator[tuple[Place, str]]:
     lines = [*comment(f"Imported from {path.name}."), *comment(_PREFACE), *comment(text_of(root, "description")), ""]
     lines.append(f"title {quote(plain(name_of(root) or path.stem))}")
-    if goals := [each.text for thing in model.goals for each in leaves(thing)]:
+    if goals := [each.text for thing in model.goals for each in attributes_in(thing)]:
         lines += wrapped(f"goal {', '.join(goals)}")
     return ((Place(root.at, "the model"), line) for line in [*lines, ""])
 

@@ -33,14 +33,6 @@ def _find(element: Element, among: dict[str, Thing], what: str) -> Thing:
     return among[name]
 
 
-def leaves(thing: Thing) -> Iterator[Value]:
-    if isinstance(thing, dict):
-        for each in thing.values():
-            yield from leaves(each)
-    elif isinstance(thing, Value) and thing.path and thing.kind != v.UNTYPED:
-        yield thing
-
-
 class Cases:
     def __init__(self, draft: Draft, inputs: dict[str, Thing], results: dict[str, Thing]) -> None:
         self._draft, self._inputs, self._results = draft, inputs, results
@@ -98,14 +90,14 @@ class Cases:
             for component in element.all("component") or [element.one("component")]:
                 if name_of(component) in thing or not hasattr(thing, "path"):
                     yield from self._facts(component, _find(component, thing, "component"))
-        for attribute in leaves(thing) if isinstance(thing, Value) else ():
+        for attribute in v.attributes_in(thing) if isinstance(thing, Value) else ():
             value = self._value(element, attribute)
             if isinstance(value.constant, str):
                 self._draft.given[attribute.text].add(value.constant)
             yield _statement(attribute, value)
 
     def _expectations(self, element: Element, thing: Thing) -> Iterator[str]:
-        attributes = list(leaves(thing))
+        attributes = v.attributes_in(thing)
         if _is_null(element):
             yield from (f"unknown {each.text}" for each in attributes)
         elif any(each.listed for each in attributes) and not element.all("component"):

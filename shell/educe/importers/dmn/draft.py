@@ -10,20 +10,19 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from educe.errors import plain
-from educe.families.networks.formats.renaming import legal_name
 from educe.importers.dmn import values as v
 from educe.importers.dmn.values import Path, Refusal, Value
 from educe.language.ir.templates import escaped
-from educe.language.ir.values import quote
-from educe.names import as_seen, fold
+from educe.language.ir.values import quote, write
+from educe.names import as_seen, fold, stray_character
 
 MAX_ATTRIBUTES = 20_000
 MAX_CHARACTERS = 20_000_000
 
 _WIDTH = 120
 _TYPES = {v.NUMBER: "number", v.BOOLEAN: "yes/no", v.DATE: "date", v.DATETIME: "datetime"}
-_KEYWORDS = ("if", "then", "else", "and", "or", "in", "is", "unless", "at")
-_BREAKS = (*_KEYWORDS[:5], "ask", "help", "means", "given", "source", "+", "-", "/", "->")
+_RESERVED = ("yes", "no", "today", "any", "otherwise", "if", "then", "else", "and", "or", "in", "is", "unless")
+_BREAKS = ("if", "then", "else", "and", "or", "ask", "help", "means", "given", "source", "+", "-", "/", "->")
 _MENTIONS = 20  # the most values that a question's help lists
 
 
@@ -33,6 +32,7 @@ class Findings:
 
     kinds: dict[Path, str] = field(default_factory=dict)  # of the inputs that declare none
     members: dict[Path, dict[str, None]] = field(default_factory=dict)  # likewise
+    requirements: dict[int, set[int]] = field(default_factory=dict)  # between decisions, by their places
     free: dict[str, None] = field(default_factory=dict)  # inputs that are read, and never declared
     choices: dict[Path, tuple[str, ...]] = field(default_factory=dict)  # of inputs, from their tables' input values
     # FEEL's strings are exact, and a `text` or a `one of` is not. These are the attributes for which that would show.
@@ -68,6 +68,13 @@ def comment(text: str, indent: str = "") -> list[str]:
     return [f"{indent}# {line}" for line in textwrap.wrap(plain(text), _WIDTH - 2 - len(indent))]
 
 
+def legal_name(name: str) -> str:
+    """With `-` for whatever may not be in a name."""
+    stem = "-".join("".join(" " if c == "-" or stray_character(c) == 0 else c for c in name).split())
+    is_free = write(fold(stem), {}) == fold(stem) and fold(stem) not in _RESERVED
+    return stem if is_free else f"the-{stem or 'unnamed'}"
+
+
 def asking(label: str) -> str:
     return label if label.endswith("?") else f"{label}?"
 
@@ -100,6 +107,7 @@ class Draft:
         self.findings = findings
         self.place = Place(0, "the model")
         self.sealed = False
+        self.takes_any_name = False  # for an input, in a model that declares none
         self.attributes: dict[str, Attribute] = {}
         self.functions: dict[object, str] = {}
         self.strings: set[str] = set()
@@ -107,7 +115,7 @@ class Draft:
         self.mentions: defaultdict[str, dict[str, None]] = defaultdict(dict)  # the strings that each is matched with
         self.given: defaultdict[str, set[str]] = defaultdict(set)  # those that the cases give it
         self.expected: defaultdict[str, dict[str, None]] = defaultdict(dict)  # its tables' input values
-        self._taken = set(_KEYWORDS)
+        self._taken: set[str] = set()
         self._numbers: Counter[str] = Counter()
         self._reserved: dict[Path, str] = {}
         self._entries: list[tuple[Place, str | Attribute]] = []
@@ -117,7 +125,7 @@ class Draft:
         """A name that nothing else has."""
         if path in self._reserved:
             return self._reserved.pop(path)
-        name = stem = legal_name("-".join(path), "the")
+        name = stem = legal_name("-".join(path))
         while fold(name) in self._taken:
             self._numbers[fold(stem)] += 1
             name = f"{stem}-{self._numbers[fold(stem)] + 1}"

@@ -44,12 +44,6 @@ class Scope(NamedTuple):
         return name in self.things or name in functions.NAMES
 
 
-class UnknownName(Fault):
-    def __init__(self, at: int, name: str, scope: Scope) -> None:
-        super().__init__(at, f"nothing is called {name}", did_you_mean(name, [*scope.things]))
-        self.name = name
-
-
 class Test(NamedTuple):
     """Comparisons that the subject must all pass. One with no sign is a condition of its own."""
 
@@ -163,9 +157,7 @@ class Expression(Operations):
             case "null":
                 return v.NOTHING
             case "name" | "subject":
-                if (name := self._name(node) or SUBJECT) not in self.scope.things:
-                    raise UnknownName(self.source.at, name, self.scope)
-                return self.scope.things[name]
+                return self._lookup(self._name(node) or SUBJECT)
             case "group" if len(parts) == 3:
                 return self.thing(parts[1])
             case "member":
@@ -198,6 +190,17 @@ class Expression(Operations):
                 return self._call(node, None)
         raise Refusal(_REFUSED.get(node.data, "a list"))
 
+    def _lookup(self, name: str) -> Thing:
+        findings, found = self.draft.findings, self.scope.things.get(name)
+        if found is None:
+            if not self.draft.takes_any_name or name == SUBJECT:
+                raise Fault(self.source.at, f"nothing is called {name}", did_you_mean(name, [*self.scope.things]))
+            findings.free[name] = None
+            return Value(name, v.UNTYPED, path=(name,))
+        if isinstance(found, v.Unusable) and found.decision:
+            findings.requirements.setdefault(self.draft.place.at, set()).add(found.decision)
+        return found
+
     def _among(self, item: Tree, items: Tree) -> Value:
         subject = self.thing(item)
         whole = self.scope.things.get(self._name(items) or "")
@@ -227,7 +230,7 @@ class Expression(Operations):
         found: dict[str, Thing] = {}
         outer, self.scope = self.scope, self.scope.extended(found)
         for entry in entries:
-            found[self.source.name(entry.children[0])] = self.thing(entry.children[1])
+            found[self.source.name(entry.children[0])] = v.bounded(self.thing(entry.children[1]))
         self.scope = outer
         return found
 

@@ -16,6 +16,8 @@ from educe.language.spans import MAX_WORDING, unsupported, within_limit
 
 Tree = Any  # a node of Lark's tree. The grammar fixes which children are tokens, nodes or None
 
+MAX_NESTING = 150
+
 _COVER = "\ue000"
 _PIECE = re.compile(r'"(?:[^"\\]|\\[\s\S])*+"|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|\w+|\.\.|\S')
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U0[0-9a-fA-F]{5}|U10[0-9a-fA-F]{4}|[\s\S])")
@@ -67,8 +69,13 @@ def _parser() -> Lark:
 
 
 @lru_cache(maxsize=4096)  # a table's cells repeat
-def _parsed(covered: str, start: str) -> Tree:
-    return _parser().parse(covered, start)
+def _parsed(covered: str, start: str) -> tuple[Tree, int]:
+    """The tree, and how many levels it has."""
+    tree = _parser().parse(covered, start)
+    level, depth = [tree], 0
+    while level := [child for node in level for child in node.children if not isinstance(child, Token)]:
+        depth += 1
+    return tree, depth
 
 
 class Source:
@@ -86,7 +93,9 @@ class Source:
 
     def parse(self, start: str, names: Names, visible: Container[str]) -> list[Tree]:
         try:
-            return list(_parsed(names.covered(self.text, visible), start).children)
+            tree, depth = _parsed(names.covered(self.text, visible), start)
+            within_limit(depth, MAX_NESTING, "levels of nesting in an expression", self.at)
+            return list(tree.children)
         except UnexpectedCharacters as error:
             problem = f"did not expect {error.char}"
         except UnexpectedToken as error:

@@ -75,9 +75,13 @@ def _substring(operations: Operations, string: Value, start: Value, length: Valu
     return applied("substring", STRING, string, start, *[length] if length else [], may_fail=True)
 
 
-def _string(_: Operations, value: Value) -> Value:
+def _string(operations: Operations, value: Value) -> Value:
     if value.kind == BOOLEAN:
-        return v.chosen(v.holds(value), v.constant("true"), v.chosen(v.known(value), v.constant("false"), v.NOTHING))
+        value, (yes, no) = (
+            operations.repeatable(value),
+            (applied("join", STRING, v.constant(x)) for x in ("true", "false")),
+        )
+        return v.chosen(v.holds(value), yes, v.chosen(v.known(value), no, v.NOTHING))
     return value if value.kind == STRING else applied("join", STRING, v.constant(""), value)
 
 

@@ -9,12 +9,11 @@ from functools import partial
 from graphlib import CycleError, TopologicalSorter
 
 from educe.calculus.arithmetic import FUNCTIONS
-from educe.families.networks.formats.renaming import legal_name
 from educe.importers.dmn import functions
 from educe.importers.dmn import values as v
 from educe.importers.dmn.attributes import bind, declare, define
-from educe.importers.dmn.draft import Draft, NeedsAttribute, Place, asking, comment
-from educe.importers.dmn.expressions import Expression, OpenStructure, Scope, UnknownName
+from educe.importers.dmn.draft import Draft, NeedsAttribute, Place, asking, comment, legal_name
+from educe.importers.dmn.expressions import Expression, OpenStructure, Scope
 from educe.importers.dmn.feel import Names, spaced
 from educe.importers.dmn.items import Items, name_of, text_of
 from educe.importers.dmn.operations import Operations
@@ -26,6 +25,7 @@ from educe.language.spans import unsupported, within_limit
 from educe.names import fold, listed
 
 MAX_CALLS = 20_000
+MAX_CALL_DEPTH = 40
 
 _BUILT_IN = {*FUNCTIONS, *functions.AGGREGATES}
 _REFUSED = {
@@ -78,10 +78,10 @@ class Model:
         self._items = Items(root)
         self._by_id = {each.attributes.get("id"): each for each in root.children}
         self._decisions = root.all("decision")
-        # Camunda's input data are only drawn. Its inputs are the names that expressions read.
-        self._drawn = not any(each.optional("variable") for each in root.all("inputdata")) and any(
-            "camunda" in text for text in root.attributes.values()
-        )
+        # In Camunda's models, input data may be only drawn. The inputs are then the names that expressions read.
+        drawn = any("camunda" in text for text in root.attributes.values())
+        self._declared = [each for each in root.all("inputdata") if each.optional("variable") or not drawn]
+        self._drawn = draft.takes_any_name = drawn or not self._declared
         names = [each.attributes.get("name", "") for each in _within(root)]
         names += [*functions.NAMES, *(each.attributes.get("id", "") for each in self._decisions)]
         self._things: dict[str, Thing] = {}
@@ -100,10 +100,9 @@ class Model:
             raise Fault(root.at, "this model has no decisions")
         if "feel" not in (language := root.attributes.get("expressionlanguage", "feel")).lower():
             raise unsupported(root.at, f"a model whose expressions are in {language}", "Write them in FEEL.")
-        inputs = [each for each in root.all("inputdata") if not self._drawn]
-        self._name([*inputs, *self._decisions])
+        self._name([*self._declared, *self._decisions])
         self._functions()
-        for element in inputs:
+        for element in self._declared:
             with self._noting(element, "the input"):
                 self._share(element, self._input(self._target(element)), self.inputs)
         for name in draft.findings.free:
@@ -126,9 +125,7 @@ class Model:
             seen.add(name)
             self.draft.reserve((name,))
         for element in self._decisions:
-            self._things[_variable(element)] = Unusable(
-                f"{_variable(element)} here, since it is not a required decision"
-            )
+            self._things[_variable(element)] = Unusable("", element.at)
 
     def _functions(self) -> None:
         for element in self._root.all("import"):
@@ -149,6 +146,7 @@ class Model:
         for element in self._decisions:
             required = [self._by_id.get(each) for each in _references(element, "requireddecision")]
             graph[element.at] = [each.at for each in required if each and each.at in places]
+            graph[element.at] += sorted(self.draft.findings.requirements.get(element.at, ()))
             needed.update(graph[element.at])
         try:
             return [places[at] for at in TopologicalSorter(graph).static_order()]
@@ -167,8 +165,6 @@ class Model:
             with _placed(element, f"in {place.what}"):
                 yield
         except Fault as fault:
-            if isinstance(fault, UnknownName) and self._drawn:
-                self.draft.findings.free[fault.name] = None
             if fault.message and len(self.faults) < MAX_ERRORS:
                 self.faults.append(fault)
             for name in self._aliases(element):
@@ -258,7 +254,7 @@ class Model:
             part = target.member(name_of(variable))
             if part.item == Item():
                 part = part._replace(item=self._typed(variable))
-            entries[name_of(variable)] = bind(scope, part, self._boxed(_logic(entry), scope, part))
+            entries[name_of(variable)] = bind(scope, part, v.bounded(self._boxed(_logic(entry), scope, part)))
         return entries
 
     def _typed(self, element: Element) -> Item:
@@ -301,6 +297,7 @@ class Model:
         if logic.at in self._calling:
             raise Refusal(f"{name}, which calls itself")
         self._calls += 1
+        within_limit(len(self._calling) + 1, MAX_CALL_DEPTH, "levels of nesting in calls", logic.at)
         within_limit(self._calls, MAX_CALLS, "calls of knowledge models", logic.at)
         self._invoked.add(owner.at)
         self._calling.append(logic.at)
@@ -327,7 +324,7 @@ class Model:
             value = arguments[parameter]
             if not isinstance(value, Value) or value.kind not in (v.NUMBER, v.DATE, v.DATETIME) or value.listed:
                 raise NeedsAttribute
-            variable = f"?{legal_name(parameter, 'the')}"
+            variable = f"?{legal_name(parameter)}"
             operands.append(value)
             variables[parameter] = Value(variable, value.kind, needs=(variable,))
             if item.allowed or item.kind not in (value.kind, v.UNTYPED):
@@ -343,7 +340,7 @@ class Model:
             raise NeedsAttribute
         definition = f"({', '.join(each.text for each in variables.values())}) = {found.text}"
         # Under a built-in function's name, it would take that one's calls.
-        own = f"{name} formula" if fold(legal_name(name, "the")) in _BUILT_IN else name
+        own = f"{name} formula" if fold(legal_name(name)) in _BUILT_IN else name
         return v.applied(
             self.draft.function((body.at, definition), own, definition), found.kind, *operands, may_fail=True
         )
@@ -357,6 +354,8 @@ def _placed(element: Element, where: str = "") -> Iterator[None]:
             yield
         except Refusal as refusal:
             raise refusal.at(element.at) from None
+        except RecursionError:
+            raise Fault(element.at, "its calls, types and expressions have too many levels of nesting") from None
     except Fault as fault:
         fault.message += f", {where}" * bool(where and fault.message)
         raise

@@ -85,6 +85,8 @@ class Table:
         if self._policy == "count":
             one = v.constant(Decimal(1))
             rows = [row._replace(results=[one] * len(row.results)) for row in rows]
+            # A count would take `otherwise` for one more row.
+            self._policy = "count" if all(each.kind == v.NULL for each in defaults) else "sum"
         targets = [self._output(each) for each in self._outputs]
         results = [
             self._declared(target, [*(row.results[n] for row in rows), defaults[n]]) for n, target in enumerate(targets)
@@ -204,8 +206,7 @@ class Table:
         if self._policy in ("sum", "min", "max") and kind in (v.STRING, v.BOOLEAN):
             raise Refusal(f"the {self._policy} of {kind}s")
         choices = v.all_choices(results) if kind == v.STRING else None
-        attribute = declare(self._scope, target, kind, choices, self._policy in _LISTS).value
-        return attribute
+        return declare(self._scope, target, kind, choices, self._policy in _LISTS).value
 
     def _ranked(self, rows: list[_Row], targets: Sequence[Target], results: Sequence[Value]) -> list[_Row]:
         """The order of a `one of` is the priority. Where there is none, the rows are put in that order instead."""

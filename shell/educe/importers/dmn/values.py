@@ -2,16 +2,19 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime
 from decimal import Decimal
+from itertools import islice
 from typing import NamedTuple, TypeAlias
 
 from educe.language.ir.values import quote
 from educe.language.markup import Element
 from educe.language.sources import Fault
 from educe.language.spans import unsupported
+
+MAX_COMPONENTS = 2_000
 
 NUMBER, STRING, BOOLEAN, DATE, DATETIME = "number", "string", "boolean", "date", "date and time"
 KINDS = NUMBER, STRING, BOOLEAN, DATE, DATETIME  # those that an attribute can have
@@ -87,11 +90,29 @@ class Unusable(NamedTuple):
     """Something that is refused only if a decision reads it."""
 
     what: str
+    decision: int = 0  # the place of one that is not translated yet
 
 
 Thing: TypeAlias = "Value | dict[str, Thing] | Function | Unusable"
 
 NOTHING = Value("unknown", NULL, needs=None)
+
+
+def _parts(thing: Thing) -> Iterator[Thing]:
+    for each in thing.values() if isinstance(thing, dict) else ():
+        yield each
+        yield from _parts(each)
+
+
+def bounded(thing: Thing) -> Thing:
+    """Entries that repeat earlier ones could otherwise double a structure at each step."""
+    if next(islice(_parts(thing), MAX_COMPONENTS, None), None) is not None:
+        raise Refusal(f"a structure that passes the limit of {MAX_COMPONENTS:,} components")
+    return thing
+
+
+def attributes_in(thing: Thing) -> list[Value]:
+    return [each for each in (thing, *_parts(thing)) if isinstance(each, Value) and each.path and each.kind != UNTYPED]
 
 
 def constant(value: Constant) -> Value:

@@ -13,7 +13,7 @@ import numpy as np
 
 from educe.batch.cells import Array
 from educe.batch.times import from_labels
-from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, dated, has_value, ticks_in
+from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, dated, has_value, signed, ticks_in
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import NEARLY, SLACK, STEEP, YES
 from educe.calculus.verdicts import Combiner
@@ -89,7 +89,7 @@ def yes_no(combiner: Combiner, belief: Array, cf: Array) -> Array:
         return np.where(cf >= -combiner.threshold, 1.0, cf)
     if combiner.default is not None:
         return np.where(cf <= combiner.threshold, -1.0, cf)
-    return np.where(belief > 0.0, cf, -1.0) if combiner.closed else cf
+    return np.minimum(cf, signed(belief > 0.0, belief <= 0.0)) if combiner.closed else cf
 
 
 class Told:

@@ -18,7 +18,7 @@ from educe.batch.inputs import Input
 from educe.batch.instances import Population
 from educe.batch.scopes import Scope, head_scope
 from educe.batch.times import Moments
-from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value, is_dated, ticks_in
+from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value, is_dated, only_where, ticks_in
 from educe.batch.variables import Variables
 from educe.calculus import mamdani_arrays
 from educe.calculus.arithmetic import FAILURES, close, is_number
@@ -160,7 +160,7 @@ class Chunk:
         given = self._column(column)
         assert isinstance(given, Labels)
         if not member:
-            return np.asarray(given.map(float, 0.0) * given.cf)
+            return given.map(float, 0.0) if given.cf is self.ones else np.asarray(given.map(float, 0.0) * given.cf)
         self.fallback |= given.cf < 0.0
         sign = given.map(lambda chosen: 1.0 if attribute.values[0] in chosen else -1.0, 0.0)
         none = given.map(lambda chosen: not chosen, False)
@@ -182,7 +182,7 @@ class Chunk:
     def _given_offers(self, place: Place) -> list[Offer]:
         if column := self.plan.inputs.get(place):
             given = self._column(column)
-            return [(given, given.cf * has_value(given))]
+            return [(given, only_where(given.cf, has_value(given)))]
         stated = self.plan.stated.given(place[0]).get(place[1]) or ()
         if stated and all(cf < 0.0 for _, cf in stated):
             raise RowByRow
@@ -194,12 +194,12 @@ class Chunk:
         """The least CF that a clause rests on, or 0 where its premise does not hold."""
         premise = scope.cf(clause.premise)
         holds = premise > (SLACK * SLACK if clause.term else self.base.threshold)
-        return np.asarray((scope.least([premise, *cfs]) if cfs else premise) * holds)
+        return only_where(scope.least([premise, *cfs]) if cfs else premise, holds)
 
     def _contribution(self, scope: Scope, clause: ir.Clause, *cfs: Array) -> Array:
         if type(clause.cf) is ir.Constant:
             strength = self._strength(scope, clause, *cfs)
-            return strength if clause.cf.value == 1 else np.multiply(strength, clause.cf.value, out=strength)
+            return strength if clause.cf.value == 1 else np.asarray(strength * clause.cf.value)
         computed = scope.value(clause.cf)
         cf, strength = scope.arithmetic.exact(computed), self._strength(scope, clause, *cfs, computed.cf)
         fits = (cf >= (0.0 if clause.term else -1.0)) & (cf <= 1.0)
@@ -215,7 +215,7 @@ class Chunk:
             contribution = self._contribution(scope, clause)
         else:
             fits = self._admitted(scope, attribute, clause, values)
-            contribution = fits * self._contribution(scope, clause, values.cf)
+            contribution = only_where(self._contribution(scope, clause, values.cf), fits)
         firing, up = Firing(clause, values, contribution, scope), scope.up_to(own)
         return [firing] if up is None else self._one_by_one(firing, own, up)
 

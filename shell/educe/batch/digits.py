@@ -22,10 +22,12 @@ def _scale(numbers: Array) -> Array:
 
 
 def _whole(*numbers: Array) -> bool:
-    """Whether plain arithmetic will do for them all. The first rows usually show that it will not."""
-    samples = (np.ravel(each)[:16] for each in numbers)
-    return not any(((np.rint(each) - each) ** 2 > 0.0).any() for each in samples) and not any(
-        ((np.trunc(each) != each) & (each == each)).any() or (abs(each) > _PLAINLY).any() for each in numbers
+    """Whether plain arithmetic will do for them all. The first row often shows that it will not."""
+    for each in numbers:
+        if (first := each.item(0) if each.size else 0.0) % 1 > 0.0 or abs(first) > _PLAINLY:
+            return False
+    return not any(each.ndim and (abs(np.rint(each) - each) > 0.0).any() for each in numbers) and not any(
+        each.ndim and (abs(each) > _PLAINLY).any() for each in numbers
     )
 
 
@@ -42,7 +44,7 @@ def _singly(result: Array, rows: Array, function: Callable[..., float], *operand
 def gap(a: Array, b: Array) -> Array:
     """a - b, or 0 where they count as equal."""
     distance = abs(difference := a - b)
-    near = (distance <= APART * np.maximum(abs(a), abs(b))) & (distance > 0.0)
+    near = (distance <= 2.0 * APART * abs(b)) & (distance > 0.0)
     return _singly(difference, near, lambda x, y: 0.0 if digits.close(x, y) else x - y, a, b)
 
 
@@ -96,8 +98,11 @@ def totals(numbers: Array, owners: Array, count: int) -> Array:
     def summed(terms: Array) -> Array:
         return np.bincount(owners, terms, count).astype(np.float64, copy=False)
 
-    if _whole(numbers) and len(numbers) * np.fmax.reduce(abs(numbers), initial=0.0) < WHOLE:
-        return summed(numbers)
+    # Usually one scale will do for all the rows, as it does for money.
+    if (most := len(numbers) * np.fmax.reduce(abs(numbers), initial=1.0)) < _PLAINLY:
+        units = np.rint(numbers * (scale := _scale(most)))
+        if not (abs(units / scale - numbers) > 0.0).any():
+            return np.asarray(summed(units) / scale)
     scale = _scale(size := summed(abs(numbers)))
     units = np.rint(numbers * (own := scale.take(owners)))
     result = np.where(size == 0.0, 0.0, summed(units) / scale)

@@ -13,7 +13,7 @@ from educe.batch.cells import Array
 from educe.batch.choices import chosen
 from educe.batch.functions import applied
 from educe.batch.headings import Place
-from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, as_numbers, has_value
+from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, as_numbers, has_value, only_where
 from educe.calculus.mamdani_arrays import membership
 from educe.compiler import runtime
 from educe.compiler.scores import Scorecard
@@ -63,11 +63,12 @@ class Evaluator:
             case ir.Comparison():
                 left, right = self.value(node.left), self.value(node.right)
                 verdict = self.arithmetic.compare(node.operator, self.attributes[node.scale].values, left, right)
-                return np.asarray(verdict * self.least([left.cf, right.cf]))
+                cf = self.least([left.cf, right.cf])
+                return verdict if cf is self.ones and verdict.ndim else np.asarray(verdict * cf)
             case ir.Fuzzy():
                 return self._once(self._fuzzy, node)
             case ir.Unless():
-                return np.asarray(self.cf(node.condition) * ~self.blocks(node.exception))
+                return only_where(self.cf(node.condition), ~self.blocks(node.exception))
             case ir.Known():
                 return self._known(node)
             case ir.Degree() | ir.Undecided() | ir.Consistent() | ir.Stored():

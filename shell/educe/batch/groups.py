@@ -33,8 +33,11 @@ def any_of(marks: Array, owners: Array | None, count: int) -> Array:
 
 def aggregate(function: str, values: Values, counted: Array, owners: Array, arithmetic: ArrayArithmetic) -> Values:
     """`sum`, `mean`, `min` or `max` of each owner's counted rows. One that is unknown makes it unknown."""
-    count, rows = len(arithmetic.fallback), np.flatnonzero(counted)
-    numbers, owners = np.broadcast_to(as_numbers(values).settled, counted.shape).take(rows), owners.take(rows)
+    count, numbers = len(arithmetic.fallback), as_numbers(values).settled
+    if function == "sum" and not np.isnan(numbers).any():
+        numbers = numbers * counted
+    else:
+        numbers, owners = np.broadcast_to(numbers, counted.shape).compress(counted), owners.compress(counted)
     if function in ("min", "max"):
         found, starts = np.full(count, np.nan), np.flatnonzero(np.diff(owners, prepend=-1))
         found[owners[starts]] = (np.minimum if function == "min" else np.maximum).reduceat(numbers, starts)

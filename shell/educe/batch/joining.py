@@ -183,6 +183,8 @@ def _codes(theirs: Cells, ours: Cells) -> tuple[Array, Array]:
     if not isinstance(theirs, Coded) and not isinstance(ours, Coded) and theirs.dtype.kind == ours.dtype.kind == "i":
         low = min(int(each.min()) if len(each) else 0 for each in (theirs, ours))
         high = max(int(each.max()) if len(each) else 0 for each in (theirs, ours))
+        if low >= 0 and high <= _SPARSE * len(theirs):
+            return theirs.astype(np.intp, copy=False), ours.astype(np.intp, copy=False)
         if high - low > _SPARSE * len(theirs):
             return _ranks(theirs, ours)
         return np.subtract(theirs, low, dtype=np.intp), np.subtract(ours, low, dtype=np.intp)

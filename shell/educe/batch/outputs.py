@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
 
@@ -185,6 +186,9 @@ def find_outputs(base: Base, show: Sequence[str] | None, length: int, per: int =
 
 def _checked(base: Base, text: str, per: int) -> tuple[ir.Node, bool]:
     """The node, and whether it is a yes/no."""
+    if not per:
+        with suppress(Error):  # the rest finds the best words for it
+            return base.queries.check("expression", text)[::2]
     node, _, yes_no = base.queries.check("of_instances", text)
     if isinstance(node, ir.Condition):
         return node, yes_no

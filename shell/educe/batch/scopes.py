@@ -23,7 +23,7 @@ from educe.batch.headings import Each, Place
 from educe.batch.values import Labels, Numbers, RowByRow, Values, has_value
 from educe.batch.variables import Range
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import disjuncts, mentioned
+from educe.language.ir.walking import disjuncts
 
 if TYPE_CHECKING:
     from educe.batch.chunks import Chunk
@@ -161,7 +161,7 @@ class Scope(Evaluator):
     def _cf(self, node: ir.Condition) -> Array:
         if not (outer := self.outer) or not len(self):
             return self.zeros
-        if self.variable not in mentioned(node):
+        if self.variable not in self.chunk.plan.variables.mentioned(node):
             return self.repeated(outer.cf(node), outer, self.up)
         match node:
             case ir.Literal(slot) if self.attributes[slot].role == ir.ENTITY:
@@ -208,7 +208,9 @@ class Scope(Evaluator):
     # Expressions
 
     def value(self, node: ir.Expression) -> Values:
-        if self.outer and type(node) is not ir.Constant and self.variable not in mentioned(node):
+        if type(node) is ir.Constant:
+            return super().value(node)
+        if self.outer and self.variable not in self.chunk.plan.variables.mentioned(node):
             return self.repeated(self.outer.value(node), self.outer, self.up)
         if type(node) is ir.Aggregate:
             return self._kept(repr(node), node, self._aggregate)  # type: ignore[no-any-return]

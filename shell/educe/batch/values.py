@@ -16,11 +16,19 @@ from educe.batch import digits
 from educe.batch.cells import Array
 from educe.batch.times import Moments, from_labels
 from educe.calculus import arithmetic
-from educe.calculus.arithmetic import FAILURES, is_number
+from educe.calculus.arithmetic import FAILURES, OPPOSITE, is_number
 from educe.calculus.digits import WHOLE
 
 EXACT = float(WHOLE)
 _LARGEST_TABLE = 1 << 16
+_TESTS: dict[str, Callable[[Array], Array]] = {  # of a difference. None holds for NaN
+    "<": lambda gap: gap < 0.0,
+    "<=": lambda gap: gap <= 0.0,
+    "=": lambda gap: gap == 0.0,
+    "!=": lambda gap: abs(gap) > 0.0,
+    ">=": lambda gap: gap >= 0.0,
+    ">": lambda gap: gap > 0.0,
+}
 
 
 class RowByRow(Exception):  # noqa: N818
@@ -48,6 +56,8 @@ class Labels(NamedTuple):
     labels: Sequence[Any]
 
     def map(self, function: Callable[[Any], Any], unknown: Any) -> Array:
+        if not self.codes.ndim:
+            return np.asarray(unknown if (label := self.labels[self.codes]) is None else function(label))
         table = np.array([unknown if label is None else function(label) for label in self.labels])
         return np.asarray(table.take(self.codes) if (table != table[0]).any() else np.full(self.codes.shape, table[0]))
 
@@ -85,6 +95,16 @@ def has_value(values: Values) -> Array:
     return ~np.isnan(values.settled) if isinstance(values, Numbers) else values.map(lambda _: True, False)
 
 
+def only_where(cf: Array, holds: Array) -> Array:
+    """0 in the other rows. It is the very same array if there are none, so that a column of ones stays known as one."""
+    return cf if holds.all() else np.asarray(cf * holds)
+
+
+def signed(holds: Array, fails: Array) -> Array:
+    """1, -1 or 0. This is several times as quick as `np.where` or `take`."""
+    return np.asarray(holds.view(np.int8) - fails.view(np.int8), np.float64)
+
+
 class ArrayArithmetic:
     gap = staticmethod(digits.gap)
 
@@ -102,8 +122,10 @@ class ArrayArithmetic:
         if function is None or not operands:
             raise RowByRow
         result = function(*operands)
-        unknown = reduce(np.logical_or, map(np.isnan, operands))
         fine = abs(result) < EXACT
+        if name in ("+", "-", "*", "/") and fine.all():  # these pass an unknown on
+            return result
+        unknown = reduce(np.logical_or, map(np.isnan, operands))
         self.fallback |= ~(fine | unknown)
         return np.where(fine & ~unknown, result, np.nan)
 
@@ -113,19 +135,24 @@ class ArrayArithmetic:
             gap = first[0] - second[0]
             if first[1] != second[1]:
                 self.fallback |= gap == gap
-            return np.asarray(_verdicts(operator).take(5 * _ranked(gap)))
+            return _compared(operator, gap)
         if isinstance(left, Labels) and isinstance(right, Labels):
             return _tabulated(arithmetic.comparison(operator, scale), left, right)
         if scale:
             raise RowByRow
         a, b = as_numbers(left), as_numbers(right)
-        lowest = highest = self._order(a.low, b.low if b.high is None else b.high)
-        if a.high is not None or b.high is not None:
-            highest = self._order(a.low if a.high is None else a.high, b.low)
+        if a.high is None and b.high is None:
+            return _compared(operator, digits.gap(a.low, b.low))
+        lowest = self._order(a.low, b.low if b.high is None else b.high)
+        highest = self._order(a.low if a.high is None else a.high, b.low)
         return np.asarray(_verdicts(operator).take(4 * lowest + highest))
 
     def _order(self, a: Array, b: Array) -> Array:
         return _ranked(digits.gap(a, b))
+
+
+def _compared(operator: str, gap: Array) -> Array:
+    return signed(_TESTS[operator](gap), _TESTS[OPPOSITE[operator]](gap))
 
 
 def _ranked(gap: Array) -> Array:

@@ -11,7 +11,7 @@ from educe.batch.values import RowByRow
 from educe.consultation.base import Base
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, has_equation
-from educe.language.ir.walking import conjuncts, own_variables, reads_in
+from educe.language.ir.walking import conjuncts, mentioned, own_variables, reads_in
 
 
 class Range(NamedTuple):
@@ -30,6 +30,12 @@ class Variables:
         self._named = {base.attributes[slot].owner for slot in stated}  # those with facts that no table gives
         self._entities: dict[int, tuple[int, ...]] = {}
         self._ranges: dict[tuple[object, ...], tuple[ir.Node, list[Range]]] = {}
+        self._mentioned: dict[int, tuple[ir.Node, set[str]]] = {}
+
+    def mentioned(self, node: ir.Node) -> set[str]:
+        if id(node) not in self._mentioned:  # the node is held, so that its id stays its own
+            self._mentioned[id(node)] = node, mentioned(node)
+        return self._mentioned[id(node)][1]
 
     def entities(self, slot: int) -> tuple[int, ...]:
         """That of each argument, if all that is known of the attribute is about the rows of tables."""

@@ -81,9 +81,13 @@ def of_instances(vocabulary: Vocabulary, text: str) -> Typed | ir.Condition:
     """As `subject`, but an entity's attribute with no arguments is about its current instance, as in a rule."""
     with _placed(text):
         node, resolver = qualified(vocabulary.rulebase, fragments.query(text)), Resolver(vocabulary, QUERY)
+        resolver.has_current = True
         with suppress(Fault):  # `subject` has the better words for it
-            typed = None if is_condition(node) else resolver.expression(node)
-            if typed and resolver.entities and not resolver.faults:
+            if is_condition(node):
+                check_query(vocabulary.rulebase, found := closed_condition(resolver, node))
+                return found
+            typed = resolver.expression(node)
+            if resolver.entities and not resolver.faults:
                 check_query(vocabulary.rulebase, typed.expression)
                 current = [instance_variable(vocabulary.rulebase.attributes[each]).name for each in resolver.entities]
                 return typed._replace(expression=close_inner(resolver, typed.expression, current))

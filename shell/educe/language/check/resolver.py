@@ -51,6 +51,7 @@ class Resolver:
         self.vocabulary, self.context = vocabulary, context
         self.attributes = vocabulary.rulebase.attributes
         self.variables: dict[str, int] = {}  # where each is first written
+        self.has_current = context == RULE  # an entity's name, as an argument, is its current instance
         self.entities: list[int] = []  # those whose current instance is meant
         self.faults: list[Fault] = []
         self._outer_codes: set[str] = set()  # the outer variables that hold codes
@@ -123,7 +124,7 @@ class Resolver:
                 spellings = self.vocabulary.spellings
                 return ir.Constant(self.value(_A_CODE, node) if code else argument(value, spellings, node.pos))
             case syntax.Reference(name, None):
-                named = self.vocabulary.find(name) if self.context == RULE and fold(name) != "today" else None
+                named = self.vocabulary.find(name) if self.has_current and fold(name) != "today" else None
                 if named and named.role == ir.ENTITY and (named.slot == entity or not attribute.declared):
                     return self.instance(named.slot, node.pos)
                 return ir.Constant(argument(node.word.text, self.vocabulary.spellings, code=code))

@@ -11,6 +11,7 @@ BENCHMARKS = {
     "consultation": "rules",
     "batches": "batches",
     "households": "households",
+    "tables": "tables",
     "closure": "relations",
     "updates": "relations",
     "defaults": "relations",

@@ -200,6 +200,8 @@ class _Exceptions(_Search):
                     up = inner.evaluator.numbered(inner.evaluator.up_to(self.evaluator))
                     self.evaluator.fallback |= np.bincount(up, held, len(rows)) > most  # a proof traces no more
                 yield from inner._below(parts(node), held)
+            case ir.Lookup():  # only its proof says which inputs it rests on
+                self.evaluator.fallback |= rows
             case ir.Query(model):
                 for slot in (slot for slot in self.attributes[model.slot].reads if self.attributes[slot].excepted):
                     belief, read = self.chunk.root.belief((slot, ())), ir.Read(slot, ())

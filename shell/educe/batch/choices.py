@@ -28,7 +28,7 @@ if TYPE_CHECKING:
     from educe.batch.evaluator import Evaluator
 
 
-def _only_in(evaluator: Evaluator, node: ir.Node, rows: Array) -> Any:
+def only_in(evaluator: Evaluator, node: ir.Node, rows: Array) -> Any:
     """A condition's CFs or an expression's values. Arithmetic that fails in the other rows does not matter."""
     inner = copy(evaluator)
     inner.arithmetic = ArrayArithmetic(np.zeros(len(rows), bool))
@@ -45,7 +45,7 @@ def reached(evaluator: Evaluator, node: ir.Choice) -> Iterator[tuple[ir.Node, Ar
     left, strength = evaluator.ones > 0.0, evaluator.ones
     for condition, value in zip(node.conditions, node.values, strict=False):
         yield condition, left, strength
-        cf = _only_in(evaluator, condition, left)
+        cf = only_in(evaluator, condition, left)
         strength = np.minimum(strength, abs(cf))
         yield value, left & (cf > evaluator.threshold), strength
         left = left & (cf < -evaluator.threshold)
@@ -56,16 +56,16 @@ def chosen(evaluator: Evaluator, node: ir.Choice) -> Values:
     branches, cf = [], np.zeros(len(evaluator.ones))
     for part, rows, strength in reached(evaluator, node):
         if not isinstance(part, ir.Condition):
-            branches.append((rows, values := _only_in(evaluator, part, rows)))
+            branches.append((rows, values := only_in(evaluator, part, rows)))
             np.minimum(strength, values.cf, out=cf, where=rows)
-    return _merged(branches, cf)
+    return merged(branches, cf)
 
 
 def _spelling(label: Any) -> tuple[str, str]:
     return repr(label), str(label)
 
 
-def _merged(branches: Sequence[tuple[Array, Values]], cf: Array) -> Values:
+def merged(branches: Sequence[tuple[Array, Values]], cf: Array) -> Values:
     if any(is_dated(values) for _, values in branches):
         known = [(rows, ticks_in(values)) for rows, values in branches if (rows & has_value(values)).any()]
         if len(families := {found and found[1] for _, found in known}) > 1 or None in families:

@@ -17,6 +17,7 @@ from educe.batch.headings import Each, Place
 from educe.batch.inputs import Input
 from educe.batch.instances import Population
 from educe.batch.scopes import Scope, head_scope
+from educe.batch.tables import Lookups, fired_rows
 from educe.batch.times import Moments
 from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value, is_dated, only_where, ticks_in
 from educe.batch.variables import Variables
@@ -34,6 +35,7 @@ from educe.language.ir.walking import head, own_variables, roots, walk
 Offer = tuple[Values, Array]  # a value, and its contribution in each row
 
 _MOST_CANDIDATES = 1000  # past this, a column for each value costs more than a consultation for each row
+_FEW_LABELS = 8
 _MOST_CELLS = 1 << 22  # rows times the firings of one rule in a row
 
 
@@ -60,6 +62,7 @@ class ChunkPlan:
     ) -> None:
         self.base, self.inputs, self.population, self.variables = base, inputs, population, Variables(base, inputs)
         self.stated = Case(base).engine.store
+        self.lookups: dict[object, Lookups] = {}  # by their index
         self.clauses: dict[Place, list[ir.Clause]] = {}  # each place comes after all that it reads
         for attribute in sorted((base.attributes[slot] for slot in slots), key=lambda a: a.group):
             if attribute.gate:
@@ -219,6 +222,20 @@ class Chunk:
         firing, up = Firing(clause, values, contribution, scope), scope.up_to(own)
         return [firing] if up is None else self._one_by_one(firing, own, up)
 
+    def _tabled(self, attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> tuple[list[Offer], Sequence[ir.Clause]]:
+        """What the rows of large tables offer, and the clauses that are left. Assumptions are sought rule by rule."""
+        procedure: Any = clauses and not attribute.defeasible and self.base.procedure(attribute.slot)
+        if not procedure or not procedure.indexed or len(clauses) < len(procedure.clauses):
+            return [], clauses
+        offers, left = [], [procedure.clauses[position] for position in procedure.rest]
+        for table in procedure.tables:
+            scope = head_scope(self.scope, table.first.arguments, self.entity)
+            own = table.by_instance and len(table.first.variables) == len(scope.bound)
+            found, rows = fired_rows(scope, table) if own else ([], table.clauses)
+            offers += found
+            left += rows
+        return offers, left
+
     def _one_by_one(self, firing: Firing, own: Scope, up: Array) -> Iterator[Firing]:
         """Each row's first binding that fires, then each row's second, and so on."""
         clause, values, contribution, scope, _ = firing
@@ -236,8 +253,9 @@ class Chunk:
             yield Firing(clause, values and own.repeated(values, scope, rows), made, scope, bindings)
 
     def _offers(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> list[Offer]:
+        offers, clauses = self._tabled(attribute, clauses)
         firings = [firing for clause in clauses for firing in self._firings(attribute, clause)]
-        offers = [(each.offered, each.contribution) for each in firings if each.offered]
+        offers += [(each.offered, each.contribution) for each in firings if each.offered]
         if strengths := [(each.clause.term, each.contribution) for each in firings if each.clause.term]:
             assert attribute.output
             crisp = Numbers(mamdani_arrays.values(attribute.output, strengths), self.ones)
@@ -270,6 +288,9 @@ class Chunk:
         given, combiner, evidence = self._given_cf(attribute, place), self.base.combiner(attribute), Contributions()
         if given is not None and not clauses and combiner.plain:
             return YesNo(given, combiner.threshold)
+        offers, clauses = self._tabled(attribute, clauses)
+        for _, contribution in offers:
+            evidence.add(contribution)
         for firing in (firing for clause in clauses for firing in self._firings(attribute, clause)):
             if attribute.defeasible:
                 self.firings.setdefault(place, []).append(firing)
@@ -302,6 +323,9 @@ class Chunk:
             offers = [*given, *((values, cf * ~settled) for values, cf in offers)]
         if any(is_dated(values) for values, _ in offers):
             return Dated(combiner, offers, self.fallback)
+        if len(offers) == 1 and combiner.plain and isinstance(only := offers[0][0], Labels):
+            if len(only.labels) > _FEW_LABELS and offers[0][1].min() >= 0.0:  # as a table gives
+                return Told(only._replace(cf=offers[0][1]), combiner.threshold, False)
         if all(isinstance(values, Labels) for values, _ in offers):
             return Candidates(combiner, _by_value(offers, combiner.default), settled, self.zeros, self.fallback)
         numbers = [as_numbers(values)._replace(cf=cf) for values, cf in offers]
@@ -326,6 +350,8 @@ def _by_value(offers: Sequence[Offer], default: Any) -> dict[Any, Contributions]
         for code, value in enumerate(values.labels):
             if isinstance(value, Text) and spelled.setdefault(value, str(value)) != str(value):
                 raise RowByRow  # each row shows a text as its own fact or rule spells it
+            if value is None:
+                continue
             own = cf * (values.codes == code) if values.codes.ndim else cf
             if own.min() < 0.0:
                 found.setdefault(value, Contributions()).add(own)

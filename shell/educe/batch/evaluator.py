@@ -96,8 +96,6 @@ class Evaluator:
                 return Numbers(both.weigh(self.zeros, self.arithmetic.fallback)[2] * (best > self.threshold), self.ones)
             case ir.Measure(function="certainty"):
                 return Numbers(self.cf(node.condition), self.ones)
-            case ir.Lookup():
-                raise RowByRow
             case ir.Choice():
                 return chosen(self, node)
             case ir.Applied():
@@ -108,7 +106,7 @@ class Evaluator:
                 return self._points(node)
             case ir.Query():
                 return self._once(self.answer, node)._replace(cf=self.ones)
-            case ir.Variable() | ir.Aggregate() | ir.Measure() | ir.Report():
+            case ir.Variable() | ir.Aggregate() | ir.Measure() | ir.Report() | ir.Lookup():
                 raise RowByRow
         assert_never(node)
 

@@ -11,7 +11,7 @@ Whatever does not mention a scope's variable is worked out further up, and repea
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from functools import cached_property, reduce
+from functools import cached_property, partial, reduce
 from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
@@ -20,6 +20,7 @@ from educe.batch import groups
 from educe.batch.cells import Array
 from educe.batch.evaluator import Evaluator, key_of
 from educe.batch.headings import Each, Place
+from educe.batch.tables import looked_up
 from educe.batch.values import Labels, Numbers, RowByRow, Values, has_value
 from educe.batch.variables import Range
 from educe.language.ir import rulebase as ir
@@ -214,6 +215,8 @@ class Scope(Evaluator):
             return self.repeated(self.outer.value(node), self.outer, self.up)
         if type(node) is ir.Aggregate:
             return self._kept(repr(node), node, self._aggregate)  # type: ignore[no-any-return]
+        if type(node) is ir.Lookup:
+            return self._kept(id(node), node, partial(looked_up, self))  # type: ignore[no-any-return]
         if self.outer and type(node) is ir.Read:
             if self.attributes[node.slot].role == ir.ENTITY:
                 raise RowByRow

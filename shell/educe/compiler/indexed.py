@@ -73,7 +73,7 @@ class Rows:
         reads = [column.read for column in self.index.valued]
         if self.index.loose or not all(self.offers) or any(read.arguments != self.first.arguments for read in reads):
             return None
-        if self.entry != ir.ALWAYS or self.index.in_pieces(self.index.valued, [0] * len(reads))[0]:
+        if self.entry != ir.ALWAYS or self.index.in_pieces([0] * len(reads))[0]:
             return None
         if any(not self.parts.context.combiner(self.parts.context.attributes[read.slot]).plain for read in reads):
             return None
@@ -109,6 +109,12 @@ class IndexedProcedure(Procedure):
     def candidates(self, store: Store, key: ir.Key) -> Sequence[ir.Clause]:
         positions = [*self.rest, *(at for table in self.tables for at in table.candidates(store, (key,)))]
         return [self.clauses[position] for position in sorted(positions)]
+
+    @cached_property
+    def written(self) -> list[int]:
+        """Each clause's position in the file's order."""
+        positions = {id(clause): position for position, clause in enumerate(self.attribute.clauses)}
+        return [positions[id(clause)] for clause in self.clauses]
 
     def cell(self, store: Store) -> Cell:
         """For an attribute with no arguments and no given fact."""

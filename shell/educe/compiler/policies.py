@@ -54,7 +54,7 @@ class Policy:
         self.rows, self.index = rows, RowIndex([row.premise for row in rows], self.parts)
         self.otherwise = 1 << (len(rows) - 1) if last else 0
         self.constants = [(row.value.value, row.cf[0]) if type(row.value) is ir.Constant else None for row in rows]
-        self.idle = mask(n for n, each in enumerate(self.constants) if self.name == "sum" and each and each[0] == 0)
+        self.idle = mask(n for n, each in enumerate(self.constants) if self.name == "sum" and each == (0, 1))
         self.admit = runtime.admitter(attribute.element or attribute, context.rulebase.spellings)
         self._alike: dict[Any, list[int]] = {}
         self._same: dict[int, int] = {}
@@ -142,7 +142,9 @@ class Policy:
                     used, cf = 1 << row, own
             failed = self.index.everyone & ~live & (used - 1)
         else:
-            cf = self._strength(shares, used, failed & ~self.idle)
+            # A 0 counts only where nothing else is added, and then one is enough.
+            ways = [used & ~self.idle] if used & ~self.idle or not used else [1 << row for row in members(used)]
+            cf = max(self._strength(shares, way, failed & ~self.idle) for way in ways)
             failed &= lowest(waiting) - 1 if self.picks and waiting else -1
         if waiting and not (used and self.name in ("min", "max")):
             return Hit(None, 0.0, 0, failed, waiting, matching)

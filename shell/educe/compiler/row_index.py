@@ -19,6 +19,7 @@ from itertools import pairwise
 from operator import and_, or_
 from typing import TYPE_CHECKING, Any
 
+from educe.calculus.calendar import family
 from educe.calculus.certainty import in_doubt
 from educe.calculus.digits import APART, close
 from educe.language.ir import rulebase as ir
@@ -120,8 +121,9 @@ class ValueColumn(Column):
         kinds = set(map(type, constants))
         named = attribute.kind == ir.SCALE and not all(isinstance(value, int | float) for value in attribute.values)
         self.numeric = not named and bool(kinds) and kinds <= {int, float}
-        self.dated = not named and kinds == {date}
-        ordered = self.numeric or self.dated
+        families = {family(value) if isinstance(value, date) else None for value in constants}
+        self.family = families.pop() if len(families) == 1 and not named else None  # of its dates or times
+        ordered = self.numeric or self.family is not None
         self.points: list[Any] = sorted(constants) if ordered else list(attribute.values if named else constants)
         self.places = {point: 2 * number + 2 for number, point in enumerate(self.points)}
         self.size = 2 * len(self.points) + 2
@@ -175,6 +177,10 @@ class ValueColumn(Column):
                 self._sets[piece] = found
         return found
 
+    def changes(self) -> list[bool]:
+        """Whether each piece has other rows than the one before it."""
+        return [piece < 2 or not self.usable or bool(self._changes[piece]) for piece in range(self.size)]
+
     def place(self, value: Any) -> int:
         """A known value's piece, unless it is of another type or within rounding of a constant."""
         kind, points = type(value), self.points
@@ -187,8 +193,10 @@ class ValueColumn(Column):
             margin = abs(value) * 2 * APART
             near = (at < len(points) and points[at] - value <= margin) or (at and value - points[at - 1] <= margin)
             return NO_PIECE if near else 2 * at + 1
-        if self.dated:
-            return self.places.get(value) or 2 * bisect_left(points, value) + 1 if kind is date else NO_PIECE
+        if self.family is not None:
+            if not isinstance(value, date) or family(value) != self.family:
+                return NO_PIECE
+            return self.places.get(value) or 2 * bisect_left(points, value) + 1
         return self.places.get(value, 1) if isinstance(value, str | int | float | date) else NO_PIECE
 
     def piece(self, store: Store, bound: Bound) -> tuple[int, float]:
@@ -262,10 +270,10 @@ class RowIndex:
                 rows &= column.matching(piece)
         return rows
 
-    def in_pieces(self, columns: Sequence[Column], pieces: Sequence[int]) -> tuple[int, int]:
+    def in_pieces(self, pieces: Sequence[int]) -> tuple[int, int]:
         """The rows that match, and those that do not fail."""
         matching = live = self.everyone
-        for column, piece in zip(columns, pieces, strict=True):
+        for column, piece in zip(self.columns, pieces, strict=True):
             matching &= (own := column.matching(piece))
             live &= own if piece else own | column.open()
         return matching, live

@@ -13,12 +13,13 @@ chains are kept from one question to the next.
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus.certainty import BEST_CF, SLACK, detail_of, evidence, net
 from educe.compiler.parts import unify
+from educe.compiler.program import INDEXED_ROWS
 from educe.engine.askability import Askability
 from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, WaitingRule, is_offer, unwind
 from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Prospect, Prospects, Walk
@@ -272,7 +273,12 @@ class Interview:
         if clauses and (attribute.members or self.program.rulebase.groups[attribute.group].kind != ir.ACYCLIC):
             self.prospects.belief_reads += 1  # its next rule may lead back to it, so its chain cannot last
         hits = self._loop_hits
-        for position in range(self.progress.get(target, 0), len(clauses)):
+        positions: Iterable[int] = range(self.progress.get(target, 0), len(clauses))
+        if len(attribute.clauses) >= INDEXED_ROWS and (procedure := self.program.procedure(slot)).indexed:
+            from educe.engine.lookups import rows_left
+
+            positions = filter(positions.__contains__, (yield from rows_left(self.prospects, procedure, arguments)))  # type: ignore[attr-defined]
+        for position in positions:
             found = yield from self._clause(clauses[position], arguments)
             if found.chain:
                 if clauses[position].rule.kind == "table" and _is_row_of(found.chain, clauses[position]):

@@ -1,15 +1,17 @@
-"""The next question for a table with a hit policy: the leftmost that is open in the first row that matters."""
+"""The next question for a table: the leftmost that is open in the first row that still matters."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from collections.abc import Generator
+from typing import TYPE_CHECKING, Any
 
+from educe.compiler.parts import unify
 from educe.compiler.policies import Policy, lowest
-from educe.compiler.row_index import Column, above, members
+from educe.compiler.row_index import NO_PIECE, Column, above, members
 from educe.engine.inquiries import Chain, WaitingRule
 from educe.engine.prospects import FAILED, SETTLED, Bound, Prospect, Walk
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import reads_in
+from educe.language.ir.walking import mentioned, reads_in
 
 if TYPE_CHECKING:
     from educe.engine.prospects import Prospects
@@ -32,7 +34,7 @@ def lookup(prospects: Prospects, node: ir.Lookup, outer: Bound) -> Walk:
     if _is_hopeless(policy, matching, live, asking):
         return FAILED
     used, waiting = policy.deciding(matching & ~asking, live)
-    wanted = live & asking & (waiting | policy.otherwise * (not waiting & asking)) if waiting else 0
+    wanted = waiting & asking
     if not wanted:
         for row in members(used | waiting * (not policy.picks)):
             clause = policy.rows[row]
@@ -60,3 +62,17 @@ def _is_hopeless(policy: Policy, matching: int, live: int, asking: int) -> bool:
     if policy.picks:  # only a row above it, or one with its result, can still win
         return not matching & (policy.same(stuck) | (lowest(stuck) - 1))
     return policy.name not in ("min", "max") and bool(stuck & ~policy.idle & ~policy.otherwise)
+
+
+def rows_left(prospects: Prospects, procedure: Any, arguments: tuple[Any, ...]) -> Generator[Any, Any, list[int]]:
+    """The positions of an indexed attribute's clauses, less the rows that a closed input rules out."""
+    positions = list(procedure.rest)
+    prospects.belief_reads += 1
+    for table in procedure.tables:
+        rows, bound = table.index.everyone, unify(table.first.arguments, arguments, {})
+        for column in table.index.valued if bound is not None else ():
+            if mentioned(column.read) <= bound.keys() and (yield from prospects.seek(column.read, bound)) is SETTLED:
+                piece = column.piece(prospects.store, bound)[0]
+                rows &= -1 if piece == NO_PIECE else column.matching(piece)
+        positions += (table.positions[row] for row in members(rows))
+    return sorted(procedure.written[position] for position in positions)

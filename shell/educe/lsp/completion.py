@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from educe.calculus.mamdani import AGGREGATIONS, DEFUZZIFIERS, INFERENCES
 from educe.calculus.shapes import SHAPES
+from educe.language.ir.rulebase import POLICIES
 from educe.language.ir.vocabulary import BUILT_INS, HYPOTHETICAL_QUERIES, REPORTS
 from educe.language.registry import SIGNATURES
 from educe.language.syntax import tree as syntax
@@ -30,6 +31,7 @@ _OPTIONS: dict[str, Iterable[str]] = {
     "inference": INFERENCES,
     "aggregation": AGGREGATIONS,
     "defuzzify": DEFUZZIFIERS,
+    "hit": POLICIES,
 }
 _OPEN_HOLE = re.compile(r"(?<!\{)(?:\{\{)*\{([^{}]*)\Z")
 _LAST_WORD = re.compile(r"[a-z]+(?: +|/)\Z", re.IGNORECASE)

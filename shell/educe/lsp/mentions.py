@@ -263,6 +263,8 @@ class _Finder:
     def _table(self, node: syntax.Table) -> None:
         self.word(RULE, node.name, role=DECLARES)
         self.notes(node.notes)
+        if node.policy:
+            self.choice("hit", node.policy.text, node.policy.pos)
         inputs = [self.head(column.subject, READS) for column in node.inputs]
         outputs = [self.head(column.subject, CONCLUDES) for column in node.outputs]
         for row in node.rows:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from educe.authoring.lint import conflicts, confusions, firing, gaps, redundancy, sharing, terms, usage
+from educe.authoring.lint import conflicts, confusions, firing, gaps, policies, redundancy, sharing, terms, usage
 from educe.authoring.lint.findings import warnings
 from educe.authoring.lint.survey import Survey
 from educe.collector import collector_paused
@@ -16,6 +16,7 @@ _CHECKS = {
     "redundant rules": redundancy.redundant_rules,
     "conflicts": conflicts.conflicting_rules,
     "overlapping rows": conflicts.overlapping_rows,
+    "rows that never win": policies.rows_that_never_win,
     "gaps": gaps.gaps_in_tables,
     "unread conclusions": usage.unread_conclusions,
     "inputs with no question": usage.unaskable_inputs,

@@ -23,18 +23,18 @@ def rules_that_never_fire(survey: Survey) -> Iterator[Finding]:
     for rule, clauses in survey.rules.items():
         if all(id(clause) in survey.reach.dead for clause in clauses):
             if survey.attributes[clauses[0].slot].role == ir.GATE:
-                yield _never(survey, clauses[0], requirements(clauses[0]), f"{survey.title(rule)} can never hold")
+                yield never_holds(survey, clauses[0], requirements(clauses[0]), f"{survey.title(rule)} can never hold")
             elif not is_otherwise(rule):  # it does no harm in a table that is complete
-                yield _never(survey, clauses[0], requirements(clauses[0]), f"{survey.title(rule)} can never fire")
+                yield never_holds(survey, clauses[0], requirements(clauses[0]), f"{survey.title(rule)} can never fire")
         elif type(score := instance(clauses[0], {}).value) is ir.Points:
             for number, item in enumerate(score.items, 1):
                 if not survey.can_hold(clauses[0], [item]):
                     lead = f"item {number} of {survey.title(rule)} can never count"
-                    yield _never(survey, clauses[0], conjuncts(item), lead)
+                    yield never_holds(survey, clauses[0], conjuncts(item), lead)
     for action in survey.rulebase.actions:
         clause = action.as_clause()
         if not survey.can_hold(clause, requirements(clause)):
-            yield _never(survey, clause, requirements(clause), f"action {action.rule.name} can never fire")
+            yield never_holds(survey, clause, requirements(clause), f"action {action.rule.name} can never fire")
     yield from (survey.cut_short(rule, "rules that never fire") for rule in survey.too_hard)
 
 
@@ -45,7 +45,7 @@ def gates_that_wait_on_themselves(survey: Survey) -> Iterator[Finding]:
         yield Finding(survey.place(rule), f"{survey.title(rule)} waits on itself", hint)
 
 
-def _never(survey: Survey, clause: ir.Clause, conditions: list[ir.Condition], lead: str) -> Finding:
+def never_holds(survey: Survey, clause: ir.Clause, conditions: list[ir.Condition], lead: str) -> Finding:
     alone = next(([each] for each in conditions if not survey.can_hold(clause, [each])), None)
     core = alone or conditions
     for position in reversed(range(len(core))):
@@ -59,7 +59,7 @@ def _cause(survey: Survey, clause: ir.Clause, core: list[ir.Condition]) -> Cause
     """`core` is a set of conditions that cannot hold together, and each is needed for that."""
     reads = [survey.attributes[node.slot] for node in reads_in(core)]
     if winners := [attribute.clauses[0].rule for attribute in reads if attribute.role == ir.APPLIES]:
-        why = f"wherever it applies, it is overridden by {_cited(survey, winners)}"
+        why = f"wherever it applies, it is overridden by {cited(survey, winners)}"
         return why, "Narrow the rule that overrides it, or remove this one."
     if len(core) == 1 and (cause := _unreachable(survey, core[0])):
         return cause
@@ -67,7 +67,7 @@ def _cause(survey: Survey, clause: ir.Clause, core: list[ir.Condition]) -> Cause
     why = f"{texts[0]} cannot hold" if len(texts) == 1 else f"{listed(texts, 'and')} cannot hold together"
     if survey.can_hold(clause, core, survey.arithmetic):
         rules = [each.rule for attribute in reads for each in attribute.clauses]
-        return f"{why}, given {_cited(survey, rules)}", "Change a condition here or there, or remove this."
+        return f"{why}, given {cited(survey, rules)}", "Change a condition here or there, or remove this."
     if ranges := [text for attribute in reads if (text := _range(survey, attribute, len(core) == 1))]:
         return f"{why}, as {ranges[0]}", "Correct the condition, or the range."
     if len(core) > 1 and all(type(each) is ir.Literal and each.value and not each.negated for each in core):
@@ -91,7 +91,7 @@ def _starts(span: spans.Span) -> spans.Span:
     return tuple((family, at, 0) for family, at, _ in span[1::2])
 
 
-def _cited(survey: Survey, rules: list[ir.Rule]) -> str:
+def cited(survey: Survey, rules: list[ir.Rule]) -> str:
     distinct = list(dict.fromkeys(rules))
     more = [f"{len(distinct) - _CITED:,} more"] if len(distinct) > _CITED else []
     return listed([*map(survey.cite, distinct[:_CITED]), *more], "and")
@@ -123,10 +123,10 @@ def _unsupported(survey: Survey, node: ir.Literal | ir.Read, text: str, highest:
     attribute, name = survey.attributes[node.slot], survey.reach.owner(node.slot).name
     rules = [clause.rule for clause in attribute.clauses if _supports(clause, node)]
     if highest:
-        why = f"'{text}' can reach at most cf {figure(highest)}, by {_cited(survey, rules)}, {_short(survey)}"
+        why = f"'{text}' can reach at most cf {figure(highest)}, by {cited(survey, rules)}, {_short(survey)}"
         return why, "Raise a cf on the way to it, or lower the threshold."
     if rules:
-        why = f"it needs '{text}', which comes only from {_cited(survey, rules)}"
+        why = f"it needs '{text}', which comes only from {cited(survey, rules)}"
         if attribute.group >= 0 and survey.rulebase.groups[attribute.group].kind != ir.ACYCLIC:
             return f"{why}, in a loop that nothing starts", "Add a rule, a fact or a question that starts the loop."
         return f"{why}, and never does", "Mend that first."

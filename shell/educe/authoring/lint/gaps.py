@@ -17,7 +17,7 @@ from educe.authoring.lint.spans import Cut, Span
 from educe.authoring.lint.survey import Survey, is_otherwise
 from educe.authoring.lint.witnesses import case_in_words
 from educe.calculus.arithmetic import is_number
-from educe.explain.wording import is_implied
+from educe.explain.wording import is_implied, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, walk
 
@@ -33,6 +33,9 @@ def gaps_in_tables(survey: Survey) -> Iterator[Finding]:
     for rule, clauses in survey.rules.items():
         if rule.kind == "row":
             tables.setdefault(rule.pos, []).append(clauses)
+    for columns in survey.policy_tables:  # the rows of the other policies add up, and there may be none
+        if columns[0].policy in ("first", "priority", "min", "max"):
+            tables[columns[0].rule.pos] = [list(row) for row in zip(*(each.rows for each in columns), strict=True)]
     theory, fractional = survey.cases(survey.reach.threshold), _fractional(survey) if tables else set()
     for pos, rows in tables.items():
         outputs = [survey.reach.owner(slot) for slot in {clause.slot for row in rows for clause in row}]
@@ -92,12 +95,10 @@ class _Table:
         self.domains = {subject: self._domain(subject) for subject in columns}
         for row in self.rows:
             row.update({subject: spans.whole(row[subject]) for subject in self.whole.intersection(row)})
-        self._steps = 200_000 + 50 * len(rows)
-        self._complete: set[tuple[int, frozenset[int]]] = set()
 
     def _cells(self, row: ir.Clause) -> Formula:
-        cells = (each for each in conjuncts(instance(row, {}).premise) if not is_implied(each))
-        written = (each for each in cells if not isinstance(each, ir.Unless | ir.Stored | ir.AtLeast))
+        cells = (each for each in visible(conjuncts(instance(row, {}).premise)) if not is_implied(each))
+        written = (each for each in cells if type(each) is not ir.Unless)
         return every(map(self.logic.strength if row.term else self.logic.believed, written))
 
     def _is_counted(self, subject: Subject, fractional: set[int]) -> bool:
@@ -122,7 +123,7 @@ class _Table:
         if not self.rows:
             return  # none can fire, which is reported already
         others = list(self._others())
-        for number, gap in enumerate(self._uncovered(list(self.domains), frozenset(range(len(self.rows))))):
+        for number, gap in enumerate(Coverings(self.rows, self.domains, 200_000 + 50 * len(self.rows)).uncovered()):
             if number >= _MAX_CANDIDATES:
                 raise TooHard
             narrowed = {subject: self._narrowed(subject, span) for subject, span in gap.items()}
@@ -149,10 +150,21 @@ class _Table:
                 if match and not match[1]:
                     yield deny(self.logic.fires(instance(clause, match[0])))
 
+
+class Coverings:
+    """Searches some domains for what no row matches. Raises TooHard when its steps run out."""
+
+    def __init__(self, rows: Sequence[State], domains: State, steps: int) -> None:
+        self.rows, self.domains, self.steps = rows, domains, steps
+        self._complete: set[tuple[int, frozenset[int]]] = set()
+
+    def uncovered(self) -> Iterator[State]:
+        return self._uncovered(list(self.domains), frozenset(range(len(self.rows))))
+
     def _uncovered(self, columns: list[Subject], rows: frozenset[int]) -> Iterator[State]:
         """The parts of the columns' domains that none of these rows matches."""
-        self._steps -= 1 + len(rows)
-        if self._steps < 0:
+        self.steps -= 1 + len(rows)
+        if self.steps < 0:
             raise TooHard
         if not rows:
             yield {subject: self.domains[subject] for subject in columns}

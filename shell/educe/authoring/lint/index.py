@@ -98,6 +98,17 @@ class ClauseIndex:
             apart |= starts.after(bisect_left(starts.cuts, span[-1])) | stops.first(bisect_right(stops.cuts, span[0]))
         return self.everyone & ~apart
 
+    def around(self, state: State) -> int:
+        """The clauses that may hold wherever the subjects lie in these spans."""
+        narrower = 0
+        for subject, span in state.items():
+            if span and subject in self._boxed:
+                starts, stops = self._ranked(subject)
+                narrower |= starts.after(bisect_right(starts.cuts, span[0])) | stops.first(
+                    bisect_left(stops.cuts, span[-1])
+                )
+        return self.everyone & ~narrower
+
     def within(self, formula: Formula) -> int:
         """The clauses that may hold only where one of the `formulas` does."""
         if isinstance(formula, Atom):

@@ -17,7 +17,7 @@ from educe.consultation.base import Base
 from educe.errors import Diagnostic
 from educe.explain.wording import Bound, Words, rule_title
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, head, roots, walk
+from educe.language.ir.walking import conjuncts, head, lookup_of, roots, walk
 from educe.tms.store import Store
 
 _MAX_ITEMS = 60  # of a score whose totals are listed
@@ -129,6 +129,16 @@ class Survey:
         return dict(sorted(rules.items(), key=lambda item: (item[0].pos, item[0].row or ())))
 
     @cached_property
+    def policy_tables(self) -> list[list[ir.Table]]:
+        """Each table with a hit policy, as it is held for each of its results."""
+        lookups = (filter(None, map(lookup_of, clauses)) for clauses in self.rules.values())
+        return [
+            tables
+            for own in lookups
+            if (tables := list({each.table.rows[0].slot: each.table for each in own}.values()))
+        ]
+
+    @cached_property
     def overriding(self) -> set[ir.Rule]:
         return {clause.rule for a in self.attributes if a.role == ir.APPLIES for clause in a.clauses}
 
@@ -142,6 +152,9 @@ class Survey:
             for clause in clauses:
                 holes = (part for part in self.attributes[clause.slot].template if not isinstance(part, str))
                 yield rule, [*roots(clause), *holes]
+                if lookup := lookup_of(clause):
+                    cells = (cell for row in lookup.table.rows for cell in conjuncts(row.premise))
+                    yield rule, list({id(cell): cell for cell in cells}.values())
         for action in self.rulebase.actions:
             yield action.rule, [action.condition, *(part for each in action.operations for part in each.operands)]
         for never in self.rulebase.nevers:

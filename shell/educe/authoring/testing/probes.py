@@ -20,7 +20,7 @@ from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
 from educe.language.ir.folding import Fold
 from educe.language.ir.vocabulary import Vocabulary
-from educe.language.ir.walking import either, own_variables, substitute, walk
+from educe.language.ir.walking import conjuncts, either, lookup_of, own_variables, substitute, walk
 from educe.language.sources import Sources
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.parser import parse_file
@@ -86,7 +86,7 @@ class Inventory:
         self.probes: list[Probe] = []
         for attribute in base.attributes:
             for clause in attribute.clauses if attribute.role <= ir.ADVICE else ():
-                self._rule(clause)
+                self._rows(clause, lookup) if (lookup := lookup_of(clause)) else self._rule(clause)
         for action in base.rulebase.actions:
             self._rule(action.as_clause())
 
@@ -95,6 +95,18 @@ class Inventory:
 
     def _probe(self, key: Hashable, clause: ir.Clause, premise: ir.Condition) -> None:
         self.probes.append(Probe(key, clause._replace(premise=premise, arguments=()), clause.arguments))
+
+    def _rows(self, clause: ir.Clause, lookup: ir.Lookup) -> None:
+        """Under a hit policy, a row is exercised where it gives the result, or a part of it."""
+        labels, items = lookup._replace(cited=True), conjuncts(clause.premise)
+        others = [item for item in items if not any(type(node) is ir.Lookup for node in walk([item]))]
+        for row in lookup.table.rows:
+            if (key := self.key(row.rule)) not in self.targets or lookup.table.policy not in ("first", "priority"):
+                place = self.places.of_rule(row.rule)._replace(message=f"{_title(row.rule)} never gave the result")
+                self.targets[key] = Target(ROW, place)
+                used = ir.Call("includes", (labels, ir.Constant(row.rule.label)))
+                premise = ir.All((*others, ir.Comparison("=", used, ir.Constant("yes"))))
+                self._probe(key, clause._replace(value=None, cf=ir.ONE), premise)
 
     def _rule(self, clause: ir.Clause) -> None:
         rule, key = clause.rule, self.key(clause.rule)

@@ -397,7 +397,9 @@ class TableChecker:
         clauses = [ir.Clause(rule, condition, *head, value, cf, variables) for rule, condition, value, cf in rows]
         names = tuple(sorted(mentioned(*operands).intersection(variables)))
         lookup = ir.Lookup(
-            ir.Table(whole, self.policy, tuple(clauses), names), tuple(map(ir.Variable, names)), operands
+            ir.Table(whole, self.policy, tuple(clauses), names, self.table.closed),
+            tuple(map(ir.Variable, names)),
+            operands,
         )
         clause = ir.Clause(whole, premise, *head, lookup, variables=variables)
         if not clauses or attribute.kind not in (ir.YES_NO, ir.ANY_OF):

@@ -207,8 +207,10 @@ class Table:
     They are no clauses of any attribute. A row that gives nothing for this result has no value.
     """
 
-    def __init__(self, rule: Rule, policy: str, rows: tuple[Clause, ...], variables: tuple[str, ...]) -> None:
-        self.rule, self.policy, self.rows, self.variables = rule, policy, rows, variables
+    def __init__(
+        self, rule: Rule, policy: str, rows: tuple[Clause, ...], variables: tuple[str, ...], closed: bool
+    ) -> None:
+        self.rule, self.policy, self.rows, self.variables, self.closed = rule, policy, rows, variables, closed
 
 
 class Lookup(NamedTuple):

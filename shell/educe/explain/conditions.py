@@ -297,7 +297,8 @@ class ConditionTracer:
     def _applied(self, node: ir.Applied, bound: Bound) -> Condition:
         value, cf = self.parts.value(self.store, node, bound)
         found = self.equation("call", node, bound, value, +cf)
-        found.parts = self.values([node.body], bound)
+        tests = node.body.conditions if type(node.body) is ir.Choice and node.body.values == ir.YES_OR_NO else ()
+        found.parts = self.values(tests or [node.body], bound)
         if not isinstance(node.body, ir.Choice | ir.Applied):
             found.figures = {"formula": self.words.expression(node.body, bound)}
         return found

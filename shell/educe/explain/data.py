@@ -125,6 +125,14 @@ class Condition:
         return self.kind == "not" or (self.kind == "value" and self.value == "no")
 
     @property
+    def tested_call(self) -> Condition | None:
+        """Where it is a yes/no function that stands as a condition, the call."""
+        match self.node:
+            case ir.Comparison("=" | "!=", ir.Applied(), ir.Constant("yes")) if self.kind == "comparison":
+                return self.parts[0]
+        return None
+
+    @property
     def grounds(self) -> list[Condition]:
         """What a call or a choice reads, with the working in between left out. Any other record is its own."""
         if self.kind not in ("call", "choice"):

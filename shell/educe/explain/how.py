@@ -137,8 +137,9 @@ class _ProofWording:
         if kind == "points":
             item = parts[0].parts if parts[0].kind in ("comparison", "and") else parts[:1]
             return Branch(condition.text, self._conditions([*item, *parts[1:]], depth))
-        if kind == "call":
-            return self._call(condition, depth)
+        if call := condition if kind == "call" else condition.tested_call:
+            text, cf, _ = self._said(condition)
+            return self._call(call, text + self._cf(cf, depth), depth)
         if kind in _HEADINGS:
             return self._junction(condition, parts, depth)
         text, cf, _ = self._said(condition)
@@ -151,9 +152,8 @@ class _ProofWording:
             self.shown.add(condition.text)
         return Branch(text, self._conditions(parts, depth))
 
-    def _call(self, call: Condition, depth: int) -> Branch:
+    def _call(self, call: Condition, line: str, depth: int) -> Branch:
         """A function's working is shown where it is what was asked about, or where the reader can fold it."""
-        line = call.text + self._cf(call.cf, depth)
         if depth and not (self.whole or self.foldable):
             assert type(call.node) is ir.Applied
             asked = self.words.formal().expression(call.node, call.bound)

@@ -20,7 +20,7 @@ from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
 from educe.language.ir.folding import Fold
 from educe.language.ir.vocabulary import Vocabulary
-from educe.language.ir.walking import conjuncts, either, lookup_of, own_variables, substitute, walk
+from educe.language.ir.walking import conjuncts, denial, either, lookup_of, own_variables, substitute, walk
 from educe.language.sources import Sources
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.parser import parse_file
@@ -120,8 +120,26 @@ class Inventory:
             return
         if rule.kind != "action":  # which may match and yet not fire
             self._probe(key, clause, clause.premise)
+        self._branches(clause.value or ir.ONE, path.beside(clause.premise))
         if any(isinstance(node, ir.AtLeast | ir.Unless) for node in walk([clause.premise])):
             self._descend(clause.premise, self.places.of_premise(clause), path)
+
+    def _branches(self, node: ir.Node, path: _Descent) -> None:
+        """Those of each `if` in a conclusion's value, but for any inside a function or an aggregate."""
+        for operand in node.operands if isinstance(node, ir.Arithmetic | ir.Call) else ():
+            self._branches(operand, path)
+        if type(node) is not ir.Choice or node.values == ir.YES_OR_NO:
+            return
+        rule = path.clause.rule
+        for condition, value in zip((*node.conditions, ir.ALWAYS), node.values, strict=True):
+            lead = "else" if condition is ir.ALWAYS else f"if {self.words.condition(condition, {})} then"
+            text, taken = f"{lead} {self.words.expression(value, {})}", path.beside(condition)
+            key = path.within, fold(text)
+            place = self.places.of_rule(rule)._replace(message=f"{_title(rule)} never took the branch: {text}")
+            self.targets[key] = Target(CONDITION, place, (path.within,))
+            self._probe(key, path.clause, ir.All(taken.rest))
+            self._branches(value, taken._replace(within=key))
+            path = path.beside(denial(condition))
 
     def _condition(self, node: ir.Condition, places: list[int], path: _Descent) -> None:
         if not places:  # a bare yes or no

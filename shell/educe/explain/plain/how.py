@@ -81,7 +81,7 @@ class PlainProof:
             return [Branch(row_sentence(self.standing, condition), self._all(condition.parts, depth))]
         if kind == "points":
             return self._item(condition, depth)
-        if kind in ("call", "choice"):
+        if kind in ("call", "choice") or condition.tested_call:
             return self._worked_out(condition, depth)
         if "prior" in condition.figures:
             return [self._answer(condition, depth)]
@@ -114,14 +114,15 @@ class PlainProof:
                 clause=phrases.all_of(reasons), amount=amount
             )
             return [Branch(sentence(text), self._all(found.parts, depth))]
-        assert type(node) is ir.Applied
+        text, found = self.standing.condition(found), found.tested_call or found
+        assert type(node := found.node) is ir.Applied
         unfolded = self.whole or self.foldable or not depth
         below = self._all(found.parts if unfolded else found.grounds, depth)
         if unfolded and found.figures:
             below.insert(
                 0, Branch(sentence(phrases.WORKED_OUT.format(formula=words.expression(node.body, found.bound))))
             )
-        return [Branch(sentence(self.standing.condition(found)), below)]
+        return [Branch(sentence(text), below)]
 
     def _assumed(self, condition: Condition) -> list[Branch]:
         return [Branch(sentence(phrases.ASSUMED.format(clause=self.words.again(each)))) for each in condition.assuming]

@@ -301,6 +301,9 @@ class PlainWords(Words):
 
     def _comparison(self, node: ir.Comparison, bound: Bound) -> str:
         operator, left, right = node[:3]
+        if type(left) is ir.Applied and right == ("yes",):
+            operands = phrases.all_of([self.expression(operand, bound, 2) for operand in left.operands])
+            return phrases.HOLDS_FOR[operator != "="].format(name=spaced(left.name), arguments=operands)
         if type(left) is ir.Query and (told := self.models.test(left, bound, (operator == "=") != (right == ("yes",)))):
             return told
         if isinstance(left, ir.Constant | ir.Variable) and operator in ("=", "!="):

@@ -26,6 +26,7 @@ from educe.names import fold
 from educe.reading.answers import no_answer, read_answer
 from educe.translation import _, spoken
 from educe.web.inputs import called_up, check_question, inputs
+from educe.web.instances import with_instances
 from educe.web.messages import Fields, checked, malformed, query
 from educe.web.page import title
 
@@ -36,7 +37,15 @@ MAX_PLOTS = 24
 
 Json = dict[str, Any]
 
-_CASE: Fields = {"consultation": dict, "facts": dict, "tell": str, "today": str, "run": bool, "plain": bool}
+_CASE: Fields = {
+    "consultation": dict,
+    "facts": dict,
+    "instances": dict,
+    "tell": str,
+    "today": str,
+    "run": bool,
+    "plain": bool,
+}
 _MOVES: Fields = {"answer": object, "typed": str, "back": bool, "forget": int, "renew": bool, "rename": dict}
 
 
@@ -57,7 +66,9 @@ def perform(kb: KnowledgeBase, name: str, data: Json) -> Json:
     saved_file = "format" in data
     request = {"consultation": data} if saved_file else checked(data, {**_CASE, **fields})
     consultation = _opened(kb, request)
-    if call is not _consult and ("consultation" not in request or request.keys() & {"facts", "tell", "run"}):
+    if call is not _consult and (
+        "consultation" not in request or request.keys() & {"facts", "instances", "tell", "run"}
+    ):
         _run(consultation, request)
     found = call(consultation, request)
     stale = history.stale_notice(consultation._case, _today(request))
@@ -77,7 +88,9 @@ def _run(consultation: Consultation, request: Json) -> int:
 
 def _opened(kb: KnowledgeBase, request: Json) -> Consultation:
     consultation = kb.restore(request["consultation"]) if "consultation" in request else kb.consult()
-    facts.tell_all(consultation._case, request.get("facts", {}).items())
+    facts.tell_all(
+        consultation._case, with_instances(kb._base, request.get("facts", {}), request.get("instances", {})).items()
+    )
     if "tell" in request:
         consultation.give(request["tell"])
     consultation.supply_today(_today(request))

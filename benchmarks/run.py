@@ -15,6 +15,7 @@ BENCHMARKS = {
     "closure": "relations",
     "updates": "relations",
     "defaults": "relations",
+    "roll_ups": "roll_ups",
     "manners": "manners",
     "loading": "rules",
     "mamdani": "fuzzy",

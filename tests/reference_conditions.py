@@ -12,6 +12,7 @@ from reference_syntax import (
     Aggregate,
     And,
     AtLeast,
+    BuiltIn,
     Call,
     Compare,
     Consistent,
@@ -293,7 +294,7 @@ class World:
                     for (x, x_cf), (y, y_cf) in pairs
                     if symbol != "/" or y != 0
                 ]
-            case Call(function, operands):
+            case BuiltIn(function, operands):
                 choices = product(*(self.candidates(each, bound, sure) for each in operands))
                 found = [(called(function, *(x for x, _ in each)), min(cf for _, cf in each)) for each in choices]
                 return [(value, cf) for value, cf in found if value is not None]

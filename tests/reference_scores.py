@@ -3,7 +3,7 @@
 from fractions import Fraction
 from itertools import product
 
-from reference_syntax import And, AtLeast, Call, Compare, Fuzzy, In, Is, Not, Op, Or, Ref, Unless, children
+from reference_syntax import And, AtLeast, BuiltIn, Compare, Fuzzy, In, Is, Not, Op, Or, Ref, Unless, children
 
 NUMBERS = [Fraction(half, 2) for half in range(-1, 10)]  # the theories' constants run from 0 to 4
 
@@ -33,7 +33,7 @@ def values_read(item):
     if isinstance(item, Ref):
         return [item]
     parts = [item.part] if isinstance(item, Unless) else children(item)
-    plain = isinstance(item, Is | In | Not | And | Or | AtLeast | Compare | Fuzzy | Op | Call | Unless)
+    plain = isinstance(item, Is | In | Not | And | Or | AtLeast | Compare | Fuzzy | Op | BuiltIn | Unless)
     return [ref for part in parts for ref in values_read(part)] if plain else []
 
 

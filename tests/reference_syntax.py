@@ -68,7 +68,7 @@ class Op:
 
 
 @node
-class Call:
+class BuiltIn:
     """`function` may be a unit of time, which adds that many to a date."""
 
     function: str

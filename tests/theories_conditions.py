@@ -6,6 +6,7 @@ from reference_syntax import (
     Aggregate,
     And,
     AtLeast,
+    BuiltIn,
     Call,
     Compare,
     Consistent,
@@ -186,10 +187,10 @@ class Conditions:
             return self.aggregate(scope, depth)
         if depth and self.chance(0.25, "dates"):
             start, unit = date(2024, 1, 31), self.pick(["+days", "+weeks", "+months", "+years"])
-            moved = Call(unit, (start, Op("-", self.number(scope, depth - 1), 1)))
-            return self.pick([Call("weekday", (moved,)), Call("months", (start, moved))])
+            moved = BuiltIn(unit, (start, Op("-", self.number(scope, depth - 1), 1)))
+            return self.pick([BuiltIn("weekday", (moved,)), BuiltIn("months", (start, moved))])
         if depth and self.chance(0.15, "texts"):
-            return Call("length", (Call("substring", ('"abc"', self.number(scope, depth - 1))),))
+            return BuiltIn("length", (BuiltIn("substring", ('"abc"', self.number(scope, depth - 1))),))
         if depth and self.chance(0.6, "arithmetic"):
             if self.chance(0.1):
                 return Op("^", self.number(scope, 0), 2)

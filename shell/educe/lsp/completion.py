@@ -34,6 +34,7 @@ _OPTIONS: dict[str, Iterable[str]] = {
     "hit": POLICIES,
 }
 _OPEN_HOLE = re.compile(r"(?<!\{)(?:\{\{)*\{([^{}]*)\Z")
+_ADDED = re.compile(r"\s[-+] [^<>=,:\n]+$")
 _LAST_WORD = re.compile(r"[a-z]+(?: +|/)\Z", re.IGNORECASE)
 
 
@@ -114,6 +115,8 @@ class _Cursor:
         accepted, trees = probe(text[origin:start], rule)
         if start == 0 or text[start - 1] == "\n":  # the declaration before may have been left unfinished
             accepted |= probe("")[0]
+        if not _ADDED.search(text, max(origin, start - 80), start):
+            accepted.discard("TIME_UNIT")  # the grammar takes one after any number, to say what is wrong with it
         found = (each for tree in trees for each in (mentions.mentions if rule == "file" else mentions.in_query)(tree))
         here = [each for each in found if each.text == CURSOR]
         dotted = any(each.symbol.kind == mentions.NODE or "." in each.symbol.name for each in here)

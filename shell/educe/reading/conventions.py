@@ -146,8 +146,15 @@ class Conventions(NamedTuple):
     def has_times(self) -> bool:
         return _TIMED in self.signs_in(self.column, "date")
 
-    def date(self, text: str) -> datetime.date | None:
+    def date(self, text: str, timed: bool = False) -> datetime.date | None:
+        """With `timed` it may be a datetime. Otherwise midnight is its day, and any other time is no date."""
         found = dates.readings(text)
+        if not timed:
+            found = {
+                order: datetime.date.fromordinal(day.toordinal())
+                for order, day in found.items()
+                if not dates.has_time(day)
+            }
         if not found and dates.has_short_year(text):
             raise Error(f"{text} does not give its year in full; write it as year-month-day, like 2024-12-31")
         if len(found) == 1 and len(own := self._shown("date", [self.column])) > 1:

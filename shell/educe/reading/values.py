@@ -101,7 +101,7 @@ def items(text: str, wanted: ValueType) -> list[str]:
 def _from_program(text: str, wanted: ValueType, conventions: Conventions) -> Any:
     """A number with a decimal point and perhaps its unit, or a date that can be read in only one way."""
     if wanted.kind in dates.KINDS:
-        return conventions.date(text.strip())
+        return conventions.date(text.strip(), wanted.kind == "datetime")
     if wanted.kind != "number":
         return None
     number, unit = numbers.quantity(text)
@@ -129,7 +129,7 @@ def _from_prompt(text: str, wanted: ValueType, conventions: Conventions) -> Any:
 def _from_file(text: str, wanted: ValueType, conventions: Conventions) -> Any:
     """Any usual spelling. Digits with a leading zero are a code, and stay a text unless a number is wanted."""
     if wanted.kind in dates.KINDS:
-        return conventions.date(text)
+        return conventions.date(text, wanted.kind == "datetime")
     if not _takes_numbers(wanted):
         return None
     if wanted.kind == "value" and len(text) > 1 and text[0] == "0" and text.isdecimal():
@@ -139,7 +139,7 @@ def _from_file(text: str, wanted: ValueType, conventions: Conventions) -> Any:
     figure, unit = units.split(text)
     if (wanted.kind == "number" or unit in ("", "%")) and (number := conventions.number(figure)) is not None:
         return units.convert(number, unit, wanted.name, wanted.unit)
-    moment = conventions.date(text) if wanted.kind == "value" else None
+    moment = conventions.date(text, timed=True) if wanted.kind == "value" else None
     if isinstance(moment, datetime) and not dates.has_time(moment) and not conventions.has_times():
         return moment.date()  # as a database writes a column of dates
     return moment

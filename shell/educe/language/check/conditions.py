@@ -216,7 +216,7 @@ def _comparison(resolver: Resolver, node: syntax.Comparison) -> ir.Condition:
         raise Fault(node.right.pos, f"{scales[0].name} and {scales[1].name} are on different scales")
     if not scales and (_has_no_order(left) or _has_no_order(right)):
         hint = "To give values an order, declare a scale: one of low < medium < high."
-        raise Fault(node.pos, f"'{node.operator}' needs numbers, dates, texts or the values of a scale", hint)
+        raise Fault(node.pos, f"'{node.operator}' needs numbers, dates or the values of a scale, or else texts", hint)
     by_name = scales and not all(isinstance(value, int | float) for value in scales[0].values)
     # A series' reading has no slot of its own.
     slot = (scales[0].slot or resolver.vocabulary.attribute(scales[0].name).slot) if by_name else 0

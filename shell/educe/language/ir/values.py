@@ -29,6 +29,7 @@ from educe.language.ir.rulebase import (
 from educe.language.ir.texts import Code, as_code, as_text
 from educe.language.sources import Fault
 from educe.names import fold, listed, nearest, stray_character
+from educe.reading import dates
 from educe.reading.scalars import plain
 from educe.reading.units import UnitError, clock
 from educe.reading.values import PROGRAM, read_value
@@ -130,10 +131,16 @@ def _at_midnight_as_day(raw: date, pos: int) -> date:
     return _moment(raw.date() if raw == raw and isinstance(raw, datetime) and raw.time() == time() else raw, pos)
 
 
-def _dated(attribute: Attribute, raw: date, pos: int) -> date:
+def _dated(attribute: Attribute, raw: Any, pos: int) -> date | None:
+    """The value as one of the attribute's type, if it is a date or a datetime at all."""
+    value = _read(attribute, raw, pos) if isinstance(raw, str) else raw
+    if isinstance(value, str):  # it may have been left unread for its time of day
+        value = next(iter(dates.readings(value).values()), None)
+    if not isinstance(value, date):
+        return None
     if attribute.kind == DATETIME:
-        return _moment(raw if isinstance(raw, datetime) else datetime.combine(raw, time()), pos)
-    if isinstance(day := _at_midnight_as_day(raw, pos), datetime):
+        return _moment(value if isinstance(value, datetime) else datetime.combine(value, time()), pos)
+    if isinstance(day := _at_midnight_as_day(value, pos), datetime):
         hint = f"Give the day alone, or declare {attribute.name} as a datetime."
         misfit = Misfit(show(raw), expected(attribute, {}))
         raise Fault(pos, f"{show(raw)} has a time of day, which a date cannot hold", hint, misfit)
@@ -217,9 +224,9 @@ def admit(attribute: Attribute, raw: Any, spellings: Spellings, pos: int = 0) ->
             check_length(value, pos)
             return value
     elif kind in DATED:
-        value = _read(attribute, raw, pos) if isinstance(raw, str) else raw if isinstance(raw, date) else value
-        if isinstance(value, date) and in_period(attribute, value := _dated(attribute, value, pos)):
-            return value
+        moment = _dated(attribute, raw if isinstance(raw, str | date) else value, pos)
+        if moment and in_period(attribute, moment):
+            return moment
     else:
         choices = ("yes", "no") if kind == YES_NO else attribute.values
         if (value := _choice(value, choices)) is not None:

@@ -152,9 +152,10 @@ def sentence_faults(catalogue: Catalogue, context: str | None) -> Iterator[Diagn
     """educe's own sentences are filled by `str.format`, so a translation may have their holes and nothing else."""
     for each in catalogue.translated(context):
         for form in forms(each):
-            spared = ["count"] * each.pluralizable  # "one more" needs no figure
+            wanted = _holes(each.id[-1] if each.pluralizable else source(each))
+            spared = ["count"] * (each.pluralizable and "count" in wanted)  # "one more" needs no figure
             try:
-                problem = wrong_holes(_holes(each.id[-1] if spared else source(each)), [*_holes(form), *spared])
+                problem = wrong_holes(wanted, [*_holes(form), *spared])
             except ValueError:
                 problem = "its translation has a brace that is not closed, or not opened"
             if problem:

@@ -336,3 +336,11 @@ def test_each_case_is_a_test_that_can_fail(tmp_path):
 def test_a_case_about_another_model(tmp_path):
     with pytest.raises(educe.LoadError, match="cases.xml:1.*no decision called Fee"):
         converted(tmp_path, model(AGE, decision("d", "1")), f"<testCases>{case('1', 1, {'Fee': ''})}</testCases>")
+
+
+def test_a_case_with_values_that_are_not_allowed(tmp_path):
+    band = decision("Band", table("FIRST", ["Age"], [["> 1", '"old"'], ["-", '"none"']]))
+    xml = model(item("tAge", "number", "[0..120]"), given("Age", "tAge"), band)
+    cases = case("null", 200, {"Band": "<value>none</value>"}) + case("wrong", 5, {"Band": "<value>Old</value>"})
+    kb = educe.loads(converted(tmp_path, xml, f"<testCases>{cases}</testCases>"))
+    assert [result.passed for result in kb.test()] == [True, False]

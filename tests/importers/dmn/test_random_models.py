@@ -117,6 +117,13 @@ def cases(rng, count):
     return [{name: rng.choice([*values, None]) for name, values in DOMAINS.items()} for _ in range(count)]
 
 
+def interviewed(kb, case):
+    c = kb.consult()
+    while question := c.question():
+        c.answer(case[question.attribute])
+    return c
+
+
 def same(found, expected):
     return found == pytest.approx(float(expected)) if isinstance(expected, Fraction) else found == expected
 
@@ -128,8 +135,10 @@ def test_expressions(kind, seed, tmp_path):
     formulas = [formula(rng, kind, rng.randint(1, 3)) for _ in range(12)]
     kb = imported(tmp_path, *INPUTS, *(decision(f"d{n}", feel, kind) for n, (feel, _) in enumerate(formulas)))
     for case in cases(rng, 12):
+        c = interviewed(kb, case)
         for n, (feel, meaning) in enumerate(formulas):
             assert same(answer(kb, case, f"d{n}"), meaning(case)), (feel, case)
+            assert same(c.value(f"d{n}"), meaning(case)), (feel, case)
 
 
 @pytest.mark.parametrize("seed", range(ROUNDS))
@@ -173,4 +182,5 @@ def test_tables(policy, seed, tmp_path):
                 expected = column[0] if column and (policy != "ANY" or len(set(column)) == 1) else None
             else:
                 expected = column
-            assert answer(kb, case, f"d-o{n}" if len(domains) > 1 else "d") == expected, (written, case)
+            name = f"d-o{n}" if len(domains) > 1 else "d"
+            assert answer(kb, case, name) == interviewed(kb, case).value(name) == expected, (written, case)

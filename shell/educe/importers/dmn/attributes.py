@@ -27,14 +27,14 @@ def allowed_strings(scope: Scope, target: Target) -> tuple[str, ...] | None:
     return None
 
 
-def _bounds(tests: Tests) -> str:
+def _bounds(tests: Tests) -> tuple[Decimal, Decimal] | None:
     """A range with both its ends, as a number's type has it."""
     ranges = [test.bounds for test in tests.items if test.bounds != (("=", v.NOTHING),)]
     if len(ranges) == 1 and not tests.negated and [sign for sign, _ in ranges[0]] == [">=", "<="]:
         low, high = (end for _, end in ranges[0])
         if isinstance(low.constant, Decimal) and isinstance(high.constant, Decimal) and low.constant < high.constant:
-            return f" {low.text}..{high.text}"
-    return ""
+            return low.constant, high.constant
+    return None
 
 
 def declare(

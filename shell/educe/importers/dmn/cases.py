@@ -8,7 +8,7 @@ from decimal import Decimal
 from educe.errors import plain
 from educe.importers.dmn import literals
 from educe.importers.dmn import values as v
-from educe.importers.dmn.draft import Draft, Place
+from educe.importers.dmn.draft import Draft, Place, comment
 from educe.importers.dmn.items import name_of, text_of
 from educe.importers.dmn.values import Refusal, Thing, Unusable, Value
 from educe.language.ir.values import quote
@@ -36,6 +36,7 @@ def _find(element: Element, among: dict[str, Thing], what: str) -> Thing:
 class Cases:
     def __init__(self, draft: Draft, inputs: dict[str, Thing], results: dict[str, Thing]) -> None:
         self._draft, self._inputs, self._results = draft, inputs, results
+        self._notes: list[str] = []
 
     def translate(self, root: Element) -> None:
         if root.tag != "testcases" or not root.all("testcase"):
@@ -66,7 +67,8 @@ class Cases:
             expected += self._expectations(wanted, _find(node, self._inputs | self._results, "decision"))
         if not expected:
             raise Fault(case.at, f"the case {name} expects nothing")
-        self._draft.write("", f"test {quote(name)}:", *[f"  given {', '.join(given)}"] * bool(given))
+        notes, self._notes = self._notes, []
+        self._draft.write("", *notes, f"test {quote(name)}:", *[f"  given {', '.join(given)}"] * bool(given))
         self._draft.write(*(f"  expect {each}" for each in expected))
 
     def _value(self, element: Element, attribute: Value) -> Value:
@@ -94,7 +96,10 @@ class Cases:
             value = self._value(element, attribute)
             if isinstance(value.constant, str):
                 self._draft.given[attribute.text].add(value.constant)
-            yield _statement(attribute, value)
+            if self._draft.attributes[attribute.text].admits(value.constant):
+                yield _statement(attribute, value)
+            else:
+                self._notes += comment(f"{attribute.text} cannot be {value.text}, which DMN takes for null.")
 
     def _expectations(self, element: Element, thing: Thing) -> Iterator[str]:
         attributes = v.attributes_in(thing)
@@ -129,6 +134,9 @@ def _statement(attribute: Value, value: Value) -> str:
 
 def _expectation(attribute: Value, value: Value) -> str:
     """`expect` rounds to as many decimals as are written, so a fraction is written to the kit's own."""
+    # A plain `=` would not load with a value that is not listed, and would overlook a space at either end.
+    if isinstance(text := value.constant, str) and (text not in (attribute.choices or [text]) or text != text.strip()):
+        return f"code({attribute.text}) = code({value.text})"
     if not isinstance(number := value.constant, Decimal):
         return _statement(attribute, value)
     if number == number.to_integral_value() and abs(number) < 10**15:

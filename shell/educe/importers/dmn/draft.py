@@ -7,6 +7,7 @@ import textwrap
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from decimal import Decimal
 from typing import NamedTuple
 
 from educe.errors import plain
@@ -50,14 +51,19 @@ class Attribute:
     value: Value
     place: Place
     label: str
-    bounds: str = ""
+    bounds: tuple[Decimal, Decimal] | None = None
     question: str = ""
     help: str = ""
+
+    def admits(self, value: object) -> bool:
+        if self.bounds and isinstance(value, Decimal):
+            return self.bounds[0] <= value <= self.bounds[1]
+        return self.value.choices is None or value in self.value.choices
 
     def relabel(self, label: str) -> None:
         """A table's heading words an input that has no wording of its own."""
         if self.label == " ".join(self.value.path) and self.question == asking(self.label):
-            self.label, self.question = label.rstrip("?"), asking(label)
+            self.label, self.question = self.label if label.endswith("?") else label, asking(label)
 
 
 class NeedsAttribute(Exception):
@@ -93,11 +99,11 @@ def wrapped(line: str) -> Iterator[str]:
         if word.strip() in _BREAKS or pieces[-1].endswith(","):
             pieces.append("")
         pieces[-1] += word
-    current = ""
+    current, indent = "", " " * (4 if line.startswith((" ", "table")) else 2)
     for piece in pieces:
-        if current and (len(current) + len(piece) > _WIDTH or piece.split()[0] in ("ask", "then", "else")):
+        if current and (len(current) + len(piece) > _WIDTH or piece.split()[0] in ("ask", "given", "then", "else")):
             yield current
-            current, piece = " " * (len(line) - len(line.lstrip()) + 2), piece.lstrip()
+            current, piece = indent, piece.lstrip()
         current += piece
     yield current
 
@@ -207,7 +213,7 @@ class Draft:
     def _declaration(self, attribute: Attribute) -> str:
         value, help = attribute.value, attribute.help
         if value.kind != v.STRING:
-            kind = _TYPES[value.kind] + attribute.bounds
+            kind = f"{_TYPES[value.kind]} {'..'.join(v.constant(end).text for end in attribute.bounds or ())}".strip()
         elif self.is_listed(value):
             kind = f"one of {', '.join(map(quote, value.choices or ()))}"
         else:

@@ -239,8 +239,8 @@ class Expression(Operations):
         callee, *nodes = node.children
         name = self._name(callee)
         function = self.thing(callee) if name is None else self.scope.things.get(name)
-        if isinstance(function, v.Unusable):
-            raise Refusal(function.what)
+        if isinstance(function, v.Unusable) and name not in functions.NAMES:
+            single(self.thing(callee))
         if not isinstance(function, Function):
             nodes = (
                 nodes if name not in (*functions.AGGREGATES, "list contains") else [_unnamed(each) for each in nodes]

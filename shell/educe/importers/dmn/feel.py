@@ -68,7 +68,7 @@ def _parser() -> Lark:
     return Lark(grammar, parser="lalr", start=["formula", "tests"], maybe_placeholders=False)
 
 
-@lru_cache(maxsize=4096)  # a table's cells repeat
+@lru_cache(maxsize=2**15)  # a table's cells repeat, and each pass reads them again
 def _parsed(covered: str, start: str) -> tuple[Tree, int]:
     """The tree, and how many levels it has."""
     tree = _parser().parse(covered, start)

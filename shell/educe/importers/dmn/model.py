@@ -165,6 +165,8 @@ class Model:
             with _placed(element, f"in {place.what}"):
                 yield
         except Fault as fault:
+            if not fault.message and not self.faults:
+                fault = unsupported(element.at, f"{place.what}, which reads a decision before it is made")
             if fault.message and len(self.faults) < MAX_ERRORS:
                 self.faults.append(fault)
             for name in self._aliases(element):
@@ -248,10 +250,12 @@ class Model:
     def _context(self, element: Element, scope: Scope, target: Target) -> Thing:
         entries: dict[str, Thing] = {}
         scope = scope.extended(entries)
-        for entry in element.all("contextentry"):
-            if not (variable := entry.optional("variable")) or not name_of(variable):
+        variables = [(entry, entry.optional("variable")) for entry in element.all("contextentry")]
+        is_structure = all(variable and name_of(variable) for _, variable in variables)
+        for entry, variable in variables:
+            if not variable or not name_of(variable):  # the result, for which the others were steps
                 return self._boxed(_logic(entry), scope, target)
-            part = target.member(name_of(variable))
+            part = (target.member if is_structure else target.part)(name_of(variable))
             if part.item == Item():
                 part = part._replace(item=self._typed(variable))
             entries[name_of(variable)] = bind(scope, part, v.bounded(self._boxed(_logic(entry), scope, part)))

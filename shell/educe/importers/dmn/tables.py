@@ -91,6 +91,8 @@ class Table:
         results = [
             self._declared(target, [*(row.results[n] for row in rows), defaults[n]]) for n, target in enumerate(targets)
         ]
+        if not self._policy:  # rows that overlap must give the very same string
+            self._draft.compared.update(each.text for each in results if each.kind == v.STRING)
         if self._policy in ("priority", "ordered-list"):
             rows = self._ranked(rows, targets, results)
         self._write(rows, defaults, results)
@@ -238,7 +240,11 @@ class Table:
         notes = f" {quote(plain(description))}" * bool(description) + f" source {quote(plain(source))}" * bool(source)
         notes += f" hit {self._policy}" * bool(self._policy)
         given, then = (", ".join(each.text for each in side) for side in (columns.values(), results))
-        draft.write(f"table {name}{notes} closed given {given} then {then}:")
+        # Plain rules read a null as DMN does, unless something is to follow from a test that fails.
+        denies = not rows or any(cell.startswith("not ") for row in rows for cell in (row.cells or {}).values())
+        nulls = any(v.NOTHING in row.results for row in rows)
+        notes += " closed" * bool(self._policy or denies or nulls or set(defaults) != {v.NOTHING})
+        draft.write(f"table {name}{notes} given {given} then {then}:")
         if not rows:
             rows = [_Row({next(iter(columns)): "not in (unknown, not unknown)"}, defaults, 0, "")]
         grid = [[(row.cells or {}).get(n, "any") for n in columns] for row in rows]

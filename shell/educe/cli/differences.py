@@ -27,8 +27,8 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import write as spelled
 from educe.maintenance.diff.comparing import Difference, compare
 from educe.maintenance.diff.groups import Change, Group, Span, Sums, is_amount
-from educe.maintenance.diff.outcomes import ADVICE, BELIEVED, Measure
-from educe.names import listed
+from educe.maintenance.diff.outcomes import ADVICE, BELIEVED, GOAL, Measure
+from educe.names import fold, listed
 
 _GROUPS_SHOWN, _ROWS_SHOWN = 12, 5
 _WIDEST = 160
@@ -173,21 +173,24 @@ def show_row(versions: list[tuple[educe.KnowledgeBase, Job]], row: int) -> bool:
     for group in found.groups:
         name = f"advice: {group.measure.name}" if group.measure.kind == ADVICE else group.measure.name
         because = f", because of {listed(group.rules, 'and')}" if group.rules else ""
-        screen.say(f"{name}: {_movement(group)}{because}", under="  ")
+        screen.say(f"{name.rstrip('.')}: {_movement(group)}{because}", under="  ")
     if not found.groups:
         screen.say(f"The outcome of row {row} is the same.")
     screen.gap()
-    sides = (_proof(each, job, width) for each, (_, job) in zip(consultations, versions, strict=True))
+    goals = list(dict.fromkeys(group.measure.name for group in found.groups if group.measure.kind in (GOAL, BELIEVED)))
+    sides = (_proof(each, job, goals, width) for each, (_, job) in zip(consultations, versions, strict=True))
     for number, (left, right) in enumerate(zip_longest(*sides, fillvalue="")):
         cells = (screen.styled(text, "" if number else "heading") for text in (left.ljust(width), right))
         screen.write(screen.styled(" │ ", "faint").join(cells).rstrip())
     return bool(found.changed)
 
 
-def _proof(consultation: educe.Consultation, job: Job, width: int) -> list[str]:
+def _proof(consultation: educe.Consultation, job: Job, goals: list[str], width: int) -> list[str]:
+    """Of the goals that changed or, with none, of all the conclusions."""
     consultation.run()
     found = wrap(printable(job.base.rulebase.sources.names[0]), width)
-    branches = consultation.how().outline()
+    own = [goal for goal in goals if fold(goal.partition("(")[0]) in job.base.rulebase.names]
+    branches = [branch for goal in own or [None] for branch in consultation.how(goal).outline()]
     branches += [outline.Branch(f"advice: {advice.text}") for advice in consultation.advice()]
     for line in outline.lines(branches, ""):
         under = line.lead if line.under is None else line.under

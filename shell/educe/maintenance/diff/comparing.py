@@ -21,7 +21,7 @@ from educe.consultation.base import Base
 from educe.errors import Error
 from educe.maintenance.diff.edits import Edit, Versions
 from educe.maintenance.diff.groups import Change, Group, Sums, grouped, is_amount, summed
-from educe.maintenance.diff.outcomes import BELIEVED, ERROR, GOAL, Measure, goals_of, measures
+from educe.maintenance.diff.outcomes import BELIEVED, ERROR, GOAL, QUOTED, Measure, goals_of, measures
 from educe.maintenance.pieces import Piece, pieces
 from educe.names import fold
 
@@ -41,7 +41,7 @@ class _Outcomes:
     """What one version makes of some cases: for each measure, an array of objects."""
 
     def __init__(self, base: Base, versions: list[Base], piece: Piece, only: Collection[Measure] | None = None) -> None:
-        found = measures(base, goals_of(base, versions), piece.frame.length)
+        found = measures(base, goals_of(base.rulebase, versions), piece.frame.length)
         found = {measure: output for measure, output in found.items() if only is None or measure in only}
         results = evaluate(base, None, piece.frame, piece.tables, outputs=list(found.values()))
         self.errors, self.absent, self._unknown = results.errors, results.absent, np.full(piece.frame.length, None)
@@ -84,13 +84,16 @@ def _changes(measure: Measure, old: _Outcomes, new: _Outcomes, first: int) -> It
     differs = befores != afters
     if measure.kind == BELIEVED:  # a change of the strongest value says enough
         differs &= old[measure.of_kind(GOAL)] == new[measure.of_kind(GOAL)]
+    if measure.kind == QUOTED:  # and so does an advice that comes or goes
+        differs &= old[measure.advice].astype(bool) & new[measure.advice].astype(bool)
     rows = np.flatnonzero(differs)
     for row, before, after in zip((rows + first).tolist(), befores[rows].tolist(), afters[rows].tolist(), strict=True):
         if measure.kind == BELIEVED or dict in (type(before), type(after)):
             parts = [*(before or ()), *(after or ())]
             for about in dict.fromkeys(map(fold, map(str, parts)) if measure.kind == BELIEVED else parts):
-                if _differ(*(ends := [_part(measure, each, about) for each in (before, after)]), measure.exact):
-                    yield Change(row, about, *ends)
+                was, now = _part(measure, before, about), _part(measure, after, about)
+                if _differ(was, now, measure.exact) and (measure.kind != QUOTED or None not in (was, now)):
+                    yield Change(row, about, was, now)
         elif _differ(before, after, measure.exact):
             yield Change(row, None, before, after)
 
@@ -139,7 +142,7 @@ def compare(
 class _Causes:
     def __init__(self, old: Base, new: Base, changed: list[tuple[Array, Piece]]) -> None:
         self.bases, self.changed, self.versions = [old, new], changed, Versions(old.rulebase, new.rulebase)
-        self._outputs = [measures(base, goals_of(base, self.bases), 0) for base in self.bases]
+        self._outputs = [measures(base, goals_of(base.rulebase, self.bases), 0) for base in self.bases]
         self._rules = set().union(*(_rules(base, range(len(base.attributes))) for base in self.bases))
 
     def _suspects(self, measure: Measure) -> list[Edit]:
@@ -167,7 +170,11 @@ class _Causes:
     def _caused(self, edit: Edit, groups: list[Group], applying: bool) -> list[Group]:
         def made(edits: set[Edit]) -> Base | None:
             rulebase = self.versions.without(set(self.versions.edits) - edits if applying else edits)
-            return Base(rulebase, self.bases[1].functions) if rulebase else None
+            if not rulebase:
+                return None
+            # The goals decide which columns are expected answers, and which are inputs.
+            rulebase.goals = goals_of(rulebase, [self.bases[not applying]])
+            return Base(rulebase, self.bases[1].functions)
 
         if not (base := made({edit})):
             if edit.declares:  # it is there for the sake of some other edit

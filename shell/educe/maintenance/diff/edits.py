@@ -207,10 +207,11 @@ class Versions:
         found, waiting = {edit}, [edit]
         while waiting:
             coming, going = sides(waiting.pop())
-            needed, lost = _read_names(coming), _made_names(going)
+            needed, lost = _read_names(coming) - _read_names(going), _made_names(going) - _made_names(coming)
             for other in set(self.edits) - found:
                 coming, going = sides(other)
-                if needed & _made_names(coming) and (other.declares or not going) or lost & _read_names(going):
+                offered = _made_names(coming) - (set() if other.declares else _made_names(going))
+                if needed & offered or lost & _read_names(going):
                     found.add(other)
                     waiting.append(other)
         return found

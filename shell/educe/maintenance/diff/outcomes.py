@@ -35,6 +35,11 @@ class Measure:
     exact: bool = field(default=False, compare=False)  # its texts are codes
     decimals: int | None = field(default=None, compare=False)
 
+    @property
+    def advice(self) -> Measure:
+        """The one that quotes it. An expression has no line break."""
+        return Measure(ADVICE, self.key.partition("\n")[2])
+
     def of_kind(self, kind: str) -> Measure:
         return replace(self, kind=kind)
 
@@ -117,21 +122,23 @@ def _advice(base: Base, goals: set[int], length: int) -> Iterator[tuple[Measure,
         for hole in (part for part in attribute.template if not isinstance(part, str | ir.Variable | ir.Constant)):
             if type(hole) is not ir.Read or hole.slot not in goals:
                 name, node = words.expression(hole, {}), ir.Choice((holds,), (hole, ir.NO_VALUE))
+                decimals = base.attributes[hole.slot].decimals if type(hole) is ir.Read else None
                 columns = ResultColumn(name, length, not attribute.labels), ResultColumn("", length, True)
                 output = _ByKey(node, False, columns[:1]) if attribute.labels else Shown(node, False, columns)
-                yield Measure(QUOTED, f"{name}\n{text}", name), output
+                yield Measure(QUOTED, f"{name}\n{text}", name, decimals=decimals), output
     for text, literals in plain.items():
         yield Measure(ADVICE, text, text), _Holds(either(literals), True, (ResultColumn(text, length, False),))
 
 
-def goals_of(base: Base, others: list[Base]) -> list[ir.Goal]:
-    """Its own goals, and those of other versions that it has an attribute for."""
-    goals = list(base.rulebase.goals)
-    for other in others:
-        for goal in other.rulebase.goals:
-            theirs = other.attributes[goal.slot]
-            slot = base.rulebase.names.get(fold(theirs.name))
-            if slot and len(base.attributes[slot].labels) == len(theirs.labels):
+def goals_of(rulebase: ir.RuleBase, versions: list[Base]) -> list[ir.Goal]:
+    """The goals of these versions that it has an attribute for."""
+    shown = (each for each in rulebase.attributes if not each.hidden or each.role == ir.ABDUCED)
+    goals, slots = [], {(fold(each.name), each.role == ir.ABDUCED): each.slot for each in shown}
+    for version in versions:
+        for goal in version.rulebase.goals:
+            theirs = version.attributes[goal.slot]
+            slot = slots.get((fold(theirs.name), theirs.role == ir.ABDUCED))
+            if slot and len(rulebase.attributes[slot].labels) == len(theirs.labels):
                 goals.append(goal._replace(slot=slot))
     return goals
 

@@ -48,6 +48,12 @@ def choice(step: Step, a: Array, b: Array, above: Array, otherwise: Array) -> Sl
     return otherwise + share * (above - otherwise), (slope, -slope, share, 1.0 - share)
 
 
+def closing(step: Step, cf: Array) -> Sloped:
+    """A `closed` yes/no is false with no evidence, and keeps even the weakest that it has."""
+    backed = cf > 1e-3
+    return np.where(backed, cf, -1.0), (backed,)
+
+
 def firing(step: Step, premise: Array, threshold: Array, cf: Array) -> Sloped:
     """The weight of a rule's contribution."""
     share, slope = step(premise - threshold)

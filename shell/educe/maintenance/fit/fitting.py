@@ -118,7 +118,7 @@ def fit(job: Job, files: Collection[str], seed: int, progress: Callable[[float],
     if len(usable) < FEWEST_CASES:
         first = next((f" Row {row + 1} has an error: {text}" for row, text in before.errors.items()), "")
         raise Error(f"{job.path} has {len(usable)} cases with an expected answer, and fit needs {FEWEST_CASES}.{first}")
-    shuffled = np.random.default_rng(seed).permutation(usable)
+    shuffled = (random := np.random.default_rng(seed)).permutation(usable)
     training, held_out = np.split(shuffled, [min(round(len(usable) * (1 - _HELD_OUT)), MOST_CASES)])
     start = np.array([figure.size for figure in figures])
     with collector_paused():
@@ -129,7 +129,7 @@ def fit(job: Job, files: Collection[str], seed: int, progress: Callable[[float],
         wiring = Wiring(base, cases, numbers, needed(base, goals_read))
         targets = [each for place, answers in expected.items() for each in choices(wiring, place, answers)]
     search = Search(wiring, targets, start)
-    found = search.best(progress)
+    found = search.best(random, progress)
     moved = sorted(np.flatnonzero(found != start).tolist(), key=lambda at: -round(abs(found[at] - start[at]), 9))
     numerals = {figures[at]: f"{found[at]:.2f}" for at in moved}
     fitted = Base(reloaded(rulebase, numerals), functions)

@@ -21,7 +21,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import clause_binders, reach
 from educe.language.ir.folding import Fold
 from educe.language.ir.walking import conjoin, conjuncts, mentioned, own_variables, reads_in
-from educe.maintenance.fit.circuit import Circuit, Wires, certainty, choice, firing, higher, lower, negated
+from educe.maintenance.fit.circuit import Circuit, Wires, certainty, choice, closing, firing, higher, lower, negated
 
 Row = tuple[int, Mapping[str, Any]]  # a case, and a binding of a rule's variables
 
@@ -155,6 +155,8 @@ class Wiring:
         if value is None or (attribute.default is None and not attribute.closed):
             return beliefs
         own = self._strongest(beliefs, [value])
+        if attribute.default is None and any(self._figure(clause) is not None for clause in attribute.clauses):
+            return self._with(beliefs, value, gate(closing, own))
         if attribute.default != value:
             return self._with(beliefs, value, gate(choice, own, self.threshold, own, self.no))
         against = gate(higher, gate(negated, own), self._strongest(beliefs, beliefs.values.keys() - {value}))

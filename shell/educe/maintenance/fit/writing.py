@@ -20,6 +20,8 @@ class Destination:
         """`files` are all that the knowledge base was read from, its own first."""
         self.path, self.files, self.whole = path, files, path.suffix.lower() != ".kb"
         self.sources = list(dict.fromkeys(rulebase.sources.names if self.whole else rulebase.sources.names[:1]))
+        if not path.parent.is_dir():
+            raise Error(f"cannot write {path}: there is no folder {path.parent}")
         if self.whole and os.path.lexists(path):
             raise Error(f"{path} exists already. Name a new folder, or a file that ends in .kb.")
         if path.exists() and any(path.samefile(file) for file in (*files, cases)):

@@ -134,5 +134,7 @@ class Search:
         for number, (softness, spread, pull) in enumerate(_STAGES):
             gone = np.tile(abs(moves[:size] - moves[size:]), 2)
             stage = softness, spread, np.full(2 * size, pull) if number < 2 else 10 * pull / (1 + gone / _SLIGHT)
-            moves = minimize(objective, moves, stage, "L-BFGS-B", True, bounds=bounds, callback=stepped, options=options).x
+            moves = minimize(
+                objective, moves, stage, "L-BFGS-B", True, bounds=bounds, callback=stepped, options=options
+            ).x
             yield (start + moves[:size] - moves[size:]).round(2).clip(LEAST, MOST)

@@ -3,6 +3,8 @@
 import doctest
 import re
 import shlex
+import shutil
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -15,7 +17,7 @@ from manual import blocks
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["batch.md", "commands.md", "repl.md", "tutorial.md", "../README.md"])
+@pytest.mark.parametrize("page", ["batch.md", "keeping.md", "commands.md", "repl.md", "tutorial.md", "../README.md"])
 def test_console_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = None
@@ -24,6 +26,11 @@ def test_console_examples(page, tmp_path, monkeypatch):
             command, _, expected = example.partition("\n")
             if command == "echo $?":
                 assert f"{result.exit_code}\n" == expected
+                continue
+            if not command.startswith("educe"):
+                if not (tmp_path / "kb").exists():
+                    shutil.copytree(DOCS.parent / "kb", tmp_path / "kb")
+                subprocess.run(command, shell=True, check=True)
                 continue
             typed = "".join(re.findall(r"^(?:educe)?> (.*\n)", expected, re.MULTILINE))
             result = CliRunner().invoke(main, shlex.split(command)[1:], input=typed)

@@ -258,7 +258,8 @@ def test_a_column_of_expected_answers_stays_no_input():
 
 
 def test_causes_as_goals():
-    old = "attribute wet: yes/no cause rain prior 0.3 explains wet 0.9 cause hose prior 0.01 explains wet 0.9 goal rain, hose"
+    old = "attribute wet: yes/no cause rain prior 0.3 explains wet 0.9 cause hose prior 0.01 explains wet 0.9"
+    old += " goal rain, hose"
     found = diff(old, old.replace("0.01", "0.9").replace("0.3 ", "0.01 ") + " attribute x: text", "wet\nyes\n")
     assert [each[:3] for each in groups(found)] == [("rain", True, None), ("hose", None, True)]
     assert all(set(each[4]) <= {"cause rain", "cause hose"} for each in groups(found))

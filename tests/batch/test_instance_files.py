@@ -69,6 +69,7 @@ def test_a_consultation_takes_a_list_or_an_object_by_name(kb):
     assert [kb.consult(each).value("total") for each in households()] == TOTALS
     c = kb.consult({"savings": 1, "member": {"Ann": {"age": [40, 0.5], "job": {"cook": {"pay": 5}}}, "bo": {}}})
     assert c.value("earned(ann)") == 6 and c.value("certainty(age(ann) = 40)") == 0.5 and c.value("member(bo)")
+    assert kb.consult({"savings": 1, "member": None}).value("total") == 1
     flat = {"job": [{"member": "ann", "pay": 2}], "member": [{"member": "ann", "age": 20}, {"age": 3}], "savings": 0}
     assert [kb.consult(flat).value(each) for each in ("total", "age(member-2)")] == [3, 3]
 
@@ -108,6 +109,8 @@ def test_a_file_of_cases_takes_records(kb, name):
     pl.DataFrame(households(), infer_schema_length=None).write_parquet("h.parquet")
     assert command(f"batch k.kb {name} -o out.csv --part-rows 3").exit_code == 0
     assert column() == TOTALS
+    pl.read_csv("out.csv").select("savings", "member").write_csv("again.csv")
+    assert command("batch k.kb again.csv -o out.csv").exit_code == 0 and column() == TOTALS
 
 
 @pytest.mark.parametrize("options", ["", "--part-rows 1", "--part-rows 7 --workers 1"])

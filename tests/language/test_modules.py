@@ -1,8 +1,13 @@
 """`include ... as`: what goes behind the name, what is shared, and what is refused."""
 
+import json
+from pathlib import Path
+
 import pytest
 
 import educe
+
+BASES = sorted((Path(__file__).parents[1] / "acceptance").glob("*.kb"))
 
 
 @pytest.fixture
@@ -184,3 +189,8 @@ def test_functions_and_hit_policies_work_inside_a_module(load):
     """
     kb = load('include "m.kb" as m define over(?x) = 2 * ?x define y = over(m.due) + m.over(11)', m_kb=module)
     assert kb.consult({"pay": 15}).value("y") == 11
+
+
+@pytest.mark.parametrize("path", BASES, ids=lambda path: path.stem)
+def test_any_base_passes_its_own_tests_as_a_module(path):
+    assert failures(educe.loads(f"include {json.dumps(str(path))} as m")) == []

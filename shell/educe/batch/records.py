@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 from typing import Any
@@ -14,9 +16,12 @@ from educe.batch.joining import Table
 from educe.consultation.base import Base
 from educe.consultation.nested import is_list, paired, records_in
 from educe.errors import Error
+from educe.files import once_each
 from educe.language.ir import rulebase as ir
 from educe.language.sources import Fault
 from educe.names import fold
+
+_JSON = r"^\s*[\[{]"
 
 Fields = dict[str, dict[str, str]]  # by entity, and then by folded name, as they are first written
 
@@ -28,9 +33,9 @@ def entity_of(base: Base, heading: str) -> ir.Attribute | None:
 
 def is_nested(column: Any) -> bool:
     if is_from(column, "polars", "Series") and not column.dtype.is_object():
-        return bool(column.dtype.is_nested())
+        return bool(column.dtype.is_nested() or (str(column.dtype) == "String" and column.str.contains(_JSON).any()))
     holds_objects = isinstance(column, Sequence) or getattr(column.dtype, "kind", "") == "O"
-    return holds_objects and any(isinstance(cell, Mapping) or is_list(cell) for cell in column)
+    return holds_objects and any(isinstance(cell, Mapping) or is_list(cell) or _is_json(cell) for cell in column)
 
 
 def nested_columns(base: Base, frame: Frame) -> list[int]:
@@ -104,11 +109,25 @@ def _exploded(column: Any) -> tuple[Array, dict[str, Any]] | None:
     return parents[rows.is_not_null().to_numpy()], rows.drop_nulls().struct.unnest().to_dict()
 
 
+def _is_json(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(re.match(_JSON, cell))
+
+
+def _value(entity: ir.Attribute, cell: Any) -> Any:
+    """CSV and workbooks hold records as JSON text, as a batch writes them there."""
+    if not _is_json(cell):
+        return None if type(cell).__name__ == "NAType" or (isinstance(cell, str) and not cell.strip()) else cell
+    try:
+        return json.loads(cell, object_pairs_hook=once_each)
+    except (ValueError, RecursionError, Error) as error:
+        raise Fault(0, f"{entity.name} is not good JSON: {str(error).rstrip('.')}") from None
+
+
 def _gathered(base: Base, entity: ir.Attribute, column: Any, faults: dict[int, str]) -> tuple[Array, dict[str, Any]]:
     parents, rows = [], []
     for row, cell in enumerate(column.to_list() if hasattr(column, "to_list") else column):
         try:
-            records = [] if type(cell).__name__ == "NAType" else list(records_in(entity, cell))  # pandas' null
+            records = list(records_in(entity, _value(entity, cell)))
         except Fault as fault:
             faults.setdefault(row, f"{fault.message}. {fault.suggestion}".rstrip())
             continue

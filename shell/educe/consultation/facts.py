@@ -277,7 +277,7 @@ def tell_all(case: Case, facts: Iterable[tuple[Any, Any]], existing: Case | None
 
 
 def _entity_with_records(base: Base, name: Any, value: Any) -> ir.Attribute | None:
-    if not hasattr(value, "__len__") or isinstance(value, str) or not isinstance(name, str):
+    if isinstance(value, str | int | float) or not isinstance(name, str):
         return None
     attribute = base.attributes[base.rulebase.names.get(fold(name), 0)]
     return attribute if attribute.role == ir.ENTITY and holds_records(base, attribute, value) else None

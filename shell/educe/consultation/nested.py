@@ -43,7 +43,7 @@ def holds_records(base: Base, entity: ir.Attribute, value: Any) -> bool:
         return any(not each or set(each) - {"yes", "no", True, False} for each in objects) or any(
             _named(base, key).entities == (entity.slot,) and _named(base, key) is not entity for key in value
         )
-    return is_list(value) and any(isinstance(each, Mapping) for each in value)
+    return value is None or (is_list(value) and (not len(value) or any(isinstance(each, Mapping) for each in value)))
 
 
 def records_in(entity: ir.Attribute, value: Any, within: str = "") -> Iterator[Record]:

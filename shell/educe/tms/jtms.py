@@ -35,7 +35,7 @@ from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.tms.gates import GatedStore, open_more
 from educe.tms.seminaive import StrongestFirst, fill
-from educe.tms.store import Store
+from educe.tms.store import Store, respelled
 from educe.tms.wellfounded import Alternation, Atom
 
 FRESH, STALE, CURRENT = range(3)  # nothing is concluded yet; a change waits to be followed; beliefs are up to date
@@ -303,7 +303,11 @@ class Engine:
                 cells, blank = procedure.evaluate(store, keys), procedure.combiner.blank
                 for key in keys:
                     cell, old = cells.get(key, blank), store.get(slot, key)
-                    if cell != old or (cell is blank) != (old is blank):
+                    if (
+                        cell != old
+                        or (cell is blank) != (old is blank)
+                        or (type(cell) is tuple and respelled(cell, old))
+                    ):
                         store.put(slot, key, cell)
         if self.watcher:
             self.watcher(self.state == FRESH)

@@ -20,7 +20,7 @@ from educe.compiler.program import Program
 from educe.compiler.views import note_changes
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
-from educe.tms.store import Store
+from educe.tms.store import Store, respelled
 from educe.tms.wellfounded import Atom, by_slot
 
 Atoms = dict[Atom, None]  # an ordered set
@@ -191,7 +191,7 @@ class _Update:
         cells.update(dict.fromkeys(circling, NOTHING if procedure.yes_no else UNKNOWN))  # and not even its default
         for key in keys:
             cell, old = cells.get(key, blank), store.get(slot, key)
-            if cell != old or (cell is blank) != (old is blank):
+            if cell != old or (cell is blank) != (old is blank) or (type(cell) is tuple and respelled(cell, old)):
                 store.put(slot, key, cell)
                 changed.append(key)
         for reader in self.rules.slots if changed and store.tallies else ():

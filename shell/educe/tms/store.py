@@ -17,7 +17,7 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
-from educe.calculus.certainty import DETAIL, AnyCell, Cell, Weighed, in_doubt, listed
+from educe.calculus.certainty import BEST, DETAIL, AnyCell, Cell, Valued, Weighed, in_doubt, listed
 from educe.compiler.schema import EMPTY, Index, Schema
 from educe.language.ir import rulebase as ir
 
@@ -43,6 +43,14 @@ def _split(key: Key, cell: AnyCell, index: Index) -> Iterator[tuple[Key, Key]]:
     others = tuple([argument for position, argument in enumerate(arguments) if position not in positions])
     for looked_up in [(*known, value) for value in listed(cell)] if by_value else (known,):
         yield looked_up[0] if len(looked_up) == 1 else looked_up, others[0] if len(others) == 1 else others
+
+
+def respelled(cell: Valued, old: AnyCell) -> bool:
+    """Whether two equal cells write their text, or their list of texts, differently. That too is a change."""
+    new, was = cell[BEST], old[BEST]
+    if new is was or not isinstance(new, str | tuple | list):
+        return False
+    return str(new) != str(was) if isinstance(new, str) else [*map(str, new)] != [*map(str, was)]
 
 
 class Store:
@@ -197,7 +205,7 @@ class Store:
         for key in [key for key, cell in self.items(slot) if key not in cells and cell is not blank]:
             self.put(slot, key, blank)
         for key, cell in cells.items():
-            if cell != self.get(slot, key):
+            if cell != (old := self.get(slot, key)) or (type(cell) is tuple and respelled(cell, old)):
                 self.put(slot, key, cell)
 
     def _load(self, slot: int, cells: dict[Key, Cell], plain: bool) -> None:
@@ -234,7 +242,8 @@ class Store:
         """A belief that was withdrawn and then found again is no news to its readers."""
         before, blank = self.changed.get(slot, {}), self.schema.blanks[slot]
         pairs = zip(before.items(), self.get_all(slot, before), strict=True)
-        for key in [key for (key, old), cell in pairs if old is not blank and old == cell]:
+        same = [(key, old, cell) for (key, old), cell in pairs if old is not blank and old == cell]
+        for key in [key for key, old, cell in same if not (type(cell) is tuple and respelled(cell, old))]:
             del before[key]
         if not before and slot not in self.rewritten:
             self.changed.pop(slot, None)

@@ -22,6 +22,7 @@ INPUTS = {
     "pet": {"tame": "yes/no"},
 }
 OPTIONS = ["default 0", "default 2", "closed", "default a", "default 1", "default yes"]
+GATES = ["only if urban", "only if age > 1", "only if urban", "only if not ill", "only if night or age > 2", ""]
 NUMBERS = [0, 1, 2, 3, 5, 0.1, 0.2, 64.45, 2.675, 1200.3]
 
 
@@ -29,7 +30,8 @@ class Theory:
     def __init__(self, chance):
         self.chance, self.variables = chance, 0
         self.kinds = {entity: dict(own) for entity, own in INPUTS.items()}
-        self.text = DECLARED.format(*(option * (chance.random() < 0.3) for option in OPTIONS))
+        options = zip(OPTIONS, GATES, strict=True)
+        self.text = DECLARED.format(*(" ".join(each for each in pair if chance.random() < 0.3) for pair in options))
         self.made = []
         for number in range(chance.randint(2, 6)):
             self.conclude(f"x{number}", chance.choice(["", "", "", "member", "member", "job"]))

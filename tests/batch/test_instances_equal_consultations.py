@@ -55,6 +55,6 @@ def compare(seed, monkeypatch, consulted):
 
 
 def test_random_theories_agree_and_run_over_columns(monkeypatch, consulted):
-    monkeypatch.setattr(running, "_MOST_ROWS", 5)
+    monkeypatch.setattr(running, "_MOST_ROWS", 2)
     seeds = range(round(40 * SCALE))
     assert sum(compare(seed, monkeypatch, consulted) for seed in seeds) < 0.35 * CASES * len(seeds)

@@ -275,4 +275,6 @@ def has_evidence(belief: BeliefColumn) -> Array:
     """Where rules say anything of it, however weakly."""
     if isinstance(belief, Candidates):
         return reduce(np.logical_or, belief.backed.values(), belief.zeros > 0.0)
+    if isinstance(belief, Dated):
+        return np.asarray(belief.own != 0.0)
     return np.asarray((belief.offered.cf if isinstance(belief, Quantity) else belief.cf(None)) != 0.0)

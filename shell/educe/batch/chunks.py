@@ -65,7 +65,7 @@ class ChunkPlan:
         self.lookups: dict[object, Lookups] = {}  # by their index
         self.clauses: dict[Place, list[ir.Clause]] = {}  # each place comes after all that it reads
         for attribute in sorted((base.attributes[slot] for slot in slots), key=lambda a: a.group):
-            if attribute.gate:
+            if attribute.gate in base.rulebase.circular_gates:
                 raise RowByRow
             if attribute.group < 0:
                 continue
@@ -148,8 +148,18 @@ class Chunk:
 
     # Given facts
 
+    def _applying(self, place: Place, cf: Array) -> Array:
+        """The CF of a given fact, or 0 where its `only if` does not hold."""
+        if not (slot := self.base.attributes[place[0]].gate):
+            return cf
+        arguments = ir.unpack(place[1])
+        gate = slot, ir.pack(tuple(arguments[position] for position in self.base.attributes[slot].positions))
+        holds = (home := self.home(gate)).belief(gate).cf(None) > self.base.threshold
+        return only_where(cf, holds if home is self else holds.take(self.cases))
+
     def _column(self, column: Input) -> Values:
         cf = self.ones if column.cfs is None else column.cfs[self.rows]
+        cf = self._applying((column.attribute.slot, column.key), cf)
         if isinstance(column.values, Coded):
             return Labels(column.values.codes[self.rows], cf, column.values.distinct)
         return Numbers(column.values[self.rows], cf)
@@ -159,7 +169,7 @@ class Chunk:
         column = self.plan.inputs.get((attribute.parent, place[1]) if member else place)
         if column is None:
             stated = self.plan.stated.given(place[0]).get(place[1])
-            return self.ones * stated if stated else None
+            return self._applying(place, self.ones * stated) if stated else None
         given = self._column(column)
         assert isinstance(given, Labels)
         if not member:
@@ -189,7 +199,7 @@ class Chunk:
         stated = self.plan.stated.given(place[0]).get(place[1]) or ()
         if stated and all(cf < 0.0 for _, cf in stated):
             raise RowByRow
-        return [(self.evaluator.value(ir.Constant(value)), self.ones * cf) for value, cf in stated]
+        return [(self.evaluator.value(ir.Constant(v)), self._applying(place, self.ones * cf)) for v, cf in stated]
 
     # Rules
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from educe.batch import digits
 from educe.batch.cells import Array
-from educe.batch.values import EXACT, ArrayArithmetic, Numbers, Values, as_numbers
+from educe.batch.values import EXACT, ArrayArithmetic, Numbers, Values, as_numbers, dated, ticks_in
 
 
 def starts_of(owners: Array, count: int) -> Array:
@@ -33,6 +33,9 @@ def any_of(marks: Array, owners: Array | None, count: int) -> Array:
 
 def aggregate(function: str, values: Values, counted: Array, owners: Array, arithmetic: ArrayArithmetic) -> Values:
     """`sum`, `mean`, `min` or `max` of each owner's counted rows. One that is unknown makes it unknown."""
+    if function in ("min", "max") and (moments := ticks_in(values)):
+        found = aggregate(function, Numbers(moments[0], values.cf), counted, owners, arithmetic)
+        return dated(as_numbers(found).low, values.cf, moments[1])
     count, numbers = len(arithmetic.fallback), as_numbers(values).settled
     if function == "sum" and not np.isnan(numbers).any():
         numbers = numbers * counted

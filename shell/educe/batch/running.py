@@ -40,6 +40,7 @@ from educe.language.ir.walking import walk
 from educe.names import fold, listed
 
 _MOST_ROWS = 8192  # in a chunk, so that a rule's arrays stay in the processor's cache
+_WITH_INSTANCES = 4  # times as many, since a chunk then costs more to set up
 _FEWEST_ROWS = 256
 _INSTANCES_A_ROW = 4  # with more than these on average, a chunk has fewer cases
 _MOST_CELLS = 1 << 22  # rows times attributes, which bounds a chunk's memory
@@ -197,10 +198,10 @@ def _by_columns(batch: _Batch, fallback: Array) -> None:
         instances.read(fallback)
         for rows in doubts.weak(instances.inputs).values():
             fallback[instances.cases[rows]] = True
-    for rows in doubts.weak(batch.inputs).values() if per else ():
+    plain = {place: each for place, each in batch.inputs.items() if not (per or each.attribute.gate)}
+    doubts.note_weak(plain)
+    for rows in doubts.weak({place: each for place, each in batch.inputs.items() if place not in plain}).values():
         fallback[rows] = True
-    if not per:
-        doubts.note_weak(batch.inputs)
     for cases in _chunks(batch):
         chunk = Chunk(plan, cases, fallback[cases])
         for never in base.rulebase.nevers:
@@ -218,8 +219,8 @@ def _by_columns(batch: _Batch, fallback: Array) -> None:
 
 
 def _chunks(batch: _Batch) -> Iterator[slice]:
-    size, length = min(_MOST_ROWS, max(_FEWEST_ROWS, _MOST_CELLS // (len(batch.slots) + 1))), batch.frame.length
-    start = 0
+    most = _MOST_ROWS * (_WITH_INSTANCES if batch.population else 1)
+    size, length, start = min(most, max(_FEWEST_ROWS, _MOST_CELLS // (len(batch.slots) + 1))), batch.frame.length, 0
     while start < length:
         stop = min(start + size, length)
         for each in batch.population.values():

@@ -83,7 +83,10 @@ def tables(seed):
             ours = Contender("educe", lambda _, kb=kb, given=given: [kb.consult(case).value("price") for case in given])
             yield race(f"A decision table of {size:,} rows, {name}", 5, ours, *singly, rounds=3, per=CASES)
     given = cases(rng, BATCH, *shape)
-    frame, (singly, together) = pl.DataFrame(given), zen_forms(rows, given[:BATCH_SAMPLE])
+    frame, (singly, together) = (
+        pl.DataFrame(given).cast({pl.String: pl.Categorical}),
+        zen_forms(rows, given[:BATCH_SAMPLE]),
+    )
     for name, kb in bases.items():
         ours = Contender(
             "educe", lambda _, kb=kb: kb.batch(frame, ["price"]), read=lambda found: found["price"].to_list()

@@ -126,7 +126,7 @@ def tables(policy, count):
 @pytest.mark.parametrize("policy", ["", *POLICIES])
 def test_consultations_and_batches_give_what_the_rows_say(policy):
     for rng, table, kb in tables(policy, 14):
-        cases = [random_facts(rng) for _ in range(25)]
+        cases = [random_facts(rng) for _ in range(30)]
         expected, changing = [table.read(facts) for facts in cases], kb.consult()
         for facts, wanted in zip(cases, expected, strict=True):
             assert kb.consult(facts).value("out") == wanted, (str(table), facts)

@@ -17,7 +17,7 @@ from educe.batch.headings import Each, Place
 from educe.batch.inputs import Input
 from educe.batch.instances import Population
 from educe.batch.scopes import Scope, head_scope
-from educe.batch.tables import Lookups, fired_rows
+from educe.batch.tables import fired_rows
 from educe.batch.times import Moments
 from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value, is_dated, only_where, ticks_in
 from educe.batch.variables import Variables
@@ -62,7 +62,6 @@ class ChunkPlan:
     ) -> None:
         self.base, self.inputs, self.population, self.variables = base, inputs, population, Variables(base, inputs)
         self.stated = Case(base).engine.store
-        self.lookups: dict[object, Lookups] = {}  # by their index
         self.clauses: dict[Place, list[ir.Clause]] = {}  # each place comes after all that it reads
         for attribute in sorted((base.attributes[slot] for slot in slots), key=lambda a: a.group):
             if attribute.gate in base.rulebase.circular_gates:
@@ -333,9 +332,9 @@ class Chunk:
             offers = [*given, *((values, cf * ~settled) for values, cf in offers)]
         if any(is_dated(values) for values, _ in offers):
             return Dated(combiner, offers, self.fallback)
-        if len(offers) == 1 and combiner.plain and isinstance(only := offers[0][0], Labels):
-            if len(only.labels) > _FEW_LABELS and offers[0][1].min() >= 0.0:  # as a table gives
-                return Told(only._replace(cf=offers[0][1]), combiner.threshold, False)
+        only = offers[0][0] if len(offers) == 1 and combiner.plain else None
+        if isinstance(only, Labels) and len(only.labels) > _FEW_LABELS and offers[0][1].min() >= 0.0:  # from a table
+            return Told(only._replace(cf=offers[0][1]), combiner.threshold, False)
         if all(isinstance(values, Labels) for values, _ in offers):
             return Candidates(combiner, _by_value(offers, combiner.default), settled, self.zeros, self.fallback)
         numbers = [as_numbers(values)._replace(cf=cf) for values, cf in offers]

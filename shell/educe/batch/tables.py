@@ -1,11 +1,16 @@
-"""Decision tables over columns. Each case's inputs are put into the index's pieces, and cases that lie in the same
-pieces share one lookup. A case with an input that is neither certain nor unknown is left to a consultation.
+"""Decision tables over columns. Each case's inputs are put into the index's pieces.
+
+A grid with a cell for each combination of pieces then gives the one row that counts, if there is one. For other
+cases the index is asked, once for all that lie in the same pieces. A case with an input that is neither certain nor
+unknown is left to a consultation.
 """
 
 from __future__ import annotations
 
+import math
 from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
+from itertools import chain, product
 from operator import and_
 from typing import TYPE_CHECKING, Any
 
@@ -15,7 +20,7 @@ from educe.batch.beliefs import BeliefColumn, Candidates, Dated, Quantity, Told,
 from educe.batch.cells import Array
 from educe.batch.choices import merged, only_in
 from educe.batch.times import ticks_of
-from educe.batch.values import EXACT, Labels, Numbers, Values, as_numbers, is_dated, ticks_in
+from educe.batch.values import EXACT, Labels, Numbers, Values, is_dated, ticks_in
 from educe.calculus.arithmetic import FAILURES
 from educe.calculus.digits import APART
 from educe.compiler.row_index import NO_PIECE, UNKNOWN_PIECE, Column, RowIndex, ValueColumn, members
@@ -26,13 +31,16 @@ if TYPE_CHECKING:
     from educe.compiler.indexed import Rows
     from educe.compiler.policies import Policy
 
-Outcome = tuple[Any, float, tuple[ir.Expression, ...] | None]  # a value and its CF, or what it is computed from
+# What a case is offered, as values with their CFs, and what must be worked out for it besides.
+Outcome = tuple[tuple[tuple[Any, float], ...], tuple[Any, ...]]
+Judge = Callable[[int, int], Outcome]  # of the rows that match, and those that do not fail
 
-_KEPT = 1 << 20  # lookups, in one batch
+_MOST_CELLS = 1 << 24  # of a grid
+_MOST_WRITTEN = 1 << 28  # cells, counted once for each row that covers them
 _MOST_FORMULAS = 100  # computed results, each of which is worked out for the whole chunk
 _FEW_ROWS = 1000  # up to these, trying each row on arrays is quicker than a consultation for each case
-_NOTHING: Outcome = (None, 0.0, None)
-_UNSURE: Outcome = (None, -1.0, None)
+_NOTHING: Outcome = ((), ())
+_UNSURE: Outcome = (((None, -1.0),), ())
 
 
 def _is_unsure(belief: BeliefColumn) -> Array:
@@ -52,27 +60,65 @@ def _is_unsure(belief: BeliefColumn) -> Array:
 
 
 def _between(points: Array, values: Array, apart: float) -> Array:
-    """As `ValueColumn.place`."""
-    padded, at = np.concatenate([[-np.inf], points, [np.inf]]), np.searchsorted(points, values)
-    gap = np.minimum(padded.take(at + 1) - values, values - padded.take(at))
-    pieces = np.where(gap <= abs(values) * apart, NO_PIECE, 2 * at + 1)
-    return np.where(gap == 0.0, 2 * at + 2, pieces) * ~np.isnan(values)
+    """As `ValueColumn.place`. The points have an infinity at each end."""
+    at = np.searchsorted(points[1:-1], values)
+    above = points.take(at + 1) - values
+    pieces = (2 * at + 1 + (above == 0.0)) * (values == values)
+    near = np.minimum(above, values - points.take(at)) <= abs(values) * apart
+    return np.where(near & (above != 0.0), NO_PIECE, pieces)
+
+
+class Outcomes:
+    """Some outcomes, as arrays for cases to pick from. A case's first offer is one turn, its second another."""
+
+    def __init__(self, outcomes: Sequence[Outcome], numeric: bool) -> None:
+        self.extras: dict[Any, tuple[Any, list[int]]] = {}  # each with the outcomes that have it
+        for number, (_, extras) in enumerate(outcomes):
+            for extra in extras:
+                key = tuple(map(id, extra)) if type(extra) is tuple else extra
+                self.extras.setdefault(key, (extra, []))[1].append(number)
+        count = max([1, *(len(offers) for offers, _ in outcomes)])
+        self.turns = [
+            self._turn(
+                [offers[turn] if turn < len(offers) else (None, 0.0) for offers, _ in outcomes], numeric and count == 1
+            )
+            for turn in range(count)
+        ]
+
+    @staticmethod
+    def _turn(offers: Sequence[tuple[Any, float]], numeric: bool) -> Values:
+        labels, cfs = [label for label, _ in offers], np.array([cf for _, cf in offers], float)
+        if numeric and not (abs(numbers := np.array(labels, float)) >= EXACT).any():
+            return Numbers(numbers, cfs)
+        spelled = [label if type(label) is str else (label, str(label)) for label in labels]
+        distinct = dict(zip(spelled, labels, strict=True))
+        codes = dict(zip(distinct, range(len(distinct)), strict=True))
+        return Labels(np.array([*map(codes.__getitem__, spelled)], np.intp), cfs, list(distinct.values()))
+
+    def offers(self, kinds: Array) -> list[Values]:
+        found = [turn._make((turn[0].take(kinds), turn.cf.take(kinds), turn[2])) for turn in self.turns]
+        return [_trimmed(each) if isinstance(each, Labels) and len(each.labels) > _FEW_ROWS else each for each in found]
+
+
+def _trimmed(values: Labels) -> Labels:
+    used, codes = np.unique(values.codes, return_inverse=True)
+    return Labels(codes, values.cf, [values.labels[code] for code in used.tolist()])
 
 
 class Lookups:
-    """One index, with what a batch has looked up in it."""
+    """An index, as arrays. With `picks`, the first row that matches is all that counts."""
 
-    def __init__(self, index: RowIndex, judge: Callable[[int, int], Any]) -> None:
-        self.index, self.judge = index, judge
-        self.found: dict[Any, Any] = {}
-        self.points, self.merged = {}, {}
+    def __init__(self, index: RowIndex, judge: Judge, picks: bool, numeric: bool) -> None:
+        self.index, self.judge, self.picks, self.numeric = index, judge, picks, numeric
+        self.count, self.seen = index.everyone.bit_length(), 0
+        self.points: dict[Column, Array] = {}
         for column in index.valued:
             if column.usable and (column.numeric or column.family is not None):
-                self.points[column] = np.array(
-                    column.points if column.numeric else [*map(ticks_of, column.points)], float
-                )
-            # Neighbours with the same rows are one piece.
-            self.merged[column] = np.maximum.accumulate(np.arange(column.size) * column.changes())
+                points = column.points if column.numeric else map(ticks_of, column.points)
+                self.points[column] = np.array([-np.inf, *points, np.inf], float)
+        # Neighbours that have the same rows are one step. Each step's first piece stands for it.
+        changes = [np.array(column.changes()) for column in index.columns]
+        self.steps, self.pieces = [np.cumsum(each) - 1 for each in changes], list(map(np.flatnonzero, changes))
 
     def _pieces(self, scope: Scope, column: Column) -> Array:
         if not isinstance(column, ValueColumn):
@@ -86,33 +132,62 @@ class Lookups:
         elif isinstance(values, Labels):
             pieces = values.map(column.place, UNKNOWN_PIECE)
         elif column.numeric:
-            pieces = _between(self.points[column], as_numbers(values).settled, 2 * APART)
+            pieces = _between(self.points[column], values.settled, 2 * APART)
         else:
             pieces = np.where(np.isnan(values.settled), UNKNOWN_PIECE, NO_PIECE if column.points else 1)
-        unsure = scope.repeated(_is_unsure(chunk.belief(place)), chunk.evaluator, rows) | (pieces == NO_PIECE)
-        return np.where(unsure, NO_PIECE, self.merged[column].take(pieces))
+        return np.where(scope.repeated(_is_unsure(chunk.belief(place)), chunk.evaluator, rows), NO_PIECE, pieces)
 
-    def look_up(self, scope: Scope) -> tuple[list[Any], Array, Array]:
-        """What is found for each kind of case, each case's kind, and the cases that the index cannot place."""
-        columns = self.index.columns
-        pieces = [np.broadcast_to(self._pieces(scope, column), len(scope)) for column in columns]
-        keys, unsure, size, exact = np.zeros(len(scope), np.int64), np.zeros(len(scope), bool), 1, True
-        for column, own in zip(columns, pieces, strict=True):
-            if size * column.size >= 1 << 62:
-                keys, size, exact = np.unique(keys, return_inverse=True)[1], len(scope), False
+    @cached_property
+    def _grid(self) -> tuple[Array, list[Outcome], Outcomes] | None:
+        """A cell has its row's number, or the number of rows if none matches, or -1 if the index must be asked."""
+        shape = list(map(len, self.pieces))
+        if not shape or math.prod(shape) > _MOST_CELLS:
+            return None
+        by_row = []
+        for column, steps, size in zip(self.index.columns, self.steps, shape, strict=True):
+            own, step_of = [[slice(1, size)]] * self.count, [*steps.tolist(), size]
+            for (_, rows), cuts in zip(column.cells, column.cuts, strict=True):
+                stretches = [
+                    slice(step_of[start], step_of[stop]) for start, stop in zip(cuts[::2], cuts[1::2], strict=True)
+                ]
+                for row in rows:
+                    own[row] = stretches
+            by_row.append(own)
+        grid, written = np.full(shape, -1, np.int32), 0
+        grid[(slice(1, None),) * len(shape)] = self.count
+        for row in reversed(range(self.count)):
+            for box in product(*[own[row] for own in by_row]):
+                cells = grid[box]
+                if (written := written + cells.size + 1000) > _MOST_WRITTEN:
+                    return None
+                cells[...] = row if self.picks else np.where(cells == self.count, row, -1)
+        outcomes = [self.judge(rows, rows) for rows in chain(map((1).__lshift__, range(self.count)), [0])]
+        return grid.ravel(), outcomes, Outcomes(outcomes, self.numeric)
+
+    def look_up(self, scope: Scope) -> tuple[Outcomes, Array, Array]:
+        """The outcomes, each case's among them, and the cases that the index cannot place."""
+        keys, unsure, size, steps = np.zeros(len(scope), np.int64), np.zeros(len(scope), bool), 1, []
+        for column, step_of, pieces in zip(self.index.columns, self.steps, self.pieces, strict=True):
+            own = np.broadcast_to(self._pieces(scope, column), len(scope))
+            if size * len(pieces) >= 1 << 62:
+                keys, size = np.unique(keys, return_inverse=True)[1], len(scope)
             unsure |= own == NO_PIECE
-            keys, size = keys * column.size + np.maximum(own, 0), size * column.size
-        distinct, samples, kinds = np.unique(keys, return_index=True, return_inverse=True)
-        if not exact or len(self.found) > _KEPT:  # keys that were renumbered mean nothing in another chunk
-            self.found.clear()
-        found = list(map(self.found.get, distinct.tolist()))
-        if new := [number for number, each in enumerate(found) if each is None]:
-            judged = self._judged([np.maximum(own[samples[new]], 0) for own in pieces], len(new))
-            for number, key, each in zip(new, distinct[new].tolist(), judged, strict=True):
-                found[number] = self.found[key] = each
-        return found, kinds, unsure
+            steps.append(step_of.take(own))  # any step will do for a case that has no piece
+            keys, size = keys * len(pieces) + steps[-1], size * len(pieces)
+        self.seen += len(scope)
+        kinds, outcomes = np.full(len(scope), -1), []
+        if 4 * self.seen > self.count and (grid := self._grid):
+            if (kinds := grid[0].take(keys)).min(initial=0) >= 0:
+                return grid[2], kinds, unsure
+            rows, kinds[kinds >= 0] = np.unique(kinds[kinds >= 0], return_inverse=True)
+            outcomes = [grid[1][row] for row in rows.tolist()]
+        left = np.flatnonzero(kinds < 0)
+        _, samples, own = np.unique(keys[left], return_index=True, return_inverse=True)
+        kinds[left] = own + len(outcomes)
+        asked = [pieces.take(each[left[samples]]) for pieces, each in zip(self.pieces, steps, strict=True)]
+        return Outcomes([*outcomes, *self._judged(asked, len(samples))], self.numeric), kinds, unsure
 
-    def _judged(self, pieces: Sequence[Array], count: int) -> Iterator[Any]:
+    def _judged(self, pieces: Sequence[Array], count: int) -> Iterator[Outcome]:
         if all(own.all() for own in pieces):  # no row is open
             sets: Any = [self.index.everyone] * count
             for column, own in zip(self.index.columns, pieces, strict=True):
@@ -120,21 +195,6 @@ class Lookups:
             return (self.judge(rows, rows) for rows in sets)
         cases = zip(*(own.tolist() for own in pieces), strict=True)
         return (self.judge(*self.index.in_pieces(case)) for case in cases)
-
-
-def _lookups(scope: Scope, index: RowIndex, judge: Callable[[int, int], Any]) -> Lookups:
-    kept = scope.chunk.plan.lookups
-    return kept.get(index) or kept.setdefault(index, Lookups(index, judge))
-
-
-def _values(scope: Scope, labels: Sequence[Any], kinds: Array, numeric: bool) -> Values:
-    """Equal labels are listed once."""
-    if numeric and not (abs(numbers := np.array(labels, float)) >= EXACT).any():
-        return Numbers(numbers.take(kinds), scope.ones)
-    spelled = [label if type(label) is str else (label, str(label)) for label in labels]
-    distinct = dict(zip(spelled, labels, strict=True))
-    codes = dict(zip(distinct, range(len(distinct)), strict=True))
-    return Labels(np.take([*map(codes.__getitem__, spelled)], kinds), scope.ones, list(distinct.values()))
 
 
 # With a hit policy
@@ -145,70 +205,58 @@ def _outcome(policy: Policy, matching: int, live: int) -> Outcome:
     if waiting:  # a computed result may show that the open rows cannot better the others
         return _UNSURE if used and policy.name in ("min", "max") else _NOTHING
     if policy.picks and used and (constant := policy.constants[used.bit_length() - 1]):
-        return constant[0], constant[1], None
+        return (constant,), ()
     rows = [policy.rows[number] for number in members(used)]
     values, weight = [row.value for row in rows if row.value], min((row.cf[0] for row in rows), default=1.0)
     if any(type(value) is not ir.Constant for value in values):
-        return _UNSURE if policy.name in ir.LISTING else (None, weight, tuple(values))
+        return _UNSURE if policy.name in ir.LISTING else (((None, weight),), (tuple(values),))
     try:
         value = policy.combined([each[0] for each in values])
     except FAILURES:
         return _UNSURE
-    return _NOTHING if value is None else (value, weight, None)
+    return _NOTHING if value is None else (((value, weight),), ())
 
 
 def looked_up(scope: Scope, node: ir.Lookup) -> Values:
     policy = scope.chunk.base.policy(node.table)
-    found, kinds, unsure = _lookups(scope, policy.index, partial(_outcome, policy)).look_up(scope)
-    labels, weights, sources = zip(*found, strict=True) if found else ((), (), ())
-    cf, numeric = np.take(np.array(weights, float), kinds), scope.attributes[node.table.rows[0].slot].kind == ir.NUMBER
-    unsure |= cf < 0.0
-    formulas: dict[tuple[int, ...], list[int]] = {}
-    for number, source in enumerate(sources) if any(sources) else ():
-        if source:
-            formulas.setdefault(tuple(map(id, source)), []).append(number)
-    values, branches = _values(scope, labels, kinds, numeric), []
-    for numbers in formulas.values():
-        cases, source = np.isin(kinds, numbers), sources[numbers[0]]
+    numeric = scope.attributes[node.table.rows[0].slot].kind == ir.NUMBER
+    policy.index.arrays = policy.index.arrays or Lookups(policy.index, partial(_outcome, policy), policy.picks, numeric)
+    outcomes, kinds, unsure = policy.index.arrays.look_up(scope)
+    (values,), branches, constant = outcomes.offers(kinds), [], np.ones(len(scope), bool)
+    cf, unsure = np.maximum(values.cf, 0.0), unsure | (values.cf < 0.0)
+    for source, numbers in outcomes.extras.values():
         if len(branches) == _MOST_FORMULAS:
-            unsure |= cases
-            continue
-        computed = only_in(scope, source[0] if policy.picks else ir.Call(policy.name, source), cases & ~unsure)
-        branches.append((cases, computed))
-        cf = np.where(cases, cf * computed.cf, cf)
+            unsure |= constant & np.isin(kinds, [n for _, own in outcomes.extras.values() for n in own])
+            break
+        if (cases := np.isin(kinds, numbers)).any():
+            computed = only_in(scope, source[0] if policy.picks else ir.Call(policy.name, source), cases & ~unsure)
+            branches.append((cases, computed))
+            cf, constant = np.where(cases, cf * computed.cf, cf), constant & ~cases
     scope.arithmetic.fallback |= unsure
-    if not branches:
-        return values._replace(cf=np.maximum(cf, 0.0))
-    constant = ~np.logical_or.reduce([cases for cases, _ in branches])
-    return merged([(constant, values), *branches], np.maximum(cf, 0.0))
+    return merged([(constant, values), *branches], cf) if branches else values._replace(cf=cf)
 
 
 # With none
 
 
-def _offers(table: Rows, matching: int, live: int) -> tuple[Any, ...]:
-    """Certain evidence gains nothing by repeating. A row whose offer is not constant stands by its number."""
-    offers = [table.offers[row] or row for row in members(matching)]
-    if len(offers) < 2:
-        return tuple(offers)
-    certain = dict.fromkeys(each for each in offers if type(each) is tuple and abs(each[1]) == 1.0)
-    return *certain, *(each for each in offers if each not in certain)
+def _offers(table: Rows, matching: int, live: int) -> Outcome:
+    """Certain evidence gains nothing by repeating. A row whose offer is not constant is an extra, by its number."""
+    rows = list(members(matching))
+    offers = [offer for row in rows if (offer := table.offers[row])]
+    if offers[1:]:
+        certain = dict.fromkeys(each for each in offers if abs(each[1]) == 1.0)
+        offers = [*certain, *(each for each in offers if each not in certain)]
+    return tuple(offers), tuple([row for row in rows if not table.offers[row]])
 
 
 def fired_rows(scope: Scope, table: Rows) -> tuple[list[tuple[Values, Array]], list[ir.Clause]]:
-    """Each case's first constant offer, then each case's second, and so on; and the rows to be tried as rules."""
-    found, kinds, unsure = _lookups(scope, table.index, partial(_offers, table)).look_up(scope)
+    """The constant offers of the rows that match, and the other rows that do, which are to be tried as rules."""
+    numeric = scope.attributes[table.first.slot].kind == ir.NUMBER and all(table.offers)
+    table.index.arrays = table.index.arrays or Lookups(table.index, partial(_offers, table), False, numeric)
+    outcomes, kinds, unsure = table.index.arrays.look_up(scope)
     if unsure.any() and len(table.clauses) <= _FEW_ROWS:
         return [], table.clauses
     scope.arithmetic.fallback |= unsure
-    others: list[int] = []
-    if not all(table.offers):
-        others = sorted({each for own in found for each in own if type(each) is int})
-        found = [[each for each in own if type(each) is tuple] for own in found]
-    turns = max(map(len, found), default=0)
-    numeric = turns == 1 and not others and scope.attributes[table.first.slot].kind == ir.NUMBER
-    offers = []
-    for turn in range(max(turns, 1) if found else 0):
-        labels, cfs = zip(*(own[turn] if len(own) > turn else (None, 0.0) for own in found), strict=True)
-        offers.append((_values(scope, labels, kinds, numeric), np.take(cfs, kinds)))
-    return offers, [table.clauses[row] for row in others]
+    present = set(np.unique(kinds).tolist()) if outcomes.extras else set()
+    others = [table.clauses[row] for row, numbers in outcomes.extras.values() if not present.isdisjoint(numbers)]
+    return [(each._replace(cf=scope.ones), each.cf) for each in outcomes.offers(kinds)], others

@@ -118,9 +118,9 @@ class IndexedProcedure(Procedure):
 
     def cell(self, store: Store) -> Cell:
         """For an attribute with no arguments and no given fact."""
-        if (table := self._alone) and (rows := table.index.certain(store, {}, table.index.valued)):
+        if (table := self._alone) and (rows := table.index.certain(store, {})):
             row = rows.bit_length() - 1
-            if rows == 1 << row and (offer := table.offers[row]):
+            if (offer := table.offers[row]) and rows == 1 << row:
                 return self.combiner.single(*offer)
         found: Cell = self.evaluate(store, ((),)).get((), self.combiner.blank)
         return found
@@ -133,7 +133,7 @@ class IndexedProcedure(Procedure):
         wanted: dict[int, Any] = dict.fromkeys(self.rest, keys)
         offers: dict[int, Any] = {}
         for table in self.tables:
-            rows = table.index.certain(store, {}, table.index.valued) if self.ground else None
+            rows = table.index.certain(store, {}) if self.ground else None
             if rows is None:
                 wanted |= table.candidates(store, keys)
                 continue

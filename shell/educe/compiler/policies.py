@@ -106,10 +106,11 @@ class Policy:
     def value(self, store: Store, site: runtime.Site, *arguments: Any) -> tuple[Any, float]:
         """The result and its CF. Arithmetic that fails is laid at the `site`."""
         bound, index = self.bound(arguments) if arguments else {}, self.index
-        if self.picks and not index.loose and (rows := index.certain(store, bound, index.valued)) is not None:
+        if self.picks and not index.loose and (rows := index.certain(store, bound)) is not None:
             if not rows:
                 return None, 0.0
-            if constant := self.constants[(rows & -rows).bit_length() - 1]:
+            last = rows.bit_length() - 1
+            if constant := self.constants[last if rows == 1 << last else lowest(rows).bit_length() - 1]:
                 return constant
         hit = self.hit(store, bound)
         if site and None in store.failures:

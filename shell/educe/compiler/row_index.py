@@ -20,7 +20,7 @@ from operator import and_, or_
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus.calendar import family
-from educe.calculus.certainty import in_doubt
+from educe.calculus.certainty import BEST, BEST_CF, DETAIL, OTHERS, in_doubt
 from educe.calculus.digits import APART, close
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjoin, conjuncts
@@ -79,6 +79,11 @@ class Column:
         self.cells, self.parts, self.threshold = cells, parts, parts.context.threshold
         self.tested = mask(row for _, rows in cells for row in rows)
         self.others, self.everyone, self.size = everyone ^ self.tested, everyone, 3
+        self.cuts = [[2, 3]]  # for each cell, the pieces at which it starts and stops holding
+
+    def changes(self) -> list[bool]:
+        """Whether each piece has other rows than the one before it."""
+        return [True] * self.size
 
     def piece(self, store: Store, bound: Bound) -> tuple[int, float]:
         """The piece that the input lies in, and how surely."""
@@ -131,7 +136,8 @@ class ValueColumn(Column):
             self.usable = not any(close(lower, higher) for lower, higher in pairwise(self.points))
         else:
             self.usable = ordered or named or all(isinstance(point, str) for point in self.points)
-        self._sets: dict[int, int] = {}
+        self.cuts = [[] for _ in cells]
+        self.sets: dict[int, int] = {}
         self._most_kept = _KEPT_BITS // everyone.bit_length()
         if self.usable:
             self._cut()
@@ -140,12 +146,13 @@ class ValueColumn(Column):
         """Note the rows that start or stop at each piece. Only some sets are kept whole, to bound the memory."""
         self._changes: list[list[int]] = [[] for _ in range(self.size + 1)]
         by_verdict: dict[int, list[int]] = {-1: [], 0: [], 1: []}
-        for cell, rows in self.cells:
+        for (cell, rows), cuts in zip(self.cells, self.cuts, strict=True):
             pieces, if_unknown = self._where(cell)
             by_verdict[if_unknown] += rows
-            for piece in members(pieces ^ (pieces << 1)):
+            cuts += members(pieces ^ (pieces << 1))
+            for piece in cuts:
                 self._changes[piece] += rows
-        self._open, self._sets[UNKNOWN_PIECE] = mask(by_verdict[0]), self.others | mask(by_verdict[1])
+        self._open, self.sets[UNKNOWN_PIECE] = mask(by_verdict[0]), self.others | mask(by_verdict[1])
         self._step, running = 1 + self.size // 512, self.others
         self._every_step = []
         for piece, rows in enumerate(self._changes):
@@ -169,16 +176,15 @@ class ValueColumn(Column):
         return self._open
 
     def matching(self, piece: int) -> int:
-        if (found := self._sets.get(piece)) is None:
+        if (found := self.sets.get(piece)) is None:
             found = self._every_step[piece // self._step]
             for rows in self._changes[piece - piece % self._step + 1 : piece + 1]:
                 found ^= mask(rows)
-            if len(self._sets) < self._most_kept:
-                self._sets[piece] = found
+            if len(self.sets) < self._most_kept:
+                self.sets[piece] = found
         return found
 
     def changes(self) -> list[bool]:
-        """Whether each piece has other rows than the one before it."""
         return [piece < 2 or not self.usable or bool(self._changes[piece]) for piece in range(self.size)]
 
     def place(self, value: Any) -> int:
@@ -251,16 +257,23 @@ class RowIndex:
         ]
         self.loose = [Column([cell], everyone, parts) for cell in loose.values()]
         self.columns = [*self.valued, *self.loose]
+        self.arrays: Any = None  # what batches have made of it
 
-    def certain(self, store: Store, bound: Bound, columns: Sequence[Column]) -> int | None:
-        """The rows that these columns match, if all their inputs are known for certain."""
-        rows = self.everyone
-        for column in columns:
-            piece, cf = column.piece(store, bound)
-            if piece <= UNKNOWN_PIECE or cf != 1.0:
+    def certain(self, store: Store, bound: Bound) -> int | None:
+        """The rows whose constant cells match, if all their inputs are known for certain."""
+        rows, cells = -1, store.cells
+        for column in self.valued:
+            cell: Any = column.ground and cells[column.slot]
+            if type(cell) is tuple and cell[BEST_CF] == 1.0 and not (cell[OTHERS] or cell[DETAIL]) and column.usable:
+                piece = column.places.get(cell[BEST]) or column.place(cell[BEST])
+            else:
+                piece, cf = column.piece(store, bound)
+                piece = piece if cf == 1.0 else NO_PIECE
+            if piece <= UNKNOWN_PIECE:
                 return None
-            rows &= column.matching(piece)
-        return rows
+            own = column.sets.get(piece) or column.matching(piece)
+            rows = own if rows == -1 else rows & own
+        return self.everyone if rows == -1 else rows
 
     def candidates(self, store: Store, bound: Bound) -> int:
         """At least the rows that may be believed, with nothing evaluated."""

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 from educe.calculus.arithmetic import show
 from educe.language.ir import rulebase as ir
+from educe.language.ir.texts import Text, as_text
 from educe.language.ir.values import plain_limits
 from educe.names import fold
 from educe.tms.store import Store
@@ -69,6 +70,9 @@ class Inputs:
                 choices = {show(value): value for value in attribute.values} | spelled
                 truths = {text: value for text, value in _TRUTHS.items() if value in attribute.values}
                 shortcut = (slot, choices | truths, 1, 0, combiner.single)
+            elif attribute.kind == ir.TEXT and combiner.plain:  # in the base's own spelling, so no other need be noted
+                texts = (written for folded, written in base.rulebase.spellings.items() if isinstance(folded, Text))
+                shortcut = (slot, {text: as_text(text) for text in texts if text.strip()}, 1, 0, combiner.single)
         return self._shortcuts.setdefault(name, shortcut)
 
 

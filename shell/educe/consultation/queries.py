@@ -32,9 +32,12 @@ class Queries:
     def __init__(self, rulebase: ir.RuleBase) -> None:
         self.rulebase = rulebase
         self._checked: dict[tuple[str, str], Query] = {}
+        self._bare: dict[str, tuple[ir.Attribute, ir.Key]] = {}
 
     def atom(self, text: Any) -> tuple[ir.Attribute, ir.Key] | None:
         """An attribute with plain names as its arguments. It is by far the commonest query, and needs no parser."""
+        if type(text) is str and text in self._bare:
+            return self._bare[text]
         found = _ATOM.fullmatch(text) if type(text) is str else None
         if not found or not (slot := self.rulebase.names.get(fold(found[1]))):
             return None
@@ -44,6 +47,8 @@ class Queries:
         arguments = [fold(name.strip()) for name in found[2].split(",")] if found[2] else []
         if len(arguments) != len(attribute.labels) or attribute.codes or not _RESERVED.isdisjoint(arguments):
             return None
+        if text == attribute.name:
+            self._bare[text] = attribute, ()
         return attribute, arguments[0] if len(arguments) == 1 else tuple(arguments)
 
     def check(self, way: str, text: Any) -> Query:

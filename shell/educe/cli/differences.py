@@ -189,7 +189,7 @@ def _proof(consultation: educe.Consultation, job: Job, goals: list[str], width: 
     """Of the goals that changed or, with none, of all the conclusions."""
     consultation.run()
     found = wrap(printable(job.base.rulebase.sources.names[0]), width)
-    own = [goal for goal in goals if fold(goal.partition("(")[0]) in job.base.rulebase.names]
+    own: list[Any] = [goal for goal in goals if fold(goal.partition("(")[0]) in job.base.rulebase.names]
     branches = [branch for goal in own or [None] for branch in consultation.how(goal).outline()]
     branches += [outline.Branch(f"advice: {advice.text}") for advice in consultation.advice()]
     for line in outline.lines(branches, ""):

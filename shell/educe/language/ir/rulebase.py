@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.errors import Diagnostic
 from educe.language.sources import Sources
+from educe.language.trees import Tree
 
 if TYPE_CHECKING:
     from educe.calculus.mamdani import Output, Term
@@ -147,27 +148,27 @@ class Definition(NamedTuple):
 # Expressions
 
 
-class Constant(NamedTuple):
+class Constant(Tree):
     value: Any
 
 
-class Variable(NamedTuple):
+class Variable(Tree):
     name: str
 
 
-class Read(NamedTuple):
+class Read(Tree):
     """An attribute's strongest believed value."""
 
     slot: int
     arguments: tuple[Expression, ...]
 
 
-class Arithmetic(NamedTuple):
+class Arithmetic(Tree):
     operators: tuple[str, ...]
     operands: tuple[Expression, ...]
 
 
-class Call(NamedTuple):
+class Call(Tree):
     """A function of values. `list` makes a list, and `host` calls the one that is `declared`."""
 
     function: str
@@ -175,26 +176,26 @@ class Call(NamedTuple):
     declared: Function | None = None
 
 
-class Aggregate(NamedTuple):
+class Aggregate(Tree):
     function: str
     expression: Expression
     where: Condition
 
 
-class Measure(NamedTuple):
+class Measure(Tree):
     """`certainty` of a condition; `belief` or `disbelief` of a literal; `lead` of an `or` of rivals, or a `known`."""
 
     function: str
     condition: Condition
 
 
-class Members(NamedTuple):
+class Members(Tree):
     """The believed values of an `any of`, as a list."""
 
     literals: tuple[Literal, ...]
 
 
-class Points(NamedTuple):
+class Points(Tree):
     """A score: a number, or an interval while an item is unknown."""
 
     points: tuple[Expression, ...]
@@ -213,7 +214,7 @@ class Table:
         self.rule, self.policy, self.rows, self.variables, self.closed = rule, policy, rows, variables, closed
 
 
-class Lookup(NamedTuple):
+class Lookup(Tree):
     """What a table gives. It may have a value while some of the `operands`, which are all that it reads, have none."""
 
     table: Table
@@ -222,7 +223,7 @@ class Lookup(NamedTuple):
     cited: bool = False  # its value is the list of the labels of the rows that give the result
 
 
-class Report(NamedTuple):
+class Report(Tree):
     """Something about the consultation itself, which only tests and queries may read."""
 
     function: str
@@ -230,7 +231,7 @@ class Report(NamedTuple):
     slots: tuple[int, ...] = ()  # the attributes that a circumscription minimises
 
 
-class Query(NamedTuple):
+class Query(Tree):
     """What a model makes of its evidence. `model` reads its hidden attribute."""
 
     model: Read
@@ -238,14 +239,14 @@ class Query(NamedTuple):
     operands: tuple[Expression, ...] = ()
 
 
-class Choice(NamedTuple):
+class Choice(Tree):
     """The value after the first condition that is believed, if all before it are disbelieved; else the last."""
 
     conditions: tuple[Condition, ...]
     values: tuple[Expression, ...]
 
 
-class Applied(NamedTuple):
+class Applied(Tree):
     """A call of a `define`. Its `body` has the operands put in, so they are kept only to be shown."""
 
     name: str
@@ -274,7 +275,7 @@ Expression = (
 # Conditions
 
 
-class Literal(NamedTuple):
+class Literal(Tree):
     """A yes/no attribute (`value` is None), or one value of another."""
 
     slot: int
@@ -284,60 +285,60 @@ class Literal(NamedTuple):
     implied: bool = False  # an instance fact that nobody wrote
 
 
-class Comparison(NamedTuple):
+class Comparison(Tree):
     operator: str
     left: Expression
     right: Expression
     scale: int = 0  # the attribute whose order it follows
 
 
-class Fuzzy(NamedTuple):
+class Fuzzy(Tree):
     read: Read
     term: Term
     decisive: bool = False  # in a score: unless it is believed, it is disbelieved as much as its complement is believed
 
 
-class Degree(NamedTuple):
+class Degree(Tree):
     """A number that is itself a CF."""
 
     expression: Expression
     negated: bool = False
 
 
-class Known(NamedTuple):
+class Known(Tree):
     subject: Expression | Condition
     negated: bool = False
 
 
-class Undecided(NamedTuple):
+class Undecided(Tree):
     condition: Condition
     negated: bool = False
 
 
-class Consistent(NamedTuple):
+class Consistent(Tree):
     literal: Literal
     negated: bool = False
 
 
-class Stored(NamedTuple):
+class Stored(Tree):
     """Something is given or concluded for these arguments. It bounds a variable that would otherwise
     range over everything, because a default covers everything."""
 
     read: Read
 
 
-class All(NamedTuple):
+class All(Tree):
     items: tuple[Condition, ...]
 
 
-class AtLeast(NamedTuple):
+class AtLeast(Tree):
     """With `least` 1, this is `or`."""
 
     least: int
     items: tuple[Condition, ...]
 
 
-class Unless(NamedTuple):
+class Unless(Tree):
     condition: Condition
     exception: Condition
     reason: str = ""  # the `never` that added it, if one did

@@ -5,8 +5,10 @@ from __future__ import annotations
 from datetime import date
 from typing import Any, NamedTuple
 
+from educe.language.trees import Tree
 
-class Word(NamedTuple):
+
+class Word(Tree):
     """A name that stands for itself, a quoted text, a number or a date."""
 
     value: str | float | date
@@ -14,7 +16,7 @@ class Word(NamedTuple):
     pos: int
 
 
-class Reference(NamedTuple):
+class Reference(Tree):
     """An attribute or a function, with `arguments` None if no brackets follow."""
 
     name: str
@@ -28,23 +30,23 @@ class Reference(NamedTuple):
         return Word(self.written or self.name, self.written or self.name, self.pos)
 
 
-class Variable(NamedTuple):
+class Variable(Tree):
     name: str
     pos: int
 
 
-class Gap(NamedTuple):
+class Gap(Tree):
     """`unknown`, where a value could be."""
 
     pos: int
 
 
-class ListOf(NamedTuple):
+class ListOf(Tree):
     items: tuple[Node, ...]
     pos: int
 
 
-class Amount(NamedTuple):
+class Amount(Tree):
     """`6 months`. The unit is a plural."""
 
     number: Node
@@ -52,13 +54,13 @@ class Amount(NamedTuple):
     pos: int
 
 
-class Where(NamedTuple):
+class Where(Tree):
     expression: Node
     condition: Node
     pos: int
 
 
-class Dotted(NamedTuple):
+class Dotted(Tree):
     """A model's node: `home.burglary`."""
 
     model: Word
@@ -67,7 +69,7 @@ class Dotted(NamedTuple):
     arguments: tuple[Node, ...] | None = None  # of a model that runs for each instance
 
 
-class At(NamedTuple):
+class At(Tree):
     """`subject at time`, in a query of a model of time."""
 
     subject: Node
@@ -75,7 +77,7 @@ class At(NamedTuple):
     pos: int
 
 
-class Supposing(NamedTuple):
+class Supposing(Tree):
     """`subject given condition`, in a query of a model."""
 
     subject: Node
@@ -83,7 +85,7 @@ class Supposing(NamedTuple):
     pos: int
 
 
-class Chain(NamedTuple):
+class Chain(Tree):
     """Arithmetic from left to right: one more operand than operators."""
 
     operators: tuple[str, ...]
@@ -91,14 +93,14 @@ class Chain(NamedTuple):
     pos: int
 
 
-class Comparison(NamedTuple):
+class Comparison(Tree):
     operator: str
     left: Node
     right: Node
     pos: int
 
 
-class Wording(NamedTuple):
+class Wording(Tree):
     """What follows `is`: `not very old`."""
 
     negated: bool
@@ -106,13 +108,13 @@ class Wording(NamedTuple):
     value: Word | Variable
 
 
-class Is(NamedTuple):
+class Is(Tree):
     subject: Node
     wording: Wording
     pos: int
 
 
-class Prefix(NamedTuple):
+class Prefix(Tree):
     """`not`, `known`, `unknown`, `consistent-with`, or the `-` of a negative expression."""
 
     word: str
@@ -120,7 +122,7 @@ class Prefix(NamedTuple):
     pos: int
 
 
-class Junction(NamedTuple):
+class Junction(Tree):
     """`and`, `or` or `unless`."""
 
     word: str
@@ -128,7 +130,7 @@ class Junction(NamedTuple):
     pos: int
 
 
-class Choice(NamedTuple):
+class Choice(Tree):
     """`if C then A else if D then B else E`: one more value than conditions."""
 
     conditions: tuple[Node, ...]
@@ -136,7 +138,7 @@ class Choice(NamedTuple):
     pos: int
 
 
-class AtLeast(NamedTuple):
+class AtLeast(Tree):
     least: float
     items: tuple[Node, ...]
     pos: int

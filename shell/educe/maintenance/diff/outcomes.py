@@ -81,7 +81,9 @@ class _ByKey(Shown):
 
     def consult(self, case: Case, bound: Bound) -> tuple[Any, ...]:
         node: Any = self.node
-        read = node.conditions[0] if type(node) is ir.Choice else node.literals[0] if type(node) is ir.Members else node
+        read: Any = (
+            node.conditions[0] if type(node) is ir.Choice else node.literals[0] if type(node) is ir.Members else node
+        )
         attribute, found = case.base.attributes[read.slot], {}
         for _, key, value, _ in results.held(case, attribute.owner):
             binding = unify(read.arguments, ir.unpack(key), {})

@@ -68,7 +68,7 @@ class Wiring:
 
     def _lay(self, attribute: ir.Attribute) -> None:
         rows: dict[tuple[int, ir.Key], int] = {}
-        values = {YES: 0} if attribute.kind == ir.YES_NO else {}
+        values: dict[Any, int] = {YES: 0} if attribute.kind == ir.YES_NO else {}
         if attribute.default is not None and not values:
             values[attribute.default] = 0
         offers = []

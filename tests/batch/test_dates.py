@@ -90,3 +90,10 @@ def test_each_row_is_held_to_its_own_today(tmp_path):
     found = educe.load(tmp_path / "born.kb").batch(pl.DataFrame({"born": born, "today": today}), ["year(born)"])
     assert found["year(born)"].to_list() == [2083, None, None, None, 2020]
     assert found["error"].is_null().to_list() == [True, False, False, False, True]
+
+
+def test_the_ends_of_the_calendar(kb):
+    table = {"a": [date(1000, 1, 31), date(1000, 2, 1), date(9999, 11, 30), date(9999, 12, 31), date(2000, 1, 1)]}
+    found = kb.batch(table | {"n": [-1, -1, 1, 1, 1e9]}, ["a + n months", "day(a)"])
+    assert list(found["a + n months"]) == [None, date(1000, 1, 1), date(9999, 12, 30), None, None]
+    assert list(found["day(a)"]) == [31, 1, 30, 31, 1]

@@ -8,6 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
 from datetime import UTC, date, datetime, timedelta
+from functools import cache
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
 
 SECOND, DAY = 1e6, 86400e6
 DATE, TIME, IN_UTC = range(3)  # as `calendar.family` has them
+_FIRST_MONTH, _MEAN_MONTH = (FIRST_YEAR - 1970) * 12 - 1, 365.2425 * DAY / 12
 _EPOCH, _TICK, _EXACT = datetime(1970, 1, 1), timedelta(microseconds=1), 2.0**53
 
 
@@ -86,22 +88,33 @@ def from_labels(labels: Sequence[Any]) -> Moments | None:
     return Moments(ticks, families[0]) if whole else None
 
 
+@cache
+def _starts() -> Array:
+    """The ticks at which each month starts, with a month to spare at each end. It is quicker than numpy's calendar."""
+    months = np.arange(_FIRST_MONTH, (LAST_YEAR - 1969) * 12 + 2).view("M8[M]")
+    return np.asarray(months.astype("M8[D]").view(np.int64) * DAY)
+
+
 def _split(ticks: Array) -> tuple[Array, Array]:
     """The months since 1970, and the ticks since the month began."""
-    days = np.floor(np.nan_to_num(ticks) / DAY).astype(np.int64)
-    months = days.view("M8[D]").astype("M8[M]").view(np.int64) + 0.0 * ticks
+    months = np.floor(ticks / _MEAN_MONTH + 0.5)  # this month or the next
+    months -= ticks < _start(months)
     return months, ticks - _start(months)
 
 
 def _start(months: Array) -> Array:
-    counts = np.clip(np.nan_to_num(months), -1e6, 1e6).astype(np.int64)
-    return np.asarray(counts.view("M8[M]").astype("M8[D]").view(np.int64) * DAY + 0.0 * months)
+    """It means nothing for a month that is not held."""
+    return np.asarray(_starts().take((months - _FIRST_MONTH).astype(np.intp), mode="clip") + 0.0 * months)
 
 
 def _in_month(months: Array, since: Array) -> Array:
     start = _start(months)
     last = _start(months + 1) - start - DAY
     return np.asarray(start + np.minimum(since, last + since % DAY))
+
+
+def _is_held(months: Array) -> Array:
+    return np.asarray((months > _FIRST_MONTH) & (months < (LAST_YEAR - 1969) * 12))
 
 
 def _held(ticks: Array, fine: Array) -> Array:
@@ -111,7 +124,7 @@ def _held(ticks: Array, fine: Array) -> Array:
 def shifted(start: Array, family: int, count: Array, unit: str) -> Array:
     if unit in MONTHS_IN:
         (months, since), count = _split(start), count * MONTHS_IN[unit]
-        end, fine = _in_month(months + count, since), count % 1 == 0
+        end, fine = _in_month(months + count, since), (count % 1 == 0) & _is_held(months + count)
     else:
         step = count * (SECONDS_IN[unit] * SECOND)
         end, fine = start + step, step % (DAY if family == DATE else SECOND) == 0
@@ -139,7 +152,7 @@ def elapsed(unit: str, start: Array, end: Array) -> Array:
 def make_date(year: Array, month: Array, day: Array) -> Array:
     months = (year - 1970) * 12 + month - 1
     ticks = _start(months) + (day - 1) * DAY
-    whole = (year % 1 == 0) & (month % 1 == 0) & (day % 1 == 0) & (year <= LAST_YEAR)
+    whole = (year % 1 == 0) & (month % 1 == 0) & (day % 1 == 0) & _is_held(months)
     return _held(ticks, whole & (month >= 1) & (month <= 12) & (day >= 1) & (ticks < _start(months + 1)))
 
 

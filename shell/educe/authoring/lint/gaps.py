@@ -110,6 +110,9 @@ class _Table:
     def _domain(self, subject: Subject) -> Span:
         """With no range declared, a column that mentions no negative number is taken to have none."""
         domain = spans.meet(subject.domain, spans.KNOWN)
+        for times in spans.TIMES:  # a table is written for times with a zone, or for those with none
+            if not any(spans.meet(row.get(subject, ()), times) for row in self.rows):
+                domain = spans.without(domain, times)
         marks = [number for row in self.rows for number in spans.numbers(row.get(subject, ()))]
         if domain[:1] == spans.NUMBERS[:1] and min(marks, default=0) >= 0:
             domain = spans.without(domain, spans.compared("<", 0))

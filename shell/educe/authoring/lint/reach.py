@@ -65,9 +65,9 @@ def declared_values(attribute: ir.Attribute) -> Span:
         return spans.join(map(spans.point, attribute.values))
     if attribute.kind == ir.NUMBER:
         return spans.between(*attribute.limits) if attribute.limits else spans.NUMBERS
-    if attribute.kind == ir.DATE:
-        return spans.during(*attribute.period or (None, None))
-    return {ir.DATETIME: spans.TIMES, ir.TEXT: spans.NAMES, ir.CODE: spans.NAMES}.get(attribute.kind, spans.KNOWN)
+    if attribute.kind in ir.DATED:
+        return (spans.during if attribute.kind == ir.DATE else spans.times_during)(*attribute.period or (None, None))
+    return {ir.TEXT: spans.NAMES, ir.CODE: spans.NAMES}.get(attribute.kind, spans.KNOWN)
 
 
 def assumed_value(attribute: ir.Attribute) -> ir.Value | None:

@@ -11,7 +11,7 @@ import math
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, time, timedelta, tzinfo
 from typing import Any
 
 from educe.language.ir import rulebase as ir
@@ -22,7 +22,7 @@ Span = tuple[Cut, ...]
 _NUMBER, _DATE, _TIME, _IN_UTC, _NAME = range(1, 6)
 _STARTS: list[Cut] = [(0, 0, 0), *((family, -math.inf, 0) for family in range(1, _NAME)), (_NAME, "", 0), (6, 0, 0)]
 UNKNOWN, NUMBERS, DATES, NAMES = (tuple(_STARTS[family : family + 2]) for family in (0, _NUMBER, _DATE, _NAME))
-TIMES = (_STARTS[_TIME], _STARTS[_NAME])
+TIMES = [tuple(_STARTS[family : family + 2]) for family in (_TIME, _IN_UTC)]
 _EPOCH = datetime(2000, 1, 1)
 KNOWN = (_STARTS[1], _STARTS[-1])
 EVERYTHING = (_STARTS[0], _STARTS[-1])
@@ -51,6 +51,20 @@ def between(low: float, high: float) -> Span:
 def during(first: date | None, last: date | None) -> Span:
     """The days of a range, where None is an end that is not fixed."""
     return (_before(first) if first else DATES[0]), (point(last)[1] if last else DATES[1])
+
+
+def times_during(first: date | None, last: date | None) -> Span:
+    """The same for datetimes, with no zone and in UTC."""
+
+    def bound(operator: str, end: date, clock: time, zone: tzinfo | None) -> Span:
+        return compared(operator, datetime.combine(end, end.time() if isinstance(end, datetime) else clock, zone))
+
+    return join(
+        meet(
+            bound(">=", first, time.min, zone) if first else whole, bound("<=", last, time.max, zone) if last else whole
+        )
+        for zone, whole in zip((None, UTC), TIMES, strict=True)
+    )
 
 
 def compared(operator: str, value: ir.Value) -> Span:

@@ -20,6 +20,7 @@ from educe.explain.plain.phrases import sentence
 from educe.explain.plain.rows import row_sentence
 from educe.explain.plain.standing import Standing, act_lines, is_shift
 from educe.explain.plain.words import PlainWords, qualified
+from educe.explain.wording import is_test
 from educe.language.ir import rulebase as ir
 from educe.translation import in_its_language
 
@@ -100,7 +101,7 @@ class PlainProof:
             return self._all(condition.parts, depth)
         parts = [part for part in condition.relevant if part.cf or kind not in ("or", "at least")]
         below = self._all(parts, depth)
-        if len(below) == 1 and kind == "comparison" and node and node[0] == "=" and holds:
+        if len(below) == 1 and kind == "comparison" and node and node[0] == "=" and holds and not _tests_text(node):
             return below  # it says no more than its one part
         return [Branch(sentence(text), below, cf=self.standing.strength(condition))]
 
@@ -235,3 +236,7 @@ def _leaves(condition: Condition) -> list[Condition]:
     if condition.belief or not condition.is_test:
         return [condition]
     return [leaf for part in condition.relevant for leaf in _leaves(part)]
+
+
+def _tests_text(node: ir.Node) -> bool:
+    return type(node) is ir.Comparison and type(node.left) is ir.Call and is_test(node.left)

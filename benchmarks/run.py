@@ -32,6 +32,8 @@ BENCHMARKS = {
     "interview": "rules",
     "best_first": "identification",
     "web": "web",
+    "diff": "keeping",
+    "fit": "keeping",
     "growth": "growth",
 }
 

@@ -25,7 +25,7 @@ DOUBLING = "define f0(?x) = ?x\n" + "".join(f"define f{n + 1}(?x) = f{n}(?x * ?x
         ("define y = if wet then 1", "'else' and the other value", ""),
         ('define y = if wet then 1 else "a"', "this branch gives a name, and an earlier one a number", "same type"),
         ("define y = if wet then kg else m", "an 'if' cannot choose between them", "factor"),
-        ("define f(?a) = ?a * f(?a - 1)", "the function f calls itself", "List them as facts"),
+        ("define f(?a) = ?a * f(?a - 1)", "the function f calls itself", "List them in a rule"),
         ("define f(?a) = g(?a) + ?a define g(?a) = f(?a + 1)", "the function f calls itself, through g", ""),
         ("define f(?a) = ?a + ?b", "nothing gives ?b a value", "parameters of f"),
         ("define f(?a) = ?a + 1 define y = f(1, 2)", "f takes 1 argument, not 2", "Write f(?a)"),

@@ -188,3 +188,15 @@ def test_a_stateless_interview_is_the_same_as_one_in_memory(api, path):
     plots = client.call("plots", consultation=saved)["plots"]
     assert sorted(plot["subject"] for plot in plots) == sorted(results["plots"])
     assert str(path.parent) not in json.dumps([step, results, plots, client.call("how", consultation=saved)])
+
+
+def test_a_deep_proof_is_worked_out_only_as_far_as_it_is_unfolded(api, monkeypatch):
+    from educe.explain.proofs import Prover
+
+    steps = ", ".join(f"step({n})" for n in range(1, 2001))
+    client = api(f"fact total(0) = 0, {steps}\nrule r: if step(?n) then total(?n) = total(?n - 1) + 1 goal total(2000)")
+    proved, prove = [], Prover._belief
+    monkeypatch.setattr(Prover, "_belief", lambda *arguments: proved.append(arguments[1]) or prove(*arguments))
+    assert "total(1981) = 1981" in str(client.call("how", subject="total(2000)", unfold="total(1990) = 1990"))
+    assert len(proved) < 50
+    client.call("how", 400, subject="total(5)", unfold="total(1990) = 1990")

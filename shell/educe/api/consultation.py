@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 from collections.abc import Iterable, Mapping
 from datetime import date, datetime
+from functools import partial
 from itertools import takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
@@ -358,8 +359,12 @@ class Consultation:
 
     def how(self, subject: str | None = None) -> Proof:
         """The proof of a condition, an attribute or an expression; with none, of the conclusions."""
-        from educe.consultation.explanations import how
+        return self._how(subject)
 
+    def _how(self, subject: str | None, on_demand: bool = False) -> Proof:
+        from educe.consultation import explanations
+
+        how = partial(explanations.how, on_demand=on_demand)
         case = self._case
         case.engine.update()
         if subject is None:

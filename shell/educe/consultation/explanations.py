@@ -19,7 +19,7 @@ from educe.explain.changes import Snapshot, Standing
 from educe.explain.data import Condition
 from educe.explain.how import Proof
 from educe.explain.plain.results import conflict
-from educe.explain.proofs import Prover
+from educe.explain.proofs import OnDemand, Prover
 from educe.explain.why_not import WhyNot
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import own_variables
@@ -48,7 +48,8 @@ def _readings(case: Case, prover: Prover, node: ir.Expression) -> list[Condition
     return prover.tracer.values([node], {})
 
 
-def how(case: Case, *subjects: ir.Node) -> Proof:
+def how(case: Case, *subjects: ir.Node, on_demand: bool = False) -> Proof:
+    """A proof `on_demand` costs only what is shown of it, and is for one outline, made at once."""
     case.engine.update(detailed=True)
     case.engine.demand(node.slot for node in subjects if type(node) is ir.Literal and node.slot in case.base.abduced)
     prover, roots, texts = case.prover(), [], []
@@ -61,7 +62,7 @@ def how(case: Case, *subjects: ir.Node) -> Proof:
             else:
                 texts.append(prover.words.expression(node, {}))
                 roots += _readings(case, prover, node)
-        beliefs = {belief.statement: belief for belief in prover.reach(roots)}
+        beliefs = OnDemand(prover, roots) if on_demand else {each.statement: each for each in prover.reach(roots)}
         assuming = prover.assumptions(Condition("and", "", 1.0, roots))
     return Proof(
         ", ".join(texts), max((root.cf for root in roots), default=0.0), assuming, roots, beliefs, prover.words

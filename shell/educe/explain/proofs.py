@@ -276,6 +276,27 @@ def only_if(words: Words, attribute: ir.Attribute, key: ir.Key) -> str:
     return words.program.rulebase.unseen(clause.premise) or words.condition(clause.premise, bound or {})
 
 
+class OnDemand(dict[str, Belief]):
+    """The beliefs under some conditions, each proved when it is looked up. The facts must not change meanwhile."""
+
+    def __init__(self, prover: Prover, roots: Sequence[Condition]) -> None:
+        self.prover, self.roots = prover, roots
+
+    def __missing__(self, statement: str) -> Belief:
+        return self.prover.belief(statement)
+
+    def __contains__(self, wanted: object) -> bool:
+        """It looks at the nearest first, since a reader unfolds a proof from the top."""
+        level, seen = _statements(self.roots, False), set[str]()
+        while level and wanted not in level:
+            seen.update(level)
+            below = (
+                s for b in map(self.__getitem__, level) for s in (*_statements(_grounds(b, False), False), *b.rivals)
+            )
+            level = [each for each in dict.fromkeys(below) if each not in seen]
+        return bool(level)
+
+
 def _by_strength(fired: Fired) -> tuple[Any, ...]:
     return -round(abs(fired[1].contribution), 12), fired[0].rule.name, _bindings_key(fired[1])
 

@@ -265,7 +265,7 @@ class StandIns:
     def _unanswered(self, scan: Scan, bound: Bound) -> Iterator[dict[str, Any]]:
         """The arguments that have no belief, but were answered "unknown" or are instances of their label."""
         attribute, store = self.attributes[scan.slot], self.store
-        keys = [ir.unpack(key) for key, answer in store.given(scan.slot).items() if not answer] * (not bound)
+        keys = [] if bound else [ir.unpack(key) for key, answer in store.given(scan.slot).items() if not answer]
         free = [n for n, each in enumerate(scan.arguments) if type(each) is ir.Variable and each.name not in bound]
         if len(free) == 1 and attribute.role != ir.ENTITY:
             names = self._instances(attribute, free[0])

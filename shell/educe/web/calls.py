@@ -6,6 +6,7 @@ import re
 from collections.abc import Callable
 from copy import copy
 from datetime import date
+from functools import partial
 from itertools import islice
 from typing import Any
 
@@ -237,10 +238,11 @@ def _of_all_results(consultation: Consultation) -> Proof:
 
 def _how(consultation: Consultation, request: Json) -> Json:
     subject = query(request["subject"], "subject") if "subject" in request else None
+    explain = partial(consultation._how, on_demand=not request.get("table"))
     if subject is not None:
-        proof = goals.explained(consultation._case, consultation.how, subject)
+        proof = goals.explained(consultation._case, explain, subject)
     else:
-        proof = _of_all_results(consultation) if request.get("complete") else consultation.how()
+        proof = _of_all_results(consultation) if request.get("complete") else explain(None)
     found = {"text": proof.text, "cf": proof.cf, "assuming": proof.assuming}
     if request.get("table"):
         found = proof.to_dict()

@@ -74,7 +74,7 @@ def take_functions(
         if others or loop[0] in callees(loop[0]):
             through = f", through {listed([each.name for each in others], 'and')}" if others else ""
             hint = (
-                "An attribute may be computed from its own other instances. List them as facts, and write a rule: "
+                "Only an attribute may be computed from its own other instances. List them in a rule's condition: "
                 f"if step(?n) then {first.name}(?n) = ... {first.name}(?n - 1) ..."
             )
             faults.append(Fault(first.pos, f"the function {first.name} calls itself{through}", hint))

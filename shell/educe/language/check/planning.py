@@ -16,7 +16,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import clause_binders, copying, holds_by_default, needs_input, reach
 from educe.language.ir.components import components
 from educe.language.ir.recurrence import Recurrence
-from educe.language.ir.walking import head, mentioned, parts, roots, walk
+from educe.language.ir.walking import conjuncts, head, mentioned, parts, roots, walk
 from educe.language.sources import Fault
 from educe.names import listed
 
@@ -118,8 +118,8 @@ def _survey(attribute: ir.Attribute, attributes: list[ir.Attribute]) -> None:
             attributes[node.condition.slot].weighed = True
         elif type(node) is ir.Unless and node.reason != ir.OTHERWISE:
             attribute.defeasible = attribute.excepted = True
-        elif type(node) is ir.Aggregate:
-            attribute.defeasible = True
+        elif type(node) is ir.Aggregate and not all(type(each) is ir.Known for each in conjuncts(node.where)):
+            attribute.defeasible = True  # it may pass over a case, unless it only asks what is known
         stack += parts(node)
     attribute.reads = tuple(reads)
 

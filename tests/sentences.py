@@ -11,7 +11,7 @@ import educe
 from educe.explain.plain import phrases
 from educe.files import write_atomically
 from educe.translation import Plural
-from educe.translation.catalogues import SHIPPED, Catalogue, shipped
+from educe.translation.catalogues import SHIPPED, Catalogue, forms, shipped
 
 SOURCE = Path(educe.__file__).parent
 _STRING = r'("(?:[^"\\\n]|\\.)*")'
@@ -49,6 +49,14 @@ def sentences():
         for each in readers[path.suffix](path.read_text("utf-8")):
             found.setdefault(each, path.relative_to(SOURCE).as_posix())
     return found
+
+
+def foreign_words(text, language):
+    """Those that are in no translation of educe's sentences or of car's texts."""
+    paths = SHIPPED / f"{language}.po", educe.examples()["car"].with_suffix(f".{language}.po")
+    known = " ".join(form for path in paths for each in Catalogue(path).read().translated(None) for form in forms(each))
+    found, known = (set(re.findall(r"[^\W\d_]+", each.lower())) for each in (text, re.sub(r"\{\w+\}", " ", known)))
+    return found - known
 
 
 def updated(language):

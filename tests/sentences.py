@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+from functools import cache
 from pathlib import Path
 
 from babel.messages.catalog import Message
@@ -51,12 +52,20 @@ def sentences():
     return found
 
 
-def foreign_words(text, language):
-    """Those that are in no translation of educe's sentences or of car's texts."""
+def _words(text):
+    return set(re.findall(r"[^\W\d_]+", text.lower()))
+
+
+@cache
+def _vocabulary(language):
     paths = SHIPPED / f"{language}.po", educe.examples()["car"].with_suffix(f".{language}.po")
     known = " ".join(form for path in paths for each in Catalogue(path).read().translated(None) for form in forms(each))
-    found, known = (set(re.findall(r"[^\W\d_]+", each.lower())) for each in (text, re.sub(r"\{\w+\}", " ", known)))
-    return found - known
+    return _words(re.sub(r"\{\w+\}", " ", known))
+
+
+def foreign_words(text, language):
+    """Those that are in no translation of educe's sentences or of car's texts."""
+    return _words(text) - _vocabulary(language)
 
 
 def updated(language):

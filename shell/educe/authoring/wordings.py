@@ -43,7 +43,7 @@ class Text(NamedTuple):
 
 def texts(rulebase: ir.RuleBase) -> Iterator[Text]:
     """All that a person being advised may read. Where the author gave a thing no words, its name stands for them."""
-    found = [Text(rulebase.title, 0, "the title"), *_of_models(rulebase)]
+    found = [Text(rulebase.title, 0, "the title"), *_of_models(rulebase), *_arguments(rulebase)]
     found += (Text(never.text, never.rule.pos, "why an answer is refused") for never in rulebase.nevers)
     rules = [action.rule for action in rulebase.actions]
     for attribute in rulebase.attributes[1:]:
@@ -76,6 +76,17 @@ def _of_attribute(a: ir.Attribute, rulebase: ir.RuleBase) -> Iterator[Text]:
 
 def _label(attribute: ir.Attribute, value: ir.Value, rulebase: ir.RuleBase) -> str:
     return attribute.wordings.get(value) or spell(value, rulebase.spellings)
+
+
+def _arguments(rulebase: ir.RuleBase) -> Iterator[Text]:
+    """The things that the base itself names. The rows of a file are data, and stay as they are."""
+    keys = [(fact.slot, ir.unpack(fact.key)) for fact in rulebase.facts if fact.slot not in rulebase.loaded]
+    for each in (*rulebase.goals, *(clause for attribute in rulebase.attributes for clause in attribute.clauses)):
+        keys.append((each.slot, tuple(part.value for part in each.arguments if type(part) is ir.Constant)))
+    for slot, names in dict.fromkeys(keys):
+        attribute = rulebase.attributes[slot]
+        for name in (name for name in names if type(name) is str and name not in ("yes", "no")):
+            yield Text(spell(name, rulebase.spellings), attribute.pos, f"{attribute.name}: what it is about")
 
 
 def _of_models(rulebase: ir.RuleBase) -> Iterator[Text]:
@@ -111,7 +122,7 @@ def language_of(rulebase: ir.RuleBase, path: Path | None, wanted: str | None) ->
     catalogues = [Catalogue(each, _babel(locale.tag)).read() for each in beside if os.path.lexists(each)]
     if catalogues:
         _learn(locale, catalogues, rulebase)
-    if not (locale.english or locale.sentences):
+    if not (locale.english or locale.sentences or catalogues):
         name = f"{path.stem if path else 'KB'}.{locale.tag}.po"
         raise Error(
             f"educe has no words of its own in {locale.data.english_name}, only in {listed(['en', *shipped()], 'and')}."

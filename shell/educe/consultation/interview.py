@@ -79,6 +79,11 @@ def _question(case: Case, inquiry: Inquiry, words: Words) -> Question:
     return Question(a.name, of, text, choices, kind, takes, item.unit, limits, help_text, subject, reading, wordings)
 
 
+def as_read(case: Case, name: Any) -> str:
+    """An instance's name, as the person who is advised reads it."""
+    return str(name) if case.language is ENGLISH else case.words().translated().value(name)
+
+
 def call_up(case: Case, subject: str) -> Question:
     """Make the question about `subject` the open one, even if it has an answer."""
     slot, key = facts.parse(case, subject, bare=True)[0][:2]
@@ -188,7 +193,7 @@ def earlier(case: Case, plain: bool = False) -> Earlier | None:
         if not move or not move.facts:
             return move and Earlier(_("no"), [(False, 1.0)])
         name = shown(case, ir.unpack(move.facts[0].key)[0])
-        return Earlier(_("yes: {name}").format(name=name), [(name, 1.0)])
+        return Earlier(_("yes: {name}").format(name=as_read(case, name)), [(name, 1.0)])
     place = inquiry.slot, ir.pack(inquiry.arguments)
     said = None if case.copied(*place) else case.given(*place)
     if said is None and not move:
@@ -225,7 +230,7 @@ def _answered(case: Case, place: tuple[int, ir.Key] | None, reply: Reply | None)
         text = question(case, reply.inquiry).text
         return Answered(
             text,
-            _("yes: {name}").format(name=fact.of[0]) if fact else _("no"),
+            _("yes: {name}").format(name=as_read(case, fact.of[0])) if fact else _("no"),
             "instance" if fact else "declined",
             fact,
         )

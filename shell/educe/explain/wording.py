@@ -82,6 +82,7 @@ class Words:
         return "; " if self.language.decimal == "," else ", "
 
     def _spelled(self, value: Any) -> str:
+        """Of names, only those that the author wrote are translated."""
         text, language = spell(value, self.spellings), self.language
         if language is ENGLISH:
             return text
@@ -89,17 +90,23 @@ class Words:
             return language.day(value)
         if type(value) is str and value in ("yes", "no"):
             return language.gettext(value)
-        return text if isinstance(value, str) else language.number(text)
+        if not isinstance(value, str):
+            return language.number(text)
+        if type(value) is not str:
+            return text
+        rulebase, (kind, _, number) = self.program.rulebase, text.rpartition("-")
+        if number.isdecimal() and self.attributes[rulebase.names.get(fold(kind), 0)].role == ir.ENTITY:
+            return f"{language.text(kind)}-{number}"  # an instance that has no name of its own
+        return language.text(text) if fold(text) in rulebase.spellings else text
 
     def _label(self, attribute: ir.Attribute, value: Any) -> str:
-        """A value's wording, or the translation of a name that the author wrote. What a user typed has neither."""
+        """A value's wording, or the translation of a text that rules conclude. What a user typed has neither."""
         if not isinstance(value, str | int | float):
             return ""
         if wording := attribute.wordings.get(value):
             return self.language.text(wording)
-        if self.language is ENGLISH or attribute.ask and value not in (attribute.item or attribute).values:
-            return ""
-        return self.language.text(self._spelled(value)) if attribute.slot and isinstance(value, str) else ""
+        concluded = attribute.slot and attribute.kind == ir.TEXT and not attribute.ask
+        return self.language.text(str(value)) if concluded and self.language is not ENGLISH else ""
 
     def value(self, value: Any) -> str:
         if isinstance(value, Series):

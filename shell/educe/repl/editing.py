@@ -6,9 +6,10 @@ import re
 
 from educe import Consultation, Error, Question
 from educe.console.report import fact_text, show_facts
-from educe.consultation.interview import ask_again
+from educe.consultation.interview import as_read, ask_again
 from educe.names import fold, listed
 from educe.reading.answers import Answer, read_answer, read_series, unquoted
+from educe.reading.typed_words import any_of
 from educe.repl.saving import file_named
 from educe.repl.state import State
 from educe.repl.syntax import SUBJECT
@@ -132,16 +133,16 @@ def rename(state: State, argument: str) -> None:
     known = consultation.instances()
     entity = words.pop(0) if words[2:] and any(fold(each.entity) == fold(words[0]) for each in known) else None
     current = [each for name in (question.of if question else ()) for each in known if each.name == name]
-    if words[1:] and any(fold(str(each.name)) == fold(words[0]) for each in known):
-        old = words.pop(0)
+    shown = {as_read(consultation._case, each.name): each.name for each in known}
+    typed = {fold(str(text)): name for pair in shown.items() for text, name in (pair, (pair[1], pair[1]))}
+    if words[1:] and fold(words[0]) in typed:
+        old = typed[fold(words.pop(0))]
     elif current and words and not (words[1:] and re.search("-[0-9]+$", words[0])):
         old, entity = current[0].name, current[0].entity
     else:
-        raise Error(
-            _("Type: rename OLD NEW. The names are: {names}.").format(names=listed([str(e.name) for e in known]) or "-")
-        )
+        raise Error(_("Type: rename OLD NEW. The names are: {names}.").format(names=any_of(shown) or "-"))
     consultation.rename(old, new := " ".join(words), entity=entity)
-    state.screen.say(_("{old} is now called {new}.").format(old=old, new=new))
+    state.screen.say(_("{old} is now called {new}.").format(old=as_read(consultation._case, old), new=new))
     state.changing = ""
     state.changed(None)
 

@@ -10,7 +10,7 @@ from functools import partial
 from educe import Conflict, Consultation, Error, LimitError, Question
 from educe.console import report
 from educe.console.screen import Screen, plain_warnings
-from educe.consultation.interview import ask_again
+from educe.consultation.interview import as_read, ask_again
 from educe.names import nearest
 from educe.reading.answers import MAX_LINE, label
 from educe.reading.typed_words import any_of, yes_or_no
@@ -225,7 +225,13 @@ class _Loop:
         for entity, name, named in self.state.consultation.instances():
             if not named and name == question.of[0] and entity not in self.offered:
                 self.offered.add(entity)
-                self.screen.say(_("To give {name} a name, type: rename NAME").format(name=name), "faint", "  ")
+                self.screen.say(
+                    _("To give {name} a name, type: rename NAME").format(
+                        name=as_read(self.state.consultation._case, name)
+                    ),
+                    "faint",
+                    "  ",
+                )
 
     def _leave(self) -> None:
         state = self.state

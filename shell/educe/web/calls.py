@@ -15,6 +15,7 @@ from educe.consultation import facts, goals, history, interview, plots, results
 from educe.consultation.evaluation import for_a_file
 from educe.consultation.explanations import how
 from educe.consultation.plainly import Plainly, refusal
+from educe.consultation.records import Instance
 from educe.consultation.report import Report, conflict_dict
 from educe.consultation.weak_answers import weak_remarks
 from educe.explain.how import Proof
@@ -127,7 +128,7 @@ def _consult(consultation: Consultation, request: Json) -> Json:
     return {
         "question": question and _question(question),
         "progress": progress and progress._asdict() | {"leaders": [each._asdict() for each in progress.leaders]},
-        "instances": [each._asdict() for each in consultation.instances()],
+        "instances": [_instance(consultation, each) for each in consultation.instances()],
         "earlier": earlier and earlier._asdict(),
         "undo": undo and undo._asdict(),
         "undone": undone and undone._asdict(),
@@ -144,6 +145,11 @@ def _question(question: Question) -> Json:
     """The page asks for an instance's name, and so needs the word for its `kind`."""
     kind = spoken().text(question.attribute) if question.type == "entity" else question.attribute
     return question._asdict() | ({"kind": kind} if kind != question.attribute else {})
+
+
+def _instance(consultation: Consultation, instance: Instance) -> Json:
+    shown = interview.as_read(consultation._case, instance.name)
+    return instance._asdict() | ({"shown": shown} if shown != str(instance.name) else {})
 
 
 def _check_moves(moves: list[str], request: Json) -> None:

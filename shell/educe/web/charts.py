@@ -103,7 +103,12 @@ class _Charts:
             else timeline.with_unit(self.name(plot.title), spoken().text(plot.unit)),
             "percent": plain,
         }
-        return {"kind": "fuzzy", "title": plot.title, "description": "", "panels": [panel | {"series": series}]}
+        return {
+            "kind": "fuzzy",
+            "title": spoken().text(plot.title),
+            "description": "",
+            "panels": [panel | {"series": series}],
+        }
 
     def network(self, plot: NetworkPlot) -> Json:
         source = situation(self.consultation._case, plot.title).source

@@ -23,7 +23,8 @@ _JOINT = re.compile(r"_|(?<=[^\W\d]{2})-(?=[^\W\dA-Z])")
 
 def spaced(name: str) -> str:
     """A name as words, for want of better, unless it has a translation."""
-    return text if (text := spoken().text(name)) is not name else _JOINT.sub(" ", name)
+    text = spoken().gettext(name) if name in ("yes", "no") else spoken().text(name)
+    return _JOINT.sub(" ", name) if text is name else text
 
 
 def spaced_name(name: str) -> str:
@@ -49,7 +50,7 @@ class ModelWords:
             return spoken().number(figure(value if abs(value) >= 1000 else float(f"{value:.3g}")))
         if isinstance(value, list):
             return "; ".join(self._item(item) for item in value) or phrases.NO_VALUES
-        return spaced(self.words.value(value))
+        return spaced(self.words.author.value(value)) if type(value) is str else self.words.value(value)
 
     def _item(self, item: Any) -> str:
         if isinstance(item, list):

@@ -78,6 +78,8 @@ class Standing:
             return words.condition(ir.Known(node, True), condition.bound)
         if is_shift(node) and condition.value:
             return words.condition(ir.Degree(node, condition.value < 0), condition.bound)
+        if type(node) is ir.Query and (told := words.models.test(node, condition.bound, condition.value != "yes")):
+            return told
         subject, value = words.expression(node, condition.bound), words.measured(node, condition.value)
         text = phrases.IS[0].format(subject=subject, value=value)
         return text if condition.kind == "aggregate" else qualified(text, condition.cf)

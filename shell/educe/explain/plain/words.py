@@ -58,7 +58,7 @@ class PlainWords(Words):
 
     def amount(self, attribute: ir.Attribute, value: Any) -> str:
         named = type(value) is str and value in attribute.values and value not in attribute.wordings
-        return spaced(self.value(value)) if named else super().amount(attribute, value)
+        return spaced(self.author.value(value)) if named else super().amount(attribute, value)
 
     def question(self, attribute: ir.Attribute, arguments: Sequence[Any], shown: Sequence[str] = ()) -> str:
         return " ".join(self.fill(attribute.ask, attribute, arguments, shown).split())

@@ -72,11 +72,11 @@ function search(rows, inputs) {
     const sought = bare(target.value).split(/\s+/);
     const fits = rows.map((row) => sought.every((word) => bare(row.textContent).includes(word)));
     rows.forEach((row, n) => (row.hidden = !fits[n] && !inputs[n].checked));
-    none.textContent = fits.includes(true) ? "" : "No choice has those words.";
+    none.textContent = fits.includes(true) ? "" : _("No choice has those words.");
   }
   const onkeydown = (event) => event.key === "Enter" && event.preventDefault();
   const input = h("input", { type: "search", autocomplete: "off", dir: "auto", oninput, onkeydown });
-  return [h("label", { class: "field" }, "Search the choices", input), none];
+  return [h("label", { class: "field" }, _("Search the choices"), input), none];
 }
 
 function menu(question, values) {
@@ -166,7 +166,7 @@ function line(question, values) {
   function read() {
     const text = need(
       input.value.trim(),
-      `Enter ${picker ? "a whole date" : "an answer"}, or choose “I don’t know”.`,
+      picker ? _("Enter a whole date, or choose “I don’t know”.") : _("Enter an answer, or choose “I don’t know”."),
     );
     return { [type === "text" || type === "code" ? "answer" : "typed"]: text, cf: sure.cf() };
   }

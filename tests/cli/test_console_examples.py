@@ -17,7 +17,9 @@ from manual import blocks
 DOCS = Path(__file__).parents[2] / "docs"
 
 
-@pytest.mark.parametrize("page", ["batch.md", "keeping.md", "commands.md", "repl.md", "tutorial.md", "../README.md"])
+@pytest.mark.parametrize(
+    "page", ["batch.md", "keeping.md", "commands.md", "repl.md", "translating.md", "tutorial.md", "../README.md"]
+)
 def test_console_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = None

@@ -48,15 +48,9 @@ def convert(path: Path, data: bytes, tests: Path | None = None) -> str:
     file = _File(path, plain_lines(decode(data)))
     with file.reporting():
         root = markup.parse(file.text)
-        if (
-            root.tag != "definitions"
-            or not any("/DMN/" in text or "/dmn" in text for text in root.attributes.values())
-            and not root.all("decision")
-        ):
+        if root.tag != "definitions":
             hint = "Name the model, and give its cases with --tests." if root.tag == "testcases" else ""
-            raise Fault(
-                root.at, f"this is not a DMN model: it starts with <{root.written}>, and has no decisions", hint
-            )
+            raise Fault(root.at, f"this is not a DMN model: it starts with <{root.written}>", hint)
     cases = _File(tests, plain_lines(decode(read_bytes(tests)))) if tests else None
     with (cases or file).reporting():
         case_root = markup.parse(cases.text) if cases else None
@@ -66,13 +60,14 @@ def convert(path: Path, data: bytes, tests: Path | None = None) -> str:
         with file.reporting():
             model = Model(root, draft)
             model.translate()
-        if findings == before and model.faults:
+        if findings != before:  # what it has learned may mend its faults too
+            continue
+        if model.faults:
             raise file.error(model.faults)
-        if findings == before and cases and case_root:
+        if cases and case_root:
             with cases.reporting():
                 Cases(draft, model.inputs, model.results).translate(case_root)
-        if findings == before:
-            draft.learn()
+        draft.learn()
         if findings == before:
             return _checked([*_heading(root, model, path), *draft.lines()], file, cases)
     raise file.error(

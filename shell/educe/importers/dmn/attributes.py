@@ -91,12 +91,8 @@ def define(scope: Scope, target: Target, thing: Thing) -> Thing:
 
 def bind(scope: Scope, target: Target, thing: Thing) -> Thing:
     """A parameter or an entry. What has a name already, and fits, needs no other."""
-    if isinstance(thing, dict) and target.item.kind == v.UNTYPED:
-        return (
-            thing
-            if not thing or hasattr(thing, "path")
-            else {n: bind(scope, target.member(n), x) for n, x in thing.items()}
-        )
+    if isinstance(thing, dict) and not isinstance(thing, v.OpenStructure):
+        return {name: bind(scope, target.member(name), each) for name, each in thing.items()}
     if not isinstance(thing, Value) or thing.kind == v.NULL:
         return thing
     operations, item = Operations(scope.draft, target), target.item

@@ -90,7 +90,7 @@ class Cases:
             return
         if isinstance(thing, dict):
             for component in element.all("component") or [element.one("component")]:
-                if name_of(component) in thing or not hasattr(thing, "path"):
+                if name_of(component) in thing or not isinstance(thing, v.OpenStructure):
                     yield from self._facts(component, _find(component, thing, "component"))
         for attribute in v.attributes_in(thing) if isinstance(thing, Value) else ():
             value = self._value(element, attribute)

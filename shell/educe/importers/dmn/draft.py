@@ -197,9 +197,7 @@ class Draft:
                 found.choices[attribute.value.path], narrowed = tuple(expected), True
         spellings = Counter(map(fold, self.strings))
         found.unlisted |= {text for text in self.strings if spellings[fold(text)] > 1 or not _keeps_spelling(text)}
-        if narrowed or any(
-            each.value.kind == v.UNTYPED and each.value.path in found.kinds for each in self.attributes.values()
-        ):
+        if narrowed:  # they may then need no code
             return
         found.codes |= {name for name in self.compared if not self.is_listed(self.attributes[name].value)}
 

@@ -217,7 +217,7 @@ class Expression(Operations):
         if isinstance(whole, dict):
             if name in whole:
                 return whole[name]
-            if not isinstance(whole, OpenStructure):
+            if not isinstance(whole, v.OpenStructure):
                 raise Fault(self.source.at, f"the structure has no component {name}", did_you_mean(name, whole))
             whole = Value("", v.UNTYPED, path=whole.path)
         value = single(whole)
@@ -262,12 +262,6 @@ class Expression(Operations):
             raise Refusal(f"{name} with these arguments", f"It takes {', '.join(function.parameters) or 'none'}.")
         bound = dict(zip(function.parameters, arguments, strict=False)) | named
         return function.call(bound, target or self.target.part(name or "call"))
-
-
-class OpenStructure(dict[str, Thing]):
-    """An input that declares no type. It has the components that the model reads."""
-
-    path: v.Path
 
 
 def _unnamed(node: Tree) -> Tree:

@@ -13,7 +13,7 @@ from educe.importers.dmn import functions
 from educe.importers.dmn import values as v
 from educe.importers.dmn.attributes import bind, declare, define
 from educe.importers.dmn.draft import Draft, NeedsAttribute, Place, asking, comment, legal_name
-from educe.importers.dmn.expressions import Expression, OpenStructure, Scope
+from educe.importers.dmn.expressions import Expression, Scope
 from educe.importers.dmn.feel import Names, spaced
 from educe.importers.dmn.items import Items, name_of, text_of
 from educe.importers.dmn.operations import Operations
@@ -201,7 +201,7 @@ class Model:
         if item.members is not None:
             return {member: self._input(target.member(member)) for member in item.members}
         if item.kind == v.UNTYPED and target.path in findings.members:
-            found = OpenStructure(
+            found = v.OpenStructure(
                 {member: self._input(target.member(member)) for member in findings.members[target.path]}
             )
             found.path = target.path

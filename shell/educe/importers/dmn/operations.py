@@ -137,7 +137,8 @@ class Operations:
     def _choose(self, condition: Value, then: Thing, otherwise: Thing) -> Thing:
         if isinstance(then, dict) or isinstance(otherwise, dict):
             condition = self.repeatable(condition)
-            first, second = ({} if each == v.NOTHING else each for each in (then, otherwise))
+            first: Thing = {} if then == v.NOTHING else then
+            second: Thing = {} if otherwise == v.NOTHING else otherwise
             if not (isinstance(first, dict) and isinstance(second, dict)):
                 raise Refusal("an `if` between a structure and a single value")
             parts = ((name, first.get(name, v.NOTHING), second.get(name, v.NOTHING)) for name in first | second)

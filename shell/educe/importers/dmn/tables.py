@@ -91,8 +91,8 @@ class Table:
         results = [
             self._declared(target, [*(row.results[n] for row in rows), defaults[n]]) for n, target in enumerate(targets)
         ]
-        if not self._policy:  # rows that overlap must give the very same string
-            self._draft.compared.update(each.text for each in results if each.kind == v.STRING)
+        # The table compares its rows' results, to find a conflict, or whether an open row could matter.
+        self._draft.compared.update(each.text for each in results if each.kind == v.STRING)
         if self._policy in ("priority", "ordered-list"):
             rows = self._ranked(rows, targets, results)
         self._write(rows, defaults, results)

@@ -95,6 +95,13 @@ class Unusable(NamedTuple):
 
 Thing: TypeAlias = "Value | dict[str, Thing] | Function | Unusable"
 
+
+class OpenStructure(dict[str, "Thing"]):
+    """An input that declares no type. It has the components that the model reads."""
+
+    path: Path
+
+
 NOTHING = Value("unknown", NULL, needs=None)
 
 

@@ -17,6 +17,7 @@ from educe.families.temporal import view as timelines
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import spell
+from educe.language.ir.walking import reads_in
 from educe.language.sources import MAX_ERRORS
 from educe.names import listed, typed_form
 from educe.translation import ENGLISH, Language
@@ -81,7 +82,8 @@ def _label(attribute: ir.Attribute, value: ir.Value, rulebase: ir.RuleBase) -> s
 def _arguments(rulebase: ir.RuleBase) -> Iterator[Text]:
     """The things that the base itself names. The rows of a file are data, and stay as they are."""
     keys = [(fact.slot, ir.unpack(fact.key)) for fact in rulebase.facts if fact.slot not in rulebase.loaded]
-    for each in (*rulebase.goals, *(clause for attribute in rulebase.attributes for clause in attribute.clauses)):
+    clauses = [clause for attribute in rulebase.attributes for clause in attribute.clauses]
+    for each in (*rulebase.goals, *clauses, *reads_in(clause.premise for clause in clauses)):
         keys.append((each.slot, tuple(part.value for part in each.arguments if type(part) is ir.Constant)))
     for slot, names in dict.fromkeys(keys):
         attribute = rulebase.attributes[slot]

@@ -19,6 +19,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.walking import head, mentioned, own_variables, reads_in, roots, walk
 from educe.plots import FuzzyPlot, NetworkPlot, TimePlot
+from educe.translation import spoken
 
 _IN_SAME_UNIT = ("readings", "first", "last", "min", "max", "mean")  # as the series that they are given
 
@@ -137,7 +138,10 @@ def _fuzzy_plot(case: Case, node: ir.Read) -> FuzzyPlot:
     settled = case.base.procedure(node.slot).settles(case.given(node.slot, key))
     strengths = [(c.term, f.contribution) for c, f in prover.firings(node.slot, key) if c.term and not settled]
     value, (low, high) = prover.store.get(node.slot, key)[BEST], attribute.limits or (None, None)
-    title, output = prover.words.subject(node.slot, arguments), attribute.output if strengths else None
+    title, output = (
+        prover.words.translated(spoken()).subject(node.slot, arguments),
+        attribute.output if strengths else None,
+    )
     return FuzzyPlot(
         title,
         attribute.unit,

@@ -21,7 +21,7 @@ from educe.language.ir.vocabulary import QUERIES
 from educe.language.ir.walking import negate, own_variables, parts
 from educe.names import fold
 from educe.tms.store import Store
-from educe.translation import ENGLISH
+from educe.translation import ENGLISH, Language
 
 Bound = Mapping[str, Any]
 
@@ -70,10 +70,10 @@ class Words:
     def formal(self) -> Words:
         return Words(self.program, self.store, self.spellings, False)
 
-    def translated(self) -> Words:
+    def translated(self, language: Language | None = None) -> Words:
         """For the author's questions, choices and advice, as the person who is advised reads them."""
         words = Words(self.program, self.store, self.spellings)
-        words.language = self.program.language
+        words.language = language or self.program.language
         return words
 
     @property

@@ -38,6 +38,9 @@ def _chart(consultation: Consultation, subject: str, plain: bool) -> Json:
     else:
         found = charts.timeline(plot) if isinstance(plot, TimePlot) else charts.fuzzy(plot)
     name, _bracket, instance = plot.title.partition("(")
+    if instance and not spoken().english:
+        words = consultation._case.words().translated()
+        instance = ", ".join(map(words.value, instance.removesuffix(")").split(", "))) + ")"
     about = "" if isinstance(plot, FuzzyPlot) else spoken().text(plot.about).rstrip(".")
     title = (about or spaced_name(name)) + f" ({instance}" * bool(instance) if plain else plot.title
     return {"subject": subject, "title": title} | found
@@ -163,7 +166,7 @@ class _Charts:
         shared = {"x": ends, "axis": _("reading, oldest first") if self.plain else "step", "whole": True}
         found = {"kind": "time", "description": " ".join(notes), "panels": [panel | shared for panel in drawn]}
         if self.plain and not plot.tracks and plot.readings[0].means:
-            found["title"] = spoken().text(plot.readings[0].means)
+            found["title"] = plot.readings[0].means
         return found
 
     def _dots(self, readings: Readings, spans: Sequence[Span]) -> Json:
@@ -171,9 +174,7 @@ class _Charts:
         return _series(self._heading(readings), "dots", ((steps[n], value) for n, value in numbers))
 
     def _heading(self, readings: Readings) -> str:
-        return timeline.with_unit(
-            spoken().text(readings.means) or self.name(readings.name), spoken().text(readings.unit)
-        )
+        return timeline.with_unit(readings.means or self.name(readings.name), spoken().text(readings.unit))
 
     def _track(self, track: Track, spans: Sequence[Span], future: Sequence[int], ends: tuple[int, int]) -> Json:
         steps, course, last = timeline.middles(spans), timeline.averaged(track.values, spans), spans[-1][1]

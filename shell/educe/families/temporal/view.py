@@ -15,6 +15,7 @@ from educe.families.temporal import FAMILY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
 from educe.names import did_you_mean, fold, listed, model_and_node
+from educe.translation import spoken
 
 if TYPE_CHECKING:
     from educe.families.temporal.source import TimeSituation
@@ -300,7 +301,7 @@ def _readings(case: Worded, attribute: ir.Attribute, key: ir.Key, series: Series
 
     labels = tuple(spell(label, case.spellings) for label in series.labels) if series and series.labels else ()
     values = series.readings(labels=labels or None) if series else []
-    means = case.words().subject(attribute.slot, ir.unpack(key)) if attribute.means else ""
+    means = case.words().translated(spoken()).subject(attribute.slot, ir.unpack(key)) if attribute.means else ""
     unit = attribute.item.unit if attribute.item else ""
     return Readings(attribute.name, values, labels, unit, means, bounds(attribute.slot, key))
 

@@ -61,7 +61,7 @@ class Cases:
             for node in case.all("inputnode")
             for fact in self._facts(node, _find(node, self._results | self._inputs, "input"))
         ]
-        expected = []
+        expected: list[str] = []
         for node in case.all("resultnode"):
             wanted = node.optional("expected") or node.optional("computed") or node
             expected += self._expectations(wanted, _find(node, self._inputs | self._results, "decision"))

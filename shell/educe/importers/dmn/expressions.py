@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import NamedTuple
 
@@ -32,13 +32,14 @@ _REFUSED = {
 }
 
 
-class Scope(NamedTuple):
+@dataclass(frozen=True)
+class Scope:
     draft: Draft
     names: Names
     things: ChainMap[str, Thing]
 
     def extended(self, things: dict[str, Thing]) -> Scope:
-        return self._replace(things=self.things.new_child(things))
+        return replace(self, things=self.things.new_child(things))
 
     def __contains__(self, name: object) -> bool:
         return name in self.things or name in functions.NAMES

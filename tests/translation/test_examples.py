@@ -1,4 +1,4 @@
-"""With all its texts translated, no example shows a word of English, whatever it has: models, causes or instances."""
+"""With all its texts translated, an example shows no English, whether it has models, causes, dates or instances."""
 
 import random
 import re
@@ -71,7 +71,7 @@ def consulted(kb, chance):
     return said
 
 
-@pytest.mark.parametrize("name", sorted(educe.examples().keys() - {"car"}))
+@pytest.mark.parametrize("name", ["adder", "airport", "eligibility", "heating", "infection", "machine", "pendulum"])
 def test_no_english_is_left(name, tmp_path):
     shutil.copytree(educe.examples()[name].parent, tmp_path, dirs_exist_ok=True)
     kb = in_greek_letters(tmp_path / f"{name}.kb")

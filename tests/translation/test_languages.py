@@ -23,7 +23,8 @@ attribute colour: one of green, murky-brown ask "What colour is it?" means "the 
 attribute volume: number 0..1000000 "litres" decimals 1 ask "How big is it?" means "the volume"
 attribute filled: date ask "When was it filled?" means "the day of filling"
 attribute trouble: one of algae, low-oxygen means "the trouble"
-rule a "Green water is algae": if colour is green and volume > 1000.5 and filled < 2030-01-01 then trouble is algae cf 0.8
+rule a "Green water is algae":
+  if colour is green and volume > 1000.5 and filled < 2030-01-01 then trouble is algae cf 0.8
 rule b: if gasps(?f) then trouble is low-oxygen
 never volume > 900000: "No pond is that big."
 advice if trouble is algae: "It is {colour}, so change {volume} litres, as on {filled}."
@@ -75,7 +76,10 @@ def test_texts_holes_numbers_and_dates_are_shown_in_the_language(pond):
     c = kb.consult(FACTS)
     c.run()
     assert (kb.title, kb.language) == ("Teich", "de")
-    assert {each.text for each in c.advice()} == {"Wie am 3. April 2020: 1.234,5 Liter, {da} erbsengrün.", "Einschalten."}
+    assert {each.text for each in c.advice()} == {
+        "Wie am 3. April 2020: 1.234,5 Liter, {da} erbsengrün.",
+        "Einschalten.",
+    }
     assert c.said() == ["erbsengrün: 1.234,5 Liter."]
     assert [(each.value, each.text) for each in c.conclusions()] == [("algae", "das Problem ist Algenblüte")]
     assert "Grund: Grünes Wasser sind Algen." in c.how().render(plain=True)
@@ -85,6 +89,13 @@ def test_texts_holes_numbers_and_dates_are_shown_in_the_language(pond):
     assert (volume.unit, volume.takes) == ("Liter", "eine Zahl von 0 bis 1000000 (Liter)")
     with pytest.raises(educe.Error, match="So groß ist kein Teich."):
         c.answer(950000)
+
+
+def test_a_base_in_german_shows_its_figures_so_and_its_tests_stay_the_same():
+    text = 'language de\nattribute x: number ask "X?"\nadvice if x > 0: "{x}; {format(x, 2)}"\n'
+    c = educe.loads(text).consult({"x": 1234.5})
+    assert c.advice()[0].text == "1234,5; 1.234,50"
+    assert [result.failures for result in educe.loads(text + c.as_test("a"), language="en").test()] == [[]]
 
 
 def test_what_is_saved_does_not_depend_on_the_language(pond):
@@ -134,7 +145,9 @@ def test_a_region_has_its_own_figures_and_may_reword_some_texts(pond):
 
 
 def test_an_included_file_may_bring_its_own_catalogue(pond):
-    pond.with_name("parts.de.po").write_text(catalogue({"Is the pump on?": "Läuft sie?", "Switch it on.": "Los."}), "utf-8")
+    pond.with_name("parts.de.po").write_text(
+        catalogue({"Is the pump on?": "Läuft sie?", "Switch it on.": "Los."}), "utf-8"
+    )
     c = educe.load(pond, language="de").consult(FACTS)
     assert c.question("pump-on").text == "Läuft sie?" and "Einschalten." in [each.text for each in c.advice()]
 

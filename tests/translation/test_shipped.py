@@ -42,7 +42,7 @@ def test_every_text_of_car_is_translated(language):
 
 
 def test_a_whole_german_consultation_on_a_terminal():
-    lines = """hilfe | warum | Quatsch | 1, Rauch | schnelles | warum | zurück | 3 | vielleicht | j 0,7 | 1.500 | 99
+    lines = """hilfe | warum | Quatsch | 1, Rauch | schnelles | warum | zurück | 3 | vielleicht | j 0,7 | 1.500 | 99,5
         | 2,5 Jahre | weiß nicht | blau | zeigen | unbekannt | unbekannt | wie | warum nicht ein leerer Tank
         | warum nicht Quatsch | ändern | ändern 3 nein | ändern 2 | zurück | ändern 40 | Quatsch | neustart"""
     typed = "".join(f"{line.strip()}\n" for line in lines.split("|"))
@@ -51,7 +51,7 @@ def test_a_whole_german_consultation_on_a_terminal():
     assert foreign_words(result.output, "de") <= {"educe", "quatsch", "vielleicht"}
     for expected in (
         "1.500 könnte 1500 oder 1,500 sein",
-        "Die Antwort kann nicht 99 sein. Möglich ist: eine Zahl von 0 bis 30 (Jahre).",
+        "Die Antwort kann nicht 99,5 sein. Möglich ist: eine Zahl von 0 bis 30 (Jahre).",
         "eine leere Batterie (sehr wahrscheinlich)",
         "Sie haben angegeben: die Batterie konnte sich entladen (Sie waren ziemlich sicher).",
         "Wie alt ist die Batterie ungefähr? 2,5 Jahre",

@@ -1,4 +1,4 @@
-"""The page and its report in another language."""
+"""The page and its report, in another language."""
 
 from datetime import date
 

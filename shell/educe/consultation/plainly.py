@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from typing import Any
 
 from educe.consultation import conflicts, facts, interview, results
@@ -161,10 +162,10 @@ def _saved_answer(record: Record) -> str:
 
 
 def _misfit(value: str) -> str:
-    """A typed text stands in quotes, and a number has none. Anything else is described in English."""
-    if value.startswith("“"):
-        return _("“{text}”").format(text=value[1:-1])
-    return spoken().number(value) if value[-1:].isdigit() else _("that")
+    """A typed text stands in quotes, where a number has a point by now. Anything else is described in English."""
+    if re.fullmatch(r"“?[-+]?[0-9]+(\.[0-9]+)?”?", value):
+        return spoken().number(value.strip("“”"))
+    return _("“{text}”").format(text=value[1:-1]) if value.startswith("“") else _("that")
 
 
 def refusal(question: Question, error: Error) -> Error:

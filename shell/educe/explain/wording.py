@@ -88,8 +88,10 @@ class Words:
             return text
         if isinstance(value, date):
             return language.day(value)
-        if type(value) is str and value in ("yes", "no"):
-            return language.gettext(value)
+        if value is None or type(value) is str and value in ("yes", "no"):
+            return language.gettext(text)
+        if isinstance(value, Interval) and value.high == math.inf:
+            return language.gettext("{amount} or more").format(amount=self._spelled(value.low))
         if not isinstance(value, str):
             return language.number(text)
         if type(value) is not str:
@@ -181,6 +183,8 @@ class Words:
         """An expression's value, inside an author's text."""
         if isinstance(value, list):
             return self.comma.join(self.hole(node, item) for item in value) or self.language.gettext("none")
+        if type(node) is ir.Call and node.function == "format" and not node.declared:
+            return self.language.number(self._spelled(value))
         owner = self._owner(node)
         figures = self.language.number(_figures(value, owner.decimals, True))
         return self._label(owner, value) or figures or self._spelled(value)

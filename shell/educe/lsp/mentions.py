@@ -326,6 +326,12 @@ class _Finder:
         for effect in node.effects:
             self.values([effect.value], self.word(ATTRIBUTE, effect.name))
 
+    def _cases(self, node: syntax.Cases) -> None:
+        self.word(MODEL, node.name, role=DECLARES)
+        self.notes(node.notes)
+        for subject in (*(column.subject for column, _ in node.findings), node.outcome.subject, *node.public):
+            self.head(subject, READS)
+
     def _assumable(self, node: syntax.Assumable) -> None:
         for subject in node.subjects:
             self.head(subject, STATES)

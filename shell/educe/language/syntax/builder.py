@@ -360,6 +360,17 @@ class Builder:
             syntax.Cause, keyword, self._word(name), means and self._word(means), prior, tuple(filter(None, effects))
         )
 
+    def weighted(self, parts: Parts) -> tuple[Any, ...]:
+        return tuple(parts)
+
+    public = weighted
+
+    def past_cases(self, parts: Parts) -> None:
+        keyword, name, *listed, outcome, nearest, public = parts
+        notes = tuple(part for part in listed if isinstance(part, Clause))
+        findings = tuple(listed[len(notes) + 1 :])
+        self._declare(syntax.Cases, keyword, self._word(name), notes, findings, outcome, nearest, public or ())
+
     def assumable(self, parts: Parts) -> None:
         self._declare(syntax.Assumable, parts[0], tuple(parts[1:]))
 

@@ -28,6 +28,7 @@ DECLARATIONS = {
     "never": "never CONDITION and CONDITION",
     "network": "network NAME: node NAME: STATE 0.1, STATE 0.9 node NAME given PARENT: STATE -> STATE 0.5, ...",
     "cause": "cause NAME prior 0.01 explains EFFECT 0.9, EFFECT 0.5",
+    "cases": 'cases NAME from "FILE" given FINDING weight 2, FINDING then OUTCOME nearest 3',
     "assumable": "assumable NAME, NAME(?x)",
     "stop": "stop asking MODEL when CONDITION",
     "always": "always CONDITION",

@@ -437,6 +437,16 @@ class Cause(NamedTuple):
     pos: int
 
 
+class Cases(NamedTuple):
+    name: Word
+    notes: tuple[Clause, ...]
+    findings: tuple[tuple[Column, Word | None], ...]  # each with its weight
+    outcome: Column
+    nearest: Word | None
+    public: tuple[Reference, ...]
+    pos: int
+
+
 class Assumable(NamedTuple):
     subjects: tuple[Reference, ...]
     pos: int
@@ -466,6 +476,7 @@ Declaration = (
     | Network
     | Timed
     | Cause
+    | Cases
     | Assumable
     | Test
 )

@@ -18,7 +18,7 @@ from educe.language.ir.vocabulary import TODAY
 def today_of(case: Case, said: Any = None) -> date:
     """The given date, or else the clock's."""
     said = said or case.given(case.rulebase.names[TODAY], ())
-    return said[0][0] if said and said[0][1] > 0 else date.today()  # type: ignore[no-any-return]
+    return said[0][0] if said and said[0][1] > 0 else date.today()
 
 
 def limits(case: Case, attribute: ir.Attribute) -> tuple[date, date] | None:

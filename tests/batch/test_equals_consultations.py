@@ -13,7 +13,7 @@ from theories import random_case
 
 NOT_GROUND = (
     *("relations", "entities", "aggregates", "value variables"),
-    *("recursion", "default loops", "consistent-with"),
+    *("recursion", "default loops", "consistent-with", "roll-ups"),
 )
 CFS = [1.0, 1.0, 1.0, None, 0.9, 0.7, 0.5, 0.5, 0.4, 0.2, 0.1, 0.0, -0.6]
 ROWS = 25

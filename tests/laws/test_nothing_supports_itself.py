@@ -75,3 +75,13 @@ def test_no_belief_outlives_the_facts_behind_it(case):
         apply(consultation, Change("retract", name, ((args, {}),)))
     fresh = kb.consult()
     assert [consultation.rows(name) for name in names] == [fresh.rows(name) for name in names]
+
+
+def test_a_retracted_denial_leaves_no_row_in_a_closed_loop():
+    c = educe.loads(
+        "attribute a(t): yes/no attribute x(t): yes/no closed rule r: if x(?t) and a(?t) then x(?t)"
+    ).consult()
+    c.tell("x", False, of="u")
+    assert c.rows("x") == []
+    c.retract("x", of="u")
+    assert c.rows("x") == []

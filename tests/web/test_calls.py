@@ -199,4 +199,4 @@ def test_a_deep_proof_is_worked_out_only_as_far_as_it_is_unfolded(api, monkeypat
     monkeypatch.setattr(Prover, "_belief", lambda *arguments: proved.append(arguments[1]) or prove(*arguments))
     assert "total(1981) = 1981" in str(client.call("how", subject="total(2000)", unfold="total(1990) = 1990"))
     assert len(proved) < 50
-    client.call("how", 400, subject="total(5)", unfold="total(1990) = 1990")
+    client.call("how", 422, subject="total(5)", unfold="total(1990) = 1990")

@@ -21,7 +21,7 @@ def in_words(circle: Circle, words: Words, plain: bool = False) -> str:
     if unseen := words.program.rulebase.unseen(*reads):
         return phrases.sentence(phrases.PRIVATE_CIRCLE) if plain else f"some values depend on themselves, in {unseen}"
     if plain:
-        first, *others = (PlainWords(words).sought(*read, {}) for read in reads)
+        first, *others = (PlainWords(words).sought(read.slot, read.arguments, {}) for read in reads)
         others += [phrases.OTHERS_IN_CIRCLE.format(count=len(path) - _NAMED)] * (len(path) > _NAMED)
         form = phrases.CIRCLE_THROUGH if others else phrases.CIRCLE
         return phrases.sentence(form.format(subject=first, others=phrases.all_of(others)))

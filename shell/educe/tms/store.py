@@ -242,7 +242,9 @@ class Store:
         """A belief that was withdrawn and then found again is no news to its readers."""
         before, blank = self.changed.get(slot, {}), self.schema.blanks[slot]
         pairs = zip(before.items(), self.get_all(slot, before), strict=True)
-        same = [(key, old, cell) for (key, old), cell in pairs if old is not blank and old == cell]
+        same = [
+            (key, old, cell) for (key, old), cell in pairs if old is not blank and cell is not blank and old == cell
+        ]
         for key in [key for key, old, cell in same if not (type(cell) is tuple and respelled(cell, old))]:
             del before[key]
         if not before and slot not in self.rewritten:

@@ -63,8 +63,8 @@ def take_functions(
     calls = {name: [fold(call.name) for call in _calls(each.body)] for name, each in single.items()}
     binding = _Binding(vocabulary, set(uses))
     for loop in components(single, lambda name: filter(single.__contains__, calls[name])):
-        while found := [name for name in loop if name not in functions and binding.leaves_open(single[name])]:
-            functions.update({name: single[name] for name in found})
+        while unbound := [name for name in loop if name not in functions and binding.leaves_open(single[name])]:
+            functions.update({name: single[name] for name in unbound})
 
     def callees(name: str) -> list[str]:
         return [fold(call.name) for call in _calls(functions[name].body) if vocabulary.definition(call)]
@@ -241,7 +241,7 @@ def expansion(vocabulary: Vocabulary, definition: ir.Definition, call: syntax.Re
             case syntax.ListOf(places):
                 check_names(places)
         fields = [put(field, depth + 1) for field in node]
-        made = tuple(fields) if type(node) is tuple else type(node)(*fields)
+        made: Any = tuple(fields) if type(node) is tuple else type(node)(*fields)
         return made._replace(pos=call.pos) if hasattr(made, "pos") else made
 
     body: syntax.Node = put(definition.body, 0)

@@ -81,8 +81,8 @@ def binders(node: ir.Node, attributes: Sequence[ir.Attribute], scope: Set[str]) 
             yield from binders(subject, attributes, scope)
         case ir.Known(ir.Choice() | ir.Applied() as subject, False) | ir.Applied(body=subject):
             yield from binders(subject, attributes, scope)
-        case ir.Choice(conditions, values):
-            ways = [*zip(conditions, values, strict=False), (*map(negate, conditions), values[-1])]
+        case ir.Choice(conditions, results):
+            ways = [*zip(conditions, results, strict=False), (*map(negate, conditions), results[-1])]
             ways = [way for way in ways if way[-1] != ir.NO_VALUE]
             for branches in ways, [conditions[:1], (negate(conditions[0]),)]:
                 yield Union(tuple(tuple(b for n in way for b in binders(n, attributes, scope)) for way in branches))

@@ -20,12 +20,14 @@ from reference_syntax import (
     Entity,
     Fact,
     Fuzzy,
+    If,
     In,
     Is,
     Known,
     Measure,
     Never,
     Not,
+    Op,
     Or,
     Ref,
     Rule,
@@ -360,6 +362,14 @@ def _table_rules(table):
     def matches(cells):
         return And(tuple(_cell_condition(*pair) for pair in zip(table.inputs, cells, strict=True)))
 
+    if table.first:
+        value = Op("/", 1, 0)  # which has no value
+        for cells, result, _ in reversed(table.rows):
+            tests = tuple(each for each in matches(cells).parts if each != ALWAYS)
+            value = If(And(tests), result, value) if tests else result
+        instances = tuple(Compare("=", each, each) for each in variables(table.inputs))
+        yield Rule("", And(instances), (Then(Is(table.output, value)),))
+        return
     any_row = Or(tuple(matches(cells) for cells, _, _ in table.rows if cells))
     otherwise = Unless(And(tuple(map(Known, table.inputs))), any_row)
     for cells, value, cf in table.rows:

@@ -325,9 +325,10 @@ class Table:
     # A row is (cells, value, cf), with no cells for `otherwise`. A cell is ("any",), ("is", value),
     # ("term", name), ("..", low, high) or (comparison, number).
     rows: tuple
+    first: bool = False  # its hit policy. Its results then all differ
 
     def __str__(self):
-        lines = [f"table {self.name} given {listed(self.inputs)} then {self.output}:"]
+        lines = [f"table {self.name} {'hit first ' * self.first}given {listed(self.inputs)} then {self.output}:"]
         for cells, value, cf in self.rows:
             left = listed(map(_cell_text, cells)) or "otherwise"
             lines.append(f"  {left} -> {text(value)}" + f" cf {cf}" * (cf != 1))

@@ -287,7 +287,9 @@ class Builder(Conditions):
         cells = [tuple(map(self.cell, inputs)) for _ in range(self.random.randint(1, 4))]
         rows = [(row, self.pick(results), self.pick([1, 1, 0.7])) for row in cells + [()] * self.pick([0, 1])]
         refs = tuple(self.ref(each, []) for each in inputs)
-        self.declarations.append(Table(self.name("table"), refs, self.ref(output, []), tuple(rows)))
+        if first := output.kind in ("number", "one of") and len(cells) % 2 == 0:
+            rows = {result: (row, result, 1) for row, result, _ in rows if row}.values()
+        self.declarations.append(Table(self.name("table"), refs, self.ref(output, []), tuple(rows), first))
         self.declare(output)
 
     # Facts

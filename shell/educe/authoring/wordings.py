@@ -17,7 +17,7 @@ from educe.families.temporal import view as timelines
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import spell
-from educe.language.ir.walking import reads_in
+from educe.language.ir.walking import lookup_of, reads_in
 from educe.language.sources import MAX_ERRORS
 from educe.names import listed, typed_form
 from educe.translation import ENGLISH, Language
@@ -50,6 +50,7 @@ def texts(rulebase: ir.RuleBase) -> Iterator[Text]:
     for attribute in rulebase.attributes[1:]:
         found += _of_attribute(attribute, rulebase)
         rules += (clause.rule for clause in attribute.clauses)
+        rules += (row.rule for lookup in filter(None, map(lookup_of, attribute.clauses)) for row in lookup.table.rows)
     for rule in dict.fromkeys(rules):
         found += (Text(text, rule.pos, f"the reason for {rule.name}") for text in (rule.description, rule.source))
     for action in rulebase.actions:

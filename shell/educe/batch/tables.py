@@ -96,13 +96,17 @@ class Outcomes:
         return Labels(np.array([*map(codes.__getitem__, spelled)], np.intp), cfs, list(distinct.values()))
 
     def offers(self, kinds: Array) -> list[Values]:
-        found = [turn._make((turn[0].take(kinds), turn.cf.take(kinds), turn[2])) for turn in self.turns]
-        return [_trimmed(each) if isinstance(each, Labels) and len(each.labels) > _FEW_ROWS else each for each in found]
+        return [_picked(turn, kinds) for turn in self.turns]
 
 
-def _trimmed(values: Labels) -> Labels:
-    used, codes = np.unique(values.codes, return_inverse=True)
-    return Labels(codes, values.cf, [values.labels[code] for code in used.tolist()])
+def _picked(values: Values, kinds: Array) -> Values:
+    if isinstance(values, Numbers):
+        return Numbers(values.low.take(kinds), values.cf.take(kinds))
+    codes, labels = values.codes.take(kinds), values.labels
+    if len(labels) > _FEW_ROWS:  # each label costs a step in Python, wherever it is read
+        used, codes = np.unique(codes, return_inverse=True)
+        labels = [labels[code] for code in used.tolist()]
+    return Labels(codes, values.cf.take(kinds), labels)
 
 
 class Lookups:
@@ -222,7 +226,8 @@ def looked_up(scope: Scope, node: ir.Lookup) -> Values:
     numeric = scope.attributes[node.table.rows[0].slot].kind == ir.NUMBER
     policy.index.arrays = policy.index.arrays or Lookups(policy.index, partial(_outcome, policy), policy.picks, numeric)
     outcomes, kinds, unsure = policy.index.arrays.look_up(scope)
-    (values,), branches, constant = outcomes.offers(kinds), [], np.ones(len(scope), bool)
+    branches: list[tuple[Array, Values]] = []
+    (values,), constant = outcomes.offers(kinds), np.ones(len(scope), bool)
     cf, unsure = np.maximum(values.cf, 0.0), unsure | (values.cf < 0.0)
     for source, numbers in outcomes.extras.values():
         if len(branches) == _MOST_FORMULAS:

@@ -36,7 +36,7 @@ class Rows:
         self.clauses = [procedure.clauses[position] for position in self.positions]
         self.parts, self.first = parts, self.clauses[0]
         premises = [clause.premise for clause in self.clauses]
-        self.entry = ir.ALWAYS
+        self.entry: ir.Condition = ir.ALWAYS
         if self.first.variables:
             self.entry = conjoin(i for i in conjuncts(premises[0]) if type(i) is ir.Literal and i.implied)
             premises = [conjoin(item for item in conjuncts(each) if not _is_entry(item)) for each in premises]

@@ -6,7 +6,7 @@ other policies collect every row that matches.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus import arithmetic
@@ -17,7 +17,7 @@ from educe.compiler.context import Context
 from educe.compiler.parts import Parts
 from educe.compiler.row_index import Bound, RowIndex, Shares, above, mask, members
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import negate
+from educe.language.ir.walking import denial
 
 if TYPE_CHECKING:
     from educe.tms.store import Store
@@ -175,22 +175,34 @@ class Policy:
         """What it may give, were the ties and conflicts that it reads settled."""
         value, cf = self.value(store, site, *arguments)
         found, bound = {} if value is None else {value: cf}, self.bound(arguments)
-        matching, live = self.standing([column.shares(store, bound) for column in self.index.columns])
-        ways: list[list[int]] = [[], []]  # with as few of the doubtful rows as can be, and with as many
-        for row in members(live):
-            premise, sure = self.rows[row].premise, bool(matching >> row & 1)
-            holds = sure or self.parts.cf(store, premise, bound, True) > self.threshold
-            fails = not sure and self.parts.cf(store, negate(premise), bound, True) > self.threshold
-            if self.picks:
-                ways += [[row]] * holds
-            elif 1 << row != self.otherwise:
-                ways[0] += [row] * (not fails)
-                ways[1] += [row] * holds
-            if not fails and (self.picks or not holds):
-                ways = ways[2:]
-                break
-        for way in ways if live != matching else ():
-            results = [self._computed(store, row, bound)[0] for row in way]
-            if (value := runtime.guard(self.combined, site)(store, results)) is not None:
-                found.setdefault(value, 1.0)
+        if self.hit(store, bound).waiting:
+            for rows, strength in (self._winners if self.picks else self._extremes)(store, bound):
+                results = [self._computed(store, row, bound) for row in rows]
+                value = runtime.guard(self.combined, site)(store, [each for each, _ in results])
+                if value is not None:
+                    weight = min((self.rows[row].cf[0] for row in rows), default=1.0)
+                    runtime.add_options(found, {value: min([strength, *(cf for _, cf in results)]) * weight}, 1.0)
         return found
+
+    def _chances(self, store: Store, bound: Bound) -> Iterator[tuple[int, float, float]]:
+        """Each row, with the most that it may be believed, and the most that it may be disbelieved."""
+        for number, row in enumerate(self.rows):
+            sides = row.premise, self.parts.kept(denial, row.premise)
+            holds, fails = (self.parts.cf(store, side, bound, True) for side in sides)
+            yield number, holds, fails
+
+    def _winners(self, store: Store, bound: Bound) -> Iterator[tuple[list[int], float]]:
+        strength = 1.0
+        for row, holds, fails in self._chances(store, bound):
+            if holds > self.threshold:
+                yield [row], min(strength, holds)
+            if (strength := min(strength, fails)) <= self.threshold:
+                return
+
+    def _extremes(self, store: Store, bound: Bound) -> Iterator[tuple[list[int], float]]:
+        """With as few of the doubtful rows as can be, and with as many."""
+        chances = [each for each in self._chances(store, bound) if 1 << each[0] != self.otherwise]
+        if (strength := min((max(holds, fails) for _, holds, fails in chances), default=1.0)) > self.threshold:
+            last = list(members(self.otherwise))
+            yield [row for row, _, fails in chances if fails <= self.threshold] or last, strength
+            yield [row for row, holds, _ in chances if holds > self.threshold] or last, strength

@@ -69,8 +69,10 @@ def rows_left(prospects: Prospects, procedure: Any, arguments: tuple[Any, ...]) 
     positions = list(procedure.rest)
     prospects.belief_reads += 1
     for table in procedure.tables:
-        rows, bound = table.index.everyone, unify(table.first.arguments, arguments, {})
-        for column in table.index.valued if bound is not None else ():
+        if (bound := unify(table.first.arguments, arguments, {})) is None:
+            continue
+        rows = table.index.everyone
+        for column in table.index.valued:
             if mentioned(column.read) <= bound.keys() and (yield from prospects.seek(column.read, bound)) is SETTLED:
                 piece = column.piece(prospects.store, bound)[0]
                 rows &= -1 if piece == NO_PIECE else column.matching(piece)

@@ -32,9 +32,10 @@ _TOKEN = re.compile(r'["“„][^"“”]*["”“]|[\[\](][^()\[\],;]*(?:\.\.|�
 _WHOLE_DATE = re.compile(r"\d+\D\w+\D\d+|unknown", _FLAGS)
 
 
-def _items(text: str, attribute: ir.Attribute | None) -> list[str]:
-    """The alternatives in a cell. A comma with no space after it is part of a number."""
+def _items(text: str, attribute: ir.Attribute | None, listed: bool = False) -> list[str]:
+    """The alternatives in a cell. A comma between digits is part of a number, unless a list has no other commas."""
     numeric = attribute.kind == ir.NUMBER if attribute else bool(re.fullmatch(r"[^a-z]*", text, _FLAGS))
+    numeric = numeric and not (listed and not re.search(r";|,\s|\.\.", text))
     items, depth, start = [], 0, 0
     for token in _TOKEN.finditer(text):
         depth += (token[0] == "(") - (token[0] == ")")
@@ -85,13 +86,14 @@ class CellReader:
 
     def result(self, text: str) -> tuple[syntax.Wording | syntax.Bracketed, syntax.Word | None]:
         attribute, found = self.attribute, _WORDING.fullmatch(text)
-        negated, hedges, cf = False, (), ""
+        hedges: tuple[str, ...] = ()
+        negated, cf = False, ""
         if not attribute:
             text, _, cf = text.partition(" cf ")
         elif found and attribute.kind not in (ir.TEXT, ir.CODE) and not self._is_declared(text):
             negated, hedges, text, cf = bool(found[1]), tuple(found[2].lower().split()), found[3], found[4]
         value, weight = self._limit(text), self.columns.cf(self.cell, cf) if cf else None
-        if type(value) is syntax.Word:
+        if isinstance(value, syntax.Word):
             return syntax.Wording(negated, hedges, value), weight
         if negated or hedges:
             raise Fault(self.pos, "an expression takes no 'not' or hedge here", "Put it inside the brackets.")
@@ -107,7 +109,7 @@ class CellReader:
             if len(items := _items(text, self.attribute)) > 1:
                 return self._among(False, items)
             if found := _AMONG.fullmatch(text):
-                return self._among(bool(found[1]), _items(found[2].strip(), self.attribute))
+                return self._among(bool(found[1]), _items(found[2].strip(), self.attribute, True))
             if found := _COMPARISON.fullmatch(text):
                 return syntax.Bounds(((_OPERATORS.get(found[1], found[1]), self._limit(found[2])),), pos)
             if not _QUOTED.fullmatch(text) and (bounds := self._range(text)):
@@ -117,7 +119,7 @@ class CellReader:
         value, cf = self.result(text)
         if cf:
             raise Fault(pos, "only a result can have a cf")
-        return syntax.Bounds((("=", value),), pos) if type(value) is syntax.Bracketed else value
+        return syntax.Bounds((("=", value),), pos) if isinstance(value, syntax.Bracketed) else value
 
     def _among(self, negated: bool, items: list[str]) -> syntax.Among:
         if "" in items:

@@ -219,7 +219,7 @@ class TableChecker:
             return _if_known([subject], [syntax.Is(subject, cell._replace(negated=False), pos)], cell.negated, pos)
         assert type(cell) is syntax.Bounds
         _check_range(cell)
-        limits = [limit.node if type(limit) is syntax.Bracketed else limit for _, limit in cell.tests]
+        limits = [limit.node if isinstance(limit, syntax.Bracketed) else limit for _, limit in cell.tests]
         for _, limit in cell.tests:
             self._check_word(limit, attribute, True)
         operators = [operator for operator, _ in cell.tests]
@@ -345,7 +345,7 @@ class TableChecker:
 
     def _result(self, position: int, result: Any) -> Result:
         (written, cf), item = result, self.outputs[position].element or self.outputs[position]
-        node = written.value if type(written) is syntax.Wording else written.node
+        node: Any = written.value if type(written) is syntax.Wording else written.node
         weight = ir.Constant(strength(cf.value, cf.pos)) if cf else ir.ONE
         worded = type(written) is syntax.Wording
         if weight.value <= 0 or (worded and (written.negated or written.hedges or fold(node.text) in item.terms)):
@@ -385,7 +385,7 @@ class TableChecker:
         operands = tuple({repr(each): each for each in found if type(each) is not ir.Constant}.values())
         premise: ir.Condition = ir.ALWAYS
         variables: tuple[str, ...] = ()
-        rows = [(rule, condition, *results[position]) for rule, condition, results in written]
+        rows: Sequence[Any] = [(rule, condition, *results[position]) for rule, condition, results in written]
         if resolver.variables:
             # The rows may match what is unknown, so its reads bind variables only as a last resort.
             premise, variables = close_scope(resolver, premise, (), operands, head)
@@ -394,14 +394,17 @@ class TableChecker:
                     close_inner(resolver, operands, variables),
                     close_inner(resolver, tuple(rows), variables),
                 )
-        clauses = [ir.Clause(rule, condition, *head, value, cf, variables) for rule, condition, value, cf in rows]
+        clauses = [
+            ir.Clause(rule, condition, head.slot, head.arguments, value, cf, variables)
+            for rule, condition, value, cf in rows
+        ]
         names = tuple(sorted(mentioned(*operands).intersection(variables)))
         lookup = ir.Lookup(
             ir.Table(whole, self.policy, tuple(clauses), names, self.table.closed),
             tuple(map(ir.Variable, names)),
             operands,
         )
-        clause = ir.Clause(whole, premise, *head, lookup, variables=variables)
+        clause = ir.Clause(whole, premise, head.slot, head.arguments, lookup, variables=variables)
         if not clauses or attribute.kind not in (ir.YES_NO, ir.ANY_OF):
             return [clause] if clauses else []
         cases = {}

@@ -51,6 +51,12 @@ def compare(seed, monkeypatch, consulted):
         singly = kb.batch(tables[""], list(show), instances=instances, per=per or None)
     for column in "assuming", "remarks", "error":
         assert out.get(column) == singly.get(column), f"{column} of {list(show)}, {context}"
+    goals = kb.batch(tables[""], instances=instances)
+    with monkeypatch.context() as patch:
+        patch.setattr(running, "_by_columns", Mock(side_effect=running.RowByRow))
+        for name, cells in kb.batch(tables[""], instances=instances).items():
+            wanted = [near(each) if type(each) is list else near([each])[0] for each in cells]
+            assert goals.get(name) == wanted, f"{name}, {context}"
     return left
 
 

@@ -24,6 +24,7 @@ from educe.batch.groups import any_of
 from educe.batch.headings import Place
 from educe.batch.naming import worded
 from educe.batch.scopes import Scope, head_scope
+from educe.batch.statements import instances_of, is_listed
 from educe.batch.values import Labels, Values, as_numbers, has_value
 from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import SLACK, YES
@@ -43,7 +44,12 @@ _INSTANCE = ir.Variable("the instance")  # that a belief is about
 
 def assumptions(scope: Scope, nodes: Sequence[ir.Node], stand_ins: StandIns, among: Array) -> dict[str, Array]:
     """The cases that make each assumption, in the results for some rows of a scope. A case may come twice."""
-    answers = [(each, rows & among) for node in nodes for each, rows in _answers(scope, node)]
+    answers = []
+    for node in nodes:
+        if len(own := instances_of(scope, node) if is_listed(scope, node) else scope):
+            found_in = ((own, each, rows & scope.below(own, among)) for each, rows in _answers(own, node))
+            # A list of conclusions has none for an `any of` that is empty.
+            answers += [each for each in found_in if own is scope or type(each[1]) is not ir.Members]
     found: dict[str, list[Array]] = {}
     for search in _Exceptions(scope, stand_ins), _Defaults(scope, stand_ins):
         for text, cases in search.under(answers):
@@ -100,9 +106,10 @@ class _Search(ABC):
         other.chunk, other.evaluator = scope.chunk, scope
         return other
 
-    def under(self, answers: Iterable[tuple[ir.Node, Array]]) -> Found:
-        for node, rows in answers:
-            yield from self._some(node, rows) if isinstance(node, ir.Condition) else self._below([node], rows)
+    def under(self, answers: Iterable[tuple[Scope, ir.Node, Array]]) -> Found:
+        for scope, node, rows in answers:
+            own = self._at(scope)
+            yield from own._some(node, rows) if isinstance(node, ir.Condition) else own._below([node], rows)
         while self._waiting:
             home = self.chunk.home(place := heappop(self._waiting)[-1])
             wanted = {value: rows & home.unanswered(place) for value, rows in self._wanted.pop(place).items()}
@@ -131,7 +138,8 @@ class _Search(ABC):
         return self._at(scope)._below(nodes, rows)
 
     def _said(self, word: Callable[[Words, Bound], str], rows: Array) -> Found:
-        return worded(self.evaluator, self.words, word, rows)
+        scope = self.evaluator
+        return ((text, scope.cases[own]) for text, own in worded(scope, self.words, word, np.flatnonzero(rows)))
 
     def _below(self, nodes: Iterable[ir.Node], rows: Array) -> Found:
         for node in nodes if rows.any() else ():
@@ -272,13 +280,13 @@ class _Exceptions(_Search):
 class _Defaults(_Search):
     """The inputs that stood in for answers, and the instances that were passed over, as `StandIns` finds them."""
 
-    def under(self, answers: Iterable[tuple[ir.Node, Array]]) -> Found:
+    def under(self, answers: Iterable[tuple[Scope, ir.Node, Array]]) -> Found:
         root = self.chunk.root
         some = root.passed_over
         for chunk in root, *root.levels.values():
             for place in (place for place in chunk.beliefs if self.attributes[place[0]].stands_in):
                 some = some | any_of(chunk.unanswered(place), chunk.cases if chunk.entity else None, len(some))
-        return super().under((node, rows & root.scope.below(self.evaluator, some)) for node, rows in answers)
+        return super().under((scope, node, rows & root.scope.below(scope, some)) for scope, node, rows in answers)
 
     def _matters(self, node: ir.Node) -> bool:
         return any(type(part) is ir.Aggregate or self._is_defeasible(part) for part in walk([node]))

@@ -16,6 +16,7 @@ from educe.batch.groups import ranks
 from educe.batch.headings import Each, Place
 from educe.batch.inputs import Input
 from educe.batch.instances import Population
+from educe.batch.models import Models, Queries
 from educe.batch.scopes import Scope, head_scope
 from educe.batch.tables import fired_rows
 from educe.batch.times import Moments
@@ -27,7 +28,6 @@ from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.consultation.base import Base
 from educe.consultation.case import Case
-from educe.families.protocol import ColumnReader, Question
 from educe.language.ir import rulebase as ir
 from educe.language.ir.texts import Text
 from educe.language.ir.walking import head, own_variables, roots, walk
@@ -59,7 +59,10 @@ class ChunkPlan:
         inputs: Mapping[Place, Input],
         population: Population,
         nodes: list[ir.Node],
+        case: Callable[[int], Case | None],
     ) -> None:
+        """`case` gives a row's facts to a new case, unless one of them is bad."""
+        self.case = case
         self.base, self.inputs, self.population, self.variables = base, inputs, population, Variables(base, inputs)
         self.stated = Case(base).engine.store
         self.clauses: dict[Place, list[ir.Clause]] = {}  # each place comes after all that it reads
@@ -75,7 +78,7 @@ class ChunkPlan:
         about = (base.attributes[slot].owner for slot, key in (*self.clauses, *inputs) if type(key) is Each)
         self.general = {*population, *about}  # the attributes whose beliefs have a row for each instance
         parts = (part for clauses in self.clauses.values() for c in clauses for part in (c.premise, *head(c)))
-        self.readers = column_readers(base.rulebase, walk([*nodes, *parts])) if base.rulebase.models else {}
+        self.queries = Queries(base.rulebase, walk([*nodes, *parts]) if base.rulebase.models else ())
 
     def _key(self, clause: ir.Clause) -> ir.Key:
         if clause.variables:
@@ -102,13 +105,15 @@ class Chunk:
         self.firings: dict[Place, list[Firing]] = {}  # of the beliefs that may rest on an assumption
         self.passed_over = np.zeros(len(fallback), bool)  # where an aggregate's condition is unknown for an instance
         self._unanswered: dict[Place, Array] = {}
-        self.models = Models(plan.readers, self.belief, self.base.threshold, self.fallback)
+        self.models: Models = root.models if root else Models(self)
         self.scope: Scope = root.scope if root else Scope(self)
         self.evaluator = Evaluator(self.base, self.belief, self.models.answer, fallback) if root else self.scope
         self.zeros, self.ones = self.evaluator.zeros, self.evaluator.ones
         for place in () if root else plan.clauses:
             if len((home := self.home(place)).fallback):
                 home.belief(place)
+        for queries in () if root else plan.queries.asked.values():
+            self.models.answer(next(iter(queries)))  # impossible evidence is an error, even if no instance asks
 
     def home(self, place: Place) -> Chunk:
         return self.root.level(place[1].entity) if type(place[1]) is Each else self.root
@@ -126,15 +131,22 @@ class Chunk:
                 level.parents = instances.parents[level.rows] - instances.parent.starts[self.rows.start]
         return self.levels[entity]
 
+    def note_fallback(self) -> None:
+        """Mark each case with an instance or a binding that is marked."""
+        for part in *self.levels.values(), *self.scope.nested():
+            if part.fallback.any():
+                self.fallback[part.cases[part.fallback]] = True
+
     def release(self) -> None:
         """Free the arrays now, so that the next chunk reuses their memory while it is in the cache."""
-        if not self.entity:
-            self.scope.release()
-        for level in self.levels.values():
-            self.fallback[level.cases[level.fallback]] = True
-            level.release()
-        for held in self.beliefs, self.firings, self.models.answers, self.evaluator.leaves, self.levels:
-            held.clear()
+        self.note_fallback()
+        for scope in self.scope, *self.scope.nested():
+            scope.clear()
+        for chunk in self, *self.levels.values():
+            for held in chunk.beliefs, chunk.firings, chunk.evaluator.leaves:
+                held.clear()
+        for kept in self.models.answers, self.models.sampled, self.levels:
+            kept.clear()
 
     def belief(self, place: Place) -> BeliefColumn:
         if place not in self.beliefs:
@@ -370,51 +382,3 @@ def _by_value(offers: Sequence[Offer], default: Any) -> dict[Any, Contributions]
     if any(close(lower, higher) for lower, higher in pairwise(numbers)):
         raise RowByRow
     return found
-
-
-# The models' answers in many rows, for those families that can give them all at once.
-
-
-def column_readers(rulebase: ir.RuleBase, nodes: Iterable[ir.Node]) -> dict[int, ColumnReader]:
-    """One for each model that these ask, by its slot."""
-    asked: dict[int, list[Question]] = {}
-    for query in nodes:
-        if type(query) is ir.Query:
-            asked.setdefault(query.model.slot, []).append(query.question)
-    readers = {}
-    for slot, questions in asked.items():
-        source = rulebase.attributes[slot].source
-        if not source or not (reader := source.column_reader(questions)):
-            raise RowByRow
-        readers[slot] = reader
-    return readers
-
-
-class Models:
-    """Gives the models one chunk's beliefs, as `Columns`, and takes their answers."""
-
-    def __init__(
-        self,
-        readers: dict[int, ColumnReader],
-        belief: Callable[[Place], BeliefColumn],
-        threshold: float,
-        fallback: Array,
-    ) -> None:
-        self.readers, self.belief, self.threshold, self.unsure = readers, belief, threshold, fallback
-        self.answers: dict[int, Callable[[Question], Any]] = {}
-
-    def answer(self, query: ir.Query) -> Values:
-        slot = query.model.slot
-        if slot not in self.answers:
-            self.answers[slot] = self.readers[slot](self)
-        found, certain = self.answers[slot](query.question), np.ones(())
-        return Labels(found[0], certain, found[1]) if type(found) is tuple else Numbers(found, certain)
-
-    def certain(self, slot: int, codes: Mapping[Any, int]) -> Array | None:
-        belief = self.belief((slot, ()))
-        if isinstance(belief, Told) and (belief.given.cf == 1.0).all() and self.threshold < 1.0:
-            return belief.given.map(codes.__getitem__, -1)
-        return None
-
-    def evidence(self, slot: int) -> dict[Any, Array]:
-        return self.belief((slot, ())).evidence()

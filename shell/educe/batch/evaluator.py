@@ -22,7 +22,7 @@ from educe.language.ir import rulebase as ir
 
 Result = TypeVar("Result")
 
-_MOST_MEMBERS = 62  # the bits of one code
+_BITS = 62  # that one code can hold
 
 
 def key_of(arguments: tuple[ir.Expression, ...]) -> ir.Key:
@@ -34,7 +34,7 @@ def key_of(arguments: tuple[ir.Expression, ...]) -> ir.Key:
 
 
 def distinct_rows(columns: Sequence[Array], rows: Array) -> tuple[list[int], Array]:
-    """Of some rows of small whole numbers: one row of each kind, and the place among those of each row's kind."""
+    """Of some rows: one row of each kind, and the place among those of each row's kind."""
     table = np.stack([column[rows] for column in columns], axis=1)
     _, first, codes = np.unique(table.view(f"V{table[0].nbytes}").ravel(), return_index=True, return_inverse=True)
     return rows[first].tolist(), codes
@@ -71,7 +71,10 @@ class Evaluator:
                 return only_where(self.cf(node.condition), ~self.blocks(node.exception))
             case ir.Known():
                 return self._known(node)
-            case ir.Degree() | ir.Undecided() | ir.Consistent() | ir.Stored():
+            case ir.Degree():
+                share = np.nan_to_num(self.arithmetic.exact(self.value(node.expression)))
+                return np.asarray(self.zeros - share if node.negated else self.zeros + share)
+            case ir.Undecided() | ir.Consistent() | ir.Stored():
                 raise RowByRow
         assert_never(node)
 
@@ -176,15 +179,17 @@ class Evaluator:
 
     def _members(self, node: ir.Members) -> Values:
         """Each distinct set of believed values is listed once."""
-        if len(node.literals) > _MOST_MEMBERS:
-            raise RowByRow
         cfs, threshold = np.array([self.cf(literal) for literal in node.literals]), self.threshold
         believed, strongest = cfs > threshold, cfs.max(axis=0)
-        sets = (1 << np.arange(len(cfs), dtype=np.int64)) @ believed - (strongest < -threshold)
-        _, rows, codes = np.unique(sets, return_index=True, return_inverse=True)
+        if len(cfs) > _BITS:
+            rows, codes = distinct_rows([*believed, strongest < -threshold], np.arange(len(strongest)))
+        else:
+            sets = (1 << np.arange(len(cfs), dtype=np.int64)) @ believed - (strongest < -threshold)
+            _, rows, codes = np.unique(sets, return_index=True, return_inverse=True)
         names = [self.attributes[literal.slot].values[0] for literal in node.literals]
         labels = [runtime.members(names, cfs[:, row].tolist(), threshold)[0] for row in rows]
-        return Labels(codes, np.where(sets > 0, cfs.min(axis=0, where=believed, initial=1.0), -strongest), labels)
+        weakest = cfs.min(axis=0, where=believed, initial=1.0)
+        return Labels(codes, np.where(strongest > threshold, weakest, -strongest), labels)
 
     def verdicts(self, node: ir.Condition) -> Array:
         """1 where it is believed, -1 where it is disbelieved, and otherwise 0."""

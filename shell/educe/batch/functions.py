@@ -41,6 +41,8 @@ def applied(
         return _tabulated(
             lambda *numbers: as_text(FUNCTIONS[function].compute(*numbers)), operands, cf, arithmetic, spellings
         )
+    if function == "size":  # of a series
+        return _tabulated(len, operands, cf, arithmetic, spellings)
     if function == "amount":
         counts = np.broadcast_to(arithmetic.exact(operands[0]), arithmetic.fallback.shape)
         return Labels(np.arange(len(counts)), cf, _Amounts(counts, operands[1][-1][0]))  # type: ignore[index]

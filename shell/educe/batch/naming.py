@@ -15,9 +15,11 @@ from educe.explain.wording import Bound, Words
 from educe.language.sources import Fault
 
 
-def worded(scope: Scope, words: Words, word: Callable[[Words, Bound], str], rows: Array) -> Iterator[tuple[str, Array]]:
-    """Each text for the marked bindings, with the numbers of the cases that have it."""
-    if not len(marked := np.flatnonzero(rows)):
+def worded(
+    scope: Scope, words: Words, word: Callable[[Words, Bound], str], marked: Array
+) -> Iterator[tuple[str, Array]]:
+    """Each text for the bindings at these positions, with the positions of those that have it."""
+    if not len(marked):
         return
     if not scope.outer:
         yield word(words, {}), marked
@@ -30,9 +32,9 @@ def worded(scope: Scope, words: Words, word: Callable[[Words, Bound], str], rows
         named[variable] = level.instances, own
         codes += level.instances.lines(own)
     samples, kinds = distinct_rows(codes, np.arange(len(marked)))
-    cases = np.split(scope.cases[marked[np.argsort(kinds, kind="stable")]], np.cumsum(np.bincount(kinds))[:-1])
+    groups = np.split(marked[np.argsort(kinds, kind="stable")], np.cumsum(np.bincount(kinds))[:-1])
     base, nested = scope.chunk.base, len(codes) > len(named)
-    for sample, alike in zip(samples, cases, strict=True):
+    for sample, alike in zip(samples, groups, strict=True):
         try:
             if nested:  # a wording may name an instance's parent, which it looks up
                 case = Case(base)

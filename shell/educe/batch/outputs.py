@@ -13,6 +13,7 @@ from educe.batch.beliefs import YesNo
 from educe.batch.cells import Array, Cells, Coded
 from educe.batch.joining import lineage, subject_of
 from educe.batch.scopes import Scope
+from educe.batch.statements import is_listed, statements
 from educe.batch.times import Moments
 from educe.batch.values import Labels, Numbers, Values, as_numbers, has_value, is_dated, ticks_in
 from educe.calculus.arithmetic import is_number
@@ -74,6 +75,10 @@ class Shown(NamedTuple):
     columns: tuple[ResultColumn, ...]
 
     def fill(self, blank: Case, evaluator: Scope, rows: slice) -> None:
+        if is_listed(evaluator, self.node):
+            for column, lists in zip(self.columns, statements(evaluator, self.node, blank.words()), strict=True):
+                column.fill(rows, lists)
+            return
         if isinstance(self.node, ir.Condition):
             values = YesNo(evaluator.some(self.node), evaluator.threshold).read()
         else:

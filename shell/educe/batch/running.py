@@ -121,6 +121,16 @@ class _Batch:
         check_near_misses([*passed, *(text for each in self.population.values() for text in each.passed)], self.unfed)
         self.doubts = Doubts(base, self.shown if outputs is None else [], own.length)
 
+    def case(self, number: int) -> tuple[Case, list[str]]:
+        """A new case with the facts of a row and of its instances, and what is wrong with them."""
+        case = Case(self.base)
+        faults = [fault for column in self.inputs.values() if (fault := column.give(case, number))]
+        return case, faults + self.population.give(case, number)
+
+    def sound_case(self, number: int) -> Case | None:
+        case, faults = self.case(number)
+        return None if faults else case
+
     def rows_of(self, case: int) -> Sequence[int]:
         return self.per.of_case(case) if self.per else (case,)
 
@@ -135,12 +145,12 @@ def evaluate(
 ) -> Results:
     """`outputs` are columns to fill in place of those of `show`. What they assume is not sought."""
     batch, fallback = _Batch(base, show, frame, tables, per, outputs), np.zeros(frame.length, bool)
+    fallback[list(frame.faults)] = True
     try:
         with np.errstate(all="ignore"):
             _by_columns(batch, fallback)
     except RowByRow:
         fallback[:] = True
-    fallback[list(frame.faults)] = True
     batch.doubts.forget(fallback.take(batch.per.cases) if batch.per else fallback)
     errors: dict[int, str] = {}
     for case in np.flatnonzero(fallback).tolist():
@@ -191,7 +201,8 @@ def _by_columns(batch: _Batch, fallback: Array) -> None:
     base, doubts, per = batch.base, batch.doubts, batch.per
     if base.rulebase.actions:
         raise RowByRow
-    plan, blank = ChunkPlan(base, batch.slots, batch.all_inputs, batch.population, batch.roots), Case(base)
+    plan = ChunkPlan(base, batch.slots, batch.all_inputs, batch.population, batch.roots, batch.sound_case)
+    blank = Case(base)
     for column in batch.inputs.values():
         column.read(fallback)
     for instances in batch.population.values():
@@ -231,9 +242,8 @@ def _chunks(batch: _Batch) -> Iterator[slice]:
 
 def _consult(batch: _Batch, number: int) -> tuple[list[list[Any]], list[str]]:
     """The cells of each of one case's rows, or none if it cannot be run, and what is wrong with it."""
-    base, case = batch.base, Case(batch.base)
-    faults = [fault for column in batch.inputs.values() if (fault := column.give(case, number))]
-    if faults := faults + batch.population.give(case, number):
+    base, (case, faults) = batch.base, batch.case(number)
+    if faults:
         return [], faults
     bounds = {row: batch.per.bound(row) if batch.per else {} for row in batch.rows_of(number)}
     table: list[list[Any]] = [[] for _ in bounds]

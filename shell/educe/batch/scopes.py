@@ -68,12 +68,10 @@ class Scope(Evaluator):
     def __bool__(self) -> bool:
         return True
 
-    def release(self) -> None:
-        """Pass on the rows that need a consultation, and free the arrays."""
-        for inner in self.inner.values():
-            inner.release()
-        if self.outer and self.fallback.any():
-            self.chunk.root.fallback[self.cases[self.fallback]] = True
+    def nested(self) -> list[Scope]:
+        return [each for inner in self.inner.values() for each in (inner, *inner.nested())]
+
+    def clear(self) -> None:
         for held in self.inner, self._computed, self.leaves:
             held.clear()
 

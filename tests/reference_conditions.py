@@ -312,6 +312,11 @@ class World:
                 [formula] = [each for each in self.theory.all(Formula) if each.name == name]
                 given = dict(zip(formula.parameters, operands, strict=True))
                 return self.candidates(_put(formula.body, given), bound, sure)
+            case Measure("lead", ref):
+                cfs = (self.belief(ref.name, ref.args, value).cf for value in self.attributes[ref.name].values)
+                second, best = sorted(cfs)[-2:]
+                lead = best - second * (1 - best) if second < 0 else (best - second) / (1 - second) if second < 1 else 0
+                return [(lead if self.believed(best) else 0, 1)]
             case Measure("certainty", part):
                 return [(self.cf(part, bound), 1)]
             case Measure(function, Is(ref, value)):

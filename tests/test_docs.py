@@ -17,8 +17,8 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 LANGUAGE = ROOT / "docs/language.md"
 GRAMMAR = (ROOT / "grammar/educe.lark").read_text(encoding="utf-8")
 KEYWORDS = {
-    token: words.replace("[-_]", "-").split("|")
-    for token, words in re.findall(r'^(\w+)\.\d: ["/]([a-z|\[\]_-]+)["/]i', GRAMMAR, re.MULTILINE)
+    token: words.replace("[-_]", "-").replace("\\s+", "|").split("|")
+    for token, words in re.findall(r'^(\w+)\.\d: ["/]([a-z|\[\]_\\+-]+)["/]i', GRAMMAR, re.MULTILINE)
 }
 
 

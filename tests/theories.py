@@ -47,6 +47,7 @@ FEATURES = (
 TERMS = (("low", "falling", (0, 3)), ("middling", "triangle", (0, 2, 5)), ("high", "trapezoid", (1, 4, 5, 9)))
 LABELS = [(), *[("thing",)] * 4, *[("thing", "thing")] * 3, ("hue",), ("number",), ("thing", "number")]
 LABELS += [("thing", "hue"), ("thing", "thing", "thing")]
+_IN_GATES = {"or", "not", "at least", "known", "fuzzy", "unless", "consistent-with"}  # features of an `only if`
 PARENT_OF = {"r1": "s1", "r2": "s2", "u1": "r1", "u2": "r1", "u3": "r2"}
 
 
@@ -97,7 +98,7 @@ class Builder(Conditions):
     def declare(self, attribute):
         loose = [each for each in self.attributes if not set(each.labels) & set(PARENTS)]
         if "only if" in self.features and loose and self.chance(0.5):
-            condition = Conditions(self.random, self.features, loose, []).condition([], 1)
+            condition = Conditions(self.random, self.features & _IN_GATES, loose, []).condition([], 1)
             attribute = replace(attribute, only_if=condition)
         self.declarations.append(attribute)
         self.attributes.append(attribute)

@@ -68,10 +68,10 @@ def same(found, expected):
     return type(found) is type(expected) and found == expected
 
 
-def compare(seed, never, networks=False):
+def compare(seed, never, networks=False, always=()):
     """Returns how many rows were compared."""
     chance = random.Random(seed)
-    case = random_case(chance, never=never)
+    case = random_case(chance, always, never)
     kb = educe.loads(str(case.theory))
     if not (columns := random_columns(chance, kb)):
         return 0
@@ -88,6 +88,11 @@ def compare(seed, never, networks=False):
         if not any(attribute.arguments for attribute in kb.attributes()):
             assert ("conflict" in error) == bool(c.conflicts()), context
     return ROWS
+
+
+def test_facts_that_do_not_apply_are_left_out_over_columns(consulted):
+    rows = sum(compare(seed, NOT_GROUND, always=["only if"]) for seed in range(round(20 * SCALE)))
+    assert len(consulted) < 0.7 * rows  # other features of these theories take some to consultations
 
 
 def test_ground_theories_agree_and_run_over_columns(consulted, monkeypatch):

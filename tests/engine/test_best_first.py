@@ -157,3 +157,15 @@ def test_the_causes_stop_asking_and_the_adviser_goes_on():
     assert asked(CAUSES + stop, "rash", facts=facts) == ["rash", "works", "spots"]
     with pytest.raises(educe.LoadError, match="there is no model cases"):
         educe.loads(CAUSES + "stop asking cases when fever")
+
+
+@pytest.mark.parametrize(("limit", "expected"), [(0.5, ["fever"]), (0.95, ["fever", "aches"])])
+def test_a_network_stops_once_no_answer_could_change_the_verdict(limit, expected):
+    """After fever the odds are 3/7 * 45, and aches can only multiply them by 3/2 or 2/3: from 0.928 to 0.967."""
+    text = f"""network illness:
+          node flu: yes 0.3, no 0.7
+          node fever given flu: yes -> yes 0.9, no 0.1  no -> yes 0.02, no 0.98
+          node aches given flu: yes -> yes 0.6, no 0.4  no -> yes 0.4, no 0.6
+          observe fever, aches
+        rule home: if probability(illness.flu) > {limit} then stay-home"""
+    assert asked(text, "fever") == expected

@@ -9,6 +9,7 @@ import pytest
 import educe
 import reference
 from laws.harness import apply, assert_agrees, assert_measures_agree, close_to, examples, literals, replay, to_explain
+from reference_syntax import Compare, Measure, Ref
 from theories import Change, cases
 
 DEFAULTS = ("unless", "consistent-with", "closed", "default", "overrides", "never", "default loops")
@@ -17,6 +18,7 @@ MIXES = {
     "certainty": {"always": ("cfs", "against", "one of"), "never": DEFAULTS},
     "recursion": {"always": ("recursion", "relations", "cfs"), "never": ("entities", "default loops")},
     "numbers": {"always": ("number", "arithmetic", "aggregates", "value variables", "relations")},
+    "only if": {"always": ("only if",)},
     "defaults": {"always": DEFAULTS},
     "choices": {"always": ("number", "choices", "functions", "cfs")},
     "roll-ups": {"always": ("number", "roll-ups", "relations")},
@@ -31,7 +33,8 @@ def follow(case):
     world = slow.run(given)
     assert_agrees(consultation, world, world.attributes)
     assert_measures_agree(consultation, world)
-    for query in case.queries:
+    leads = (Measure("lead", Ref(name)) for name, each in world.attributes.items() if each.values and not each.labels)
+    for query in [*case.queries, *(Compare(">", lead, 0.437) for lead in leads)]:
         if not world.unspecified and not slow.leaves_open(query, world):
             assert consultation.cf(str(query)) == close_to(world.cf(query)), str(query)
 

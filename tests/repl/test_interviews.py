@@ -33,7 +33,7 @@ def test_a_long_list_is_searched(talk, folder):
 
 def test_the_leaders_are_shown_as_they_narrow(talk):
     text = talk(QUESTIONS, "fur", "yes")
-    assert "4 possibilities are left." in text and "2 possibilities are left." in text
+    assert "4 possibilities are in the running." in text and "2 possibilities are in the running." in text
     assert "animal is yak (cf 0.6)" in text
 
 

@@ -18,7 +18,7 @@ never age > 5000: "No tree is so old."
 
 def test_the_leaders_narrow_and_an_answer_stops_applying(page, site, expect):
     page.goto(site(QUESTIONS))
-    expect(page.locator("#progress")).to_contain_text("4 possibilities are left.")
+    expect(page.locator("#progress")).to_contain_text("4 possibilities are in the running.")
     choose(page, "fur")
     expect(page.locator("#progress li")).to_have_count(2)
     choose(page, "Yes")
@@ -36,7 +36,7 @@ def test_naming_searching_and_a_refusal(page, site, expect):
     press(page, "Use this name")
     expect(page.locator("#heading")).to_have_text("What is Old Tom?")
     page.get_by_label("Search the choices").fill("fohre")
-    expect(page.get_by_role("checkbox")).to_have_count(2)
+    expect(page.get_by_role("checkbox")).to_have_count(1)
     choose(page, "Föhre")
     enter(page, "How old is Old Tom?", "9000")
     expect(page.locator("#problem")).to_have_text("No tree is so old.")

@@ -27,7 +27,11 @@ def knowledge_base(kb: KnowledgeBase) -> str:
 
 def consultation(c: Consultation) -> str:
     facts = c.facts()
-    given = table(("Given", "Origin"), [(fact.statement, fact.origin) for fact in facts[:ROWS]], len(facts))
+    given = table(
+        ("Given", "Origin"),
+        [(f.statement, f.origin + "; does not apply" * (not f.applies)) for f in facts[:ROWS]],
+        len(facts),
+    )
     try:
         found = _report(Report(c._case))
     except Error as error:

@@ -179,7 +179,7 @@ class Chunk:
         member = attribute.role == ir.MEMBER
         column = self.plan.inputs.get((attribute.parent, place[1]) if member else place)
         if column is None:
-            stated = self.plan.stated.given(place[0]).get(place[1])
+            stated = self.plan.stated.kept(place[0]).get(place[1])
             return self._applying(place, self.ones * stated) if stated else None
         given = self._column(column)
         assert isinstance(given, Labels)
@@ -207,7 +207,7 @@ class Chunk:
         if column := self.plan.inputs.get(place):
             given = self._column(column)
             return [(given, only_where(given.cf, has_value(given)))]
-        stated = self.plan.stated.given(place[0]).get(place[1]) or ()
+        stated = self.plan.stated.kept(place[0]).get(place[1]) or ()
         if stated and all(cf < 0.0 for _, cf in stated):
             raise RowByRow
         return [(self.evaluator.value(ir.Constant(v)), self._applying(place, self.ones * cf)) for v, cf in stated]

@@ -40,6 +40,8 @@ class Program(Context):
         self._delta_rules: dict[int, list[DeltaRule]] = {}
         self._recurrences: dict[int, Recurrences] = {}
         self._starts_to_go = 3 if len(rulebase.attributes) < _SMALL else 100
+        if rulebase.best_first:  # it is made for interviews, which gain nothing, and one of them would have to wait
+            self._starts_to_go = 0
 
     def procedure(self, slot: int) -> Procedure:
         if found := self.procedures.get(slot):

@@ -17,7 +17,7 @@ from educe.errors import Error, as_text
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import arguments_of, write
 from educe.names import fold
-from educe.translation import _
+from educe.translation import _, in_its_language
 
 
 def _own(case: Case) -> Iterator[tuple[ir.Attribute, ir.Key]]:
@@ -37,6 +37,7 @@ def instances(case: Case) -> list[Instance]:
     return found
 
 
+@in_its_language
 def renamed(case: Case, old: Any, new: Any, kind: str | None) -> Case:
     """`kind` is the entity, which is needed only if two have an instance of that name."""
     wanted = None if kind is None else fold(as_text(kind))

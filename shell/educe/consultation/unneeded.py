@@ -64,5 +64,5 @@ class Unneeded:
 
     def _fixed(self, slot: int) -> bool:
         attribute = self.attributes[slot]
-        changing = attribute.clauses or attribute.members or attribute.item or slot in self.written
+        changing = attribute.clauses or attribute.gate or attribute.members or attribute.item or slot in self.written
         return not changing and (slot, ()) in self.case.dialogue.answered

@@ -272,7 +272,30 @@ class Prospects:
         for side, other in ((node.left, node.right), (node.right, node.left)) if found.chain else ():
             if type(side) is ir.Read and (yield from self._band_is_sure(node, side, other, bound)) is SETTLED:
                 return SETTLED
+            if type(side) is ir.Query and (yield from self._verdict_is_sure(node, side, other, bound)) is SETTLED:
+                return SETTLED
         return found
+
+    def _verdict_is_sure(self, node: ir.Comparison, side: ir.Query, other: ir.Expression, bound: Bound) -> Walk:
+        """SETTLED if a model's answer stays on one side of a constant, whatever its open questions may bring."""
+        if type(other) is not ir.Constant or node.operator[0] not in "<>" or side.operands or self.store.doubts:
+            return OPEN
+        situation, waiting = self.parts.value(self.store, side.model, bound)[0], set()
+        for attribute in map(self.program.attributes.__getitem__, situation.source.observed):
+            if (yield from self.seek(ir.Read(attribute.slot, side.model.arguments), bound)) is not SETTLED:
+                if attribute.concluded or attribute.kind not in (ir.YES_NO, ir.ONE_OF, ir.SCALE):
+                    return OPEN
+                waiting.add(attribute.slot)
+        compare, signs = arithmetic.comparison(node.operator), set()
+        try:
+            for answer in situation.outcomes(side.question, waiting):
+                sides = (answer, other.value) if side is node.left else (other.value, answer)
+                signs.add(0 if answer is None else compare(*sides))
+                if 0 in signs or len(signs) > 1:
+                    return OPEN
+        except arithmetic.FAILURES:
+            return OPEN
+        return SETTLED if signs else OPEN
 
     def _band_is_sure(self, node: ir.Comparison, side: ir.Read, other: ir.Expression, bound: Bound) -> Walk:
         """SETTLED if the side is a score, and the comparison comes out the same however its open items do."""

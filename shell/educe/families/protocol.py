@@ -12,7 +12,7 @@ A family's classes inherit from these two, for the defaults.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from math import inf
 from typing import Any, ClassVar, NamedTuple, Protocol
 
@@ -131,6 +131,10 @@ class Situation(Protocol):
 
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
         """What to ask about, best first."""
+
+    def outcomes(self, question: Question, slots: Collection[int]) -> Iterable[Any]:
+        """Answers between which it must lie, whatever is yet learned of these attributes; nothing if it cannot tell."""
+        return ()
 
     def contenders(self, slot: int) -> Sequence[Sequence[str]]:
         """Two sets of causes that an attribute would tell apart, if that is why it is worth asking about."""

@@ -228,8 +228,7 @@ class Engine:
         """Draw every belief with one function, if the knowledge base has one and it meets no conflict."""
         store, fused = self.store, self.program.fused
         if fused is None or store.doubts:
-            if store.ground:  # an interview starts with no facts, and would gain nothing for the wait
-                self.program.note_start()
+            self.program.note_start()
             return False
         if store.changed:
             store.finish()

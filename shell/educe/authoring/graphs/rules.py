@@ -43,6 +43,9 @@ class Overview:
             self._clause(clause)
         for action in rulebase.actions:
             self._action(action)
+        for gate in (each for each in self.attributes if each.role == ir.GATE):
+            for tail, look, label in self._readings(gate.clauses[0].premise, "supports"):
+                self.graph.link(tail, self._attribute(gate.parent)[0], look, f"only if {label}".strip())
         for never in rulebase.nevers:
             self._read(never.condition, self.graph.add(never.rule.pos, Node("never", never.rule.description)))
         for slot in rulebase.models.values():

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, product
@@ -33,6 +33,7 @@ from educe.models.network import ModelError, Network
 from educe.models.separation import connected
 from educe.models.utility import Curve
 
+_MOST_OUTCOMES = 64  # of the open questions together, that are tried to see whether they could still matter
 MAX_WEIGHED = 200  # findings whose separate effects an account works out
 MAX_SETTLEMENTS = 64  # ways to settle doubtful evidence that are tried; past this any answer is possible
 
@@ -315,6 +316,15 @@ class NetworkSituation(Situation):
 
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
         return self._kept(("prospects", question), lambda: asking.prospects(self, question)) or []
+
+    def outcomes(self, question: Question, slots: Collection[int]) -> Iterator[Any]:
+        """Uncertain or missing evidence gives a mixture of the probabilities that certain evidence would."""
+        feeds = [feed for feed in self.source.feeds if feed.slot in slots]
+        ways = math.prod(len(feed.states) for feed in feeds)
+        if question.function == "probability" and ways <= _MOST_OUTCOMES and not self.source.network.decisions:
+            for states in product(*(feed.states for feed in feeds)):
+                supposed = {feed.node: state for feed, state in zip(feeds, states, strict=True)}
+                yield NetworkSituation(self.source, {**self.findings, **supposed}).answer(question)
 
     def relevant(self, targets: Sequence[str]) -> list[Feed]:
         """The feeds that are not d-separated from the targets. One that is observed counts, as that may yet change.

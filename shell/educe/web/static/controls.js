@@ -65,13 +65,14 @@ function split(question, values, checked) {
 }
 
 /** Hides the choices that lack a word that is typed, whatever its accents. One that is chosen stays in view. */
-function search(rows, inputs) {
+function search(rows, inputs, noneOfThese) {
   const bare = (text) => text.normalize("NFD").replace(/\p{M}/gu, "").toLowerCase();
   const none = h("p", { class: "note", role: "status" });
   function oninput({ target }) {
     const sought = bare(target.value).split(/\s+/);
     const fits = rows.map((row) => sought.every((word) => bare(row.textContent).includes(word)));
     rows.forEach((row, n) => (row.hidden = !fits[n] && !inputs[n].checked));
+    if (noneOfThese) noneOfThese.hidden = fits.includes(false); // it would seem to be about those in view
     none.textContent = fits.includes(true) ? "" : _("No choice has those words.");
   }
   const onkeydown = (event) => event.key === "Enter" && event.preventDefault();
@@ -93,7 +94,7 @@ function menu(question, values) {
     "div",
     {},
     many && takes(_("Choose all that apply.")),
-    choices.length > LONG && search(options[0], inputs),
+    choices.length > LONG && search(options[0], inputs, options[1]),
     h("div", { class: `options ${layout}` }, options),
   );
   if (many) {

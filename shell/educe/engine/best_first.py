@@ -112,7 +112,7 @@ class Chooser:
     def _is_given(self, candidate: Candidate) -> bool:
         answer = self.store.given(candidate.slot).get(ir.pack(candidate.arguments))
         return bool(answer) and (
-            self.program.procedure(candidate.slot).settles(answer) or candidate.value in dict(answer)
+            self.program.procedure(candidate.slot).settles(answer) or candidate.value in dict(answer or ())
         )
 
     def _score(self, candidate: Candidate, hopeful: bool) -> float:

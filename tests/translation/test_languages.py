@@ -137,6 +137,15 @@ def test_a_base_names_its_own_language_and_the_word_stays_free():
             educe.load("car", language=code)
 
 
+def test_a_base_may_be_translated_into_english(tmp_path):
+    (path := tmp_path / "teich.kb").write_text('attribute a: yes/no ask "Warm?"\nrule r: if a then b')
+    path.with_suffix(".en.po").write_text(catalogue({"Warm?": "Is it warm?"}))
+    assert [educe.load(path, language=each).consult().question().text for each in (None, "en")] == [
+        "Warm?",
+        "Is it warm?",
+    ]
+
+
 def test_a_region_has_its_own_figures_and_may_reword_some_texts(pond):
     pond.with_name("pond.de-CH.po").write_text(catalogue({"Pond": "Weiher"}))
     kb = educe.load(pond, language="de_ch")

@@ -123,8 +123,10 @@ def _load(
 
 
 def _language(rulebase: RuleBase, path: Path | None, wanted: str | None) -> Language:
-    """A base that is in English, or says nothing of its language, needs neither Babel nor a catalogue."""
-    if wanted in (None, "en") and rulebase.language in ("", "en"):
+    """English needs no Babel, unless it is asked for by name and the base has a translation into it."""
+    tag = rulebase.language or None if wanted is None else wanted
+    translations = (f"{os.path.splitext(name)[0]}.en.po" for name in rulebase.sources.names)
+    if tag is None or tag == "en" and not any(map(os.path.lexists, translations)):
         return ENGLISH
     from educe.authoring.wordings import language_of
 

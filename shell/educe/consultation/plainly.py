@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import re
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from educe.consultation import conflicts, facts, interview, results
@@ -162,10 +164,12 @@ def _saved_answer(record: Record) -> str:
 
 
 def _misfit(value: str) -> str:
-    """A typed text stands in quotes, where a number has a point by now. Anything else is described in English."""
+    """A typed text stands in quotes, where a number has a point by now. What is described in English gives nothing."""
     if re.fullmatch(r"“?[-+]?[0-9]+(\.[0-9]+)?”?", value):
         return spoken().number(value.strip("“”"))
-    return _("“{text}”").format(text=value[1:-1]) if value.startswith("“") else _("that")
+    with suppress(ValueError):
+        return spoken().day(date.fromisoformat(value))
+    return _("“{text}”").format(text=value[1:-1]) if value.startswith("“") else ""
 
 
 def refusal(question: Question, error: Error) -> Error:
@@ -176,7 +180,8 @@ def refusal(question: Question, error: Error) -> Error:
         value, takes = error.misfit
         if not spoken().english:
             value, takes = _misfit(value), question.takes
-        problem = phrases.CANNOT_ANSWER.format(value=value, takes=phrases.any_of(question.wordings) or takes)
+        form = phrases.CANNOT_ANSWER if value else _("That answer is not possible. It takes {takes}.")
+        problem = form.format(value=value, takes=phrases.any_of(question.wordings) or takes)
     else:
         problem = error.diagnostics[0].message if isinstance(error, LoadError) else error.args[0]
     return Error(" ".join(phrases.REFUSED.format(question=question.text, problem=phrases.sentence(problem)).split()))

@@ -130,7 +130,8 @@ def _subject(consultation: Consultation, text: str) -> str:
 def rename(state: State, argument: str) -> None:
     consultation, question = state.consultation, state.question
     words = [unquoted(word) for word in re.findall(r'"[^"]*"|“[^”]*”|\S+', argument)]
-    known = consultation.instances()
+    if not (known := consultation.instances()):
+        raise Error(_("Nothing that can be renamed is called {name}.").format(name=argument))
     entity = words.pop(0) if words[2:] and any(fold(each.entity) == fold(words[0]) for each in known) else None
     current = [each for name in (question.of if question else ()) for each in known if each.name == name]
     shown = {as_read(consultation._case, each.name): each.name for each in known}
@@ -140,7 +141,7 @@ def rename(state: State, argument: str) -> None:
     elif current and words and not (words[1:] and re.search("-[0-9]+$", words[0])):
         old, entity = current[0].name, current[0].entity
     else:
-        raise Error(_("Type: rename OLD NEW. The names are: {names}.").format(names=any_of(shown) or "-"))
+        raise Error(_("Type: rename OLD NEW. The names are: {names}.").format(names=any_of(shown)))
     consultation.rename(old, new := " ".join(words), entity=entity)
     state.screen.say(_("{old} is now called {new}.").format(old=as_read(consultation._case, old), new=new))
     state.changing = ""

@@ -67,7 +67,7 @@ def _answers(scope: Scope, node: ir.Node) -> Iterator[tuple[ir.Node, Array]]:
     if type(node) is ir.Read:
         chunk, place, _ = scope.locate(node)
         if isinstance(belief := chunk.belief(place), Candidates):
-            held = [ir.Literal(*node, ir.Constant(value)) for value in belief.own]
+            held = [ir.Literal(node.slot, node.arguments, ir.Constant(value)) for value in belief.own]
     values = scope.value(node)
     rest = has_value(values) & (values.cf > threshold) & (scope.ones > 0.0)
     for literal in held:
@@ -223,10 +223,10 @@ class _Exceptions(_Search):
     def _literal(self, node: ir.Literal, rows: Array) -> None:
         scope, (chunk, place, _) = self.evaluator, self.evaluator.locate(node)
         if node.negated and node.value and isinstance(belief := chunk.belief(place), Candidates):
-            outweighed = rows & (scope.cf(node) != -scope.cf(ir.Literal(*node[:3])))
+            outweighed = rows & (scope.cf(node) != -scope.cf(node._replace(negated=False)))
             if outweighed.any():
                 rivals = [ir.Constant(value) for value in sorted(belief.own, key=sort_key) if value != node.value[0]]
-                strongest = np.argmax([scope.cf(ir.Literal(*node[:2], value)) for value in rivals], axis=0)
+                strongest = np.argmax([scope.cf(node._replace(value=value, negated=False)) for value in rivals], axis=0)
                 for number, value in enumerate(rivals):
                     self._want(node, value, outweighed & (strongest == number))
                 rows = rows & ~outweighed

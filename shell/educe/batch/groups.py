@@ -34,8 +34,8 @@ def any_of(marks: Array, owners: Array | None, count: int) -> Array:
 def aggregate(function: str, values: Values, counted: Array, owners: Array, arithmetic: ArrayArithmetic) -> Values:
     """`sum`, `mean`, `min` or `max` of each owner's counted rows. One that is unknown makes it unknown."""
     if function in ("min", "max") and (moments := ticks_in(values)):
-        found = aggregate(function, Numbers(moments[0], values.cf), counted, owners, arithmetic)
-        return dated(as_numbers(found).low, values.cf, moments[1])
+        ticks = aggregate(function, Numbers(moments[0], values.cf), counted, owners, arithmetic)
+        return dated(as_numbers(ticks).low, values.cf, moments[1])
     count, numbers = len(arithmetic.fallback), as_numbers(values).settled
     if function == "sum" and not np.isnan(numbers).any():
         numbers = numbers * counted

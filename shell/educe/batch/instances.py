@@ -12,9 +12,10 @@ from educe.batch.cells import Array, Coded, cell_at, coded, taken
 from educe.batch.groups import ranks, starts_of
 from educe.batch.headings import table_roles
 from educe.batch.inputs import find_inputs
-from educe.batch.joining import Table, entity_named, lineage
+from educe.batch.joining import Table, entity_named
 from educe.consultation.base import Base
 from educe.consultation.case import Case
+from educe.consultation.nested import lineage
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings, argument

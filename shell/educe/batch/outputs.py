@@ -11,7 +11,7 @@ import numpy as np
 
 from educe.batch.beliefs import YesNo
 from educe.batch.cells import Array, Cells, Coded
-from educe.batch.joining import lineage, subject_of
+from educe.batch.joining import subject_of
 from educe.batch.scopes import Scope
 from educe.batch.statements import is_listed, statements
 from educe.batch.times import Moments
@@ -20,6 +20,7 @@ from educe.calculus.arithmetic import is_number
 from educe.consultation import evaluation, results
 from educe.consultation.base import Base
 from educe.consultation.case import Case
+from educe.consultation.nested import lineage
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings, write

@@ -24,7 +24,7 @@ from educe.batch.frames import Frame
 from educe.batch.headings import check_near_misses, find_roles, is_concluded
 from educe.batch.inputs import find_inputs, note_todays
 from educe.batch.instances import Population
-from educe.batch.joining import Table, check_per, entity_named, join, lineage
+from educe.batch.joining import Table, check_per, entity_named, join
 from educe.batch.outputs import ResultColumn, Shown, find_outputs
 from educe.batch.records import nested_columns, together, unnest
 from educe.batch.values import RowByRow
@@ -33,6 +33,7 @@ from educe.calculus.certainty import BEST, detail_of
 from educe.consultation.actions import actor
 from educe.consultation.base import Base
 from educe.consultation.case import Case
+from educe.consultation.nested import lineage
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import instance_variable

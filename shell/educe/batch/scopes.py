@@ -108,7 +108,7 @@ class Scope(Evaluator):
 
     @cached_property
     def cases(self) -> Array:
-        return _taken(self.outer.cases, self.up) if self.outer and self.outer.outer else self.numbered(self.up)  # type: ignore[no-any-return]
+        return self.numbered(self.up_to(self.chunk.scope))
 
     def numbered(self, rows: Array | None) -> Array:
         return np.arange(len(self)) if rows is None else rows
@@ -132,7 +132,7 @@ class Scope(Evaluator):
                 return self.ones
             return field.take(rows) if isinstance(field, np.ndarray) and field.ndim and rows is not None else field
 
-        return each(column) if isinstance(column, np.ndarray) else column._make(map(each, column))  # type: ignore[no-any-return]
+        return each(column) if isinstance(column, np.ndarray) else type(column)(*map(each, column))  # type: ignore[no-any-return]
 
     def any_of(self, inner: Scope, marks: Array) -> Array:
         """The rows here that have one of these bindings."""

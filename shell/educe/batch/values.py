@@ -57,7 +57,7 @@ class Labels(NamedTuple):
 
     def map(self, function: Callable[[Any], Any], unknown: Any) -> Array:
         if not self.codes.ndim:
-            return np.asarray(unknown if (label := self.labels[self.codes]) is None else function(label))
+            return np.asarray(unknown if (label := self.labels[int(self.codes)]) is None else function(label))
         table = np.array([unknown if label is None else function(label) for label in self.labels])
         return np.asarray(table.take(self.codes) if (table != table[0]).any() else np.full(self.codes.shape, table[0]))
 

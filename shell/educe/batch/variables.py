@@ -6,9 +6,10 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from educe.batch.headings import Each, Place
-from educe.batch.joining import lineage, subject_of
+from educe.batch.joining import subject_of
 from educe.batch.values import RowByRow
 from educe.consultation.base import Base
+from educe.consultation.nested import lineage
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, has_equation
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, reads_in
@@ -29,7 +30,7 @@ class Variables:
         stated = (slot for slot, key in (*base.stated, *inputs) if type(key) is not Each)
         self._named = {base.attributes[slot].owner for slot in stated}  # those with facts that no table gives
         self._entities: dict[int, tuple[int, ...]] = {}
-        self._ranges: dict[tuple[object, ...], tuple[ir.Node, list[Range]]] = {}
+        self._ranges: dict[tuple[object, ...], tuple[object, list[Range]]] = {}
         self._mentioned: dict[int, tuple[ir.Node, set[str]]] = {}
 
     def mentioned(self, node: ir.Node) -> set[str]:
@@ -40,15 +41,16 @@ class Variables:
     def entities(self, slot: int) -> tuple[int, ...]:
         """That of each argument, if all that is known of the attribute is about the rows of tables."""
         if slot not in self._entities:
-            attribute, lines = self.base.attributes[slot], ()
+            attribute = self.base.attributes[slot]
             if attribute.role == ir.ENTITY:
                 found = () if attribute.clauses else attribute.entities
             else:
                 entity = subject_of(self.base, slot)
                 general = all(type(each) is ir.Variable for clause in attribute.clauses for each in clause.arguments)
                 found = (entity,) if entity and general and not attribute.source else ()
-                lines = tuple(map(self.entities, found))
-            if not found or attribute.owner in self._named or not all(lines):
+                if found:
+                    self.entities(entity)  # whose instances must all be rows too
+            if not found or attribute.owner in self._named:
                 raise RowByRow
             self._entities[slot] = found
         return self._entities[slot]
@@ -56,8 +58,8 @@ class Variables:
     def ranges(self, condition: ir.Condition, others: Sequence[ir.Node], bound: Mapping[str, int]) -> list[Range]:
         """How to bind the variables of a condition, and of what is computed where it holds."""
         key = (id(condition), *map(id, others), *bound.items())
-        if key not in self._ranges:  # the condition is held, so that its id stays its own
-            self._ranges[key] = condition, self._planned(condition, others, bound)
+        if key not in self._ranges:  # the nodes are held, so that their ids stay their own
+            self._ranges[key] = (condition, *others), self._planned(condition, others, bound)
         return self._ranges[key][1]
 
     def _planned(self, condition: ir.Condition, others: Sequence[ir.Node], bound: Mapping[str, int]) -> list[Range]:

@@ -1,0 +1,74 @@
+"""A model as `without` reads it: on the copies of what it observes or, if it is itself set aside, with no answers.
+
+These stand in for the `Source` and the `Situation` of `families.protocol`, and only translate slots.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+
+class _Relay:
+    inner: Any
+
+    def __getattr__(self, name: str) -> Any:
+        if name == "inner" or name.startswith("__"):  # as when it is being unpickled
+            raise AttributeError(name)
+        return getattr(self.inner, name)
+
+
+class CopiedSource(_Relay):
+    def __init__(self, inner: Any, slots: Mapping[int, int], silent: bool) -> None:
+        self.inner, self.slots, self.silent = inner, slots, silent
+        self.observed = tuple(slots[slot] for slot in inner.observed)
+
+    def read(self, cells: Any, threshold: float) -> CopiedSituation:
+        situation = self.inner.read({slot: cells[self.slots[slot]] for slot in self.inner.observed}, threshold)
+        return (_Silence if self.silent else CopiedSituation)(self, situation)
+
+    def column_reader(self, questions: Any) -> None:
+        return None
+
+
+class CopiedSituation(_Relay):
+    def __init__(self, source: CopiedSource, inner: Any) -> None:
+        self.source, self.inner = source, inner
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, CopiedSituation) and self.inner == other.inner
+
+    def __hash__(self) -> int:
+        return hash(self.inner)
+
+    def _copy(self, slot: int) -> int:
+        return self.source.slots.get(slot, slot)
+
+    @property
+    def slots(self) -> Sequence[int]:
+        return list(map(self._copy, self.inner.slots))
+
+    def clash(self) -> Sequence[int]:
+        return list(map(self._copy, self.inner.clash()))
+
+    def prospects(self, *asked: Any) -> list[Any]:
+        return [each._replace(slot=self._copy(each.slot)) for each in self.inner.prospects(*asked)]
+
+    def account(self, *asked: Any) -> Any:
+        found = self.inner.account(*asked)
+        return found._replace(without={self._copy(slot): answer for slot, answer in found.without.items()})
+
+
+class _Silence(CopiedSituation):
+    slots, in_doubt = (), False
+
+    def answer(self, *asked: Any) -> None:
+        return None
+
+    def clash(self, *asked: Any) -> list[Any]:
+        return []
+
+    extremes = prospects = clash
+
+    def account(self, *asked: Any) -> Any:
+        return self.inner.account(*asked)._replace(prior=None, without={}, notes=["the model is set aside"], acts={})

@@ -61,6 +61,18 @@ def marked(condition: ir.Condition, names: Names) -> ir.Condition:
     return _rebuilt(condition, mark)  # type: ignore[no-any-return]
 
 
+def is_marked(node: ir.Node) -> bool:
+    return _rebuilt(node, lambda slot: slot if type(slot) is int else int(slot)) is not node
+
+
+def over_all(leaf: ir.Condition, attributes: Sequence[ir.Attribute]) -> list[str]:
+    """What is set aside for the whole of a leaf, and not by a `without` inside it, which reads the origin too."""
+    least: dict[int, set[str]] = {}
+    for read in (attributes[each.slot] for each in reads_in([leaf])):
+        least.setdefault(read.origin or read.slot, set(read.aside)).intersection_update(read.aside)
+    return sorted(_NONE.union(*least.values()))
+
+
 def set_aside(nodes: Iterable[ir.Node], attributes: Sequence[ir.Attribute]) -> list[str]:
     """The endorsements that these are read without, by folded name."""
     return sorted({name for read in reads_in(nodes) for name in attributes[read.slot].aside})

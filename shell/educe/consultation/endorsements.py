@@ -9,6 +9,7 @@ from educe.calculus import certainty
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import BEST, YES
 from educe.consultation.case import Case
+from educe.consultation.records import Endorsement
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.copies import strictest
@@ -26,6 +27,12 @@ def speaking_for(case: Case, condition: ir.Condition) -> list[str]:
     parts, store = case.base.parts, case.engine.store
     cases = parts.bindings(store, condition, {}) if own_variables(condition) else [{}]
     return sorted(_Grounds(case).of([(condition, each, 1) for each in cases if parts.cf(store, condition, each) > 0]))
+
+
+def in_words(case: Case, condition: ir.Condition) -> list[Endorsement]:
+    """As the person who is advised reads them."""
+    found = map(case.rulebase.endorsements.__getitem__, speaking_for(case, condition))
+    return [Endorsement(each.name, each.side, case.language.text(each.text)) for each in found]
 
 
 class _Grounds:

@@ -6,11 +6,12 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from typing import TYPE_CHECKING, Any
 
+from educe.errors import Error
 from educe.language.check.planning import plan
 from educe.language.check.scoping import close_scope
 from educe.language.check.types import RULE, Typed
 from educe.language.ir import rulebase as ir
-from educe.language.ir.copies import Copier, marked
+from educe.language.ir.copies import Copier, is_marked, marked
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import conjoin, walk
 from educe.language.sources import Fault
@@ -84,6 +85,8 @@ def add_copies(rulebase: ir.RuleBase, clauses: list[ir.Clause], *others: list[An
 
 def widened(rulebase: ir.RuleBase, node: ir.Node) -> tuple[ir.RuleBase, ir.Node]:
     """For a query: a rule base that has the copies that it needs, and the query on those. Slots keep their numbers."""
+    if not (rulebase.endorsements and is_marked(node)):
+        return rulebase, node
     wider = copy(rulebase)
     wider.attributes, wider.copies = [], rulebase.copies.copy()
     for attribute in rulebase.attributes:
@@ -95,7 +98,7 @@ def widened(rulebase: ir.RuleBase, node: ir.Node) -> tuple[ir.RuleBase, ir.Node]
         return rulebase, node
     wider.groups, wider.spontaneous, wider.circular_gates = [], [], []
     if faults := plan(wider, clauses + copier.clauses()):
-        raise Fault(0, f"with that set aside, {faults[0].message}")
+        raise Error(f"with that set aside, {faults[0].message}")
     if rulebase.privacy:
         wider.privacy = type(rulebase.privacy)(wider)
     return wider, node

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from educe.consultation.records import Attribute as Attribute
     from educe.consultation.records import Conclusion as Conclusion
     from educe.consultation.records import Conflict as Conflict
+    from educe.consultation.records import Endorsement as Endorsement
     from educe.consultation.records import Extensions as Extensions
     from educe.consultation.records import Fact as Fact
     from educe.consultation.records import Instance as Instance
@@ -46,7 +47,9 @@ else:  # hidden from type checkers, which would then accept any name
         "api.loading": "examples load loads",
         "families.networks.view": "Choice NextTest",
         "families.temporal.view": "Estimate TimeModel Trellis",
-        "consultation.records": "Advice Attribute Conclusion Conflict Extensions Fact Instance Match Progress Question",
+        "consultation.records": (
+            "Advice Attribute Conclusion Conflict Endorsement Extensions Fact Instance Match Progress Question"
+        ),
         "errors": "Diagnostic Error LimitError LoadError",
         "explain.abduction": "Abduction",
         "explain.changes": "Changes Snapshot",

@@ -204,6 +204,7 @@ class Consultation:
             return engine.store.cells[slot] + 0.0  # type: ignore[no-any-return]
         if (atom := self._case.base.queries.atom(condition)) and atom[0].kind == ir.YES_NO:
             return engine.store.get(atom[0].slot, atom[1]) + 0.0  # type: ignore[no-any-return]
+        case = case.ready_for(condition)
         cf: float = evaluation.of_query(case, case.base.parts.cf, case.base.queries.check("condition", condition))
         return cf
 
@@ -213,7 +214,8 @@ class Consultation:
 
     def show(self, expression: str) -> str:
         """An expression's value as people write it: with its unit, and an open score as its interval."""
-        return evaluation.show(self._case, self._case.base.queries.check("expression", expression).node)
+        case = self._case.ready_for(expression)
+        return evaluation.show(case, case.base.queries.check("expression", expression).node)
 
     @reported
     def rows(self, attribute: str) -> list[tuple[Any, ...]]:
@@ -364,8 +366,9 @@ class Consultation:
     def _how(self, subject: str | None, on_demand: bool = False) -> Proof:
         from educe.consultation import explanations
 
+        if (case := self._case.ready_for(subject)) is not self._case:
+            return Consultation(self.kb, case)._how(subject, on_demand)
         how = partial(explanations.how, on_demand=on_demand)
-        case = self._case
         case.engine.update()
         if subject is None:
             return how(case, *(results.literal(case, *held[:3]) for held in results.goal_values(case)))
@@ -386,13 +389,15 @@ class Consultation:
             return self.how(condition)
         from educe.consultation.abduction import explain
 
-        return explain(self._case, condition) or self.how(condition)
+        return explain(self._case.ready_for(condition), condition) or self.how(condition)
 
     def why_not(self, condition: str) -> WhyNot:
         """Each rule that could have concluded it, and what stopped it."""
         from educe.consultation.explanations import why_not
 
-        case, node = self._case, self._subject(condition)
+        if (case := self._case.ready_for(condition)) is not self._case:
+            return Consultation(self.kb, case).why_not(condition)
+        node = self._subject(condition)
         if type(node) is ir.Read and case.base.attributes[node.slot].kind == ir.YES_NO:
             node = self._case.base.queries.check("condition", condition).node
         elif type(node) is ir.Read and own_variables(node):

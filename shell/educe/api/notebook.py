@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import compress
 from typing import TYPE_CHECKING
 
 from educe.consultation.report import Report
@@ -41,9 +42,13 @@ def consultation(c: Consultation) -> str:
 
 def _report(report: Report) -> str:
     conclusions = report.conclusions
-    rows = [(each.text, figure(each.cf), "; ".join(each.assuming)) for each in conclusions[:ROWS]]
-    width = 3 if any(row[2] for row in rows) else 2
-    concluded = table(("Conclusion", "CF", "Assuming")[:width], [row[:width] for row in rows], len(conclusions))
+    rows = [
+        (each.text, figure(each.cf), "; ".join(each.assuming), "; ".join(map(str, each.endorsements)))
+        for each in conclusions[:ROWS]
+    ]
+    used = [any(column) for column in zip(*rows, strict=True)]
+    headings = tuple(compress(("Conclusion", "CF", "Assuming", "Endorsements"), used))
+    concluded = table(headings, [tuple(compress(row, used)) for row in rows], len(conclusions))
     lists: dict[str, Sequence[object]] = {
         "Advice": report.advice,
         "Conflict": report.conflicts,

@@ -63,6 +63,8 @@ class ChunkPlan:
     ) -> None:
         """`case` gives a row's facts to a new case, unless one of them is bad."""
         self.case = case
+        twins = {(twin, key): each for (slot, key), each in inputs.items() for twin in base.attributes[slot].twins}
+        inputs = {**inputs, **twins}
         self.base, self.inputs, self.population, self.variables = base, inputs, population, Variables(base, inputs)
         self.stated = Case(base).engine.store
         self.clauses: dict[Place, list[ir.Clause]] = {}  # each place comes after all that it reads
@@ -168,9 +170,9 @@ class Chunk:
         holds = (home := self.home(gate)).belief(gate).cf(None) > self.base.threshold
         return only_where(cf, holds if home is self else holds.take(self.cases))
 
-    def _column(self, column: Input) -> Values:
+    def _column(self, column: Input, place: Place) -> Values:
         cf = self.ones if column.cfs is None else column.cfs[self.rows]
-        cf = self._applying((column.attribute.slot, column.key), cf)
+        cf = self._applying(place, cf)
         if isinstance(column.values, Coded):
             return Labels(column.values.codes[self.rows], cf, column.values.distinct)
         return Numbers(column.values[self.rows], cf)
@@ -181,7 +183,7 @@ class Chunk:
         if column is None:
             stated = self.plan.stated.kept(place[0]).get(place[1])
             return self._applying(place, self.ones * stated) if stated else None
-        given = self._column(column)
+        given = self._column(column, place)
         assert isinstance(given, Labels)
         if not member:
             return given.map(float, 0.0) if given.cf is self.ones else np.asarray(given.map(float, 0.0) * given.cf)
@@ -205,7 +207,7 @@ class Chunk:
 
     def _given_offers(self, place: Place) -> list[Offer]:
         if column := self.plan.inputs.get(place):
-            given = self._column(column)
+            given = self._column(column, place)
             return [(given, only_where(given.cf, has_value(given)))]
         stated = self.plan.stated.kept(place[0]).get(place[1]) or ()
         if stated and all(cf < 0.0 for _, cf in stated):
@@ -332,7 +334,7 @@ class Chunk:
     def _valued(self, attribute: ir.Attribute, place: Place, clauses: Sequence[ir.Clause]) -> BeliefColumn:
         combiner, column = self.base.combiner(attribute), self.plan.inputs.get(place)
         alone = combiner.plain and not clauses and place not in self.base.stated
-        if column and alone and isinstance(names := self._column(column), Labels) and not is_dated(names):
+        if column and alone and isinstance(names := self._column(column, place), Labels) and not is_dated(names):
             return Told(names, combiner.threshold, column.denies)
         given, offers = self._given_offers(place), self._offers(attribute, place, clauses)
         settled = np.zeros(len(self.zeros), bool)

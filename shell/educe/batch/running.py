@@ -145,6 +145,8 @@ def evaluate(
     outputs: list[Shown] | None = None,
 ) -> Results:
     """`outputs` are columns to fill in place of those of `show`. What they assume is not sought."""
+    for text in [show] if isinstance(show, str) else show if isinstance(show, Sequence) else ():
+        base = base.ready_for(text)
     batch, fallback = _Batch(base, show, frame, tables, per, outputs), np.zeros(frame.length, bool)
     fallback[list(frame.faults)] = True
     try:
@@ -195,6 +197,7 @@ def needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
         if (slot := waiting.pop()) not in slots:
             slots.add(slot)
             waiting += base.attributes[slot].reads
+            waiting += filter(None, [base.attributes[slot].shares])
     return slots
 
 

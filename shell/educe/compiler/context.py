@@ -37,7 +37,8 @@ class Context:
         gates = {
             a.slot: Gate(a.gate, self.attributes[a.gate].positions, self.threshold) for a in self.attributes if a.gate
         }
-        self.schema = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity], gates)
+        shared = {slot: origin for (origin, _), slot in rulebase.copies.items() if self.attributes[slot].shares}
+        self.schema = Schema(arities, blanks, [slot for slot, arity in enumerate(arities) if arity], gates, shared)
 
     def _blank(self, attribute: ir.Attribute) -> Cell:
         if attribute.closed or attribute.default is not None or (attribute.source and attribute.labels):

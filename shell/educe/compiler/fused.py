@@ -31,7 +31,7 @@ def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
         with code.block():
             if not procedure.attribute.source:
                 with code.block():
-                    code.indent(f"if {slot} not in given")
+                    code.indent(f"if {procedure.attribute.shares or slot} not in given")
                     (_look_up if procedure.indexed else _sum_up if _is_bare(procedure) else _combine)(
                         top, procedure, cell
                     )

@@ -31,3 +31,4 @@ class Schema(NamedTuple):
     blanks: list[Cell]  # the cell of a belief that has no support
     keyed: Sequence[int]  # the slots with arguments
     gates: Mapping[int, Gate] = EMPTY  # for each attribute that has one
+    shared: Mapping[int, int] = EMPTY  # for each copy that `without` made, the attribute whose given facts it has

@@ -94,11 +94,16 @@ def _bullets(screen: Screen, texts: Iterable[str]) -> None:
         screen.say(text, lead="  - ", lead_style="faint")
 
 
-def _result(screen: Screen, text: str, assuming: Sequence[str], notes: Sequence[str], lead: str, style: str) -> None:
-    """With its assumptions, or with their numbers if they are among the `notes`."""
+def _result(
+    screen: Screen, text: str, result: Conclusion | Advice, notes: Sequence[str], lead: str, style: str
+) -> None:
+    """With its endorsements and assumptions, or with the numbers of those if they are among the `notes`."""
+    assuming = result.assuming
     screen.say(f"{text} [{marks(assuming, notes)}]" if assuming and notes else text, "", lead, style)
     for each in () if notes else assuming:
         screen.say(_("assuming that {clause}").format(clause=each), "warning", " " * len(lead))
+    for reason in result.endorsements:
+        screen.say(str(reason), "faint" if reason.side == "for" else "warning", " " * len(lead))
 
 
 def bar(cf: float) -> str:
@@ -120,14 +125,14 @@ def _belief(screen: Screen, belief: Conclusion, text: str, width: int, notes: Se
         text, lead = qualified(text, belief.cf), f"  {bar(belief.cf)}  "
     else:
         lead = f"  {bar(belief.cf)} {figure(belief.cf):{width}}  "
-    _result(screen, text, belief.assuming, notes, lead, "good" if belief.value is not False else "accent")
+    _result(screen, text, belief, notes, lead, "good" if belief.value is not False else "accent")
 
 
 def show_advice(screen: Screen, found: Sequence[Advice], notes: Sequence[str] = ()) -> None:
     for urgent, group in groupby(found, lambda each: each.urgent):
         screen.heading(*((_("URGENT ADVICE"), "bad") if urgent else (_("Advice"),)))
         for advice in group:
-            _result(screen, advice.text, advice.assuming, notes, *(("  ! ", "bad") if urgent else ("  - ", "faint")))
+            _result(screen, advice.text, advice, notes, *(("  ! ", "bad") if urgent else ("  - ", "faint")))
 
 
 def show_ties(screen: Screen, consultation: Consultation, undecided: Sequence[str]) -> None:

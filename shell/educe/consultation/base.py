@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any
 from educe.compiler.program import Program
 from educe.consultation.inputs import Inputs
 from educe.consultation.moves import owners
-from educe.consultation.queries import Queries
+from educe.consultation.queries import NeedsCopies, Queries
+from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.texts import Text
@@ -21,6 +22,8 @@ if TYPE_CHECKING:
     from educe.engine.agenda import Matchers
     from educe.engine.askability import Askability
 
+_WIDER = 16  # bases that are kept for queries
+
 
 class Base(Program):
     def __init__(self, rulebase: ir.RuleBase, functions: Functions | None = None, language: Language = ENGLISH) -> None:
@@ -29,6 +32,7 @@ class Base(Program):
         self.functions = functions or {}  # the host's, by their declared names
         self.relative_dates = rulebase.relative_dates
         self.queries, self.inputs = Queries(rulebase), Inputs(self)
+        self._wider: dict[str, Base] = {}
         # Whether some value is not held as the plain string that a program should get.
         self.unusual = rulebase.has_codes or any(
             folded != written or isinstance(folded, Text) for folded, written in rulebase.spellings.items()
@@ -37,6 +41,22 @@ class Base(Program):
     def __reduce__(self) -> tuple[object, ...]:
         """Compiled code cannot be pickled, so a copy compiles its own."""
         return Base, (self.rulebase, self.functions, self.language)
+
+    def ready_for(self, text: Any) -> Base:
+        """Itself, or a base with the further copies that a query's `without` needs."""
+        if not self.rulebase.endorsements or type(text) is not str or self.queries.atom(text):
+            return self
+        if found := self._wider.get(text):
+            return found
+        try:
+            self.queries.check("of_instances", text)
+        except NeedsCopies as needed:
+            if len(self._wider) >= _WIDER:
+                self._wider.clear()
+            return self._wider.setdefault(text, Base(needed.rulebase, self.functions, self.language))
+        except Error:
+            pass  # whoever reads the query reports it
+        return self
 
     @cached_property
     def askability(self) -> Askability:
@@ -78,7 +98,11 @@ class Base(Program):
         """The goals by name, if all are yes/no with no arguments and rest on no assumption."""
         goals = [self.attributes[slot] for slot in {goal.slot for goal in self.rulebase.goals}]
         simple = all(a.kind == ir.YES_NO and not (a.labels or a.defeasible or a.hidden) for a in goals)
-        return [(a.slot, a.name) for a in sorted(goals, key=lambda a: a.name)] if simple else None
+        return (
+            [(a.slot, a.name) for a in sorted(goals, key=lambda a: a.name)]
+            if simple and not self.rulebase.endorsements
+            else None
+        )
 
     @cached_property
     def copies_texts(self) -> bool:

@@ -97,15 +97,23 @@ class Case:
         for fact in base.rulebase.facts:
             self._set(fact.slot, fact.key, fact.answer, fact.origin)
 
-    def copy(self) -> Case:
+    def copy(self, base: Base | None = None) -> Case:
         """The same facts, with no interview."""
         other = object.__new__(Case)
-        other.base, other.engine = self.base, self.engine.copy()
+        other.base, other.engine = base or self.base, self.engine.copy(base)
         other.spellings = self.spellings.copy(other.engine.store)
         other.origins, other._dialogue, other.unfit, other.actor = self.origins.copy(), None, self.unfit, None
         other.history = None
         if host := self.engine.store.host:
             other.engine.store.host = host.twin(other.spellings)
+        return other
+
+    def ready_for(self, text: Any) -> Case:
+        """Itself or, if the query has a `without` that no rule has, a copy to be read and thrown away."""
+        if (base := self.base.ready_for(text)) is self.base:
+            return self
+        other = self.copy(base)
+        other._dialogue, other.actor = self._dialogue, self.actor
         return other
 
     @property
@@ -168,7 +176,8 @@ class Case:
     # Facts
 
     def origin(self, slot: int, key: ir.Key) -> str:
-        return self.origins.get((self.base.attributes[slot].owner, key), TOLD)
+        attributes = self.base.attributes
+        return self.origins.get((attributes[attributes[slot].shares or slot].owner, key), TOLD)
 
     def copied(self, slot: int, key: ir.Key) -> bool:
         """Whether an action has put there what a server's client may not see."""

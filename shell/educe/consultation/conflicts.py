@@ -28,6 +28,7 @@ from educe.names import listed
 def conflicts(case: Case) -> list[Clash]:
     store, base = case.engine.store, case.base
     clashing = [(slot, key) for slot, keys in store.doubts.items() for key in keys if _conflicted(store.get(slot, key))]
+    clashing = [place for place in clashing if not base.attributes[place[0]].origin]
     broken = [
         (never, each)
         for never in base.rulebase.nevers
@@ -132,13 +133,14 @@ def strays(case: Case, plain: bool = False) -> list[str]:
 def circles(case: Case, plain: bool = False, slots: Container[int] | None = None) -> list[str]:
     """The instances that depend on themselves; with `slots`, only those of these attributes."""
     found = {id(each): each for (slot, _), each in case.engine.store.circles.items() if slots is None or slot in slots}
-    return sorted({in_words(circle, case.words(), plain) for circle in found.values()})
+    written = (each for each in found.values() if not case.base.attributes[each.path[0][0]].origin)
+    return sorted({in_words(circle, case.words(), plain) for circle in written})
 
 
 def failures(case: Case) -> list[str]:
     """The arithmetic and the calls that fail as things stand. Each clause that has failed is run again to see."""
     store, found = case.engine.store, []
-    for site in [site for site in store.failures if site]:
+    for site in [site for site in store.failures if site and not case.base.attributes[site[0]].origin]:
         procedure = case.base.procedure(site[0])
         del store.failures[site]
         procedure.compiled(site[1], Use(every=True, reporting=True))(store, None, {}, [])

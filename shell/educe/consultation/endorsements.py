@@ -64,7 +64,9 @@ class _Grounds:
             case ir.Read(slot, arguments):
                 yield from self._value(slot, run.arguments(store, arguments, bound))
             case ir.Aggregate(_, expression, where):
-                yield from ((part, each, 1) for each in run.bindings(store, where, bound) for part in (where, expression))
+                yield from (
+                    (part, each, 1) for each in run.bindings(store, where, bound) for part in (where, expression)
+                )
             case ir.Lookup(table):
                 policy = self.prover.program.policy(table)
                 used = policy.hit(store, bound).used
@@ -107,7 +109,11 @@ class _Grounds:
             for rival in certainty.listed(cell):
                 if not equal(rival, value) and certainty.certainty(cell, rival) > self.threshold:
                     yield from self._belief(slot, arguments, rival, 1)
-        said = [answer or 0.0] if value is None else [cf for each, cf in answer or () if each is value or equal(each, value)]
+        said = (
+            [answer or 0.0]
+            if value is None
+            else [cf for each, cf in answer or () if each is value or equal(each, value)]
+        )
         if any(cf * sign > 0 for cf in said):
             self.names.update(attribute.endorsed)
         elif not self.prover.program.procedure(slot).settles(answer):

@@ -17,6 +17,7 @@ from educe.engine.extensions import MAX_EXTENSIONS, extensions
 from educe.explain.wording import Words, figure
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import constant, write
+from educe.language.ir.vocabulary import GROUNDS
 from educe.names import fold
 
 
@@ -45,6 +46,7 @@ def value(case: Case, expression: str) -> Any:
     if (atom := base.queries.atom(expression)) and atom[0].kind not in (ir.YES_NO, ir.ANY_OF):
         case.engine.update()
         return results.shown(case, case.engine.store.get(atom[0].slot, atom[1])[BEST])
+    base = (case := case.ready_for(expression)).base
     query = base.queries.check("expression", expression)
     if isinstance(query.node, ir.Condition):
         cf = of_query(case, base.parts.cf, query)
@@ -125,6 +127,14 @@ def _report(case: Case, report: ir.Report) -> Any:
 
         assert report.subject
         return {True: "yes", False: "no", None: None}[follows(case.engine, report.subject, report.slots)]
+    if name in GROUNDS:
+        from educe.consultation import endorsements
+
+        assert report.subject
+        if name == "corroborated":
+            return "yes" if endorsements.corroborated(case, report.subject) else "no"
+        names = endorsements.speaking_for(case, report.subject)
+        return Bag(_statement(case.rulebase.endorsements[each].name, each) for each in names)
     if name == "extensions":
         models, cut = stable_models(case)
         return _capped(name, Bag(models), cut)

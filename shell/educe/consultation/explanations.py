@@ -103,7 +103,12 @@ def why(case: Case) -> reasons.Why:
 
 
 def why_not(case: Case, condition: ir.Condition) -> WhyNot:
-    return attempts.why_not(case.prover(), condition)
+    found = attempts.why_not(case.prover(), condition)
+    if case.rulebase.copies and not found.believed:
+        from educe.consultation.better_grounds import questions
+
+        found.questions = questions(case, found.failures)
+    return found
 
 
 def snapshot(case: Case) -> Snapshot:
@@ -113,7 +118,7 @@ def snapshot(case: Case) -> Snapshot:
     prover.words.brief = True
     goals, beliefs = {goal.slot for goal in base.rulebase.goals}, {}
     concluded = (base.attributes[slot] for group in base.rulebase.groups for slot in group.slots)
-    slots = {a.owner for a in concluded if a.role <= ir.MEMBER} | goals
+    slots = {a.owner for a in concluded if a.role <= ir.MEMBER and not a.origin} | goals
     for slot in slots:
         for _, key, value, cf in results.held(case, slot):
             literal = results.literal(case, slot, key, value)

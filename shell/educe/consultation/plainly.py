@@ -42,6 +42,7 @@ class Plainly:
         literal = results.literal(self.case, *found._place[:3])
         worded: dict[str, Any] = {"text": self.words.condition(literal, {}), "statement": found.statement}
         worded["assuming"] = self._assuming(literal) if found.assuming else []
+        worded["endorsements"] = found.endorsements
         return Conclusion(
             found.attribute, found.of, found.value, found.cf, found._place, lambda aspect, _place: worded[aspect]
         )

@@ -6,6 +6,7 @@ import re
 from collections import ChainMap
 from typing import Any, NamedTuple
 
+from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import walk
@@ -20,6 +21,14 @@ _RESERVED = frozenset(["not", "known", "unknown", "consistent-with"])
 def needs_detail(node: ir.Node) -> bool:
     """Whether a query reads more than bare CFs, or reads a report."""
     return any(isinstance(part, ir.Measure | ir.Consistent | ir.Report) for part in walk([node]))
+
+
+class NeedsCopies(Error):
+    """The query has a `without` that only this wider rule base can answer."""
+
+    def __init__(self, rulebase: ir.RuleBase) -> None:
+        super().__init__("here 'without' can only repeat one that the rules have")
+        self.rulebase = rulebase
 
 
 class Query(NamedTuple):
@@ -61,6 +70,12 @@ class Queries:
             spellings = ChainMap({}, self.rulebase.spellings)  # a query's own are no part of the knowledge base
             found = getattr(queries, way)(Vocabulary(self.rulebase, spellings), text)
             node = found.expression if isinstance(found, Typed) else found
+            if self.rulebase.endorsements:
+                from educe.language.check.endorsements import widened
+
+                wider, node = widened(self.rulebase, node)
+                if wider is not self.rulebase:
+                    raise NeedsCopies(wider)
             if self.rulebase.privacy:
                 self.rulebase.privacy.check_query(node)
             if len(self._checked) > _KEPT:

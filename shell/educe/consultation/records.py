@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from educe.errors import printable
+from educe.translation import _
 
 
 def _assumed(assuming: list[str]) -> str:
@@ -91,17 +92,36 @@ class Conflict(NamedTuple):
         )
 
 
+class Endorsement(NamedTuple):
+    """A reason to trust a result or to doubt it. `side` is for or against."""
+
+    name: str
+    side: str
+    text: str
+
+    def __str__(self) -> str:
+        form = _("reason to trust: {text}") if self.side == "for" else _("reason to doubt: {text}")
+        return printable(form.format(text=self.text))
+
+
+def _endorsed(endorsements: Sequence[Endorsement]) -> dict[str, Any]:
+    return {"endorsements": [each._asdict() for each in endorsements]} if endorsements else {}
+
+
 class Advice(NamedTuple):
     text: str
     assuming: list[str]
     urgent: bool = False
+    endorsements: tuple[Endorsement, ...] = ()
 
     def to_dict(self) -> dict[str, Any]:
-        return {"text": self.text, "assuming": self.assuming} | ({"urgent": True} if self.urgent else {})
+        found = {"text": self.text, "assuming": self.assuming} | _endorsed(self.endorsements)
+        return found | ({"urgent": True} if self.urgent else {})
 
     def __str__(self) -> str:
         text = "URGENT: " * self.urgent + self.text
-        return printable(f"{text} ({_assumed(self.assuming)[2:]})" if self.assuming else text)
+        text = printable(f"{text} ({_assumed(self.assuming)[2:]})" if self.assuming else text)
+        return "; ".join([text, *map(str, self.endorsements)])
 
 
 class Match(NamedTuple):
@@ -153,9 +173,14 @@ class Conclusion:
         """The unknown exceptions that it rests on."""
         return self._describe("assuming", self._place)  # type: ignore[no-any-return]
 
+    @property
+    def endorsements(self) -> list[Endorsement]:
+        """Those on the facts and rules that speak for it."""
+        return self._describe("endorsements", self._place)  # type: ignore[no-any-return]
+
     def to_dict(self) -> dict[str, Any]:
         found = {"attribute": self.attribute, "of": list(self.of), "value": self.value, "cf": self.cf}
-        return found | ({"assuming": assuming} if (assuming := self.assuming) else {})
+        return found | ({"assuming": assuming} if (assuming := self.assuming) else {}) | _endorsed(self.endorsements)
 
     def _fields(self) -> tuple[Any, ...]:
         return self.attribute, self.of, self.value, self.cf
@@ -172,4 +197,5 @@ class Conclusion:
     def __str__(self) -> str:
         from educe.explain.wording import figure
 
-        return printable(f"{self.text} (cf {figure(self.cf)}){_assumed(self.assuming)}")
+        text = printable(f"{self.text} (cf {figure(self.cf)}){_assumed(self.assuming)}")
+        return "; ".join([text, *map(str, self.endorsements)])

@@ -14,7 +14,7 @@ from educe.calculus.series import Series
 from educe.compiler.parts import unify
 from educe.consultation.case import Case, pairs
 from educe.consultation.history import notices
-from educe.consultation.records import Advice, Conclusion, Conflict, Fact
+from educe.consultation.records import Advice, Conclusion, Conflict, Endorsement, Fact
 from educe.consultation.weak_answers import weak_remarks
 from educe.language.ir import rulebase as ir
 from educe.tms.jtms import Moment
@@ -108,6 +108,14 @@ def assumptions(case: Case, condition: ir.Condition) -> list[str]:
     return prover.assumptions(prover.tracer.whole(condition, {}))
 
 
+def endorsements(case: Case, condition: ir.Condition) -> list[Endorsement]:
+    if not case.rulebase.endorsements:
+        return []
+    from educe.consultation.endorsements import in_words
+
+    return in_words(case, condition)
+
+
 def advice(case: Case) -> list[tuple[str, ir.Literal]]:
     """Each text that holds, in file order, with the hidden belief behind it."""
     base, store = case.base, case.engine.store
@@ -126,7 +134,9 @@ def undecided(case: Case) -> list[tuple[int, ir.Key, Any]]:
     store, threshold, found = case.engine.store, case.base.threshold, []
     for slot, keys in store.doubts.items():
         attribute = case.base.attributes[slot]
-        for key in keys if attribute.role <= ir.MEMBER and not case.rulebase.hides(slot) else ():
+        for key in (
+            keys if attribute.role <= ir.MEMBER and not attribute.origin and not case.rulebase.hides(slot) else ()
+        ):
             detail = detail_of(store.get(slot, key))
             for value, (low, high) in detail.bounds.items() if detail and not detail.conflict else ():
                 yes_no = attribute.kind == ir.YES_NO and value == YES
@@ -168,7 +178,7 @@ def goal_conclusions(case: Case) -> list[Conclusion]:
 
 def conclusions(case: Case, values: list[Held]) -> list[Conclusion]:
     attributes, describe = case.base.attributes, _Describer(case)
-    if case.base.defeasible:
+    if case.base.defeasible or case.rulebase.endorsements:
         describe.keep_moment()
     return [
         Conclusion(
@@ -207,6 +217,10 @@ class _Describer:
 
     def __call__(self, aspect: str, each: Held) -> Any:
         case, claim = self.case, literal(self.case, *each[:3])
+        if aspect == "endorsements":
+            if case.rulebase.endorsements:
+                self._go_back()
+            return endorsements(self.case, claim)
         if aspect == "text" and case.language is not ENGLISH:
             from educe.explain.plain.words import PlainWords
 
@@ -238,9 +252,8 @@ def advice_given(case: Case, assumed: Callable[[Case, ir.Literal], list[str]] = 
     found = []
     for text, belief in advice(case):
         attribute = case.base.attributes[belief.slot]
-        found.append(
-            Advice(as_read(case, text, belief), assumed(case, belief) if attribute.defeasible else [], attribute.urgent)
-        )
+        assuming = assumed(case, belief) if attribute.defeasible else []
+        found.append(Advice(as_read(case, text, belief), assuming, attribute.urgent, tuple(endorsements(case, belief))))
     return sorted(found, key=lambda each: not each.urgent)
 
 

@@ -139,7 +139,9 @@ class _Search:
         undecided = [
             (slot, key, value)
             for slot, key in part
-            if attributes[slot].role <= ir.MEMBER and (detail := detail_of(self.store.get(slot, key)))
+            if attributes[slot].role <= ir.MEMBER
+            and not attributes[slot].origin
+            and (detail := detail_of(self.store.get(slot, key)))
             for value, (low, high) in detail.bounds.items()
             if value is not None and (low <= threshold < high or low < -threshold <= high)
         ]

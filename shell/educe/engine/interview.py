@@ -68,6 +68,8 @@ class Interview:
         self._waiting.clear()
 
     def note_answer(self, inquiry: Inquiry) -> None:
+        if self.attributes[inquiry.slot].twins:  # it may have been closed, and asked only for the sake of a copy
+            self.forget()
         self._suspect.append((inquiry.slot, inquiry.arguments))
 
     def next(self) -> tuple[Chain, ir.Goal] | None:
@@ -98,6 +100,11 @@ class Interview:
         prospects, threshold = self.prospects, self.program.threshold
         walks = [prospects.condition(condition, bound, threshold, threshold + SLACK)]
         return any(map(self._drive, [*walks, *(prospects.expression(node, bound) for node in expressions)]))
+
+    def first_for(self, condition: ir.Condition, bound: Bound) -> Chain | None:
+        """The first question that could change whether the condition is believed."""
+        self._review()
+        return self._drive(self.prospects.exception(condition, bound))
 
     def rests_on_absence(self, condition: ir.Condition, bound: Bound, own: Container[int]) -> bool:
         """Whether a believed condition takes for granted what is still to be asked. See `_defaults`."""
@@ -265,8 +272,10 @@ class Interview:
                 return SETTLED
             said_unknown = 0 in answers or () in answers
             askable = attribute.ask and attribute.role != ir.ENTITY and self.store.applies(slot, key)
-            if askable and (slot, key) not in self.answered and not said_unknown:
-                question = Prospect(-1.0, 1.0, Inquiry(VALUE, slot, arguments))
+            askable = askable and not (attribute.origin and self.attributes[attribute.origin].role == ir.ENTITY)
+            asked = attribute.shares if attribute.origin else slot  # nothing, if the answer would be set aside
+            if askable and asked and (asked, key) not in self.answered and not said_unknown:
+                question = Prospect(-1.0, 1.0, Inquiry(VALUE, asked, arguments))
         if question and attribute.ask_first:
             return question
         clauses = attribute.clauses or sorted((c for each in members for c in each.clauses), key=lambda c: c.rule.pos)

@@ -232,7 +232,8 @@ class Prospects:
             self.parts.arguments(self.store, model.arguments, bound),
         )
         own = {fold(label): value for label, value in zip(labels, arguments, strict=True) if value is not None}
-        stops = (condition for slot, condition in self.program.rulebase.stops if slot == model.slot)
+        written = self.program.attributes[model.slot].origin or model.slot
+        stops = (condition for slot, condition in self.program.rulebase.stops if slot == written)
         return any(self.parts.cf(self.store, condition, own) > self.threshold for condition in stops)
 
     def _loose_tests(self, node: ir.Points, bound: Bound) -> set[int]:

@@ -112,7 +112,7 @@ class Failure:
 
 @dataclass(repr=False)
 class WhyNot(Explanation):
-    EXPORTED = "text cf believed failures"
+    EXPORTED = "text cf believed failures questions"
 
     node: ir.Condition
     text: str
@@ -121,10 +121,12 @@ class WhyNot(Explanation):
     failures: list[Failure]
     words: Words = field(compare=False)
     more: int = 0  # instances whose failures are not described
+    questions: Sequence[str] = ()  # that could give the better grounds that a `without` wants
 
     def outline(self, *, whole: bool = False, plain: bool = False) -> list[Branch]:
         """The nearest misses come first. The plain wording has only those, unless it is to be `whole`."""
         more = [Branch(f"... and {self.more} more")] * bool(self.more)
+        more += (Branch(f'This question could give better grounds: "{each}"') for each in self.questions)
         if plain:
             return PlainWhyNot(self, whole).outline()
         if self.believed:

@@ -14,11 +14,12 @@ from educe.compiler.program import Program
 from educe.compiler.schema import EMPTY
 from educe.explain.denial import deny
 from educe.language.ir import rulebase as ir
+from educe.language.ir.copies import original, over_all, strictest
 from educe.language.ir.matching import ValueCases, cases_of
 from educe.language.ir.templates import pieces, refilled
 from educe.language.ir.values import Spellings, quote, spell, write
 from educe.language.ir.vocabulary import QUERIES
-from educe.language.ir.walking import negate, own_variables, parts
+from educe.language.ir.walking import conjoin, negate, own_variables, parts
 from educe.names import fold
 from educe.tms.store import Store
 from educe.translation import ENGLISH, Language
@@ -232,6 +233,8 @@ class Words:
     def statement(self, slot: int, arguments: Sequence[Any], value: Any = None, negated: bool = False) -> str:
         """That a yes/no attribute holds, or that another has a value."""
         attribute = self.attributes[slot]
+        if attribute.origin:
+            return self.without(self.statement(attribute.origin, arguments, value, negated), attribute.aside)
         text = None if value is None else self.amount(attribute, value)
         return self._statement(attribute, self.subject(slot, arguments, negated=negated), text, negated)
 
@@ -361,6 +364,8 @@ class Words:
 
     def condition(self, node: ir.Condition, bound: Bound, tightness: int = 0) -> str:
         node = self.matched(node, bound)
+        if self.program.rulebase.copies and (text := self._copied(node, bound, tightness)):
+            return text
         match node:
             case ir.Literal(slot, _, ir.Constant(number), negated) if self.attributes[slot].kind == ir.NUMBER:
                 attribute = self.attributes[slot]
@@ -383,7 +388,7 @@ class Words:
                 return "not " * (operator != "=") + self.expression(call, bound)
             case ir.Comparison("=" | "!=" as operator, ir.Applied() as call, ir.Constant("yes")):
                 return "not " * (operator != "=") + self.expression(call, bound)
-            case ir.Comparison(operator, ir.Report("circumscribed") as report, ir.Constant("yes")):
+            case ir.Comparison(operator, ir.Report("circumscribed" | "corroborated") as report, ir.Constant("yes")):
                 return "not " * (operator != "=") + self.expression(report, bound)
             case ir.Comparison(operator, left, right):
                 sides = (self._beside(one, other, bound, _COMPARED) for one, other in ((left, right), (right, left)))
@@ -422,6 +427,20 @@ class Words:
             case _:
                 assert_never(node)
         return f"({text})" if own <= tightness else text
+
+    def _copied(self, node: ir.Condition, bound: Bound, tightness: int) -> str:
+        """A condition that reads copies, as the `without` that it stands for. Otherwise nothing."""
+        if type(node) is ir.All and len(kept := strictest(node.items, self.attributes)) < len(node.items):
+            return self.condition(conjoin(kept), bound, tightness)
+        if isinstance(node, ir.Leaf) and (names := over_all(node, self.attributes)):
+            return self.without(self.condition(original(node, self.attributes), bound), names)
+        return ""
+
+    def without(self, clause: str, names: Sequence[str]) -> str:
+        written = [self.program.rulebase.endorsements[name].name for name in names]
+        if not self.english and clause.startswith(("not ", "known ", "unknown ", "consistent-with ")):
+            clause = f"({clause})"
+        return f"{clause} without ({', '.join(written)})" if written[1:] else f"{clause} without {written[0]}"
 
     def _cases(self, node: ir.Condition) -> ValueCases | None:
         """What `x is ?v` became, where x is an `any of` or a yes/no."""

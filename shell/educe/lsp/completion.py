@@ -186,6 +186,8 @@ class _Cursor:
             yield from _plain(mentions.OPTION, _OPTIONS.get(owner.name, ()))
         elif kind == mentions.VALUE:
             yield from self._values(index.holder(owner), start)
+        elif kind == mentions.ENDORSEMENT:
+            yield from self._members(kind, None, start)
         elif kind == mentions.RULE:
             own = fold(mention.declaration.name.text)
             yield from (offer for offer in self._members(mentions.RULE, None, start) if offer[1].name != own)

@@ -19,6 +19,7 @@ _OF_SYMBOLS = {
     mentions.VALUE: "enumMember",
     mentions.CONSTANT: "enumMember",
     mentions.OUTCOME: "enumMember",
+    mentions.ENDORSEMENT: "enumMember",
     mentions.RULE: "class",
     mentions.MODEL: "namespace",
     mentions.MODULE: "namespace",

@@ -20,7 +20,7 @@ from educe.names import fold
 ATTRIBUTE, VALUE, RULE, VARIABLE, MODEL, NODE = "attribute", "value", "rule", "variable", "model", "node"
 FUNCTION, BUILT_IN, FILE, CONSTANT, OUTCOME = "function", "built-in", "file", "constant", "outcome"
 ENTITY, OPTION = "entity", "option"  # what must be an entity; a choice of the option that is its owner
-MODULE = "module"
+MODULE, ENDORSEMENT = "module", "endorsement"
 NAME = "name"  # only the other declarations can tell what it is
 
 # Roles. The strongest that a symbol has is its definition.
@@ -138,6 +138,9 @@ class _Finder:
             case syntax.Comparison(_, left, right):
                 self.compared(right, _subject(left), READS, depth)
                 inner = (left,)
+            case syntax.Without(condition, names):
+                self.endorsements(names)
+                inner = (condition,)
             case syntax.ListOf():
                 self.compared(node, None, READS, depth)
             case syntax.Word() | None:
@@ -195,12 +198,16 @@ class _Finder:
             if note.word == "overrides":
                 for word in note.values:
                     self.word(RULE, word)
+            elif note.word == "endorsed":
+                self.endorsements(note.values)
             elif note.word in ("from", "learn"):
                 self.word(FILE, note.values[0])
 
     def options(self, options: Iterable[syntax.Clause], owner: Symbol) -> None:
         for option in options:
-            if option.claims:
+            if option.word == "endorsed":
+                self.endorsements(option.values)
+            elif option.claims:
                 self.read(option.claims[0].statement)
             elif option.shape:
                 self.values(option.values, owner, DECLARES)
@@ -331,6 +338,13 @@ class _Finder:
         self.notes(node.notes)
         for subject in (*(column.subject for column, _ in node.findings), node.outcome.subject, *node.public):
             self.head(subject, READS)
+
+    def _endorsement(self, node: syntax.Endorsement) -> None:
+        self.word(ENDORSEMENT, node.name, role=DECLARES)
+
+    def endorsements(self, words: Iterable[syntax.Word]) -> None:
+        for word in words:
+            self.word(ENDORSEMENT, word)
 
     def _assumable(self, node: syntax.Assumable) -> None:
         for subject in node.subjects:

@@ -11,7 +11,7 @@ from educe.lsp.index import Index, Place, places_at
 from educe.lsp.mentions import Symbol
 from educe.names import fold, stray_character
 
-_KINDS = (mentions.ATTRIBUTE, mentions.RULE, mentions.MODEL, mentions.MODULE, mentions.VARIABLE)
+_KINDS = (mentions.ATTRIBUTE, mentions.RULE, mentions.MODEL, mentions.MODULE, mentions.VARIABLE, mentions.ENDORSEMENT)
 
 
 def renamed(index: Index, place: Place, name: str) -> tuple[list[Place], str]:

@@ -18,6 +18,11 @@ if TYPE_CHECKING:
 
 
 class GatedStore(Store):
+    """It also lends an attribute's given facts to those of its copies that do not set them aside."""
+
+    def kept(self, slot: int) -> Any:
+        return super().kept(self.schema.shared.get(slot, slot))
+
     def applies(self, slot: int, key: ir.Key) -> bool:
         gate = self.schema.gates.get(slot)
         return not gate or _is_open(self, gate, key)

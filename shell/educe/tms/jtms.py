@@ -78,7 +78,8 @@ class Engine:
     )
 
     def __init__(self, program: Program) -> None:
-        self.program, self.store = program, (GatedStore if program.schema.gates else Store)(program.schema)
+        schema = program.schema
+        self.program, self.store = program, (GatedStore if schema.gates or schema.shared else Store)(schema)
         self.circular_gates: Sequence[int] = program.rulebase.circular_gates
         self.state = FRESH
         self.redo: KeysBySlot = {}  # concluded attributes whose given facts have changed
@@ -89,9 +90,9 @@ class Engine:
         self.watcher: Callable[[bool], None] | None = None
         self.moment: ref[Moment] | None = None  # the latest, for as long as someone holds it or an earlier one
 
-    def copy(self) -> Engine:
+    def copy(self, program: Program | None = None) -> Engine:
         """An engine with the same given facts, which draws its own conclusions."""
-        other = Engine(self.program)
+        other = Engine(program or self.program)
         other.store.host = self.store.host
         other.store.ground = self.store.ground.copy()
         other.store.keyed = {slot: facts.copy() for slot, facts in self.store.keyed.items()}
@@ -127,7 +128,8 @@ class Engine:
         if self.state == CURRENT:
             self.state = STALE
         if program.attributes[slot].group >= 0:
-            self.redo.setdefault(slot, {})[key] = None
+            for each in (slot, *program.attributes[slot].twins):
+                self.redo.setdefault(each, {})[key] = None
         elif answer and type(answer) is float:
             store.put(slot, key, answer)
         else:
@@ -144,8 +146,8 @@ class Engine:
         store.keyed[slot] = answers
         self.state = min(self.state, STALE)
         if self.program.attributes[slot].group >= 0:
-            if self.state != FRESH:
-                self.redo.setdefault(slot, {}).update(dict.fromkeys(answers))
+            for each in (slot, *self.program.attributes[slot].twins) if self.state != FRESH else ():
+                self.redo.setdefault(each, {}).update(dict.fromkeys(answers))
         else:
             self._enter(slot)
 

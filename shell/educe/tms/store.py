@@ -252,7 +252,7 @@ class Store:
 
     def finish(self) -> None:
         """End an update: take out what was withdrawn."""
-        arities, blanks, _, _ = self.schema
+        arities, blanks = self.schema.arities, self.schema.blanks
         for slot, before in self.changed.items():
             arity, table, blank = arities[slot], self.cells[slot], blanks[slot]
             if slot in self.indexes:

@@ -12,6 +12,7 @@ from educe.consultation.base import Base
 from educe.explain.wording import Words, figure, is_implied, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
+from educe.language.ir.copies import original, over_all, strictest
 from educe.language.ir.templates import pieces
 from educe.language.ir.vocabulary import signature
 from educe.language.ir.walking import head, parts, walk
@@ -37,13 +38,14 @@ class Overview:
         self.graph = Graph(rulebase.title or rulebase.sources.names[0], "Draw a part of it with --about NAME.")
         self.names: dict[str, dict[Hashable, None]] = {}
         self.goals = {self._whole(goal.slot).slot for goal in rulebase.goals}
-        clauses = [clause for each in self.attributes if each.role <= ir.ADVICE for clause in each.clauses]
+        written = [each for each in self.attributes if not each.origin]
+        clauses = [clause for each in written if each.role <= ir.ADVICE for clause in each.clauses]
         self.split = self._crowded(clauses)
         for clause in sorted(clauses, key=lambda clause: clause.rule.pos):
             self._clause(clause)
         for action in rulebase.actions:
             self._action(action)
-        for gate in (each for each in self.attributes if each.role == ir.GATE):
+        for gate in (each for each in written if each.role == ir.GATE):
             for tail, look, label in self._readings(gate.clauses[0].premise, "supports"):
                 self.graph.link(tail, self._attribute(gate.parent)[0], look, f"only if {label}".strip())
         for never in rulebase.nevers:
@@ -54,7 +56,7 @@ class Overview:
 
     def _whole(self, slot: int) -> ir.Attribute:
         """The attribute as it was declared."""
-        attribute = self.attributes[slot]
+        attribute = self.attributes[self.attributes[slot].origin or slot]
         if attribute.role == ir.ABDUCED:
             return self.attributes[self.rulebase.names[fold(attribute.name)]]
         return self.attributes[attribute.owner]
@@ -155,6 +157,9 @@ class Overview:
 
     def _readings(self, node: ir.Node, look: str) -> Iterator[tuple[Hashable, str, str]]:
         match node:
+            case _ if self.rulebase.copies and isinstance(node, ir.Leaf) and (names := over_all(node, self.attributes)):
+                for tail, own, label in self._readings(original(node, self.attributes), look):
+                    yield tail, own, self.words.without(label, names).strip()
             case ir.Unless(condition, exception, reason):
                 yield from self._readings(condition, look)
                 yield from () if reason else self._readings(exception, "unless")
@@ -181,7 +186,7 @@ class Overview:
             case ir.Degree(expression, True) if look == "supports":
                 yield from self._readings(expression, "not")
             case _:
-                for part in visible(node.items) if type(node) is ir.All else parts(node):
+                for part in strictest(visible(node.items), self.attributes) if type(node) is ir.All else parts(node):
                     yield from () if is_implied(part) else self._readings(part, look)
 
     def _abduced_by(self, query: ir.Query) -> Container[str]:

@@ -76,7 +76,7 @@ def conflicting_rules(survey: Survey) -> Iterator[Finding]:
     """Under assumptions a contradiction is the point: it makes a nogood."""
     witnesses, reach = Witnesses(survey), survey.reach
     reported: set[ir.Rule] = set()
-    for attribute in survey.attributes:
+    for attribute in survey.originals:
         if attribute.hypothetical or attribute.role in (ir.APPLIES, ir.MATCHED) or len(attribute.clauses) < 2:
             continue
         clauses = [c for c in reach.live(attribute.slot) if _is_certain(c) and 1.0 in reach.contributions(c)]
@@ -149,7 +149,7 @@ def _rows_by_table(clauses: Sequence[ir.Clause]) -> dict[int, list[int]]:
 
 def overlapping_rows(survey: Survey) -> Iterator[Finding]:
     reported: dict[int, set[ir.Rule]] = {}
-    for attribute in (each for each in survey.attributes if each.role not in (ir.APPLIES, ir.MATCHED)):
+    for attribute in (each for each in survey.originals if each.role not in (ir.APPLIES, ir.MATCHED)):
         clauses = [clause for clause in survey.reach.live(attribute.slot) if not is_otherwise(clause.rule)]
         for pos, numbers in _rows_by_table(clauses).items():
             pairs = _rival_rows(survey, attribute, [clauses[number] for number in numbers])

@@ -62,7 +62,7 @@ def _report(survey: Survey, table: _Table, place: Site) -> Iterator[Finding]:
 
 def _fractional(survey: Survey) -> set[int]:
     """The numbers that the knowledge base shows to have fractions."""
-    found = {a.slot for a in survey.attributes if a.terms or _MEASURES.fullmatch(a.unit)}
+    found = {a.slot for a in survey.originals if a.terms or _MEASURES.fullmatch(a.unit)}
     steps = (step for test in survey.rulebase.tests for step in test.steps)
     for fact in (*survey.rulebase.facts, *(fact for step in steps for fact in step.facts)):
         if type(fact.answer) is tuple and any(is_number(value) and value % 1 for value, _ in fact.answer):
@@ -71,7 +71,7 @@ def _fractional(survey: Survey) -> set[int]:
         match node:
             case ir.Comparison(_, ir.Read(slot), ir.Constant(value)) | ir.Literal(slot, _, ir.Constant(value)):
                 found.update([slot] if is_number(value) and value % 1 else ())
-    for attribute in survey.attributes:
+    for attribute in survey.originals:
         parts = walk(clause.value for clause in attribute.clauses if clause.value)
         if any(map(_makes_fractions, parts)) or found.intersection(attribute.reads) and attribute.kind == ir.NUMBER:
             found.update([attribute.slot] * (not survey.reach.bounds[attribute.slot].whole))

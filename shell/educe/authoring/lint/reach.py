@@ -149,6 +149,8 @@ class Reach:
         return self.attributes[self.attributes[slot].owner]
 
     def _is_input(self, attribute: ir.Attribute) -> bool:
+        if attribute.origin and not attribute.source:
+            return bool(attribute.shares) and self._is_input(self.attributes[attribute.shares])
         owner = self.owner(attribute.slot)
         if owner.ask or owner.assumable or owner.role in (ir.ENTITY, ir.MODEL) or owner.slot in self.given:
             return True
@@ -159,7 +161,7 @@ class Reach:
         return {attribute.owner for attribute in self.attributes if attribute.concluded}
 
     def anything(self, attribute: ir.Attribute) -> Bounds:
-        unsure = attribute.owner in self._unsure
+        unsure = self.owner(attribute.origin or attribute.slot).slot in self._unsure
         bounds = Bounds(declared_values(attribute), graded=unsure or attribute.concluded)
         bounds.several = attribute.kind != ir.YES_NO and (bounds.graded or attribute.closed)
         if attribute.role == ir.MEMBER and attribute.slot not in self.inputs and not attribute.concluded:

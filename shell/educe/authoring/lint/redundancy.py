@@ -36,7 +36,7 @@ class _Cover(NamedTuple):
 def redundant_rules(survey: Survey) -> Iterator[Finding]:
     theory = ArithmeticTheory(Logic(survey.reach, None))
     covers: dict[int, _Cover] = {}
-    for attribute in survey.attributes:
+    for attribute in survey.originals:
         clauses = [c for c in survey.reach.live(attribute.slot) if c.rule in survey.rules and not is_otherwise(c.rule)]
         if len(clauses) < 2 or attribute.role in (ir.APPLIES, ir.MATCHED):
             continue

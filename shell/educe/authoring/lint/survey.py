@@ -120,9 +120,14 @@ class Survey:
     # The text
 
     @cached_property
+    def originals(self) -> list[ir.Attribute]:
+        """All the attributes but the copies that `without` made."""
+        return [each for each in self.attributes if not each.origin]
+
+    @cached_property
     def rules(self) -> dict[ir.Rule, list[ir.Clause]]:
         """Each rule, row, definition, score and advice with its conclusions, in file order."""
-        written = (a for a in self.attributes if a.role not in (ir.APPLIES, ir.MATCHED, ir.MODEL, ir.ABDUCED))
+        written = (a for a in self.originals if a.role not in (ir.APPLIES, ir.MATCHED, ir.MODEL, ir.ABDUCED))
         rules: dict[ir.Rule, list[ir.Clause]] = {}
         for clause in (clause for attribute in written for clause in attribute.clauses):
             rules.setdefault(clause.rule, []).append(clause)

@@ -60,7 +60,7 @@ def uncovered_ranges(survey: Survey) -> Iterator[Finding]:
     for _, node in survey.nodes:
         if type(node) is ir.Fuzzy and node.term.negated:
             denials.setdefault(node.read.slot, set()).add(node.term)
-    for attribute in (each for each in survey.attributes if len(each.terms) > 1):
+    for attribute in (each for each in survey.originals if len(each.terms) > 1):
         terms = [*map(Term, attribute.terms), *denials.get(attribute.slot, ())]
         if gaps := _gaps(attribute, terms):
             places = ", or ".join(_in_words(*stretch) for stretch in spans.stretches(gaps))

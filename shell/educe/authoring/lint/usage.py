@@ -98,7 +98,7 @@ def _unread_values(survey: Survey) -> Iterator[Finding]:
         match node:
             case ir.Literal(slot, _, ir.Constant(value)) | ir.Comparison(_, ir.Read(slot), ir.Constant(value)):
                 read.setdefault(slot, set()).add(value)
-    for attribute in (each for each in survey.attributes if each.kind == ir.OPEN and each.role == ir.PLAIN):
+    for attribute in (each for each in survey.originals if each.kind == ir.OPEN and each.role == ir.PLAIN):
         concluding: dict[str, list[ir.Clause]] = {}
         for clause in attribute.clauses:
             if isinstance(value := constant(clause.value), str):
@@ -127,7 +127,11 @@ def unaskable_inputs(survey: Survey) -> Iterator[Finding]:
     ):
         if attribute.ask or attribute.role != ir.PLAIN or attribute.assumable or assumed_value(attribute) is not None:
             continue
-        if fold(attribute.name) not in abduced | {TODAY} and (reach.interviews or attribute.slot in goals):
+        if (
+            not attribute.origin
+            and fold(attribute.name) not in abduced | {TODAY}
+            and (reach.interviews or attribute.slot in goals)
+        ):
             what = "a goal" if attribute.slot in goals else "needed"
             message = f"{attribute.name} is {what}, but nobody can be asked for it, and no rule or fact gives it"
             hint = """Add a question, as in ask "...?". If a program supplies it, give it in a test."""

@@ -16,8 +16,10 @@ from educe.consultation.base import Base
 from educe.errors import Diagnostic
 from educe.explain.wording import Words, is_implied, rule_title, visible
 from educe.language.check.conditions import is_condition
+from educe.language.check.endorsements import widened
 from educe.language.check.resolver import Resolver
 from educe.language.ir import rulebase as ir
+from educe.language.ir.copies import strictest
 from educe.language.ir.folding import Fold
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import conjuncts, denial, either, lookup_of, own_variables, substitute, walk
@@ -85,7 +87,7 @@ class Inventory:
         self.targets: dict[Hashable, Target] = {}
         self.probes: list[Probe] = []
         for attribute in base.attributes:
-            for clause in attribute.clauses if attribute.role <= ir.ADVICE else ():
+            for clause in attribute.clauses if attribute.role <= ir.ADVICE and not attribute.origin else ():
                 self._rows(clause, lookup) if (lookup := lookup_of(clause)) else self._rule(clause)
         for action in base.rulebase.actions:
             self._rule(action.as_clause())
@@ -177,7 +179,7 @@ class Inventory:
                     others = items[:n] + items[n + 1 :]
                     if type(node) is ir.AtLeast:
                         self._condition(item, own, path.beside(ir.AtLeast(node.least - 1, others)))
-                    else:
+                    elif item in strictest(items, self.attributes):
                         self._descend(item, own, path.beside(*others))
             case _ if not isinstance(node, ir.Leaf):
                 assert_never(node)
@@ -273,4 +275,6 @@ class Places:
             for item in node.items:
                 yield from self.leaves(item, item.wording.value.pos if listed and type(item) is syntax.Is else None)
         else:
-            yield from [pos or node.pos] * self.count(Resolver(self.vocabulary).condition(node))
+            yield from [pos or node.pos] * self.count(
+                widened(self.rulebase, Resolver(self.vocabulary).condition(node))[1]
+            )

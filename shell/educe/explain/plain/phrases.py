@@ -391,6 +391,8 @@ NO_CHANGE = "No conclusion changes."
 
 FOLLOWS = "it follows that {clause}"
 OPPOSED = "{one}, but {other}"
+WITHOUT = "{clause} (with these grounds set aside: {reasons})"
+BETTER_GROUNDS = 'This question could give better grounds: "{question}"'
 DOES_NOT_APPLY = "the question “{question}” does not apply"
 FOLLOW_UP = ("a further question applies", "a further question does not apply")
 NEVER_SO = "It should never be that {clauses}, and yet it is so"

@@ -34,7 +34,8 @@ class PlainWhyNot:
             return [Branch(sentence(qualified(phrases.IS_CONCLUDED.format(clause=clause), why_not.cf)), cf=why_not.cf)]
         found = list(map(self._failure, why_not.failures))
         found = found if len(found) == 1 else [Branch(sentence(phrases.NOT_CONCLUDED.format(clause=clause)), found)]
-        return found + [Branch(_("... and {count} more").format(count=why_not.more))] * bool(why_not.more)
+        found += [Branch(_("... and {count} more").format(count=why_not.more))] * bool(why_not.more)
+        return found + [Branch(phrases.BETTER_GROUNDS.format(question=each)) for each in why_not.questions]
 
     def _failure(self, failure: Failure) -> Branch:
         """What stands in its place comes first."""

@@ -234,6 +234,8 @@ class PlainWords(Words):
 
     def condition(self, node: ir.Condition, bound: Bound, tightness: int = 0) -> str:
         node = self.matched(node, bound)
+        if self.program.rulebase.copies and (text := self._copied(node, bound, tightness)):
+            return text
         match node:
             case ir.Literal(slot, _, value, negated):
                 text = None if value is None else self._beside(value, node, bound)
@@ -260,6 +262,10 @@ class PlainWords(Words):
                 text, compound = self._junction(node, bound)
                 return f"({text})" if compound and tightness else text
         assert_never(node)
+
+    def without(self, clause: str, names: Sequence[str]) -> str:
+        reasons = (self.text(self.program.rulebase.endorsements[name].text).rstrip(".") for name in names)
+        return phrases.WITHOUT.format(clause=clause, reasons="; ".join(reasons))
 
     def _junction(self, node: ir.All | ir.AtLeast | ir.Unless, bound: Bound) -> tuple[str, bool]:
         """Its text, and whether that needs brackets inside another."""

@@ -15,6 +15,7 @@ from educe.language.check.codes import spread_codes
 from educe.language.check.declarations import Declarer, name_clashes
 from educe.language.check.defaults import Overrides, apply_nevers
 from educe.language.check.definitions import check_function, take_functions
+from educe.language.check.endorsements import add_copies, declare_endorsements, named
 from educe.language.check.gates import ONLY_IF, check_gate
 from educe.language.check.models import FamilyChecker
 from educe.language.check.modules import join_modules
@@ -119,10 +120,13 @@ class _Checker:
                 return
         self._finish()
         self._add_exceptions()
+        if self.rulebase.endorsements:
+            add_copies(self.rulebase, self.clauses, self.untils)
         self._plan()
         self.faults += check_units(self.rulebase, self.untils)
 
     def _declare(self, declarations: list[syntax.Declaration]) -> None:
+        self.faults += declare_endorsements(self.rulebase, declarations)
         Declarer(self.vocabulary, self.faults).declare(declarations)
         self.faults += declare_assumables(self.vocabulary, declarations)
 
@@ -234,7 +238,7 @@ class _Checker:
     def _header(
         self, name: str, kind: str, pos: int, notes: Sequence[syntax.Clause] = (), takes: Sequence[str] = ()
     ) -> ir.Rule:
-        """Anything with notes may have a description and a source. It `takes` any others."""
+        """Anything with notes may have a description, a source and endorsements. It `takes` any others."""
         end = self.reader.ends.get(pos, pos)
         if kind not in ("advice", "never"):
             self.rulebase.rules.append((name, (pos, end)))
@@ -242,9 +246,10 @@ class _Checker:
             return ir.Rule(name, kind, pos, end)
         texts = {note.word: str(note.values[0].value) for note in notes}
         for note in notes:
-            if note.word not in ("description", "source", *takes):
+            if note.word not in ("description", "source", "endorsed", *takes):
                 raise Fault(note.pos, f"this {kind} cannot have '{note.word}'")
-        return ir.Rule(name, kind, pos, end, texts.get("description", ""), texts.get("source", ""))
+        endorsed = named(self.vocabulary, (word for note in notes if note.word == "endorsed" for word in note.values))
+        return ir.Rule(name, kind, pos, end, texts.get("description", ""), texts.get("source", ""), endorsed=endorsed)
 
     def _name(self, name: syntax.Word, notes: tuple[syntax.Clause, ...]) -> None:
         folded = fold(name.text)

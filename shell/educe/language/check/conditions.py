@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from educe.calculus.mamdani import Term
 from educe.language import registry
+from educe.language.check.endorsements import check_without
 from educe.language.check.types import EXPECT, Typed, broad_kind, in_words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import expand
@@ -30,7 +31,7 @@ def is_condition(node: syntax.Node) -> bool:
     if isinstance(node, syntax.Reference):
         name = fold(node.name)
         return node.arguments is not None and (name in ("undecided", "circumscribed") or QUERIES.get(name) == ir.YES_NO)
-    return isinstance(node, syntax.Comparison | syntax.Is | syntax.Junction | syntax.AtLeast)
+    return isinstance(node, syntax.Comparison | syntax.Is | syntax.Junction | syntax.AtLeast | syntax.Without)
 
 
 def decisive(condition: ir.Condition) -> ir.Condition:
@@ -82,6 +83,8 @@ def check_condition(resolver: Resolver, node: syntax.Node) -> ir.Condition:
             return either(map(resolver.condition, items))
         case syntax.Junction(_, items):
             return ir.Unless(resolver.condition(items[0]), either(map(resolver.condition, items[1:])))
+        case syntax.Without():
+            return check_without(resolver, node)
         case syntax.Is():
             return _is(resolver, node)
         case syntax.Comparison():

@@ -9,6 +9,7 @@ from educe.calculus.calendar import is_after
 from educe.calculus.digits import MOST_DECIMALS
 from educe.calculus.mamdani import Output
 from educe.calculus.shapes import SHAPES, Shape, make_shape
+from educe.language.check.endorsements import named
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import admit, constant
@@ -111,9 +112,9 @@ class Declarer:
     def type(self, attribute: ir.Attribute, node: syntax.Attribute) -> None:
         if node.labels:
             attribute.labels, attribute.codes = tuple(label.text for label in node.labels), node.codes
-            named = [self.rulebase.attributes[self.rulebase.names.get(fold(label), 0)] for label in attribute.labels]
-            if any(other.role == ir.ENTITY for other in named):
-                attribute.entities = tuple(other.slot if other.role == ir.ENTITY else 0 for other in named)
+            others = [self.rulebase.attributes[self.rulebase.names.get(fold(label), 0)] for label in attribute.labels]
+            if any(other.role == ir.ENTITY for other in others):
+                attribute.entities = tuple(other.slot if other.role == ir.ENTITY else 0 for other in others)
         slot = attribute.slot
         if attribute.kind.startswith("series of "):
             attribute.item = ir.Attribute(0, attribute.name, attribute.kind.removeprefix("series of "), attribute.pos)
@@ -159,7 +160,7 @@ class Declarer:
             member = self.rulebase.add(attribute.name, ir.YES_NO, attribute.pos)
             member.role, member.parent, member.values = ir.MEMBER, attribute.slot, (value,)
             member.labels, member.entities, member.closed = (attribute.labels, attribute.entities, attribute.closed)
-            member.codes = attribute.codes
+            member.codes, member.endorsed = attribute.codes, attribute.endorsed
             members[value] = member.slot
         attribute.members = members
 
@@ -167,7 +168,7 @@ class Declarer:
         seen = set()
         for option in options:
             word = "ask" if option.word == "ask first" and attribute.role != ir.ENTITY else option.word
-            if word in seen and word not in ("term", "wordings"):
+            if word in seen and word not in ("term", "wordings", "endorsed"):
                 self.faults.append(Fault(option.pos, f"{attribute.name} has '{word}' twice", "Keep one."))
             seen.add(word)
             self._try(self._option, attribute, option)
@@ -193,6 +194,8 @@ class Declarer:
                 self._try(self._value_wording, attribute, value, wording)
         elif attribute.role == ir.ENTITY:
             raise Fault(option.pos, f"an entity cannot have '{word}'", "It takes ask first, ask, help and means.")
+        elif word == "endorsed":
+            attribute.endorsed += named(self.vocabulary, option.values)
         elif word == "only if":
             pass  # it is checked with the rules, once all that it may read is declared
         elif attribute.item and word in ("closed", "default"):

@@ -20,6 +20,7 @@ from educe.language.ir.walking import (
     either,
     mentioned,
     own_variables,
+    reads_in,
     rewrite,
     substitute,
     walk,
@@ -44,8 +45,10 @@ def apply_nevers(clauses: list[ir.Clause], rulebase: ir.RuleBase) -> None:
     for never in rulebase.nevers:
         for alternative in disjuncts(never.condition):
             items = conjuncts(alternative)
+            # A conclusion cannot be blocked by what it would come to under `without`.
+            marked = {read.slot for read in reads_in(items) if type(read.slot) is not int}
             for position, item in enumerate(items):
-                if type(item) is ir.Literal:
+                if type(item) is ir.Literal and item.slot not in marked:
                     bans.setdefault(item.slot, []).append((item, items[:position] + items[position + 1 :], never))
     for position, clause in enumerate(clauses):
         if clause.slot in bans and not clause.term and has_default(clause.premise):

@@ -136,6 +136,8 @@ class _Binding:
                 return self._condition(operand, not holds, depth + 1)
             case syntax.Prefix(word, operand):
                 return self._value(operand, depth + 1) if word == ("known" if holds else "unknown") else set()
+            case syntax.Without(condition):
+                return self._condition(condition, holds, depth + 1)
             case syntax.Junction("unless", items):
                 return self._condition(items[0], holds, depth + 1)
             case syntax.Junction(_, items) | syntax.AtLeast(_, items):

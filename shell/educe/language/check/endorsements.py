@@ -30,7 +30,9 @@ def declare_endorsements(rulebase: ir.RuleBase, declarations: Iterable[syntax.De
         first = rulebase.endorsements.setdefault(fold(own.name), own)
         if not own.text:
             yield Fault(node.text.pos, f"{own.name} has no words", "Say why it is a reason to trust or to doubt.")
-        if first is not own and (first.side != own.side or rulebase.module_at(first.pos) is rulebase.module_at(own.pos)):
+        if first is not own and (
+            first.side != own.side or rulebase.module_at(first.pos) is rulebase.module_at(own.pos)
+        ):
             hint = f"It is first declared at {rulebase.sources.place(first.pos)}. Keep one, or rename one."
             yield Fault(own.pos, f"the endorsement {own.name} is declared twice", hint)
 
@@ -62,7 +64,9 @@ def check_report(resolver: Resolver, function: str, operands: Sequence[syntax.No
         raise Fault(pos, f"{function} takes one condition", f"Write {function}(CONDITION).")
     node = operands[0]
     attribute = resolver.vocabulary.find(node.name) if isinstance(node, syntax.Reference) else None
-    condition = resolver.condition(syntax.Prefix("known", node, pos) if attribute and attribute.kind != ir.YES_NO else node)
+    condition = resolver.condition(
+        syntax.Prefix("known", node, pos) if attribute and attribute.kind != ir.YES_NO else node
+    )
     if resolver.faults:
         raise resolver.faults[0]
     if inner := next((part for part in walk([condition]) if type(part) is ir.Report), None):

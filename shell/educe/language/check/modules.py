@@ -204,7 +204,7 @@ def _overlap(one: syntax.Clause, other: syntax.Clause) -> tuple[syntax.Word, ...
 
 
 def _purpose(option: syntax.Clause) -> object:
-    return option.word.removesuffix(" first"), option.shape and _meaning(option.values)
+    return option.word.removesuffix(" first"), (option.shape or option.word == "endorsed") and _meaning(option.values)
 
 
 def _difference(one: Any, other: Any) -> str:

@@ -42,7 +42,8 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
     for clause in clauses:
         by_slot.setdefault(clause.slot, []).append(clause)
     gated = [attribute.slot for attribute in attributes if attribute.gate and not attribute.members]
-    for slot in gated:
+    sharing = [each.slot for each in attributes if (each.shares or each.twins) and not each.members]
+    for slot in (*gated, *sharing):
         by_slot.setdefault(slot, [])
     readers: dict[int, list[int]] = {}
     for slot, own in by_slot.items():
@@ -53,7 +54,7 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
             continue  # no rule reads it, and it is costly, so it is worked out only when goals are reported
         for read in attribute.reads:
             readers.setdefault(read, []).append(slot)
-        if attribute.source or not all(_waits_for_input(clause, attributes) for clause in own):
+        if attribute.source or attribute.shares or not all(_waits_for_input(clause, attributes) for clause in own):
             rulebase.spontaneous.append(slot)
     for slot, found in readers.items():
         attributes[slot].readers = tuple(found)

@@ -17,6 +17,7 @@ from educe.language.check.choices import check_choice
 from educe.language.check.codes import code_variables
 from educe.language.check.conditions import check_condition
 from educe.language.check.definitions import check_applied
+from educe.language.check.endorsements import check_report
 from educe.language.check.leads import check_lead
 from educe.language.check.sums import check_sum, stray_amount
 from educe.language.check.types import EXPECT, RULE, Typed, aggregate_kind, broad_kind, in_words, kind_of
@@ -24,6 +25,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import admit, argument, check_length, constant, expected, write
 from educe.language.ir.vocabulary import (
     BUILT_INS,
+    GROUNDS,
     HYPOTHETICAL_QUERIES,
     MEASURES,
     QUERIES,
@@ -287,7 +289,8 @@ class Resolver:
             return False
         attribute = self.vocabulary.find(node.name)
         return not (attribute and node.arguments and self.vocabulary.fits(attribute, node)) or any(
-            isinstance(part, syntax.Where | syntax.Supposing) or _names_node(part) for part in node.arguments
+            isinstance(part, syntax.Where | syntax.Supposing | syntax.Without) or _names_node(part)
+            for part in node.arguments
         )
 
     def _reference(self, node: syntax.Reference) -> Typed:
@@ -351,6 +354,8 @@ class Resolver:
             return self._last(operands, pos)
         if name == ir.LEAD:
             return check_lead(self, operands, pos)
+        if name in GROUNDS:
+            return check_report(Resolver(self.vocabulary, self.context), name, operands, pos)
         if name in HYPOTHETICAL_QUERIES and self.context != RULE:
             return hypothetical_query(Resolver(self.vocabulary, self.context), name, operands, pos)
         if name in QUERIES or (name in registry.SIGNATURES and len(operands) == 1 and _names_node(operands[0])):

@@ -166,7 +166,8 @@ class TableChecker:
         found = self.vocabulary.rulebase.sources.diagnostic(row.pos)
         description = description if row.means is None else str(row.means.value)
         place = self.vocabulary.rulebase.sources.place(row.pos)
-        return ir.Rule(f"{name} {label}", "row", pos, end, description, source, place, found[1:5], name, label)
+        cited = description, source, place, found[1:5]
+        return ir.Rule(f"{name} {label}", "row", pos, end, *cited, name, label, whole.endorsed)
 
     def _each(self, rows: Sequence[Any], check: Callable[[ir.Rule, syntax.Row], Any]) -> list[Any]:
         found = []

@@ -44,14 +44,18 @@ class Privacy:
                 self._files.setdefault(slot, set()).update(files)
 
     def __contains__(self, slot: int) -> bool:
-        return self._attributes[slot].owner in self._files
+        return self._owner(slot) in self._files
+
+    def _owner(self, slot: int) -> int:
+        """A copy that `without` made is as private as its origin."""
+        return self._attributes[self._attributes[slot].origin or slot].owner
 
     def files(self, nodes: Iterable[ir.Node]) -> set[str]:
         """The files behind the private attributes that these read."""
         return self._behind(read.slot for read in reads_in(nodes))
 
     def _behind(self, slots: Iterable[int]) -> set[str]:
-        return {file for slot in slots for file in self._files.get(self._attributes[slot].owner, ())}
+        return {file for slot in slots for file in self._files.get(self._owner(slot), ())}
 
     def unseen(self, nodes: Iterable[ir.Node]) -> str:
         return _unseen(files) if (files := self.files(nodes)) else ""
@@ -95,7 +99,7 @@ class Privacy:
             if type(node) is ir.Read or type(node) is ir.Literal:
                 attribute = self._attributes[node.slot]
                 named = not mentioned(*node.arguments)
-                if named and (attribute.owner, node.arguments) in self._goals:
+                if named and (self._owner(node.slot), node.arguments) in self._goals:
                     continue
                 # With its arguments left open, it would list the instances of its entities.
                 if files := self._behind([node.slot, *(() if named else attribute.entities)]):

@@ -71,6 +71,11 @@ class Attribute:
     written = ""  # that text with its holes, by which a translation is found
     urgent = False  # an advice that is shown first, and stands out
     source: Source | None = None  # a model's
+    endorsed: tuple[str, ...] = ()  # the endorsements on its given facts, by folded name
+    origin = 0  # what it is a copy of, if `without` made it
+    aside: tuple[str, ...] = ()  # the endorsements that such a copy does without
+    shares = 0  # its origin, if that one's given facts are not set aside
+    twins: tuple[int, ...] = ()  # the copies that share its given facts
     reads: tuple[int, ...] = ()
     readers: tuple[int, ...] = ()
     group = -1  # its place in the plan, if rules conclude it or it has a gate
@@ -108,7 +113,7 @@ class Attribute:
 
     @property
     def hidden(self) -> bool:
-        return self.role >= MEMBER
+        return self.role >= MEMBER or bool(self.origin)
 
     def takes_assumptions(self, read: Attribute) -> bool:
         """Whether it rests on what an attribute that it reads assumes. To a network, a default is no evidence."""
@@ -134,6 +139,15 @@ class Function(NamedTuple):
     @property
     def title(self) -> str:
         return f"{'evidence source' if self.kind == 'evidence' else 'function'} {self.name}"
+
+
+class Endorsement(NamedTuple):
+    """A reason to trust or to doubt. `side` is for or against."""
+
+    name: str
+    side: str
+    text: str
+    pos: int
 
 
 class Definition(NamedTuple):
@@ -369,6 +383,7 @@ class Rule(NamedTuple):
     row: tuple[str, int, int, str] | None = None  # a row's file, line, column and source line
     table: str = ""  # that a row is in
     label: str = ""  # of a row within its table: "row 3", or "otherwise"
+    endorsed: tuple[str, ...] = ()  # by folded name
 
 
 class Clause(NamedTuple):
@@ -489,6 +504,8 @@ class RuleBase:
         self.file_modules: list[Module | None] = []  # the one that each of the sources was read into
         self.functions: dict[str, Function] = {}
         self.definitions: dict[str, Definition] = {}  # each after those that it calls
+        self.endorsements: dict[str, Endorsement] = {}  # by folded name
+        self.copies: dict[tuple[int, frozenset[str]], int] = {}  # by origin, and the endorsements that are set aside
         self.spellings: dict[str, str] = {}  # each folded value, as first written
         self.has_codes = False
         self.relative_dates: set[int] = set()  # the attributes whose range has an end at `today`

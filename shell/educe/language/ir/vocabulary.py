@@ -28,9 +28,10 @@ REPORTS = (
     "best-measurement",
 )
 HYPOTHETICAL_QUERIES = ("explanations", "circumscribed")  # the reports that take a condition
+GROUNDS = ("endorsements", "corroborated")  # and those that say what one rests on
 # The functions that ask a model, with the type of each answer. One with an aggregate's name is told by its operand.
 QUERIES = {function: signature.kind for function, signature in SIGNATURES.items() if function not in AGGREGATES}
-BUILT_INS = (*HYPOTHETICAL_QUERIES, "last", *AGGREGATES, *FUNCTIONS, *MEASURES, *REPORTS, *QUERIES)
+BUILT_INS = (*HYPOTHETICAL_QUERIES, *GROUNDS, "last", *AGGREGATES, *FUNCTIONS, *MEASURES, *REPORTS, *QUERIES)
 TODAY = "today"
 
 

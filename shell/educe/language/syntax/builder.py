@@ -16,7 +16,7 @@ from educe.names import fold, stray_character
 
 Parts = list[Any]
 
-_NOTES = ("description", "source", "from", "overrides")
+_NOTES = ("description", "source", "from", "overrides", "endorsed")
 _ESCAPE = re.compile(r'\\(["\\n])|[ \t]*\n\s*')
 
 
@@ -169,6 +169,9 @@ class Builder:
 
     def at_least(self, parts: Parts) -> syntax.AtLeast:
         return syntax.AtLeast(float(parts[1]), tuple(parts[2:]), self._pos(parts[0]))
+
+    def without(self, parts: Parts) -> syntax.Without:
+        return syntax.Without(parts[0], tuple(map(self._word, parts[1:])), parts[0].pos)
 
     def branch(self, parts: Parts) -> Parts:
         return parts
@@ -370,6 +373,9 @@ class Builder:
         notes = tuple(part for part in listed if isinstance(part, Clause))
         findings = tuple(listed[len(notes) + 1 :])
         self._declare(syntax.Cases, keyword, self._word(name), notes, findings, outcome, nearest, public or ())
+
+    def endorsement(self, parts: Parts) -> None:
+        self._declare(syntax.Endorsement, parts[0], self._word(parts[1]), _keyword(parts[2]), self._word(parts[3]))
 
     def assumable(self, parts: Parts) -> None:
         self._declare(syntax.Assumable, parts[0], tuple(parts[1:]))

@@ -144,6 +144,12 @@ class AtLeast(Tree):
     pos: int
 
 
+class Without(Tree):
+    condition: Node
+    names: tuple[Word, ...]
+    pos: int
+
+
 Node = (
     Word
     | Reference
@@ -161,6 +167,7 @@ Node = (
     | Prefix
     | Junction
     | AtLeast
+    | Without
     | Choice
 )
 
@@ -447,6 +454,15 @@ class Cases(NamedTuple):
     pos: int
 
 
+class Endorsement(NamedTuple):
+    """`side` is for or against."""
+
+    name: Word
+    side: str
+    text: Word
+    pos: int
+
+
 class Assumable(NamedTuple):
     subjects: tuple[Reference, ...]
     pos: int
@@ -478,5 +494,6 @@ Declaration = (
     | Cause
     | Cases
     | Assumable
+    | Endorsement
     | Test
 )

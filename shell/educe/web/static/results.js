@@ -31,6 +31,12 @@ function assumptions(assuming = [], footnotes) {
   );
 }
 
+/** The author's reasons to trust a result, or to doubt it. */
+function reasons(endorsements = []) {
+  const line = ({ side, text }) => (side === "for" ? _("reason to trust: {text}", { text }) : _("reason to doubt: {text}", { text }));
+  return endorsements.map((each) => h("p", { class: each.side === "for" ? "strength" : "assuming", dir: "auto" }, sentence(line(each))));
+}
+
 function footnoteCard({ footnotes }) {
   const items = footnotes.map((text) => h("li", { dir: "auto" }, `${sentence(text)}.`));
   const lead = note(_("Nothing shows otherwise, so these are taken as true."));
@@ -81,13 +87,14 @@ export function resultsView(page, results) {
 }
 
 function conclusionCard(page, { conclusions, footnotes }) {
-  const entry = ({ text, item = text, cf, certainty, value, assuming, statement }) =>
+  const entry = ({ text, item = text, cf, certainty, value, assuming, endorsements, statement }) =>
     h(
       "li",
       { class: value === false && "denied" },
       h("p", { class: "claim", dir: "auto" }, (item === text ? sentence : phrase)(item)),
       h("p", { class: "strength" }, bar(cf), page.plain || cf === 1 ? certainty : `certainty ${figure(cf)}`),
       assumptions(assuming, footnotes),
+      reasons(endorsements),
       asked(page, [_("How?"), h("span", { class: "unseen" }, ` ${text}`)], "how", statement),
     );
   const groups = (shown) =>
@@ -108,7 +115,9 @@ function conclusionCard(page, { conclusions, footnotes }) {
 function adviceCard(page, { advice, footnotes }, urgent) {
   const items = advice
     .filter((each) => Boolean(each.urgent) === urgent)
-    .map(({ text, assuming }) => h("li", {}, h("p", { dir: "auto" }, text), assumptions(assuming, footnotes)));
+    .map(({ text, assuming, endorsements }) =>
+      h("li", {}, h("p", { dir: "auto" }, text), assumptions(assuming, footnotes), reasons(endorsements)),
+    );
   if (!items.length) return null;
   const why = Boolean(advice.at(-1).urgent) === urgent && asked(page, _("Why this advice?"), "how", "advice");
   return card(urgent ? _("Urgent") : _("Advice"), urgent ? "advice urgent" : "advice", h("ul", {}, items), why);

@@ -258,3 +258,14 @@ def test_coverage_counts_the_rows_that_won():
     assert [each.message for each in educe.coverage(kb).gaps] == [
         f"table tiers, row {n} never gave the result" for n in (2, 3)
     ]
+
+
+@pytest.mark.parametrize("size", [30, 1100])
+@pytest.mark.parametrize("policy", ["", "hit first"])
+def test_a_batch_of_a_large_table_names_its_defaults_and_keeps_its_doubts(size, policy):
+    rows = "\n".join(f"{n}..<{n + 1}, {'yes' if n % 2 else 'any'} -> {n}" for n in range(size))
+    kb = load(f"goal fee attribute local: yes/no default yes table t {policy} given total, local then fee: {rows}")
+    for local in [True, True, False], [True, None, False]:
+        found = kb.batch({"total": [2.5, 3, 5], "total cf": [0.7, 1, 1], "local": local})
+        assert list(found["fee"][:2]) == [2, 3] and list(found["fee cf"]) == [0.7, 1, 0]
+        assert [bool(each) for each in found.get("assuming", [None] * 3)] == [each is None for each in local]

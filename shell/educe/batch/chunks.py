@@ -18,7 +18,7 @@ from educe.batch.inputs import Input
 from educe.batch.instances import Population
 from educe.batch.models import Models, Queries
 from educe.batch.scopes import Scope, head_scope
-from educe.batch.tables import fired_rows
+from educe.batch.tables import FEW_ROWS, fired_rows
 from educe.batch.times import Moments
 from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value, is_dated, only_where, ticks_in
 from educe.batch.variables import Variables
@@ -246,8 +246,12 @@ class Chunk:
         return [firing] if up is None else self._one_by_one(firing, own, up)
 
     def _tabled(self, attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> tuple[list[Offer], Sequence[ir.Clause]]:
-        """What the rows of large tables offer, and the clauses that are left. Assumptions are sought rule by rule."""
-        procedure: Any = clauses and not attribute.defeasible and self.base.procedure(attribute.slot)
+        """What the rows of large tables offer, and the clauses that are left."""
+        procedure: Any = (
+            clauses
+            and not (attribute.excepted or attribute.defeasible and self.entity)
+            and self.base.procedure(attribute.slot)
+        )
         if not procedure or not procedure.indexed or len(clauses) < len(procedure.clauses):
             return [], clauses
         offers, left = [], [procedure.clauses[position] for position in procedure.rest]
@@ -257,6 +261,12 @@ class Chunk:
             found, rows = fired_rows(scope, table) if own else ([], table.clauses)
             offers += found
             left += rows
+        if attribute.defeasible:  # assumptions are sought rule by rule, in the cases that may have any
+            stand_ins = (place for place in self.beliefs if self.base.attributes[place[0]].stands_in)
+            assuming = reduce(np.logical_or, map(self.unanswered, stand_ins), self.passed_over)
+            if self.plan.general or (assuming.any() and len(clauses) <= FEW_ROWS):
+                return [], clauses
+            self.fallback |= assuming
         return offers, left
 
     def _one_by_one(self, firing: Firing, own: Scope, up: Array) -> Iterator[Firing]:

@@ -38,7 +38,7 @@ Judge = Callable[[int, int], Outcome]  # of the rows that match, and those that 
 _MOST_CELLS = 1 << 24  # of a grid
 _MOST_WRITTEN = 1 << 28  # cells, counted once for each row that covers them
 _MOST_FORMULAS = 100  # computed results, each of which is worked out for the whole chunk
-_FEW_ROWS = 1000  # up to these, trying each row on arrays is quicker than a consultation for each case
+FEW_ROWS = 1000  # up to these, trying each row on arrays is quicker than a consultation for each case
 _NOTHING: Outcome = ((), ())
 _UNSURE: Outcome = (((None, -1.0),), ())
 
@@ -103,7 +103,7 @@ def _picked(values: Values, kinds: Array) -> Values:
     if isinstance(values, Numbers):
         return Numbers(values.low.take(kinds), values.cf.take(kinds))
     codes, labels = values.codes.take(kinds), values.labels
-    if len(labels) > _FEW_ROWS:  # each label costs a step in Python, wherever it is read
+    if len(labels) > FEW_ROWS:  # each label costs a step in Python, wherever it is read
         used, codes = np.unique(codes, return_inverse=True)
         labels = [labels[code] for code in used.tolist()]
     return Labels(codes, values.cf.take(kinds), labels)
@@ -259,7 +259,7 @@ def fired_rows(scope: Scope, table: Rows) -> tuple[list[tuple[Values, Array]], l
     numeric = scope.attributes[table.first.slot].kind == ir.NUMBER and all(table.offers)
     table.index.arrays = table.index.arrays or Lookups(table.index, partial(_offers, table), False, numeric)
     outcomes, kinds, unsure = table.index.arrays.look_up(scope)
-    if unsure.any() and len(table.clauses) <= _FEW_ROWS:
+    if unsure.any() and len(table.clauses) <= FEW_ROWS:
         return [], table.clauses
     scope.arithmetic.fallback |= unsure
     present = set(np.unique(kinds).tolist()) if outcomes.extras else set()

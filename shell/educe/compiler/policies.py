@@ -106,7 +106,13 @@ class Policy:
     def value(self, store: Store, site: runtime.Site, *arguments: Any) -> tuple[Any, float]:
         """The result and its CF. Arithmetic that fails is laid at the `site`."""
         bound, index = self.bound(arguments) if arguments else {}, self.index
-        if self.picks and not index.loose and (rows := index.certain(store, bound)) is not None:
+        rows = None if index.loose else index.certain(store, bound)
+        if rows is not None and not self.picks:
+            offers: list[Any] = [self.constants[row] for row in members(self.deciding(rows, rows)[0])]
+            if all(offers):
+                value = runtime.guard(self.combined, site)(store, [each for each, _ in offers])
+                return value, 0.0 if value is None else min((cf for _, cf in offers), default=1.0)
+        elif rows is not None:
             if not rows:
                 return None, 0.0
             last = rows.bit_length() - 1
@@ -158,6 +164,14 @@ class Policy:
             return Hit(None, 0.0, used, failed, waiting, matching)
         weight = min((self.rows[row].cf[0] for row in members(used)), default=1.0)
         return Hit(value, min([cf, *(each for _, each in results)]) * weight, used, failed, 0, matching)
+
+    def nearest(self, store: Store, bound: Bound) -> Iterator[int]:
+        """Every row, those that fail in the fewest columns first."""
+        within = [self.index.everyone] * (len(self.index.columns) + 1)  # for each n, those that fail in at most n
+        for column in self.index.columns:
+            live = self.standing([column.shares(store, bound)])[1]
+            within = [own & live | fewer for own, fewer in zip(within, [0, *within], strict=False)]
+        return (row for own, fewer in zip(within, [0, *within], strict=False) for row in members(own & ~fewer))
 
     def _computed(self, store: Store, row: int, bound: Bound) -> tuple[Any, float]:
         node = self.rows[row].value

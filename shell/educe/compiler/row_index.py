@@ -119,7 +119,9 @@ class ValueColumn(Column):
         super().__init__(cells, everyone, parts)
         self.read, attribute = read, parts.context.attributes[read.slot]
         self.slot, self.ground = read.slot, not read.arguments
-        constants = {_test(leaf)[2]: None for cell, _ in cells for leaf in _leaves(cell)}
+        leaves = {id(leaf): leaf for cell, _ in cells for leaf in _leaves(cell)}
+        self._tests = {key: _test(leaf)[1:] for key, leaf in leaves.items()}
+        constants = {constant: None for _, constant in self._tests.values()}
         # Otherwise each cell is as sure as the value that it reads.
         self.graded = None not in constants and not attribute.closed and attribute.default is None
         constants.pop(None, None)
@@ -166,7 +168,7 @@ class ValueColumn(Column):
         if isinstance(cell, ir.All | ir.AtLeast):
             sets, signs = zip(*map(self._where, cell.items), strict=True)
             return (reduce(and_, sets), min(signs)) if type(cell) is ir.All else (reduce(or_, sets), max(signs))
-        _, operator, constant = _test(cell)
+        operator, constant = self._tests[id(cell)]
         if constant is None:
             return (known, -1) if operator == "=" else (0, 1)
         own, (below, at, above) = 1 << self.places[constant], _SIDES[operator]

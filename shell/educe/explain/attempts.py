@@ -188,7 +188,7 @@ class _Search:
         """Under a hit policy: the open rows that leave it unknown, or else those that could have given the value."""
         policy = self.prover.program.policy(lookup.table)
         hit = policy.hit(self.store, bound)
-        others = (n for n in range(len(policy.rows)) if not hit.used >> n & 1 and policy.rows[n].value)
+        others = (n for n in policy.nearest(self.store, bound) if not hit.used >> n & 1 and policy.rows[n].value)
         wanted = (n for n in others if value is None or not (own := policy.constants[n]) or equal(own[0], value))
         for number in islice(members(hit.waiting) if hit.waiting else wanted, WIDTH):
             row = policy.rows[number]

@@ -172,7 +172,9 @@ class StandIns:
         unsupported = max(own.belief, own.disbelief * yes_no) <= self.threshold
         if unsupported and detail and detail.assumed and attribute.stands_in:
             yield from self._stand_in(slot, arguments, cell, value)
-        fired = [(c, f) for c in attribute.clauses for f in self.parts.firings(self.store, c, arguments)]
+        procedure = self.program.procedure(slot)
+        clauses = procedure.candidates(self.store, key) if procedure.indexed else attribute.clauses
+        fired = [(c, f) for c in clauses for f in self.parts.firings(self.store, c, arguments)]
         wanted = best if value is None else value
         relevant = [(c, f) for c, f in fired if yes_no or c.term or equal(f.value, wanted)]
         for clause, firing in relevant or fired:

@@ -251,7 +251,7 @@ class Words:
         if value is None:
             sentence = self.english and (attribute.means or attribute.role == ir.ENTITY)
             return (deny(subject) if sentence else f"not {subject}") if negated else subject
-        if attribute.kind in (ir.NUMBER, *ir.DATED, ir.SERIES) and not (self.english and attribute.means):
+        if attribute.kind in (ir.NUMBER, *ir.DATED, ir.SERIES, ir.LIST) and not (self.english and attribute.means):
             return f"{subject} {'!=' if negated else '='} {value}"
         return f"{subject} is {'not ' * negated}{value}"
 

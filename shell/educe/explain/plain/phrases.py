@@ -133,6 +133,7 @@ DENIED = denial.ROUNDABOUT + "{clause}"
 IS = ("{subject} is {value}", "{subject} is not {value}")
 INCLUDE = ("{subject} include {value}", "{subject} do not include {value}")
 AMONG = ("{value} is among {subject}", "{value} is not among {subject}")
+LIST_IS = ("the list for {subject} is: {value}", "the list for {subject} is not: {value}")
 LISTED = ("{subject} includes {value}", "{subject} does not include {value}")
 KNOWN = ("{subject} is known", "{subject} is not known")
 KNOWN_ANY = ("something is known of {subject}", "nothing is known of {subject}")

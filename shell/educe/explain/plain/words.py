@@ -107,6 +107,8 @@ class PlainWords(Words):
             whole = self.attributes[attribute.parent]
             forms = phrases.LISTED if not whole.means else phrases.INCLUDE if whole.wordings else phrases.AMONG
             return forms[negated].format(subject=subject, value=value or self.amount(whole, attribute.values[0]))
+        if attribute.element and value is not None:
+            return phrases.LIST_IS[negated].format(subject=subject, value=value)
         return subject if value is None else phrases.IS[negated].format(subject=subject, value=value)
 
     def sought(self, slot: int, arguments: tuple[ir.Expression, ...], bound: Bound) -> str:

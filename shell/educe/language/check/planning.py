@@ -125,9 +125,15 @@ def _survey(attribute: ir.Attribute, attributes: list[ir.Attribute]) -> None:
     attribute.reads = tuple(reads)
 
 
+def _is_plain(attribute: ir.Attribute) -> bool:
+    return attribute.default is None and not attribute.closed
+
+
 def _waits_for_input(clause: ir.Clause, attributes: list[ir.Attribute]) -> bool:
     first = clause.premise.items[0] if type(clause.premise) is ir.All and clause.premise.items else clause.premise
     if type(first) is ir.Literal and not holds_by_default(first, attributes[first.slot]):
+        return True
+    if type(first) is ir.Comparison and type(read := first.left) is ir.Read and _is_plain(attributes[read.slot]):
         return True
     return needs_input(clause_binders(clause, attributes))
 

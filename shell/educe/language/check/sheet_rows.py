@@ -36,6 +36,7 @@ class Columns:
         """`named` gives the folded name that a heading stands for."""
         self.vocabulary, self.sheet, self.named = vocabulary, sheet, named
         self.keys = KeySpellings()
+        self._values: dict[object, ir.Value] = {}  # a column has the same text many times
         self.by_heading: dict[str, list[int]] = {}
         for position, cell in enumerate(sheet.headings):
             self.by_heading.setdefault(named(cell.text), []).append(position)
@@ -59,8 +60,10 @@ class Columns:
         raise Fault(pos, f"the file has no column {heading}", f"{hint} {mapping}".strip())
 
     def word(self, attribute: ir.Attribute | None, cell: Cell, text: str, pos: int) -> syntax.Word:
-        value = self.sheet.value(cell, text.strip(), attribute if attribute and attribute.kind else ANY_VALUE)
-        return syntax.Word(value, text, pos)
+        if (key := (attribute, cell.column, cell.value is None, text)) not in self._values:
+            wanted = attribute if attribute and attribute.kind else ANY_VALUE
+            self._values[key] = self.sheet.value(cell, text.strip(), wanted)
+        return syntax.Word(self._values[key], text, pos)
 
     def cf(self, cell: Cell, text: str = "") -> syntax.Word:
         text = text or cell.text

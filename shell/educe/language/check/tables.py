@@ -202,6 +202,10 @@ class TableChecker:
         return conjoin([self._once(self._cell, position, cell, _key(cell)) for position, cell in enumerate(row.cells)])
 
     def _cell(self, position: int, cell: syntax.Cell) -> ir.Condition:
+        if type(cell) is syntax.Bounds and cell.tests[1:] and not self.table.closed:  # many ranges share an end
+            _check_range(cell)
+            ends = [syntax.Bounds((test,), cell.pos) for test in cell.tests]
+            return ir.All(tuple([self._once(self._cell, position, end, _key(end)) for end in ends]))
         condition = self.resolver.condition(self._test(position, cell))
         return decisive(condition) if self.policy else condition
 

@@ -113,7 +113,8 @@ class _Search(ABC):
         while self._waiting:
             home = self.chunk.home(place := heappop(self._waiting)[-1])
             wanted = {value: rows & home.unanswered(place) for value, rows in self._wanted.pop(place).items()}
-            yield from self._at(head_scope(home.scope, [_INSTANCE], home.entity))._belief(place, wanted)
+            if wanted := {value: rows for value, rows in wanted.items() if rows.any()}:
+                yield from self._at(head_scope(home.scope, [_INSTANCE], home.entity))._belief(place, wanted)
 
     def _holding(self, where: ir.Condition, others: Sequence[ir.Node], rows: Array) -> tuple[Self, Array]:
         """The search among the bindings of a condition, and those of these rows under which it is believed."""
@@ -163,7 +164,7 @@ class _Search(ABC):
         if offered is None:
             return np.asarray(True)
         arithmetic = self.evaluator.arithmetic
-        wanted = self.chunk.belief(place).read() if value is None else self.evaluator.value(value)
+        wanted = self.chunk.read(place) if value is None else self.evaluator.value(value)
         if isinstance(offered, Labels) and isinstance(wanted, Labels):
             return np.asarray(arithmetic.compare("=", (), offered, wanted) > 0.0)
         return np.asarray(arithmetic.gap(as_numbers(offered).low, as_numbers(wanted).low) == 0.0)
@@ -256,7 +257,7 @@ class _Exceptions(_Search):
 
     def _belief(self, place: Place, wanted: Wanted) -> Found:
         for firing in self.chunk.firings.get(place, ()):
-            if any(map(self._matters, nodes := roots(firing.clause))):
+            if any(map(self._matters, nodes := roots(firing.clause))) and firing.contribution.any():
                 each = (rows & self._bears(place, *firing[1:3], value) for value, rows in wanted.items())
                 yield from self._fired(firing, nodes, reduce(np.logical_or, each))
 
@@ -266,7 +267,7 @@ class _Exceptions(_Search):
         if offered is None:
             return same
         if value is None:
-            return same | _is_unknown(belief.read())
+            return same | _is_unknown(self.chunk.read(place))
         if self.attributes[place[0]].closed:
             return same
         if not isinstance(belief, Candidates):
@@ -429,7 +430,7 @@ class _Defaults(_Search):
         belief, disbelief, _ = evidence.weigh(self.chunk.zeros, self.chunk.fallback)
         if yes_no:
             return np.asarray(np.maximum(belief, disbelief) <= self.threshold)
-        read = self.chunk.belief(place).read()
+        read = self.chunk.read(place)
         unknown = _is_unknown(read)
         if attribute.default is None:
             return unknown
@@ -447,7 +448,7 @@ class _Defaults(_Search):
         if attribute.kind == ir.YES_NO:
             yield from said(None, attribute.default != YES, rows & (abs(belief.cf(None)) == 1.0))
             return
-        valued = has_value(belief.read())
+        valued = has_value(self.chunk.read(place))
         if attribute.default is not None:
             yield from said(ir.Constant(attribute.default), False, rows & valued)
         for value in filter(None, wanted) if attribute.closed else ():

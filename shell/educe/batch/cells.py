@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,9 @@ def from_list(items: Sequence[Any]) -> Cells:
     kinds = set(map(type, items))
     if float in kinds and kinds <= {float, type(None)}:
         return np.array(items, np.float64)
+    if kinds == {int}:
+        with suppress(OverflowError):
+            return np.array(items, np.int64)
     keys: Sequence[Any] = items
     if not (kinds <= {str, bool, type(None)} or kinds <= {str, int, float, type(None)}):
         # True equals 1, and a list has no hash.

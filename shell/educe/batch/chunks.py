@@ -159,6 +159,9 @@ class Chunk:
             self.beliefs[place] = make(attribute, place, self.plan.clauses.get(place, ()))
         return self.beliefs[place]
 
+    def read(self, place: Place) -> Values:
+        return self.evaluator.value(ir.Read(place[0], tuple(map(ir.Constant, ir.unpack(place[1])))))
+
     # Given facts
 
     def _applying(self, place: Place, cf: Array) -> Array:
@@ -218,7 +221,8 @@ class Chunk:
 
     def _strength(self, scope: Scope, clause: ir.Clause, *cfs: Array) -> Array:
         """The least CF that a clause rests on, or 0 where its premise does not hold."""
-        premise = scope.cf(clause.premise)
+        if (premise := scope.cf(clause.premise)) is scope.ones:
+            return scope.least(cfs)
         holds = premise > (SLACK * SLACK if clause.term else self.base.threshold)
         return only_where(scope.least([premise, *cfs]) if cfs else premise, holds)
 

@@ -99,10 +99,13 @@ def totals(numbers: Array, owners: Array, count: int) -> Array:
         return np.bincount(owners, terms, count).astype(np.float64, copy=False)
 
     # Usually one scale will do for all the rows, as it does for money.
-    if (most := len(numbers) * np.fmax.reduce(abs(numbers), initial=1.0)) < _PLAINLY:
-        units = np.rint(numbers * (scale := _scale(most)))
-        if not (abs(units / scale - numbers) > 0.0).any():
-            return np.asarray(summed(units) / scale)
+    largest = max(np.fmax.reduce(numbers, initial=1.0), -np.fmin.reduce(numbers, initial=0.0))
+    if (most := len(numbers) * largest) < _PLAINLY:
+        units = numbers * (scale := _scale(most))
+        np.rint(units, out=units)
+        result = summed(units) / scale
+        if not ((np.divide(units, scale, out=units) != numbers) & (numbers == numbers)).any():
+            return np.asarray(result)
     scale = _scale(size := summed(abs(numbers)))
     units = np.rint(numbers * (own := scale.take(owners)))
     result = np.where(size == 0.0, 0.0, summed(units) / scale)

@@ -44,12 +44,19 @@ class Evaluator:
     """Reads the beliefs of one chunk of rows. The arrays that it returns are shared, and never changed."""
 
     def __init__(
-        self, base: Base, belief: Callable[[Place], BeliefColumn], answer: Callable[[ir.Query], Values], fallback: Array
+        self,
+        base: Base,
+        belief: Callable[[Place], BeliefColumn],
+        answer: Callable[[ir.Query], Values],
+        fallback: Array,
+        alike: Evaluator | None = None,
     ) -> None:
+        """It shares its constant columns with `alike`, which has the same rows."""
         self.answer, self.scorecard = answer, base.scorecard
         self.attributes, self.threshold, self.belief = base.attributes, base.threshold, belief
         self.arithmetic, self.spellings = ArrayArithmetic(fallback), base.rulebase.spellings
-        self.zeros, self.ones = np.zeros(len(fallback)), np.ones(len(fallback))
+        self.zeros: Array = alike.zeros if alike else np.zeros(len(fallback))
+        self.ones: Array = alike.ones if alike else np.ones(len(fallback))
         self.leaves: dict[tuple[type, Any], Any] = {}  # many rules share these, so each is computed once
 
     def cf(self, node: ir.Condition) -> Array:

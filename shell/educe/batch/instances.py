@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from educe.batch.groups import ranks, starts_of
 from educe.batch.headings import table_roles
 from educe.batch.inputs import find_inputs
 from educe.batch.joining import Table, entity_named
+from educe.calculus.arithmetic import is_number, show
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.consultation.nested import lineage
@@ -21,7 +23,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings, argument
 from educe.language.ir.vocabulary import instance_variable
 from educe.language.sources import Fault
-from educe.names import BLANKS, fold_heading
+from educe.names import BLANKS, fold, fold_heading
 
 
 class Instances:
@@ -129,7 +131,8 @@ class Instances:
             column.read(unusual)
         if faults := list(self.table.frame.faults):
             unusual[self.sorted_rows[faults]] = True
-        fallback[self.cases[unusual]] = True
+        if unusual.any():
+            fallback[self.cases[unusual]] = True
 
     def _misnamed(self) -> Array:
         """The rows whose name is none, or is that of another instance in their case."""
@@ -140,9 +143,15 @@ class Instances:
             codes = coded(self.names).codes
         else:
             (codes, names), seen = self.spelled, dict[Any, int]({None: -1})
-            codes = np.array([seen.setdefault(self._folded(name), len(seen)) for name in names], np.intp).take(codes)
+            plain = not self.entity.codes
+            folded = [fold(each) if plain and type(each) is str else self._compared(each) for each in names]
+            codes = np.fromiter(map(seen.setdefault, folded, count()), np.intp, len(folded)).take(codes)
         pairs = np.sort(self.cases * (codes.max(initial=0) + 2) + codes + 1)  # each stays among the rows of its case
         return np.asarray((codes < 0) | (np.diff(pairs, prepend=-1) == 0))
+
+    def _compared(self, name: Any) -> ir.Value | None:
+        """A number is compared by its digits, since a text of those may be the same name."""
+        return show(folded) if is_number(folded := self._folded(name)) else folded
 
     def _folded(self, name: Any) -> ir.Value | None:
         try:

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -103,21 +104,21 @@ def join(base: Base, cases: Frame, frames: Mapping[str, Frame], titles: Mapping[
     return tables
 
 
-class _Side(NamedTuple):
-    frame: Frame
-    title: str
-    keys: list[int]
+class _Side:
+    def __init__(self, frame: Frame, title: str, keys: list[int]) -> None:
+        self.frame, self.title, self.keys = frame, title, keys
+        self.cells = {at: frame.cells(at) for at in keys}
 
     def key(self, row: int) -> str:
-        cells = ((self.frame.headings[at], key_text(cell_at(self.frame.cells(at), row))) for at in self.keys)
+        cells = ((self.frame.headings[at], key_text(cell_at(self.cells[at], row))) for at in self.keys)
         return " and ".join(f"{heading} {text}" if text else f"no {heading}" for heading, text in cells)
 
     def loosely(self, row: int) -> list[str]:
-        return [_loosely(cell_at(self.frame.cells(at), row)) for at in self.keys]
+        return [_loosely(cell_at(self.cells[at], row)) for at in self.keys]
 
 
 def _parents(above: _Side, below: _Side) -> Array:
-    pairs = [_codes(above.frame.cells(a), below.frame.cells(b)) for a, b in zip(above.keys, below.keys, strict=True)]
+    pairs = [_codes(above.cells[a], below.cells[b]) for a, b in zip(above.keys, below.keys, strict=True)]
     theirs, ours = pairs[0]
     for more_theirs, more_ours in pairs[1:]:
         width = max(more_theirs.max(initial=0), more_ours.max(initial=0)) + 1
@@ -156,7 +157,7 @@ def _loosely(key: Any) -> str:
 def _nearest(side: _Side, key: list[str]) -> int | None:
     rows = np.ones(side.frame.length, bool)
     for at, wanted in zip(side.keys, key, strict=True):
-        codes, distinct = coded(side.frame.cells(at))
+        codes, distinct = coded(side.cells[at])
         rows &= np.array([_loosely(each) == wanted for each in distinct], bool).take(codes)
     return int(rows.argmax()) if rows.any() else None
 
@@ -164,14 +165,14 @@ def _nearest(side: _Side, key: list[str]) -> int | None:
 def _check_zeros(above: _Side, below: _Side) -> None:
     """Keys that are held as numbers have lost their leading zeros, so they cannot tell 007 from 7."""
     for theirs, ours in zip(above.keys, below.keys, strict=True):
-        texts = above.frame.cells(theirs)
+        texts = above.cells[theirs]
         padded = (
             [e for e in texts.distinct if isinstance(e, str) and e[:1] == "0" and e[1:]]
             if isinstance(texts, Coded)
             else []
         )
         if padded:
-            numbers = {key_text(each) for each in coded(below.frame.cells(ours)).distinct if not isinstance(each, str)}
+            numbers = {key_text(each) for each in coded(below.cells[ours]).distinct if not isinstance(each, str)}
             if lost := next((text for text in padded if _loosely(text) in numbers - {text}), None):
                 heading = below.frame.headings[ours]
                 both = f"{above.title} has both {lost} and {_loosely(lost)}"
@@ -188,11 +189,12 @@ def _codes(theirs: Cells, ours: Cells) -> tuple[Array, Array]:
         if high - low > _SPARSE * len(theirs):
             return _ranks(theirs, ours)
         return np.subtract(theirs, low, dtype=np.intp), np.subtract(ours, low, dtype=np.intp)
-    seen = {"": -1}
+    seen, fresh = {"": -1}, count()
 
     def numbered(cells: Cells) -> Array:
         codes, distinct = coded(cells)
-        return np.array([seen.setdefault(text, len(seen)) for text in map(key_text, distinct)], np.intp).take(codes)
+        texts = [each.strip(BLANKS) if type(each) is str else key_text(each) for each in distinct]
+        return np.fromiter(map(seen.setdefault, texts, fresh), np.intp, len(texts)).take(codes)
 
     return numbered(theirs), numbered(ours)
 

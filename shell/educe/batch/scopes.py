@@ -54,9 +54,8 @@ class Scope(Evaluator):
         rows: Array | None = None,
     ) -> None:
         self.fallback = chunk.fallback if rows is None else np.zeros(len(rows), bool)
-        super().__init__(chunk.base, chunk.belief, chunk.models.answer, self.fallback)
-        if outer and rows is None:
-            self.zeros, self.ones = chunk.zeros, chunk.ones
+        alike = chunk.evaluator if outer and rows is None else None
+        super().__init__(chunk.base, chunk.belief, chunk.models.answer, self.fallback, alike)
         self.chunk, self.outer, self.variable, self.up, self.rows = chunk, outer, variable, up, rows
         self.bound: dict[str, int] = {**outer.bound, variable: chunk.entity} if outer else {}
         self.inner: dict[Range, Scope] = {}
@@ -233,13 +232,13 @@ class Scope(Evaluator):
         if (undecided := (cf >= -self.threshold) & ~believed).any():
             self.chunk.root.passed_over[inner.cases[undecided]] = True
         counting = node.function == "count"
-        if not len(inner) or (counting and type(node.expression) is ir.Variable):
+        if bare := not len(inner) or (counting and type(node.expression) is ir.Variable):
             values: Values = Numbers(inner.ones, inner.ones)
         else:
             values = inner.value(node.expression)
         if counting:
             found = np.bincount(up, believed, len(self)).astype(np.float64, copy=False)
-            if not (known := has_value(values)).all():
+            if not bare and not (known := has_value(values)).all():
                 found[up[believed & ~known]] = np.nan
             return Numbers(found, self.ones)
         return groups.aggregate(node.function, values, believed, up, self.arithmetic)._replace(cf=self.ones)

@@ -11,6 +11,7 @@ BENCHMARKS = {
     "consultation": "rules",
     "batches": "batches",
     "households": "households",
+    "adviser_batch": "advisers",
     "tables": "tables",
     "closure": "relations",
     "updates": "relations",

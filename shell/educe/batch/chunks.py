@@ -135,7 +135,8 @@ class Chunk:
 
     def note_fallback(self) -> None:
         """Mark each case with an instance or a binding that is marked."""
-        for part in *self.levels.values(), *self.scope.nested():
+        parts: list[Chunk | Scope] = [*self.levels.values(), *self.scope.nested()]
+        for part in parts:
             if part.fallback.any():
                 self.fallback[part.cases[part.fallback]] = True
 

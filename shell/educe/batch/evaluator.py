@@ -192,7 +192,8 @@ class Evaluator:
             rows, codes = distinct_rows([*believed, strongest < -threshold], np.arange(len(strongest)))
         else:
             sets = (1 << np.arange(len(cfs), dtype=np.int64)) @ believed - (strongest < -threshold)
-            _, rows, codes = np.unique(sets, return_index=True, return_inverse=True)
+            _, first, codes = np.unique(sets, return_index=True, return_inverse=True)
+            rows = first.tolist()
         names = [self.attributes[literal.slot].values[0] for literal in node.literals]
         labels = [runtime.members(names, cfs[:, row].tolist(), threshold)[0] for row in rows]
         weakest = cfs.min(axis=0, where=believed, initial=1.0)

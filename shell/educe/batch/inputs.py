@@ -29,6 +29,8 @@ from educe.reading.conventions import Conventions, Signs, signs
 from educe.reading.scalars import plain
 from educe.reading.values import FILE, NUMBER, ValueType, has_conventions, is_unknown, items, read_value
 
+_LISTED = (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.ANY_OF)
+
 
 class Input:
     """One attribute's column, with that of its CFs.
@@ -47,6 +49,7 @@ class Input:
         self.attribute, self.key, self.heading = attribute, key, heading
         self.cells, self.cf_cells = cells, cf
         self.spellings: dict[str, str] = {}  # of the heading's arguments
+        self._answers: dict[int | None, Any] = {}  # by the code of a cell
 
     def give(self, case: Case, row: int, instance: ir.Value | None = None) -> str:
         """Give one row's fact to a case, or say what is wrong with it."""
@@ -54,17 +57,28 @@ class Input:
         for folded, written in self.spellings.items():
             case.spellings.setdefault(folded, written)
         try:
-            value = _meaning(self.attribute, cell_at(self.cells, row), self.conventions)
-            cf = 1.0 if self.cf_cells is None else _certainty(cell_at(self.cf_cells, row), self.cf_conventions)
-            fact = ir.Fact(self.attribute.slot, key, answer_of(self.attribute, value, cf, case.spellings))
-            if fact.slot in case.base.relative_dates:
-                periods.check(case, [fact])
-            case.give(*fact[:3])
+            slot, answer = self.attribute.slot, self._answer(case, row)
+            if slot in case.base.relative_dates:
+                periods.check(case, [ir.Fact(slot, key, answer)])
+            case.give(slot, key, answer)
         except Error as error:
             return f"column {self.heading}: {error}"
         except Fault as fault:
             return f"column {self.heading}: {fault.message}. {fault.suggestion}".rstrip()
         return ""
+
+    def _answer(self, case: Case, row: int) -> Any:
+        cells = self.cells
+        # A listed value reads alike in every row. Any other name leaves its spelling in the case.
+        shared = self.attribute.kind in _LISTED and self.cf_cells is None
+        code = cells.codes.item(row) if shared and isinstance(cells, Coded) else None
+        if (answer := self._answers.get(code)) is None:
+            value = _meaning(self.attribute, cell_at(cells, row), self.conventions)
+            cf = 1.0 if self.cf_cells is None else _certainty(cell_at(self.cf_cells, row), self.cf_conventions)
+            answer = answer_of(self.attribute, value, cf, case.spellings)
+            if code is not None:
+                self._answers[code] = answer
+        return answer
 
     def read(self, fallback: Array) -> None:
         """Convert the cells, and mark the rows whose cells are bad or unusual."""

@@ -65,10 +65,11 @@ def test_append_lists_what_changed_and_is_private(talk):
 
 def test_a_column_is_read_from_a_file(talk):
     Path("my log.csv").write_text("day;Range (m)\n1;1,2\n2;2,1\n3;\n4;4,4\n5;5,3\n")
+    Path("wide.csv").write_text("near,far\n1,2\n")
     Path("bare.csv").write_text("1.2\n2.1\n")
     lines = [
         "change reading from bare.csv",
-        "change reading from my log.csv",
+        "change reading from wide.csv",
         "append reading from my log.csv Range (m)",
     ]
     out = talk(CART, *lines, "show cart")

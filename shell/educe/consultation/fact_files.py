@@ -9,6 +9,7 @@ from typing import Any
 
 from educe.consultation.case import Case
 from educe.consultation.facts import new_case
+from educe.consultation.results import shown
 from educe.consultation.resuming import restore
 from educe.consultation.saving import is_saved
 from educe.errors import Error, LoadError
@@ -16,9 +17,11 @@ from educe.files import read_bytes, read_json
 from educe.language.check.fact_files import sheet_facts, text_facts, vocabulary_for
 from educe.language.check.sheet_rows import Columns, SheetReader
 from educe.language.ir import rulebase as ir
+from educe.language.ir.series import Placed, make_series
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.reading.times import heading_unit
 
 SHEETS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
 
@@ -79,22 +82,30 @@ def read_column(case: Case, attribute: ir.Attribute, key: ir.Key, path: Path, co
     try:
         columns = reader.open(file, [column or attribute.name, *attribute.labels])
         position = _position(columns, attribute, column)
-        columns.check_no_empty_rows(1)
         rows, places = columns.sheet.rows, [columns.find(label) for label in attribute.labels]
+        columns.expect_series([attribute], [position, *places])
         for number, (place, argument) in enumerate(zip(places, ir.unpack(key), strict=True)):
             rows = [row for row in rows if place is None or columns.argument(attribute, number, row[place]) == argument]
         if not rows:
             subject = case.words(english=False).subject(attribute.slot, ir.unpack(key))
             raise Error(f"{path} has no readings of {subject}")
-        return [columns.reading(attribute, row[position]) for row in rows]
+        readings = Placed(columns.reading(attribute, row[position]) for row in rows)
+        if columns.times:
+            times = columns.times.of(row[0] for row in rows)
+            series = make_series(attribute, readings, case.spellings, columns.pos(rows[0][0]), times)
+            readings[:], readings.clock = shown(case, series), series.clock
+        return readings
     except Fault as fault:
         found = vocabulary.rulebase.sources.diagnostic(fault.pos, fault.message, fault.suggestion)
         raise LoadError([found if fault.pos else found._replace(line=0)]) from None
 
 
 def _position(columns: Columns, attribute: ir.Attribute, column: str | None) -> int:
-    """With no column named, it is the series' own or the only one."""
+    """With no column named, it is the series' own or the only one that holds no times."""
     first, *others = columns.sheet.headings
+    untimed = [at for at, cell in enumerate(columns.sheet.headings) if heading_unit(cell.text) is None]
+    if not column and others and len(untimed) == 1 and columns.find(attribute.name) is None:
+        return untimed[0]
     if column or others or columns.find(attribute.name) is not None:
         return columns.need(column or attribute.name, 0, "" if column else "Name the one that is meant.")
     reading = None

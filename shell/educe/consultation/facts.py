@@ -84,7 +84,7 @@ def answer_of(attribute: ir.Attribute, value: Any, cf: Any, spellings: Spellings
     """None is unknown, a dict is a split answer, and a pair is a value with its CF."""
     scale = strength(cf)
     many = attribute.kind == ir.ANY_OF
-    if attribute.item and isinstance(value, Iterable) and not isinstance(value, str | bytes | Mapping):
+    if attribute.item and isinstance(value, Iterable) and not isinstance(value, str | bytes):
         if scale != 1:
             raise Fault(0, "a series has no cf", "Give None for a reading that is in doubt.")
         return ((make_series(attribute, value, spellings), 1.0),)

@@ -26,6 +26,7 @@ from educe.consultation.unneeded import Unneeded
 from educe.engine.inquiries import Inquiry
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
+from educe.language.ir.series import check_follows
 from educe.translation import _, in_its_language
 
 # Moves
@@ -67,6 +68,9 @@ def tell(case: Case, facts: Sequence[ir.Fact]) -> None:
 def append(case: Case, readings: Sequence[ir.Fact]) -> None:
     _permit(case, readings)
     _check_dates(case, readings)
+    for fact in readings:
+        if fact.answer[0][0].clock and (earlier := case.given(*fact[:2])):
+            check_follows(case.base.attributes[fact.slot], earlier[0][0], fact.answer[0][0])
     if case.history is None:
         whole(case, case.give_all, case.appended(readings))
     else:

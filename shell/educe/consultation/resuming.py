@@ -8,9 +8,11 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from contextlib import suppress
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from typing import Any
 
+from educe.calculus.calendar import UNITS
+from educe.calculus.clocks import SECONDS, Clock, Every, is_comparable
 from educe.consultation import actions, history
 from educe.consultation.base import Base
 from educe.consultation.case import ANSWERED, MADE, TOLD, Case, Reply
@@ -94,7 +96,22 @@ def _decode(value: Any) -> Any:
         return list(map(_decode, value))
     if not isinstance(value, dict):
         return value
+    if "seconds" in value:
+        return timedelta(seconds=value["seconds"])
     return (datetime if "T" in value["date"] else date).fromisoformat(value["date"])
+
+
+def _clock(attribute: ir.Attribute, record: Record) -> Clock:
+    times, (size, unit) = _decode(_list(record, "times")), record["every"]
+    sound = times and all(isinstance(time, date | timedelta | int | float) for time in times)
+    if not (sound and 0 <= size < 1e12 and unit in ("", *SECONDS) and all(is_comparable(times[0], t) for t in times)):
+        raise TypeError
+    if size and unit not in UNITS and isinstance(times[0], date):
+        raise TypeError
+    clock = Clock(times, Every(size, unit))
+    if attribute.every and attribute.every.size and not Clock(times, attribute.every).keeps_pace(clock):
+        raise Fault(0, f"it was read {clock.every}, and is now read {attribute.every}")
+    return clock
 
 
 def _list(record: Record, key: str) -> list[Any]:
@@ -200,6 +217,8 @@ class _Reader:
             except Fault:
                 if cf > 0:  # the denial of a value that is gone says nothing
                     raise
+        if attribute.item and pairs and "clock" in record:
+            pairs[0][0].clock = _clock(attribute, record["clock"])
         # An `any of` is restored as it was saved: a value that has been added since was never denied.
         return tuple(pairs) if attribute.kind == ir.ANY_OF else answer(attribute, pairs)
 

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from datetime import date
+from datetime import date, timedelta
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Any
 
@@ -79,6 +79,8 @@ def _encode(case: Case, value: Any) -> Any:
 def _dated(value: Any) -> Any:
     if isinstance(value, list):
         return list(map(_dated, value))
+    if isinstance(value, timedelta):
+        return {"seconds": value.total_seconds()}
     return {"date": value.isoformat()} if isinstance(value, date) else value
 
 
@@ -94,6 +96,8 @@ def _fact(case: Case, fact: ir.Fact) -> Record:
     if fact == case.base.stated.get(fact[:2]):
         return record | {"stated": True}
     record["values"] = [{"value": _encode(case, value), "cf": cf} for value, cf in pairs(fact.answer)]
+    if attribute.item and fact.answer and (clock := fact.answer[0][0].clock):
+        record["clock"] = {"times": _dated(list(clock.times)), "every": list(clock.every)}
     if unit := (attribute.item or attribute).unit:
         record["unit"] = unit
     return record | {"origin": str(fact.origin)}

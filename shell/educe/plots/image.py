@@ -140,7 +140,7 @@ def _draw_panel(panel: Panel, axes: Axes, height: int) -> None:
 
 
 def _draw_timeline(plot: TimePlot, figure: Figure) -> None:
-    from matplotlib.ticker import MaxNLocator, StrMethodFormatter
+    from matplotlib.ticker import MaxNLocator
 
     spans, tracks, notes = timeline.lay_out(plot, _POINTS)
     heights = [1.8 if track.deviations else 1.2 for track in tracks]  # inches
@@ -156,9 +156,9 @@ def _draw_timeline(plot: TimePlot, figure: Figure) -> None:
         _draw_bounds(readings.bounds, readings.unit, axes)
     for axes in panels:
         axes.spines[["top", "right"]].set_visible(False)
-    panels[-1].xaxis.set_major_locator(MaxNLocator(8, integer=True, min_n_ticks=1))
-    panels[-1].xaxis.set_major_formatter(StrMethodFormatter("{x:,.0f}"))
-    panels[-1].set_xlabel("\n".join(["step", *notes]))
+    panels[-1].xaxis.set_major_locator(MaxNLocator(4 if plot.clock else 8, integer=True, min_n_ticks=1))
+    panels[-1].xaxis.set_major_formatter(lambda step, _: plot.label(round(step)))
+    panels[-1].set_xlabel("\n".join(["time" if plot.clock else "step", *notes]))
     if tracks:
         figure.suptitle(_title(plot))
         keys = {

@@ -178,7 +178,7 @@ class _Chart:
 
     def __init__(self, plot: TimePlot, room: int) -> None:
         plot = timeline.thinned(plot, max(room // 2, 10))
-        self.steps, self.ahead = plot.steps, plot.ahead
+        self.steps, self.ahead, self.label = plot.steps, plot.ahead, plot.label
         self.spans, self.tracks, self.notes = timeline.lay_out(plot, max(room - len(plot.future), 1))
         self.count = len(self.spans) + len(plot.future)
         self.pitch = min(max(room // self.count, 1), _WIDEST_STEP)
@@ -239,8 +239,8 @@ class _Chart:
 
     def axis(self) -> list[str]:
         """Steps are named from the last backwards, as far apart as their names need."""
-        names = [f"{end:,}" for _, end in self.spans]
-        apart = -(-(len(names[-1]) + 2 if names else 1) // self.pitch)
+        names = [self.label(end) for _, end in self.spans]
+        apart = -(-(max(map(len, names)) + 2 if names else 1) // self.pitch)
         ticks = [(self._column(place), names[place]) for place in range(len(names) - 1, -1, -apart)]
         if self.ahead:
             ticks.append((self._column(self.count - 1), f"+{self.ahead}"))

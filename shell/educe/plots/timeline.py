@@ -6,6 +6,7 @@ import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
+from educe.calculus.clocks import Clock
 from educe.errors import plain
 from educe.translation import _, spoken
 
@@ -63,6 +64,11 @@ class TimePlot(NamedTuple):
     implied: frozenset[str] = frozenset()  # the tracks that are 1 less another, and so are not drawn
     future: Sequence[int] = ()  # how many steps ahead each prediction is
     about: str = ""
+    clock: Clock | None = None
+
+    def label(self, step: int) -> str:
+        """A step's time or, with no clock, its number from 1."""
+        return self.clock.label(step - 1) if self.clock else f"{step:,}"
 
     @property
     def ahead(self) -> int:

@@ -164,6 +164,9 @@ class _Charts:
         drawn = [self._track(track, spans, plot.future, ends) for track in tracks]
         drawn += (self._readings(each, spans, ends) for each in plot.readings)
         shared = {"x": ends, "axis": _("reading, oldest first") if self.plain else "step", "whole": True}
+        if plot.clock:  # three times have room, even on a telephone
+            steps = dict.fromkeys(1 + round((plot.steps - 1) * share / 6) for share in (1, 3, 5))
+            shared |= {"axis": _("time"), "ticks": [(step, plot.label(step)) for step in steps]}
         found = {"kind": "time", "description": " ".join(notes), "panels": [panel | shared for panel in drawn]}
         if self.plain and not plot.tracks and plot.readings[0].means:
             found["title"] = plot.readings[0].means

@@ -165,8 +165,8 @@ def learned(
     if not observed or (rounds and not (1 <= number(rounds[0]) <= MAX_ROUNDS and number(rounds[0]) % 1 == 0)):
         raise Fault(clause.pos, f"learning needs an observed series, and 1 to {MAX_ROUNDS:,} rounds")
     columns = sheets.open(file, [_SEQUENCE, *(attribute.name for attribute in observed)])
-    columns.check_no_empty_rows(len(observed))
     positions, which = [columns.need(each.name, file.pos, "") for each in observed], columns.find(_SEQUENCE)
+    columns.expect_series(observed, [*positions, which])
     sequences: dict[str, list[Any]] = {}
     for row in columns.sheet.rows:
         if which is not None and not row[which].text:
@@ -177,12 +177,17 @@ def learned(
         readings = (
             [columns.reading(each, row[at]) for row in rows] for each, at in zip(observed, positions, strict=True)
         )
-        series = [make_series(each, found, {}, file.pos) for each, found in zip(observed, readings, strict=True)]
+        times = columns.times and columns.times.of(row[0] for row in rows)
+        series = [make_series(each, found, {}, file.pos, times) for each, found in zip(observed, readings, strict=True)]
         try:
-            arrays.append(as_array(sensors, series, 0, len(rows)))
+            arrays.append(as_array(sensors, series, 0, max(map(len, series))))
             model.log_likelihood(arrays[-1])
         except ImpossibleReading as error:
             hint = "Learning keeps zeros as they are, so start from probabilities that allow it."
             message = "the model holds this reading impossible"
+            if clock := series[0].clock:
+                raise Fault(
+                    file.pos, f"the model holds the reading of {clock.label(error.step - 1)} impossible", hint
+                ) from None
             raise Fault(columns.pos(rows[error.step - 1][positions[0]]), message, hint) from None
     return baum_welch(model, arrays, *(int(number(word)) for word in rounds)).model

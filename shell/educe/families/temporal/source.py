@@ -12,13 +12,14 @@ import numpy as np
 
 from educe.calculus.arithmetic import comparison, show
 from educe.calculus.certainty import BEST, in_doubt
-from educe.calculus.series import Series
+from educe.calculus.series import Series, aligned
 from educe.errors import LimitError
 from educe.families.protocol import Account, Mention, Prospect, Question, Situation, Source, Topic, briefly, figure
 from educe.families.temporal import FAMILY
 from educe.families.temporal.filtering import Filter, Sensor, as_array
 from educe.models.network import ModelError
 from educe.models.temporal import ImpossibleReading, State
+from educe.names import listed
 
 _LARGEST = 1e308  # that the rule language holds
 WEIGHED = 20  # readings, nearest the step asked about, whose effects an account works out
@@ -57,14 +58,17 @@ class TimeSituation(Situation):
     source: TimeSource
 
     def __init__(self, source: TimeSource, series: tuple[Series | None, ...], doubtful: bool = False) -> None:
-        self.source, self.model, self.series, self.in_doubt = source, source.model, series, doubtful
+        self.source, self.model, self.in_doubt, self.given = source, source.model, doubtful, series
+        together = aligned(series) if series[1:] else series
+        self.series = series = together or series
+        self._misfit = together is None
         self.count = max((len(each) for each in series if each), default=0)
         self._answers: dict[Any, Any] = {}
         self._smoothed: dict[int, Any] = {}
         self._filter = Filter(self.model, source.sensors, series)
 
     def __eq__(self, other: object) -> bool:
-        return isinstance(other, TimeSituation) and (self.source, self.series) == (other.source, other.series)
+        return isinstance(other, TimeSituation) and (self.source, self.given) == (other.source, other.given)
 
     def __hash__(self) -> int:
         return self.count
@@ -121,9 +125,15 @@ class TimeSituation(Situation):
 
     # Answers
 
+    def check_steps(self) -> None:
+        if self._misfit:
+            names = listed([sensor.name for sensor in self.source.sensors], "and")
+            raise ModelError(f"the times of {names} are not on the same steps. Declare one `every` for them all")
+
     def answer(self, question: Question, *operands: Any) -> Any:
         if (question, operands) not in self._answers:
             try:
+                self.check_steps()
                 self._answers[question, operands] = self._answer(question, operands)
             except ImpossibleReading:
                 self._answers[question, operands] = 0.0 if question.function == "likelihood" else None

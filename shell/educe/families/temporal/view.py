@@ -158,6 +158,7 @@ def _run(case: Consulted, subject: str) -> _Run:
     title, situation = case.title(attribute.slot, key), case.value(attribute.slot, key)
     if not isinstance(situation, TimeSituation):
         raise Error(f"{title} has no readings yet. It reads {listed(described.observes, 'and')}.")
+    situation.check_steps()
     if situation.clash():
         raise Error(f"{title} holds {situation.objection}")
     readings = as_array(situation.source.sensors, situation.series, 0, situation.count)
@@ -209,8 +210,9 @@ def model_plot(case: Worded, subject: str, asking: Asking, bounds: Bounds) -> Ti
     _need_readings(run.title, steps)
     observed = [rulebase.attributes[sensor.slot] for sensor in source.sensors]
     read = [_readings(case, a, run.key, each, bounds) for a, each in zip(observed, run.situation.series, strict=True)]
+    clock = next((each.clock for each in run.situation.series if each and each.clock), None)
     asked = asking(run.model.slot, run.key)
-    plot = TimePlot(run.title, steps, [], read, future=_future(run, asked), about=about(run.model))
+    plot = TimePlot(run.title, steps, [], read, future=_future(run, asked), about=about(run.model), clock=clock)
     if run.kind == "kalman":
         measured = [_measured(row, source.states[""]) for row in source.model.emit.tolist()]
         pairs = list(zip(read, measured, strict=True))
@@ -312,4 +314,4 @@ def series_plot(case: Worded, slot: int, key: ir.Key, bounds: Bounds) -> TimePlo
     title, series = case.title(slot, key), case.value(slot, key)
     _need_readings(title, len(series or ()))
     readings = _readings(case, case.rulebase.attributes[slot], key, series, bounds)
-    return TimePlot(title, len(series), [], [readings._replace(name=title)])
+    return TimePlot(title, len(series), [], [readings._replace(name=title)], clock=series.clock)

@@ -6,6 +6,7 @@ from collections.abc import Callable
 from datetime import date, datetime
 
 from educe.calculus.calendar import is_after
+from educe.calculus.clocks import EVERY_READING, Every
 from educe.calculus.digits import MOST_DECIMALS
 from educe.calculus.mamdani import Output
 from educe.calculus.shapes import SHAPES, Shape, make_shape
@@ -200,6 +201,8 @@ class Declarer:
             pass  # it is checked with the rules, once all that it may read is declared
         elif attribute.item and word in ("closed", "default"):
             raise Fault(option.pos, f"a series cannot have '{word}'", "A missing reading is unknown.")
+        elif word == "every":
+            attribute.every = _every(attribute, option)
         elif word == "closed":
             attribute.closed = True
         elif word == "cost":
@@ -301,3 +304,15 @@ def name_clashes(rulebase: ir.RuleBase) -> list[Fault]:
         for name, function in rulebase.functions.items()
         if name in rulebase.names
     ]
+
+
+def _every(attribute: ir.Attribute, option: syntax.Clause) -> Every:
+    if not attribute.item:
+        raise Fault(option.pos, f"{attribute.name} is no series, and so has no steps", "Declare it: series of ...")
+    if not option.values[1:]:
+        return EVERY_READING
+    size, unit = option.values[0].value, option.values[1].text.lower().removesuffix("s") + "s"
+    if not isinstance(size, int | float) or not 1e-6 <= size <= 1e6 or (unit in ("months", "years") and size % 1):
+        hint = "It is from 0.000001 to 1,000,000 of its unit, and months and years are whole."
+        raise Fault(option.values[0].pos, "a step cannot be this long", hint)
+    return Every(size, unit)

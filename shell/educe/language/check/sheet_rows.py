@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 
 from educe.errors import Diagnostic, Error, LoadError
 from educe.language.check.sheet_cells import ANYTHING, CellReader
+from educe.language.check.sheet_times import TimeColumn, find_times
 from educe.language.check.statements import FactGroup
 from educe.language.ir import rulebase as ir
 from educe.language.ir.keys import KeySpellings
@@ -36,6 +37,7 @@ class Columns:
         """`named` gives the folded name that a heading stands for."""
         self.vocabulary, self.sheet, self.named = vocabulary, sheet, named
         self.keys = KeySpellings()
+        self.times: TimeColumn | None = None
         self._values: dict[object, ir.Value] = {}  # a column has the same text many times
         self.by_heading: dict[str, list[int]] = {}
         for position, cell in enumerate(sheet.headings):
@@ -92,7 +94,9 @@ class Columns:
         """Add one cell's fact. With no cell, the row itself says yes."""
         certainty = strength(self.cf(cf).value, self.pos(cf)) if cf and cf.text else 1.0
         if cell and attribute.item:
-            group.extend(attribute.slot, key, [self.reading(attribute, cell)], pos)
+            group.extend(
+                attribute.slot, key, [self.reading(attribute, cell)], pos, self.times and self.times.of([cell])
+            )
             return
         if cell is None:
             group.add(attribute.slot, key, [("yes", certainty)], pos)
@@ -115,9 +119,10 @@ class Columns:
             raise Fault(self.pos(cell), fault.message, fault.suggestion) from None
         return reading
 
-    def check_no_empty_rows(self, series: int) -> None:
-        """Where the `series` fill every column, a step with no readings looks just like an empty row."""
-        for before, after in pairwise(row[0] for row in self.sheet.rows if len(row) <= series):
+    def expect_series(self, series: Sequence[ir.Attribute], used: Collection[int | None]) -> None:
+        """Find their times, in a column that is not `used`. With no other column, a gap looks like an empty row."""
+        self.times = find_times(self.sheet, used, series, self.pos) if series else None
+        for before, after in pairwise(row[0] for row in self.sheet.rows if len(row) <= len(series)):
             if after.line > before.line + 1:
                 hint = "Write unknown in it for a gap, or remove it."
                 raise Fault(self.pos(after), "the empty row above this one may be a missing reading", hint)
@@ -236,12 +241,17 @@ class SheetReader:
         columns = self.open(node.file, [attribute.name, *labels])
         value = None if attribute.role == ir.ENTITY else columns.find(attribute.name)
         cf = next((at for name in (f"{attribute.name} cf", "cf") if (at := columns.find(name)) is not None), None)
+        if attribute.item:
+            columns.expect_series([attribute], [value, cf, *map(columns.find, labels)])
+        free = [
+            at for at in range(len(columns.sheet.headings)) if not columns.times or at not in columns.times.positions
+        ]
         distinct = len(set(map(fold_heading, labels))) == len(labels)
         if distinct and all(fold_heading(label) in columns.by_heading for label in labels):
             positions = [columns.need(label, node.file.pos, "") for label in labels]
-            rest = [at for at in range(len(columns.sheet.headings)) if at not in (*positions, value, cf)]
+            rest = [at for at in free if at not in (*positions, value, cf)]
         else:
-            rest = [at for at in range(len(columns.sheet.headings)) if at not in (value, cf)]
+            rest = [at for at in free if at not in (value, cf)]
             positions, rest = rest[: len(labels)], rest[len(labels) :]
             if len(positions) < len(labels) or (labels and len(rest) > (value is None and attribute.kind != ir.YES_NO)):
                 hint = "Head a column with each argument's label, or give just those columns, in order."
@@ -273,6 +283,8 @@ class SheetReader:
             value = None if attribute.role == ir.ENTITY else columns.find(attribute.name)
             wanted.append((attribute, positions, value, columns.find(f"{attribute.name} cf")))
         used = {at for _, positions, value, cf in wanted for at in (*positions, value, cf)}
+        columns.expect_series([attribute for attribute, *_ in wanted if attribute.item], used)
+        used.update(columns.times.positions if columns.times else ())
         for position, cell in enumerate(columns.sheet.headings):
             stray = position not in used and fold_heading(cell.text) not in ASIDES
             if stray and any(row[position].text for row in columns.sheet.rows):
@@ -284,8 +296,6 @@ class SheetReader:
     def _say_all(self, file: syntax.Word, columns: Columns, wanted: Sequence[_Wanted], group: FactGroup) -> None:
         for attribute, *_ in wanted:
             self.loaded.setdefault(attribute.slot, set()).add(Path(str(file.value)).name)
-        if series := sum(bool(attribute.item) for attribute, *_ in wanted):
-            columns.check_no_empty_rows(series)
 
         def say(cells: Sequence[Cell]) -> None:
             pos = columns.pos(cells[0])

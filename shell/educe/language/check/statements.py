@@ -3,8 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from functools import reduce
+from typing import Any, NamedTuple
 
+from educe.calculus.clocks import Times
+from educe.calculus.series import Series
 from educe.language.check.resolver import Resolver, as_written
 from educe.language.check.sums import stray_amount
 from educe.language.check.types import QUERY
@@ -54,6 +57,17 @@ def single_claims(claims: Iterable[syntax.Claim]) -> Iterator[syntax.Claim]:
             yield claim
 
 
+class _Stretch(NamedTuple):
+    """Readings with times of one `form`, or with none."""
+
+    readings: list[object]
+    times: list[object]
+    form: Any
+
+    def timed(self) -> Times | None:
+        return Times(self.times, *self.form) if self.form else None
+
+
 class FactGroup:
     """Facts that are given together. Several values of one attribute are a split answer."""
 
@@ -61,7 +75,7 @@ class FactGroup:
         self.vocabulary, self.appending = vocabulary, appending
         self.faults: list[Fault] = []
         self._said: dict[tuple[int, ir.Key], tuple[list[tuple[ir.Value, float]], int]] = {}
-        self._readings: dict[tuple[int, ir.Key], tuple[list[object], int]] = {}
+        self._readings: dict[tuple[int, ir.Key], tuple[list[_Stretch], int]] = {}
         self._keys, self._count = KeySpellings(), 0
         self._lists: dict[tuple[int, ir.Key], float] = {}  # the CF of each
 
@@ -72,9 +86,13 @@ class FactGroup:
         if whole:
             self._lists[slot, key] = whole
 
-    def extend(self, slot: int, key: ir.Key, readings: Iterable[object], pos: int) -> None:
-        """Readings of one series follow each other."""
-        self._readings.setdefault((slot, key), ([], pos))[0].extend(readings)
+    def extend(self, slot: int, key: ir.Key, readings: Iterable[object], pos: int, times: Times | None = None) -> None:
+        """Readings of one series follow each other, unless they have times."""
+        stretches = self._readings.setdefault((slot, key), ([], pos))[0]
+        if not stretches or stretches[-1].form != (times and times[1:]):
+            stretches.append(_Stretch([], [], times and times[1:]))
+        stretches[-1].readings.extend(readings)
+        stretches[-1].times.extend(times.times if times else ())
 
     def read(self, claims: Iterable[syntax.Claim], bare: bool = False) -> FactGroup:
         """With `bare`, an attribute may be named with no value, as in `retract`."""
@@ -143,15 +161,21 @@ class FactGroup:
                 facts.append(ir.Fact(slot, key, said, f"stated at {rulebase.sources.place(pos)}" if placed else ""))
             except Fault as fault:
                 self.faults.append(fault)
-        for (slot, key), (readings, pos) in self._readings.items():
+        for (slot, key), (stretches, pos) in self._readings.items():
             try:
-                series = make_series(rulebase.attributes[slot], readings, self.vocabulary.spellings, pos)
+                series = self._series(rulebase.attributes[slot], stretches, pos)
                 facts.append(
                     ir.Fact(slot, key, ((series, 1.0),), f"stated at {rulebase.sources.place(pos)}" if placed else "")
                 )
             except Fault as fault:
                 self.faults.append(fault)
         return tuple(facts)
+
+    def _series(self, attribute: ir.Attribute, stretches: list[_Stretch], pos: int) -> Series:
+        made = (
+            make_series(attribute, each.readings, self.vocabulary.spellings, pos, each.timed()) for each in stretches
+        )
+        return reduce(Series.extended, made)
 
 
 def _example(attribute: ir.Attribute) -> str:

@@ -17,6 +17,7 @@ from educe.language.sources import Sources
 from educe.language.trees import Tree
 
 if TYPE_CHECKING:
+    from educe.calculus.clocks import Every
     from educe.calculus.mamdani import Output, Term
     from educe.calculus.shapes import Shape
     from educe.families.protocol import Question, Source
@@ -53,6 +54,7 @@ class Attribute:
     wordings: Mapping[Value, str] = {}  # for a reader, in place of a value's name
     item: Attribute | None = None  # the type of a series' readings
     element: Attribute | None = None  # the type of a list's items
+    every: Every | None = None  # a series' step
     limits: tuple[float, float] | None = None
     period: tuple[date | None, date | None] | None = None  # the range of a date, where None is today
     decimals: int | None = None  # that a number is shown with

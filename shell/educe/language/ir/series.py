@@ -5,20 +5,27 @@ from __future__ import annotations
 import math
 import struct
 from array import array
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from numbers import Real
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.digits import WHOLE
-from educe.calculus.series import GAP, Series
+from educe.calculus.series import GAP, MAX_READINGS, Series
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import MAX_NUMBER, Spellings, admit
 from educe.language.sources import Fault
 from educe.reading.scalars import is_narrow, plain
 from educe.reading.values import SERIES, is_unknown
 
-MAX_READINGS = 50_000_000
+if TYPE_CHECKING:
+    from educe.calculus.clocks import Clock, Times
+
+
+class Placed(list[Any]):
+    """Readings that are on their steps already, and remember when those were."""
+
+    clock: Clock | None = None
 
 
 def is_gap(item: ir.Attribute, raw: Any) -> bool:
@@ -28,7 +35,53 @@ def is_gap(item: ir.Attribute, raw: Any) -> bool:
     return raw is None or type(raw).__name__ in ("NAType", "NaTType") or (isinstance(raw, Real) and bool(raw != raw))
 
 
-def make_series(attribute: ir.Attribute, raws: Iterable[Any], spellings: Spellings, pos: int = 0) -> Series:
+def make_series(
+    attribute: ir.Attribute, raws: Any, spellings: Spellings, pos: int = 0, times: Times | None = None
+) -> Series:
+    """Readings that come with times, of their own or as `times`, go to the steps that those put them on."""
+    if isinstance(raws, Iterator):
+        raws = list(islice(raws, MAX_READINGS + 1))
+    if not times and not (type(raws) is list and raws and type(raws[0]) in (float, int, str)):
+        from educe.language.ir.readings import separated
+
+        raws, times = separated(attribute, raws, pos)
+    series = _checked(attribute, raws, spellings, pos)
+    if not times:
+        series.clock = raws.clock if type(raws) is Placed else None
+        return series
+    import numpy as np
+
+    from educe.language.ir.timing import placed
+
+    rows, clock = placed(attribute, times, series.reading, MAX_READINGS, pos)
+    stored = np.asarray(series.delayed(1).buffer)[rows + 1]
+    return Series(array(series.buffer.typecode, stored.tobytes()), series.labels, clock)
+
+
+def check_follows(attribute: ir.Attribute, series: Series, more: Series) -> None:
+    """That readings with times can be appended to others."""
+    if not (series and series.clock and more and more.clock):
+        return
+    from educe.calculus.clocks import JITTER, MONTH_JITTER, as_moment, is_comparable
+
+    clock, name, start = series.clock, attribute.name, more.clock.label(0)
+    if not is_comparable(clock.times[0], more.clock.times[0]):
+        raise Fault(0, f"the time {start} is not like those that {name} has", "Write all in one way.")
+    step, last = clock.step_of(more.clock), clock.at(len(series) - 1)
+    if round(step) < len(series) if step is not None else last and as_moment(more.clock.times[0]) < as_moment(last):
+        raise Fault(
+            0, f"{name} reaches {clock.label(len(series) - 1)}, so {start} does not follow it", "Give it whole."
+        )
+    if attribute.every is None:
+        slack = MONTH_JITTER if clock.every.unit == "months" else JITTER
+        if step is None or abs(step - len(series)) > slack or not clock.keeps_pace(more.clock):
+            hint = "Declare its step, such as: every 1 minute. Or declare: every reading."
+            raise Fault(0, f"{name} has no even step that leads to {start}", hint)
+    if step is not None and step + len(more) > MAX_READINGS:
+        raise Fault(0, f"{start} is past the {MAX_READINGS:,} steps that a series may hold", "Declare a longer step.")
+
+
+def _checked(attribute: ir.Attribute, raws: Iterable[Any], spellings: Spellings, pos: int) -> Series:
     """Each distinct reading is checked once, and plain numbers all together."""
     item = attribute.item
     assert item

@@ -225,6 +225,8 @@ class Builder:
         clause = self._clause(parts)
         return clause._replace(word="wordings") if clause.values[1:] else clause
 
+    every = _clause
+
     def only_if(self, parts: Parts) -> Clause:
         return Clause("only if", (), self._pos(parts[0]), None, (Claim(parts[1], None),))
 

@@ -81,6 +81,8 @@ def _series(readings: ArrayLike, columns: int | None) -> NDArray[Any]:
         raise ModelError("the readings are not an array of numbers with rows of one length") from None
     if columns is not None and series.ndim == 1 and (columns == 1 or not series.size):
         series = series.reshape(len(series), columns)
+    elif columns is None and series.shape[1:] == (1,):  # as hmmlearn has them
+        series = np.ascontiguousarray(series[:, 0])
     shape = (None,) if columns is None else (None, columns)
     if series.ndim != len(shape) or series.shape[1:] != shape[1:]:
         raise ModelError(f"the readings are {_shape(series.shape)}, but must be {_shape(shape)}")

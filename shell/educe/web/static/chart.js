@@ -59,7 +59,7 @@ function drawing(panel, width) {
       svg("line", { class: "grid", x1: left, x2: width - 12, y1: y(value), y2: y(value) }),
       svg("text", { x: left - 8, y: y(value), dy: 4, "text-anchor": "end" }, text),
     ]),
-    ticks(panel.x, width / 70, panel.whole).map(([value, text]) =>
+    (panel.ticks ?? ticks(panel.x, width / 70, panel.whole)).map(([value, text]) =>
       svg("text", { x: x(value), y: bottom + 18, "text-anchor": "middle" }, text),
     ),
     svg("text", { x: (left + width) / 2, y: bottom + 36, "text-anchor": "middle" }, panel.axis),

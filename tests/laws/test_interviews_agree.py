@@ -23,10 +23,10 @@ def resumes_as_afresh(consultation):
     return want == pending.inquiry and [t.clause for t in waiting_rules] == [t.clause for t in pending.waiting_rules]
 
 
-def interview(case):
+def interview(case, text=None):
     """Returns the finished consultation, the facts it was given, and the answers never asked for."""
     attributes = case.theory.attributes()
-    consultation, given, ready, asked = educe.loads(str(case.theory)).consult(), {}, {}, set()
+    consultation, given, ready, asked = educe.loads(text or str(case.theory)).consult(), {}, {}, set()
     for change in case.history:
         if attributes[change.name].ask:
             ready[change.name, change.rows[0][0]] = change.rows[0][1]

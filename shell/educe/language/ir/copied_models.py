@@ -18,13 +18,21 @@ class _Relay:
         return getattr(self.inner, name)
 
 
+class _Cells:
+    def __init__(self, cells: Any, slots: Mapping[int, int]) -> None:
+        self.cells, self.slots = cells, slots
+
+    def __getitem__(self, slot: int) -> Any:
+        return self.cells[self.slots.get(slot, slot)]
+
+
 class CopiedSource(_Relay):
     def __init__(self, inner: Any, slots: Mapping[int, int], silent: bool) -> None:
         self.inner, self.slots, self.silent = inner, slots, silent
         self.observed = tuple(slots[slot] for slot in inner.observed)
 
     def read(self, cells: Any, threshold: float) -> CopiedSituation:
-        situation = self.inner.read({slot: cells[self.slots[slot]] for slot in self.inner.observed}, threshold)
+        situation = self.inner.read(_Cells(cells, self.slots), threshold)
         return (_Silence if self.silent else CopiedSituation)(self, situation)
 
     def column_reader(self, questions: Any) -> None:

@@ -269,3 +269,12 @@ def test_a_batch_of_a_large_table_names_its_defaults_and_keeps_its_doubts(size, 
         found = kb.batch({"total": [2.5, 3, 5], "total cf": [0.7, 1, 1], "local": local})
         assert list(found["fee"][:2]) == [2, 3] and list(found["fee cf"]) == [0.7, 1, 0]
         assert [bool(each) for each in found.get("assuming", [None] * 3)] == [each is None for each in local]
+
+
+def test_why_and_why_not_speak_of_the_rows_of_a_yes_or_no():
+    kb = load("goal large table t hit first given total then large: > 5 -> yes  any -> no")
+    c = kb.consult()
+    assert c.question().attribute == "total" and "by table t, row 1" in str(c.why()) and "then large\n" in str(c.why())
+    c.answer(9)
+    assert str(c.why_not("not large")).count("row 2 is passed over") == 1
+    assert "Row 2 of the table fits" in c.why_not("not large").render(plain=True)

@@ -98,6 +98,8 @@ def answer_of(attribute: ir.Attribute, value: Any, cf: Any, spellings: Spellings
         pairs = [(admit(attribute, each, spellings), scale * strength(own)) for each, own in value.items()]
         return answer(attribute, pairs)
     if isinstance(value, list | tuple | set | frozenset):
+        if attribute.element:
+            raise Fault(0, f"{attribute.name} is a list that a table makes, and cannot be given")
         if not many:
             hint, misfit = "For a split answer, give a dict of CFs.", Misfit("a list", expected(attribute, spellings))
             raise Fault(0, f"{attribute.name} has one value, not a list", hint, misfit)

@@ -39,7 +39,7 @@ def lookup(prospects: Prospects, node: ir.Lookup, outer: Bound) -> Walk:
         for row in members(used | waiting * (not policy.picks)):
             clause = policy.rows[row]
             if clause.value and (chain := (yield from prospects.expression(clause.value, bound)).chain):
-                return Prospect(-1.0, 1.0, WaitingRule(clause, bound, chain))
+                return Prospect(-1.0, 1.0, WaitingRule(_as_rule(prospects, node, clause), bound, chain))
     if not waiting and any(rows and policy.threshold < abs(cf) < 1.0 for shares in settled for cf, rows in shares):
         # A row that has failed in doubt may yet fail for certain, which would make the result surer.
         wanted = asking & (policy.leading(live) if policy.picks else -1)
@@ -51,7 +51,19 @@ def lookup(prospects: Prospects, node: ir.Lookup, outer: Bound) -> Walk:
     order = [read.slot for read in reads_in([clause.premise])]
     columns = (column for column in chains if column.tested & lowest(wanted))
     first = min(columns, key=lambda column: order.index(next(reads_in([column.cells[0][0]])).slot))
-    return Prospect(-1.0, 1.0, WaitingRule(clause, bound, chains[first]))
+    return Prospect(-1.0, 1.0, WaitingRule(_as_rule(prospects, node, clause), bound, chains[first]))
+
+
+def _as_rule(prospects: Prospects, node: ir.Lookup, row: ir.Clause) -> ir.Clause:
+    """The row, with what it would conclude as a rule has that. One that only adds to the result concludes the whole."""
+    attribute = prospects.program.attributes[row.slot]
+    if row.value is None or not prospects.program.policy(node.table).picks:
+        return row._replace(value=node)
+    if type(row.value) is ir.Constant and attribute.members:
+        return row._replace(slot=attribute.members[row.value.value], value=None)
+    if type(row.value) is ir.Constant and attribute.kind == ir.YES_NO:
+        return row._replace(value=None, cf=ir.Constant(row.cf[0] if row.value.value == "yes" else -row.cf[0]))
+    return row
 
 
 def _is_hopeless(policy: Policy, matching: int, live: int, asking: int) -> bool:

@@ -177,8 +177,11 @@ class _Search:
                 acts = () if concealed else self._acts(clause, firing.bound)
                 reason = "weak" if abs(cf) <= self.threshold and not clause.term else "concluded"
                 yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf, acts, node)
-            if (lookup := lookup_of(clause)) and mentioned(lookup) <= bound.keys():
-                rows = list(self._rows(lookup, bound, arguments, value if not negated else None))
+            if (lookup := lookup_of(clause)) and relevant and mentioned(lookup) <= bound.keys():
+                wanted = None if negated else value
+                if clause.value is None:  # a yes/no, or one value of an `any of`, has a clause for each outcome
+                    wanted = next(iter(self.words.attributes[slot].values), "no" if clause.against else "yes")
+                rows = list(self._rows(lookup, bound, arguments, wanted))
                 yield from rows
                 relevant = relevant and not rows
             if relevant and not own:
@@ -193,7 +196,7 @@ class _Search:
         for number in islice(members(hit.waiting) if hit.waiting else wanted, WIDTH):
             row = policy.rows[number]
             if hit.matching >> number & 1:
-                yield Attempt(row, bound, "blocked", "another row", "")
+                yield Attempt(row, bound, "blocked", "another row" if row.rule.label == ir.OTHERWISE else "beaten", "")
             elif not (hit.waiting and row.premise == ir.ALWAYS):
                 yield from self._stopped(row, bound, arguments)
 

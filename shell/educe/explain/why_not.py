@@ -30,6 +30,7 @@ _REASONS = {
     "no instance": "{text}, for some {detail}",
     "contradicted": "blocked, since it needs that {text}",
     "another row": "passed over, since another row matches",
+    "beaten": "passed over: it matches, but does not give the result",
     "overridden": "overridden: {text}",
     "never": "blocked by '{detail}': {text}",
     "exception": "blocked by its exception: {text}",

@@ -319,6 +319,7 @@ ROWS = {
 }
 ROW_GIVES = "Row {number} of the table applies, and gives {amount}."
 ROW_FAILS = "Row {number} of the table does not apply, since {clause}."
+ROW_BEATEN = "Row {number} of the table fits, but another row comes before it."
 NO_ROW = "No row of the table applies."
 NO_OTHER_CASE = "None of the listed cases fits."
 ADDS = "This adds {points}, since {clause}"

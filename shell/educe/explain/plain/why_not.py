@@ -66,6 +66,8 @@ class PlainWhyNot:
     def _attempt(self, attempt: Attempt) -> Branch:
         outcome, node = attempt.outcome, attempt.node
         description = self.words.text(attempt.clause.rule.description).rstrip(".")
+        if attempt.reason == "beaten":
+            return Branch(phrases.ROW_BEATEN.format(number=attempt.clause.rule.label.removeprefix("row ")))
         if node is None or attempt.reason == "another row":
             text = (
                 phrases.OTHER_CASE

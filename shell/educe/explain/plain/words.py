@@ -57,6 +57,8 @@ class PlainWords(Words):
         return super().value(value)
 
     def amount(self, attribute: ir.Attribute, value: Any) -> str:
+        if attribute.element and value:
+            return phrases.all_of([self.amount(attribute.element, item) for item in value])
         named = type(value) is str and value in attribute.values and value not in attribute.wordings
         return spaced(self.author.value(value)) if named else super().amount(attribute, value)
 

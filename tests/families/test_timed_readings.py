@@ -8,7 +8,7 @@ import pytest
 import xlsxwriter
 
 import educe
-from educe.models.temporal.hmm import Hmm
+from educe.models.temporal.hmm import HMM
 
 CART = """
 attribute position: series of number {every}
@@ -147,7 +147,7 @@ def test_appending_and_saving_keep_the_times():
     for late in MOMENTS[2], datetime(2025, 1, 1, tzinfo=UTC):
         with pytest.raises(educe.Error, match="does not follow|is not like"):
             c.append("position", {late: 5})
-    assert c.value("position") == PLACED and "2024-01-01 09:00:10" in str(c.plot("cart"))
+    assert c.value("position") == PLACED and "2024-01-01 09:00:10" in c.plot("cart").label(11)
     assert "is now read every 2 seconds" in cart("every 2 seconds").kb.restore(c.to_dict()).dropped[0]
     (c := cart("")).tell("position", {date(2024, 1, 1): 1, date(2024, 1, 2): 2})
     c.append("position", {date(2024, 1, 3): 3})
@@ -168,7 +168,7 @@ def test_two_sensors_that_start_apart_share_their_steps():
 
 
 def test_a_column_of_readings_as_hmmlearn_has_them():
-    model = Hmm([0.5, 0.5], [[0.7, 0.3], [0.3, 0.7]], [[0.9, 0.1], [0.2, 0.8]])
+    model = HMM([0.5, 0.5], [[0.7, 0.3], [0.3, 0.7]], [[0.9, 0.1], [0.2, 0.8]])
     assert model.filter(np.array([[0], [0]]))[-1][0] == pytest.approx(0.883, abs=0.001)  # Russell and Norvig's umbrella
 
 

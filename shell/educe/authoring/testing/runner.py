@@ -88,6 +88,9 @@ class Script:
             history.append(self.case, step.facts)
         elif step.word == "retract":
             history.retract(self.case, step.facts)
+            stated = self.base.stated  # what that brought back goes too, so that a test can leave anything unknown
+            back = [fact for fact in step.facts if fact[:2] in stated]
+            history.retract(self.case, [fact for fact in back if self.case.given(*fact[:2]) == stated[fact[:2]].answer])
         elif step.word == "answer":
             self.held.update({(fact.slot, fact.key): fact.answer for fact in step.facts})
         elif step.word == "consult":

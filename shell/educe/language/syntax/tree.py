@@ -299,7 +299,8 @@ def placed(node: Any, pos: int) -> Any:
     if type(node) is tuple:
         return tuple(placed(part, pos) for part in node)
     named = zip(node._fields, node, strict=True)  # type: ignore[attr-defined]
-    return type(node)(*(pos if name == "pos" else placed(part, pos) for name, part in named))
+    kind: Any = type(node)
+    return kind(*(pos if name == "pos" else placed(part, pos) for name, part in named))
 
 
 class Advice(NamedTuple):

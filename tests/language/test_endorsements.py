@@ -86,7 +86,11 @@ def test_models_and_scores():
     assert c.value("endorsements(cover)") == ["guess"]
     assert c.cf("probability(lawn.rain) > 0.85 without hearsay") == -1  # 0.18 / (0.18 + 0.04)
     assert c.cf("probability(lawn.rain) > 0.5 without guess") == 0
-    assert [c.cf(f"points >= {n} without {name}") for n, name in [(2, "hearsay"), (3, "hearsay"), (2, "measured")]] == [1, 0, 0]
+    assert [c.cf(f"points >= {n} without {name}") for n, name in [(2, "hearsay"), (3, "hearsay"), (2, "measured")]] == [
+        1,
+        0,
+        0,
+    ]
     assert kb.batch({"wet": [True, True], "cloudy": [True, False]}, ["cover"])["cover"] == [True, None]
 
 
@@ -104,7 +108,9 @@ def test_instances_in_a_batch_and_corroboration():
 
 def test_modules_share_endorsements(tmp_path):
     (tmp_path / "engine.kb").write_text(ENGINE)
-    top = 'include "engine.kb" as e endorsement hearsay against "so they say" rule r: if e.worn without hearsay then sell'
+    top = (
+        'include "engine.kb" as e endorsement hearsay against "so they say" rule r: if e.worn without hearsay then sell'
+    )
     (tmp_path / "top.kb").write_text(top)
     c = educe.load(tmp_path / "top.kb").consult({"knocks": True, "glitter": True})
     assert (c.cf("sell"), c.cf("e.strip")) == (0.5, 0)

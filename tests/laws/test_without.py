@@ -39,7 +39,9 @@ class Endorsed:
         return "\n".join([*(f'endorsement {name} against "a {name}"' for name in NAMES), *lines, *more])
 
     def worlds(self, given):
-        return self.whole.run(given), self.rest.run({key: cfs for key, cfs in given.items() if key[0] not in self.aside})
+        return self.whole.run(given), self.rest.run(
+            {key: cfs for key, cfs in given.items() if key[0] not in self.aside}
+        )
 
     def ground(self):
         """A literal of each attribute."""

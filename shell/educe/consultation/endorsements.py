@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from educe.calculus import certainty
@@ -10,6 +10,7 @@ from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import BEST, YES
 from educe.consultation.case import Case
 from educe.consultation.records import Endorsement
+from educe.explain.data import Condition
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.copies import strictest
@@ -29,9 +30,15 @@ def speaking_for(case: Case, condition: ir.Condition) -> list[str]:
     return sorted(_Grounds(case).of([(condition, each, 1) for each in cases if parts.cf(store, condition, each) > 0]))
 
 
-def in_words(case: Case, condition: ir.Condition) -> list[Endorsement]:
+def of_proof(case: Case, roots: Iterable[Condition]) -> list[str]:
+    """Those that speak for what a proof shows, which may be that something is false."""
+    bound = (each for each in roots if each.node and each.cf and own_variables(each.node) <= each.bound.keys())
+    return sorted(_Grounds(case).of([(r.node, dict(r.bound), 1 if r.cf > 0 else -1) for r in bound if r.node]))
+
+
+def in_words(case: Case, names: Iterable[str]) -> list[Endorsement]:
     """As the person who is advised reads them."""
-    found = map(case.rulebase.endorsements.__getitem__, speaking_for(case, condition))
+    found = map(case.rulebase.endorsements.__getitem__, names)
     return [Endorsement(each.name, each.side, case.language.text(each.text)) for each in found]
 
 

@@ -18,11 +18,13 @@ from educe.explain import why as reasons
 from educe.explain.changes import Snapshot, Standing
 from educe.explain.data import Condition
 from educe.explain.how import Proof
+from educe.explain.plain.phrases import sentence
 from educe.explain.plain.results import conflict
 from educe.explain.proofs import OnDemand, Prover
 from educe.explain.why_not import WhyNot
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import own_variables
+from educe.translation import in_its_language
 
 
 def _readings(case: Case, prover: Prover, node: ir.Expression) -> list[Condition]:
@@ -64,9 +66,17 @@ def how(case: Case, *subjects: ir.Node, on_demand: bool = False) -> Proof:
                 roots += _readings(case, prover, node)
         beliefs = OnDemand(prover, roots) if on_demand else {each.statement: each for each in prover.reach(roots)}
         assuming = prover.assumptions(Condition("and", "", 1.0, roots))
-    return Proof(
-        ", ".join(texts), max((root.cf for root in roots), default=0.0), assuming, roots, beliefs, prover.words
-    )
+    cf = max((root.cf for root in roots), default=0.0)
+    return Proof(", ".join(texts), cf, assuming, roots, beliefs, prover.words, _reasons(case, roots))
+
+
+@in_its_language
+def _reasons(case: Case, roots: list[Condition]) -> list[str]:
+    if not case.rulebase.endorsements:
+        return []
+    from educe.consultation.endorsements import in_words, of_proof
+
+    return [sentence(str(each).rstrip(".")) for each in in_words(case, of_proof(case, roots))]
 
 
 def assumed(case: Case, subjects: Iterable[ir.Node]) -> list[str]:

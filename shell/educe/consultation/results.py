@@ -111,9 +111,9 @@ def assumptions(case: Case, condition: ir.Condition) -> list[str]:
 def endorsements(case: Case, condition: ir.Condition) -> list[Endorsement]:
     if not case.rulebase.endorsements:
         return []
-    from educe.consultation.endorsements import in_words
+    from educe.consultation.endorsements import in_words, speaking_for
 
-    return in_words(case, condition)
+    return in_words(case, speaking_for(case, condition))
 
 
 def advice(case: Case) -> list[tuple[str, ir.Literal]]:

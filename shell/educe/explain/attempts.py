@@ -9,7 +9,7 @@ is known of that condition, the same is asked of its own rules, a few steps down
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import partial
 from itertools import islice
 from typing import Any
@@ -30,7 +30,7 @@ from educe.explain.wording import Bound, Words, figure, is_implied, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, reach
 from educe.language.ir.privacy import Concealed
-from educe.language.ir.walking import conjuncts, head, lookup_of, mentioned, own_variables, roots, walk
+from educe.language.ir.walking import conjuncts, head, lookup_of, mentioned, own_variables, reads_in, roots, walk
 
 _DEPTH = 2  # rules that are followed down from the one that was stopped
 _FOLLOWED = 200_000  # ways through a premise
@@ -146,10 +146,25 @@ class _Search:
         def distance(attempt: Attempt) -> tuple[float, ...]:
             if attempt.outcome in ("fired", "against"):
                 return attempt.outcome == "against", -abs(attempt.cf)
+            reads = (self.words.attributes[each.slot] for each in reads_in([attempt.node] if attempt.node else []))
+            if attempt.outcome == "set aside" or any(a.origin and not (a.shares or a.concluded) for a in reads):
+                return (4,)  # no answer would help
             held, missing = nearness(self.words, attempt.clause, attempt.bound)
             return 2 + (not held), missing, -held, len(attempt.clause.rule.label)  # row 2 comes before row 10
 
-        return sorted(self._each_attempt(slot, arguments, value, negated), key=distance)
+        found = [*self._each_attempt(slot, arguments, value, negated), *self._set_aside(slot, value, negated)]
+        return sorted(found, key=distance)
+
+    def _set_aside(self, slot: int, value: Any, negated: bool | None) -> Iterable[Attempt]:
+        """The rules that a `without` leaves out, and that might have concluded it."""
+        copy, declared, found = self.words.attributes[slot], self.words.program.rulebase.endorsements, {}
+        for clause in self.prover.program.procedure(copy.origin).clauses if copy.origin else ():
+            same = value is None or type(clause.value) is not ir.Constant or equal(clause.value.value, value)
+            names = [name for name in clause.rule.endorsed if name in copy.aside]
+            if names and (negated or (same and not clause.against)):
+                text = "; ".join(declared[name].text for name in names)
+                found[clause.rule.pos] = Attempt(clause, {}, "set aside", "", text, detail=" ".join(names))
+        return found.values()
 
     def _each_attempt(
         self, slot: int, arguments: tuple[Any, ...], value: Any, negated: bool | None

@@ -34,6 +34,7 @@ _REASONS = {
     "given unknown": "{} as unknown",
     "not applying": "it does not apply, being only if {}",
     "set aside": "any fact about it is set aside",
+    "rules set aside": "its rules are set aside",
     "not given": "it has not been given",
     "no rule": "no rule for it applies",
     "others denied": "only other values are denied",

@@ -44,13 +44,17 @@ class Proof(Explanation):
     roots: list[Condition]
     beliefs: dict[str, Belief]
     words: Words = field(compare=False)
+    reasons: Sequence[str] = ()  # the endorsements that speak for it, as sentences
 
     def outline(self, *, labels: bool = False, whole: bool = False, plain: bool = False) -> list[Branch]:
         """With `labels`, show the JTMS's IN and OUT, in-lists and out-lists. With `whole`, fold nothing away."""
         if plain:
-            return PlainProof(self, whole).outline()
+            return PlainProof(self, whole).outline() + self._endorsed()
         wording = _ProofWording(self, labels, whole)
-        return wording.trees() + wording.deferred_trees() + wording.ending()
+        return wording.trees() + wording.deferred_trees() + wording.ending() + self._endorsed()
+
+    def _endorsed(self) -> list[Branch]:
+        return list(map(Branch, self.reasons))
 
     def render(self, *, labels: bool = False, whole: bool = False, plain: bool = False) -> str:
         return to_text(self.outline(labels=labels, whole=whole, plain=plain))
@@ -60,17 +64,19 @@ class Proof(Explanation):
         if unfold is not None and unfold not in self.beliefs:
             raise Error(f"this proof has no belief {unfold}")
         if plain:
-            return PlainProof(self, whole, foldable=True).outline(unfold)
+            return PlainProof(self, whole, foldable=True).outline(unfold) + self._endorsed() * (unfold is None)
         wording = _ProofWording(self, whole=whole, foldable=True)
         if unfold is None:
-            return wording.trees() + wording.ending()
+            return wording.trees() + wording.ending() + self._endorsed()
         return list(wording.belief(self.beliefs[unfold], 0).below)
 
     def _repr_html_(self) -> str:
         from educe.explain.markup import paragraph
 
         wording = _ProofWording(self)
-        return to_html(wording.trees()) + "".join(paragraph(str(line)) for line in lines(wording.ending()))
+        return to_html(wording.trees()) + "".join(
+            paragraph(str(line)) for line in lines(wording.ending() + self._endorsed())
+        )
 
 
 class _ProofWording:

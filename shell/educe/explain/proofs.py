@@ -143,7 +143,9 @@ class Prover:
         elif belief.basis == "nothing" and not belief.rivals:
             if not self.store.applies(slot, key) and (not attribute.clauses or key in self.store.kept(slot)):
                 belief.reason, belief.detail = "not applying", only_if(self.words, attribute, key)
-            elif attribute.origin and not (attribute.shares or self.attributes[attribute.origin].concluded):
+            elif answer is None and not attribute.clauses and self.attributes[attribute.origin].concluded:
+                belief.reason = "rules set aside"
+            elif attribute.origin and not (attribute.shares or attribute.clauses):
                 belief.reason = "set aside"
             elif answer is None:
                 belief.reason = "no rule" if attribute.clauses else "not given"

@@ -23,6 +23,7 @@ _OUTCOMES = {
     "failed": "gets no value from {}",
     "private": "does not hold, and rests on {}",
     "fired": "{2} {0}",
+    "set aside": "is set aside: {}",
     "against": "speaks against it: it {2} {0}",
 }
 _REASONS = {

@@ -17,6 +17,7 @@ from educe.lsp.mentions import (
     ATTRIBUTE,
     BUILT_IN,
     CONCLUDES,
+    ENDORSEMENT,
     FUNCTION,
     MODEL,
     MODULE,
@@ -65,7 +66,7 @@ def hover(index: Index, place: Place) -> Hover | None:
     if not index.known(symbol):
         return None
     found = index.definitions(place)
-    if symbol.kind in (RULE, FUNCTION, MODEL, MODULE):
+    if symbol.kind in (RULE, FUNCTION, MODEL, MODULE, ENDORSEMENT):
         return Hover(_excerpt(found[0]), [])
     if symbol.kind == ATTRIBUTE:
         return _attribute(index, symbol, place.mention.text)

@@ -263,6 +263,7 @@ class _Finder:
 
     def _score(self, node: syntax.Score) -> None:
         self.head(node.head, CONCLUDES)
+        self.notes(node.notes)
         for points, condition in node.items:
             self.read(points)
             self.read(condition)

@@ -23,6 +23,7 @@ _CHECKS = {
     "names that files share": sharing.names_that_files_share,
     "fuzzy terms": terms.uncovered_ranges,
     "probabilities": confusions.probabilities_as_cfs,
+    "without": confusions.denials_before_without,
     "arguments": confusions.attributes_as_arguments,
     "entities": confusions.alternatives_that_need_an_instance,
 }

@@ -13,6 +13,8 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, mentioned, walk
 from educe.language.registry import SIGNATURES
 
+_DENIED = r"(?<![\w-])(?<!is )(not\s+[\w.-]+(?:\([^()]*\))?)\s+without\s"
+
 
 def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
     """A CF that can go either way has been rescaled, as by 2 * p - 1, and is no longer a probability."""
@@ -50,6 +52,16 @@ def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
             message = f"{survey.title(rule)} uses a probability as a cf: {text}"
             hint = f"A cf of 0 is no evidence, so any probability counts as support. Write cf {better}."
             yield Finding(survey.place_of(r"\bthen\b[\s\S]*?\b(cf)\s+(?![-\d.]+\s+and\b)", rule), message, hint)
+
+
+def denials_before_without(survey: Survey) -> Iterator[Finding]:
+    """`not x without y` denies the whole, and so is believed whenever `not x` is, on any grounds."""
+    for rule in dict.fromkeys(rule for rule, _ in survey.nodes) if survey.rulebase.copies else ():
+        text = re.sub(r'"(?:[^"\\]|\\.)*"|#.*', '""', survey.rulebase.sources.excerpt(rule.pos, rule.end))
+        if found := re.search(_DENIED, text, re.IGNORECASE):
+            message = f"in {survey.title(rule)}, '{found[1]}' is met by a denial on any grounds"
+            hint = f"For a denial on good grounds, write: ({found[1]}) without ..."
+            yield Finding(survey.place_of(_DENIED, rule), message, hint)
 
 
 def _subtracts(node: ir.Node) -> bool:

@@ -394,6 +394,7 @@ NO_CHANGE = "No conclusion changes."
 FOLLOWS = "it follows that {clause}"
 OPPOSED = "{one}, but {other}"
 WITHOUT = "{clause} (with these grounds set aside: {reasons})"
+WAY_SET_ASIDE = "one way to it is set aside: {reasons}"
 BETTER_GROUNDS = 'This question could give better grounds: "{question}"'
 DOES_NOT_APPLY = "the question “{question}” does not apply"
 FOLLOW_UP = ("a further question applies", "a further question does not apply")

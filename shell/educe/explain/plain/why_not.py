@@ -68,6 +68,9 @@ class PlainWhyNot:
         description = self.words.text(attempt.clause.rule.description).rstrip(".")
         if attempt.reason == "beaten":
             return Branch(phrases.ROW_BEATEN.format(number=attempt.clause.rule.label.removeprefix("row ")))
+        if outcome == "set aside":
+            reasons = self.words.reasons(attempt.detail.split())
+            return Branch(sentence(phrases.WAY_SET_ASIDE.format(reasons=reasons)))
         if node is None or attempt.reason == "another row":
             text = (
                 phrases.OTHER_CASE

@@ -268,8 +268,11 @@ class PlainWords(Words):
         assert_never(node)
 
     def without(self, clause: str, names: Sequence[str]) -> str:
-        reasons = (self.text(self.program.rulebase.endorsements[name].text).rstrip(".") for name in names)
-        return phrases.WITHOUT.format(clause=clause, reasons="; ".join(reasons))
+        return phrases.WITHOUT.format(clause=clause, reasons=self.reasons(names))
+
+    def reasons(self, names: Sequence[str]) -> str:
+        """Some endorsements, in their own words."""
+        return "; ".join(self.text(self.program.rulebase.endorsements[name].text).rstrip(".") for name in names)
 
     def _junction(self, node: ir.All | ir.AtLeast | ir.Unless, bound: Bound) -> tuple[str, bool]:
         """Its text, and whether that needs brackets inside another."""

@@ -78,7 +78,7 @@ def check_report(resolver: Resolver, function: str, operands: Sequence[syntax.No
 def add_copies(rulebase: ir.RuleBase, clauses: list[ir.Clause], *others: list[Any]) -> None:
     """Wherever a condition may stand, put copies in place of its marked reads."""
     copier = Copier(rulebase, clauses)
-    untils = [each.until for each in (rulebase, *rulebase.modules.values())]
+    untils = [rulebase.until, *(module.until for module in rulebase.modules.values())]
     held: list[list[Any]] = [clauses, rulebase.nevers, rulebase.stops, rulebase.actions, rulebase.tests, *untils]
     for nodes in (*held, *others):
         nodes[:] = map(copier.settled, nodes)

@@ -16,7 +16,7 @@ from typing import Any
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.copied_models import CopiedSource
-from educe.language.ir.walking import reads_in, roots
+from educe.language.ir.walking import conjoin, negate, reads_in, roots
 
 Names = frozenset[str]
 _NONE: Names = frozenset()
@@ -106,9 +106,10 @@ def borne(attributes: Sequence[ir.Attribute], clauses: dict[int, list[ir.Clause]
     needs = {slot: behind(slot) for slot in range(len(attributes))}
     found: dict[int, Names] = {}
     for circle in components(needs, needs.__getitem__):
-        own = (each for slot in circle for each in (attributes[slot], *(c.rule for c in clauses.get(slot, ()))))
+        own = [attributes[slot].endorsed for slot in circle]
+        own += (clause.rule.endorsed for slot in circle for clause in clauses.get(slot, ()))
         inherited = (found.get(read, _NONE) for slot in circle for read in needs[slot])
-        found.update(dict.fromkeys(circle, _NONE.union(*(each.endorsed for each in own), *inherited)))
+        found.update(dict.fromkeys(circle, _NONE.union(*own, *inherited)))
     return found
 
 
@@ -155,7 +156,7 @@ class Copier:
 
     def clauses(self) -> list[ir.Clause]:
         """Those of the copies that have been made, and of all that these need in turn."""
-        found = []
+        found: list[ir.Clause] = []
         while self.waiting:
             copy = self.waiting.pop()
             names, written = frozenset(copy.aside), self.written.get(copy.origin, [])
@@ -165,5 +166,7 @@ class Copier:
                 observed = {*copy.source.observed, *(self.attributes[slot].owner for slot in copy.source.observed)}
                 slots = {slot: self.slot(slot, names) for slot in sorted(observed)}
                 copy.source, kept = CopiedSource(copy.source, slots, silent=not kept), written  # type: ignore[assignment]
+            elif copy.role == ir.APPLIES and not kept:  # explanations name the overriding rule by its clause
+                kept = [each._replace(premise=conjoin([negate(ir.ALWAYS), each.premise])) for each in written]
             found += (self.settled(clause, names)._replace(slot=copy.slot) for clause in kept)
         return found

@@ -205,6 +205,8 @@ class Declarer:
             attribute.every = _every(attribute, option)
         elif word == "closed":
             attribute.closed = True
+        elif word == "fixed":
+            attribute.fixed = True
         elif word == "cost":
             cost = option.values[0].value
             if not isinstance(cost, int | float) or cost < 0:

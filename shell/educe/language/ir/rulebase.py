@@ -61,6 +61,7 @@ class Attribute:
     unit = ask = help = means = ""
     ask_any = ""  # an entity's "is there any?"
     ask_first = closed = declared = False
+    fixed = False  # `how_to` leaves it alone
     default: Value | None = None
     cost = 1.0
     terms: Mapping[str, Shape] = {}

@@ -99,6 +99,8 @@ def test_a_workbook(tmp_path):
         ("date,position\n2024-03-31,3\n2024-02-29,2\n2024-01-31,1", "", [1, 2, 3]),
         ("month,position\nMar 2024,3\nJan 2024,1\nFeb 2024,2", "", [1, 2, 3]),
         ("year,month,position\n2024,2,3\n2023,11,1\n2023,12,2", "every 1 month", [1, 2, None, 3]),
+        ("date,position\n20240202,3\n20240131,1", "every 1 day", [1, None, 3]),
+        ("Date,position\n45304.25,1\n45304.375,2", "every 1 hour", [1, None, None, 2]),
         ("year,position\n2024,3\n2021,1", "every 1 year", [1, None, None, 3]),
         ("time,position\n10,4\n0,1\n1,2\n2,3", "every reading", [1, 2, 3, 4]),
         ("date,position\n2024-03-02,3\n2024-03-01,2\n2024-03-01,1", "every reading", [1, 2, 3]),

@@ -28,6 +28,8 @@ def heading_unit(heading: str) -> str | None:
     words = [word for word in re.findall(r"[^\W_]+", heading.lower()) if word not in ("in", "utc", "local")]
     names = [word for word in words if word in _NAMES.split()]
     rest = [word for word in words if word not in names]
+    if not rest and {*names} & {"date", "dates", "datetime", "datum", "fecha"}:
+        return "days"  # as a spreadsheet counts them
     if not rest:
         return "" if names else None
     return _UNIT_OF.get(rest[0]) if len(rest) == 1 and (names or rest[0].removesuffix("s") in _ALONE) else None

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -36,6 +37,8 @@ def _read(sheet: Sheet, cell: Cell, numbers: bool) -> Any:
     found: Any = times.time_of_day(text)
     if found is not None or (found := times.month(text)):
         return found
+    if numbers and (packed := re.fullmatch(r"((?:19|20)\d\d)([01]\d)([0-3]\d)", text)):
+        text = "-".join(packed.groups())
     if dates.readings(text) or dates.has_short_year(text):
         found = sheet.value(cell, text, _MOMENT)
     elif numbers and text.lstrip("+-.,")[:1].isdecimal():

@@ -8,7 +8,7 @@ from harness import Contender, race
 
 import educe
 
-CASES = 1000
+CASES = 500
 
 
 def random_interview(kb, chance):

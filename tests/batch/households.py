@@ -32,6 +32,7 @@ class Theory:
         self.kinds = {entity: dict(own) for entity, own in INPUTS.items()}
         options = zip(OPTIONS, GATES, strict=True)
         self.text = DECLARED.format(*(" ".join(each for each in pair if chance.random() < 0.3) for pair in options))
+        self.text += f"threshold {chance.choice([0.2, 0.2, 0, 0.5])}\n"
         self.made = []
         for number in range(chance.randint(2, 6)):
             self.conclude(f"x{number}", chance.choice(["", "", "", "member", "member", "job"]))

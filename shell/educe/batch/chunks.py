@@ -277,14 +277,14 @@ class Chunk:
     def _one_by_one(self, firing: Firing, own: Scope, up: Array) -> Iterator[Firing]:
         """Each row's first binding that fires, then each row's second, and so on."""
         clause, values, contribution, scope, _ = firing
-        fired = np.flatnonzero(contribution)
+        fired, most = np.flatnonzero(contribution), min(_MOST_CANDIDATES, _MOST_CELLS // len(own))
         alike = not clause.term and (values is None or type(clause.value) is ir.Constant)
         if alike and (contribution[fired] == 1.0).all():  # certain evidence gains nothing by repeating
             turns = np.zeros(len(fired), np.intp)
         else:
             turns = ranks(up[fired])
-            self.fallback[up[fired[turns >= _MOST_CELLS // len(own)]]] = True
-        for turn in range(min(turns.max(initial=0) + 1, _MOST_CELLS // len(own))):
+            self.fallback[up[fired[turns >= most]]] = True
+        for turn in range(min(turns.max(initial=0) + 1, most)):
             bindings = fired[turns == turn]
             rows, made = np.zeros(len(own), np.intp), np.zeros(len(own))
             rows[up[bindings]], made[up[bindings]] = bindings, contribution[bindings]

@@ -67,11 +67,7 @@ def test_a_column_is_read_from_a_file(talk):
     Path("my log.csv").write_text("day;Range (m)\n1;1,2\n2;2,1\n3;\n4;4,4\n5;5,3\n")
     Path("wide.csv").write_text("near,far\n1,2\n")
     Path("bare.csv").write_text("1.2\n2.1\n")
-    lines = [
-        "change reading from bare.csv",
-        "change reading from wide.csv",
-        "append reading from my log.csv Range (m)",
-    ]
+    lines = ["change reading from bare.csv", "change reading from wide.csv", "append reading from my log.csv Range (m)"]
     out = talk(CART, *lines, "show cart")
     assert "the column has no heading" in out and "has no column reading" in out
     assert "[1.2, 2.1, unknown, 4.4, 5.3]" in out and "mean 5.323" in out

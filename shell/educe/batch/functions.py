@@ -123,9 +123,9 @@ def _tabulated(
     arithmetic.fallback |= failed.take(codes)
     if any(type(each) is int for each in results):
         return Numbers(np.array(results, np.float64).take(codes), cf)
-    labels = {(each, str(each)): each for each in results}
-    places = {key: place for place, key in enumerate(labels)}
-    return Labels(np.take([places[each, str(each)] for each in results], codes), cf, list(labels.values()))
+    distinct = {(each, str(each)): each for each in results}
+    places = {key: place for place, key in enumerate(distinct)}
+    return Labels(np.take([places[each, str(each)] for each in results], codes), cf, list(distinct.values()))
 
 
 def _listed(values: Values, arithmetic: ArrayArithmetic) -> tuple[Array, Sequence[Any]]:

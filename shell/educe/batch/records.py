@@ -124,7 +124,7 @@ def _value(entity: ir.Attribute, cell: Any) -> Any:
 
 
 def _gathered(base: Base, entity: ir.Attribute, column: Any, faults: dict[int, str]) -> tuple[Array, dict[str, Any]]:
-    parents, rows = [], []
+    parents, rows = list[int](), list[Any]()
     for row, cell in enumerate(column.to_list() if hasattr(column, "to_list") else column):
         try:
             records = list(records_in(entity, _value(entity, cell)))

@@ -65,10 +65,11 @@ class Series:
         """Where both have times, the steps between them are gaps."""
         clock = self.clock if self else more.clock
         if self and clock and more.clock:
-            if (step := clock.step_of(more.clock)) is not None:
+            later = more.clock
+            if (step := clock.step_of(later)) is not None:
                 more = more.delayed(max(round(step) - self.length, 0))
             elif not clock.every.size and len(clock.times) == self.length:
-                clock = clock._replace(times=[*clock.times, *map(more.clock.at, range(len(more)))])
+                clock = clock._replace(times=[*clock.times, *map(later.at, range(len(more)))])
         added, labels = more.buffer[: more.length], self.labels
         if labels is not None and more.labels is not None and more.labels != labels:
             labels = tuple(dict.fromkeys([*labels, *more.labels]))

@@ -117,7 +117,7 @@ class Matcher:
             return ""
         if all(type(value) is ir.Constant for value in operation.values):
             pairs = [(value[0], float(operation.cf.value)) for value in operation.values]
-            return code.constant(answer(attribute, pairs, whole=operation.whole * max(operation.cf.value, 0.0)))  # type: ignore[arg-type]
+            return code.constant(answer(attribute, pairs, whole=operation.whole * max(operation.cf.value, 0.0)))
         if attribute.kind != ir.NUMBER or not operation.cf.value:
             return ""
         value = join.value(operation.values[0]).value

@@ -286,7 +286,8 @@ class Interview:
         if len(attribute.clauses) >= INDEXED_ROWS and (procedure := self.program.procedure(slot)).indexed:
             from educe.engine.lookups import rows_left
 
-            positions = filter(positions.__contains__, (yield from rows_left(self.prospects, procedure, arguments)))  # type: ignore[attr-defined]
+            wanted: Any = positions
+            positions = filter(wanted.__contains__, (yield from rows_left(self.prospects, procedure, arguments)))
         for position in positions:
             found = yield from self._clause(clauses[position], arguments)
             if found.chain:

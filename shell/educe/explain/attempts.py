@@ -187,7 +187,8 @@ class _Search:
                 cf = firing.contribution
                 read = ir.Read(slot, tuple(map(ir.Constant, arguments)))
                 concluded = None if firing.value is None else ir.Constant(firing.value)
-                node = ir.Fuzzy(read, clause.term) if clause.term else ir.Literal(*read, concluded, cf < 0)
+                literal = ir.Literal(read.slot, read.arguments, concluded, cf < 0)
+                node = ir.Fuzzy(read, clause.term) if clause.term else literal
                 text = self.words.condition(node, {})
                 acts = () if concealed else self._acts(clause, firing.bound)
                 reason = "weak" if abs(cf) <= self.threshold and not clause.term else "concluded"

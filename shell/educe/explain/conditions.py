@@ -113,7 +113,7 @@ class ConditionTracer:
         cell: Any = None if None in arguments else self.store.get(read.slot, ir.pack(arguments))
         for value in sorted(listed_values(cell), key=sort_key) if type(cell) is tuple and cell[OTHERS] else ():
             if value != cell[BEST] and certainty(cell, value) > self.threshold:
-                found = self.condition(ir.Literal(*read, ir.Constant(value)), bound)
+                found = self.condition(ir.Literal(read.slot, read.arguments, ir.Constant(value)), bound)
                 found.used = False
                 yield found
 
@@ -255,7 +255,7 @@ class ConditionTracer:
         if type(read := rivals[0]) is not ir.Read:
             return list(rivals)
         cell = self.store.get(read.slot, ir.pack(self.parts.arguments(self.store, read.arguments, bound)))
-        return [ir.Literal(read.slot, read.arguments, ir.Constant(value)) for value in certainty.listed(cell)]
+        return [ir.Literal(read.slot, read.arguments, ir.Constant(value)) for value in listed_values(cell)]
 
     def _aggregate(self, node: ir.Aggregate | ir.Measure | ir.Members, bound: Bound) -> Condition:
         """A value that sums up conditions. Their CFs are not its own."""

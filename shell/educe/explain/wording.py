@@ -372,15 +372,15 @@ class Words:
                 return self._statement(attribute, self.read(node, bound), self.amount(attribute, number), negated)
             case ir.Literal(slot, _, value, negated):
                 attribute = self.attributes[slot]
-                text = None if value is None else self._beside(value, node, bound)
-                text = text and (f"{text} {attribute.unit}".rstrip() if self.english else text)
-                return self._statement(attribute, self.read(node, bound), text, negated)
+                held = None if value is None else self._beside(value, node, bound)
+                held = held and (f"{held} {attribute.unit}".rstrip() if self.english else held)
+                return self._statement(attribute, self.read(node, bound), held, negated)
             case ir.Comparison(operator, ir.Call("includes", (items, item)), ir.Constant("yes")):
-                subject, value, denied = self.expression(items, bound), self.expression(item, bound), operator != "="
+                subject, member, denied = self.expression(items, bound), self.expression(item, bound), operator != "="
                 return (
-                    f"{value} is {'not ' * denied}among {subject}"
+                    f"{member} is {'not ' * denied}among {subject}"
                     if self.english
-                    else f"{subject} is {'not ' * denied}{value}"
+                    else f"{subject} is {'not ' * denied}{member}"
                 )
             case ir.Comparison(operator, ir.Query() as query, ir.Constant("yes")) if query.question.function in _TESTS:
                 return "not " * (operator != "=") + self.expression(query, bound)
@@ -492,7 +492,8 @@ class Words:
         if type(clause.value) is ir.Points:
             return subject
         cf = clause.cf.value if type(clause.cf) is ir.Constant else 1.0
-        text = self._statement(attribute, subject, clause.value and self._beside(clause.value, read, bound), cf < 0)
+        value = None if clause.value is None else self._beside(clause.value, read, bound)
+        text = self._statement(attribute, subject, value, cf < 0)
         if type(clause.cf) is not ir.Constant:
             return f"{text} (cf {self.expression(clause.cf, bound)})"
         return text if abs(cf) == 1 else f"{text} (cf {figure(abs(cf))})"

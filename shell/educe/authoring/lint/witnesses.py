@@ -42,7 +42,7 @@ def case_in_words(survey: Survey, state: State) -> str:
             continue
         if type(node) is ir.Read and survey.attributes[node.slot].kind == ir.YES_NO:
             if survey.attributes[node.slot].role != ir.ENTITY:
-                texts.append(survey.words.condition(ir.Literal(*node, None, value == "no"), {}))
+                texts.append(survey.words.condition(ir.Literal(node.slot, node.arguments, None, value == "no"), {}))
         else:
             verb = "is" if isinstance(value, str) else "="
             texts.append(f"{survey.words.expression(node, {})} {verb} {survey.words.value(value)}")

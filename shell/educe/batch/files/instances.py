@@ -104,7 +104,7 @@ class InstanceFiles(dict[int, InstanceFile]):
         pieces: dict[int, list[Column]] = {at: [] for at in sorted(positions.union(self[slot].keys if slot else ()))}
         if not pieces:
             return Frame({"": []})  # which `join` refuses
-        faults, start = {}, 0
+        faults, start = dict[int, str](), 0
         for part in rows.in_parts_of(1 << 30):
             faults |= {start + row: fault for row, fault in part.faults.items()}
             start += part.length

@@ -51,7 +51,8 @@ class PlainWhyNot:
             below.append(Branch(phrases.TOO_WEAK))
         node, bound = failure.node, failure.bound
         if type(node) is ir.Known and type(node.subject) is ir.Read and not node.negated:
-            text, idle = phrases.NOT_FOUND.format(subject=self.words.sought(*node.subject, bound)), negate(node)
+            sought = self.words.sought(node.subject.slot, node.subject.arguments, bound)
+            text, idle = phrases.NOT_FOUND.format(subject=sought), negate(node)
             return Branch(sentence(text), [b for b in below if b.text != sentence(self.words.condition(idle, bound))])
         clause = self.words.condition(negate(node) if failure.contested and failure.cf < 0 else node, bound)
         form = phrases.STRONGEST if failure.contested and failure.cf < 0 else phrases.NOT_CONCLUDED
@@ -110,7 +111,7 @@ class PlainWhyNot:
                 if words.program.rulebase.hides(read.slot) or not mentioned(read) <= test.bound.keys():
                     continue
                 if words.program.parts.cf(words.store, ir.Known(read, True), test.bound) > 0:
-                    subjects.append(words.sought(*read, test.bound))
+                    subjects.append(words.sought(read.slot, read.arguments, test.bound))
         text = phrases.SCORE_NEEDS.format(subjects=phrases.all_of(list(dict.fromkeys(subjects))))
         return [Branch(sentence(text))] * bool(subjects)
 

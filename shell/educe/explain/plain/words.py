@@ -242,11 +242,11 @@ class PlainWords(Words):
             return text
         match node:
             case ir.Literal(slot, _, value, negated):
-                text = None if value is None else self._beside(value, node, bound)
-                return self._statement(self.attributes[slot], self.read(node, bound), text, negated)
+                held = None if value is None else self._beside(value, node, bound)
+                return self._statement(self.attributes[slot], self.read(node, bound), held, negated)
             case ir.Comparison(operator, ir.Call("includes", (items, item)), ir.Constant("yes")):
-                subject, value = self.expression(items, bound), self.expression(item, bound)
-                return phrases.AMONG[operator != "="].format(subject=subject, value=value)
+                subject, member = self.expression(items, bound), self.expression(item, bound)
+                return phrases.AMONG[operator != "="].format(subject=subject, value=member)
             case ir.Comparison():
                 return self._comparison(node, bound)
             case ir.Fuzzy(read, term):
@@ -352,7 +352,7 @@ class PlainWords(Words):
         if clause.term:
             return self.condition(ir.Fuzzy(read, clause.term), bound)
         if clause.value is None or isinstance(clause.value, ir.Constant | ir.Variable):
-            return self.condition(ir.Literal(*read, clause.value, clause.against), bound)
+            return self.condition(ir.Literal(read.slot, read.arguments, clause.value, clause.against), bound)
         return self.condition(ir.Comparison("!=" if clause.against else "=", read, clause.value), bound)
 
     def assumption(self, exceptions: Sequence[ir.Condition], bound: Bound) -> str:

@@ -25,8 +25,8 @@ def join_modules(
 ) -> list[syntax.Declaration]:
     """The declarations as if one author had written them, with full names."""
     placed = [(rulebase.module_at(node.pos), node) for node in written]
-    for module in rulebase.modules.values():
-        claim_names(module, [node for each, node in placed if each is module])
+    for claimant in rulebase.modules.values():
+        claim_names(claimant, [node for each, node in placed if each is claimant])
     kept: list[syntax.Declaration] = []
     first: dict[object, int] = {}
     for module, node in placed:

@@ -223,7 +223,7 @@ class SheetReader:
             found.append((known, position, columns.find("cf") if cf is None else cf))
         inputs, outputs = found[: len(table.inputs)], found[len(table.inputs) :]
         if table.policy and fold(table.policy.text) == "count":  # what is counted need not be a number
-            outputs = [(None, *places) for _, *places in outputs]
+            outputs = [(None, at, cf) for _, at, cf in outputs]
 
         def add(cells: Sequence[Cell]) -> None:
             rows.append(columns.row(cells, inputs, outputs, table.pos))

@@ -1,0 +1,47 @@
+"""What the API does with a consultation's past cases."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from educe.errors import Error
+from educe.families.cases import FAMILY
+from educe.families.protocol import Consulted, models_of
+from educe.language.ir import rulebase as ir
+from educe.language.ir.values import admit
+from educe.language.sources import Fault
+from educe.names import did_you_mean, fold, listed
+
+if TYPE_CHECKING:
+    from educe.families.cases.source import CaseSituation
+
+
+def names(rulebase: ir.RuleBase) -> list[str]:
+    return [model.name for model in models_of(rulebase, FAMILY).values()]
+
+
+def retain(case: Consulted, name: str, outcome: Any) -> Any:
+    from educe.families.cases import retaining
+
+    rulebase, known = case.rulebase, names(case.rulebase)
+    if rulebase.privacy:
+        raise Error("on this server, a client cannot add a case")
+    if not (model := models_of(rulebase, FAMILY).get(fold(name))):
+        hint = did_you_mean(name, known, f"It has {listed(known, 'and')}." if known else "It declares none.")
+        raise Error(f"the knowledge base has no past cases named {name}. {hint}")
+    situation: CaseSituation = case.value(model.slot, ())
+    if situation.in_doubt:
+        raise Error("a finding is in conflict or undecided, so this case cannot be retained. Settle that first")
+    if all(value is None for value in situation.values):
+        raise Error("no finding is known, so there is no case to retain")
+    attribute, spellings = situation.library.outcome.attribute, {}
+    if outcome is None or (isinstance(outcome, str) and not outcome.strip()):
+        raise Error(f"a case is retained with its {attribute.name}, and none was given")
+    try:
+        value = admit(attribute, outcome, spellings)
+    except Fault as fault:
+        raise Error(f"{fault.message}. {fault.suggestion}".strip()) from None
+    for each in (*situation.values, value):
+        for word in each if type(each) is tuple else [each] * (type(each) is str):
+            spellings[word] = case.spellings.get(word, spellings.get(word, word))
+    return retaining.retain(rulebase, situation.source, [*situation.values, value], spellings)

@@ -5,6 +5,7 @@ from __future__ import annotations
 import os
 import stat
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import partial
@@ -19,6 +20,7 @@ from educe.limits import limit_setting
 MAX_FILE_MB = 64
 NETWORK_SUFFIXES = (".bif", ".bifxml", ".xmlbif", ".net", ".xdsl")  # here, since `netfiles` imports numpy
 
+_LOCK_SECONDS = 120
 _PREFIX, _SUFFIX = ".educe-", ".tmp"  # of a draft's folder
 
 
@@ -131,6 +133,9 @@ def drafting(path: Path) -> Iterator[Path]:
                 os.fsync(file.fileno())
             with suppress(FileNotFoundError):
                 draft.chmod(target.stat().st_mode & 0o777)
+            if sys.platform != "win32":
+                with suppress(OSError):  # so that those who share the file can still write it
+                    os.chown(draft, -1, target.stat().st_gid)
             draft.replace(target)
     except (OSError, ValueError) as error:
         raise Error(f"cannot write {path}: {getattr(error, 'strerror', None) or error}") from None
@@ -166,3 +171,40 @@ def _take(lock: int) -> bool:
 def write_atomically(path: Path, data: bytes) -> None:
     with drafting(path) as draft:
         draft.write_bytes(data)
+
+
+def _try_lock(path: Path) -> int:
+    """The descriptor that holds the lock, or -1 if another has it."""
+    if sys.platform == "win32":  # an open file cannot be replaced there, so the lock is a file that goes when closed
+        try:
+            return os.open(f"{path}.lock", os.O_CREAT | os.O_EXCL | os.O_TEMPORARY)
+        except FileExistsError:
+            return -1
+    import fcntl
+
+    descriptor, held = _open_at_once(str(path), os.O_RDWR), False
+    try:
+        with suppress(BlockingIOError):
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            held = os.path.samestat(os.fstat(descriptor), path.stat())  # the last holder may have replaced it
+    finally:
+        if not held:
+            os.close(descriptor)
+    return descriptor if held else -1
+
+
+@contextmanager
+def locked(path: Path) -> Iterator[None]:
+    """Lets one process or thread at a time read a file and then replace it."""
+    deadline = time.monotonic() + _LOCK_SECONDS
+    try:
+        while (lock := _try_lock(path.resolve())) < 0:
+            if time.monotonic() > deadline:
+                raise Error(f"cannot write {path}: another program has held it for {_LOCK_SECONDS} seconds")
+            time.sleep(0.01)
+    except OSError as error:
+        raise Error(f"cannot write {path}: {error.strerror}") from None
+    try:
+        yield
+    finally:
+        os.close(lock)

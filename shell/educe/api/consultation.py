@@ -28,6 +28,7 @@ from educe.consultation.records import (
 )
 from educe.engine.extensions import MAX_EXTENSIONS
 from educe.errors import Error, as_text, brief
+from educe.families.cases import view as cases
 from educe.families.networks import view as networks
 from educe.families.temporal import view as timelines
 from educe.files import as_path, write_atomically
@@ -476,6 +477,16 @@ class Consultation:
         from educe.consultation.plots import plot
 
         return plot(self._case, as_text(name))
+
+    # Past cases
+
+    @reported
+    def retain(self, name: str, outcome: Any) -> str | int:
+        """Add this case, with its confirmed outcome, to the file of past cases, and give its name there.
+
+        It counts once the knowledge base is loaded again.
+        """
+        return cases.retain(self._case, as_text(name), outcome)
 
     # Saving
 

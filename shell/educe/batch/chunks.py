@@ -29,6 +29,7 @@ from educe.compiler import runtime
 from educe.consultation.base import Base
 from educe.consultation.case import Case
 from educe.language.ir import rulebase as ir
+from educe.language.ir.matching import for_each_answer
 from educe.language.ir.texts import Text
 from educe.language.ir.walking import head, own_variables, roots, walk
 
@@ -75,7 +76,8 @@ class ChunkPlan:
                 continue
             if base.rulebase.groups[attribute.group].kind != ir.ACYCLIC:
                 raise RowByRow
-            for clause in () if attribute.source else base.procedure(attribute.slot).clauses:
+            written = () if attribute.source else base.procedure(attribute.slot).clauses
+            for clause in (each for rule in written for each in for_each_answer(rule, base.attributes)):
                 self.clauses.setdefault((attribute.slot, self._key(clause)), []).append(clause)
         about = (base.attributes[slot].owner for slot, key in (*self.clauses, *inputs) if type(key) is Each)
         self.general = {*population, *about}  # the attributes whose beliefs have a row for each instance

@@ -19,7 +19,7 @@ from educe.calculus.arithmetic import is_number
 from educe.calculus.certainty import BEST
 from educe.consultation.case import Case
 from educe.errors import Error
-from educe.families.protocol import ColumnReader, Question
+from educe.families.protocol import ColumnReader
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned
 
@@ -52,7 +52,7 @@ class Models:
 
     def __init__(self, chunk: Chunk) -> None:
         self.chunk, self.threshold, self.unsure = chunk, chunk.base.threshold, chunk.fallback
-        self.answers: dict[int, Callable[[Question], Any]] = {}
+        self.answers: dict[int, Callable[..., Any]] = {}
         self.sampled: dict[ir.Query, Values] = {}
         self._consulted = 0
 
@@ -64,7 +64,10 @@ class Models:
             return self.sampled[query]
         if slot not in self.answers:
             self.answers[slot] = readers[slot](self)
-        found, certain = self.answers[slot](query.question), np.ones(())
+        operands = [each.value for each in query.operands if type(each) is ir.Constant]
+        if len(operands) < len(query.operands):
+            raise RowByRow
+        found, certain = self.answers[slot](query.question, *operands), np.ones(())
         return Labels(found[0], certain, found[1]) if type(found) is tuple else Numbers(found, certain)
 
     def certain(self, slot: int, codes: Mapping[Any, int]) -> Array | None:
@@ -75,6 +78,13 @@ class Models:
 
     def evidence(self, slot: int) -> dict[Any, Array]:
         return self.chunk.belief((slot, ())).evidence()
+
+    def cf(self, slot: int, value: Any) -> Array:
+        return self.chunk.belief((slot, ())).cf(value)
+
+    def believed(self, slot: int) -> Any:
+        values = self.chunk.belief((slot, ())).read()
+        return values.settled if isinstance(values, Numbers) else (values.codes, values.labels)
 
     def _sample(self, slot: int) -> None:
         chunk, queries = self.chunk, list(self.chunk.plan.queries.asked[slot])

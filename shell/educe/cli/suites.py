@@ -102,6 +102,10 @@ def check_files(paths: Sequence[str], strict: bool = False) -> list[Error]:
             click.echo(str(kb), err=True)
             failed, summary = True, counted(len(kb.diagnostics) if isinstance(kb, LoadError) else 1, "error")
         screen.say(f"{name}: {summary}", lead="FAIL  " if failed else "ok    ", lead_style="bad" if failed else "good")
+        if isinstance(kb, KnowledgeBase) and name not in fragments:
+            for model in map(kb._base.attributes.__getitem__, kb._base.rulebase.models.values()):
+                if model.source and (summary := model.source.summary()):
+                    screen.say(f"{model.name}: {summary}", lead="      ")
     return errors
 
 

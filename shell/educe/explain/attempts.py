@@ -306,7 +306,8 @@ class _Search:
                 if type(condition.node) is ir.Aggregate and condition.value is None:
                     found += self._actual(*[part for part in condition.parts if not part.cf][:_CASES])
                 if "prior" in condition.figures:  # a model's own account of its answer
-                    found += (Remark("value", part) for part in condition.parts if not part.parts and not part.belief)
+                    own = (p for p in condition.parts if "outcome" in p.figures or not (p.parts or p.belief))
+                    found += (Remark("value", part) for part in own)
             else:
                 found.append(Remark("parts", condition, parts=self._actual(*condition.relevant)))
         return found

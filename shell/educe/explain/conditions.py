@@ -21,6 +21,7 @@ from educe.compiler.scores import ends
 from educe.explain import claims
 from educe.explain.data import Condition, Node, Unknown
 from educe.explain.lookups import traced_rows
+from educe.explain.precedents import compared
 from educe.explain.wording import Bound, Words, is_implied, visible
 from educe.families.protocol import briefly
 from educe.language.ir import rulebase as ir
@@ -348,7 +349,10 @@ class ConditionTracer:
         found = self.equation("aggregate", node, bound, value, 1.0, shown=shown(value))
         note = "no evidence yet" if not findings else "" if prior is None else f"{prior_is} {shown(prior)}"
         found.note = "the evidence is impossible" if situation.clash() else note
+        working, cases = situation.comparison(node.question, *operands, guarded=bool(self.program.rulebase.privacy))
+        found.note = working or found.note
         found.parts = [*(Condition("aggregate", each, 1.0) for each in notes), *findings]
+        found.parts[:0] = (compared(self.words, each) for each in cases)
         found.figures = {"value": _plainly(value), "prior": _plainly(prior)} | ({"acts": acts} if acts else {})
         return found
 

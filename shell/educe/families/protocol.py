@@ -87,6 +87,34 @@ class Topic(NamedTuple):
     time: tuple[int, int] | None = None  # 1 or -1 from now, or 0 from the start; and the operand that counts the steps
 
 
+class Link(NamedTuple):
+    """Two chains from one cause, each as its names and its strength."""
+
+    unknown: tuple[tuple[str, ...], float]  # to the finding that is explained
+    present: tuple[tuple[str, ...], float]
+
+
+class Match(NamedTuple):
+    """One finding, in a past case and now. A value is None if it is unknown, and a tuple for an `any of`."""
+
+    attribute: ir.Attribute
+    theirs: Any
+    ours: Any
+    degree: float
+    weight: float
+    links: tuple[Link, ...]
+
+
+class Likeness(NamedTuple):
+    """A past case. What a server's client may not see is left out: the name, the similarity, or some matches."""
+
+    name: str
+    attribute: ir.Attribute  # that the outcome is a value of
+    outcome: Any
+    similarity: float | None
+    matches: tuple[Match, ...]
+
+
 def figure(number: float) -> str:
     """For a sentence: a large sum in full, and anything else to six digits."""
     return f"{number:,.0f}" if 1e5 <= abs(number) < 1e15 else f"{number:,.6g}"
@@ -142,6 +170,10 @@ class Situation(Protocol):
 
     def account(self, question: Question, *operands: Any) -> Account: ...
 
+    def comparison(self, question: Question, *operands: Any, guarded: bool) -> tuple[str, list[Likeness]]:
+        """The working of an answer, and the past cases behind it. With `guarded`, it is for a server's client."""
+        return "", []
+
 
 class Columns(Protocol):
     """The beliefs in many rows of a batch, as arrays."""
@@ -155,9 +187,15 @@ class Columns(Protocol):
     def evidence(self, slot: int) -> Mapping[Any, Any]:
         """Each value's own CF in each row."""
 
+    def cf(self, slot: int, value: Any) -> Any:
+        """The CF of one value in each row, or of a yes/no."""
+
+    def believed(self, slot: int) -> Any:
+        """Each row's value: numbers with NaN for unknown, or a tuple of codes and their values."""
+
 
 # As `read` and then `answer`, for all rows. An answer is numbers, or a tuple of codes and their values.
-ColumnReader = Callable[[Columns], Callable[[Question], Any]]
+ColumnReader = Callable[[Columns], Callable[..., Any]]
 
 
 class Source(Protocol):
@@ -171,6 +209,8 @@ class Source(Protocol):
     # What each name in its answers stands for, by folded name: a slot, a value unless it is yes/no, and whether denied.
     meanings: Mapping[str, tuple[int, Any, bool]] = {}
 
+    takes_defaults = False  # an input's default is evidence to it
+
     def read(self, cells: Sequence[Any], threshold: float) -> Situation: ...
 
     def column_reader(self, questions: Sequence[Question]) -> ColumnReader | None:
@@ -179,6 +219,18 @@ class Source(Protocol):
 
     def topic(self, question: Question) -> Topic:
         return Topic()
+
+    def withholds(self, question: Question) -> str:
+        """The file that the answer would give away to a server's clients, if any."""
+        return ""
+
+    def review(self) -> list[tuple[str, str]]:
+        """Warnings about its data, each with its advice."""
+        return []
+
+    def summary(self) -> str:
+        """How well it does, for `educe check` to say."""
+        return ""
 
     def nodes(self) -> Mapping[str, Sequence[str]]:
         """The nodes that its declaration may not spell out, each with its states, for an editor to offer."""

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
     from educe.families.protocol import Family
 
 # Each kind of declaration in the syntax tree, with the folder of its family.
-_FOLDERS = {"Network": "networks", "Timed": "temporal", "Cause": "causes"}
+_FOLDERS = {"Network": "networks", "Timed": "temporal", "Cause": "causes", "Cases": "cases"}
 
 FAMILIES: dict[str, Family] = {
     declaration: import_module(f"educe.families.{folder}").FAMILY for declaration, folder in _FOLDERS.items()

@@ -49,6 +49,7 @@ _HANDLERS: dict[str, Callable[[State, str], None]] = {
     "save": saving.save,
     "resume": saving.resume,
     "save test": saving.save_test,
+    "retain": saving.retain,
     "restart": saving.restart,
     "help": showing.help_,
     "quit": saving.quit_,

@@ -15,7 +15,9 @@ from educe.api.knowledge_base import read_saved
 from educe.console.report import show_examples
 from educe.consultation.history import stale_notice
 from educe.consultation.saving import is_saved
+from educe.families.cases import view as cases
 from educe.files import read_bytes, write_atomically
+from educe.names import fold
 from educe.reading.answers import unquoted
 from educe.repl.state import State
 from educe.translation import Plural, _, speaking, spoken
@@ -116,8 +118,23 @@ def _offer_today(state: State) -> None:
         state.changed(before)
 
 
+def retain(state: State, argument: str) -> None:
+    consultation = state.consultation
+    names = cases.names(consultation._case.rulebase)
+    if not names:
+        raise Error("This knowledge base has no past cases to add to.")
+    name, outcome = names[0], argument
+    if found := re.fullmatch(r'([^\s"]+)\s+(?:is\s+)?(.+)', argument, re.IGNORECASE):
+        name, outcome = found.groups() if fold(found[1]) in map(fold, names) else (name, outcome)
+    if not outcome or (names[1:] and outcome is argument):
+        raise Error(f"Type: retain {'CASES is ' * bool(names[1:])}OUTCOME. The past cases are: {', '.join(names)}.")
+    added = consultation.retain(name, outcome.removeprefix('"').removesuffix('"'))
+    state.retained = consultation
+    state.screen.say(f"Retained as case {added} of {name}. It counts after reload or restart.")
+
+
 def restart(state: State, _argument: str) -> None:
-    kb = state.consultation.kb
+    kb = educe.load(state.source, language=state.chosen) if state.retained else state.consultation.kb
     offer_to_save(state)
     state.start(kb.consult())
     state.screen.say(_("Starting again."))

@@ -170,6 +170,13 @@ COMMANDS = {
             "print this consultation as a test, or add it to a .kb file",
             "A new FILE gets an include of the knowledge base, so that educe test FILE runs it.",
         ),
+        Command(
+            "retain",
+            "[CASES is] OUTCOME",
+            "add this case, with its confirmed outcome, to the file of past cases",
+            "Name the CASES if there are several. The new case counts after reload or restart.",
+            True,
+        ),
         Command("restart", "", "forget the answers and start again"),
         Command("help", "[NAME]", "this list, or more about a command, attribute or model"),
         Command("quit", "", "leave (or Ctrl-D)"),

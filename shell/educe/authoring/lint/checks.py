@@ -25,6 +25,7 @@ _CHECKS = {
     "probabilities": confusions.probabilities_as_cfs,
     "without": confusions.denials_before_without,
     "arguments": confusions.attributes_as_arguments,
+    "past cases": usage.faults_in_data,
     "entities": confusions.alternatives_that_need_an_instance,
 }
 

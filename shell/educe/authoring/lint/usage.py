@@ -138,6 +138,12 @@ def unaskable_inputs(survey: Survey) -> Iterator[Finding]:
             yield Finding(survey.at(attribute.pos), message, hint)
 
 
+def faults_in_data(survey: Survey) -> Iterator[Finding]:
+    for model in map(survey.attributes.__getitem__, survey.rulebase.models.values()):
+        for message, hint in model.source.review() if model.source else ():
+            yield Finding(survey.at(model.pos), message, hint)
+
+
 # Tells a slip in typing a name from a different name that only looks like it.
 
 

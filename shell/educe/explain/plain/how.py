@@ -17,6 +17,7 @@ from educe.explain.data import Belief, Condition, Justification
 from educe.explain.outline import Branch
 from educe.explain.plain import phrases
 from educe.explain.plain.phrases import sentence
+from educe.explain.plain.precedents import past_case
 from educe.explain.plain.rows import row_sentence
 from educe.explain.plain.standing import Standing, act_lines, is_shift
 from educe.explain.plain.words import PlainWords, qualified
@@ -153,6 +154,9 @@ class PlainProof:
             return Branch(sentence(phrases.SHOWN_ABOVE.format(text=text)))
         self.shown.add(text)
         below = [Branch(line) for line in act_lines(words, answer)]
+        if cases := [past_case(words, part.value) for part in answer.parts if "outcome" in part.figures]:
+            concluded = (p for p in answer.parts if p.belief and self.proof.beliefs[p.belief].justifications)
+            return Branch(sentence(text), [*self._few(cases), *self._all(concluded, depth + 1)])
         findings = [part for part in answer.parts if part.belief or part.parts]
         if (
             not is_shift(node)

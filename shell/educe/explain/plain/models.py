@@ -65,6 +65,12 @@ class ModelWords:
                 return self.words.statement(slot, (), value, negated)
         return spaced(name)
 
+    def valued(self, attribute: ir.Attribute, value: Any) -> str:
+        """That an attribute with no arguments has a value, which may be yes or no."""
+        if attribute.kind == ir.YES_NO:
+            return self.words.statement(attribute.slot, (), None, value == "no")
+        return self.words.statement(attribute.slot, (), value)
+
     @cached_property
     def _sources(self) -> list[Source]:
         return [each.source for each in self.words.attributes if each.source]
@@ -94,6 +100,8 @@ class ModelWords:
         """A question whose answer is a CF, as a clause. Any other gives nothing."""
         if node.question.function == "evidence":
             return phrases.LIKELIER[negated].format(chance=self.query(node, bound, "probability"))
+        if node.question.function == "precedent":
+            return phrases.PRECEDENT[negated].format(**self._slots(node, bound, self._topic(node)))
         if node.question.of_value:
             clause = self._slots(node, bound, self._topic(node))["clause"]
             return phrases.deny(clause) if negated else clause
@@ -107,9 +115,14 @@ class ModelWords:
             "clause": self._clause(node, bound, events[0]),
             "other_clause": self._clause(node, bound, events[-1]),
         }
+        if node.question.function == "similarity":
+            found["case"] = self._operand(node, 0, bound)
         if node.question.of_value:
             (name,) = self.words.program.parts.arguments(self.words.store, node.operands, bound)
-            found["clause"] = phrases.SOME_CAUSE if name is None else self.named(name)
+            if not topic.events:
+                found["clause"] = phrases.SOME_CAUSE if name is None else self.named(name)
+            elif name is not None and isinstance(outcome := events[0], Mention) and outcome.slot:
+                found["clause"] = self.valued(self.words.attributes[outcome.slot], name)
         return found
 
     def _operand(self, node: ir.Query, state: str | int, bound: Bound) -> str:

@@ -254,7 +254,21 @@ QUERIES = {
     "smallest-covers": "the simplest explanations",
     "best-cover": "the likeliest explanation",
     "unexplained": "what nothing explains",
+    "precedent": "the support from past cases for it that {clause}",
+    "nearest": "the list of the most similar past cases",
+    "similarity": "the likeness to the past case {case}",
 }
+PRECEDENT = ("similar past cases suggest that {clause}", "similar past cases do not suggest that {clause}")
+PAST_CASE = ("in a past case, the outcome was: {outcome}", "in the past case {name}, the outcome was: {outcome}")
+CASE_FINDINGS = {
+    "same": "then as now: {now}",
+    "different": "then: {then}; now: {now}",
+    "only then": "then: {then}; now this is not known",
+    "only now": "now: {now}; then this was not recorded",
+    "explained": "then: {then}; now this is not known, but it would fit",
+}
+CASE_LINK = "one cause would explain both that and this: {clause}. The cause is: {cause}"
+CASE_PRIVATE = "its other findings are not shown"
 QUERY_TESTS = {
     "dominates": (
         "it is at least as good on every count that {clause} as that {other_clause}",

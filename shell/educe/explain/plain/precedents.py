@@ -17,10 +17,8 @@ if TYPE_CHECKING:
 def _clause(words: PlainWords, attribute: ir.Attribute, value: Any) -> str:
     if not attribute.slot:  # an outcome that only the file has
         return phrases.IS[0].format(subject=spaced_name(attribute.name), value=spaced(words.author.value(value)))
-    if attribute.kind == ir.YES_NO:
-        return words.statement(attribute.slot, (), None, value == "no")
     if type(value) is not tuple:
-        return words.statement(attribute.slot, (), value)
+        return words.models.valued(attribute, value)
     if not value:
         return phrases.IS[0].format(subject=words.sought(attribute.slot, (), {}), value=phrases.NO_VALUES)
     return phrases.all_of([words.condition(ir.Literal(attribute.members[each], ()), {}) for each in value])

@@ -9,6 +9,7 @@ from educe.explain.data import Belief, Condition
 from educe.explain.outline import Branch
 from educe.explain.plain import phrases
 from educe.explain.plain.phrases import sentence
+from educe.explain.plain.precedents import past_case
 from educe.explain.plain.standing import Standing, act_lines
 from educe.explain.plain.words import PlainWords, qualified
 from educe.language.ir import rulebase as ir
@@ -131,6 +132,8 @@ class PlainWhyNot:
                     yield Branch(sentence(self.standing.holding(premise)))
                 case "item", Condition() as item if text := self.standing.item(item):
                     yield Branch(sentence(text))
+                case "value", Condition() as value if "outcome" in value.figures:
+                    yield past_case(self.words, value.value)
                 case "value", Condition() as value if text := self.standing.condition(value):
                     yield Branch(sentence(text), list(map(Branch, act_lines(self.words, value))))
                 case "parts", _about:

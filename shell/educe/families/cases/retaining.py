@@ -25,7 +25,7 @@ from educe.reading.sheets.delimited import split_lines
 from educe.reading.sheets.workbook import is_workbook
 
 
-def retain(rulebase: ir.RuleBase, source: CaseSource, values: Sequence[Any], spellings: Spellings) -> Any:
+def retain(rulebase: ir.RuleBase, source: CaseSource, values: Sequence[Any], spellings: Spellings) -> str | int:
     """`values` are the findings and then the outcome. Gives the new case's name.
 
     The file is read anew, since others may have added to it. It is replaced only if it then reads as it did, with
@@ -47,7 +47,7 @@ def retain(rulebase: ir.RuleBase, source: CaseSource, values: Sequence[Any], spe
         except ValueError as error:
             raise Error(f"cannot add this case to {source.path}: {error}") from None
         write_atomically(source.path, longer)
-    return after.numbers[-1].item() if after.names is None else after.names[-1]
+    return int(after.numbers[-1]) if after.names is None else after.names[-1]
 
 
 def _read(rulebase: ir.RuleBase, source: CaseSource, data: bytes) -> tuple[CaseFile, Library]:

@@ -77,7 +77,7 @@ class CaseSource(Source):
         for sign in self.retriever.explainer.signs if self.retriever.explainer else ():
             cf = certainty(cells[sign.slot], sign.value)
             states.append(0 if abs(cf) <= threshold else 1 if (cf > 0) != sign.negated else -1)
-        return CaseSituation(self, values, tuple(states), any([in_doubt(cells[slot]) for slot in self.observed]))
+        return CaseSituation(self, values, tuple(states), any(in_doubt(cells[slot]) for slot in self.observed))
 
     def precedents(self, nearest: Nearest, outcome: Any) -> Array:
         column = self.library.outcome

@@ -20,7 +20,7 @@ def names(rulebase: ir.RuleBase) -> list[str]:
     return [model.name for model in models_of(rulebase, FAMILY).values()]
 
 
-def retain(case: Consulted, name: str, outcome: Any) -> Any:
+def retain(case: Consulted, name: str, outcome: Any) -> str | int:
     from educe.families.cases import retaining
 
     rulebase, known = case.rulebase, names(case.rulebase)

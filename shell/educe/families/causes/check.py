@@ -9,9 +9,8 @@ from educe.calculus.certainty import YES
 from educe.errors import LimitError
 from educe.families.causes.queries import CANDIDATES, MODEL, query
 from educe.families.causes.source import AT_LEAST, CauseSource, Sign
-from educe.language.check.models import FamilyChecker, add_model, connect
+from educe.language.check.models import FamilyChecker, add_model, connect, downstream
 from educe.language.ir import rulebase as ir
-from educe.language.ir.components import components
 from educe.language.ir.templates import escaped
 from educe.language.ir.values import admit, constant, spell
 from educe.language.ir.walking import head, walk
@@ -81,8 +80,8 @@ class Checker(FamilyChecker):
         return [ir.Goal(self.aims[name].slot, ()) for name in names]
 
     def finish(self, clauses: Sequence[ir.Clause]) -> list[ir.Clause]:
-        downstream = self._downstream(clauses)
-        if not self.rulebase.goals and all(self.rulebase.attributes[slot].hidden for slot in downstream):
+        following = downstream(self.attribute.slot, clauses)
+        if not self.rulebase.goals and all(self.rulebase.attributes[slot].hidden for slot in following):
             self._aim(self.candidates)  # no rule reads them, so they are goals by default
         concluded = {clause.slot for clause in clauses}
         for target in self.middle:
@@ -94,7 +93,7 @@ class Checker(FamilyChecker):
         causes = [self._cause(name, node, signs, written) for name, node in self.causes.items()]
         for name in self.causes:
             # A cause counts as a finding of itself, unless rules conclude it from the covers.
-            if (attribute := self.rulebase.attributes[self.rulebase.names[name]]).slot not in downstream:
+            if (attribute := self.rulebase.attributes[self.rulebase.names[name]]).slot not in following:
                 signs.setdefault(name, Sign(name, attribute.slot, None, attribute.cost))
         before = len(self.faults)
         try:
@@ -119,15 +118,6 @@ class Checker(FamilyChecker):
             share = query(self.attribute.slot, "abduced", ir.Constant(name), subject=AT_LEAST)
             made.append(ir.Clause(rule, ir.ALWAYS, aim.slot, (), cf=share))
         return made
-
-    def _downstream(self, clauses: Sequence[ir.Clause]) -> set[int]:
-        """The model, and all that rules conclude from it."""
-        readers: dict[int, list[int]] = {}
-        for clause in clauses:
-            for part in walk([clause.premise, *head(clause)]):
-                if isinstance(part, ir.Read | ir.Literal):
-                    readers.setdefault(part.slot, []).append(clause.slot)
-        return {slot for part in components([self.attribute.slot], lambda slot: readers.get(slot, ())) for slot in part}
 
     def _cause(self, name: str, node: syntax.Cause, signs: dict[str, Sign], written: dict[str, str]) -> Cause:
         links: dict[str, float] = {}

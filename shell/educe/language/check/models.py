@@ -7,8 +7,9 @@ from typing import TYPE_CHECKING, Any
 
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.ir import rulebase as ir
+from educe.language.ir.components import components
 from educe.language.ir.vocabulary import Vocabulary
-from educe.language.ir.walking import either
+from educe.language.ir.walking import either, head, walk
 from educe.language.syntax import tree as syntax
 from educe.names import fold
 
@@ -57,6 +58,16 @@ def connect(attribute: ir.Attribute, source: Source, rule: ir.Rule) -> ir.Clause
     reads = tuple(ir.Read(slot, arguments) for slot in source.observed)
     premise = either(map(ir.Stored, reads)) if names else ir.ALWAYS
     return ir.Clause(rule, premise, attribute.slot, arguments, ir.Call("list", reads), variables=names)
+
+
+def downstream(model: int, clauses: Sequence[ir.Clause]) -> set[int]:
+    """A model, and all that rules conclude from it."""
+    readers: dict[int, list[int]] = {}
+    for clause in clauses:
+        for part in walk([clause.premise, *head(clause)]):
+            if isinstance(part, ir.Read | ir.Literal):
+                readers.setdefault(part.slot, []).append(clause.slot)
+    return {slot for part in components([model], lambda slot: readers.get(slot, ())) for slot in part}
 
 
 def add_observed(rulebase: ir.RuleBase, word: syntax.Word, kind: str, question: str) -> ir.Attribute:

@@ -78,5 +78,8 @@ class _Silence(CopiedSituation):
 
     extremes = prospects = clash
 
+    def comparison(self, *asked: Any, guarded: bool) -> tuple[str, list[Any]]:
+        return "", []
+
     def account(self, *asked: Any) -> Any:
         return self.inner.account(*asked)._replace(prior=None, without={}, notes=["the model is set aside"], acts={})

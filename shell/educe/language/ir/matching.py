@@ -46,6 +46,23 @@ def for_values(
     return list(filter(None, found.values())) or [_tested(c, expression, value) for value, c in clauses.items()]
 
 
+def for_each_answer(clause: ir.Clause, attributes: Sequence[ir.Attribute]) -> list[ir.Clause]:
+    """A clause whose one variable ranges over a model's values, as a clause for each. Any other stays as it is."""
+    for item in conjuncts(clause.premise) if len(clause.variables) == 1 else ():
+        match item:
+            case ir.Degree(ir.Query() as query, False):
+                pass
+            case ir.Comparison(">" | ">=", ir.Query() as query, ir.Constant(float() | int() as least)) if least > 0:
+                pass
+            case _:
+                continue
+        if query.question.of_value and mentioned(query) and (values := attributes[query.model.slot].values):
+            parts = clause.premise, clause.arguments, clause.value, clause.cf
+            each = (substitute(parts, {clause.variables[0]: ir.Constant(value)}) for value in values)
+            return [clause._replace(premise=p, arguments=a, value=v, cf=cf, variables=()) for p, a, v, cf in each]
+    return [clause]
+
+
 def _tested(clause: ir.Clause, expression: ir.Expression, value: ir.Value) -> ir.Clause:
     return clause._replace(premise=conjoin([clause.premise, ir.Comparison("=", expression, ir.Constant(value))]))
 

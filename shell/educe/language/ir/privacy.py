@@ -1,4 +1,4 @@
-"""What a server keeps from its clients: the facts that `fact from` loaded, and the host's functions.
+"""What a server keeps from its clients: the facts that `fact from` loaded, past cases, and the host's functions.
 
 An attribute is private if a file gave it facts, or if rules could copy those into it: it has arguments, or a computed
 value. A goal and an advice are results, so they are never private merely for resting on a file.
@@ -36,7 +36,8 @@ class Privacy:
         self._stated = {fact[:2] for fact in rulebase.facts if fact.slot in rulebase.loaded}
         self._split: dict[int, tuple[ir.Clause, Concealed | None]] = {}
         self._files = {slot: set(files) for slot, files in rulebase.loaded.items()}  # by each private attribute
-        copying = list(_copying(rulebase)) if self._files else []
+        self._guards = bool(self._files) or any(each.source and each.source.kind for each in self._attributes)
+        copying = list(_copying(rulebase)) if self._guards else []
         while grown := [
             (slot, f) for slot, nodes in copying if (f := self.files(nodes) - self._files.get(slot, set()))
         ]:
@@ -51,8 +52,13 @@ class Privacy:
         return self._attributes[self._attributes[slot].origin or slot].owner
 
     def files(self, nodes: Iterable[ir.Node]) -> set[str]:
-        """The files behind the private attributes that these read."""
-        return self._behind(read.slot for read in reads_in(nodes))
+        """The files behind the private attributes that these read, and those that their queries would give away."""
+        nodes = list(nodes)
+        return self._behind(read.slot for read in reads_in(nodes)) | set(filter(None, map(self._withheld, walk(nodes))))
+
+    def _withheld(self, node: ir.Node) -> str:
+        source = type(node) is ir.Query and self._attributes[node.model.slot].source
+        return source.withholds(node.question) if source and type(node) is ir.Query else ""
 
     def _behind(self, slots: Iterable[int]) -> set[str]:
         return {file for slot in slots for file in self._files.get(self._owner(slot), ())}
@@ -62,7 +68,7 @@ class Privacy:
 
     def conceal(self, clause: ir.Clause) -> Concealed | None:
         """None if it reads nothing private. A variable that only its premise has may stand for a row."""
-        if not self._files:
+        if not self._guards:
             return None
         if self._split.get(id(clause), (None,))[0] is not clause:  # compiled code is found by its nodes' identity
             self._split[id(clause)] = clause, self._conceal(clause)
@@ -92,6 +98,8 @@ class Privacy:
         for node in walk([query]):
             if type(node) is ir.Call and node.declared:
                 raise Error(f"on this server, only the rules may call the {node.declared.title}")
+            if file := self._withheld(node):
+                raise Error(f"this would show {_unseen([file])}")
             if type(node) is ir.Report:
                 if self._files and node.function not in _OPEN_REPORTS:
                     raise Error(f"{node.function}() could show {_unseen(self._behind(self._files))}")

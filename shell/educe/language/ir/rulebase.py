@@ -120,7 +120,7 @@ class Attribute:
 
     def takes_assumptions(self, read: Attribute) -> bool:
         """Whether it rests on what an attribute that it reads assumes. To a network, a default is no evidence."""
-        return not self.source or bool(self.source.abduces) or read.default is None or read.concluded
+        return not self.source or self.source.takes_defaults or read.default is None or read.concluded
 
     def __getstate__(self) -> dict[str, Any]:
         state = self.__dict__

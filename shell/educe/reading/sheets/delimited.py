@@ -12,7 +12,17 @@ from educe.errors import Diagnostic, LoadError
 from educe.files import decode
 from educe.names import BLANKS
 from educe.reading.numbers import readings
-from educe.reading.sheets.grid import HEADER_WITHIN, MAX_COLUMNS, Cell, Grid, Header, IsHeading, check_size, find_header
+from educe.reading.sheets.grid import (
+    HEADER_WITHIN,
+    MAX_COLUMNS,
+    Grid,
+    Header,
+    IsHeading,
+    Row,
+    TextRow,
+    check_size,
+    find_header,
+)
 from educe.reading.units import split
 
 _SEPARATORS = ",;\t|"
@@ -76,8 +86,16 @@ def _alone(line: str, separator: str) -> list[str] | None:
     return next(csv.reader([line], delimiter=separator, skipinitialspace=True)) if fits else None
 
 
-def _rows(file: str, lines: list[str], separator: str, trial: bool = False) -> Iterator[list[Cell]]:
+class _Stripped(dict[str, str]):
+    """Equal cells share one text."""
+
+    def __missing__(self, field: str) -> str:
+        return self.setdefault(field, field.strip(BLANKS))
+
+
+def _rows(file: str, lines: list[str], separator: str, trial: bool = False) -> Iterator[Row]:
     """The rows that are not empty. A trial, whose separator may be wrong, passes over bad quoting."""
+    stripped = _Stripped().__getitem__
     for line, _, fields in split_lines(lines, separator):
         if fields is None:
             if not trial:
@@ -86,9 +104,9 @@ def _rows(file: str, lines: list[str], separator: str, trial: bool = False) -> I
         if len(fields) > MAX_COLUMNS and not trial and any(fields[MAX_COLUMNS:]):
             message = f"this row has more than the limit of {MAX_COLUMNS:,} columns"
             raise LoadError([Diagnostic(message, file, line, suggestion="Put each case or reading in its own row.")])
-        texts = [field.strip(BLANKS) for field in fields[:MAX_COLUMNS]]
+        texts = list(map(stripped, fields[:MAX_COLUMNS]))
         if any(texts):
-            yield [Cell(text, None, line, column) for column, text in enumerate(texts, 1)]
+            yield TextRow(texts, line)
 
 
 def bad_row(file: str, line: int, source: str) -> Diagnostic:

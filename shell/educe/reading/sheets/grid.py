@@ -4,8 +4,8 @@ from __future__ import annotations
 
 import datetime
 import re
-from collections.abc import Callable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any, NamedTuple
 
 from educe.errors import LimitError
 from educe.limits import limit_setting
@@ -33,11 +33,38 @@ class Cell(NamedTuple):
     column: int
 
 
+Row = Sequence[Cell]
+
+
+class TextRow(Sequence[Cell]):
+    """A row of a text file. A cell is made only when it is wanted, since a large file is read by its texts."""
+
+    __slots__ = ("texts", "line")
+
+    def __init__(self, texts: list[str], line: int) -> None:
+        self.texts, self.line = texts, line
+
+    def __len__(self) -> int:
+        return len(self.texts)
+
+    def __getitem__(self, at: Any) -> Any:
+        if type(at) is slice:
+            return [self[each] for each in range(len(self.texts))[at]]
+        return Cell(self.texts[at], None, self.line, at % len(self.texts) + 1)
+
+    def __iter__(self) -> Iterator[Cell]:
+        return (Cell(text, None, self.line, column) for column, text in enumerate(self.texts, 1))
+
+
+def texts_of(row: Row) -> list[str]:
+    return row.texts if type(row) is TextRow else [cell.text for cell in row]
+
+
 class Grid(NamedTuple):
     """The rows that are not empty, in order. Each starts at column 1, and they may differ in length."""
 
     file: str
-    rows: list[list[Cell]]
+    rows: Sequence[Row]
     separator: str = ""
     lines: Sequence[str] = ()  # the source of a text file
     worksheet: str = ""
@@ -65,7 +92,7 @@ def cell_name(cell: Cell) -> str:
     return f"{letters}{cell.line}"
 
 
-def filled(row: list[Cell]) -> list[Cell]:
+def filled(row: Row) -> list[Cell]:
     return [cell for cell in row if cell.text]
 
 
@@ -90,7 +117,7 @@ class Header(NamedTuple):
     earliness: int  # minus its position in the rows
 
 
-def find_header(rows: list[list[Cell]], is_heading: IsHeading) -> Header:
+def find_header(rows: Sequence[Row], is_heading: IsHeading) -> Header:
     """The row that names the most wanted columns; of those the widest, and of those the first."""
     best = Header(0, 0, 0)
     for position, row in enumerate(rows[:HEADER_WITHIN]):

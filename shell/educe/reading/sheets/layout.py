@@ -12,7 +12,18 @@ from educe.errors import Diagnostic, LoadError
 from educe.names import fold, fold_heading
 from educe.reading import numbers, units
 from educe.reading.sheets.delimited import read_delimited
-from educe.reading.sheets.grid import HEADER_WITHIN, Cell, Grid, IsHeading, cell_name, check_size, filled, find_header
+from educe.reading.sheets.grid import (
+    HEADER_WITHIN,
+    Cell,
+    Grid,
+    IsHeading,
+    Row,
+    cell_name,
+    check_size,
+    filled,
+    find_header,
+    texts_of,
+)
 from educe.reading.sheets.rows import SECOND_HEADER, SECOND_HEADER_ADVICE, RowKinds
 from educe.reading.sheets.sheet import Sheet
 from educe.reading.sheets.totals import SUMMARY, SUMMARY_ADVICE, label_of, summaries
@@ -39,7 +50,7 @@ def read_sheet(path: Path, data: bytes, is_heading: IsHeading, is_value: IsValue
     return sheet
 
 
-def find_table(file: str, data: bytes, is_heading: IsHeading) -> tuple[Grid, list[Cell], list[list[Cell]]]:
+def find_table(file: str, data: bytes, is_heading: IsHeading) -> tuple[Grid, Row, list[Row]]:
     """The table's grid, its header up to the last heading, and the rows below that are data."""
     is_heading = cache(is_heading)
     grids = read_workbook(file, data) if is_workbook(data) else [read_delimited(file, data, is_heading)]
@@ -51,12 +62,12 @@ def find_table(file: str, data: bytes, is_heading: IsHeading) -> tuple[Grid, lis
     kinds, rows = RowKinds([cell.text for cell in header]), []
     wanted = [at for at, cell in enumerate(header) if cell.text and is_heading(cell.text)]
     for row in below:
-        if not kinds.is_layout(texts := [cell.text for cell in row]):
+        if not kinds.is_layout(texts := texts_of(row)):
             if wanted and kinds.is_second_header(texts):
                 raise _refusal(grid, filled(row)[0], SECOND_HEADER, SECOND_HEADER_ADVICE)
             rows.append(row)
     if wanted:
-        above = [row for row in grid.rows[:position] if not kinds.is_layout([cell.text for cell in row])]
+        above = [row for row in grid.rows[:position] if not kinds.is_layout(texts_of(row))]
         _check_above(grid, above, header, wanted, rows)
     return grid, header, rows
 
@@ -65,9 +76,7 @@ def _refusal(grid: Grid, cell: Cell, message: str, advice: str) -> LoadError:
     return LoadError([Sheet(grid, [], []).diagnostic(cell, message, advice)])
 
 
-def _check_above(
-    grid: Grid, above: list[list[Cell]], header: list[Cell], wanted: list[int], rows: list[list[Cell]]
-) -> None:
+def _check_above(grid: Grid, above: list[Row], header: Row, wanted: list[int], rows: list[Row]) -> None:
     """What stands above the header is left out, so it must be neither an earlier table nor a row of this one."""
     headings, names = ({fold_heading(header[at].text) for at in columns} for columns in (range(len(header)), wanted))
     for row, following in pairwise(above):
@@ -90,7 +99,7 @@ def _check_above(
         raise _refusal(grid, filled(last)[0], "this row looks like data, but stands above the header", advice)
 
 
-def _has_figure_under(row: list[Cell], following: list[Cell], names: set[str]) -> bool:
+def _has_figure_under(row: Row, following: Row, names: set[str]) -> bool:
     pairs = zip(row, following, strict=False)
     return any(fold_heading(over.text) in names and _shape(under.text) == "0" for over, under in pairs)
 
@@ -119,16 +128,16 @@ def _choose_worksheet(file: str, grids: list[Grid], is_heading: IsHeading) -> Gr
     return grid
 
 
-def used_columns(header: list[Cell], rows: list[list[Cell]]) -> list[int]:
+def used_columns(header: Row, rows: list[Row]) -> list[int]:
     """Those that are not empty from top to bottom."""
-    return [at for at, heading in enumerate(header) if heading.text or any(row[at].text for row in rows)]
+    return [at for at, heading in enumerate(header) if heading.text or any(texts_of(row)[at] for row in rows)]
 
 
-def _without_notes(header: list[Cell], rows: list[list[Cell]]) -> list[list[Cell]]:
+def _without_notes(header: Row, rows: list[Row]) -> list[Row]:
     """Drop the notes at the foot: lone sentences, below a gap, in a column that holds no others."""
     first, *others = filled(header)
 
-    def has_sentence(row: list[Cell]) -> bool:
+    def has_sentence(row: Row) -> bool:
         return any(": " in cell.text or cell.text.count(" ") > 1 for cell in row[: first.column])
 
     end = len(rows)
@@ -139,13 +148,13 @@ def _without_notes(header: list[Cell], rows: list[list[Cell]]) -> list[list[Cell
     return rows[:end] if rows[end][0].line > rows[end - 1][0].line + 1 else rows
 
 
-def _squared(grid: Grid, header: list[Cell], body: list[list[Cell]]) -> Sheet:
+def _squared(grid: Grid, header: Row, body: list[Row]) -> Sheet:
     """Fit the rows to the header, and leave out columns that are empty from top to bottom."""
     width = len(header)
     rows = [
         row
         if len(row) == width
-        else row[:width] + [Cell("", None, row[0].line, at + 1) for at in range(len(row), width)]
+        else [*row[:width], *(Cell("", None, row[0].line, at + 1) for at in range(len(row), width))]
         for row in body
     ]
     used = used_columns(header, rows)
@@ -154,9 +163,7 @@ def _squared(grid: Grid, header: list[Cell], body: list[list[Cell]]) -> Sheet:
     return Sheet(grid, header, rows)
 
 
-def _faults(
-    sheet: Sheet, body: list[list[Cell]], is_heading: IsHeading, is_value: IsValue
-) -> list[tuple[Cell, str, str]]:
+def _faults(sheet: Sheet, body: list[Row], is_heading: IsHeading, is_value: IsValue) -> list[tuple[Cell, str, str]]:
     faults = []
     wanted = [at for at, heading in enumerate(sheet.headings) if heading.text and is_heading(heading.text)]
     if not wanted:  # the header is a guess, and the caller has the better complaint
@@ -168,16 +175,16 @@ def _faults(
             faults.append((heading, message, "Rename or remove one of the two columns."))
     width = sheet.headings[-1].column
     for whole, row in zip(body, sheet.rows, strict=True):
-        if beyond := filled(whole[width:]):
+        if len(whole) > width and (beyond := filled(whole[width:])):
             advice = "Give its column a heading, or put quotation marks around a cell that holds the separator."
             faults.append((beyond[0], "this row has more cells than the header", advice))
-        for at in wanted:
+        for at in wanted if "#" in "".join(texts_of(row)) else ():
             if row[at].text[:1] == "#" and _FAILED_FORMULA.fullmatch(row[at].text):
                 advice = "Correct the formula, or empty the cell."
                 faults.append((row[at], f"a formula failed here with {row[at].text}", advice))
     suspects = {}
     for number, row in enumerate(sheet.rows):
-        label = label_of(texts := [cell.text for cell in row])
+        label = label_of(texts := texts_of(row))
         if label is not None and not is_value(sheet.headings[label].text, texts[label]):
             suspects[number] = texts
     found = summaries(suspects, lambda at: (row[at].text for row in sheet.rows))

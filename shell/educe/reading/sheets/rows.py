@@ -24,12 +24,12 @@ class RowKinds:
 
     def is_layout(self, texts: Sequence[str]) -> bool:
         """Whether it is empty, a ruled line, a `# comment`, or the header again."""
-        full = [text for text in texts if text]
+        full = list(filter(None, texts))
         return all(map(_RULED.fullmatch, full)) or self._is_comment(texts[0], full[1:]) or self._repeats(texts, full)
 
     def is_second_header(self, texts: Sequence[str]) -> bool:
         """Whether most of a row that is no layout is headings. The rows below it would land in the wrong columns."""
-        full = [text for text in texts if text]
+        full = list(filter(None, texts))
         return self._may_head(full) and 2 * len(self._headings.intersection(map(fold_heading, full))) > len(full)
 
     def _is_comment(self, first: str, others: list[str]) -> bool:

@@ -3,11 +3,12 @@
 from __future__ import annotations
 
 import re
+from itertools import chain
 from typing import Any
 
 from educe.errors import Diagnostic, Error, LoadError
 from educe.reading.conventions import Ambiguous, Conventions, Signs, signs
-from educe.reading.sheets.grid import Cell, Grid, cell_name
+from educe.reading.sheets.grid import Cell, Grid, Row, TextRow, cell_name, texts_of
 from educe.reading.values import FILE, ValueType, read_value
 
 _BETWEEN_PIECES = re.compile(
@@ -19,13 +20,18 @@ _TYPED = Conventions(point=True)  # of the text of a cell that a workbook holds 
 class Sheet:
     """Each of `rows` has one cell for each of `headings`."""
 
-    def __init__(self, grid: Grid, headings: list[Cell], rows: list[list[Cell]]) -> None:
+    def __init__(self, grid: Grid, headings: Row, rows: list[Row]) -> None:
         self.headings = headings
         self.rows = rows
-        self._grid = grid
+        self._grid, self.separator = grid, grid.separator
         self._positions = columns = {heading.column: position for position, heading in enumerate(headings)}
         self._conventions = {at: Conventions(self._signs, at, columns, grid.separator == ",") for at in columns}
         self._known_signs: dict[tuple[int, str], Signs] = {}
+
+    def texts(self) -> list[list[str]]:
+        """Those of each column."""
+        every, width = list(chain.from_iterable(map(texts_of, self.rows))), len(self.headings)
+        return [every[position::width] for position in range(width)]
 
     def diagnostic(self, cell: Cell, message: str, suggestion: str = "") -> Diagnostic:
         place = f"cell {cell_name(cell)}"
@@ -51,7 +57,11 @@ class Sheet:
         """Ranges and comparisons are taken apart first."""
         if (column, kind) not in self._known_signs:
             position = self._positions[column]
-            texts = dict.fromkeys(row[position].text for row in self.rows if row[position].value is None)
+            texts = dict.fromkeys(
+                (row.texts[position] if type(row) is TextRow else row[position].text)
+                for row in self.rows
+                if type(row) is TextRow or row[position].value is None
+            )
             pieces = [piece.strip() for text in texts for piece in _BETWEEN_PIECES.split(text)]
             pieces = [piece if "(" in piece else piece.removesuffix(")") for piece in pieces]
             self._known_signs[column, kind] = signs(pieces, kind)

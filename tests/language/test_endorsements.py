@@ -128,7 +128,8 @@ def test_copies_are_not_seen():
 def test_a_denial_that_without_does_not_guard_is_warned_of():
     (warning,) = educe.loads(f'{ENGINE} advice if not knocks without hearsay: "Sound."').warnings()
     assert "(not knocks) without" in warning.suggestion
-    assert not educe.loads(f'{ENGINE} advice if (not knocks) without hearsay: "Sound."').warnings()
+    (warning,) = educe.loads(f'{ENGINE} advice if (not knocks) without hearsay: "Sound."').warnings()
+    assert "sets aside all that could give knocks" in warning.message
 
 
 def test_the_new_words_are_still_names():

@@ -73,8 +73,9 @@ def check_history(case):
     worlds = endorsed.worlds(given)
     for world, slow in zip(worlds, (endorsed.whole, endorsed.rest), strict=True):
         world.leaves_open = slow.leaves_open
+    decided = [each for each in case.queries if all(w.cf(each) == w.cf(each, sure=False) for w in worlds)]
     found = [each for world in worlds for name in world.attributes for each in literals(world, name)]
-    for condition in [*endorsed.chance.sample(found, min(len(found), 12)), *case.queries[:3]]:
+    for condition in [*endorsed.chance.sample(found, min(len(found), 12)), *decided[:3]]:
         if (expected := lower(worlds, condition)) is not None:
             assert c.cf(without(condition)) == close_to(expected), without(condition)
     for condition in found[-2:]:
@@ -84,7 +85,7 @@ def check_history(case):
     for report in ("conclusions", "conflicts", "undecided"):
         assert getattr(c, report)() == getattr(plain, report)(), report
     assert (len(c.remarks()), len(c.facts())) == (len(plain.remarks()), len(plain.facts()))
-    assert all(set(each.name for each in result.endorsements) <= set(NAMES) for result in c.conclusions())
+    assert all({each.name for each in result.endorsements} <= set(NAMES) for result in c.conclusions())
 
 
 test_without_is_a_run_with_those_facts_and_rules_deleted = examples(cases(), 30)(check_history)

@@ -80,7 +80,9 @@ class Overview:
             slot, kind = self._whole(clause.slot).slot, clause.rule.kind
             concluded.setdefault(slot, set()).add(self._value(clause.slot, clause.value) if kind == "rule" else None)
             literals = () if kind == "row" else (node for node in walk([clause.premise]) if type(node) is ir.Literal)
-            uses.update([slot, *(self._whole(node.slot).slot for node in literals)])
+            uses.update(
+                [slot, *(self._whole(node.slot).slot for node in literals if not self.attributes[node.slot].origin)]
+            )
         return {
             slot: concluded.get(slot, set())
             for slot, count in uses.items()

@@ -40,6 +40,8 @@ def rules_that_never_fire(survey: Survey) -> Iterator[Finding]:
 
 def gates_that_wait_on_themselves(survey: Survey) -> Iterator[Finding]:
     for gate in map(survey.attributes.__getitem__, survey.rulebase.circular_gates):
+        if gate.origin:
+            continue
         rule = gate.clauses[0].rule
         hint = f"Its condition depends on {gate.name}, and is judged without it. Read only what is asked earlier."
         yield Finding(survey.place(rule), f"{survey.title(rule)} waits on itself", hint)
@@ -61,6 +63,9 @@ def _cause(survey: Survey, clause: ir.Clause, core: list[ir.Condition]) -> Cause
     if winners := [attribute.clauses[0].rule for attribute in reads if attribute.role == ir.APPLIES]:
         why = f"wherever it applies, it is overridden by {cited(survey, winners)}"
         return why, "Narrow the rule that overrides it, or remove this one."
+    if gone := next((each for each in reads if each.origin and not (each.shares or each.concluded)), None):
+        why = f"'without' sets aside all that could give {gone.name}"
+        return why, "Give it other grounds, with a rule, or leave the 'without' out."
     if len(core) == 1 and (cause := _unreachable(survey, core[0])):
         return cause
     texts = [f"'{survey.words.condition(each, {})}'" for each in core if len(core) == 1 or not is_implied(each)]

@@ -192,3 +192,12 @@ def test_an_aggregate_within_the_expression_of_another():
         "define pairs = sum(count(?o where age(?o) < age(?m)) where member(?m))"
     ).consult({"member": ["a", "b", "c"], "age(a)": 5, "age(b)": 9})
     assert c.value("pairs") == 3
+
+
+def test_a_rule_whose_conclusion_alone_binds_a_variable_can_say_what_it_assumes():
+    kb = educe.loads(
+        "entity member attribute pay(member): number default 5 attribute age(member): number\n"
+        "rule r: if pay(?m) < 2 then low = age(?m) rule s: if unknown low then none-low"
+    )
+    out = kb.batch({"home": [1]}, instances={"member": {"home": [1], "age": [30]}})
+    assert (out["none-low"], out["assuming"]) == ([True], ["pay(member-1) = 5"])

@@ -414,10 +414,10 @@ class _Defaults(_Search):
         for firing, rows in zip(firings, followed, strict=True):
             yield from self._fired(firing, roots(firing.clause), rows)
         for clause in self.chunk.plan.clauses.get(place, ()) if unsupported.any() else ():
-            if self._matters(clause.premise):
+            if self._matters(premise := self.stand_ins.premise_of(clause)):
                 scope = head_scope(self.chunk.scope, clause.arguments, self.chunk.entity)
-                failed = unsupported & (scope.some(clause.premise) <= self.threshold)
-                yield from self._at(scope)._some(clause.premise, failed)
+                failed = unsupported & (scope.some(premise) <= self.threshold)
+                yield from self._at(scope)._some(premise, failed)
 
     def _is_unsupported(self, place: Place) -> Array:
         """Where rules give too little for what it reads as: so it is unknown, tied, or at its default."""

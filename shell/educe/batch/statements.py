@@ -72,11 +72,11 @@ def statements(root: Scope, node: ir.Node, words: Words) -> tuple[Labels, Labels
             for text, own in worded(scope, words, word, rows):
                 rank = places[codes[own[0]]], sort_key(held)
                 for case, cf in zip(scope.cases[own].tolist(), cfs[own].tolist(), strict=True):
-                    found.setdefault(case, []).append((-cf, rank, text))
+                    found.setdefault(case, []).append((-round(cf, 12), rank, text, cf))
     lists = [[], *map(sorted, found.values())]
     rows = np.zeros(len(root), np.intp)
     rows[list(found)] = np.arange(1, len(lists))
-    texts, strengths = [[text for _, _, text in each] for each in lists], [[-cf for cf, _, _ in each] for each in lists]
+    texts, strengths = [[text for _, _, text, _ in each] for each in lists], [[cf for *_, cf in each] for each in lists]
     return Labels(rows, root.ones, texts), Labels(rows, root.ones, strengths)
 
 

@@ -20,12 +20,13 @@ from educe.calculus.certainty import BEST, YES, detail_of, measures
 from educe.compiler.parts import unify
 from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
-from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, yields
+from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, reach, yields
 from educe.language.ir.components import components
 from educe.language.ir.walking import (
     conjoin,
     conjuncts,
     disjuncts,
+    either,
     mentioned,
     own_variables,
     parts,
@@ -183,8 +184,12 @@ class StandIns:
             yield from self._node(hole, dict(zip(attribute.labels, arguments, strict=True)))
         for clause in attribute.clauses if unsupported else ():
             bound = unify(clause.arguments, arguments, {})
-            if bound is not None and self._verdict(clause.premise, bound) <= 0:
-                yield from self._some(clause.premise, bound)
+            premise = self.premise_of(clause)
+            if bound is not None and self._verdict(premise, bound) <= 0:
+                yield from self._some(premise, bound)
+
+    def premise_of(self, clause: ir.Clause) -> ir.Condition:
+        return self.parts.kept(_binding_premise, clause, self.attributes) if clause.variables else clause.premise  # type: ignore[arg-type]
 
     def _stand_in(self, slot: int, arguments: tuple[Any, ...], cell: Any, value: Any) -> Iterator[str]:
         constants = tuple(map(ir.Constant, arguments))
@@ -281,6 +286,18 @@ class StandIns:
             return ()  # a relation lists what holds, and is not expected to cover everything
         alike = (slot for slot in self.store.keyed if self.attributes[slot].labels == attribute.labels)
         return {name for slot in alike for name in self.store.keyed[slot]}
+
+
+def _binding_premise(clause: ir.Clause, attributes: Sequence[ir.Attribute]) -> ir.Condition:
+    """Its premise, able to stand alone even where only the conclusion binds a variable: `then x = age(?m)`."""
+    scope = set(clause.variables)
+    found = reach(binders(clause.premise, attributes, scope), own_variables(*clause.arguments))
+    reads = [ir.Read(*each[:2]) for each in reads_in(roots(clause)[1:]) if mentioned(*each.arguments) <= scope]
+    added = [
+        either(ir.Stored(read) for read in reads if name in mentioned(read))
+        for name in sorted(own_variables(clause.premise) - found)
+    ]
+    return conjoin([clause.premise, *added]) if added else clause.premise
 
 
 def plan_of_cases(where: ir.Condition, attributes: Sequence[ir.Attribute]) -> tuple[Any, list[Binder]]:

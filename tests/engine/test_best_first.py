@@ -1,5 +1,6 @@
 """`best-first`, `lead` and `stop asking`."""
 
+import random
 import runpy
 from pathlib import Path
 
@@ -169,3 +170,56 @@ def test_a_network_stops_once_no_answer_could_change_the_verdict(limit, expected
           observe fever, aches
         rule home: if probability(illness.flu) > {limit} then stay-home"""
     assert asked(text, "fever") == expected
+
+
+def test_the_causes_stop_by_themselves_once_no_answer_could_move_the_share():
+    """Only measles gives a rash, and an itch has nothing to do with it."""
+    text = CAUSES.replace("goal causes", "goal isolate") + flags("itch") + "cause mites explains itch\n"
+    text += "rule apart: if abduced(measles) > 0.5 then isolate"
+    assert asked(text, "rash", facts={"fever": True}) == ["rash", "works"]
+    assert asked(text, facts={"fever": True}) == ["rash", "spots", "works"]
+    assert "spots" in asked(text.replace("spots 0.5", "spots 1"), "rash", facts={"fever": True})
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_causes_that_stop_early_have_the_share_that_every_answer_gives(seed):
+    chance, names = random.Random(seed), [f"f{n}" for n in range(6)]
+    text = flags(*names, "c1") + "goal c0\n"
+    for n in range(4):
+        effects = ", ".join(f"{name} {chance.choice([0.5, 0.9, 1])}" for name in chance.sample(names, 2))
+        text += f"cause c{n} prior {chance.choice([0.1, 0.3, 0.3, 1])} explains {effects}\n"
+    kb, answers = educe.loads(text), {name: chance.random() < 0.6 for name in (*names, "c1")}
+    c = kb.consult()
+    while question := c.question():
+        c.answer(answers[question.attribute])
+    assert c.value("abduced(c0)") == pytest.approx(kb.consult(answers).value("abduced(c0)"))
+
+
+@pytest.mark.parametrize("rivals", ["causes", "measles, flu"])
+def test_causes_have_a_lead_and_show_their_progress(rivals):
+    """Without a rash the odds are 1 to 10, so the shares are 1/11 and 10/11, and the lead is 9/10."""
+    text = CAUSES.replace("goal causes, plan", f"goal {rivals} best-first until lead({rivals}) > 0.8")
+    c = educe.loads(text).consult({"fever": True})
+    assert [each.cf for each in c.progress(plain=True).leaders] == pytest.approx([0.5, 0.5])
+    c.answer(False)
+    assert c.value(f"lead({rivals})") == pytest.approx(0.9) and c.question() is None
+    assert "flu" in str(c.how(f"lead({rivals})"))
+
+
+def test_the_lead_of_an_attribute_with_no_list_of_values_is_explained():
+    kb = educe.loads(flags("a") + "attribute x: number\nrule r: if a then x = 1 cf 0.3, x = 2 cf 0.9")
+    assert "rule r" in str(kb.consult({"a": True}).how("lead(x)"))
+
+
+def test_a_network_under_without_goes_on_asking():
+    text = """endorsement hearsay against "only heard"
+        attribute fever: yes/no ask "Fever?"
+        attribute aches: yes/no ask "Aches?" endorsed hearsay
+        network illness:
+          node flu: yes 0.3, no 0.7
+          node fever given flu: yes -> yes 0.9, no 0.1  no -> yes 0.02, no 0.98
+          node aches given flu: yes -> yes 0.6, no 0.4  no -> yes 0.4, no 0.6
+          observe fever, aches
+        rule home: if (probability(illness.flu) > 0.5) without hearsay then stay-home"""
+    c = educe.loads(text).consult({"aches": True})
+    assert c.question().attribute == "fever"

@@ -135,3 +135,33 @@ def test_a_default_that_is_still_to_be_asked_refuses_nothing():
     c.answer(True)
     with pytest.raises(educe.Error, match="licence"):
         c.answer(False)
+
+
+AGES = """
+entity pet
+attribute age(pet): number ask "How old is {pet}?"
+attribute most: number
+fact most = 15
+rule r: if age(?p) > 1 then grown(?p)
+never age(?p) > most: "{?p} cannot be {age(?p)}: the most is {most}."
+"""
+
+
+def test_a_nevers_text_quotes_values_in_a_refusal_and_in_a_conflict(tmp_path):
+    (path := tmp_path / "pets.kb").write_text(AGES)
+    (tmp_path / "pets.de.po").write_text(
+        'msgid "{?p} cannot be {age(?p)}: the most is {most}."\nmsgstr "Bis {most}, nicht {age(?p)} für {?p}."\n',
+        encoding="utf-8",
+    )
+    for language, text in ((None, "Rex cannot be 15.5: the most is 15."), ("de", "Bis 15, nicht 15,5 für Rex.")):
+        c = educe.load(path, language=language).consult({"pet(Rex)": True})
+        c.question()
+        with pytest.raises(educe.Error) as refusal:
+            c.answer(15.5)
+        c.tell("age", 15.5, of="Rex")
+        assert [str(refusal.value), c.conflicts(plain=True)[0].text] == [text, text]
+
+
+def test_a_nevers_text_may_quote_only_what_exists():
+    with pytest.raises(educe.LoadError, match="mots"):
+        educe.loads(AGES.replace("{most}", "{mots}"))

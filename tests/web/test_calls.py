@@ -158,8 +158,8 @@ def _any_answer(question, chance):
         return chance.random() < 0.3
     if kind == "any of":
         return chance.sample(choices, 1)
-    low, high = question["limits"] or (0, 10)
-    values = choices or {"date": ["1980-02-03"], "text": ["some text"]}.get(kind, [round(chance.uniform(low, high))])
+    values = choices or {"date": ["1980-02-03"], "text": ["some text"]}.get(kind)
+    values = values or [round(chance.uniform(*question["limits"] or (0, 10)))]
     return chance.choices([*values, None], k=4) if kind == "series" else chance.choice([*values * 4, None])
 
 

@@ -45,7 +45,7 @@ class Text(NamedTuple):
 def texts(rulebase: ir.RuleBase) -> Iterator[Text]:
     """All that a person being advised may read. Where the author gave a thing no words, its name stands for them."""
     found = [Text(rulebase.title, 0, "the title"), *_of_models(rulebase), *_arguments(rulebase)]
-    found += (Text(never.text, never.rule.pos, "why an answer is refused") for never in rulebase.nevers)
+    found += (Text(never.text, never.rule.pos, "why an answer is refused", True) for never in rulebase.nevers)
     found += (Text(each.text, each.pos, f"the endorsement {each.name}") for each in rulebase.endorsements.values())
     rules = [action.rule for action in rulebase.actions]
     for attribute in rulebase.attributes[1:]:

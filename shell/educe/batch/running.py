@@ -111,7 +111,10 @@ class _Batch:
         self.expectations = find_expectations(base, own, self.per.roles if self.per else roles, entity)
         self.outputs = self.shown + [each.output for each in self.expectations]
         self.added = [column for output in self.outputs for column in output.columns]
-        self.roots = [*(output.node for output in self.outputs), *(never.condition for never in base.rulebase.nevers)]
+        self.roots = [
+            *(output.node for output in self.outputs),
+            *(n for each in base.rulebase.nevers for n in each.nodes),
+        ]
         self.slots = needed(base, self.roots)
         self.all_inputs = {**self.inputs, **{k: v for each in self.population.values() for k, v in each.inputs.items()}}
         if base.relative_dates:

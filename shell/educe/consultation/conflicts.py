@@ -53,7 +53,8 @@ def conflicts(case: Case) -> list[Clash]:
         found.append(Clash(behind(prover, findings), findings, model=model, objection=situation.objection))
     for never, bound in (each for each in broken if not base.rulebase.unseen(each[0].condition)):
         conditions = [prover.tracer.condition(never.condition, bound)]
-        found.append(Clash(behind(prover, conditions), conditions, never=never.rule, objection=never.text))
+        objection = prover.words.objection(never, bound) if never.text else ""
+        found.append(Clash(behind(prover, conditions), conditions, never=never, objection=objection, bound=bound))
     return sorted(found, key=lambda clash: clash.text)
 
 
@@ -157,7 +158,7 @@ def failures(case: Case) -> list[str]:
 def _failed_outside_rules(case: Case) -> Iterator[str]:
     """The host's failures that an action, a `never` or an advice's text may have met."""
     rulebase = case.base.rulebase
-    readers: list[tuple[ir.Rule, list[Any]]] = [(never.rule, [never.condition]) for never in rulebase.nevers]
+    readers: list[tuple[ir.Rule, list[Any]]] = [(never.rule, never.nodes) for never in rulebase.nevers]
     for action in rulebase.actions:
         readers.append(
             (

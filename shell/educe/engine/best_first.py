@@ -11,7 +11,7 @@ from __future__ import annotations
 import gc
 from collections.abc import Callable, Sequence
 from functools import partial
-from math import ceil, exp, log, prod
+from math import exp, log, prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus import separation
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 _HOPELESS = log(0.01)  # the weight of a candidate that nothing speaks for, or still could
 _NEGLIGIBLE = 1e-6  # of the weight, so that a candidate is left out of the sums
 _LARGE = 1000  # rules
-_BITS = 0.7  # that a question is taken to tell, for the estimate of how many are left
 _FAINT = 1e-15  # bits for a question that separates nothing, but would move a candidate
 
 
@@ -37,7 +36,6 @@ class Choice(NamedTuple):
     rivals: tuple[Candidate, ...]  # the two that it best tells apart, if it does
     leaders: list[tuple[Candidate, float]]  # with their weights, the heaviest first
     askable: int  # questions that could be asked now
-    expected: int  # about how many of them it would take to single out one candidate
 
 
 def influence(engine: Engine, askability: Askability, goals: Sequence[tuple[int, tuple[Any, ...]]]) -> Influence:
@@ -103,9 +101,8 @@ class Chooser:
     def _choice(self, chain: Chain, pair: Sequence[int], askable: int) -> Choice:
         candidates = self.influence.candidates
         leaders = [(candidates[n], w) for n, w in zip(self.leading, self.weights, strict=True) if n < len(candidates)]
-        expected = min(askable, ceil(separation.entropy(self.weights) / _BITS))
         rivals = tuple(candidates[n] for n in pair) if len(candidates) > 1 else ()
-        return Choice(chain, rivals, leaders, askable, max(expected, 1))
+        return Choice(chain, rivals, leaders, askable)
 
     # Candidates
 

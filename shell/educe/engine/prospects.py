@@ -215,9 +215,16 @@ class Prospects:
             return SETTLED
         operands = [self.parts.value(self.store, operand, bound)[0] for operand in node.operands]
         try:
-            ranked = self.parts.value(self.store, node.model, bound)[0].prospects(node.question, *operands)
+            situation = self.parts.value(self.store, node.model, bound)[0]
+            ranked = situation.prospects(node.question, *operands)
         except arithmetic.FAILURES:
             return SETTLED
+        if (bearing := situation.bearing(node.question, *operands)) is not None:
+            for slot in bearing:
+                if (yield from self.seek(ir.Read(slot, node.model.arguments), bound)) is not SETTLED:
+                    break
+            else:
+                return SETTLED
         for slot, reason in ranked:
             if chain := (yield from self.seek(ir.Read(slot, node.model.arguments), bound)).chain:
                 return Prospect(

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import YES, detail_of
@@ -35,10 +35,11 @@ class Clash(NamedTuple):
     facts: list[Place]
     conditions: list[Condition]
     sides: Sequence[Side] = ()
-    never: ir.Rule | None = None
+    never: ir.Never | None = None
     model: str = ""
     objection: str = ""  # the model's own words, or the author's for a `never`
     unseen: str = ""  # stands for all of it, where a server's client may not see it
+    bound: dict[str, Any] | None = None  # the variables with which the `never` is broken
 
     @property
     def text(self) -> str:
@@ -48,7 +49,7 @@ class Clash(NamedTuple):
                 f"'{self.objection}' is broken by " if self.objection else "there is a conflict among "
             ) + self.unseen
         if self.never:
-            return self.objection or f"{texts[0]}, against '{self.never.description}'"
+            return self.objection or f"{texts[0]}, against '{self.never.rule.description}'"
         if self.model:
             return f"{self.model} holds " + (self.objection or f"it impossible that {listed(texts, 'and')}")
         return ", but ".join(map(str, self.sides))

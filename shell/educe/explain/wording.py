@@ -164,7 +164,13 @@ class Words:
     def advice(self, attribute: ir.Attribute, arguments: Sequence[Any], unknown: str = "unknown") -> str:
         """With its holes filled. One that has no value yet gets `unknown`, or if that is empty stays as written."""
         bound = {name: value for name, value in zip(attribute.labels, arguments, strict=True) if value is not None}
+        return self._filled(attribute.written, attribute.template, bound, unknown)
 
+    def objection(self, never: ir.Never, bound: Bound) -> str:
+        """The author's words for one way in which it is broken."""
+        return self._filled(never.text, never.template, bound, "unknown").strip()
+
+    def _filled(self, written: str, template: Sequence[str | ir.Expression], bound: Bound, unknown: str) -> str:
         def filled(hole: ir.Expression) -> str:
             ready = own_variables(hole) <= bound.keys()
             value = self.program.parts.value(self.store, hole, bound)[0] if ready else None
@@ -172,13 +178,9 @@ class Words:
                 return self.language.gettext(unknown) or f"{{{self.formal().expression(hole, bound)}}}"
             return self.hole(hole, value)
 
-        parts = [part if isinstance(part, str) else filled(part) for part in attribute.template]
-        translation = self.language.text(attribute.written)
-        return (
-            "".join(parts)
-            if translation is attribute.written
-            else refilled(translation, attribute.written, parts[1::2])
-        )
+        parts = [part if isinstance(part, str) else filled(part) for part in template]
+        translation = self.language.text(written)
+        return "".join(parts) if translation is written else refilled(translation, written, parts[1::2])
 
     def hole(self, node: ir.Expression, value: Any) -> str:
         """An expression's value, inside an author's text."""

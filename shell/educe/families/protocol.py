@@ -164,6 +164,10 @@ class Situation(Protocol):
         """Answers between which it must lie, whatever is yet learned of these attributes; nothing if it cannot tell."""
         return ()
 
+    def bearing(self, question: Question, *operands: Any) -> Iterable[int] | None:
+        """The only attributes that could still change the answer; None if any of its prospects might."""
+        return None
+
     def contenders(self, slot: int) -> Sequence[Sequence[str]]:
         """Two sets of causes that an attribute would tell apart, if that is why it is worth asking about."""
         return ()

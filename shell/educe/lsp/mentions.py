@@ -319,6 +319,8 @@ class _Finder:
 
     def _never(self, node: syntax.Never) -> None:
         self.read(node.condition)
+        if node.text:
+            self.template(node.text)
 
     def _stop(self, node: syntax.Stop) -> None:
         self.word(MODEL, node.model)

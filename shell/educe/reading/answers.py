@@ -341,6 +341,6 @@ class _Menu:
             )
         near = nearest(text, [*self.question.wordings, *(_shown(self.question, choice) for choice in choices)])
         hint = near and _("Did you mean {text}?").format(text=near)
-        by_number = self.question.wordings and has_menu_numbers(self.question)
+        by_number = self.question.wordings and self.question.type != "yes/no" and has_menu_numbers(self.question)
         takes = _("Type its number in the menu.") if by_number else _takes(self.question)
         raise Error(" ".join(filter(None, [_("'{text}' is not a choice.").format(text=text), hint, takes])))

@@ -147,7 +147,7 @@ class RuleTheory(ArithmeticTheory):
     @cached_property
     def _bans(self) -> dict[int, list[tuple[ir.Clause, ir.Literal | ir.Read]]]:
         bans: dict[int, list[tuple[ir.Clause, ir.Literal | ir.Read]]] = {}
-        for rule, condition, _ in self.reach.rulebase.nevers:
+        for rule, condition, _, _ in self.reach.rulebase.nevers:
             ban = ir.Clause(rule, condition, 0, (), variables=tuple(own_variables(condition)))
             for node in reads_in(conjuncts(condition)):
                 bans.setdefault(node.slot, []).append((ban, node))

@@ -163,7 +163,7 @@ class Survey:
         for action in self.rulebase.actions:
             yield action.rule, [action.condition, *(part for each in action.operations for part in each.operands)]
         for never in self.rulebase.nevers:
-            yield never.rule, [never.condition]
+            yield never.rule, never.nodes
 
     def at(self, pos: int) -> Site:
         return Site(self.rulebase.sources.diagnostic(pos))

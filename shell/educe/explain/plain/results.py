@@ -68,7 +68,7 @@ def conflict(words: PlainWords, clash: Clash) -> str:
     if clash.unseen:
         return phrases.PRIVATE_CONFLICT
     if clash.never and clash.objection:
-        return words.language.text(clash.objection)
+        return words.translated().objection(clash.never, clash.bound or {})
     clauses = phrases.all_of(list(map(Standing(words).holding, clash.conditions)))
     if clash.never or clash.model:
         return sentence((phrases.NEVER_SO if clash.never else phrases.CANNOT_BE).format(clauses=clauses))

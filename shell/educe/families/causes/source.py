@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 from itertools import compress, repeat
 from operator import is_not, itemgetter
@@ -176,6 +176,12 @@ class CauseSituation(Situation):
 
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
         return self._prospects
+
+    def bearing(self, question: Question, *operands: Any) -> Iterable[int] | None:
+        source = self.source
+        if question.function != "abduced" or self.in_doubt or operands[0] not in source.model.priors:
+            return None
+        return (source.slots[name] for name in self.case.bearing(operands[0]) if name in source.slots)
 
     def telling(self) -> list[int]:
         prospects = sorted(self.case.leading_prospects(self.ranking), key=self._worth)

@@ -21,7 +21,7 @@ from educe.language.check.models import FamilyChecker
 from educe.language.check.modules import join_modules
 from educe.language.check.planning import default_goals, plan
 from educe.language.check.resolver import Resolver
-from educe.language.check.rules import check_advice, check_rule, check_score
+from educe.language.check.rules import check_advice, check_never, check_rule, check_score
 from educe.language.check.scoping import close_scope, closed_condition
 from educe.language.check.sheet_rows import SheetReader
 from educe.language.check.statements import FactGroup
@@ -308,8 +308,10 @@ class _Checker:
         rule = self._header("", "never", node.pos)
         written = self.rulebase.sources.excerpt(rule.pos, node.text.pos if node.text else rule.end)
         text = " ".join(written.partition("#")[0].split()).rstrip(": ")
-        words = str(node.text.value).strip() if node.text else ""
-        self.rulebase.nevers.append(ir.Never(rule._replace(description=text), self._condition(node.condition), words))
+        resolver = Resolver(self.vocabulary)
+        never = check_never(resolver, rule._replace(description=text), node)
+        self.faults += resolver.faults
+        self.rulebase.nevers.append(never)
 
     def _goal(self, node: syntax.Goal) -> None:
         aiming = self.rulebase.module_at(node.pos) or self.rulebase

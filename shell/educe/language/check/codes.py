@@ -31,7 +31,7 @@ def _parts(node: Any) -> tuple[Iterable[object], object]:
             return (), (expression, condition)
         case syntax.Junction("unless", items):
             return items[:1], items[1:]
-        case syntax.Advice(_, text) | syntax.Clause("say", (text,)):
+        case syntax.Advice(_, text) | syntax.Never(_, syntax.Word() as text) | syntax.Clause("say", (text,)):
             from educe.language.syntax.parser import parse_query
 
             with suppress(Fault):  # reported when the text itself is checked

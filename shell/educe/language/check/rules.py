@@ -70,6 +70,16 @@ def check_advice(resolver: Resolver, rule: ir.Rule, node: syntax.Advice) -> list
     return [ir.Clause(rule, premise, attribute.slot, arguments, variables=variables)]
 
 
+def check_never(resolver: Resolver, rule: ir.Rule, node: syntax.Never) -> ir.Never:
+    condition = resolver.condition(node.condition)
+    text = str(node.text.value) if node.text else ""
+    template = template_of(resolver, node.text) if node.text else []
+    if resolver.faults:
+        return ir.Never(rule, condition)
+    condition, variables = close_scope(resolver, condition, [], [p for p in template if not isinstance(p, str)])
+    return ir.Never(rule, condition, text if text.strip() else "", close_inner(resolver, tuple(template), variables))
+
+
 def template_of(resolver: Resolver, text: syntax.Word) -> list[str | ir.Expression]:
     template: list[str | ir.Expression] = []
     start = 0

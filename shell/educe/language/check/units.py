@@ -148,8 +148,8 @@ def check_units(rulebase: ir.RuleBase, untils: list[tuple[ir.Condition, int]]) -
             yield from units.rules(rulebase.attributes[slot])
     expected = (each for test in rulebase.tests for step in test.steps for each in step.expectations)
     conditions = untils + [(each.condition, each.pos) for each in expected]
-    conditions += [(never.condition, never.rule.pos) for never in rulebase.nevers]
-    checked: list[ir.Action | tuple[ir.Condition, int]] = [*rulebase.actions, *conditions]
+    checked: list[ir.Action | tuple[ir.Node, int]] = [*rulebase.actions, *conditions]
+    checked += [(node, never.rule.pos) for never in rulebase.nevers for node in never.nodes]
     for each in checked:
         try:
             units.action(each) if isinstance(each, ir.Action) else units.check([each[0]], each[1])

@@ -62,6 +62,13 @@ class CopiedSituation(_Relay):
     def prospects(self, *asked: Any) -> list[Any]:
         return [each._replace(slot=self._copy(each.slot)) for each in self.inner.prospects(*asked)]
 
+    def outcomes(self, question: Any, slots: Any) -> Any:
+        return self.inner.outcomes(question, {own for own, copy in self.source.slots.items() if copy in slots})
+
+    def bearing(self, *asked: Any) -> list[int] | None:
+        found = self.inner.bearing(*asked)
+        return None if found is None else list(map(self._copy, found))
+
     def account(self, *asked: Any) -> Any:
         found = self.inner.account(*asked)
         return found._replace(without={self._copy(slot): answer for slot, answer in found.without.items()})
@@ -76,7 +83,7 @@ class _Silence(CopiedSituation):
     def clash(self, *asked: Any) -> list[Any]:
         return []
 
-    extremes = prospects = clash
+    extremes = prospects = outcomes = clash
 
     def comparison(self, *asked: Any, guarded: bool) -> tuple[str, list[Any]]:
         return "", []

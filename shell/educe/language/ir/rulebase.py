@@ -425,6 +425,12 @@ class Never(NamedTuple):
     rule: Rule
     condition: Condition
     text: str = ""  # the author's words for whoever breaks it
+    template: tuple[str | Expression, ...] = ()  # that text, parted at its {...}
+
+    @property
+    def nodes(self) -> list[Node]:
+        """Its condition, and what its text quotes."""
+        return [self.condition, *(part for part in self.template if not isinstance(part, str))]
 
 
 class Operation(NamedTuple):

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
@@ -287,6 +287,29 @@ class Case:
                 (absent if finding in self.absent else unknown)[finding] = chance(miss)
         others = self._misses((other for other in cover.causes if other != name), self.present)
         return Role(name, present, absent, unknown, tuple(finding for finding in present if finding not in others))
+
+    def bearing(self, cause: str) -> Iterator[str]:
+        """The findings that could move a candidate's share, whether they are known yet or not."""
+        model = self.model
+        findings = model.misses[cause]
+        if cause in self.ruled_out:
+            yield from (name for name, miss in findings.items() if miss == -math.inf and name in self.absent)
+            return
+        for name in sorted(self.present & findings.keys()):
+            if (rivals := model.explainers[name].keys() - {cause}) <= self.ruled_out:  # so it is in every cover
+                yield name
+                yield from (each for each, miss in findings.items() if miss == -math.inf)
+                yield from (each for rival in sorted(rivals) for each in self.bearing(rival))
+                return
+        reached, seen = [cause], set[str]()
+        causes = {cause}
+        for each in reached:  # all that shares a finding with it, however indirectly
+            for name in model.misses[each]:
+                if name not in seen:
+                    seen.add(name)
+                    yield name
+                    reached += (other for other in model.explainers[name] if other not in causes)
+                    causes.update(model.explainers[name])
 
     def prospects(self, covers: Sequence[Cover]) -> list[Prospect]:
         """Every unknown finding that a possible cause explains, the most informative about `covers` first.

@@ -406,7 +406,7 @@ class _Defaults(_Search):
         followed = [np.asarray(False)] * len(firings)
         for value, rows in wanted.items() if firings else ():
             relevant = [
-                (each.contribution != 0.0) & (bool(each.clause.term) or self._same(place, each.offered, value))
+                (each.contribution != 0.0) & (each.clause.in_block or self._same(place, each.offered, value))
                 for each in firings
             ]
             other = ~reduce(np.logical_or, relevant)
@@ -425,7 +425,7 @@ class _Defaults(_Search):
         yes_no, default = attribute.kind == ir.YES_NO, ir.Constant(attribute.default)
         for clause, offered, contribution, _, _ in self.chunk.firings.get(place, ()):
             if yes_no or attribute.default is not None:
-                weight = np.sign(contribution) if clause.term else contribution
+                weight = np.sign(contribution) if clause.in_block else contribution
                 evidence.add(weight * self._same(place, offered, default))
         belief, disbelief, _ = evidence.weigh(self.chunk.zeros, self.chunk.fallback)
         if yes_no:

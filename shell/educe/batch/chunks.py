@@ -11,6 +11,7 @@ import numpy as np
 
 from educe.batch.beliefs import BeliefColumn, Candidates, Contributions, Dated, Quantity, Told, YesNo, yes_no
 from educe.batch.cells import Array, Coded
+from educe.batch.digits import snapped
 from educe.batch.evaluator import Evaluator, key_of
 from educe.batch.groups import ranks
 from educe.batch.headings import Each, Place
@@ -20,11 +21,21 @@ from educe.batch.models import Models, Queries
 from educe.batch.scopes import Scope, head_scope
 from educe.batch.tables import FEW_ROWS, fired_rows
 from educe.batch.times import Moments
-from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, has_value, is_dated, only_where, ticks_in
+from educe.batch.values import (
+    EXACT,
+    Labels,
+    Numbers,
+    RowByRow,
+    Values,
+    as_numbers,
+    has_value,
+    is_dated,
+    only_where,
+    ticks_in,
+)
 from educe.batch.variables import Variables
-from educe.calculus import mamdani_arrays
+from educe.calculus import mamdani_arrays, sugeno_arrays
 from educe.calculus.arithmetic import FAILURES, close, is_number
-from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -226,7 +237,7 @@ class Chunk:
         """The least CF that a clause rests on, or 0 where its premise does not hold."""
         if (premise := scope.cf(clause.premise)) is scope.ones:
             return scope.least(cfs)
-        holds = premise > (SLACK * SLACK if clause.term else self.base.threshold)
+        holds = premise > (0.0 if clause.in_block else self.base.threshold)
         return only_where(scope.least([premise, *cfs]) if cfs else premise, holds)
 
     def _contribution(self, scope: Scope, clause: ir.Clause, *cfs: Array) -> Array:
@@ -235,7 +246,7 @@ class Chunk:
             return strength if clause.cf.value == 1 else np.asarray(strength * clause.cf.value)
         computed = scope.value(clause.cf)
         cf, strength = scope.arithmetic.exact(computed), self._strength(scope, clause, *cfs, computed.cf)
-        fits = (cf >= (0.0 if clause.term else -1.0)) & (cf <= 1.0)
+        fits = (cf >= (0.0 if clause.in_block else -1.0)) & (cf <= 1.0)
         scope.fallback |= ~fits & (strength > 0.0) & ~np.isnan(cf)
         return np.asarray(strength * np.where(fits, cf, 0.0))
 
@@ -246,6 +257,9 @@ class Chunk:
         values = None if clause.value is None or clause.term else scope.value(clause.value)
         if values is None or type(clause.value) is ir.Constant:
             contribution = self._contribution(scope, clause)
+        elif clause.weighted:  # an unknown number keeps its strength, so that it leaves the block unknown
+            values = Numbers(scope.arithmetic.exact(values), values.cf)
+            contribution = self._contribution(scope, clause, np.where(np.isnan(values.low), 1.0, values.cf))
         else:
             fits = self._admitted(scope, attribute, clause, values)
             contribution = only_where(self._contribution(scope, clause, values.cf), fits)
@@ -256,7 +270,7 @@ class Chunk:
         """What the rows of large tables offer, and the clauses that are left."""
         procedure: Any = (
             clauses
-            and not (attribute.excepted or attribute.defeasible and self.entity)
+            and not (attribute.weighting or attribute.excepted or attribute.defeasible and self.entity)
             and self.base.procedure(attribute.slot)
         )
         if not procedure or not procedure.indexed or len(clauses) < len(procedure.clauses):
@@ -280,7 +294,7 @@ class Chunk:
         """Each row's first binding that fires, then each row's second, and so on."""
         clause, values, contribution, scope, _ = firing
         fired, most = np.flatnonzero(contribution), min(_MOST_CANDIDATES, _MOST_CELLS // len(own))
-        alike = not clause.term and (values is None or type(clause.value) is ir.Constant)
+        alike = not clause.in_block and (values is None or type(clause.value) is ir.Constant)
         if alike and (contribution[fired] == 1.0).all():  # certain evidence gains nothing by repeating
             turns = np.zeros(len(fired), np.intp)
         else:
@@ -296,6 +310,9 @@ class Chunk:
         offers, clauses = self._tabled(attribute, clauses)
         firings = [firing for clause in clauses for firing in self._firings(attribute, clause)]
         offers += [(each.offered, each.contribution) for each in firings if each.offered]
+        if attribute.weighting and offers:
+            offers = [self._weighted(attribute, offers)]
+            firings = [each._replace(offered=offers[0][0]) for each in firings]
         if strengths := [(each.clause.term, each.contribution) for each in firings if each.clause.term]:
             assert attribute.output
             crisp = Numbers(mamdani_arrays.values(attribute.output, strengths), self.ones)
@@ -304,6 +321,13 @@ class Chunk:
         if attribute.defeasible:
             self.firings[place] = firings
         return offers
+
+    def _weighted(self, attribute: ir.Attribute, offers: Sequence[Offer]) -> Offer:
+        """A Sugeno block's value. A consultation reports one that the attribute cannot hold."""
+        result = sugeno_arrays.values(attribute.weighting, [(as_numbers(each).low, cf) for each, cf in offers])
+        least, most = attribute.limits or (-EXACT, EXACT)
+        self.fallback |= (result < least) | (result > most)
+        return Numbers(snapped(result), self.ones), self.ones * ~np.isnan(result)
 
     def _admitted(self, scope: Scope, attribute: ir.Attribute, clause: ir.Clause, values: Values) -> Array:
         """Where a computed value is known, and one that the attribute can hold."""

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import fsum
 
-from educe.calculus.digits import approximate
+from educe.calculus.digits import approximate, snapped
 
 MEAN, SUM = WEIGHTINGS = ("weighted-mean", "weighted-sum")
 CANCELLED = 1e-14  # a total this near 0, as a share of its largest term, is 0
@@ -25,5 +25,5 @@ def value(weighting: str, pairs: Sequence[tuple[float | None, float]]) -> float 
     whole = fsum(strength for _, strength in fired) if weighting == MEAN else 1.0
     terms = [number * (strength / whole) for number, strength in fired]
     total = fsum(terms)
-    total = 0.0 if abs(total) <= CANCELLED * max(map(abs, terms)) else approximate(total)
+    total = 0.0 if abs(total) <= CANCELLED * max(map(abs, terms)) else approximate(snapped(total))
     return min(max(total, min(fired)[0]), max(fired)[0]) if weighting == MEAN else total

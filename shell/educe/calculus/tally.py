@@ -78,8 +78,13 @@ class Tally:
             self._largest, self._family = max(map(abs, values)), _NUMBERS
         return net_total(self._sum, values, self._largest) if float in self._types else total([int(self._sum)])
 
-    def contributions(self) -> list[tuple[Any, float]]:
-        """Pairs of a value and a CF that weigh as all of them do. Certain evidence gains nothing by repeating."""
+    def contributions(self, in_block: bool) -> list[tuple[Any, float]]:
+        """Pairs of a value and a CF that weigh as all of them do.
+
+        Certain evidence gains nothing by repeating, except in a fuzzy block, where each firing may be added.
+        """
+        if in_block:
+            return list(self.values.values())
         if self._counts is None:
             self._counts = Counter(self.values.values())
         return [pair for pair, n in self._counts.items() for _ in range(min(n, 2) if abs(pair[1]) == 1 else n)]

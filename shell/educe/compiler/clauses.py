@@ -12,7 +12,6 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator, Sequence, Set
 from typing import Any, NamedTuple
 
-from educe.calculus.certainty import SLACK
 from educe.compiler import runtime
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
@@ -61,7 +60,10 @@ def key_parts(join: Join, arguments: Sequence[ir.Expression]) -> list[str]:
     return names
 
 
-def _computed(join: Join, node: ir.Expression, check: Callable[[Any], Any]) -> tuple[str, Sequence[str]]:
+def _computed(
+    join: Join, node: ir.Expression, check: Callable[[Any], Any], needed: bool = True
+) -> tuple[str, Sequence[str]]:
+    """The binding is skipped if a value that is `needed` is unknown."""
     if type(node) is ir.Constant:
         return join.code.constant(node.value), ()
     if join.possible:
@@ -69,7 +71,9 @@ def _computed(join: Join, node: ir.Expression, check: Callable[[Any], Any]) -> t
         join.loop(f"for {value}, {cf} in {join.lifted(check, join.options(node))}.items()")
         return value, (cf,)
     computed = join.value(node)
-    join.code.skip_if(f"{(value := join.guarded(check, computed.value))} is None")
+    value = join.guarded(check, computed.value)
+    if needed:
+        join.code.skip_if(f"{value} is None")
     return value, computed.cfs
 
 
@@ -80,19 +84,21 @@ def contribution(join: Join, clause: ir.Clause) -> tuple[str, str]:
     cfs: Sequence[str] = ()
     if clause.term:
         value = join.code.constant(clause.term)
+    elif clause.weighted and clause.value is not None:
+        value, cfs = _computed(join, clause.value, runtime.settled_number, needed=False)
     elif clause.value is not None:
         value, cfs = _computed(join, clause.value, runtime.admitter(attribute, join.context.rulebase.spellings))
     if type(clause.cf) is ir.Constant and clause.cf.value == 1:
         return value, "+" + join.strength(*cfs)  # the sign makes a plain float of a cell
-    cf, more = _computed(join, clause.cf, runtime.rule_cf(0.0 if clause.recursive or clause.term else -1.0))
+    cf, more = _computed(join, clause.cf, runtime.rule_cf(0.0 if clause.recursive or clause.in_block else -1.0))
     if type(clause.cf) is not ir.Constant or clause.cf.value == 0:
         join.code.skip_if(f"not {cf}")
     return value, f"{join.strength(*cfs, *more)} * {cf}"
 
 
 def premise(join: Join, clause: ir.Clause, conditions: Sequence[ir.Condition]) -> None:
-    if clause.term:
-        join.floor = repr(SLACK * SLACK)
+    if clause.in_block:
+        join.floor = "0.0"
     join.require(conditions, set(clause.variables))
     if clause.variables:
         join.bind(clause_binders(clause, join.attributes), set(clause.variables))
@@ -129,7 +135,7 @@ def gatherer(join: Join, clause: ir.Clause, use: Use, loop: Set[int], use_views:
         join.mask = mask
     if use_views and (tally := use_views(join, clause)):
         value, strength = code.name(), code.name()
-        code.loop(f"for {value}, {strength} in {tally}.contributions()")
+        code.loop(f"for {value}, {strength} in {tally}.contributions({clause.in_block})")
         key, value = key or "()", value if clause.term or clause.value is not None else ""
     else:
         conditions = conjuncts(clause.premise)

@@ -29,7 +29,7 @@ def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
     for procedure in procedures:
         slot, cell = procedure.slot, code.name()
         with code.block():
-            if not procedure.attribute.source:
+            if not (procedure.attribute.source or procedure.attribute.weighting):
                 with code.block():
                     code.indent(f"if {procedure.attribute.shares or slot} not in given")
                     (_look_up if procedure.indexed else _sum_up if _is_bare(procedure) else _combine)(

@@ -82,7 +82,7 @@ class Rows:
 
 def _offer(clause: ir.Clause) -> tuple[Any, float] | None:
     """What it contributes when its premise is certain, if that is constant."""
-    if clause.term or type(clause.cf) is not ir.Constant or not clause.cf.value:
+    if clause.in_block or type(clause.cf) is not ir.Constant or not clause.cf.value:
         return None
     if clause.value is None or type(clause.value) is ir.Constant:
         return clause.value and clause.value.value, float(clause.cf.value)

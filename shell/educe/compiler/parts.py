@@ -166,7 +166,9 @@ class Parts:
         bound = unify(clause.arguments, arguments, {})
         if bound is None:
             return []
-        if not possible and not clause.term:  # most rules of a wide attribute fail on a part that needs no compiling
+        if (
+            not possible and not clause.in_block
+        ):  # most rules of a wide attribute fail on a part that needs no compiling
             plain = (item for item in self.conjuncts(clause) if _is_plain(item))
             if any(self.cf(store, item, bound) <= self.context.threshold for item in plain):
                 return []

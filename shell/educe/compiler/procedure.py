@@ -14,7 +14,8 @@ from collections.abc import Callable, Collection, Sequence
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
-from educe.calculus import certainty
+from educe.calculus import certainty, sugeno
+from educe.calculus.arithmetic import show
 from educe.calculus.certainty import NO_OTHERS, YES, AnyCell, Cell, Detail, Pairs, weigh
 from educe.calculus.verdicts import Found
 from educe.compiler import clauses
@@ -26,6 +27,7 @@ from educe.compiler.ordering import Sizes, ordered
 from educe.compiler.views import Views
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import holds_by_default
+from educe.language.ir.values import within
 from educe.language.ir.walking import conjuncts, head
 from educe.names import fold
 
@@ -37,6 +39,7 @@ KeysBySlot = dict[int, dict[ir.Key, None]]  # a dict stands for an ordered set
 
 SOME, EVERY = Use(), Use(every=True)
 BASE, LOOPING = False, True
+BLOCK = -1  # in place of a clause's position, where a Sugeno block fails as a whole
 _MANY = 50
 # Where evidence is impossible or undecided, no default may take what might follow from the model as absent.
 _IN_DOUBT = Detail({}, {}, {None: (-1.0, 1.0)})
@@ -151,6 +154,8 @@ class Procedure:
     def evidence(self, store: Store, keys: Keys | None, use: Use) -> dict[ir.Key, Found]:
         """Each key's evidence from rules, in one pass."""
         out, more = self.gather(store, keys, use)
+        if self.attribute.weighting:
+            return {key: certainty.gather(self.weighted(store, pairs)) for key, pairs in out.items()}
         if not self.yes_no:
             return {key: certainty.gather(self.crisp(pairs)) for key, pairs in out.items()}
         lists = {key: [first] for key, first in out.items()}
@@ -174,6 +179,18 @@ class Procedure:
         value = self.attribute.output.value([pair for pair in pairs if isinstance(pair[0], tuple)])
         others = [pair for pair in pairs if not isinstance(pair[0], tuple)]
         return others if value is None else [*others, (value, 1.0)]
+
+    def weighted(self, store: Store, pairs: Pairs) -> Pairs:
+        """The numbers of a Sugeno block become one, at CF 1. It fails if the attribute cannot hold that."""
+        try:
+            value = sugeno.value(self.attribute.weighting, pairs)
+        except OverflowError:
+            store.failures[self.slot, BLOCK] = "the result is too large"
+            return []
+        if value is not None and not within(self.attribute, value):
+            store.failures[self.slot, BLOCK] = f"{self.attribute.name} cannot be {show(value)}"
+            return []
+        return [] if value is None else [(value, 1.0)]
 
     def settles(self, answer: Any) -> bool:
         """Whether a given fact leaves rules nothing to say."""
@@ -223,7 +240,7 @@ class Procedure:
         if given and keys is not None:
             given = {key: given[key] for key in keys if key in given}
         doubtful = store.doubts and not self.reads.isdisjoint(store.doubts)
-        if not base_only and (doubtful or (given and not self.yes_no)):
+        if not base_only and (doubtful or (given and not self.yes_no) or self.attribute.weighting):
             sure = self.evidence(store, keys, use)
             possible = self.evidence(store, keys, use._replace(possible=True)) if doubtful else sure
             cells: dict[ir.Key, Any] = {

@@ -6,7 +6,6 @@ from collections.abc import Iterator, Mapping
 from functools import partial
 from typing import TYPE_CHECKING
 
-from educe.calculus.certainty import SLACK
 from educe.compiler import clauses
 from educe.compiler.clauses import Use
 from educe.compiler.code import Code, Function
@@ -89,7 +88,7 @@ class Recurrences:
         code = Code("keys, out")
         join = Join(self.program, code, None, possible, sizes)
         join.inverts, join.limit = True, clauses.limit(join, clause, "len(out)")
-        join.floor = repr(SLACK * SLACK) if clause.term else ""
+        join.floor = "0.0" if clause.in_block else ""
         code.loop(f"for {(key := code.name())} in keys")
         join.match(link.source, clauses.unpacked(join, key, len(link.source)))
         join.require(link.guards, link.scope)

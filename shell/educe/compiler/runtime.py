@@ -169,6 +169,10 @@ def admitter(attribute: ir.Attribute, spellings: Mapping[str, str]) -> Callable[
     return admit
 
 
+def settled_number(value: Any) -> Any:
+    return None if type(value) is Interval else arithmetic.number(value)
+
+
 def rule_cf(lowest: float) -> Callable[[Any], float | None]:
     def checked(cf: Any) -> float | None:
         if type(cf) is Interval:

@@ -8,6 +8,7 @@ from typing import Any
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import BEST, Cell, detail_of
 from educe.compiler.clauses import Use
+from educe.compiler.procedure import BLOCK
 from educe.consultation.case import Case
 from educe.explain.circles import in_words
 from educe.explain.conditions import ordered
@@ -92,7 +93,7 @@ def _disagreeing(
     )
     settled = any(cf > 0 for cf in given.values())
     for clause, (_, value, contribution) in prover.firings(slot, key):
-        if clause.term or abs(contribution) <= prover.program.threshold:
+        if clause.in_block or abs(contribution) <= prover.program.threshold:
             continue
         stated = next((cf for each, cf in given.items() if equal(each, value)), -1.0 if settled else 0.0)
         lower = attribute.kind == ir.SCALE and any(
@@ -144,13 +145,17 @@ def failures(case: Case) -> list[str]:
     for site in [site for site in store.failures if site and not case.base.attributes[site[0]].origin]:
         procedure = case.base.procedure(site[0])
         del store.failures[site]
-        procedure.compiled(site[1], Use(every=True, reporting=True))(store, None, {}, [])
+        attribute, place = procedure.attribute, case.rulebase.sources.place
+        if site[1] == BLOCK:
+            procedure.evidence(store, None, Use(every=True))
+            clauses, title = procedure.clauses, f"defuzzify {attribute.weighting} ({place(attribute.pos)})"
+        else:
+            procedure.compiled(site[1], Use(every=True, reporting=True))(store, None, {}, [])
+            clauses, rule = [procedure.clauses[site[1]]], procedure.clauses[site[1]].rule
+            title = f"{rule_title(rule)} ({rule.place or place(rule.pos)})"
         if site in store.failures:
-            rule, unseen = procedure.clauses[site[1]].rule, case.rulebase.unseen(*roots(procedure.clauses[site[1]]))
-            found.append(
-                f"{rule_title(rule)} ({rule.place or case.base.rulebase.sources.place(rule.pos)}): "
-                + (f"it fails on {unseen}" if unseen else store.failures[site])
-            )
+            unseen = case.rulebase.unseen(*(node for clause in clauses for node in roots(clause)))
+            found.append(f"{title}: " + (f"it fails on {unseen}" if unseen else store.failures[site]))
         store.failures.setdefault(site, "")
     return sorted({*found, *(_failed_outside_rules(case) if store.host else ())})
 

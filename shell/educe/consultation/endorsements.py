@@ -125,7 +125,7 @@ class _Grounds:
             self.names.update(attribute.endorsed)
         elif not self.prover.program.procedure(slot).settles(answer):
             for clause, firing in self.prover.firings(slot, key):
-                if firing.contribution * sign > 0 and (value is None or clause.term or equal(firing.value, value)):
+                if firing.contribution * sign > 0 and (value is None or clause.in_block or equal(firing.value, value)):
                     self.names.update(clause.rule.endorsed)
                     yield from ((part, firing.bound, 1) for part in (clause.premise, *head(clause)))
 

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import is_number
 from educe.calculus.certainty import BEST
+from educe.calculus.mamdani import Term
+from educe.calculus.shapes import make_shape
 from educe.compiler.parts import unify
 from educe.consultation import results
 from educe.consultation.case import Case
@@ -33,7 +35,10 @@ class Subject(NamedTuple):
 def subjects(case: Case) -> list[Subject]:
     """Networks, models of time that have readings, other series, and numbers with fuzzy terms."""
     models = timelines.models(case.rulebase)
-    words, slots = case.words(english=False), {a.name: a.slot for a in case.base.attributes if a.item or a.terms}
+    words, slots = (
+        case.words(english=False),
+        {a.name: a.slot for a in case.base.attributes if a.item or a.terms or a.weighting},
+    )
     modelled = (case.base.attributes[slot] for slot in case.base.rulebase.models.values())
     descriptions = {a.name: about(a) for a in modelled}
 
@@ -64,7 +69,7 @@ def relied_on(case: Case) -> set[str]:
     def reached(clause: ir.Clause) -> Iterator[ir.Node]:
         for item in base.parts.conjuncts(clause):
             yield item
-            if not mentioned(item) and base.parts.cf(store, item, {}) <= (0 if clause.term else base.threshold):
+            if not mentioned(item) and base.parts.cf(store, item, {}) <= (0 if clause.in_block else base.threshold):
                 return
         yield from (
             *head(clause),
@@ -88,7 +93,9 @@ def plot(case: Case, name: str) -> FuzzyPlot | NetworkPlot | TimePlot:
     node = case.base.queries.check("expression", name).node
     if type(node) is ir.Read and case.base.attributes[node.slot].item:
         return timelines.series_plot(case, node.slot, case.key_of(name), bounds)
-    if type(node) is not ir.Read or not case.base.attributes[node.slot].terms:
+    if type(node) is not ir.Read or not (
+        case.base.attributes[node.slot].terms or case.base.attributes[node.slot].weighting
+    ):
         raise Error("only a number with fuzzy terms, a series, a network or a model of time can be plotted")
     return _fuzzy_plot(case, node)
 
@@ -142,7 +149,7 @@ def _fuzzy_plot(case: Case, node: ir.Read) -> FuzzyPlot:
         prover.words.translated(spoken()).subject(node.slot, arguments),
         attribute.output if strengths else None,
     )
-    return FuzzyPlot(
+    found = FuzzyPlot(
         title,
         attribute.unit,
         low,
@@ -153,4 +160,19 @@ def _fuzzy_plot(case: Case, node: ir.Read) -> FuzzyPlot:
         value if is_number(value) else None,
         {term: results.shown(case, term) for term in attribute.terms},
         _bounds(case, node.slot, key),
+    )
+    if not attribute.weighting or (settled and attribute.terms):
+        return found
+    fired = [] if settled else prover.firings(node.slot, key)
+    if unseen := case.rulebase.unseen(*(part for clause, _ in fired for part in roots(clause))):
+        raise Error(f"{title} rests on {unseen}")
+    weights: dict[float, float] = {}  # rules that give the same number share a spike
+    for _, firing in fired:
+        if firing.value is not None:
+            weights[firing.value] = weights.get(firing.value, 0.0) + firing.contribution
+    return found._replace(
+        shapes={repr(number): make_shape("singleton", [number]) for number in sorted(weights)},
+        strengths=[(Term(repr(number)), weight) for number, weight in weights.items()],
+        names={repr(number): prover.words.translated(spoken()).weighted(attribute, number) for number in weights},
+        weighting=attribute.weighting,
     )

@@ -96,7 +96,7 @@ class Askability:
         premise = clause.premise
         items: Any = premise.items if type(premise) is ir.All else (premise,)
         constant = type(clause.cf) is ir.Constant and (clause.value is None or type(clause.value) is ir.Constant)
-        return items if constant and not clause.term and set(map(type, items)) == {ir.Literal} else ()
+        return items if constant and not clause.in_block and set(map(type, items)) == {ir.Literal} else ()
 
     def goal_plan(self, goal: ir.Goal) -> Plan:
         """A goal runs over the instances of the entities among its arguments."""

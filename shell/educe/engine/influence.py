@@ -136,7 +136,7 @@ class Influence:
 
 
 def _is_constant(clause: ir.Clause) -> bool:
-    return not clause.term and (clause.value is None or type(clause.value) is ir.Constant)
+    return not clause.in_block and (clause.value is None or type(clause.value) is ir.Constant)
 
 
 class _Builder:

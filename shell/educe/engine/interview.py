@@ -323,7 +323,7 @@ class Interview:
             found = yield from self.prospects.search(
                 self.askability.plan(self.askability.opening(clause), bound), bound, None
             )
-            if found.chain or (found is FAILED and not clause.term):
+            if found.chain or (found is FAILED and not clause.in_block):
                 return found
         items, available = self.askability.clause_plan(clause)
         for node, value in zip(clause.arguments, arguments, strict=True):
@@ -334,7 +334,7 @@ class Interview:
         # Of a gate's condition only belief matters, and not its strength.
         ceiling = self.program.threshold + SLACK if self.attributes[clause.slot].role == ir.GATE else 2.0
         return (
-            yield from self.prospects.search((items, available), bound, ceiling, then, 0.0 if clause.term else None)
+            yield from self.prospects.search((items, available), bound, ceiling, then, 0.0 if clause.in_block else None)
         )
 
     def _defaults(self, condition: ir.Condition, given: Bound, own: Container[int]) -> Walk:

@@ -384,7 +384,7 @@ class Prospects:
             if (yield from self.hopeless(member, path)) is not FAILED:
                 return OPEN
         for clause in own.clauses:
-            items, floor = self.askability.clause_plan(clause)[0], 0.0 if clause.term else self.threshold
+            items, floor = self.askability.clause_plan(clause)[0], 0.0 if clause.in_block else self.threshold
             ground = yield from self.all_of([item for needs, item in items if not needs], {}, floor, 2.0)
             if ground.high > floor and (yield from self._any_hopeless(items, [*path, slot])) is not FAILED:
                 return OPEN

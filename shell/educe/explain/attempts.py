@@ -177,8 +177,11 @@ class _Search:
                 continue
             same = value is None or type(clause.value) is not ir.Constant or equal(clause.value.value, value)
             either_way = negated is None or type(clause.cf) is not ir.Constant
+            same = same or clause.weighted
             relevant = (same and (either_way or clause.against == negated)) or (not same and negated)
-            own = [firing for other, firing in fired if other is clause]
+            own = [
+                firing for other, firing in fired if other is clause and not (clause.weighted and firing.value is None)
+            ]
             concealed = self.prover.privacy and self.prover.privacy.conceal(clause)
             if concealed:
                 clause, bound = concealed.clause, {name: bound[name] for name in concealed.variables & bound.keys()}
@@ -191,7 +194,7 @@ class _Search:
                 node = ir.Fuzzy(read, clause.term) if clause.term else literal
                 text = self.words.condition(node, {})
                 acts = () if concealed else self._acts(clause, firing.bound)
-                reason = "weak" if abs(cf) <= self.threshold and not clause.term else "concluded"
+                reason = "weak" if abs(cf) <= self.threshold and not clause.in_block else "concluded"
                 yield Attempt(clause, firing.bound, "fired" if relevant else "against", reason, text, cf, acts, node)
             if (lookup := lookup_of(clause)) and relevant and mentioned(lookup) <= bound.keys():
                 wanted = None if negated else value
@@ -225,7 +228,7 @@ class _Search:
         """It is stopped by a condition that may be seen, or else somewhere among the others."""
         clause = concealed.clause
         for item in conjuncts(clause.premise):
-            if self.parts.cf(self.store, item, bound) <= (0 if clause.term else self.threshold):
+            if self.parts.cf(self.store, item, bound) <= (0 if clause.in_block else self.threshold):
                 return self._stop(clause, item, bound)
         remarks = self._actual(*public_reads(self.tracer, concealed))
         return Attempt(clause, bound, "private", "", concealed.text, remarks=remarks)
@@ -239,7 +242,7 @@ class _Search:
             if item is None:  # each waits for a variable that only the other can bind
                 item, waiting = ir.All(tuple(waiting)), []
             waiting = [other for other in waiting if other is not item]
-            if clause.term and mentioned(item) <= cases[0].keys():
+            if clause.in_block and mentioned(item) <= cases[0].keys():
                 passed = [case for case in cases if self.parts.cf(self.store, item, case) > 0]
             else:
                 ways = (each for case in cases for each in self.parts.bindings(self.store, item, case))

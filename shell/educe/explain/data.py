@@ -12,6 +12,7 @@ from datetime import date
 from typing import Any
 
 from educe.calculus.certainty import net, weigh
+from educe.calculus.digits import headline
 from educe.explain.outline import Branch, to_text
 from educe.explain.wording import figure, rule_title
 from educe.language.ir import rulebase as ir
@@ -43,6 +44,9 @@ _REASONS = {
     "blocked": "its conditions hold, but it is blocked in turn",
     "loop": "in a loop, only the strongest derivation counts",
     "defuzzified": "the {} of the terms below, each cut at its rule's strength",
+    "weighted": "the {} of the numbers below, each weighted by its rule's strength",
+    "no number": "a rule of its block has some strength, but its number is unknown",
+    "out of range": "the {} of its rules' numbers is outside its range",
     "open score": "an open score, which has no one value while an item is unknown",
     "conflict": "since it turns on a conflict",
     "tie": "since it turns on defaults that block each other",
@@ -197,7 +201,8 @@ class Justification:
     rule_cf: float
     contribution: float
     formula: str = ""
-    term: str = ""  # in a Mamdani block, what it clips; its contribution is then no CF
+    term: str = ""  # in a fuzzy block, the term that it clips or the number that it gives; `contribution` is then no CF
+    number: float | None = None  # that number, if it may be seen
     sure: bool = True  # if not, it fires only if some tie or conflict is settled its way
     in_list: list[str] = field(default_factory=list)
     out_list: list[str] = field(default_factory=list)
@@ -230,6 +235,8 @@ class Belief:
     @property
     def arithmetic(self) -> list[str]:
         """The working that turns the contributions into a CF."""
+        if self.reason == "weighted":
+            return self._weighted()
         found, lines = weigh(sorted(self.contributions)), []
         both = found.belief and found.disbelief
         for name, measure, sign in (("MB", found.belief, 1), ("MD", found.disbelief, -1)):
@@ -245,3 +252,16 @@ class Belief:
             cf = figure(net(found, found))
             lines.append(f"CF = (MB - MD) / (1 - the lesser) = ({mb} - {md}) / (1 - {least}) = {cf}")
         return lines
+
+    def _weighted(self) -> list[str]:
+        """A Sugeno block's working, unless some of its numbers may not be seen."""
+        fired = [each for each in self.justifications if each.sure]
+        if any(each.number is None for each in fired):
+            return []
+        more = [f"... ({len(fired)} terms)"] * (len(fired) > _SPELLED_OUT)
+        weights = [f"{each.contribution:.6g}" for each in fired[:_SPELLED_OUT]]
+        numbers = [headline(float(each.number or 0)) for each in fired[:_SPELLED_OUT]]
+        total = " + ".join([*map("{} x {}".format, weights, numbers), *more])
+        if self.detail == "weighted mean":
+            total = f"({total}) / ({' + '.join(weights + more)})"
+        return [f"{self.detail} = {total} = {headline(float(self.node[2]))}"]

@@ -262,9 +262,10 @@ class _ProofWording:
     def _justification(self, found: Justification, depth: int, repeated: bool) -> Branch:
         """The instances that a rule ran for are named only where that tells its firings apart."""
         side = "for" if found.contribution > 0 else "against"
-        working = f"{figure(found.strength)} x {figure(found.rule_cf)} = {figure(found.contribution)}"
+        shown = partial(figure, noise=0.0) if found.term else figure  # in a fuzzy block, the least strength counts
+        working = f"{shown(found.strength)} x {shown(found.rule_cf)} = {shown(found.contribution)}"
         if found.term:
-            side, working = (found.term, f"strength {figure(found.contribution) if found.rule_cf == 1 else working}")
+            side, working = (found.term, f"strength {shown(found.contribution) if found.rule_cf == 1 else working}")
         named = [f"{name} = {value}" for name, value in found.bindings.items() if repeated or name[0] == "?"]
         rule = f"{found.rule} with {', '.join(named)}" if named else found.rule
         line = f"{'' if found.sure else 'possibly '}{side}, by {rule}"

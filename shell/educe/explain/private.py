@@ -40,7 +40,7 @@ def merged(privacy: Privacy, fired: Iterable[Fired]) -> list[Fired]:
         groups.setdefault(alike, []).append((clause, firing))
     found = []
     for (clause, firing), *others in groups.values():
-        if others and not clause.term:  # of a term's firings, only the strongest counts
+        if others and not clause.in_block:  # in a fuzzy block, the strongest stands for them all
             evidence = weigh(sorted([firing.contribution, *(each.contribution for _, each in others)]))
             firing = firing._replace(contribution=net(evidence, evidence))
         found.append((clause, firing))

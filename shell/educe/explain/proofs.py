@@ -147,6 +147,9 @@ class Prover:
                 belief.reason = "rules set aside"
             elif attribute.origin and not (attribute.shares or attribute.clauses):
                 belief.reason = "set aside"
+            elif answer is None and attribute.weighting and not belief.cf and (fired := self.firings(slot, key)):
+                belief.reason = "no number" if any(firing.value is None for _, firing in fired) else "out of range"
+                belief.detail = attribute.weighting.replace("-", " ")
             elif answer is None:
                 belief.reason = "no rule" if attribute.clauses else "not given"
             else:
@@ -178,9 +181,10 @@ class Prover:
         slot, key, value = belief.node
         procedure = self.program.procedure(slot)
         fired = self.firings(slot, key, looping=False)
-        block = [(clause, firing) for clause, firing in fired if clause.term]
-        centre = procedure.crisp([(f.value, f.contribution) for _, f in block]) if block else []
-        fired = [(c, f) for c, f in fired if not c.term and (value is None or equal(f.value, value))]
+        block = [(clause, firing) for clause, firing in fired if clause.in_block]
+        pairs, weighting = [(f.value, f.contribution) for _, f in block], procedure.attribute.weighting
+        centre = procedure.weighted(self.store, pairs) if weighting else procedure.crisp(pairs) if block else []
+        fired = [(c, f) for c, f in fired if not c.in_block and (value is None or equal(f.value, value))]
         if procedure.recursive:
             chosen = self.grounding.derivation(slot, key)
             fired = [(c, f) for c, f in fired if not chosen or f.contribution < 0]
@@ -192,7 +196,8 @@ class Prover:
         contributions = [firing.contribution for _, firing in fired]
         if centre and equal(centre[0][0], value):
             output = self.attributes[slot].output
-            belief.reason, belief.detail = "defuzzified", output.defuzzifier if output else ""
+            belief.reason = "defuzzified" if output else "weighted"
+            belief.detail = output.defuzzifier if output else weighting.replace("-", " ")
             fired, contributions = [*block, *fired], [1.0, *contributions]
         if isinstance(value, Interval):
             belief.reason = "open score"
@@ -247,11 +252,15 @@ class Prover:
             bindings={name: self.words.value(bound[name]) for name in sorted(bound) if "'" not in name},
             premise=premise,
             inputs=tracer.values(computed, bound),
-            strength=round(firing.contribution / rule_cf, 12),
+            strength=float(f"{firing.contribution / rule_cf:.12g}"),
             rule_cf=rule_cf,
             contribution=firing.contribution,
             sure=sure,
         )
+        if clause.weighted and concealed:
+            found.term = "a number"
+        elif clause.weighted:
+            found.term, found.number = self.words.weighted(self.attributes[clause.slot], firing.value), firing.value
         if clause.term:
             found.term = self.words.term(clause.term)
         elif (
@@ -302,7 +311,7 @@ class OnDemand(dict[str, Belief]):
 
 
 def _by_strength(fired: Fired) -> tuple[Any, ...]:
-    return -round(abs(fired[1].contribution), 12), fired[0].rule.name, _bindings_key(fired[1])
+    return -float(f"{abs(fired[1].contribution):.11e}"), fired[0].rule.name, _bindings_key(fired[1])
 
 
 def _bindings_key(firing: Firing) -> tuple[Any, ...]:

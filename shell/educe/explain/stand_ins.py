@@ -177,7 +177,7 @@ class StandIns:
         clauses = procedure.candidates(self.store, key) if procedure.indexed else attribute.clauses
         fired = [(c, f) for c in clauses for f in self.parts.firings(self.store, c, arguments)]
         wanted = best if value is None else value
-        relevant = [(c, f) for c, f in fired if yes_no or c.term or equal(f.value, wanted)]
+        relevant = [(c, f) for c, f in fired if yes_no or c.in_block or equal(f.value, wanted)]
         for clause, firing in relevant or fired:
             yield from (ground for node in roots(clause) for ground in self._node(node, firing.bound))
         for hole in (part for part in attribute.template if not isinstance(part, str)):

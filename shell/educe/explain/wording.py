@@ -8,7 +8,7 @@ from datetime import date
 from typing import Any, assert_never
 
 from educe.calculus.arithmetic import TEXT_FUNCTIONS, WRITTEN_AS, Interval, is_number, show
-from educe.calculus.digits import headline, with_decimals
+from educe.calculus.digits import headline, rounded, with_decimals
 from educe.calculus.series import Series
 from educe.compiler.program import Program
 from educe.compiler.schema import EMPTY
@@ -32,10 +32,10 @@ _COMPARED = 1
 _TIGHTNESS = {"+": 2, "-": 2, "*": 3, "/": 3, "^": 4}
 
 
-def figure(cf: float) -> str:
-    """A CF to three places. Only certainty shows as 1, and only its absence as 0."""
+def figure(cf: float, noise: float = 1e-9) -> str:
+    """A CF to three places. Only certainty shows as 1, and only what is within `noise` of its absence as 0."""
     text = f"{round(cf, 9):.3f}".rstrip("0").rstrip(".")
-    if text in ("0", "-0") and abs(cf) > 1e-9:
+    if text in ("0", "-0") and abs(cf) > noise:
         return f"{cf:.2g}"
     if text in ("1", "-1") and abs(cf) < 1:
         return f"{'-' * (cf < 0)}0.999..."
@@ -275,6 +275,12 @@ class Words:
     def term(self, term: Any) -> str:
         doublings = round(math.log2(term.power))
         return f"{'not ' * term.negated}{'very ' * doublings}{'somewhat ' * -doublings}{self.value(term.name)}"
+
+    def weighted(self, attribute: ir.Attribute, number: float) -> str:
+        """A number that a rule gives a Sugeno block, with the name of a singleton that stands for it."""
+        text = self.amount(attribute, rounded(number, 6) or number)
+        names = (name for name, shape in attribute.terms.items() if shape.parameters == (number,))
+        return next((f"{self.value(name)} ({text})" for name in names), text)
 
     def read(self, node: ir.Read | ir.Literal, bound: Bound) -> str:
         arguments = self.program.parts.arguments(self.store, node.arguments, bound)

@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 from educe.calculus.mamdani import AGGREGATIONS, DEFUZZIFIERS, INFERENCES
 from educe.calculus.shapes import SHAPES
+from educe.calculus.sugeno import WEIGHTINGS
 from educe.language.ir.rulebase import POLICIES
 from educe.language.ir.vocabulary import BUILT_INS, HYPOTHETICAL_QUERIES, REPORTS
 from educe.language.registry import SIGNATURES
@@ -30,7 +31,7 @@ _OPTIONS: dict[str, Iterable[str]] = {
     "term": SHAPES,
     "inference": INFERENCES,
     "aggregation": AGGREGATIONS,
-    "defuzzify": DEFUZZIFIERS,
+    "defuzzify": (*DEFUZZIFIERS, *WEIGHTINGS),
     "hit": POLICIES,
 }
 _OPEN_HOLE = re.compile(r"(?<!\{)(?:\{\{)*\{([^{}]*)\Z")

@@ -31,6 +31,7 @@ class FuzzyPlot(NamedTuple):
     value: float | None = None
     names: Mapping[str, str] = {}  # how to show a term, where that differs from its key in `shapes`
     bounds: tuple[float, ...] = ()  # the numbers that rules compare it with
+    weighting: str = ""  # of a Sugeno block, whose `shapes` are then the numbers that its rules give
 
 
 class TermLine(NamedTuple):
@@ -53,7 +54,7 @@ class Scene(NamedTuple):
 
 
 def lay_out(plot: FuzzyPlot) -> Scene:
-    if not plot.shapes:
+    if not (plot.shapes or plot.weighting):
         raise Error(f"{plot.title} has no fuzzy terms to plot")
     low, high = _range(plot)
     terms = [*map(Term, plot.shapes), *sorted({term for term, _ in plot.strengths if term != Term(term.name)})]
@@ -61,6 +62,9 @@ def lay_out(plot: FuzzyPlot) -> Scene:
         TermLine(plain(_name(plot, term)), _outline(plot, term, low, high), _degree(plot, term)) for term in terms
     ]
     result = plot.output.outline(plot.strengths) if plot.output else []
+    if plot.weighting:
+        spikes = sorted((plot.shapes[term.name].landmarks()[0], strength) for term, strength in plot.strengths)
+        result = [(low, 0.0), *(point for x, top in spikes for point in ((x, 0.0), (x, top), (x, 0.0))), (high, 0.0)]
     peak = max((height for _, height in result), default=0.0)
     heading = plain(f"{plot.title} ({plot.unit})" if plot.unit else plot.title)
     return Scene(heading, low, high, max(peak, 1.0), curves, result if peak else [], plot.value, _caption(plot, peak))
@@ -74,7 +78,10 @@ def _name(plot: FuzzyPlot, term: Term) -> str:
 def _range(plot: FuzzyPlot) -> tuple[float, float]:
     xs = [x for shape in plot.shapes.values() for x in shape.landmarks()]
     xs += [x for x in (plot.low, plot.high, plot.value) if x is not None and math.isfinite(x)]
+    xs = xs or [0.0]
     margin = (max(xs) - min(xs)) / 20 or max(1.0, abs(xs[0]))
+    if plot.weighting:  # a rule's number may lie outside the range
+        return min(xs) - margin, max(xs) + margin
     low = plot.low if plot.low is not None and math.isfinite(plot.low) else min(xs) - margin
     high = plot.high if plot.high is not None and math.isfinite(plot.high) else max(xs) + margin
     return (low, high) if low < high else (low - margin, high + margin)
@@ -95,8 +102,8 @@ def _degree(plot: FuzzyPlot, term: Term) -> float | None:
 
 def _caption(plot: FuzzyPlot, peak: float) -> str:
     if plot.value is None:
-        return "no rule gives it a value" if plot.output else ""
-    kind = plot.output.defuzzifier.replace("-", " ") if plot.output and peak else "value"
+        return "no rule gives it a value" if plot.output else "it has no value" * bool(plot.weighting)
+    kind = (plot.output.defuzzifier if plot.output else plot.weighting).replace("-", " ") * bool(peak) or "value"
     return plain(f"{kind} {plot.value:.6g} {plot.unit}")
 
 

@@ -146,7 +146,7 @@ def _rule(found: Justification) -> Node:
     notes = (
         ", ".join(f"{name} = {value}" for name, value in found.bindings.items() if name[0] == "?"),
         found.formula,
-        f"{found.term}, at strength {figure(found.contribution)}"
+        f"{found.term}, at strength {figure(found.contribution, 0.0)}"
         if found.term
         else working * (found.contribution != 1),
         "" if found.sure else "only if a tie or a conflict goes its way",

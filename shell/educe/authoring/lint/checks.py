@@ -22,6 +22,7 @@ _CHECKS = {
     "inputs with no question": usage.unaskable_inputs,
     "names that files share": sharing.names_that_files_share,
     "fuzzy terms": terms.uncovered_ranges,
+    "fuzzy rules": confusions.sugeno_rules_with_no_block,
     "probabilities": confusions.probabilities_as_cfs,
     "without": confusions.denials_before_without,
     "arguments": confusions.attributes_as_arguments,

@@ -69,7 +69,7 @@ def _opponents(attribute: ir.Attribute, clauses: Sequence[ir.Clause]) -> Callabl
 
 
 def _is_certain(clause: ir.Clause) -> bool:
-    return constant(clause.cf) in (1, -1) and not clause.term
+    return constant(clause.cf) in (1, -1) and not clause.in_block
 
 
 def conflicting_rules(survey: Survey) -> Iterator[Finding]:
@@ -174,7 +174,7 @@ def _overlap(survey: Survey, first: ir.Clause, second: ir.Clause) -> Finding | N
         harm = "" if same or not _ranges_cross(*boxes) else "the higher value stands"
     elif _is_certain(first) and _is_certain(second):
         harm = f"that is a conflict, which leaves {attribute.name} unknown"
-    elif boxes[0].keys() != boxes[1].keys() or (same if first.term else boxes[0] == boxes[1]):
+    elif boxes[0].keys() != boxes[1].keys() or (same if first.in_block else boxes[0] == boxes[1]):
         harm = ""  # separate pieces of evidence, one row that shares out its belief, or a duplicate
     else:
         harm = "the evidence counts twice" if same else "both results count"

@@ -40,7 +40,7 @@ def probabilities_as_cfs(survey: Survey) -> Iterator[Finding]:
     for clause in (clause for attribute in planned for clause in attribute.clauses):
         if query := source(clause.value, clause.premise):
             holding[clause.slot] = query
-    written = [(rule, c.cf, c.premise) for rule, clauses in survey.rules.items() for c in clauses if not c.term]
+    written = [(rule, c.cf, c.premise) for rule, clauses in survey.rules.items() for c in clauses if not c.in_block]
     written += [(a.rule, operation.cf, a.condition) for a in survey.rulebase.actions for operation in a.operations]
     for rule, cf, premise in written:
         if query := source(cf, premise):
@@ -77,6 +77,28 @@ def _bound_to(name: str, premise: ir.Condition) -> Iterator[ir.Expression]:
             case ir.Comparison("=", ir.Variable(bound), other) | ir.Comparison("=", other, ir.Variable(bound)):
                 if bound == name:
                     yield other
+
+
+def sugeno_rules_with_no_block(survey: Survey) -> Iterator[Finding]:
+    """Fuzzy rules that give a number different values are rivals, unless the number says how to weigh them."""
+    for attribute in survey.originals:
+        if attribute.kind != ir.NUMBER or attribute.weighting:
+            continue
+        fuzzy = [
+            clause
+            for clause in attribute.clauses
+            if clause.value is not None
+            and not clause.against
+            and any(type(node) is ir.Fuzzy and not node.decisive for node in walk([clause.premise, clause.cf]))
+        ]
+        if len({repr(clause.value) for clause in fuzzy}) > 1:
+            message = f"{attribute.name} takes the value of only the strongest of its fuzzy rules"
+            hint = (
+                f"To blend them as a Sugeno block, declare: attribute {attribute.name}: number defuzzify weighted-mean"
+            )
+            yield Finding(
+                survey.at(attribute.pos) if attribute.declared else survey.place(fuzzy[0].rule), message, hint
+            )
 
 
 def attributes_as_arguments(survey: Survey) -> Iterator[Finding]:

@@ -152,7 +152,7 @@ def rules_that_are_too_weak(survey: Survey) -> Iterator[Finding]:
     """Weak evidence still counts where a certainty is measured, or where a model or a fuzzy block reads it."""
     reach = survey.reach
     weighing = [node for _, node in survey.nodes if type(node) is ir.Measure]
-    weighing_clauses = [clause.premise for clauses in survey.rules.values() for clause in clauses if clause.term]
+    weighing_clauses = [clause.premise for clauses in survey.rules.values() for clause in clauses if clause.in_block]
     weighed = {node.slot for node in walk([*weighing, *weighing_clauses]) if type(node) is ir.Literal}
     totals: dict[int, tuple[Strengths, Strengths]] = {}
 

@@ -99,7 +99,7 @@ class _Table:
     def _cells(self, row: ir.Clause) -> Formula:
         cells = (each for each in visible(conjuncts(instance(row, {}).premise)) if not is_implied(each))
         written = (each for each in cells if type(each) is not ir.Unless)
-        return every(map(self.logic.strength if row.term else self.logic.believed, written))
+        return every(map(self.logic.strength if row.in_block else self.logic.believed, written))
 
     def _is_counted(self, subject: Subject, fractional: set[int]) -> bool:
         node = subject.node

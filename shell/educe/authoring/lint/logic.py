@@ -113,7 +113,7 @@ class Logic:
         return deny(self._exception(node.exception))
 
     def fires(self, clause: ir.Clause) -> Formula:
-        return self.strength(clause.premise) if clause.term else self.believed(clause.premise)
+        return self.strength(clause.premise) if clause.in_block else self.believed(clause.premise)
 
     def _exception(self, node: ir.Condition) -> Formula:
         if type(node) is ir.AtLeast and node.least == 1:

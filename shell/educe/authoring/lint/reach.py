@@ -91,7 +91,7 @@ def constant(node: ir.Expression | None) -> Any:
 
 
 def is_computed(clause: ir.Clause) -> bool:
-    return bool(clause.term) or (clause.value is not None and type(clause.value) is not ir.Constant)
+    return clause.in_block or (clause.value is not None and type(clause.value) is not ir.Constant)
 
 
 def free_variables(clause: ir.Clause) -> list[str]:
@@ -213,7 +213,7 @@ class Reach:
     def contributions(self, clause: ir.Clause) -> tuple[float, float]:
         """The most that one firing adds for its conclusion, and against it."""
         cf = min(self.highest(clause.premise), self._of_values(head(clause)))
-        if clause.term:
+        if clause.in_block:
             return float(cf > 0), 0.0
         if cf <= self.threshold:
             return 0.0, 0.0
@@ -257,7 +257,7 @@ class Reach:
         for clause in clauses:
             for side, cf in zip(found, self.contributions(clause), strict=True):
                 if cf:
-                    side.setdefault(constant(clause.value), []).append((clause, cf))
+                    side.setdefault(None if clause.weighted else constant(clause.value), []).append((clause, cf))
         pro, con = ({value: self._combined(pieces) for value, pieces in side.items()} for side in found)
         return pro, con
 
@@ -284,7 +284,8 @@ class Reach:
         if assumed is not None:
             pro[assumed] = 1.0
         believed = [value for value in pro if value is not None and most(pro, value) > self.threshold]
-        extents = [extent(c.value or ir.Variable(""), self.of_read) for c in clauses if is_computed(c)]
+        results = (None if clause.in_block else clause.value for clause in clauses if is_computed(clause))
+        extents = [extent(result or ir.Variable(""), self.of_read) for result in results]
         values = [*map(spans.point, believed), *(each.span for each in extents)]
         bounds.values = spans.meet(spans.join(values), declared_values(attribute))
         extents += [extent(ir.Constant(value), self.of_read) for value in believed]
@@ -294,7 +295,7 @@ class Reach:
         return bounds
 
     def _is_graded(self, clause: ir.Clause) -> bool:
-        if clause.term or type(clause.value) is ir.Points:
+        if clause.in_block or type(clause.value) is ir.Points:
             return False
         return constant(clause.cf) not in (1, -1) or any(
             self.bounds[node.slot].graded

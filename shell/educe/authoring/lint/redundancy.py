@@ -38,7 +38,7 @@ def redundant_rules(survey: Survey) -> Iterator[Finding]:
     covers: dict[int, _Cover] = {}
     for attribute in survey.originals:
         clauses = [c for c in survey.reach.live(attribute.slot) if c.rule in survey.rules and not is_otherwise(c.rule)]
-        if len(clauses) < 2 or attribute.role in (ir.APPLIES, ir.MATCHED):
+        if len(clauses) < 2 or attribute.weighting or attribute.role in (ir.APPLIES, ir.MATCHED):
             continue
         if stopped := _find_covers(survey, theory, clauses, covers):
             yield survey.cut_short(stopped, "duplicate and subsumed rules")

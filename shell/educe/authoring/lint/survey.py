@@ -78,7 +78,7 @@ class Survey:
         reach.dead.update(id(clause) for clause in clauses if not self.can_hold(clause, requirements(clause)))
         reach.work_out(group)
         if group.kind != ir.ACYCLIC:
-            reach.dead.update(id(c) for c in clauses if not c.term and reach.highest(c.premise) <= reach.threshold)
+            reach.dead.update(id(c) for c in clauses if not c.in_block and reach.highest(c.premise) <= reach.threshold)
         elif len(clauses) == 1 and type(clauses[0].value) is ir.Points and clauses[0].slot not in reach.inputs:
             self._list_totals(clauses[0])
 
@@ -86,7 +86,7 @@ class Survey:
         """Whether some of a clause's conditions may hold together. In doubt, they may."""
         # A complete table has rows for combinations that other rules keep apart.
         theory = theory or (self.arithmetic if clause.rule.kind == "row" and not self._overridden(clause) else None)
-        formula = every(map(self.logic.strength if clause.term else self.logic.believed, conditions))
+        formula = every(map(self.logic.strength if clause.in_block else self.logic.believed, conditions))
         try:
             return solution(formula, theory or self.chains) is not None
         except TooHard:

@@ -74,7 +74,7 @@ def _gaps(attribute: ir.Attribute, terms: list[Term]) -> Span:
     levels = [_FAINT if isinstance(shape, Curved) else 0.0 for shape in shapes]
     covered = spans.join(map(above, shapes, terms, levels))
     between_terms = covered[:1] + covered[-1:]
-    if not any(clause.term for clause in attribute.clauses):
+    if not any(clause.in_block for clause in attribute.clauses):
         return spans.without(spans.between(*attribute.limits) if attribute.limits else between_terms, covered)
     # An output's terms are only blended, so they may touch, stop short of its range, or be spikes.
     if any(shape.name == "singleton" for shape in shapes):

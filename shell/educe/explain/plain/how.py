@@ -203,7 +203,7 @@ class PlainProof:
             return [Branch(sentence(text), unfold=belief.statement, cf=bar)]
         self.shown.add(belief.statement)
         reasons = sorted(belief.justifications, key=lambda each: not each.sure or _against(each, belief))
-        below = [Branch(phrases.BALANCED)] * (belief.reason == "defuzzified" and len(reasons) > 1)
+        below = [Branch(phrases.BALANCED)] * (belief.reason in ("defuzzified", "weighted") and len(reasons) > 1)
         for number, each in enumerate(reasons):
             folded = not self.whole and number >= _WIDTH
             below += self._reason(each, belief, _DEPTH if folded else depth + 1)
@@ -223,6 +223,7 @@ class PlainProof:
         side = "perhaps" if not found.sure else "against" if _against(found, belief) else "for"
         description, several = self.standing.description(clause.rule), bool(belief.justifications[1:])
         if found.term:
+            clause = clause if found.number is None else clause._replace(value=ir.Constant(found.number))
             text = phrases.SUGGESTS.format(clause=words.conclusion(clause, bound))
             return [Branch(sentence(qualified(text, found.contribution, True)), below, cf=abs(found.contribution))]
         if not description and not several and side == "for":

@@ -69,7 +69,7 @@ def _could_show(words: PlainWords, leads: Sequence[Lead]) -> str:
     if role == ir.ABDUCED:
         return phrases.COULD_FIND.format(subject=phrases.THE_CAUSE)
     clauses = (lead.clause for lead in _pointed_to(leads))
-    fixed = (each for each in clauses if not each.term and each.arguments == clause.arguments)
+    fixed = (each for each in clauses if not each.in_block and each.arguments == clause.arguments)
     named = [each for each in fixed if each.value is None or type(each.value) is ir.Constant]
     literals = list({(c.slot, c.value): ir.Literal(c.slot, c.arguments, c.value) for c in named}.values())  # type: ignore[arg-type]
     numeric = words.attributes[clause.slot].kind == ir.NUMBER

@@ -64,7 +64,7 @@ def check_consequences(rulebase: ir.RuleBase) -> Iterator[Fault]:
             message = f"{attribute.name} may rest on an assumption, so it cannot have a default or be closed"
             yield Fault(attribute.pos, message, HINT)
         for clause in attribute.clauses:
-            through = "a model" if attribute.source else "a fuzzy block" if clause.term else ""
+            through = "a model" if attribute.source else "a fuzzy block" if clause.in_block else ""
             for breach in (each for node in roots(clause) for each in breaches(node, attributes, through)):
                 yield Fault(clause.rule.pos, f"{_reader(attribute, clause.rule)} {breach}", HINT)
     for never in rulebase.nevers if cone else ():

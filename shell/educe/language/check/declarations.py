@@ -8,8 +8,9 @@ from datetime import date, datetime
 from educe.calculus.calendar import is_after
 from educe.calculus.clocks import EVERY_READING, Every
 from educe.calculus.digits import MOST_DECIMALS
-from educe.calculus.mamdani import Output
+from educe.calculus.mamdani import DEFUZZIFIERS, Output
 from educe.calculus.shapes import SHAPES, Shape, make_shape
+from educe.calculus.sugeno import WEIGHTINGS
 from educe.language.check.endorsements import named
 from educe.language.ir import rulebase as ir
 from educe.language.ir.templates import pieces
@@ -260,7 +261,17 @@ class Declarer:
 
     def _block(self, attribute: ir.Attribute, options: list[syntax.Clause]) -> None:
         choices = {_BLOCK_OPTIONS[option.word]: fold(option.values[0].text) for option in options}
-        if attribute.limits:
+        written = {_BLOCK_OPTIONS[option.word]: option for option in options}
+        if (choice := choices.get("defuzzifier", "centroid")) not in (known := (*DEFUZZIFIERS, *WEIGHTINGS)):
+            message = f"defuzzify can be {listed(known)}, but not {choice}"
+            raise Fault(written["defuzzifier"].pos, message, did_you_mean(choice, known))
+        if choice in WEIGHTINGS:
+            attribute.weighting = choice
+            for name, implied in ("inference", "product"), ("aggregation", "sum"):
+                if choices.get(name, implied) != implied:
+                    message = f"{name} {choices[name]} does not go with defuzzify {choice}"
+                    raise Fault(written[name].pos, message, "Remove it. Every rule counts by its strength.")
+        elif attribute.limits:
             try:
                 attribute.output = Output(attribute.limits[0], attribute.limits[1], attribute.terms, **choices)
             except ValueError as error:

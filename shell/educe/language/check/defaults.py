@@ -51,7 +51,11 @@ def apply_nevers(clauses: list[ir.Clause], rulebase: ir.RuleBase) -> None:
                 if type(item) is ir.Literal and item.slot not in marked:
                     bans.setdefault(item.slot, []).append((item, items[:position] + items[position + 1 :], never))
     for position, clause in enumerate(clauses):
-        if clause.slot in bans and not clause.term and has_default(clause.premise):
+        if (
+            clause.slot in bans
+            and not (clause.term or rulebase.attributes[clause.slot].weighting)
+            and has_default(clause.premise)
+        ):
             premise = clause.premise
             for literal, others, never in sorted(bans[clause.slot], key=lambda ban: ban[2].rule.description):
                 if (exception := _forbidden(clause, literal, others)) is not None:

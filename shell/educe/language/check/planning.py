@@ -48,7 +48,7 @@ def plan(rulebase: ir.RuleBase, clauses: list[ir.Clause]) -> list[Fault]:
     readers: dict[int, list[int]] = {}
     for slot, own in by_slot.items():
         attribute = attributes[slot]
-        attribute.clauses = tuple(own)
+        attribute.clauses = tuple([each._replace(weighted=True) for each in own] if attribute.weighting else own)
         _survey(attribute, attributes)
         if attribute.role == ir.ABDUCED:
             continue  # no rule reads it, and it is costly, so it is worked out only when goals are reported
@@ -311,7 +311,7 @@ class Loop:
             return False
         values = {repr(clause.value) for clause in attribute.clauses}
         varied = any(
-            clause.term
+            clause.in_block
             or (type(clause.value) is not ir.Constant and set(clause.variables) - mentioned(*clause.arguments))
             for clause in attribute.clauses
         )

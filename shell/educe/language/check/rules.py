@@ -7,7 +7,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 
-from educe.calculus.mamdani import Output
+from educe.calculus.mamdani import Output, Term
 from educe.language.check.conditions import decisive, is_condition, literal_of, term_of
 from educe.language.check.qualifying import qualified
 from educe.language.check.resolver import Resolver
@@ -48,6 +48,8 @@ def check_score(resolver: Resolver, rule: ir.Rule, node: syntax.Score) -> list[i
     attribute = resolver.vocabulary.attribute(node.head.name, node.head.pos)
     if attribute.kind != ir.NUMBER:
         raise Fault(node.head.pos, f"a score is a number, and {attribute.name} is not one")
+    if attribute.weighting:
+        raise Fault(node.head.pos, f"a score cannot have defuzzify {attribute.weighting}", "Remove that option.")
     arguments = resolver.arguments(attribute, node.head)
     points = tuple(resolver.operand(points, ir.NUMBER) for points, _ in node.items)
     total = ir.Points(points, tuple(decisive(resolver.condition(item)) for _, item in node.items))
@@ -113,9 +115,15 @@ def concluded(resolver: Resolver, rule: ir.Rule, premise: ir.Condition, claim: s
         raise Fault(said.subject.pos, f"{attribute.name} is a series, which is given and never concluded")
     cf = cf_of(resolver, claim)
     clause = ir.Clause(rule, premise, attribute.slot, resolver.arguments(attribute, said.subject), None, cf)
+    if attribute.weighting and (said.negated or (type(cf) is ir.Constant and cf.value < 0)):
+        message = f"{attribute.name} has defuzzify {attribute.weighting}, so a rule cannot speak against a value"
+        raise Fault(said.subject.pos, message, "Conclude a number, with no 'not' and no negative cf.")
     if said.wording and (term := term_of(attribute, said.wording._replace(negated=said.negated))):
-        _check_output(attribute, said, cf)
-        yield clause._replace(term=term)
+        if attribute.weighting:
+            yield clause._replace(value=_singleton(attribute, term, said))
+        else:
+            _check_output(attribute, said, cf)
+            yield clause._replace(term=term)
         return
     if said.negated:
         clause = clause._replace(cf=negative(cf))
@@ -132,6 +140,15 @@ def cf_of(resolver: Resolver, claim: syntax.Claim) -> ir.Expression:
     if isinstance(claim.cf, syntax.Word):
         return ir.Constant(strength(claim.cf.value, claim.cf.pos))
     return resolver.operand(claim.cf, ir.NUMBER) if claim.cf else ir.ONE
+
+
+def _singleton(attribute: ir.Attribute, term: Term, said: Statement) -> ir.Expression:
+    """In a Sugeno block, a term can only be a name for a number."""
+    shape = attribute.terms[term.name]
+    if shape.name != "singleton" or term.power != 1:
+        message = f"{attribute.name} has defuzzify {attribute.weighting}, so its rules must give numbers"
+        raise Fault(said.subject.pos, message, f"Write {attribute.name} = EXPRESSION, or conclude a singleton term.")
+    return ir.Constant(shape.landmarks()[0])
 
 
 def _check_output(attribute: ir.Attribute, said: Statement, cf: ir.Expression) -> None:
@@ -177,6 +194,8 @@ def _within_today(resolver: Resolver, attribute: ir.Attribute, value: ir.Express
 
 
 def value_of(resolver: Resolver, attribute: ir.Attribute, node: syntax.Node) -> ir.Expression:
+    if attribute.weighting:  # a range holds for the block's result, and not for each rule's number
+        return resolver.operand(node, ir.NUMBER)
     if isinstance(node, syntax.Word):
         return ir.Constant(resolver.value(attribute, node))
     typed = resolver.beside(node, attribute)

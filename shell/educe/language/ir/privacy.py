@@ -131,7 +131,7 @@ def _copying(rulebase: ir.RuleBase) -> Iterable[tuple[int, tuple[ir.Node, ...]]]
     for attribute in rulebase.attributes:
         if attribute.owner not in whole_goals and attribute.role != ir.ADVICE:
             for clause in attribute.clauses:
-                if clause.term or attribute.role > ir.ADVICE or _computed(head(clause)):
+                if clause.in_block or attribute.role > ir.ADVICE or _computed(head(clause)):
                     yield attribute.owner, roots(clause)
     for action in rulebase.actions:
         for step in action.operations:

@@ -66,6 +66,7 @@ class Attribute:
     cost = 1.0
     terms: Mapping[str, Shape] = {}
     output: Output | None = None  # how concluded terms become a number
+    weighting = ""  # weighted-mean or weighted-sum, if its rules form a Sugeno block
     parent = 0  # an entity's parent, the `any of` that a member belongs to, or the attribute that a gate is for
     gate = 0  # the hidden attribute that holds while its `only if` does
     positions: tuple[int, ...] = ()  # of a gate's arguments, among those of the attribute that it is for
@@ -401,6 +402,12 @@ class Clause(NamedTuple):
     variables: tuple[str, ...] = ()
     term: Term | None = None
     recursive: bool = False  # it reads its own loop
+    weighted: bool = False  # it is in a Sugeno block
+
+    @property
+    def in_block(self) -> bool:
+        """Whether it is in a fuzzy block, where it has a strength in place of a CF, and no threshold applies."""
+        return self.weighted or self.term is not None
 
     @property
     def against(self) -> bool:

@@ -116,7 +116,7 @@ def test_names_that_may_come_next(typed, expected):
         ("rule r: |", ["if"]),
         ("advice |", ["if", "urgent"]),
         ('attribute x: text ask "Done?"|', []),
-        ("rule r: if heat > 3 |", ["and", "or", "then", "unless"]),
+        ("rule r: if heat > 3 |", ["and", "or", "then", "unless", "without"]),
         ("rule r: if heat > 3 TH|", ["then"]),
         ("attribute x: |", ["any of", "code", "date", "datetime", "number", "one of", "series of", "text", "yes/no"]),
         ("attribute x: one o|", ["one of"]),

@@ -62,7 +62,8 @@ class CopiedSituation(_Relay):
     def prospects(self, *asked: Any) -> list[Any]:
         return [each._replace(slot=self._copy(each.slot)) for each in self.inner.prospects(*asked)]
 
-    def outcomes(self, question: Any, slots: Any) -> Any:
+    def outcomes(self, *asked: Any) -> Any:
+        question, slots = asked
         return self.inner.outcomes(question, {own for own, copy in self.source.slots.items() if copy in slots})
 
     def bearing(self, *asked: Any) -> list[int] | None:

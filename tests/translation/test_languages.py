@@ -274,3 +274,21 @@ def test_a_catalogue_as_an_editor_saves_it(pond, encoding):
 def test_a_translation_cannot_drive_a_terminal(pond):
     pond.with_name("pond.de.po").write_text(catalogue({"Pond": "Teich \x1b[2J %s {0}"}))
     assert "Teich \\x1b[2J %s {0}" in run("consult", pond, "--language", "de").output
+
+
+@pytest.mark.parametrize(
+    ("line", "expected"),
+    [
+        ("ändern volume 2000000", "Die Antwort kann nicht 2000000 sein."),
+        ("ändern gasps", "Sagen Sie, was Sie meinen: gasps(Ada) oder gasps(Bo)."),
+        ("zeigen quatsch", "Nichts hier heißt „quatsch“."),
+        ("hilfe quatsch", "Nichts hier heißt „quatsch“."),
+        ("fortsetzen nichts.json", "Es gibt keine Datei nichts.json."),
+        ("fortsetzen parts.kb", "parts.kb ist keine"),
+        ("speichern nirgends/a.json", "lässt sich nicht schreiben."),
+    ],
+)
+def test_a_command_that_goes_wrong_says_so_in_the_language(pond, monkeypatch, line, expected):
+    monkeypatch.chdir(pond.parent)
+    facts = "tell fish(Ada), fish(Bo), gasps(Ada), gasps(Bo)"
+    assert expected in run("consult", pond, "--language", "de", typed=f"{facts}\n{line}\n").output

@@ -38,6 +38,7 @@ def _abduced(interview: Interview, goal: ir.Goal) -> tuple[list[tuple[Candidate,
     shares = [_cf(interview, each) for each in causes]
     weights = zip(causes, shares if any(shares) else [1.0] * len(causes), strict=True)
     source = program.attributes[program.rulebase.models["the causes"]].source
+    assert source
     chains = (interview.first_question(Unknown(slot)) for slot in source.observed)
     return sorted(weights, key=lambda each: -each[1]), len({unwind(chain)[0] for chain in chains if chain})
 

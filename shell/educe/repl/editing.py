@@ -7,7 +7,7 @@ import re
 from educe import Consultation, Error, Question
 from educe.console.report import fact_text, show_facts
 from educe.consultation.interview import as_read, ask_again
-from educe.names import fold, listed
+from educe.names import fold
 from educe.reading.answers import Answer, read_answer, read_series, unquoted
 from educe.reading.typed_words import any_of
 from educe.repl.saving import file_named
@@ -109,6 +109,12 @@ def change(state: State, argument: str) -> None:
         return
     try:
         answer(state, question, found[2], compare=True)
+    except Error as error:
+        if not state.screen.plain_words:
+            raise
+        from educe.consultation.plainly import refusal
+
+        raise refusal(question, error) from None
     finally:  # a refused value must not leave its question open
         consultation.skip()
         state.move_on()
@@ -123,7 +129,7 @@ def _subject(consultation: Consultation, text: str) -> str:
         return facts[int(text) - 1].subject
     fitting = [fact.subject for fact in facts if fold(fact.attribute) == fold(text)]
     if len(fitting) > 1:
-        raise Error(f"Say which: {listed(fitting)}.")
+        raise Error(_("Say which: {names}.").format(names=any_of(fitting)))
     return fitting[0] if fitting else text
 
 

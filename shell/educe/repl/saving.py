@@ -91,7 +91,10 @@ def _show_dropped(state: State, consultation: Consultation) -> None:
 
 def resume(state: State, argument: str) -> None:
     path = file_named(argument)
-    consultation = state.consultation.kb.restore(read_saved(path), str(path))
+    form = _("{file} is not a saved consultation") if os.path.exists(path) else _("There is no file {file}.")
+    with state.retelling(form.format(file=path)):
+        saved = read_saved(path)
+    consultation = state.consultation.kb.restore(saved, str(path))
     # The offer may write to this very file, which then no longer holds what was resumed.
     rewritten = offer_to_save(state) and state.file == path
     state.start(consultation, None if rewritten else path)
@@ -172,7 +175,8 @@ def save(state: State, argument: str) -> None:
         another = path != state.file and os.path.getsize(path) and state.keyboard.interactive
         if another and not state.confirm(_("{file} holds another consultation. Replace it?").format(file=path), False):
             raise Error(_("Nothing was saved."))
-    consultation.save(path)
+    with state.retelling(_("{file} cannot be written. Choose another name or folder.").format(file=path)):
+        consultation.save(path)
     state.file, state.unsaved = path, False
     state.screen.say(_("Saved. To go on with it later: resume {file}").format(file=path))
 

@@ -142,7 +142,8 @@ def show(state: State, argument: str) -> None:
     elif fold(argument) in ("", "facts", *TOPICS):
         _show_topic(state, fold(argument))
         return
-    screen.say(f"{argument}: {consultation.show(argument)}")
+    with state.naming(argument):
+        screen.say(f"{argument}: {consultation.show(argument)}")
 
 
 def _show_topic(state: State, topic: str) -> None:
@@ -245,7 +246,8 @@ def help_(state: State, name: str) -> None:
         timelines.describe(screen, model)
     elif not call and not attribute:
         names = [*COMMANDS, *(each.name for each in state.opened.kb.attributes())] if state.opened else COMMANDS
-        raise Error(f"There is no command or attribute named {name}. {did_you_mean(name, names)}".rstrip())
+        with state.naming(name):
+            raise Error(f"There is no command or attribute named {name}. {did_you_mean(name, names)}".rstrip())
     if call:
         screen.say(f"{call.command.name} {call.command.usage}".rstrip(), "strong")
         for text in filter(None, [call.command.summary, call.command.details]):

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Protocol
 
@@ -14,7 +14,7 @@ from educe.console.screen import Screen
 from educe.consultation import history
 from educe.consultation.weak_answers import weak_remarks
 from educe.reading.typed_words import yes_or_no
-from educe.translation import ENGLISH, Language, _
+from educe.translation import ENGLISH, Language, _, speaking
 
 if TYPE_CHECKING:
     from educe.explain.changes import Changes, Snapshot
@@ -124,16 +124,20 @@ class State:
         list_changes(self.screen, changes if self.tracing else changes.outcome())
 
     @contextmanager
-    def naming(self, text: str) -> Iterator[None]:
-        """What is wrong with a name or a condition is said in English, and in the notation, for an author."""
+    def retelling(self, text: str) -> Iterator[None]:
+        """An error that has only English words gives way to this text, for a person who is advised in another."""
         try:
             yield
         except Error as error:
             if self.language.english or not self.screen.plain_words or isinstance(error, LimitError):
                 raise
-            raise Error(
-                _("Nothing here is called “{text}”. Type help for what may follow a command.").format(text=text)
-            ) from None
+            raise Error(text) from None
+
+    def naming(self, text: str) -> AbstractContextManager[None]:
+        """What is wrong with a name or a condition is said in English, and in the notation, for an author."""
+        with speaking(self.language):
+            form = _("Nothing here is called “{text}”. Type help for what may follow a command.")
+        return self.retelling(form.format(text=text))
 
     def confirm(self, question: str, default: bool) -> bool:
         while True:

@@ -38,6 +38,8 @@ if TYPE_CHECKING:
     from educe.families.temporal.view import Estimate as Estimate
     from educe.families.temporal.view import TimeModel as TimeModel
     from educe.families.temporal.view import Trellis as Trellis
+    from educe.maintenance.how_to.ways import Way as Way
+    from educe.maintenance.how_to.ways import Ways as Ways
 else:  # hidden from type checkers, which would then accept any name
     # Each is imported at first use: a short run needs few of them, and the command can catch an early Ctrl-C.
     _LAZY = {
@@ -54,6 +56,7 @@ else:  # hidden from type checkers, which would then accept any name
         "explain.abduction": "Abduction",
         "explain.changes": "Changes Snapshot",
         "explain.how": "Proof",
+        "maintenance.how_to.ways": "Way Ways",
         "explain.why": "Why",
         "explain.why_not": "WhyNot",
         "authoring.graphs.graph": "Graph",

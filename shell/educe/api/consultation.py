@@ -48,6 +48,7 @@ if TYPE_CHECKING:
     from educe.explain.how import Proof
     from educe.explain.why import Why
     from educe.explain.why_not import WhyNot
+    from educe.maintenance.how_to.ways import Ways
     from educe.models.inference import Clique
     from educe.plots import FuzzyPlot, NetworkPlot, TimePlot
 
@@ -407,6 +408,23 @@ class Consultation:
             node = ir.Degree(node)
         asked = node if isinstance(node, ir.Condition) else ir.Known(node)
         return evaluation.evaluate(case, lambda _: why_not(case, asked))  # type: ignore[no-any-return]
+
+    def how_to(self, condition: str, *, vary: Iterable[str] | None = None, most: int = 3) -> Ways:
+        """The cheapest changes of answers that would make it believed. Nothing does change.
+
+        `vary` names the attributes that may change: by default, all inputs but those that are `fixed`.
+        """
+        return self._how_to(condition, vary, most)
+
+    def _how_to(self, condition: str, vary: Any = None, most: int = 3, seconds: float | None = None) -> Ways:
+        from educe.maintenance.how_to.ways import how_to
+
+        case = self._case.ready_for(condition)
+        node = case.base.queries.check("subject", condition).node
+        valued = type(node) is ir.Read and case.base.attributes[node.slot].kind != ir.YES_NO
+        goal = case.base.queries.check("condition", f"known {condition}" if valued else condition).node
+        assert isinstance(goal, ir.Condition)
+        return how_to(case, goal, vary, most, seconds)
 
     def near_misses(self, *, plain: bool = False) -> list[Alternative]:
         """The goals' values that were nearly concluded, the nearest first. Each `statement` suits `why_not`."""

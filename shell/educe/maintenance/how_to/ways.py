@@ -1,0 +1,208 @@
+"""The ways as a program and a reader get them, or what stands in the way."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import partial
+from time import monotonic
+from typing import Any, NamedTuple
+
+from educe.calculus.arithmetic import is_number
+from educe.calculus.calendar import written
+from educe.consultation import evaluation, results
+from educe.consultation.case import Case
+from educe.consultation.explanations import why_not
+from educe.consultation.facts import find, reported, tell_all
+from educe.consultation.moves import Place
+from educe.errors import Error, brief
+from educe.explain.outline import Branch, to_text
+from educe.explain.plain import phrases
+from educe.explain.plain.words import PlainWords
+from educe.explain.wording import Words
+from educe.language.ir import rulebase as ir
+from educe.limits import limit_setting
+from educe.maintenance.how_to.search import Search
+from educe.maintenance.how_to.trial import Changes, Trial, can_vary, inputs
+from educe.translation import ENGLISH, _, speaking
+
+MAX_SECONDS = 5
+_FINER = (0, 2, 6, 12)  # the further decimals that are tried in turn, while there is no way
+
+
+class Way(NamedTuple):
+    changes: dict[str, Any]  # as `what_if` takes them
+    cost: float
+    cf: float  # that the condition then has
+    text: str
+
+    def __str__(self) -> str:
+        return self.text
+
+
+class Ways(list[Way]):
+    """The cheapest first. If the condition is believed already, its one way has no changes."""
+
+    def __init__(self, ways: Iterable[Way], cut: bool, obstacles: list[str], outlines: Sequence[list[Branch]]) -> None:
+        super().__init__(ways)
+        self.cut = cut  # the search was not complete
+        self.obstacles = obstacles  # what stands in the way, if there is none
+        self._outlines = outlines
+
+    def outline(self, plain: bool = False) -> list[Branch]:
+        return self._outlines[plain]
+
+    def __str__(self) -> str:
+        return to_text(self.outline())
+
+    def to_dict(self) -> dict[str, Any]:
+        ways = [way._asdict() | {"changes": {name: _for_json(v) for name, v in way.changes.items()}} for way in self]
+        return {"ways": ways, "cut": self.cut, "obstacles": self.obstacles}
+
+
+def _for_json(value: Any) -> Any:
+    return written(value) if hasattr(value, "isoformat") else value
+
+
+@reported
+def _slots(case: Case, vary: Any) -> set[int]:
+    if vary is None:
+        return {slot for slot in inputs(case) if not case.base.attributes[slot].fixed}
+    if not isinstance(vary, Iterable):
+        raise Error(f"vary takes a list of attributes' names, not {brief(vary)}")
+    attributes = [find(case.base, name) for name in ([vary] if isinstance(vary, str) else vary)]
+    if unfit := next((each for each in attributes if not can_vary(each)), None):
+        raise Error(f"{unfit.name} cannot be varied: how_to adds no instance, and changes no series or list")
+    return {each.slot for each in attributes}
+
+
+def _search(case: Case, goal: ir.Condition, slots: set[int], named: bool, deadline: float, most: int) -> Search:
+    trial = Trial(case, goal, slots, named, deadline)
+    for finer in _FINER:
+        search: Search = evaluation.evaluate(trial.case, lambda _store: Search(trial, finer).run(most))  # noqa: B023
+        if search.found or search.cut or not search.coarse:
+            break
+    return search
+
+
+def how_to(case: Case, goal: ir.Condition, vary: Any = None, most: int = 3, seconds: float | None = None) -> Ways:
+    if type(most) is not int or most < 1:
+        raise Error(f"most must be a whole number of at least 1, not {brief(most)}")
+    slots, limit = _slots(case, vary), limit_setting("EDUCE_HOW_TO_SECONDS", MAX_SECONDS)
+    deadline = monotonic() + min(limit, seconds or limit)
+    seek = partial(_search, case, named=vary is not None, deadline=deadline)
+    search = seek(goal, slots, most=most)
+    checked = [(changes, cf) for changes in search.found if (cf := _checked(case, goal, changes))]
+    cut = search.cut or len(checked) < len(search.found)
+    locked = nearest = None
+    if not checked:
+        if (others := inputs(case) - slots) and not others.isdisjoint(search.trial.cone(goal)):
+            locked = seek(goal, slots | others, most=1)
+        if passing := _passing(case, goal):
+            nearest = seek(passing, slots, most=1)
+
+    def report(words: Words) -> tuple[list[str], list[str], list[Branch]]:
+        texts = [_worded(words, search, changes) for changes, _cf in checked]
+        obstacles = [] if checked else _obstacles(words, search, locked, nearest)
+        return texts, obstacles, _outline(case, words, goal, texts, obstacles, cut)
+
+    with speaking(ENGLISH):
+        author = report(case.words())
+    with speaking(case.language):
+        plain = report(PlainWords(case.words()))
+    texts, obstacles, _branches = author if case.language.english else plain
+    ways = [
+        Way(_as_facts(case, changes), search.cost(changes), cf, text)
+        for (changes, cf), text in zip(checked, texts, strict=True)
+    ]
+    return Ways(ways, cut, obstacles, (author[2], plain[2]))
+
+
+def _as_facts(case: Case, changes: Changes) -> dict[str, Any]:
+    facts = {}
+    for (slot, key), value in sorted(changes.items(), key=lambda change: change[0][0]):
+        attribute = case.base.attributes[slot]
+        value = [each for each in attribute.values if each in value] if attribute.members else value
+        facts[case.title(slot, key)] = results.as_typed(results.shown(case, value), attribute.kind == ir.YES_NO)
+    return facts
+
+
+def _checked(case: Case, goal: ir.Condition, changes: Changes) -> float:
+    """The condition's CF when the changes are given afresh, as a user would give them; 0 if it is not believed."""
+    other = case.copy()
+    try:
+        tell_all(other, _as_facts(case, changes).items())
+    except Error:  # such as a `today` that comes before a given date
+        return 0.0
+    cf: float = evaluation.evaluate(other, lambda store: case.base.parts.cf(store, goal, {}))
+    return cf if cf > case.base.threshold else 0.0
+
+
+def _passing(case: Case, goal: ir.Condition) -> ir.Condition | None:
+    """For an equality of numbers, the condition that it is reached or passed."""
+    if type(goal) is not ir.Comparison or goal.operator != "=":
+        return None
+    left, right = (
+        evaluation.evaluate(case, partial(case.base.parts.value, expression=side, bound={}))[0] for side in goal[1:3]
+    )
+    return goal._replace(operator=">=" if left < right else "<=") if is_number(left) and is_number(right) else None
+
+
+# Wording
+
+
+def _change(words: Words, search: Search, place: Place, value: Any) -> str:
+    attribute, arguments, now = words.attributes[place[0]], ir.unpack(place[1]), search.now(place)
+    if attribute.members:
+        turned = [each for each in attribute.values if each in value ^ now]
+        named = turned or [each for each in attribute.values if each in value]
+        clauses = [words.statement(attribute.members[each], arguments, None, each not in value) for each in named]
+        return phrases.all_of(clauses) or _("{subject}: none").format(subject=words.subject(place[0], arguments))
+    if attribute.kind == ir.YES_NO:
+        return words.statement(place[0], arguments, None, value == "no")
+    words.brief = False  # a turning point keeps all its digits
+    clause = words.statement(place[0], arguments, value)
+    if now in (None, value):
+        return clause
+    return _("{clause} (now {value})").format(clause=clause, value=words.amount(attribute, now))
+
+
+def _worded(words: Words, search: Search, changes: Changes) -> str:
+    ordered = sorted(changes.items(), key=lambda change: change[0][0])
+    return phrases.all_of([_change(words, search, *change) for change in ordered]) or _("nothing needs to change")
+
+
+def _obstacles(words: Words, search: Search, locked: Search | None, nearest: Search | None) -> list[str]:
+    found, rulebase = [], search.trial.base.rulebase
+    if nearest and nearest.found:
+        way = _worded(words, nearest, nearest.found[0])
+        found.append(_("It cannot be met exactly. It is first passed with this: {way}").format(way=way))
+    if locked and locked.found:
+        changes = {place: value for place, value in locked.found[0].items() if place[0] not in search.trial.slots}
+        if changes:
+            way = _worded(words, locked, changes)
+            found.append(_("It would take a change to what is fixed: {way}").format(way=way))
+    for never in search.breaches.values():
+        if never.text:
+            found.append(_("It would go against this: {text}").format(text=words.language.text(never.text)))
+        elif not rulebase.unseen(never.condition):
+            clause = words.condition(never.condition, {})
+            found.append(_("It would need something that is ruled out: {clause}").format(clause=clause))
+    usual = [] if search.cut else [_("No answers within their ranges lead to it.")]
+    return list(map(phrases.sentence, found)) or usual
+
+
+def _outline(
+    case: Case, words: Words, goal: ir.Condition, texts: list[str], obstacles: list[str], cut: bool
+) -> list[Branch]:
+    clause, plain = words.condition(goal, {}), isinstance(words, PlainWords)
+    if texts == [_("nothing needs to change")]:
+        return [Branch(phrases.sentence(_("This holds already: {clause}").format(clause=clause)))]
+    if texts:
+        heading = _("Any one of these would do it:") if texts[1:] else _("This would do it:")
+        found = [Branch(heading, [Branch(phrases.sentence(text) if plain else text) for text in texts])]
+    else:
+        heading = _("No way was found to this: {clause}") if cut else _("There is no way to this: {clause}")
+        standing = evaluation.evaluate(case, lambda _store: why_not(case, goal)).outline(plain=plain)
+        found = [Branch(phrases.sentence(heading.format(clause=clause)), list(map(Branch, obstacles)))]
+        found.append(Branch(_("As things stand:"), standing))
+    return found + [Branch(_("Not everything could be tried, so there may be other ways."))] * cut

@@ -13,10 +13,10 @@ from educe.batch.beliefs import YesNo
 from educe.batch.cells import Array, Cells, Coded
 from educe.batch.joining import subject_of
 from educe.batch.scopes import Scope
-from educe.batch.statements import is_listed, statements
+from educe.batch.statements import is_listed, precedence, statements
 from educe.batch.times import Moments
 from educe.batch.values import Labels, Numbers, Values, as_numbers, has_value, is_dated, ticks_in
-from educe.calculus.arithmetic import is_number
+from educe.calculus.arithmetic import is_number, sort_key
 from educe.consultation import evaluation, results
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -125,6 +125,7 @@ def _statements(case: Case, node: ir.Node) -> tuple[list[str], list[float]]:
     assert isinstance(read, ir.Read | ir.Literal)
     slot = case.base.attributes[read.slot].parent if type(node) is ir.Members else read.slot
     held = [each for each in results.goal_values(case) if each[0] == slot]
+    held.sort(key=lambda each: precedence(each[3], sort_key(each[1]), sort_key(each[2])))
     words = case.words(english=False)
     literals = [results.literal(case, *each[:3]) for each in held]
     texts = [

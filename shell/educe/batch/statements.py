@@ -58,6 +58,11 @@ def _held(scope: Scope, node: Any) -> Iterator[tuple[int, Any, Any, Array, Array
                 yield node.slot, value, value, rows, values.cf
 
 
+def precedence(cf: float, *ties: Any) -> tuple[Any, ...]:
+    """Strongest first. Arrays and consultations may differ in a CF's last bits, so those must not decide."""
+    return -round(cf, 12), *ties
+
+
 def statements(root: Scope, node: ir.Node, words: Words) -> tuple[Labels, Labels]:
     """Each case's texts, strongest first, and their CFs."""
     scope, found = instances_of(root, node), dict[int, list[tuple[Any, ...]]]()
@@ -72,11 +77,11 @@ def statements(root: Scope, node: ir.Node, words: Words) -> tuple[Labels, Labels
             for text, own in worded(scope, words, word, rows):
                 rank = places[codes[own[0]]], sort_key(held)
                 for case, cf in zip(scope.cases[own].tolist(), cfs[own].tolist(), strict=True):
-                    found.setdefault(case, []).append((-round(cf, 12), rank, text, cf))
+                    found.setdefault(case, []).append((precedence(cf, *rank), text, cf))
     lists = [[], *map(sorted, found.values())]
     rows = np.zeros(len(root), np.intp)
     rows[list(found)] = np.arange(1, len(lists))
-    texts, strengths = [[text for _, _, text, _ in each] for each in lists], [[cf for *_, cf in each] for each in lists]
+    texts, strengths = [[text for _, text, _ in each] for each in lists], [[cf for *_, cf in each] for each in lists]
     return Labels(rows, root.ones, texts), Labels(rows, root.ones, strengths)
 
 

@@ -27,6 +27,7 @@ SKIPPED = "SKIPPED"  # the type of a token that the parser could not take
 _CLOSERS = (
     *("RPAR", "RSQB", "_THEN", "_ELSE", "_DO", "COLON", "_ARROW", "_IF", "_WHEN", "HALT", "YES_NO", "_NOISE", "_DOTS"),
     *("_OF", "NAME", "NUMBER", "GIVEN", "EQUALS", "_IS", "_IN", "LPAR", "STRING", "FROM", "CODE", "TODAY", "COMMA"),
+    "SIDE",
 )
 _FILLERS = {"NAME": MADE_UP, "NUMBER": "0", "STRING": f'"{MADE_UP}"', "EQUALS": "=", "HALT": "halt"}
 _MAX_REPAIRS = 30  # in one text; past them, the rest of it is skipped

@@ -14,7 +14,7 @@ import numpy as np
 from educe.batch.beliefs import Candidates, Quantity, Told, YesNo
 from educe.batch.cells import Array
 from educe.batch.evaluator import distinct_rows
-from educe.batch.values import Labels, Numbers, RowByRow, Values
+from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers
 from educe.calculus.arithmetic import is_number
 from educe.calculus.certainty import BEST
 from educe.consultation.case import Case
@@ -75,6 +75,12 @@ class Models:
         if isinstance(belief, Told) and (belief.given.cf == 1.0).all() and self.threshold < 1.0:
             return belief.given.map(codes.__getitem__, -1)
         return None
+
+    def measured(self, slot: int) -> Array:
+        found, default = as_numbers(self.chunk.belief((slot, ())).read()), self.chunk.base.attributes[slot].default
+        numbers = np.broadcast_to(found.settled, self.unsure.shape)
+        self.unsure |= ~np.isnan(numbers) & ((found.cf < 1.0) | (numbers == default if is_number(default) else False))
+        return np.where(self.unsure | np.isinf(numbers), np.nan, numbers)
 
     def evidence(self, slot: int) -> dict[Any, Array]:
         return self.chunk.belief((slot, ())).evidence()

@@ -66,7 +66,7 @@ class View:
         for node in self.nodes:
             shares = dict(zip(node.states, node.posterior, strict=True))
             text = ", ".join(f"{state} {chance(share)}" for state, share in shares.items())
-            text = max(shares, key=shares.__getitem__) if node.finding == "observed" else text
+            text = node.number or max(shares, key=shares.__getitem__) if node.finding == "observed" else text
             screen.say(f"{text} ({node.finding})" if node.finding else text, "", f"  {node.name:{width}}  ", "accent")
         for choice in self.choices:
             _show_choice(screen, choice)
@@ -146,6 +146,6 @@ def describe(screen: Screen, kb: KnowledgeBase, name: str) -> None:
     screen.say(f"{name}: a network of {counted(len(nodes), 'node')}", "strong")
     for node in nodes:
         given = f" given {', '.join(node.parents)}" if node.parents else ""
-        states = f": {', '.join(node.states)}" if node.states else ""
+        states = f": {', '.join(node.states)}" if node.states else ": a measurement" * node.measured
         screen.say(f"{'node' if node.kind == 'chance' else node.kind} {node.name}{given}{states}", lead="  ")
     screen.say(f"Try show {name}, plot {name}, show cliques {name} or tests {name}.NODE", "faint")

@@ -36,6 +36,9 @@ class Family(NamedTuple):
     named: bool = True  # otherwise a knowledge base has at most one, which its functions do not name
 
 
+Doing = tuple[tuple[str, str | int], ...]  # nodes, each with a state or the position of the operand that names one
+
+
 class Question(NamedTuple):
     """A checked query. `subject` means something only to its model; `{0}`... in `bracketed` are its operands."""
 
@@ -43,6 +46,7 @@ class Question(NamedTuple):
     subject: tuple[Any, ...]
     bracketed: str = ""  # what is written between the function's brackets
     of_value: bool = False  # its operand is one of the model attribute's `values`, which a variable ranges over
+    doing: Doing = ()  # what an intervention sets
 
     @property
     def text(self) -> str:
@@ -85,6 +89,7 @@ class Topic(NamedTuple):
     events: tuple[Mention | Junction, ...] = ()
     given: Mention | Junction | None = None
     time: tuple[int, int] | None = None  # 1 or -1 from now, or 0 from the start; and the operand that counts the steps
+    done: Junction | None = None  # by an intervention
 
 
 class Link(NamedTuple):
@@ -187,6 +192,9 @@ class Columns(Protocol):
 
     def certain(self, slot: int, codes: Mapping[Any, int]) -> Any:
         """The code of each row's value, or -1 for none. None unless every value is given for certain."""
+
+    def measured(self, slot: int) -> Any:
+        """Each row's number, or NaN for none. A row in which it is uncertain, or may be a default, becomes unsure."""
 
     def evidence(self, slot: int) -> Mapping[Any, Any]:
         """Each value's own CF in each row."""

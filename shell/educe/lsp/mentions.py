@@ -71,6 +71,13 @@ def _leaves(node: Any) -> list[Any]:
     return [part for field in node for part in (field if type(field) is tuple else (field,)) if isinstance(part, tuple)]
 
 
+def _names_node(node: Any) -> bool:
+    """Whether an event begins with a model's node, as that of an intervention does."""
+    while isinstance(node, syntax.Is | syntax.Prefix | syntax.Junction):
+        node = node.items[0] if isinstance(node, syntax.Junction) else getattr(node, "subject", None) or node.operand
+    return isinstance(node, syntax.Dotted)
+
+
 def _subject(node: syntax.Node) -> Symbol | None:
     """Whose values may follow `is`."""
     while isinstance(node, syntax.Reference) and node.arguments and _asks_about(node):
@@ -123,6 +130,8 @@ class _Finder:
     def read(self, node: Any, call: Symbol | None = None, depth: int = 0) -> None:
         inner: Iterable[Any] = ()
         match node:
+            case syntax.Reference(name, (first, *_) as arguments) if fold(name) == "do" and _names_node(first):
+                inner = arguments
             case syntax.Reference(name, arguments, pos):
                 own = Symbol(NAME, fold(name), None, None if arguments is None else len(arguments))
                 self.note(own._replace(owner=call), name, pos)
@@ -406,7 +415,9 @@ class _Finder:
             self.shares(line, own)
 
     def shares(self, line: syntax.Line, owner: Symbol) -> None:
-        if not isinstance(line.result, syntax.Word):
+        if isinstance(line.result, syntax.Reference):
+            self.choice("term", line.result.name, line.result.pos)
+        elif not isinstance(line.result, syntax.Word):
             self.values((state for state, _ in line.result), owner, STATES)
 
     def pairs(self, part: syntax.Pairs, model: Symbol) -> None:

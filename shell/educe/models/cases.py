@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from educe.models.factors import SMALLEST, Factor, Tables, combined, log
+from educe.models.factors import SMALLEST, Factor, Findings, Tables, combined, log
 from educe.models.junction import JunctionTree, Step
 from educe.models.network import Array, ModelError
 from educe.models.propagation import Propagation
@@ -38,6 +38,26 @@ def state_codes(name: str, values: ArrayLike, size: int) -> NDArray[np.intp]:
     return column.astype(np.intp, copy=False)
 
 
+def measurements(name: str, values: ArrayLike) -> Array:
+    """A column of numbers, checked. NaN is missing."""
+    column = np.asarray(values)
+    if column.ndim != 1 or column.dtype.kind not in "iuf" or np.isinf(column).any():
+        raise ModelError(f"the cases of {name} must be a column of finite numbers, with NaN for missing", name)
+    return column.astype(np.float64, copy=False)
+
+
+def checked_column(tables: Tables, name: str, values: ArrayLike) -> NDArray[Any]:
+    """States, measurements, or likelihoods as [state, case]."""
+    try:
+        shape = np.shape(values)
+    except ValueError:
+        raise ModelError(f"the rows of likelihoods for {name} differ in length", name) from None
+    if len(shape) == 2:
+        return tables.likelihoods(name, values, shape[1:])
+    node = tables.network[name]
+    return measurements(name, values) if node.measured else state_codes(name, values, len(node.states))
+
+
 def case_count(columns: Mapping[str, NDArray[Any]]) -> int:
     """The length that all the columns share."""
     count = next((column.shape[-1] for column in columns.values()), 0)
@@ -59,7 +79,7 @@ class BatchPropagation:
 
     def run(self, cases: Mapping[str, ArrayLike], targets: Sequence[str]) -> Batch:
         network = self._tables.network
-        columns = {name: self._column(name, values) for name, values in cases.items()}
+        columns = {name: checked_column(self._tables, name, values) for name, values in cases.items()}
         count = case_count(columns)
         results = {
             variable: np.empty((self._tree.sizes[variable], count)) for variable in map(network.position, targets)
@@ -73,33 +93,29 @@ class BatchPropagation:
         room = np.empty(block * self._size)  # used for every block, since fresh memory costs more than the arithmetic
         for start in range(0, count, block):
             part = slice(start, min(count, start + block))
-            evidence = {
-                network.index[name]: self._evidence(name, each[..., part], logs[part]) for name, each in columns.items()
-            }
+            evidence = Findings({}, {})
+            for name, each in columns.items():
+                evidence = self._evidence(evidence, network.index[name], each[..., part], logs[part])
             views = {variable: result[:, part] for variable, result in results.items()}
             logs[part] += self._propagate(evidence, wanted, views, self._cliques(room, part.stop - start))
         return Batch({name: results[network.index[name]] for name in targets}, logs, logs == -np.inf)
 
-    def _column(self, name: str, values: ArrayLike) -> NDArray[Any]:
-        try:
-            shape = np.shape(values)
-        except ValueError:
-            raise ModelError(f"the rows of likelihoods for {name} differ in length", name) from None
-        if len(shape) == 2:
-            return self._tables.likelihoods(name, values, shape[1:])
-        return state_codes(name, values, len(self._tables.network[name].states))
-
-    def _evidence(self, name: str, column: NDArray[Any], logs: Array) -> Array:
-        """Likelihoods of at most 1, as [state, case]. What they were divided by is added to `logs`."""
-        if column.ndim == 1:
-            size = len(self._tables.network[name].states)
-            likelihoods: Array = ((column == np.arange(size)[:, None]) | (column < 0)).astype(np.float64)
-            return likelihoods
-        top = column.max(axis=0)
-        top[top == 0] = 1.0
-        logs += np.log(top)
-        scaled: Array = column / top
-        return scaled
+    def _evidence(self, evidence: Findings, variable: int, column: NDArray[Any], logs: Array) -> Findings:
+        """With a column's likelihoods, as [state, case] and at most 1. What they were divided by is added to `logs`."""
+        if column.ndim == 2:
+            top = column.max(axis=0)
+            top[top == 0] = 1.0
+            logs += np.log(top)
+            evidence.soft[variable] = column / top
+        elif variable in self._tables.gaussians:
+            own, highest = self._tables.gaussians[variable].logs(column)
+            logs += highest
+            evidence.soft[variable] = np.exp(own)
+            return evidence._replace(logs={**evidence.logs, variable: own})
+        else:
+            states = np.arange(self._tables.sizes[variable])[:, None]
+            evidence.soft[variable] = ((column == states) | (column < 0)).astype(np.float64)
+        return evidence
 
     def _cliques(self, room: Array, count: int) -> list[Array]:
         """An array for each step, over so many cases."""
@@ -110,10 +126,10 @@ class BatchPropagation:
         ]
 
     def _propagate(
-        self, evidence: dict[int, Array], wanted: set[int], results: dict[int, Array], cliques: list[Array]
+        self, evidence: Findings, wanted: set[int], results: dict[int, Array], cliques: list[Array]
     ) -> Array:
         """Fill in the results, and return the log-likelihoods."""
-        messages, products = dict(evidence), []
+        messages, products = dict(evidence.soft), []
         for step, product, clique in zip(self._tree.steps, self._bases, cliques, strict=True):
             for message in step.inputs:
                 if message in messages:  # a branch without evidence is worked once, for all the cases
@@ -146,13 +162,11 @@ class BatchPropagation:
         axes = tuple(axis for axis, variable in enumerate(step.scope) if variable not in kept)
         return product.sum(axis=axes) if axes else product
 
-    def _again(self, evidence: dict[int, Array], results: dict[int, Array], case: int) -> float:
+    def _again(self, evidence: Findings, results: dict[int, Array], case: int) -> float:
         """Work one case by itself, since it is impossible or has underflowed."""
         starts = self._single.starts
-        flat = np.ones(starts[-1])
-        for variable, likelihoods in evidence.items():
-            flat[starts[variable] : starts[variable + 1]] = likelihoods[:, case]
-        posteriors = self._single.posteriors(flat)
+        soft, logs = ({v: each[:, case] for v, each in part.items()} for part in (evidence.soft, evidence.logs))
+        posteriors = self._single.posteriors(findings := Findings({}, soft, logs=logs))
         for variable, result in results.items():
             result[:, case] = 0.0 if posteriors is None else posteriors[starts[variable] : starts[variable + 1]]
-        return -math.inf if posteriors is None else self._single.log_likelihood(flat)
+        return -math.inf if posteriors is None else self._single.log_likelihood(findings)

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from educe.models.elimination import Pool, order_for, reduced
+from educe.models.elimination import Pool, order_for, reduced_logs
 from educe.models.factors import Evidence, Factor, Findings, Scope, Tables, combined, log_sum, union
 from educe.models.inference import Inference
 from educe.models.network import Array, ModelError, Network, Node, reachable
@@ -17,6 +17,7 @@ from educe.models.triangulation import check_size, entries, triangulate
 from educe.models.utility import TIE, Curve, Linear, Lottery, Valuation, compare
 
 _KEPT = 64  # networks under a strategy, at once
+_BANDS = 400  # that stand in for a measurement
 
 
 class Undecided(ModelError):
@@ -124,10 +125,24 @@ class Decisions:
         """
         if self.network[node].kind != "chance":
             raise ModelError(f"{node} is a {self.network[node].kind}, and only a chance node can be learned", node)
+        if self.network[node].measured:
+            return self._measuring_value(node, evidence or {})
         before, after = self._solve(evidence or {}), self._solve(evidence or {}, self.network.index[node])
         if after.value - before.value <= TIE * (before.stake + after.stake):
             return 0.0
         return self.curve.payoff(after.value) - self.curve.payoff(before.value)
+
+    def _measuring_value(self, name: str, evidence: Evidence) -> float:
+        """That of learning in which of many narrow bands the measurement lies."""
+        variable = self.network.index[name]
+        findings = self._tables.findings(evidence)
+        if variable in findings.logs:
+            return 0.0
+        gaussians, nodes = self._tables.gaussians[variable], list(self.network.nodes)
+        table = gaussians.bands(_BANDS)[gaussians.which]
+        states = tuple(map(str, range(table.shape[-1])))
+        nodes.append(Node(f"{name} in bands", "chance", states, nodes[variable].parents, table))
+        return Decisions(Network(nodes), self.curve).information_value(nodes[-1].name, evidence)
 
     def inference(self, evidence: Evidence | None = None) -> Inference:
         """The network in which the open decisions follow their optimal policies. Query it with the same evidence."""
@@ -196,7 +211,7 @@ class Decisions:
 
     def _knows(self, evidence: Evidence, extra: int | None = None) -> dict[int, list[int]]:
         """The open decisions, each with what is learned since the one before, and `extra` as soon as it can be."""
-        hard, soft, _ = self._tables.findings(evidence)
+        hard, soft, *_ = self._tables.findings(evidence)
         names = self._tables.names
         knows: dict[int, list[int]] = {}
         learned: list[int] = []
@@ -269,7 +284,7 @@ def solve(
     """
     chances, payoffs, stages = _problem(tables, utilities, findings, knows)
     order = order_for([factor.scope for factor in chances + payoffs], tables.sizes, stages)
-    logs, gains = Pool(map(Factor.log, chances)), Pool(payoffs)
+    logs, gains = Pool(chances), Pool(payoffs)
     stakes = Pool(Factor(scope, np.abs(values)) for scope, values in payoffs)
     choices = {}
     for variable in order:
@@ -296,14 +311,14 @@ def solution_size(tables: Tables, utilities: Sequence[Factor], knows: Mapping[in
 def _problem(
     tables: Tables, utilities: Sequence[Factor], findings: Findings, knows: Mapping[int, Sequence[int]]
 ) -> tuple[list[Factor], list[Factor], dict[int, int]]:
-    """The probabilities and utilities that matter, and the stage at which each variable is eliminated."""
+    """The log probabilities and the utilities that matter, and the stage at which each variable is eliminated."""
     payoffs = [factor.given(findings.hard) for factor in utilities]
     stages: dict[int, int] = {}
     for turn, (decision, learned) in enumerate(knows.items()):
         stages[decision] = 2 * (len(knows) - turn) - 1
         stages = dict.fromkeys(learned, stages[decision] + 1) | stages
     needed = tables.ancestors([*union(payoffs), *findings.hard, *findings.soft, *stages])
-    return reduced(tables, sorted(needed), findings), payoffs, stages
+    return reduced_logs(tables, sorted(needed), findings), payoffs, stages
 
 
 def _choose(gains: Pool, stakes: Pool, decision: int, sizes: Sequence[int]) -> DecisionRule:

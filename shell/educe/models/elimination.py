@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from educe.models.factors import ALL, SMALLEST, Factor, Findings, Scope, Tables, combined, log_sum, union
+from educe.models.factors import ALL, SMALLEST, Factor, Findings, Scope, Tables, combined, log, log_sum, union
 from educe.models.network import Array
 from educe.models.triangulation import check_size, triangulate
 
@@ -112,15 +112,19 @@ class Pool:
         return others, combined(factors, (*others, variable), sizes)
 
 
-def run_logs(factors: Iterable[Factor], order: Iterable[int], kept: Scope, sizes: Sequence[int]) -> Array | None:
-    """The distribution of the kept variables, without underflow, or None if the factors' product is 0."""
-    pool = Pool(map(Factor.log, factors))
-    for variable in order:
-        others, logs = pool.merge(variable, sizes)
-        pool.add(Factor(others, log_sum(logs, -1)))
-    logs = combined(pool.left.values(), kept, sizes)
-    total = log_sum(logs)
-    return np.exp(logs - total) if total > -np.inf else None
+def run_logs(logs: Sequence[Factor], kept: Scope, sizes: Sequence[int]) -> Array:
+    """The log of the factors' sum for each state of the kept variables. Nothing underflows."""
+    pool = Pool(logs)
+    for variable in order_keeping(logs, kept, sizes):
+        others, merged = pool.merge(variable, sizes)
+        pool.add(Factor(others, log_sum(merged, -1)))
+    return combined(pool.left.values(), kept, sizes)
+
+
+def order_keeping(factors: Sequence[Factor], kept: Scope, sizes: Sequence[int]) -> list[int]:
+    """An order for all but the kept variables."""
+    order = order_for([kept, *(factor.scope for factor in factors)], sizes, dict.fromkeys(kept, 1))
+    return order[: len(order) - len(kept)]
 
 
 def most_probable(tables: Tables, findings: Findings) -> tuple[dict[int, int], float]:
@@ -128,9 +132,9 @@ def most_probable(tables: Tables, findings: Findings) -> tuple[dict[int, int], f
 
     The hidden links of noisy nodes are summed out before any node is maximised: they are no part of the answer.
     """
-    factors = reduced(tables, range(len(tables.sizes)), findings)
+    factors = reduced_logs(tables, range(len(tables.sizes)), findings)
     hidden = dict.fromkeys(range(tables.count, len(tables.sizes)), -1)
-    pool = Pool(map(Factor.log, factors))
+    pool = Pool(factors)
     choices = []
     for variable in order_for([factor.scope for factor in factors], tables.sizes, hidden):
         others, logs = pool.merge(variable, tables.sizes)
@@ -149,20 +153,20 @@ def most_probable(tables: Tables, findings: Findings) -> tuple[dict[int, int], f
 # The part of a network that a query needs: nothing barren, and nothing d-separated from it.
 
 
-def needed(tables: Tables, targets: Sequence[int], findings: Findings) -> list[int]:
-    """The variables whose tables a query needs. D-separated findings stay if they might be impossible."""
-    hard, soft, _ = findings
+def needed(tables: Tables, targets: Sequence[int], findings: Findings, possible: bool = False) -> list[int]:
+    """The variables whose tables a query needs. D-separated findings stay unless they are known to be `possible`."""
+    hard, soft = findings.hard, findings.soft
     left = tables.ancestors([*targets, *hard, *soft])
     variables = _joined(tables, targets, hard, left)
     dropped = [variable for variable in (*hard, *soft) if variable in left]
-    if dropped and not _surely_possible(tables, dropped, findings):
+    if dropped and not possible and not _surely_possible(tables, dropped, findings):
         variables += _joined(tables, dropped, hard, left)
     return variables
 
 
 def reduced(tables: Tables, variables: Iterable[int], findings: Findings) -> list[Factor]:
     """These variables' tables at the observed states, with their soft evidence."""
-    hard, soft, _ = findings
+    hard, soft = findings.hard, findings.soft
     unobserved = hard.keys().isdisjoint
     factors = []
     for variable in variables:
@@ -170,6 +174,18 @@ def reduced(tables: Tables, variables: Iterable[int], findings: Findings) -> lis
         if variable in soft:
             factor = Factor(factor.scope, factor.values * soft[variable])
         factors.append(factor if unobserved(factor.scope) else factor.given(hard))
+    return factors
+
+
+def reduced_logs(tables: Tables, variables: Iterable[int], findings: Findings) -> list[Factor]:
+    """The same in logarithms, in which no measurement is too far off."""
+    factors = []
+    for variable in variables:
+        factor = tables.factors[variable].given(findings.hard).log()
+        if variable in findings.soft:
+            own = findings.logs[variable] if variable in findings.logs else log(findings.soft[variable])
+            factor = Factor(factor.scope, factor.values + own)
+        factors.append(factor)
     return factors
 
 

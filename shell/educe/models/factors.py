@@ -5,19 +5,22 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from numbers import Real
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from educe.models.gaussians import Gaussians
 from educe.models.network import Array, ModelError, Network, NoisyMax, reachable
 
 Scope = tuple[int, ...]
-Evidence = Mapping[str, ArrayLike]  # for each node, a state's name or a likelihood for each state
+Evidence = Mapping[str, ArrayLike]  # for each node, a state's name, a likelihood for each state, or a measurement
 
 SMALLEST = 1e-200  # a total below this may have lost terms to underflow, so it is worked again in logarithms
 ALL = slice(None)
 _FOLDED = 64  # a noisy node's table takes in further parents until it has this many entries
+_MOST_MEASURED = 5_000_000  # a measurement's rows times its different Gaussians
 
 
 class Impossible(ModelError):
@@ -62,6 +65,16 @@ class Findings(NamedTuple):
     hard: dict[int, int]
     soft: dict[int, Array]
     scale: float = 0.0
+    logs: Mapping[int, Array] = {}  # of a measurement's likelihoods, which may be too small for `soft` to hold
+
+    def without(self, variable: int) -> Findings:
+        hard, soft, logs = dict(self.hard), dict(self.soft), dict(self.logs)
+        for each in (hard, soft, logs):
+            each.pop(variable, None)
+        return Findings(hard, soft, self.scale, logs)
+
+    def fixing(self, variable: int, state: int) -> Findings:
+        return self.without(variable)._replace(hard=self.hard | {variable: state})
 
 
 class Tables:
@@ -69,13 +82,20 @@ class Tables:
 
     The first variables are the network's nodes. The rest are hidden links of noisy nodes, which become chains
     in which each link holds the strongest degree caused so far (Heckerman's temporal decomposition).
-    A decision is a root with equal chances, and a utility a root with one state.
+    A decision is a root with equal chances, and a utility a root with one state. The states of a measurement
+    are its different Gaussians, and its parents fix which.
     """
 
     def __init__(self, network: Network) -> None:
         self.network = network
         self.count = len(network.nodes)
         self.sizes = [len(node.states) or 1 for node in network.nodes]
+        self.gaussians = {variable: Gaussians(node) for variable, node in enumerate(network.nodes) if node.measured}
+        for variable, gaussians in self.gaussians.items():
+            self.sizes[variable] = len(gaussians)
+            if gaussians.which.size * len(gaussians) > _MOST_MEASURED:
+                name = network.nodes[variable].name
+                raise ModelError(f"{name} has too many rows for a measurement. Give it fewer parents", name)
         self.names = list(network.index)
         self._links: list[Factor] = []
         self.factors = [self._factor(variable) for variable in range(self.count)] + self._links
@@ -96,27 +116,33 @@ class Tables:
 
     def findings(self, evidence: Evidence | None) -> Findings:
         """Check evidence and number it. A likelihood that leaves one state is hard evidence."""
-        hard, soft, scale = {}, {}, 0.0
+        hard, soft, scale, logs = {}, {}, 0.0, {}
         for name, finding in evidence.items() if evidence else ():
             try:
                 variable, codes = self._codes[name]
                 hard[variable] = codes[finding]  # type: ignore[index]
             except (KeyError, TypeError):
+                variable = self.network.position(name)
+                if variable in self.gaussians and np.ndim(finding) == 0:
+                    if not isinstance(finding, Real) or not math.isfinite(finding):
+                        raise ModelError(f"evidence on {name} must be a finite number", name) from None
+                    each, highest = self.gaussians[variable].logs(finding)
+                    logs[variable], soft[variable], scale = each[:, 0], np.exp(each[:, 0]), scale + highest.item()
+                    continue
                 if isinstance(finding, str):
                     self.network.state(name, finding)
-                variable = self.network.position(name)
                 vector = self.likelihoods(name, finding, ())
                 top = float(vector.max()) or 1.0
                 scale += math.log(top)
-                if np.count_nonzero(vector) == 1:
+                if np.count_nonzero(vector) == 1 and variable not in self.gaussians:
                     hard[variable] = int(vector.argmax())
                 else:
                     soft[variable] = vector / top
-        return Findings(hard, soft, scale)
+        return Findings(hard, soft, scale, logs)
 
     def likelihoods(self, name: str, values: ArrayLike, cases: tuple[int, ...]) -> Array:
         """Soft evidence on a node, checked: a number for each state, and case if there are `cases`."""
-        size = len(self.network[name].states)
+        size = 0 if self.network[name].kind == "utility" else self.sizes[self.network.index[name]]
         array = np.asarray(values, dtype=None if isinstance(values, np.ndarray) else object)
         try:
             array = array.astype(np.float64, copy=False)
@@ -139,6 +165,8 @@ class Tables:
         node, parents = self.network.nodes[variable], self.network.parents[variable]
         if node.kind != "chance":
             return Factor((variable,), np.full(self.sizes[variable], 1 / self.sizes[variable]))
+        if node.measured:
+            return self.over((*parents, variable), np.eye(self.sizes[variable])[self.gaussians[variable].which], own=1)
         if node.noisy is not None:
             return self._chain(variable, parents, node.noisy)
         return self.over((*parents, variable), np.asarray(node.table), own=1)

@@ -11,12 +11,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from educe.models import elimination
-from educe.models.cases import Batch, BatchPropagation
-from educe.models.elimination import needed, reduced
+from educe.models.cases import Batch, BatchPropagation, case_count, checked_column
+from educe.models.elimination import needed, order_keeping, reduced, reduced_logs, run_logs
 from educe.models.events import And, Event, Gates
 from educe.models.factors import Evidence, Factor, Findings, Impossible, Scope, Tables
 from educe.models.junction import JunctionTree
-from educe.models.network import Array, ModelError, Network
+from educe.models.marginals import marginals
+from educe.models.network import Array, ModelError, Network, Node
 from educe.models.propagation import Propagation
 from educe.models.triangulation import Triangulation, check_size, entries, most_entries, triangulate
 
@@ -28,6 +29,7 @@ _ORDERING = 10_000  # entries of elimination that cost as much as finding one va
 _FEW = 10  # variables; a tree that costs less than eliminating these is used without trying to prune
 _SMALL_TREE = 1_000_000  # entries; a larger tree is not built for the sake of one posterior
 _NO_INFORMATION = 1e-13  # bits; less is rounding
+_BANDS = 1000  # that stand in for a measurement, in what it would tell
 
 
 class Explanation(NamedTuple):
@@ -57,6 +59,8 @@ class Inference:
         self.network = network
         self._tables = Tables(network)
         self._plans: dict[tuple[Scope, Scope, frozenset[int]], elimination.Plan] = {}
+        self._part: tuple[frozenset[int], Inference] | None = None  # the nodes that the last batch needed
+        self._banded: dict[int, Array] = {}
 
     def __reduce__(self) -> tuple[type[Inference], tuple[Network]]:
         return Inference, (self.network,)
@@ -70,13 +74,27 @@ class Inference:
         check_size(self.size())
 
     def posteriors(self, evidence: Evidence | None = None) -> dict[str, Distribution]:
-        """The distribution of every node."""
-        numbers = iter(self._flat(self._likelihoods(evidence), evidence).tolist())
-        return {name: dict(zip(states, numbers)) for name, states in self._states}  # noqa: B905 (takes the next few)
+        """The distribution of every node but the measurements."""
+        if self._has_tree and not self._tables.gaussians:
+            numbers = iter(self._flat(self._tables.findings(evidence), evidence).tolist())
+            return {name: dict(zip(states, numbers)) for name, states in self._states}  # noqa: B905 (takes the next few)
+        found = self._marginals([variable for variable, _ in self._discrete_nodes], evidence)
+        return {node.name: dict(zip(node.states, found[v].tolist(), strict=True)) for v, node in self._discrete_nodes}
+
+    def between(self, node: str, cuts: Sequence[float], evidence: Evidence | None = None) -> Array:
+        """The probability that a measurement lies below the first of some rising cuts, between each two, and above."""
+        variable, findings = self.network.position(node), self._tables.findings(evidence)
+        if variable not in self._tables.gaussians:
+            raise ModelError(f"{node} is not a measurement", node)
+        if (chances := self._joint((variable,), findings)) is None:
+            raise self.impossible(evidence)
+        if evidence and variable in findings.logs:
+            return np.asarray(np.eye(len(cuts) + 1)[np.searchsorted(cuts, np.asarray(evidence[node]), side="right")])
+        return np.asarray(chances @ self._tables.gaussians[variable].shares(cuts))
 
     def posterior(self, node: str, evidence: Evidence | None = None) -> Distribution:
         """The distribution of one node, by pruning and elimination or from the tree, whichever is less work."""
-        variable = self.network.position(node)
+        variable = self._discrete(node)
         values = self._joint((variable,), self._tables.findings(evidence))
         if values is None:
             raise self.impossible(evidence)
@@ -84,7 +102,7 @@ class Inference:
 
     def joint(self, nodes: Sequence[str], evidence: Evidence | None = None) -> Array:
         """The joint distribution, with an axis for each of these nodes."""
-        kept = tuple(map(self.network.position, nodes))
+        kept = tuple(map(self._discrete, nodes))
         if len(set(kept)) < len(kept):
             raise ModelError(f"a node is named twice among {', '.join(nodes)}")
         check_size(entries(kept, self._tables.sizes), "the joint distribution")
@@ -97,18 +115,21 @@ class Inference:
         """The probability of an event, on the condition `given` if there is one. None if that cannot hold."""
         findings, gates = self._tables.findings(evidence), Gates(self._tables)
         kept = gates.add(given or And(())), gates.add(event)
-        factors = reduced(self._tables, needed(self._tables, gates.nodes, findings), findings)
-        factors += [factor.given(findings.hard) for factor in gates.factors]
-        values = _eliminate(factors, kept, gates.sizes)
-        if values is None:
+        logs = reduced_logs(self._tables, needed(self._tables, gates.nodes, findings), findings)
+        logs += [factor.given(findings.hard).log() for factor in gates.factors]
+        joint = run_logs(logs, kept, gates.sizes)
+        if joint.max() == -np.inf:
             raise self.impossible(evidence)
-        false, true = values[1].tolist()
-        return true / (false + true) if false + true else None
+        values = _normalised(joint[1])
+        return None if values is None else float(values[1])
 
     def log_likelihood(self, evidence: Evidence | None) -> float:
         """The natural log of the probability of the evidence, which is -inf if it is impossible."""
         findings = self._tables.findings(evidence)
-        return self._propagation.log_likelihood(self._propagation.likelihoods(findings)) + findings.scale
+        if self._has_tree:
+            return self._propagation.log_likelihood(findings) + findings.scale
+        logs = reduced_logs(self._tables, sorted(self._tables.ancestors([*findings.hard, *findings.soft])), findings)
+        return float(run_logs(logs, (), self._tables.sizes)) + findings.scale
 
     def likelihood(self, evidence: Evidence | None) -> float:
         """The probability of the evidence."""
@@ -121,43 +142,77 @@ class Inference:
         if logs == -math.inf:
             raise self.impossible(evidence)
         logs = min(0.0, logs + findings.scale - self.log_likelihood(evidence))
-        named = {node.name: node.states[states[variable]] for variable, node in enumerate(self.network.nodes)}
+        named = {node.name: node.states[states[variable]] for variable, node in self._discrete_nodes}
         return Explanation(named, math.exp(logs), logs)
 
     def information(self, target: str, candidates: Iterable[str], evidence: Evidence | None = None) -> dict[str, float]:
-        """The mutual information, in bits, of each candidate with the target, by a propagation a state."""
-        tree, variable = self._propagation, self.network.position(target)
-        likelihoods = self._likelihoods(evidence)
-        before = self._flat(likelihoods, evidence)
-        own = slice(tree.starts[variable], tree.starts[variable + 1])
-        terms = np.zeros_like(before)
-        for state in np.flatnonzero(before[own]):
-            likelihoods[own] = np.arange(own.stop - own.start) == state
-            after = self._flat(likelihoods, evidence)
-            live = (after > 0) & (before > 0)
-            terms[live] += before[own][state] * after[live] * (np.log2(after[live]) - np.log2(before[live]))
-        bits = tree.by_node(terms)
-        bits[bits < _NO_INFORMATION] = 0.0
-        return {name: float(bits[self.network.position(name)]) for name in candidates}
+        """The mutual information, in bits, of each candidate with the target."""
+        variable, findings = self._discrete(target), self._tables.findings(evidence)
+        wanted = {name: self.network.position(name) for name in candidates}
+        chances = np.array(list(self.posterior(target, evidence).values()))
+        if np.count_nonzero(chances) == 1:
+            return dict.fromkeys(wanted, 0.0)
+        unknown = [each for each in wanted.values() if each not in findings.hard and each not in findings.logs]
+        live, given = np.flatnonzero(chances), {}
+        if unknown and self._has_tree:
+            tree = self._propagation
+            flat = np.stack([self._flat(findings.fixing(variable, state), evidence) for state in live], axis=1)
+            given = {each: flat[tree.starts[each] : tree.starts[each + 1]] for each in unknown}
+        elif unknown:
+            given = marginals(self._tables, findings, unknown, (variable,)) | {variable: np.eye(len(chances))}
+            given = {each: given[each][:, live] for each in unknown}
+        for each in given.keys() & self._tables.gaussians.keys():
+            given[each] = self._bands(each).T @ given[each]
+        bits = dict(zip(given, _bits(list(given.values()), chances[live]), strict=True))
+        return {name: bits.get(each, 0.0) for name, each in wanted.items()}
 
     def without_each(self, node: str, evidence: Evidence) -> dict[str, Distribution]:
         """For each finding, the posterior of a node given all the others."""
         states = list(self.posterior(node, evidence))
-        if len(evidence) <= _FEW or self.size() > _SMALL_TREE:
+        if len(evidence) <= _FEW or self.size() > min(_SMALL_TREE, most_entries()):
             return {name: self.posterior(node, {k: v for k, v in evidence.items() if k != name}) for name in evidence}
-        tree, likelihoods, index = self._propagation, self._likelihoods(evidence), self.network.index
+        findings, index = self._tables.findings(evidence), self.network.index
         posteriors = {}
         for name in evidence:
-            others = likelihoods.copy()
-            others[tree.starts[index[name]] : tree.starts[index[name] + 1]] = 1.0
-            values = tree.posterior(others, index[node])
+            values = self._propagation.posterior(findings.without(index[name]), index[node])
             assert values is not None  # part of possible evidence is possible
             posteriors[name] = dict(zip(states, values.tolist(), strict=True))
         return posteriors
 
     def batch(self, cases: Mapping[str, ArrayLike], targets: Sequence[str] | None = None) -> Batch:
-        """Many cases: for each observed node, state indexes with -1 for missing, or [state, case] likelihoods."""
-        return self._cases.run(cases, list(self.network.index) if targets is None else targets)
+        """Many cases: for each observed node, state indexes with -1 for missing, or [state, case] likelihoods.
+
+        The column of a measurement holds numbers, with NaN for missing.
+        """
+        network = self.network
+        targets = [node.name for _, node in self._discrete_nodes] if targets is None else targets
+        wanted = list(map(self._discrete, targets))
+        if self._has_tree:
+            return self._cases.run(cases, targets)
+        above = frozenset(network.ancestors([*wanted, *map(network.position, cases)]))
+        part = self._part if self._part and self._part[0] == above else None
+        self._part = part = part or (above, Inference(Network(network.nodes[each] for each in sorted(above))))
+        if part[1].size() <= min(_SMALL_TREE, most_entries()):
+            return part[1].batch(cases, targets)
+        return self._one_by_one(cases, targets)
+
+    def _one_by_one(self, cases: Mapping[str, ArrayLike], targets: Sequence[str]) -> Batch:
+        """Each case needs only what lies above its own findings."""
+        columns = {name: checked_column(self._tables, name, values) for name, values in cases.items()}
+        logs = np.empty(case_count(columns))
+        results = {name: np.zeros((len(self.network[name].states), len(logs))) for name in targets}
+        for case in range(len(logs)):
+            evidence = {}
+            for name, column in columns.items():
+                node, value = self.network[name], column[..., case]
+                if column.ndim == 2 or (node.measured and not np.isnan(value)):
+                    evidence[name] = value.tolist()
+                elif not node.measured and value >= 0:
+                    evidence[name] = node.states[value]
+            logs[case] = self.log_likelihood(evidence)
+            for name, result in results.items() if logs[case] > -np.inf else ():
+                result[:, case] = list(self.posterior(name, evidence).values())
+        return Batch(results, logs, logs == -np.inf)
 
     def cliques(self) -> list[Clique]:
         """The junction tree, parents first. A hidden link of a noisy node is named for it, as in `fever~2`."""
@@ -185,6 +240,10 @@ class Inference:
         return triangulate([factor.scope for factor in self._tables.factors], self._tables.sizes)
 
     @cached_property
+    def _has_tree(self) -> bool:
+        return self.size() <= most_entries()
+
+    @cached_property
     def _rank(self) -> dict[int, int]:
         return {variable: place for place, variable in enumerate(self._triangulation.neighbours)}
 
@@ -204,56 +263,89 @@ class Inference:
     def _states(self) -> list[tuple[str, tuple[str, ...]]]:
         return [(node.name, node.states) for node in self.network.nodes]
 
-    def _likelihoods(self, evidence: Evidence | None) -> Array:
-        return self._propagation.likelihoods(self._tables.findings(evidence))
+    @cached_property
+    def _discrete_nodes(self) -> list[tuple[int, Node]]:
+        return [(variable, node) for variable, node in enumerate(self.network.nodes) if not node.measured]
 
-    def _flat(self, likelihoods: Array, evidence: Evidence | None) -> Array:
-        posteriors = self._propagation.posteriors(likelihoods)
+    def _discrete(self, name: str) -> int:
+        variable = self.network.position(name)
+        if variable in self._tables.gaussians:
+            raise ModelError(f"{name} is a measurement, so it has no states to ask about", name)
+        return variable
+
+    def _bands(self, variable: int) -> Array:
+        if variable not in self._banded:
+            self._banded[variable] = self._tables.gaussians[variable].bands(_BANDS)
+        return self._banded[variable]
+
+    def _flat(self, findings: Findings, evidence: Evidence | None) -> Array:
+        posteriors = self._propagation.posteriors(findings)
         if posteriors is None:
             raise self.impossible(evidence)
         return posteriors
 
+    def _marginals(self, variables: list[int], evidence: Evidence | None) -> dict[int, Array]:
+        findings = self._tables.findings(evidence)
+        if self._has_tree:
+            flat, starts = self._flat(findings, evidence), self._propagation.starts
+            return {each: flat[starts[each] : starts[each + 1]] for each in variables}
+        if self._joint((), findings) is None:
+            raise self.impossible(evidence)
+        return marginals(self._tables, findings, variables)
+
     def _joint(self, kept: Scope, findings: Findings) -> Array | None:
-        from_tree = len(kept) == 1 and self.size() <= _SMALL_TREE
+        from_tree = len(kept) == 1 and self._has_tree and self.size() <= _SMALL_TREE
         if from_tree and self._propagation.cost < _CALL * _FEW:
-            return self._propagation.posterior(self._propagation.likelihoods(findings), kept[0])
+            return self._propagation.posterior(findings, kept[0])
         variables = needed(self._tables, kept, findings)
         if from_tree and self._propagation.cost < _CALL * len(variables):
-            return self._propagation.posterior(self._propagation.likelihoods(findings), kept[0])
+            return self._propagation.posterior(findings, kept[0])
         sizes = self._tables.sizes
-        factors = reduced(self._tables, variables, findings)
-        factors += [Factor((v,), (np.arange(sizes[v]) == findings.hard[v]) * 1.0) for v in kept if v in findings.hard]
+        seen = [Factor((v,), (np.arange(sizes[v]) == findings.hard[v]) * 1.0) for v in kept if v in findings.hard]
+        factors = reduced(self._tables, variables, findings) + seen
         if not factors:
             return np.ones(())
-        steps = self._plan(kept, variables, factors, findings)
-        values = elimination.run(steps, factors) if steps else None
-        return _eliminate(factors, kept, sizes) if values is None else values
+        values = elimination.run(self._plan(kept, variables, factors, findings), factors)
+        if values is None:
+            logs = [*reduced_logs(self._tables, variables, findings), *map(Factor.log, seen)]
+            return _normalised(run_logs(logs, kept, sizes))
+        return values
 
-    def _plan(
-        self, kept: Scope, variables: list[int], factors: list[Factor], findings: Findings
-    ) -> elimination.Plan | None:
+    def _plan(self, kept: Scope, variables: list[int], factors: list[Factor], findings: Findings) -> elimination.Plan:
         """Eliminate in the order of the whole network, which is free, unless that would be much work."""
         key = kept, tuple(variables), frozenset(findings.hard)
         steps = self._plans.get(key)
-        if steps is None and self.size() <= most_entries():
+        if steps is None:
             scopes, sizes = [factor.scope for factor in factors], self._tables.sizes
-            order = sorted(set(variables).difference(findings.hard, kept), key=self._rank.__getitem__)
-            steps = elimination.plan(scopes, order, kept, sizes)
-            if steps.size > min(most_entries(), _ORDERING * len(order)):
-                steps = elimination.plan(scopes, _order(factors, kept, sizes), kept, sizes)
+            order = list(set(variables).difference(findings.hard, kept))
+            if len(self._rank) == len(sizes):  # the order stops short if the network is far past the limit
+                steps = elimination.plan(scopes, sorted(order, key=self._rank.__getitem__), kept, sizes)
+            if steps is None or steps.size > min(most_entries(), _ORDERING * len(order)):
+                steps = elimination.plan(scopes, order_keeping(factors, kept, sizes), kept, sizes)
             if len(self._plans) >= _PLANS:
                 self._plans.clear()
             self._plans[key] = steps
         return steps
 
 
-def _order(factors: Sequence[Factor], kept: Scope, sizes: Sequence[int]) -> list[int]:
-    order = elimination.order_for([kept, *(factor.scope for factor in factors)], sizes, dict.fromkeys(kept, 1))
-    return order[: len(order) - len(kept)]
+def _normalised(logs: Array) -> Array | None:
+    """The distribution that these logs are proportional to, or None if they are all of 0."""
+    if (top := logs.max()) == -np.inf:
+        return None
+    shares: Array = np.exp(logs - top)
+    return shares / shares.sum()
 
 
-def _eliminate(factors: Sequence[Factor], kept: Scope, sizes: Sequence[int]) -> Array | None:
-    return elimination.run_logs(factors, _order(factors, kept, sizes), kept, sizes)
+def _bits(given: list[Array], chances: Array) -> list[float]:
+    """The information in each of some nodes, from their posteriors as [state, state of the target]."""
+    if not given:
+        return []
+    after = np.concatenate(given)
+    before = np.broadcast_to((after @ chances)[:, None], after.shape)
+    live, terms = (after > 0) & (before > 0), np.zeros_like(after)
+    terms[live] = after[live] * (np.log2(after[live]) - np.log2(before[live]))
+    bits = np.add.reduceat(terms @ chances, np.cumsum([0, *map(len, given[:-1])]))
+    return [each if each >= _NO_INFORMATION else 0.0 for each in bits.tolist()]
 
 
 def _minimal(fixed: list[str], names: list[str], clash: Callable[[list[str]], bool]) -> list[str]:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 from typing import NamedTuple
 
@@ -17,6 +17,7 @@ Array = NDArray[np.float64]
 KINDS = ("chance", "decision", "utility")
 _ROUNDING = 0.005  # what rounding to two decimals can do to one entry
 _MOST_ROUNDING = 0.025  # and the most that is forgiven in a row
+STRAY = 1e-6  # how far another program's arithmetic may have left a probability below 0, or above 1
 
 
 class ModelError(Error):
@@ -47,7 +48,8 @@ class Node(NamedTuple):
 
     `table` has an axis for each parent and, for a chance node, a last one for its own states. A chance node may
     have `noisy` instead. A decision has neither: its parents are what is known when it is made. A utility has no
-    states, and counts `weight` times in the total.
+    states, and counts `weight` times in the total. A measurement is a chance node with no states and no children.
+    It has `gaussian`, with an axis for each parent and a last one for a mean and a standard deviation.
     """
 
     name: str
@@ -58,6 +60,15 @@ class Node(NamedTuple):
     noisy: NoisyMax | None = None
     weight: float = 1.0
     label: str = ""
+    gaussian: ArrayLike | None = None
+
+    @property
+    def measured(self) -> bool:
+        return self.gaussian is not None
+
+    @property
+    def has_numbers(self) -> bool:
+        return self.table is not None or self.noisy is not None or self.measured
 
 
 class Network:
@@ -122,6 +133,16 @@ class Network:
         return tuple(sequence)
 
 
+def intervened(network: Network, states: Mapping[str, str]) -> Network:
+    """Pearl's do: each of these chance nodes loses its parents, and is certain of its state. Decisions stay."""
+    nodes = list(network.nodes)
+    for name, state in states.items():
+        node, place = network[name], network.state(name, state)
+        if node.kind == "chance":
+            nodes[network.index[name]] = node._replace(parents=(), table=np.eye(len(node.states))[place], noisy=None)
+    return Network(nodes)
+
+
 def reachable(starts: Iterable[int], arcs: Sequence[Iterable[int]]) -> set[int]:
     """The starts, and all that the arcs lead to from them."""
     found = set(starts)
@@ -145,7 +166,9 @@ def check_outline(node: Node, named: dict[str, Node]) -> None:
         raise ModelError(f"{name} is of kind {node.kind}, which is not one of {', '.join(KINDS)}", name)
     if node.kind == "utility" and node.states:
         raise ModelError(f"{name} is a utility, so it cannot have states", name)
-    if node.kind != "utility" and not node.states:
+    if node.measured and (node.kind != "chance" or node.states or node.table is not None or node.noisy is not None):
+        raise ModelError(f"{name} can be gaussian only as a chance node with no states and no table", name)
+    if node.kind != "utility" and not node.states and not node.measured:
         raise ModelError(f"{name} has no states", name)
     for what, names in (("state", node.states), ("parent", node.parents)):
         if len(set(names)) < len(names):
@@ -155,6 +178,8 @@ def check_outline(node: Node, named: dict[str, Node]) -> None:
             raise ModelError(f"{name} depends on {parent}, which is not a node", name)
         if named[parent].kind == "utility":
             raise ModelError(f"{name} depends on {parent}, but nothing can depend on a utility", name)
+        if named[parent].measured:
+            raise ModelError(f"{name} depends on {parent}, but nothing can depend on a measurement", name)
 
 
 def _parents_first(nodes: list[Node]) -> list[str]:
@@ -175,6 +200,8 @@ def _with_checked_numbers(node: Node, parents: list[Node]) -> Node:
         if node.table is not None or node.kind != "chance":
             raise ModelError(f"{name} can be noisy only as a chance node with no table", name)
         return node._replace(noisy=_checked_noisy(node, node.noisy, parents))
+    if node.gaussian is not None:
+        return node._replace(gaussian=_checked_table(node, node.gaussian, parents))
     if node.table is None:
         raise ModelError(f"{name} has no table", name)
     if not np.isfinite(float(node.weight)):
@@ -191,7 +218,7 @@ def _checked_noisy(node: Node, noisy: NoisyMax, parents: list[Node]) -> NoisyMax
 
 def _checked_table(node: Node, values: ArrayLike, parents: list[Node]) -> Array:
     chance = node.kind == "chance"
-    shape = tuple(len(each.states) for each in [*parents, *[node] * chance])
+    shape = tuple(2 if each.measured else len(each.states) for each in [*parents, *[node] * chance])
     try:
         table = np.array(values, dtype=np.float64, order="C")
     except (TypeError, ValueError):
@@ -200,7 +227,9 @@ def _checked_table(node: Node, values: ArrayLike, parents: list[Node]) -> Array:
         raise ModelError(f"the table of {node.name} has shape {table.shape}, but needs {shape}", node.name)
     if not np.isfinite(table).all():
         raise row_error(node, parents, np.argwhere(~np.isfinite(table))[0], "holds a number that is not finite")
-    if chance:
+    if node.measured and (flat := table[..., 1] < 1e-300).any():
+        raise row_error(node, parents, np.argwhere(flat)[0], "needs a standard deviation above 0")
+    if chance and not node.measured:
         _normalise(node, table, parents)
     table.flags.writeable = False
     return table
@@ -214,8 +243,10 @@ def misses_one(table: Array) -> NDArray[np.bool_]:
 
 
 def _normalise(node: Node, table: Array, parents: list[Node]) -> None:
-    if (table < 0).any():
-        raise row_error(node, parents, np.argwhere(table < 0)[0], "holds a negative probability")
+    if (negative := table < 0).any():
+        if (table < -STRAY).any():
+            raise row_error(node, parents, np.argwhere(table < -STRAY)[0], "holds a negative probability")
+        table[negative] = 0.0
     sums = table.sum(axis=-1, keepdims=True)
     wrong = misses_one(table)
     if wrong.any():

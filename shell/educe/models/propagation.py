@@ -57,7 +57,7 @@ class Propagation:
             self._blocks.append(self._block(steps))
         self.cost = sum(block.reads.size + 2 * block.base.size + _CALLS for block in self._blocks)
 
-    def likelihoods(self, findings: Findings) -> Array:
+    def _likelihoods(self, findings: Findings) -> Array:
         """The evidence as a flat array."""
         flat = np.empty(self._one)
         flat.fill(1.0)
@@ -70,26 +70,26 @@ class Propagation:
             flat[starts[variable] : starts[variable + 1]] = vector
         return flat
 
-    def log_likelihood(self, likelihoods: Array) -> float:
+    def log_likelihood(self, findings: Findings) -> float:
         """The log of the probability of the evidence."""
-        total = self._collect(likelihoods)[0][-1]
-        return math.log(total) if total >= SMALLEST else float(self._collect_logs(likelihoods)[0][-1])
+        total = self._collect(findings)[0][-1]
+        return math.log(total) if total >= SMALLEST else float(self._collect_logs(findings)[0][-1])
 
-    def posteriors(self, likelihoods: Array) -> Array | None:
+    def posteriors(self, findings: Findings) -> Array | None:
         """Every posterior as a flat array, or None if the evidence is impossible."""
-        beliefs = self._beliefs(likelihoods, range(len(self._blocks) - 1, -1, -1))
+        beliefs = self._beliefs(findings, range(len(self._blocks) - 1, -1, -1))
         if beliefs is None:
             return None
         flat = beliefs[: self._one]
         return flat / self.by_node(flat).repeat(self._counts)
 
-    def posterior(self, likelihoods: Array, variable: int) -> Array | None:
+    def posterior(self, findings: Findings, variable: int) -> Array | None:
         """One posterior, distributing only along the path from the root to it."""
         path, message = [], variable
         while message in self._readers:
             block, message = self._readers[message]
             path.append(block)
-        beliefs = self._beliefs(likelihoods, path[::-1])
+        beliefs = self._beliefs(findings, path[::-1])
         if beliefs is None:
             return None
         own = beliefs[self.starts[variable] : self.starts[variable + 1]]
@@ -99,11 +99,11 @@ class Propagation:
         """The sum over each node's states."""
         return np.add.reduceat(flat, self._firsts)
 
-    def _beliefs(self, likelihoods: Array, blocks: Sequence[int]) -> Array | None:
+    def _beliefs(self, findings: Findings, blocks: Sequence[int]) -> Array | None:
         """The posterior over each message's scope: a clique's is its share of the message times the message's."""
-        messages, products = self._collect(likelihoods)
+        messages, products = self._collect(findings)
         if messages[-1] < SMALLEST:
-            logs, products = self._collect_logs(likelihoods)
+            logs, products = self._collect_logs(findings)
             if logs[-1] == -np.inf:
                 return None
             messages.fill(1.0)  # these products are shares already
@@ -121,9 +121,9 @@ class Propagation:
                 np.add.at(beliefs, reads.ravel(), belief[None].repeat(len(reads), 0).ravel())
         return beliefs
 
-    def _collect(self, likelihoods: Array) -> tuple[Array, list[Array]]:
+    def _collect(self, findings: Findings) -> tuple[Array, list[Array]]:
         messages = np.empty(self._length)
-        messages[: self._one] = likelihoods
+        messages[: self._one] = self._likelihoods(findings)
         messages[self._one] = 1.0
         products = []
         for product, _, reads, rows, writes, output, size in self._blocks:
@@ -137,10 +137,12 @@ class Propagation:
             products.append(product)
         return messages, products
 
-    def _collect_logs(self, likelihoods: Array) -> tuple[Array, list[Array]]:
+    def _collect_logs(self, findings: Findings) -> tuple[Array, list[Array]]:
         """The logs of the messages, and each entry's share of the message that it is summed into."""
         messages = np.zeros(self._length)
-        messages[: self._one] = log(likelihoods)
+        messages[: self._one] = log(self._likelihoods(findings))
+        for variable, logs in findings.logs.items():
+            messages[self.starts[variable] : self.starts[variable + 1]] = logs
         shares = []
         for _, log_base, reads, _, writes, output, size in self._blocks:
             product = messages[reads].sum(axis=0) + log_base

@@ -23,6 +23,7 @@ class Marginal(NamedTuple):
     finding: str = ""
     label: str = ""  # the author's words for it
     bounds: tuple[tuple[str, float], ...] = ()  # the probabilities that rules test its states for
+    number: str = ""  # what was measured, if its states are the bands of a measurement
 
     @property
     def moved(self) -> float:
@@ -72,7 +73,12 @@ def _panel(node: Marginal, most: int) -> Panel:
         ranked = sorted(range(len(bars)), key=lambda place: -max(bars[place][1:]))
         kept, rest = ([bars[place] for place in sorted(part)] for part in (ranked[: most - 1], ranked[most - 1 :]))
         bars = [*kept, Bar(f"{len(rest)} others", sum(bar.prior for bar in rest), sum(bar.posterior for bar in rest))]
-    heading = node.name + f" ({node.finding})" * bool(node.finding) + f": {node.label}" * bool(node.label)
+    heading = (
+        node.name
+        + f" = {node.number}" * bool(node.number)
+        + f" ({node.finding})" * bool(node.finding)
+        + f": {node.label}" * bool(node.label)
+    )
     return Panel(plain(heading), bool(node.finding), bars, [(plain(state), bound) for state, bound in node.bounds])
 
 

@@ -141,6 +141,7 @@ class _Charts:
 
     def _node(self, node: Marginal, heading: str) -> Json:
         finding = _(_FINDINGS.get(node.finding, node.finding)) if self.plain else node.finding
+        heading += f" = {spoken().number(node.number)}" * bool(node.number)
         states = [
             {
                 "state": self.name(state),

@@ -23,7 +23,7 @@ def network_graph(
     for node in network.nodes:
         drawn = Node(node.kind, node.name, (node.label, listed(node.states, "or") if node.states else ""))
         if marginal := marginals.get(node.name):
-            drawn = drawn._replace(notes=(node.label, marginal.finding))
+            drawn = drawn._replace(notes=(node.label, f"{marginal.finding} {marginal.number}".strip()))
             if node.kind == "decision":
                 acts = (f"{act}: expected utility {figure(each)}" for act, each in utilities[node.name].items())
                 drawn = drawn._replace(notes=(*drawn.notes, *acts))

@@ -85,6 +85,8 @@ class ModelWords:
             case (Mention(name, "is", ("yes",), 0),) if function == "probability" and name:
                 form, slots["what"] = phrases.CHANCE_OF, spaced(name)
         text = form.format(**slots)
+        if topic.done:
+            text = phrases.DOING.format(text=text, clause=self._clause(node, bound, topic.done))
         if topic.time:
             text = phrases.AT_STEP[topic.time[0]].format(text=text, steps=self._operand(node, topic.time[1], bound))
         return (

@@ -6,7 +6,8 @@ import math
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, NamedTuple
 
-from educe.families.networks.feeds import Feed
+from educe.errors import LimitError
+from educe.families.networks.feeds import Feed, is_certain
 from educe.families.protocol import Prospect, Question, figure
 from educe.models.network import Network, reachable
 
@@ -57,10 +58,15 @@ def prospects(situation: NetworkSituation, question: Question) -> list[Prospect]
     stakes = _stakes(situation) if source.network.decisions else []
     feeds = situation.relevant([*targets, *supposed, *stakes])
     about = f"it tells the most about {' and '.join(targets)} for its cost"
-    return [
-        Prospect(feed.slot, f"{about}: {bits:.3g} bits, at a cost of {figure(feed.cost)}")
-        for feed, bits in by_worth(informative(situation, targets, observable(situation, feeds)))
-    ] + [
+    try:
+        ranked = [
+            Prospect(feed.slot, f"{about}: {bits:.3g} bits, at a cost of {figure(feed.cost)}")
+            for feed, bits in by_worth(informative(situation, targets, observable(situation, feeds)))
+        ]
+    except LimitError:
+        reason = f"it bears on {' and '.join(targets)}, and the network is too large to work out how much"
+        ranked = [Prospect(feed.slot, reason) for feed in sorted(observable(situation, feeds), key=lambda f: f.cost)]
+    return ranked + [
         Prospect(feed.slot, "once it is decided, more evidence can be had")
         for feed in source.feeds
         if feed.decided and _effects(source.network, [feed.node]) & {each.node for each in feeds}
@@ -89,6 +95,8 @@ def _effects(network: Network, decisions: list[str]) -> set[str]:
 
 def informative(situation: NetworkSituation, targets: list[str], feeds: list[Feed]) -> list[Worth]:
     nodes = [feed.node for feed in feeds]
+    network = situation.source.network  # what is told of a measurement is told of its parents
+    targets = [each for name in targets for each in (network[name].parents if network[name].measured else [name])]
     bits = [situation.inference.information(target, nodes, situation.findings) for target in targets]
     return [Worth(feed, math.fsum(each[feed.node] for each in bits)) for feed in feeds]
 
@@ -115,7 +123,7 @@ def by_gain(situation: NetworkSituation, feeds: Iterable[Feed]) -> list[Worth]:
 
 def unobserved(situation: NetworkSituation, feeds: Iterable[Feed]) -> list[Feed]:
     """Soft evidence may still be made certain."""
-    return observable(situation, [feed for feed in feeds if not isinstance(situation.findings.get(feed.node), str)])
+    return observable(situation, [feed for feed in feeds if not is_certain(situation.findings.get(feed.node))])
 
 
 def observable(situation: NetworkSituation, feeds: list[Feed]) -> list[Feed]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterable
@@ -16,7 +17,7 @@ from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
 from educe.names import as_seen, did_you_mean, fold, listed
-from educe.reading.values import ANY_VALUE, FILE, TRUTHS, declared, is_unknown
+from educe.reading.values import ANY_VALUE, FILE, TRUTHS, declared, is_unknown, of_kind
 
 if TYPE_CHECKING:
     from educe.reading.sheets import Cell
@@ -24,6 +25,9 @@ if TYPE_CHECKING:
 MAX_STATES = 1000  # that are taken from a column
 _NOTED = 20  # of a column's rare values, that are looked at
 _NUMBER = re.compile(r"[-+]?[0-9.,]+")
+_NUMERAL = re.compile(r"[-+\u2212]?[0-9.,][0-9., ]*(?:[eE][-+]?[0-9]+)?")
+_FEW, _MANY = 5, 12  # different whole numbers that are always states; different numbers that never are
+_MEASUREMENT = of_kind(ir.NUMBER)
 
 
 class Cases:
@@ -31,7 +35,7 @@ class Cases:
 
     def __init__(self, columns: Columns) -> None:
         self.columns, self.vocabulary = columns, columns.vocabulary
-        self.codes: dict[str, list[int]] = {}
+        self.codes: dict[str, list[int] | list[float]] = {}
 
     def others(self, taken: Iterable[str]) -> list[syntax.Word]:
         """A name for each further column that is not empty, and holds no mere remarks."""
@@ -45,12 +49,24 @@ class Cases:
         names = ["-".join(as_seen(cell.text).strip("?:*").split()) for cell in cells]
         return [syntax.Word(name, name, self.columns.pos(cell)) for name, cell in zip(names, cells, strict=True)]
 
-    def read(self, node: Node, pos: int) -> Node:
-        """Note a node's column, and return the node with its states."""
+    def has(self, name: str) -> bool:
+        return self.columns.named(name) in self.columns.by_heading
+
+    @property
+    def have_gaps(self) -> bool:
+        return any(each == -1 if type(each) is int else math.isnan(each) for c in self.codes.values() for each in c)
+
+    def read(self, node: Node, pos: int, childless: bool, fed_from: str) -> Node:
+        """Note a node's column, and return the node with its states. A measurement has none."""
         position = self.columns.need(node.name, pos, "")
         cells = {row[position].text: row[position] for row in reversed(self.columns.sheet.rows)}
         attribute = self.vocabulary.find(node.name)
         attribute = attribute if attribute and attribute.declared else None
+        feeding = self.vocabulary.find(fed_from) or attribute
+        if node.measured or (childless and not node.states and self._is_measured(feeding, position, cells)):
+            numbers = {text: self._number(feeding, cell) for text, cell in reversed(cells.items())}
+            self.codes[node.name] = [numbers[row[position].text] for row in self.columns.sheet.rows]
+            return node
         states = node.states
         if not states and attribute:
             values = ("yes", "no") if attribute.kind == ir.YES_NO else attribute.values
@@ -68,6 +84,36 @@ class Cases:
         codes = {text: self._code(named, cell) for text, cell in reversed(cells.items())}
         self.codes[node.name] = [codes[row[position].text] for row in self.columns.sheet.rows]
         return node._replace(states=states)
+
+    def _is_measured(self, attribute: ir.Attribute | None, position: int, cells: dict[str, Cell]) -> bool:
+        """By its attribute's type. With none, by whether the column holds numbers that seldom repeat."""
+        if attribute and attribute.kind not in ("", ir.OPEN):
+            return attribute.kind == ir.NUMBER
+        known = {text: cell for text, cell in cells.items() if not is_unknown(text, ANY_VALUE, FILE)}
+        others = sum(not _NUMERAL.fullmatch(text) for text in known)
+        if others:  # among many numbers, a stray word is an error in a measurement
+            return len(known) - others > _MANY * others
+        values = {self.columns.word(None, cell, text, 0).value for text, cell in known.items()}
+        numbers = [value for value in values if isinstance(value, int | float)]
+        whole = all(each % 1 == 0 for each in numbers)
+        count = sum(row[position].text in known for row in self.columns.sheet.rows)
+        if len(numbers) < len(values) or len(numbers) <= max(min(_MANY, count / 2), _FEW if whole else 2):
+            return False
+        if whole:
+            heading = self.columns.sheet.headings[position]
+            message = f"the whole numbers of {heading.text} are taken as measurements, not as states"
+            hint = "Declare it as a number, or as one of its values."
+            self.vocabulary.rulebase.notes.append(self.columns.sheet.diagnostic(heading, message, hint))
+        return True
+
+    def _number(self, attribute: ir.Attribute | None, cell: Cell) -> float:
+        wanted = attribute if attribute and attribute.kind == ir.NUMBER else _MEASUREMENT
+        if is_unknown(cell.text, wanted, FILE):
+            return math.nan
+        value = self.columns.word(wanted, cell, cell.text, 0).value
+        if not isinstance(value, int | float):
+            raise Fault(self.columns.pos(cell), f"a measurement is a number, and {cell.text} is not")
+        return float(value)
 
     def _name(self, cell: Cell) -> str:
         """A number is the same state however it is written."""

@@ -22,6 +22,7 @@ from educe.language.ir.templates import escaped
 from educe.language.ir.values import constant, is_node_name
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.models.gaussians import Gaussians
 from educe.models.learning import learn
 from educe.models.network import ModelError, Network, Node
 from educe.models.triangulation import check_size
@@ -35,6 +36,11 @@ class Checker(FamilyChecker):
     def build(self, written: syntax.Network) -> list[ir.Clause]:
         rule = self.header(written.name.text, "network", written.pos, written.notes, ["from"])
         return _NetworkChecker(self.sheets, written).check(rule)
+
+
+def _parents(node: syntax.NetworkNode) -> list[syntax.Word]:
+    causes = [line.cells[0] for line in node.lines] if node.kind.startswith("noisy") else []
+    return [word for word in (*node.parents, *causes) if word and node.kind != "naive-bayes"]
 
 
 class _NetworkChecker:
@@ -99,7 +105,6 @@ class _NetworkChecker:
             values = {node.name: {state: self._value(state) for state in node.states} for node in network.nodes}
             values[""] = {node.name: constant(node.name, {}) for node in network.nodes}
             source = NetworkSource(name.text, network, curve, self._feeds(values), values)
-            source.solver.check_size()
         except ModelError as error:
             unplaced = self._clauses("curve")[0].pos if isinstance(error, NoUtility) else name.pos
             raise Fault(self.places.get(error.node, unplaced), str(error)) from None
@@ -174,11 +179,20 @@ class _NetworkChecker:
             self.faults.append(Fault(learning.pos, "there is nothing to learn", hint))
         if learning.values[1:] and number(learning.values[1]) < 0:
             self.faults.append(Fault(learning.values[1].pos, "smoothing cannot be negative"))
-        for word in {fold(w.text): w for node in unlearned for w in (*node.parents, node.name)}.values():
-            self._try(self._read, cases, word)
+        written = [part for part in self.written.parts if isinstance(part, syntax.NetworkNode)]
+        parents = {fold(word.text) for node in (*unlearned, *written) for word in _parents(node)}
+        fed_from = {fold(word.text): (other or word).text for part in self._pairs(False) for word, other in part.pairs}
 
-    def _read(self, cases: Cases, word: syntax.Word) -> None:
-        self.nodes[fold(word.text)] = cases.read(find_node(self.nodes, word), word.pos)
+        def read(word: syntax.Word) -> None:
+            name, node = fold(word.text), find_node(self.nodes, word)
+            self.nodes[name] = cases.read(node, word.pos, name not in parents, fed_from.get(name, node.name))
+
+        for word in {fold(w.text): w for node in unlearned for w in (*node.parents, node.name)}.values():
+            self._try(read, word)
+        if cases.have_gaps:  # any other node's column may tell what is in them
+            for name, node in list(self.nodes.items()):
+                if node.name not in cases.codes and (node.states or node.measured) and cases.has(node.name):
+                    self._try(read, syntax.Word(name, name, self.places[node.name]))
 
     def _tables(self, written: list[syntax.NetworkNode]) -> None:
         """All are measured before any is made."""
@@ -193,9 +207,9 @@ class _NetworkChecker:
 
         # A node whose states are not known has its own error, and its children's rows cannot be checked.
         vague = {name for name, node in self.nodes.items() if node.kind == "chance" and not node.states}
+        vague -= {name for name, node in self.nodes.items() if node.measured}
         for node in written:
-            causes = [line.cells[0] for line in node.lines] if node.kind.startswith("noisy") else []
-            if vague.isdisjoint(fold(word.text) for word in (*node.parents, *causes) if word):
+            if vague.isdisjoint(fold(word.text) for word in _parents(node)):
                 self._try(measure, node)
             self.rulebase.notes += [
                 self.rulebase.sources.diagnostic(f.pos, f.message, f.suggestion) for f in slips(node)
@@ -252,6 +266,8 @@ class _NetworkChecker:
     def _feed(self, node: Node, word: syntax.Word, values: dict[str, ir.Value]) -> Feed:
         states = tuple(values.values())
         attribute = self.vocabulary.find(word.text) or self._declare(node, word, states)
+        if node.measured:
+            return self._measuring(node, word, attribute)
         if attribute.kind == ir.OPEN and set(map(show, attribute.values)) <= set(map(show, states)):
             attribute.kind, attribute.values = ir.ONE_OF, states
         own = ("yes", "no") if attribute.kind == ir.YES_NO else attribute.values
@@ -267,9 +283,17 @@ class _NetworkChecker:
         defaulted = attribute.default is not None
         return Feed(node.name, attribute.slot, node.states, mapping, attribute.cost, defaulted, node.kind == "decision")
 
+    def _measuring(self, node: Node, word: syntax.Word, attribute: ir.Attribute) -> Feed:
+        if attribute.labels or attribute.kind not in (ir.NUMBER, ir.OPEN) or attribute.values:
+            what = "has arguments" if attribute.labels else "is not a number"
+            raise Fault(word.pos, f"{attribute.name} {what}, so it cannot feed the measurement {node.name}")
+        attribute.kind, defaulted = ir.NUMBER, attribute.default is not None
+        return Feed(node.name, attribute.slot, (), {}, attribute.cost, defaulted, False, Gaussians(node))
+
     def _declare(self, node: Node, word: syntax.Word, states: tuple[ir.Value, ...]) -> ir.Attribute:
         yes_no = set(states) == {"yes", "no"}
         question = escaped((node.label or word.text).rstrip("?")) + "?"
-        attribute = add_observed(self.rulebase, word, ir.YES_NO if yes_no else ir.ONE_OF, question)
+        kind = ir.NUMBER if node.measured else ir.YES_NO if yes_no else ir.ONE_OF
+        attribute = add_observed(self.rulebase, word, kind, question)
         attribute.values = () if yes_no else states
         return attribute

@@ -4,10 +4,18 @@ from __future__ import annotations
 
 from typing import Any, NamedTuple
 
-from educe.calculus import certainty
-from educe.calculus.certainty import BEST, BEST_CF, DETAIL, OTHERS, YES, Cell
+import numpy as np
 
-Finding = str | tuple[float, ...]  # a state, or a likelihood for each
+from educe.calculus import certainty
+from educe.calculus.arithmetic import is_number
+from educe.calculus.certainty import BEST, BEST_CF, DETAIL, OTHERS, YES, Cell
+from educe.models.gaussians import Gaussians
+
+Finding = str | tuple[float, ...] | float  # a state, a likelihood for each, or a measurement
+
+
+def is_certain(finding: Finding | None) -> bool:
+    return isinstance(finding, str | float)
 
 
 class Feed(NamedTuple):
@@ -18,8 +26,11 @@ class Feed(NamedTuple):
     cost: float
     defaulted: bool  # the attribute has a default, which is no evidence
     decided: bool  # the node is a decision, which is made or not
+    gaussians: Gaussians | None = None  # the node is a measurement
 
     def finding(self, cell: Cell, threshold: float) -> Finding | None:
+        if self.gaussians:
+            return self._measurement(self.gaussians, self._cfs(cell), threshold)
         if type(cell) is tuple and cell[BEST_CF] == 1.0 and not cell[OTHERS] and cell[DETAIL] is None:
             return self.states[self.places[cell[BEST]]]
         if type(cell) is float and abs(cell) == 1.0:
@@ -33,6 +44,15 @@ class Feed(NamedTuple):
         if len(live) == 1 and likelihoods[live[0]] == 1.0:
             return self.states[live[0]]
         return tuple(likelihoods) if min(likelihoods) < 1.0 else None
+
+    @staticmethod
+    def _measurement(gaussians: Gaussians, cfs: dict[Any, float], threshold: float) -> Finding | None:
+        """A number believed at c leaves 1 - c of the highest likelihood to every row, as a state does to the others."""
+        believed = {float(value): cf for value, cf in cfs.items() if is_number(value) and cf > threshold}
+        if not believed or max(believed.values()) == 1.0:
+            return max(believed, key=believed.__getitem__, default=None)
+        strengths = np.array(list(believed.values()))
+        return tuple((1 - strengths + strengths * np.exp(gaussians.logs(list(believed))[0])).prod(axis=1).tolist())
 
     def likelihoods(self, cfs: dict[Any, Any], threshold: float) -> list[Any]:
         """A value believed at c leaves 1 - c to the other states, and one disbelieved leaves 1 - |c| to itself.

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from educe.calculus.certainty import SLACK
+from educe.errors import LimitError
 from educe.families.networks.feeds import Feed
-from educe.families.protocol import ColumnReader, Columns, Question
+from educe.families.protocol import ColumnReader, Columns, Doing, Question
 from educe.models.inference import Inference
 from educe.models.network import Array
 
@@ -29,23 +30,30 @@ def _target(question: Question) -> tuple[str, str, bool]:
 
 
 def reader(
-    inference: Inference,
+    inference: Callable[[Doing], Inference],
     feeds: Sequence[Feed],
     values: Mapping[str, Mapping[str, Any]],
     prior: Callable[[Question], Any],
     questions: Sequence[Question],
 ) -> ColumnReader | None:
-    targets = sorted({_target(question)[0] for question in questions})
+    """`inference` gives the network as it is once something is done."""
+    targets: dict[Doing, set[str]] = {(): set()}
+    for question in questions:
+        if not (target := _target(question)[0]) or any(isinstance(state, int) for _, state in question.doing):
+            return None
+        targets.setdefault(question.doing, set()).add(target)
 
     def read(columns: Columns) -> Callable[[Question], Any]:
         cases = {feed.node: found for feed in feeds if (found := _findings(feed, columns)) is not None}
-        batch = inference.batch(cases or {targets[0]: np.full(len(columns.unsure), -1)}, targets)
-        columns.unsure |= batch.impossible
-        posteriors = dict(batch.posteriors)  # each is [state, row]
+        posteriors = {}  # each is [state, row]
+        for doing, nodes in targets.items():  # with nothing done there may be none, but a row may still be impossible
+            cut = {name: column for name, column in cases.items() if name not in dict(doing)}
+            found = _posteriors(inference(doing), cut, sorted(nodes), columns)
+            posteriors |= {(doing, node): each for node, each in found.items()}
 
         def answer(question: Question) -> Any:
             node, state, negated = _target(question)
-            posterior = posteriors[node]
+            posterior = posteriors[question.doing, node]
             if question.function == "likeliest":
                 columns.unsure |= np.count_nonzero(posterior > posterior.max(axis=0) - SLACK, axis=0) > 1
                 return posterior.argmax(axis=0), list(values[node].values())
@@ -55,16 +63,31 @@ def reader(
                 others = np.delete(posterior, place, axis=0).sum(axis=0)
                 chances = others / (others + chances)
             if question.function == "evidence":
-                return _certainty(prior(question._replace(function="probability")), chances)
+                return _certainty(prior(question._replace(function="probability", doing=())), chances)
             return chances
 
         return answer
 
-    return None if "" in targets else read
+    return read
+
+
+def _posteriors(inference: Inference, cases: dict[str, Any], nodes: list[str], columns: Columns) -> dict[str, Array]:
+    count = len(columns.unsure)
+    if not cases and not nodes:
+        return {}
+    try:
+        batch = inference.batch(cases or {nodes[0]: np.full(count, -1)}, nodes)
+    except LimitError:  # each row's consultation says whether its own query is too large
+        columns.unsure |= True
+        return {node: np.ones((len(inference.network[node].states), count)) for node in nodes}
+    columns.unsure |= batch.impossible
+    return batch.posteriors
 
 
 def _findings(feed: Feed, columns: Columns) -> Any:
     """States, with -1 for none, if every answer is certain; or else likelihoods. None if no row has any."""
+    if feed.gaussians:
+        return columns.measured(feed.slot)
     if (states := columns.certain(feed.slot, feed.places)) is not None:
         return states
     cfs = {value: cf for value, cf in columns.evidence(feed.slot).items() if cf.any()}

@@ -11,11 +11,13 @@ from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.calculus.certainty import NOTHING, UNKNOWN, in_doubt
+from educe.errors import LimitError
 from educe.families.networks import FAMILY, asking, rows
 from educe.families.networks.feeds import Feed, Finding
 from educe.families.protocol import (
     Account,
     ColumnReader,
+    Doing,
     Junction,
     Mention,
     Prospect,
@@ -29,11 +31,13 @@ from educe.models.decisions import Decisions
 from educe.models.events import And, Event, Is, Not, Or
 from educe.models.factors import Impossible
 from educe.models.inference import Inference
-from educe.models.network import ModelError, Network
+from educe.models.network import ModelError, Network, intervened
 from educe.models.separation import connected
 from educe.models.utility import Curve
+from educe.names import listed
 
 _MOST_OUTCOMES = 64  # of the open questions together, that are tried to see whether they could still matter
+_MOST_CUT = 64  # networks under an intervention that are kept at once
 MAX_WEIGHED = 200  # findings whose separate effects an account works out
 MAX_SETTLEMENTS = 64  # ways to settle doubtful evidence that are tried; past this any answer is possible
 
@@ -58,6 +62,25 @@ class NetworkSource(Source):
         self.solver = Inference(network) if chance_only else Decisions(network, curve)
         self.observed = tuple(dict.fromkeys(feed.slot for feed in feeds))
         self._watched = [(feed.slot, feed) for feed in feeds]
+        self._curve, self._cut = curve, dict[Doing, NetworkSource]()
+
+    def doing(self, settings: Doing) -> NetworkSource:
+        """The network with these nodes set to these states, whatever their parents and their attributes say."""
+        if not settings:
+            return self
+        if (cut := self._cut.get(settings)) is None:
+            if len(self._cut) >= _MOST_CUT:
+                self._cut.clear()
+            states = {node: str(state) for node, state in settings}
+            feeds = [feed for feed in self.feeds if feed.node not in states]
+            cut = NetworkSource(self.name, intervened(self.network, states), self._curve, feeds, self.values)
+            cut.prior = self.prior  # `evidence` measures from where nothing is known and nothing is done
+            self._cut[settings] = cut
+        return cut
+
+    def _inference(self, settings: Doing) -> Inference:
+        solver = self.doing(settings).solver
+        return solver if isinstance(solver, Inference) else solver.inference()
 
     @cached_property
     def prior(self) -> NetworkSituation:
@@ -69,20 +92,23 @@ class NetworkSource(Source):
             cell = cells[feed.slot]
             if finding := feed.finding(cell, threshold):
                 findings[feed.node] = finding
-            if in_doubt(cell) and (states := feed.possible(cell, threshold)):
+            if in_doubt(cell) and ((states := feed.possible(cell, threshold)) or feed.gaussians):
                 doubts[feed.node] = states
         return NetworkSituation(self, findings, doubts)
 
     def column_reader(self, questions: Sequence[Question]) -> ColumnReader | None:
         if self.network.decisions:  # each row has its own policies
             return None
-        return rows.reader(self.prior.inference, self.feeds, self.values, self.prior.answer, questions)
+        return rows.reader(self._inference, self.feeds, self.values, self.prior.answer, questions)
 
     def nodes(self) -> dict[str, Sequence[str]]:
         return {node.name: node.states for node in self.network.nodes}
 
     def topic(self, question: Question) -> Topic:
         function, subject = question.function, question.subject
+        if question.doing:
+            done = tuple(self._mention(node, state) for node, state in question.doing)
+            return self.topic(question._replace(doing=()))._replace(done=Junction("and", done))
         if function in ("probability", "evidence"):
             return Topic((self._mentioned(subject[0]),), subject[1] and self._mentioned(subject[1]))
         if function in ("independent", "information") or len(subject) < 2:
@@ -116,7 +142,7 @@ class NetworkSource(Source):
 
 
 class NetworkSituation(Situation):
-    """`doubts` has the states that each undecided or conflicted belief might yet point to."""
+    """`doubts` has the states that each undecided or conflicted belief might yet point to; for a number, none."""
 
     source: NetworkSource
 
@@ -145,6 +171,19 @@ class NetworkSituation(Situation):
         dropped = set(nodes)
         return NetworkSituation(self.source, {n: each for n, each in self.findings.items() if n not in dropped})
 
+    def _doing(self, question: Question, operands: Sequence[Any]) -> NetworkSituation:
+        """After a question's intervention. The other findings are taken as made after it."""
+        states: dict[str, str] = {}
+        for node, written in question.doing:
+            state = self.source.state(node, written, operands)
+            if states.setdefault(node, state) != state:
+                raise ValueError(f"{self.source.name}.{node} cannot be set to both {states[node]} and {state}")
+        key = "doing", tuple(sorted(states.items()))
+        found: NetworkSituation = self._kept(
+            key, lambda: NetworkSituation(self.source.doing(key[1]), self.findings | states)
+        )
+        return found
+
     def _slots(self, nodes: Iterable[str]) -> list[int]:
         wanted = set(nodes)
         return list(dict.fromkeys(feed.slot for feed in self.source.feeds if feed.node in wanted))
@@ -168,6 +207,8 @@ class NetworkSituation(Situation):
                 self._answers[key] = None
             except ModelError as error:
                 raise ValueError(str(error)) from None
+            except LimitError as error:
+                raise ValueError(str(error)) from error
         return self._answers[key]
 
     @cached_property
@@ -177,7 +218,7 @@ class NetworkSituation(Situation):
                 self.inference.joint([], self.findings)
         except Impossible as impossible:
             return list(impossible.findings)
-        except ModelError:
+        except (ModelError, LimitError):
             pass  # each question reports this for itself
         return []
 
@@ -191,8 +232,11 @@ class NetworkSituation(Situation):
         if function in ("best", "best-test", "likeliest"):
             widest = list(self.source.answers(question))
         else:
-            widest = _RANGES.get(function, [-1e308, 1e308])
+            density = function == "likelihood" and any(feed.gaussians for feed in self.source.feeds)
+            widest = [0.0, 1e308] if density else _RANGES.get(function, [-1e308, 1e308])
         if self._clashing or math.prod(len(states) + 1 for states in self.doubts.values()) > MAX_SETTLEMENTS:
+            return widest
+        if not all(self.doubts.values()):
             return widest
         if "{0}" in question.text:  # a variable names a state, and its value is not known here
             return widest
@@ -210,6 +254,12 @@ class NetworkSituation(Situation):
     # Answers
 
     def answer(self, question: Question, *operands: Any) -> Any:
+        if question.doing:
+            return (
+                None
+                if self._clashing
+                else self._doing(question, operands).answer(question._replace(doing=()), *operands)
+            )
         method = getattr(self, "_" + question.function.replace("-", "_"))
         return self._kept((question, operands), lambda: method(operands, *question.subject))
 
@@ -264,6 +314,7 @@ class NetworkSituation(Situation):
         return None if self._clashing else self.inference.log_likelihood(self.findings)
 
     def _information(self, operands: Sequence[Any], target: str, node: str) -> float:
+        target, node = (node, target) if self.source.network[target].measured else (target, node)
         return self.inference.information(target, [node], self.findings)[node]
 
     def _cliques(self, operands: Sequence[Any]) -> list[list[str]]:
@@ -315,13 +366,25 @@ class NetworkSituation(Situation):
     # What to ask, and how it came about
 
     def prospects(self, question: Question, *operands: Any) -> list[Prospect]:
-        return self._kept(("prospects", question), lambda: asking.prospects(self, question)) or []
+        if question.doing and not self._clashing:
+            # What is worth asking about hardly turns on a state that a variable has yet to name.
+            first = {node: self.source.network[node].states[0] for node, _ in question.doing}
+            named = tuple(
+                {node: state if isinstance(state, str) else first[node] for node, state in question.doing}.items()
+            )
+            return self._doing(question._replace(doing=named), ()).prospects(question._replace(doing=()))
+        try:
+            return self._kept(("prospects", question), lambda: asking.prospects(self, question)) or []
+        except ValueError as error:
+            if isinstance(error.__cause__, LimitError):
+                return []  # the answer reports it
+            raise
 
     def outcomes(self, question: Question, slots: Collection[int]) -> Iterator[Any]:
         """Uncertain or missing evidence gives a mixture of the probabilities that certain evidence would."""
         feeds = [feed for feed in self.source.feeds if feed.slot in slots]
         ways = math.prod(len(feed.states) for feed in feeds)
-        if question.function == "probability" and ways <= _MOST_OUTCOMES and not self.source.network.decisions:
+        if question.function == "probability" and 0 < ways <= _MOST_OUTCOMES and not self.source.network.decisions:
             for states in product(*(feed.states for feed in feeds)):
                 supposed = {feed.node: state for feed, state in zip(feeds, states, strict=True)}
                 yield NetworkSituation(self.source, {**self.findings, **supposed}).answer(question)
@@ -352,17 +415,26 @@ class NetworkSituation(Situation):
             for slot in (self.slots if len(self.findings) <= MAX_WEIGHED else ())
         }
         notes = [f"the evidence on {node} is undecided or in conflict" for node in self.doubts]
-        utilities = {}
+        utilities, after = {}, self
+        if question.doing:
+            with suppress(ValueError):  # the answer reports it
+                after = self._doing(question, operands)
+                notes += [self._intervention(node, str(after.findings[node])) for node in dict(question.doing)]
         if question.function == "best" and not self._clashing:
-            with suppress(ModelError):  # the answer reports it
-                utilities = self.utilities(question.subject[0])
+            with suppress(ModelError, LimitError):
+                utilities = after.utilities(question.subject[0])
                 notes += [f"the expected utility of {act} is {figure(utility)}" for act, utility in utilities.items()]
         if question.function == "best-test" and not self._clashing:
-            with suppress(ModelError):
-                tests = asking.by_gain(self, self.source.feeds)
+            with suppress(ModelError, LimitError):
+                tests = asking.by_gain(after, after.source.feeds)
                 notes += [f"{f.node} is worth {figure(value)}, at a cost of {figure(f.cost)}" for f, value in tests]
         return Account(answer_without(self.findings), without, notes, utilities)
 
+    def _intervention(self, node: str, state: str) -> str:
+        parents = self.source.network[node].parents
+        cut = f", so it no longer depends on {listed(parents, 'and')}" if parents else ""
+        return f"{node} is set to {state}{cut}" + "; the finding on it is set aside" * (node in self.findings)
+
 
 def _is_hard(finding: Finding) -> bool:
-    return isinstance(finding, str) or sum(map(bool, finding)) == 1
+    return sum(map(bool, finding)) == 1 if isinstance(finding, tuple) else True

@@ -12,7 +12,7 @@ import numpy as np
 from educe.calculus.arithmetic import show
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
-from educe.models.network import ModelError, Network, Node, NoisyMax
+from educe.models.network import STRAY, ModelError, Network, Node, NoisyMax
 from educe.names import did_you_mean, fold, listed
 
 MAX_TABLE = 5_000_000  # numbers in one node's table
@@ -25,6 +25,8 @@ def state_name(word: syntax.Word) -> str:
 
 
 def find_state(node: Node, word: syntax.Word) -> int:
+    if node.measured:
+        raise Fault(word.pos, f"{node.name} is a measurement, so it has no states")
     wanted = fold(state_name(word))
     for place, state in enumerate(node.states):
         if fold(state) == wanted:
@@ -47,14 +49,22 @@ def number(word: syntax.Word) -> float:
 
 
 def probability(word: syntax.Word) -> float:
-    if not 0 <= (chance := number(word)) <= 1:
+    if not -STRAY <= (chance := number(word)) <= 1 + STRAY:
         hint = f"Did you mean {show(chance / 100)}?" if 1 < chance <= 100 else ""
         raise Fault(word.pos, f"a probability lies between 0 and 1, and {word.text} does not", hint)
-    return chance
+    return min(max(chance, 0), 1)
+
+
+def gaussian(shape: syntax.Reference) -> list[float]:
+    """A mean and a standard deviation."""
+    numbers = [number(word) for word in shape.arguments or () if isinstance(word, syntax.Word)]
+    if fold(shape.word.text) not in ("gaussian", "normal") or numbers[1] <= 0:
+        raise Fault(shape.pos, "a measurement is gaussian(MEAN, SD), with an SD above 0")
+    return numbers
 
 
 def _shares(line: syntax.Line) -> syntax.Shares:
-    return () if isinstance(line.result, syntax.Word) else line.result
+    return () if isinstance(line.result, syntax.Word | syntax.Reference) else line.result
 
 
 def _is_leak(line: syntax.Line) -> bool:
@@ -66,6 +76,8 @@ def outline(written: syntax.NetworkNode) -> Node:
     name, label = written.name.text, str(written.label.value) if written.label else ""
     if written.kind == "noisy-or":
         return Node(name, "chance", ("yes", "no"), label=label)
+    if written.lines and isinstance(written.lines[0].result, syntax.Reference):
+        return Node(name, label=label, gaussian=())
     lines = sorted(written.lines, key=lambda line: not _is_leak(line)) if written.kind == "noisy-max" else written.lines
     states: dict[str, str] = {}
     for word in written.states:
@@ -107,6 +119,9 @@ class TableChecker:
         for parent, word in zip(self.parents, self.written.parents, strict=True):
             if parent.kind == "utility":
                 raise Fault(word.pos, f"{parent.name} is a utility, and nothing can depend on one")
+            if parent.measured:
+                hint = "Put its values in bands, as states."
+                raise Fault(word.pos, f"{parent.name} is a measurement, and nothing can depend on one", hint)
             if parent.name in seen:
                 raise Fault(word.pos, f"{name.text} has the parent {parent.name} twice", "Remove one.")
             seen.add(parent.name)
@@ -128,10 +143,14 @@ class TableChecker:
             noisy = self._noisy()
             return self.node._replace(parents=tuple(parent.name for parent in self.parents), noisy=noisy)
         node = self.node._replace(parents=tuple(parent.name for parent in self.parents))
-        return node._replace(table=self._table()) if written.lines else node
+        if not written.lines:
+            return node
+        return node._replace(gaussian=self._table()) if node.measured else node._replace(table=self._table())
 
     def _row(self, line: syntax.Line) -> Any:
-        """A utility, or a checked distribution."""
+        """A utility, a Gaussian, or a checked distribution."""
+        if isinstance(line.result, syntax.Reference):
+            return gaussian(line.result)
         if isinstance(line.result, syntax.Word):
             return number(line.result)
         row, seen = np.zeros(len(self.node.states)), set()
@@ -148,7 +167,8 @@ class TableChecker:
 
     def _table(self) -> Any:
         name, shape = self.written.name, [len(parent.states) for parent in self.parents]
-        table = np.zeros([*shape, *([len(self.node.states)] if self.node.states else [])])
+        width = 2 if self.node.measured else len(self.node.states)
+        table = np.zeros([*shape, width] if width else shape)
         filled, before = np.zeros(shape, bool), len(self.faults)
         lines = sorted(self.written.lines, key=lambda line: not line.cells)
         for position, line in enumerate(lines):

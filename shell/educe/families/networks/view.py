@@ -2,8 +2,11 @@
 
 from __future__ import annotations
 
+import math
+from itertools import pairwise
 from typing import TYPE_CHECKING, Any, NamedTuple
 
+from educe.calculus.arithmetic import show
 from educe.errors import Error
 from educe.families.networks import FAMILY
 from educe.families.plotting import Asking, about
@@ -54,7 +57,7 @@ def situation(case: Consulted, name: str) -> NetworkSituation:
 
 
 def node_of(found: NetworkSituation, name: str) -> str:
-    nodes = {fold(node.name): node.name for node in found.source.network.nodes if node.states}
+    nodes = {fold(node.name): node.name for node in found.source.network.nodes if node.kind != "utility"}
     if fold(name) not in nodes:
         raise Error(f"{found.source.name} has no node {name}. {did_you_mean(name, nodes.values())}".rstrip())
     return nodes[fold(name)]
@@ -129,22 +132,50 @@ def plot(case: Consulted, subject: str, asking: Asking | None = None) -> Network
     from educe.plots.network import Marginal, NetworkPlot
 
     found = situation(case, name)
-    after, before = found.inference.posteriors(found.findings), found.source.prior.inference.posteriors()
+    network = found.source.network
+    shown = [node_of(found, node)] if node else [each.name for each in network.nodes if each.kind != "utility"]
+    after, before = (_distributions(each, shown) for each in (found, found.source.prior))
     model = rulebase.attributes[rulebase.models[fold(name)]]
     tested = {
         (*question.subject[0][1:], bound)
         for question, _, bound in (asking(model.slot, ()) if asking else ())
-        if question.function == "probability" and bound is not None and not question.subject[1]
+        if question.function == "probability" and bound is not None and not (question.subject[1] or question.doing)
         if question.subject[0][0] == "is" and len(question.subject[0]) == 3
     }
 
     def marginal(each: str) -> Marginal:
         chances = (*before[each].values(),), (*after[each].values(),)
         bounds = sorted((state, bound) for name, state, bound in tested if name == each and state in after[each])
-        label = found.source.network[each].label
-        return Marginal(each, (*after[each],), *chances, _finding(found, each), label, tuple(bounds))
+        number = show(finding) if isinstance(finding := found.findings.get(each), float) else ""
+        label = network[each].label
+        return Marginal(each, (*after[each],), *chances, _finding(found, each), label, tuple(bounds), number)
 
-    return NetworkPlot(found.source.name, list(map(marginal, [node_of(found, node)] if node else after)), about(model))
+    return NetworkPlot(found.source.name, list(map(marginal, shown)), about(model))
+
+
+def _distributions(found: NetworkSituation, nodes: list[str]) -> dict[str, dict[str, float]]:
+    """A measurement is shown in bands. One node alone may be within the limit where all together are not."""
+    inference, network = found.inference, found.source.network
+    distributions = inference.posteriors(found.findings) if nodes[1:] else {}
+    for name in nodes:
+        if network[name].measured:
+            cuts = _round_cuts(network[name].gaussian)
+            ends = list(map(show, cuts))
+            bands = [f"< {ends[0]}", *(f"{low}..{high}" for low, high in pairwise(ends)), f">= {ends[-1]}"]
+            distributions[name] = dict(zip(bands, inference.between(name, cuts, found.findings).tolist(), strict=True))
+        elif name not in distributions:
+            distributions[name] = inference.posterior(name, found.findings)
+    return distributions
+
+
+def _round_cuts(gaussians: Any) -> list[float]:
+    """At most seven round numbers, across what a node's Gaussians span."""
+    means, deviations = gaussians.reshape(-1, 2).T
+    low, high = float((means - 2 * deviations).min()), float((means + 2 * deviations).max())
+    least = max((high - low) / 6, abs(high) * 1e-9)
+    step = min(each for n in (1, 2, 5, 10) if (each := n * 10.0 ** math.floor(math.log10(least))) >= least)
+    first = math.ceil(low / step)
+    return [float(f"{n * step:.12g}") for n in range(first, max(math.floor(high / step), first) + 1)]
 
 
 def _finding(found: NetworkSituation, node: str) -> str:
@@ -152,4 +183,4 @@ def _finding(found: NetworkSituation, node: str) -> str:
         return ""
     if node in found.source.network.decisions:
         return "decided"
-    return "observed" if isinstance(found.findings[node], str) else "soft evidence"
+    return "observed" if isinstance(found.findings[node], str | float) else "soft evidence"

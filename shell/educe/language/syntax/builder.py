@@ -393,7 +393,7 @@ class Builder:
 
     # Networks
 
-    parts = shares = share = chances = payoffs = links = causes = claims
+    parts = shares = share = chances = spreads = payoffs = links = causes = claims
 
     def _node(self, kind: str, parts: Parts, parents: Any, lines: Any = (), **more: Any) -> syntax.NetworkNode:
         return syntax.NetworkNode(
@@ -413,7 +413,7 @@ class Builder:
     def chance(self, parts: Parts) -> Line:
         return Line(parts[0][0], parts[1], parts[0][1])
 
-    payoff = chance
+    spread = payoff = chance
 
     def link(self, parts: Parts) -> Line:
         return Line((self._word(parts[0]), parts[1]), parts[2], self._pos(parts[0]))
@@ -422,6 +422,9 @@ class Builder:
 
     def node(self, parts: Parts) -> syntax.NetworkNode:
         return self._node("chance", parts, (), parts[3] and (Line((), parts[3], parts[3][0][0].pos),))
+
+    def measurement(self, parts: Parts) -> syntax.NetworkNode:
+        return self._node("chance", parts, (), (Line((), parts[3], parts[3].pos),))
 
     def child(self, parts: Parts) -> syntax.NetworkNode:
         return self._node("chance", parts, *parts[3:])

@@ -358,7 +358,7 @@ class Line(NamedTuple):
     """
 
     cells: tuple[Word | None, ...]
-    result: Shares | Word
+    result: Shares | Word | Reference  # a distribution, a payoff or a Gaussian
     pos: int
 
 

@@ -11,7 +11,7 @@ import numpy as np
 from educe.families.networks.tables import is_distribution
 from educe.language.sources import Fault
 from educe.language.spans import MAX_WORDING, SMALLER, Span, unsupported, within_limit
-from educe.models.network import Array, ModelError, Network, Node, NoisyMax
+from educe.models.network import Array, ModelError, Network, Node, NoisyMax, row_error
 from educe.names import listed
 
 MAX_NODES = 20_000
@@ -114,6 +114,10 @@ class Draft:
             raise unsupported(data.place(0), f"a preset policy for the decision {node.name}", hint)
 
     def set_table(self, node: Node, rows: Array, place: RowPlace) -> None:
+        empty = ~rows.any(axis=-1)
+        if node.kind == "chance" and empty.any() and not empty.all():  # a learner writes these for cases it never met
+            rows = np.where(empty[..., None], 1 / len(node.states), rows)
+            self._note_empty(node, np.flatnonzero(empty).tolist(), place)
         shape = self.sizes(node) + [len(node.states)] * (node.kind == "chance")
         self.nodes[node.name] = node._replace(table=rows.reshape(shape))
         self._rows[node.name] = place
@@ -138,6 +142,15 @@ class Draft:
             raise Fault(self._place(error), str(error)) from None
         self._note_recall(network.decisions)
         return network
+
+    def _note_empty(self, node: Node, rows: list[int], place: RowPlace) -> None:
+        parents = [self.nodes[name] for name in node.parents]
+        more = f", and so are {len(rows) - 1:,} more" * bool(rows[1:])
+        fault = f"is all 0{more}: the file says nothing of such cases, so each state is given an equal chance"
+        # It changes results, so it is noted however many notes there are.
+        self.notes[str(row_error(node, parents, map(int, np.unravel_index(rows[0], self.sizes(node))), fault))] = place(
+            rows[0]
+        )
 
     def _note_recall(self, decisions: Sequence[str]) -> None:
         """Some tools read a missing arc as forgetting (a LIMID), which can give a lower expected utility."""

@@ -8,6 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from decimal import Decimal
+from itertools import pairwise
 from typing import NamedTuple
 
 from educe.errors import plain
@@ -23,7 +24,27 @@ MAX_CHARACTERS = 20_000_000
 _WIDTH = 120
 _TYPES = {v.NUMBER: "number", v.BOOLEAN: "yes/no", v.DATE: "date", v.DATETIME: "datetime"}
 _RESERVED = ("yes", "no", "today", "any", "otherwise", "if", "then", "else", "and", "or", "in", "is", "unless")
-_BREAKS = ("if", "then", "else", "and", "or", "ask", "help", "means", "given", "source", "+", "-", "/", "->")
+_BREAKS = (
+    "if",
+    "then",
+    "else",
+    "and",
+    "or",
+    "ask",
+    "help",
+    "means",
+    "given",
+    "source",
+    "+",
+    "-",
+    "/",
+    "->",
+    "<",
+    "<=",
+    ">",
+    ">=",
+)
+_TEXT = r'"(?:[^"\\]|\\.)*+"'
 _MENTIONS = 20  # the most values that a question's help lists
 
 
@@ -89,16 +110,29 @@ def _wording(text: str) -> str:
     return quote(escaped(plain(text)))
 
 
+def _pieces(words: list[str], in_brackets: bool) -> list[list[str]]:
+    """The words between the places where a line may break."""
+    pieces, depth = [words[:1]], 0
+    for before, word in pairwise(words):
+        signs = re.sub(_TEXT, "", before)
+        depth += signs.count("(") - signs.count(")")
+        if (in_brackets or not depth) and (word.strip() in _BREAKS or before.endswith(",")):
+            pieces.append([])
+        pieces[-1].append(word)
+    return pieces
+
+
 def wrapped(line: str) -> Iterator[str]:
-    """Broken before a keyword or after a comma, and never in a text."""
+    """Broken before a keyword or after a comma, in brackets only if need be, and never in a text."""
     if len(line) <= _WIDTH:
         yield line
         return
-    pieces = [""]
-    for word in re.findall(r' *(?:[^ "]|"(?:[^"\\]|\\.)*+")++', line):
-        if word.strip() in _BREAKS or pieces[-1].endswith(","):
-            pieces.append("")
-        pieces[-1] += word
+    words = re.findall(rf' *(?:[^ "]|{_TEXT})++', line)
+    pieces = [
+        piece
+        for whole in _pieces(words, False)
+        for piece in (["".join(whole)] if sum(map(len, whole)) <= _WIDTH - 4 else map("".join, _pieces(whole, True)))
+    ]
     current, indent = "", " " * (4 if line.startswith((" ", "table")) else 2)
     for piece in pieces:
         if current and (len(current) + len(piece) > _WIDTH or piece.split()[0] in ("ask", "given", "then", "else")):

@@ -11,7 +11,7 @@ from educe.importers.dmn import values as v
 from educe.importers.dmn.attributes import declare, listed_values, with_values
 from educe.importers.dmn.draft import comment
 from educe.importers.dmn.expressions import Expression, Scope, Test, Tests
-from educe.importers.dmn.feel import spaced
+from educe.importers.dmn.feel import Source, spaced
 from educe.importers.dmn.items import Items, name_of, text_of
 from educe.importers.dmn.operations import Operations, single
 from educe.importers.dmn.values import Item, Refusal, Target, Thing, Value
@@ -75,6 +75,9 @@ class Table:
         self._inputs, self._outputs = element.all("input"), element.all("output")
         self._columns: list[Value] = []
         self._conditions: dict[str, int] = {}  # the columns that stand for tests that no cell can state
+        # Most entries of a large table are written many times.
+        self._cells: dict[tuple[int, str], dict[int, str] | None] = {}
+        self._results: dict[str, Value] = {}
 
     def translate(self) -> Thing:
         if not self._outputs:
@@ -127,6 +130,11 @@ class Table:
         return _Row(found, list(map(self._result, results)), number, _annotation(rule))
 
     def _cell(self, entry: Element, column: int) -> dict[int, str] | None:
+        if (key := (column, Source(entry).text)) not in self._cells:
+            self._cells[key] = self._new_cell(entry, column)
+        return self._cells[key]
+
+    def _new_cell(self, entry: Element, column: int) -> dict[int, str] | None:
         subject = self._columns[column]
         alias = next(
             (name for key, name in self._inputs[column].attributes.items() if key.endswith(":inputvariable")), ""
@@ -179,9 +187,11 @@ class Table:
     def _result(self, entry: Element | None) -> Value:
         if not entry:
             return v.NOTHING
-        with Expression(entry, self._scope, self._target.part("result")) as expression:
-            value = single(expression.whole())
-            return value if value.kind == v.UNTYPED else expression.operand(value)
+        if (text := Source(entry).text) not in self._results:
+            with Expression(entry, self._scope, self._target.part("result")) as expression:
+                value = single(expression.whole())
+                self._results[text] = value if value.kind == v.UNTYPED else expression.operand(value)
+        return self._results[text]
 
     def _output(self, element: Element) -> Target:
         target = self._target

@@ -190,7 +190,11 @@ class Coverings:
             for cut in self.rows[row].get(column, spans.EVERYTHING):
                 changes.setdefault(cut, []).append(row)
         matching: set[int] = set()
+        unnamed: dict[frozenset[int], list[Span]] = {}  # names have no order, so all the others are one piece
         for start, stop in pairwise(sorted(changes)):
             matching.symmetric_difference_update(changes[start])
-            if span := spans.meet((start, stop), domain):
+            if spans.is_unnamed(span := spans.meet((start, stop), domain)):
+                unnamed.setdefault(frozenset(matching), []).append(span)
+            elif span:
                 yield span, frozenset(matching)
+        yield from ((spans.join(pieces), own) for own, pieces in unnamed.items())

@@ -136,6 +136,17 @@ def ends(span: Span) -> tuple[float, float]:
     return known[0][1], math.inf if known[-1] == NUMBERS[1] else known[-1][1]
 
 
+def is_unnamed(span: Span) -> bool:
+    """Whether it holds only names that lie between those that are written."""
+    return bool(span) and all(start[0] == _NAME and (start, stop) != point(start[1]) for start, stop in stretches(span))
+
+
+def left_out(span: Span) -> list[str]:
+    """The single names that a span of names lacks."""
+    lacking = stretches(without(NAMES, span))
+    return [start[1] for start, stop in lacking if (start, stop) == point(start[1])]
+
+
 def example(span: Span) -> ir.Value | None:
     """A plain known value in it, if it has one."""
     found = (value for start, stop in stretches(meet(span, KNOWN)) for value in _examples(start, stop))

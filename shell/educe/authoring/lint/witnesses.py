@@ -28,6 +28,7 @@ from educe.language.sources import Fault
 
 _GUESSES = 60  # at the inputs of a computed value, for one solution
 _ALL_GUESSES = 10_000  # and for one knowledge base
+_MOST_NAMED = 5
 _MAX_PARTS = 2000  # of the rules behind a computed value
 
 Facts = dict[tuple[int, tuple[Any, ...]], ir.Value]
@@ -43,10 +44,19 @@ def case_in_words(survey: Survey, state: State) -> str:
         if type(node) is ir.Read and survey.attributes[node.slot].kind == ir.YES_NO:
             if survey.attributes[node.slot].role != ir.ENTITY:
                 texts.append(survey.words.condition(ir.Literal(node.slot, node.arguments, None, value == "no"), {}))
+        elif isinstance(value, str) and spans.is_unnamed(meant := spans.meet(span, spans.NAMES)):
+            texts.append(f"{survey.words.expression(node, {})} {_any_but(survey, spans.left_out(meant))}")
         else:
             verb = "is" if isinstance(value, str) else "="
             texts.append(f"{survey.words.expression(node, {})} {verb} {survey.words.value(value)}")
     return ", ".join(texts)
+
+
+def _any_but(survey: Survey, names: list[str]) -> str:
+    if not names:
+        return "is anything"
+    shown = [survey.words.value(name) for name in names[:_MOST_NAMED]] + ["..."] * (len(names) > _MOST_NAMED)
+    return f"not in ({', '.join(shown)})" if names[1:] else f"is not {shown[0]}"
 
 
 class Witnesses:

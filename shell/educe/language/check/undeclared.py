@@ -109,9 +109,11 @@ def _settle(vocabulary: Vocabulary, attribute: ir.Attribute, uses: list[Statemen
     elif kinds in ({ir.NUMBER}, {ir.DATE}, {ir.DATETIME}):
         attribute.kind = kinds.pop()
     else:
-        words = [node for node in nodes if isinstance(node, syntax.Word)]
-        attribute.kind = ir.OPEN
-        attribute.values = tuple({constant(word.value, vocabulary.spellings, word.pos): None for word in words})
+        values: dict[ir.Value, None] = {}
+        for word in (node for node in nodes if isinstance(node, syntax.Word)):
+            with suppress(Fault):  # reported when its statement is checked
+                values[constant(word.value, vocabulary.spellings, word.pos)] = None
+        attribute.kind, attribute.values = ir.OPEN, tuple(values)
 
 
 def _kind(vocabulary: Vocabulary, node: syntax.Node, depth: int = 0) -> str:

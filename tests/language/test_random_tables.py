@@ -170,3 +170,22 @@ def test_a_row_is_said_never_to_win_only_if_it_never_does(policy):
             winner = str(kb.consult(random_facts(rng, 1)).how("out")).partition("by table t, ")[2].partition("\n")[0]
             assert winner not in hidden, str(table)
     assert reported > 20
+
+
+@pytest.mark.parametrize("policy", POLICIES)
+def test_a_default_that_is_not_named_could_not_have_changed_the_result(policy):
+    defaults, named = {"m": "2", "land": "fr", "flag": "no"}, 0
+    for rng, table, _ in tables(policy, 8):
+        text = str(table)
+        for name, value in defaults.items():
+            text = text.replace(f'ask "{name}?"', f"default {value}")
+        kb, cases = educe.loads(text), [random_facts(rng, 0.6) for _ in range(20)]
+        batch = kb.batch({name: [facts.get(name) for facts in cases] for name in INPUTS}, ["out"])
+        for facts, listed in zip(cases, batch.get("assuming", [None] * 20), strict=True):
+            for found in kb.consult(facts).conclusions():
+                assert (listed or "") == "; ".join(sorted(found.assuming)), (text, facts)
+                whole, said = {"m": 2, "land": "fr", "flag": False} | facts, {*" ".join(found.assuming).split()}
+                named += bool(said)
+                for name in defaults.keys() - facts.keys() - said:
+                    assert all(table.read(whole | {name: x}) == table.read(whole) for x in INPUTS[name]), (text, facts)
+    assert named > 3

@@ -2,6 +2,7 @@
 
 import csv
 
+import polars
 import pytest
 import xlsxwriter
 
@@ -269,6 +270,57 @@ def test_a_batch_of_a_large_table_names_its_defaults_and_keeps_its_doubts(size, 
         found = kb.batch({"total": [2.5, 3, 5], "total cf": [0.7, 1, 1], "local": local})
         assert list(found["fee"][:2]) == [2, 3] and list(found["fee cf"]) == [0.7, 1, 0]
         assert [bool(each) for each in found.get("assuming", [None] * 3)] == [each is None for each in local]
+
+
+def test_a_policy_assumes_only_the_defaults_that_its_result_rests_on():
+    kb = load("""goal fee attribute local: yes/no default no attribute rate: number default 2
+        table t hit first given total, local then fee:
+          < 5, any -> 1
+          5..<10, yes -> 2
+          < 20, any -> 3
+          any, any -> (rate)""")
+    wanted = {1: [], 7: ["not local"], 15: [], 25: ["rate = 2"]}
+    assert {n: kb.consult({"total": n}).conclusions()[0].assuming for n in wanted} == wanted
+    assert list(kb.batch({"total": list(wanted)})["assuming"]) == [None, "not local", None, "rate = 2"]
+
+
+@pytest.mark.parametrize("policy", ["", "hit first"])
+def test_how_does_not_say_of_each_cell_of_a_closed_table_that_its_input_is_known(policy):
+    kb = load(f"table t {policy} closed given country, total then fee: in (de, fr), 1..5 -> 1  any, > 5 -> 2")
+    how = str(kb.consult({"country": "fr", "total": 2}).how("fee"))
+    assert "total >= 1" in how and "known" not in how
+    if policy:
+        assert "row 1 does not match, since country is unknown\n" in str(kb.consult({"total": 9}).how("fee"))
+
+
+@pytest.mark.parametrize("column", ["plan", "part"])
+def test_a_gap_among_texts_is_one_gap_and_invents_no_value(column):
+    kb = load(f'goal fee table t given {column} then fee: "ann" -> 1  "bo" -> 2')
+    gaps = [each.message for each in kb.warnings() if "gap" in each.message]
+    assert gaps == [f"table t has a gap: no row matches {column} not in (ann, bo)"]
+
+
+def test_a_bad_number_among_an_undeclared_results_words_is_a_load_error():
+    for text in "table t given total then r: 1 -> a  2 -> 1e308", "rule a: if member then r is a and r is 1e308":
+        with pytest.raises(educe.LoadError, match="finite"):
+            load(text)
+
+
+@pytest.mark.parametrize("edges", [range(40), [0, 1e-9, 2e-9, 3e-9, 4e-9, 5e-9, 7], [-1e200, 0.1, 0.2, 0.3, 1e200]])
+def test_a_batch_places_numbers_however_the_rows_are_spread(edges):
+    rows = "\n".join(f"< {edge} -> {n}" for n, edge in enumerate(edges))
+    kb = load(f"goal fee table t hit first given total then fee: {rows} otherwise -> -1")
+    totals = [edge * factor for edge in edges for factor in (-3, 0.9, 1, 1.1)]
+    wanted = [next((n for n, edge in enumerate(edges) if total < edge), -1) for total in totals]
+    assert list(kb.batch({"total": totals})["fee"]) == wanted
+
+
+def test_a_batch_reads_categories_that_other_columns_share():
+    kb = load(f"goal fee table t given plan then fee: {' '.join(f'p{n} -> {n}' for n in range(30))}")
+    numbers = [None if n % 31 == 30 else n * 7 % 30 for n in range(20_000)]
+    texts = {"note": ["p3", "other"] * 10_000, "plan": [n if n is None else f"p{n}" for n in numbers]}
+    frame = polars.DataFrame(texts).cast(polars.Categorical)
+    assert kb.batch(frame)["fee"].to_list() == numbers
 
 
 def test_why_and_why_not_speak_of_the_rows_of_a_yes_or_no():

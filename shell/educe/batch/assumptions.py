@@ -25,6 +25,7 @@ from educe.batch.headings import Place
 from educe.batch.naming import worded
 from educe.batch.scopes import Scope, head_scope
 from educe.batch.statements import instances_of, is_listed
+from educe.batch.tables import grounds
 from educe.batch.values import Labels, Values, as_numbers, has_value
 from educe.calculus.arithmetic import sort_key
 from educe.calculus.certainty import SLACK, YES
@@ -362,6 +363,11 @@ class _Defaults(_Search):
                 inner, held = self._holding(where, [expression], rows)
                 yield from inner._below(parts(node), held)
                 yield from self._left_out(where, [expression], rows, True)
+            case ir.Lookup(table):
+                policy = self.chunk.base.policy(table)
+                firm = [self._is_firm(column.subject) for column in policy.index.columns]
+                for part, own in grounds(self.evaluator, policy, firm, rows):
+                    yield from self._below([part], own)
             case ir.Known(ir.Members(literals)):  # any one value makes it known
                 listed = self.evaluator.verdicts(ir.AtLeast(1, literals)) > 0
                 yield from self._deciding(1, literals, rows & listed)

@@ -143,6 +143,15 @@ def _few_texts(column: Any) -> Coded | None:
 
 def _many_texts(column: Any) -> Coded:
     polars = sys.modules["polars"]
+    if column.dtype == polars.Categorical:  # its own codes may be shared with other columns, and so have gaps
+        texts = column.unique().drop_nulls()
+        own = texts.to_physical().to_numpy()
+        if (null := int(own.max(initial=0)) + 1) <= len(column):
+            codes = np.full(null + 1, len(own))
+            codes[own] = np.arange(len(own))
+            physical = column.to_physical().cast(polars.Int64)
+            physical = physical.fill_null(null) if column.null_count() else physical
+            return Coded(codes.take(physical.to_numpy()), [*texts.to_list(), None])
     if column.dtype != polars.Enum:
         column = column.cast(polars.Enum(column.unique().drop_nulls().cast(polars.String)))
     distinct = column.dtype.categories.to_list()

@@ -10,7 +10,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property, partial
-from itertools import chain, product
+from itertools import chain, compress, product
 from operator import and_
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +19,7 @@ import numpy as np
 from educe.batch.beliefs import BeliefColumn, Candidates, Dated, Quantity, Told, YesNo
 from educe.batch.cells import Array
 from educe.batch.choices import merged, only_in
+from educe.batch.evaluator import distinct_rows
 from educe.batch.times import ticks_of
 from educe.batch.values import EXACT, Labels, Numbers, Values, is_dated, ticks_in
 from educe.calculus.arithmetic import FAILURES
@@ -38,6 +39,7 @@ Judge = Callable[[int, int], Outcome]  # of the rows that match, and those that 
 _MOST_CELLS = 1 << 24  # of a grid
 _MOST_WRITTEN = 1 << 28  # cells, counted once for each row that covers them
 _MOST_FORMULAS = 100  # computed results, each of which is worked out for the whole chunk
+_BINS_A_POINT, _MOST_IN_A_BIN = 16, 4
 FEW_ROWS = 1000  # up to these, trying each row on arrays is quicker than a consultation for each case
 _NOTHING: Outcome = ((), ())
 _UNSURE: Outcome = (((None, -1.0),), ())
@@ -59,13 +61,33 @@ def _is_unsure(belief: BeliefColumn) -> Array:
     return np.asarray(unsure)
 
 
-def _between(points: Array, values: Array, apart: float) -> Array:
-    """As `ValueColumn.place`. The points have an infinity at each end."""
-    at = np.searchsorted(points[1:-1], values)
-    above = points.take(at + 1) - values
-    pieces = (2 * at + 1 + (above == 0.0)) * (values == values)
-    near = np.minimum(above, values - points.take(at)) <= abs(values) * apart
-    return np.where(near & (above != 0.0), NO_PIECE, pieces)
+class _Points:
+    """A column's constants, in order. If they are spread evenly enough, equal bins stand in for a binary search."""
+
+    def __init__(self, points: Array) -> None:
+        self.padded, self.low = np.concatenate([[-np.inf], points, [np.inf]]), points[0]
+        self.last = _BINS_A_POINT * len(points)
+        self.scale = self.last / (points[-1] - points[0] or 1.0)
+        counts = np.bincount(self._bins(points), minlength=self.last + 1)
+        self.before, self.most = np.cumsum(counts) - counts, counts.max()
+
+    def _bins(self, values: Array) -> Array:
+        """It never puts a greater value in an earlier bin, however it rounds. What is unknown goes in the first."""
+        return np.asarray(np.fmin(np.fmax((values - self.low) * self.scale, 0.0), self.last), np.intp)
+
+    def pieces(self, values: Array, apart: float) -> Array:
+        """As `ValueColumn.place`."""
+        following = self.padded[1:]
+        if self.most > _MOST_IN_A_BIN:
+            at = np.searchsorted(following[:-1], values)
+        else:
+            at = self.before.take(self._bins(values))
+            for _ in range(self.most):
+                at += following.take(at) < values
+        above = following.take(at) - values
+        pieces = (2 * at + 1 + (above == 0.0)) * (values == values)
+        near = np.minimum(above, values - self.padded.take(at)) <= abs(values) * apart
+        return np.where(near & (above != 0.0), NO_PIECE, pieces)
 
 
 class Outcomes:
@@ -115,11 +137,11 @@ class Lookups:
     def __init__(self, index: RowIndex, judge: Judge, picks: bool, numeric: bool) -> None:
         self.index, self.judge, self.picks, self.numeric = index, judge, picks, numeric
         self.count, self.seen = index.everyone.bit_length(), 0
-        self.points: dict[Column, Array] = {}
+        self.points: dict[Column, _Points] = {}
         for column in index.valued:
             if column.usable and (column.numeric or column.family is not None):
                 points = column.points if column.numeric else map(ticks_of, column.points)
-                self.points[column] = np.array([-np.inf, *points, np.inf], float)
+                self.points[column] = _Points(np.array([*points], float))
         # Neighbours that have the same rows are one step. Each step's first piece stands for it.
         changes = [np.array(column.changes()) for column in index.columns]
         self.steps, self.pieces = [np.cumsum(each) - 1 for each in changes], list(map(np.flatnonzero, changes))
@@ -132,11 +154,11 @@ class Lookups:
         if not column.usable:
             pieces = np.asarray(NO_PIECE)
         elif is_dated(values) and (ticks := ticks_in(values)) and ticks[1] == column.family:
-            pieces = _between(self.points[column], ticks[0], 0.0)
+            pieces = self.points[column].pieces(ticks[0], 0.0)
         elif isinstance(values, Labels):
             pieces = values.map(column.place, UNKNOWN_PIECE)
         elif column.numeric:
-            pieces = _between(self.points[column], values.settled, 2 * APART)
+            pieces = self.points[column].pieces(values.settled, 2 * APART)
         else:
             pieces = np.where(np.isnan(values.settled), UNKNOWN_PIECE, NO_PIECE if column.points else 1)
         return np.where(scope.repeated(_is_unsure(chunk.belief(place)), chunk.evaluator, rows), NO_PIECE, pieces)
@@ -168,16 +190,22 @@ class Lookups:
         outcomes = [self.judge(rows, rows) for rows in chain(map((1).__lshift__, range(self.count)), [0])]
         return grid.ravel(), outcomes, Outcomes(outcomes, self.numeric)
 
+    def placed(self, scope: Scope) -> tuple[list[Array], Array]:
+        """Each case's step in each column, and the cases that have no piece, for which any step will do."""
+        unsure, steps = np.zeros(len(scope), bool), []
+        for column, step_of in zip(self.index.columns, self.steps, strict=True):
+            own = np.broadcast_to(self._pieces(scope, column), len(scope))
+            unsure |= own == NO_PIECE
+            steps.append(step_of.take(own))
+        return steps, unsure
+
     def look_up(self, scope: Scope) -> tuple[Outcomes, Array, Array]:
         """The outcomes, each case's among them, and the cases that the index cannot place."""
-        keys, unsure, size, steps = np.zeros(len(scope), np.int64), np.zeros(len(scope), bool), 1, []
-        for column, step_of, pieces in zip(self.index.columns, self.steps, self.pieces, strict=True):
-            own = np.broadcast_to(self._pieces(scope, column), len(scope))
+        keys, size, (steps, unsure) = np.zeros(len(scope), np.int64), 1, self.placed(scope)
+        for own, pieces in zip(steps, self.pieces, strict=True):
             if size * len(pieces) >= 1 << 62:
                 keys, size = np.unique(keys, return_inverse=True)[1], len(scope)
-            unsure |= own == NO_PIECE
-            steps.append(step_of.take(own))  # any step will do for a case that has no piece
-            keys, size = keys * len(pieces) + steps[-1], size * len(pieces)
+            keys, size = keys * len(pieces) + own, size * len(pieces)
         self.seen += len(scope)
         kinds, outcomes = np.full(len(scope), -1), []
         if 4 * self.seen > self.count and (grid := self._grid):
@@ -221,11 +249,35 @@ def _outcome(policy: Policy, matching: int, live: int) -> Outcome:
     return _NOTHING if value is None else (((value, weight),), ())
 
 
+def _lookups(scope: Scope, policy: Policy) -> Lookups:
+    numeric = scope.attributes[policy.table.rows[0].slot].kind == ir.NUMBER
+    found = policy.index.arrays or Lookups(policy.index, partial(_outcome, policy), policy.picks, numeric)
+    policy.index.arrays = found
+    return found
+
+
+def grounds(scope: Scope, policy: Policy, firm: Sequence[Array], cases: Array) -> Iterator[tuple[ir.Node, Array]]:
+    """`Policy.grounds` for some cases: each input and computed result, with the cases that rest on it."""
+    lookups, columns = _lookups(scope, policy), policy.index.columns
+    steps, firm = lookups.placed(scope)[0], [np.broadcast_to(each, len(scope)) for each in firm]
+    chosen = np.flatnonzero(np.broadcast_to(cases, len(scope)))
+    samples, kinds = distinct_rows([*steps, *firm, np.zeros(len(scope), int)], chosen)
+    resting: dict[int, tuple[ir.Node, list[int]]] = {}  # by id, since rows share their results
+    for kind, case in enumerate(samples):
+        pieces = (int(own[step[case]]) for own, step in zip(lookups.pieces, steps, strict=True))
+        used, needed = policy.grounds([*map(Column.shares_in, columns, pieces)], [each[case] for each in firm])
+        results = (policy.rows[row].value for row in members(used) if not policy.constants[row])
+        for node in *compress((column.subject for column in columns), needed), *filter(None, results):
+            resting.setdefault(id(node), (node, []))[1].append(kind)
+    for node, own in resting.values():
+        found = np.zeros(len(scope), bool)
+        found[chosen] = np.isin(kinds, own)
+        yield node, found
+
+
 def looked_up(scope: Scope, node: ir.Lookup) -> Values:
     policy = scope.chunk.base.policy(node.table)
-    numeric = scope.attributes[node.table.rows[0].slot].kind == ir.NUMBER
-    policy.index.arrays = policy.index.arrays or Lookups(policy.index, partial(_outcome, policy), policy.picks, numeric)
-    outcomes, kinds, unsure = policy.index.arrays.look_up(scope)
+    outcomes, kinds, unsure = _lookups(scope, policy).look_up(scope)
     branches: list[tuple[Array, Values]] = []
     (values,), constant = outcomes.offers(kinds), np.ones(len(scope), bool)
     cf, unsure = np.maximum(values.cf, 0.0), unsure | (values.cf < 0.0)
@@ -256,8 +308,9 @@ def _offers(table: Rows, matching: int, live: int) -> Outcome:
 
 def fired_rows(scope: Scope, table: Rows) -> tuple[list[tuple[Values, Array]], list[ir.Clause]]:
     """The constant offers of the rows that match, and the other rows that do, which are to be tried as rules."""
-    numeric = scope.attributes[table.first.slot].kind == ir.NUMBER and all(table.offers)
-    table.index.arrays = table.index.arrays or Lookups(table.index, partial(_offers, table), False, numeric)
+    if not table.index.arrays:
+        numeric = scope.attributes[table.first.slot].kind == ir.NUMBER and all(table.offers)
+        table.index.arrays = Lookups(table.index, partial(_offers, table), False, numeric)
     outcomes, kinds, unsure = table.index.arrays.look_up(scope)
     if unsure.any() and len(table.clauses) <= FEW_ROWS:
         return [], table.clauses

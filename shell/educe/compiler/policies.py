@@ -7,6 +7,7 @@ other policies collect every row that matches.
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from itertools import compress
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus import arithmetic
@@ -164,6 +165,22 @@ class Policy:
             return Hit(None, 0.0, used, failed, waiting, matching)
         weight = min((self.rows[row].cf[0] for row in members(used)), default=1.0)
         return Hit(value, min([cf, *(each for _, each in results)]) * weight, used, failed, 0, matching)
+
+    def grounds(self, columns: Sequence[Shares], firm: Sequence[bool], surer: int = 0) -> tuple[int, list[int]]:
+        """The rows that may give the result, and for each column the rows whose cells it rests on.
+
+        A row that fails in a `firm` column needs no other reason. `surer` is a later row that the CF comes from.
+        """
+        used, waiting = self.deciding(*self.standing(columns))
+        kept = used | waiting | surer
+        failed = self.index.everyone & ~self.otherwise
+        if self.picks and kept:
+            failed &= (1 << kept.bit_length()) - 1
+        failing = [failed & ~self.standing([shares])[1] for shares in columns]
+        for rows in compress(failing, firm):
+            failed &= ~rows
+        own = zip(self.index.columns, failing, strict=True)
+        return used | surer, [column.tested & kept | rows & failed for column, rows in own]
 
     def nearest(self, store: Store, bound: Bound) -> Iterator[int]:
         """Every row, those that fail in the fewest columns first."""

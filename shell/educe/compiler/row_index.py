@@ -81,6 +81,10 @@ class Column:
         self.others, self.everyone, self.size = everyone ^ self.tested, everyone, 3
         self.cuts = [[2, 3]]  # for each cell, the pieces at which it starts and stops holding
 
+    @property
+    def subject(self) -> ir.Read | ir.Condition:
+        return self.read or self.cells[0][0]
+
     def changes(self) -> list[bool]:
         """Whether each piece has other rows than the one before it."""
         return [True] * self.size
@@ -101,6 +105,9 @@ class Column:
         piece, cf = self.piece(store, bound)
         if piece == NO_PIECE:
             return [(1.0, self.others), *((self.parts.cf(store, cell, bound), mask(own)) for cell, own in self.cells)]
+        return self.shares_in(piece, cf)
+
+    def shares_in(self, piece: int, cf: float = 1.0) -> Shares:
         matching, undecided = self.matching(piece), 0 if piece else self.open()
         failing = self.everyone ^ matching ^ undecided
         return [(1.0, self.others), (cf, matching & self.tested), (0.0, undecided), (-cf, failing)]

@@ -49,6 +49,24 @@ def winner(tracer: ConditionTracer, node: ir.Lookup, bound: Bound) -> ir.Rule | 
     return policy.rows[used.bit_length() - 1].rule if used else None
 
 
+def without_guards(cells: list[Condition]) -> list[Condition]:
+    """Leave out that an input is known, where a test of it says as much. A `closed` table asks that of every cell."""
+    tests = [cell.node for cell in cells if cell.node and type(cell.node) is not ir.Known]
+    tested = {ir.Read(*read[:2]) for read in reads_in(tests)}
+
+    def is_guard(cell: Condition) -> bool:
+        node = cell.node
+        return (
+            type(node) is ir.Known
+            and type(node.subject) is ir.Read
+            and node.subject in tested
+            and cell.cf == 1.0
+            and not node.negated
+        )
+
+    return [cell for cell in cells if not is_guard(cell)]
+
+
 def _title(rule: ir.Rule) -> str:
     return "the otherwise row" if rule.label == ir.OTHERWISE else rule.label
 
@@ -59,7 +77,7 @@ class _Rows:
         self.tracer, self.words, self.policy, self.bound = tracer, tracer.words, policy, bound
 
     def _cells(self, row: ir.Clause) -> list[Condition]:
-        return [self.tracer.condition(item, self.bound) for item in conjuncts(row.premise)]
+        return without_guards([self.tracer.condition(item, self.bound) for item in conjuncts(row.premise)])
 
     def _line(self, text: str, parts: list[Condition], stance: str, label: str, count: int = 1) -> Condition:
         return Condition(

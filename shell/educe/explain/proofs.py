@@ -24,7 +24,7 @@ from educe.explain.circles import in_words
 from educe.explain.conditions import ConditionTracer, ordered, within
 from educe.explain.data import Belief, Condition, Justification, Node, RuleNote
 from educe.explain.grounding import Fired, Grounding
-from educe.explain.lookups import winner
+from educe.explain.lookups import winner, without_guards
 from educe.explain.private import concealed_premise, merged
 from educe.explain.stand_ins import StandIns
 from educe.explain.wording import Words
@@ -240,6 +240,8 @@ class Prover:
             )
         premise = tracer.condition(clause.premise, bound)
         tracer.circular = None
+        if clause.rule.kind == "row" and premise.kind == "and":
+            premise.parts = without_guards(premise.parts)
         if concealed:
             premise = concealed_premise(tracer, concealed, premise, abs(firing.contribution))
         computed = head(clause)[len(clause.arguments) :]

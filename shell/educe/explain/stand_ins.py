@@ -18,6 +18,7 @@ from typing import Any, NamedTuple
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import BEST, YES, detail_of, measures
 from educe.compiler.parts import unify
+from educe.compiler.row_index import NO_PIECE, mask, members
 from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, reach, yields
@@ -144,11 +145,31 @@ class StandIns:
                 for slot in self.attributes[model.slot].reads:
                     if self.attributes[model.slot].takes_assumptions(self.attributes[slot]):
                         yield from self._node(ir.Read(slot, model.arguments), bound)
+            case ir.Lookup():
+                yield from self._lookup(node, bound)
             case ir.Stored():
                 pass
             case _:
                 for part in self.parts.reached(self.store, node, bound):
                     yield from self._node(part, bound)
+
+    def _lookup(self, node: ir.Lookup, outer: Bound) -> Iterator[Ground]:
+        policy = self.program.policy(node.table)
+        bound = {**outer, **policy.bound(self.parts.arguments(self.store, node.arguments, outer))}
+        columns = policy.index.columns
+        firm = [self._is_firm(column.subject, bound) for column in columns]
+        shares = [column.shares(self.store, bound) for column in columns]
+        used, needed = policy.grounds(shares, firm, policy.hit(self.store, bound).used)
+        for column, rows, is_firm in zip(columns, needed, firm, strict=True):
+            if not rows or is_firm:
+                continue
+            if column.piece(self.store, bound)[0] != NO_PIECE:
+                yield from self._node(column.subject, bound)
+            else:  # it has no one value, so each cell may rest on something else
+                cells = (cell for cell, own in column.cells if mask(own) & rows)
+                yield from (ground for cell in cells for ground in self._node(cell, bound))
+        for value in filter(None, (policy.rows[row].value for row in members(used))):
+            yield from self._node(value, bound)
 
     def _deciding(self, least: int, items: Sequence[ir.Condition], bound: Bound) -> Iterator[Ground]:
         """The items that make `least` of them hold or fail, unless enough of those assume nothing."""

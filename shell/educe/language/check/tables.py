@@ -212,7 +212,11 @@ class TableChecker:
     def _test(self, position: int, cell: syntax.Cell) -> syntax.Node:
         subject, attribute = self.table.inputs[position].subject, self.inputs[position].attribute
         if type(cell) is syntax.Among:
-            among = syntax.Junction("or", tuple(self._test(position, item) for item in cell.items), cell.pos)
+            items = tuple(self._test(position, item) for item in cell.items)
+            if self.table.closed and all(_is_guarded(item, subject) for item in items):
+                bare = tuple(item._replace(items=item.items[1:]) for item in items if type(item) is syntax.Junction)
+                return _if_known([subject], [syntax.Junction("or", bare, cell.pos)], cell.negated, cell.pos)
+            among = syntax.Junction("or", items, cell.pos)
             return syntax.Prefix("not", among, cell.pos) if cell.negated else among
         if type(cell) is syntax.Wording:
             pos = cell.value.pos
@@ -435,6 +439,12 @@ def _operands(cell: ir.Condition) -> Iterator[ir.Expression]:
 def _if_known(subjects: list[syntax.Node], tests: list[syntax.Node], negated: bool, pos: int) -> syntax.Node:
     test = syntax.Junction("and", (*(syntax.Prefix("known", each, pos) for each in subjects), *tests), pos)
     return syntax.Prefix("not", test, pos) if negated else test
+
+
+def _is_guarded(test: syntax.Node, subject: syntax.Node) -> bool:
+    """Whether it is one that `_if_known` makes, so that a list of them can ask only once."""
+    first = test.items[0] if type(test) is syntax.Junction and test.items else None
+    return type(first) is syntax.Prefix and first[:2] == ("known", subject)
 
 
 def _check_range(cell: syntax.Bounds) -> None:

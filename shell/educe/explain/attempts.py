@@ -203,6 +203,9 @@ class _Search:
                 rows = list(self._rows(lookup, bound, arguments, wanted))
                 yield from rows
                 relevant = relevant and not rows
+            if relevant and own and not (concealed or negated) and _ranges_over_answers(clause) and value is not None:
+                if not any(equal(firing.value, value) for firing in own):
+                    yield from self._stopped(clause, {**bound, clause.variables[0]: value}, arguments)
             if relevant and not own:
                 yield from [self._unseen(concealed, bound)] if concealed else self._stopped(clause, bound, arguments)
 
@@ -342,3 +345,9 @@ class _Search:
             return Remark("belief", belief, f"it is unknown whether {belief.text}")
         unknown = ir.Known(ir.Read(slot, tuple(map(ir.Constant, ir.unpack(key)))), True)
         return Remark("belief", belief, self.words.condition(unknown, {}))
+
+
+def _ranges_over_answers(clause: ir.Clause) -> bool:
+    """Whether it concludes each value that a model supports, so that firing for one says nothing of another."""
+    asked = (node for node in walk([clause.premise]) if type(node) is ir.Query and node.question.of_value)
+    return type(clause.value) is ir.Variable and not clause.variables[1:] and any(map(mentioned, asked))

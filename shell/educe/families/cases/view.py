@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from importlib import import_module
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from educe.errors import Error
@@ -30,6 +32,8 @@ def retain(case: Consulted, name: str, outcome: Any) -> str | int:
         hint = did_you_mean(name, known, f"It has {listed(known, 'and')}." if known else "It declares none.")
         raise Error(f"the knowledge base has no past cases named {name}. {hint}")
     situation: CaseSituation = case.value(model.slot, ())
+    if situation.source.path.resolve().is_relative_to(Path(import_module("educe.kb").__path__[0]).resolve()):
+        raise Error("this example is part of educe, and an upgrade would lose the case. Copy it and its folder first")
     if situation.in_doubt:
         raise Error("a finding is in conflict or undecided, so this case cannot be retained. Settle that first")
     if all(value is None for value in situation.values):

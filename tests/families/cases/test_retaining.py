@@ -41,7 +41,7 @@ def opened(folder, data, name="past.csv"):
         (
             "utf-16",
             "fever\t\theat\tseen\tremark\tdiagnosis\nTRUE\t\t1.25\t1/31/2024\té\tflu\nTRUE\t\t1.5\t1/30/2024\té\tflu\n",
-            "FALSE\t\t1.234\t3/4/2024\t\tcommon-cold\n",
+            "FALSE\t\t1.2340\t3/4/2024\t\tcommon-cold\n",
             "",
         ),
         (

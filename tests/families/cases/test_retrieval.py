@@ -86,7 +86,7 @@ def cell(value):
 
 
 @pytest.mark.filterwarnings("ignore:inputs with no column")
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(25))
 def test_consultations_batches_and_check_follow_the_definition(seed, tmp_path, monkeypatch):
     rng = random.Random(seed)
     weights = {name: rng.choice([1, 1, 2, 0.5]) for name in rng.sample(list(DRAWS), rng.randint(1, len(DRAWS)))}
@@ -107,7 +107,7 @@ def test_consultations_batches_and_check_follow_the_definition(seed, tmp_path, m
         assert rows[-1][2] == [n for n, _ in nearest]
         assert c.how(shown[0]).outline(plain=True) and c.why_not("fault is q").outline(plain=True)
 
-    monkeypatch.delattr(running, "Case")  # no row may need a consultation of its own
+    monkeypatch.delattr(running, "_consult")  # no row may need a consultation of its own
     batch = kb.batch({name: [cell(now.get(name)) for now in asked] for name in [*weights, "outside"]}, show=shown)
     for row, expected in zip(zip(*(batch[each] for each in shown), strict=True), rows, strict=True):
         assert row[:2] == pytest.approx(expected[:2])

@@ -77,8 +77,12 @@ class Speller:
             yield "[]"
         elif is_number(value):
             plain = np.format_float_positional(value, trim="-") if isinstance(value, float) else str(value)
-            for mark, padding in product(self._decimal_marks(own), ("", "0")[: 1 + ("." in plain)]):
-                yield plain.replace(".", mark) + padding  # 1,2340 cannot be taken for thousands
+            for mark in self._decimal_marks(own):
+                text = plain.replace(".", mark)
+                if len(set(numbers.readings(text).values())) < 2 or mark + self.file.columns.sheet.separator == ".,":
+                    yield text
+                if mark in text:
+                    yield text + "0"  # 1,2340 cannot be taken for thousands
         elif isinstance(value, date):
             yield from self._dates(at, value)
         else:

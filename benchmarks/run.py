@@ -27,6 +27,7 @@ BENCHMARKS = {
     "kalman": "time_series",
     "kalman_kb": "time_series",
     "covers": "covers",
+    "past_cases": "past_cases",
     "startup": "startup",
     "memory": "relations",
     "batch_files": "batches",

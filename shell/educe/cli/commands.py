@@ -262,7 +262,9 @@ def check(paths: list[str], strict: bool) -> int:
 @click.option(
     "--allow-host", "names", metavar="NAME", multiple=True, help="A name that browsers reach it by. Repeatable."
 )
-@click.option("--trust-clients", is_flag=True, help="Let clients see and change what 'fact from' loaded.")
+@click.option(
+    "--trust-clients", is_flag=True, help="Let clients see and change what 'fact from' loaded, and see past cases."
+)
 @_language
 def serve(kb: str, port: int, host: str, names: list[str], trust_clients: bool, language: str | None) -> None:
     """Serve a consultation as a web page, with a JSON API."""

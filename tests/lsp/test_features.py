@@ -130,7 +130,8 @@ def test_keywords_that_may_come_next(typed, expected):
 
 
 def test_the_grammar_gives_every_declarations_keyword():
-    assert {word for name in probe("")[0] for word in keywords().get(name, ())} == set(DECLARATIONS)
+    openers = {words for name in probe("")[0] for words in keywords().get(name, ())}
+    assert {words.split()[0] for words in openers} == set(DECLARATIONS)  # `stop asking` is filed under `stop`
 
 
 def test_paths_are_completed(tmp_path):

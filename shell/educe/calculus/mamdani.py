@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from bisect import bisect_right
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from math import frexp, fsum
 from typing import NamedTuple
@@ -14,7 +14,7 @@ from educe.calculus.regions import Region, filled, regions
 from educe.calculus.shapes import LARGEST, Point, Shape, spell
 
 INFERENCES = ("minimum", "product")
-AGGREGATIONS = ("maximum", "sum")
+AGGREGATIONS = ("maximum", "sum", "probabilistic-sum")
 DEFUZZIFIERS = (
     "centroid",
     "bisector",
@@ -26,6 +26,12 @@ DEFUZZIFIERS = (
 
 _ROUNDING = 1e-14  # a value this near 0, as a share of the terms' reach, is 0
 _FAMILIES_KEPT = 256
+_COMBINED: dict[str, Callable[[list[float]], float]] = {
+    "maximum": max,
+    "sum": fsum,
+    "probabilistic-sum": outlines.either,
+}
+FAINT = 1e-200  # strengths that are all below this are raised by one factor, so that their areas do not underflow
 
 
 class Term(NamedTuple):
@@ -72,8 +78,9 @@ class Output:
         self.low, self.high, self.shapes = float(low), float(high), dict(shapes)
         self.inference, self.aggregation, self.defuzzifier = inference, aggregation, defuzzifier
         self.singletons = _singletons(self.shapes, low, high)
-        # Scaled terms cross where their strengths decide, so their union cannot be tabulated.
-        self.tabulated = defuzzifier == "centroid" and (inference, aggregation) != ("product", "maximum")
+        # Scaled terms cross where their strengths decide, so neither their union nor a probabilistic sum is tabulated.
+        additive = aggregation == "sum" or (inference, aggregation) == ("minimum", "maximum")
+        self.tabulated = defuzzifier == "centroid" and additive
         self.origin = min(max(0.0, self.low), self.high)
         reach = max((abs(x) for shape in self.shapes.values() for x in shape.landmarks()), default=0.0)
         self.zero = _ROUNDING * min(reach, max(-low, high)) if low <= 0 <= high else 0.0
@@ -89,6 +96,8 @@ class Output:
         fired = self._fired(strengths)
         if not fired:
             return None
+        if fired[0][0] < FAINT:
+            fired = [(strength / fired[0][0] * FAINT, term) for strength, term in fired]
         if self.singletons:
             value = self._of_spikes(self._spikes(fired))
         elif self.tabulated:
@@ -174,7 +183,9 @@ class Output:
             implied = [outlines.clip(self._trace(term), strength) for strength, term in fired]
         else:
             implied = [[(x, y * strength) for x, y in self._trace(term)] for strength, term in fired]
-        return outlines.merge(implied, max if self.aggregation == "maximum" else fsum)
+        if self.aggregation == "probabilistic-sum":
+            return outlines.probabilistic_sum(implied)
+        return outlines.merge(implied, _COMBINED[self.aggregation])
 
     def _of_outline(self, outline: Outline) -> float | None:
         if not outlines.has_area(outline):
@@ -202,7 +213,7 @@ class Output:
         for strength, term in fired:
             for x in self.positions(term):
                 heights.setdefault(x, []).append(strength)
-        combine = max if self.aggregation == "maximum" else fsum
+        combine = _COMBINED[self.aggregation]
         return [(x, combine(heights[x])) for x in sorted(heights)]
 
     def _of_spikes(self, spikes: list[Point]) -> float | None:

@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import reduce
 
 import numpy as np
 from numpy.typing import NDArray
 
-from educe.calculus.mamdani import Output, Term
+from educe.calculus.mamdani import FAINT, Output, Term
 from educe.calculus.regions import Region, filled
 from educe.calculus.shapes import Curved, Maths, Shape, Straight, on_side
 
@@ -16,6 +16,11 @@ Column = NDArray[np.float64]
 _Fired = list[tuple[Term, Column]]
 
 _ARRAYS = Maths(np.exp, np.cos, np.minimum, np.maximum)
+_COMBINED: dict[str, Callable[[Column, Column], Column]] = {
+    "maximum": np.maximum,
+    "sum": np.add,
+    "probabilistic-sum": lambda a, b: a + b * (1.0 - a),
+}
 _CHUNK = 8192  # rows whose temporaries stay in the processor's cache
 _FEW = 8  # up to this many bounds, comparing with each beats a binary search
 
@@ -82,7 +87,12 @@ def _fired(output: Output, strengths: _Fired) -> _Fired:
         for term, column in strengths:
             strongest[term] = np.fmax(strongest[term], column) if term in strongest else column
         strengths = list(strongest.items())
-    return [(term, np.minimum(np.fmax(column, 0.0, dtype=np.float64), 1.0)) for term, column in strengths]
+    fired = [(term, np.minimum(np.fmax(column, 0.0, dtype=np.float64), 1.0)) for term, column in strengths]
+    top = reduce(np.maximum, [column for _, column in fired])
+    if (faint := (top < FAINT) & (top > 0.0)).any():
+        for _, column in fired:
+            column[faint] = column[faint] / top[faint] * FAINT
+    return fired
 
 
 def _row_by_row(output: Output, fired: _Fired) -> Column:
@@ -107,7 +117,7 @@ def _spikes(output: Output, fired: _Fired) -> Iterator[tuple[Column, Column]]:
         for x in output.positions(term):
             heights.setdefault(x, []).append(column)
     for x in sorted(heights):
-        height = reduce(np.maximum if output.aggregation == "maximum" else np.add, heights[x])
+        height = reduce(_COMBINED[output.aggregation], heights[x])
         yield height, height * (x - output.origin)
 
 

@@ -7,8 +7,9 @@ from __future__ import annotations
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
+from functools import reduce
 from itertools import combinations, pairwise
-from math import inf
+from math import ceil, inf, sqrt
 
 from educe.calculus.shapes import Curved, Point, Shape, Straight
 
@@ -118,6 +119,26 @@ def merge(outlines: Sequence[Outline], combine: Callable[[list[float]], float]) 
         if not merged or merged[-1] != first:
             merged.append(first)
         merged.append((end, combine(right)))
+    return merged
+
+
+def either(heights: Sequence[float]) -> float:
+    """The probabilistic sum, in the form that keeps the smallest heights."""
+    return reduce(lambda so_far, height: so_far + height * (1 - so_far), heights, 0.0)
+
+
+def probabilistic_sum(outlines: Sequence[Outline]) -> Outline:
+    """It is curved where two of them slope, and is followed there to within a tenth of TOLERANCE."""
+    merged: Outline = []
+    for start, end, left, right in strips(outlines):
+        rises = [b - a for a, b in zip(left, right, strict=True)]
+        bend = sum(map(abs, rises)) ** 2 - sum(rise * rise for rise in rises)  # bounds its second derivative
+        steps = ceil(sqrt(bend / (0.8 * TOLERANCE))) if bend > 0 else 1
+        merged.append((start, either(left)))
+        for share in (step / steps for step in range(1, steps)):
+            heights = [a + rise * share for a, rise in zip(left, rises, strict=True)]
+            merged.append((start + (end - start) * share, either(heights)))
+        merged.append((end, either(right)))
     return merged
 
 

@@ -156,7 +156,9 @@ def _sigmoid_product(m: Maths, x: Any, *both: float) -> Any:
 
 
 def _sigmoid_difference(m: Maths, x: Any, *both: float) -> Any:
-    return abs(_sigmoid(m, x, *both[:2]) - _sigmoid(m, x, *both[2:]))
+    # Where both are near 1 a plain difference would cancel, and cut off one of the tails.
+    first, second = _sigmoid(m, x, *both[:2]), _sigmoid(m, x, *both[2:])
+    return abs(first * _sigmoid(m, x, both[2], -both[3]) - second * _sigmoid(m, x, both[0], -both[1]))
 
 
 def _s_curve(m: Maths, x: Any, foot: float, top: float) -> Any:

@@ -1,4 +1,4 @@
-"""A Mamdani controller as the readers find it, and the file that it came from."""
+"""A controller as the readers find it, and the file that it came from."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import NamedTuple, TypeVar
 
-from educe.calculus.shapes import Shape
+from educe.calculus.shapes import LARGEST, Shape, make_shape
+from educe.calculus.sugeno import WEIGHTINGS
 from educe.errors import Diagnostic, LoadError
 from educe.files import plain_lines
 from educe.language.sources import Fault, Sources
@@ -66,11 +67,44 @@ class Variable:
     role: str  # input, output or local
     range: tuple[float, float] | None = None
     read: dict[str, Shape] = field(default_factory=dict)  # the terms that premises read
-    concluded: dict[str, Shape] = field(default_factory=dict)
+    concluded: dict[str, Shape] = field(default_factory=dict)  # a Sugeno output's are singletons, or Linear
     default: float | None = None
     inference: str = "minimum"
     aggregation: str = "maximum"
     defuzzifier: str = "centroid"
+
+    @property
+    def is_sugeno(self) -> bool:
+        return self.defuzzifier in WEIGHTINGS
+
+
+class Linear(Shape):
+    """A Sugeno output's term: a constant, plus a multiple of each input."""
+
+    def __init__(self, factors: Mapping[Variable, float], constant: float) -> None:
+        super().__init__("linear", (*factors.values(), constant))
+        self.factors, self.constant = factors, constant
+
+
+def linear(inputs: list[Variable], numbers: list[float], pos: int) -> Shape:
+    """`numbers` has a factor for each input, and then the constant."""
+    if len(numbers) != len(inputs) + 1:
+        message = f"cannot import this linear term: it takes {len(inputs) + 1} numbers, and has {len(numbers)}"
+        raise Fault(pos, message, "It has one for each input, and then a constant.")
+    if not all(abs(number) <= LARGEST for number in numbers):
+        raise Fault(pos, f"the numbers of a linear term must lie between -{LARGEST:g} and {LARGEST:g}")
+    factors = {variable: number for variable, number in zip(inputs, numbers, strict=False) if number}
+    return Linear(factors, numbers[-1]) if factors else make_shape("singleton", numbers[-1:])
+
+
+def note_joined(controller: Controller, variable: Variable) -> None:
+    """For a Sugeno output whose file asks for its rules to be joined by something other than a sum."""
+    terms = [each.term for rule in controller.rules for each in rule.conclusions if each.variable is variable]
+    if len(set(terms)) < len(terms):
+        controller.notes += (
+            f"Every rule for {variable.name} counts, as in MATLAB and fuzzylite 6.",
+            "Octave and later fuzzylites first join rules with the same result by the file's aggregation.",
+        )
 
 
 def defuzzifier_of(choice: str, fuzzylite: bool, notes: list[str]) -> str:
@@ -160,12 +194,14 @@ def conclude(
 ) -> Conclusion:
     """A conclusion with hedges, innermost first. fuzzylite hedges the rule's strength; others, the term.
 
+    A Sugeno output's term is a number, so there it is always the strength.
     Raises ValueError if a hedge is applied to a negated term.
     """
+    of_strength = fuzzylite or variable.is_sugeno
     if any(step != (1.0, False) for step in hedges):
-        changed = "the rule's strength, as in fuzzylite" if fuzzylite else "the term; fuzzylite differs"
+        changed = "the rule's strength, as in fuzzylite" if of_strength else "the term; fuzzylite differs"
         notes.append(f"A hedge or NOT in a conclusion changes {changed}.")
-    if fuzzylite:
+    if of_strength:
         for step in hedges:
             strength = hedge(strength, *step)
         return Conclusion(variable, term, strength)

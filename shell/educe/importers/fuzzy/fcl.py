@@ -30,7 +30,8 @@ _SETTINGS = {
     "AND": {"MIN": "minimum", "PROD": "product", "BDIF": "bounded", "EPROD": "einstein"},
     "OR": {"MAX": "minimum", "ASUM": "product", "PROBOR": "product", "BSUM": "bounded", "ESUM": "einstein"},
     "ACT": {"MIN": "minimum", "PROD": "product"},
-    "ACCU": {"MAX": "maximum", "SUM": "sum", "NSUM": "sum", "UnboundedSum": "sum"},
+    "ACCU": {"MAX": "maximum", "SUM": "sum", "NSUM": "sum", "UnboundedSum": "sum"}
+    | dict.fromkeys(("ASUM", "PROBOR"), "probabilistic-sum"),
     "METHOD": {
         "COG": "centroid",
         "COGS": "centroid",
@@ -39,6 +40,9 @@ _SETTINGS = {
         "MOM": "mean-of-maxima",
         "LM": "smallest-of-maxima",
         "RM": "largest-of-maxima",
+        "COGSS": "weighted-sum",
+        "WeightedAverage": "weighted-mean",
+        "WeightedSum": "weighted-sum",
     },
     "ENABLED": {"TRUE": ""},
 }
@@ -147,7 +151,10 @@ class _Reader:
                     with self.source.noting():
                         step(node)
         for variable in self.variables.values():
-            if variable.concluded and (variable, "ACCU") not in self.chosen:
+            if variable.is_sugeno:
+                if self.chosen.get((variable, "ACCU"), "sum") != "sum":
+                    fuzzy.note_joined(self.controller, variable)
+            elif variable.concluded and (variable, "ACCU") not in self.chosen:
                 variable.aggregation = "maximum" if self.fuzzylite else "sum"
                 taken = "MAX" if self.fuzzylite else "SUM, as in jFuzzyLogic"
                 self.controller.notes.append(f"The file gives {variable.name} no ACCU, so it is {taken}.")
@@ -193,7 +200,9 @@ class _Reader:
                         raise Fault(pos(key), f"{name} has two terms called {key}")
                     # A refused term keeps its name, so that the rules that use it draw no second message.
                     shapes[str(key)] = Shape("refused", ())
-                    shapes[str(key)] = self._shape(pieces)
+                    shapes[str(key)] = shape = self._shape(pieces)
+                    if isinstance(shape, fuzzy.Linear) and not output:
+                        raise Fault(pos(key), "only an output can have a linear term")
                 elif item.data == "assignment":
                     self._assign(variable, item, output)
                 elif choice := self._setting(item, ("METHOD", "ACCU") if output else ()):
@@ -202,7 +211,8 @@ class _Reader:
                     )
         for item in node.find_data("setting"):
             word = item.children[-1]
-            if word.upper() == "COGS" and any(s.name not in ("singleton", "refused") for s in shapes.values()):
+            others = any(shape.name not in ("singleton", "refused") for shape in shapes.values())
+            if word.upper() == "COGS" and others and not variable.is_sugeno:
                 raise Fault(pos(word), f"COGS is for singletons, and {name} has other terms", "Use COG.")
 
     def _shape(self, pieces: list[Token]) -> Shape:
@@ -223,6 +233,9 @@ class _Reader:
         forms = r"(\(n,n\),?)+" if spelling[0] == "points" else r"n(,?n)*|\(n(,?n)*\)"
         if not re.fullmatch(forms + "|n+" * (first.type == "NAME"), pattern):
             raise Fault(pos(first), "expected points such as (0, 1) (4, 0), a number, or a shape and its numbers")
+        if spelling[0] == "linear":
+            inputs, numbers = [each for each in self.variables.values() if each.role == "input"], _numbers(pieces)
+            return fuzzy.linear(inputs, numbers + [0.0] * (len(numbers) == len(inputs)), pos(first))
         return terms.shape_of(word, spelling, _numbers(pieces), pos(first))
 
     def _assign(self, variable: Variable, item: Node, output: bool) -> None:
@@ -251,7 +264,9 @@ class _Reader:
             raise Fault(pos(key), f"cannot import the setting {key} : {word} here")
         if word.upper() in ("", "NONE") and key.upper() != "METHOD":  # fuzzylite's word for an unused operator
             return ""
-        if self.fuzzylite and word.upper() in ("COGS", "NSUM"):
+        if self.fuzzylite and (key.upper(), word.upper()) == ("METHOD", "COGS"):
+            return "weighted-mean"
+        if self.fuzzylite and word.upper() == "NSUM":
             raise Fault(pos(pieces[0]), f"cannot import fuzzylite's {word}, which differs from the standard's")
         if word.upper() == "NSUM":
             self.controller.notes.append("NSUM is read as the standard has it: the sum, scaled as a whole.")
@@ -284,7 +299,8 @@ class _Reader:
                 start = item.children[0] or next(item.scan_values(lambda value: value is not None))
                 rule = fuzzy.Rule(f"{block}-{label}" if block else f"r{label}", pos(start), self._rule(item, start))
                 for conclusion in rule.conclusions:
-                    self._choose(conclusion.variable, "ACT", *settings.get("ACT", ("minimum", start)))
+                    if not conclusion.variable.is_sugeno:
+                        self._choose(conclusion.variable, "ACT", *settings.get("ACT", ("minimum", start)))
                     if "ACCU" in settings:
                         self._choose(conclusion.variable, "ACCU", *settings["ACCU"])
                 self.controller.rules.append(rule)

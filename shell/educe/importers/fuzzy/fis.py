@@ -28,7 +28,9 @@ _ORS = {
     "einstein_sum": "einstein",
 }
 _INFERENCES = {"min": "minimum", "prod": "product", "algebraic_product": "product"}
-_AGGREGATIONS = {"max": "maximum", "sum": "sum"}
+_AGGREGATIONS = {"max": "maximum", "sum": "sum", "probor": "probabilistic-sum", "algebraic_sum": "probabilistic-sum"}
+_WEIGHTINGS = {"wtaver": "weighted-mean", "wtsum": "weighted-sum"}
+_TYPES = {"mamdani": "mamdani", "larsen": "mamdani", "sugeno": "sugeno", "takagi-sugeno": "sugeno", "hybrid": "hybrid"}
 _DEFUZZIFIERS = {
     "centroid": "centroid",
     "centroid_integral": "centroid",
@@ -37,6 +39,11 @@ _DEFUZZIFIERS = {
     "som": "smallest-of-maxima",
     "lom": "largest-of-maxima",
 }
+_METHODS = ("AndMethod", "OrMethod", "ImpMethod", "AggMethod", "DefuzzMethod")
+_NO_RULE_FIRES = (
+    "Where no rule fires, MATLAB gives the middle of an output's range, and here the output is unknown.",
+    "To have a number there, give the output a default.",
+)
 _IGNORED = ("version", "disablestructuralchecks")  # they say nothing about what the controller computes
 _NEUTRAL = {"enabled": "1", "lockvalueinrange": "0", "lockrange": "0", "lockprevious": "0", "lockvalid": "0"}
 
@@ -140,21 +147,20 @@ class _Reader:
         heading = source.text[self.system.pos :].partition("\n")[0]
         self.fuzzylite = "fuzzylite" in (source.text[: self.system.pos] + heading).lower()
         self.names: dict[Variable, list[str]] = {}  # each variable's terms, in the order that rules count them
+        self.computed: set[Variable] = set()  # the outputs that have constant or linear terms
         self.notes: list[str] = []
 
     def read(self) -> Controller:
         with self.source.noting():
             kind = self.system.take("Type")
-            choose({"mamdani": True}, kind.word, "a controller of type", kind.pos)
+            self.type = choose(_TYPES, kind.word, "a controller of type", kind.pos)
         self.source.check()
         title = self.system.take("Name").word if "name" in self.system.entries else ""
-        self.norms = {"and": self._method("AndMethod", _ANDS), "or": self._method("OrMethod", _ORS)}
-        self.inputs, self.outputs = self._variables("Input"), self._variables("Output")
-        inference = self._method("ImpMethod", _INFERENCES)
-        aggregation = self._method("AggMethod", _AGGREGATIONS)
-        defuzzifier = fuzzy.defuzzifier_of(self._method("DefuzzMethod", _DEFUZZIFIERS), self.fuzzylite, self.notes)
+        self.methods = {key: self.system.entries.pop(key.lower(), None) for key in _METHODS}
+        self.inputs = self._variables("Input")
+        self.outputs = self._variables("Output")
         for output in self.outputs:
-            output.inference, output.aggregation, output.defuzzifier = inference, aggregation, defuzzifier
+            self._set_methods(output)
         rows = self.sections["rules"].rows if "rules" in self.sections else []
         with self.source.noting():
             self.system.take_count("NumRules", len(rows))
@@ -164,11 +170,33 @@ class _Reader:
         for number, row in enumerate(rows, 1):
             with self.source.noting():
                 controller.rules.append(fuzzy.Rule(f"r{number}", row.pos, self._rule(row)))
+        for output in self.outputs:
+            if output.is_sugeno and (joined := self.methods["AggMethod"]) and joined.word.lower() not in ("sum", ""):
+                fuzzy.note_joined(controller, output)
+        if any(output.default is None for output in self.outputs):
+            self.notes += _NO_RULE_FIRES
         return controller
 
+    def _set_methods(self, output: Variable) -> None:
+        """A file has one DefuzzMethod, so the Sugeno outputs of a hybrid may have none of their own."""
+        if self.type == "sugeno" or output in self.computed:
+            stated = self.methods["DefuzzMethod"]
+            if self.type == "hybrid" and stated and stated.word.lower() in _DEFUZZIFIERS:
+                self.notes.append(f"The file does not say how to defuzzify {output.name}, so it is the weighted mean.")
+                output.defuzzifier = "weighted-mean"
+            else:
+                output.defuzzifier = self._method("DefuzzMethod", _WEIGHTINGS)
+        else:
+            output.inference = self._method("ImpMethod", _INFERENCES)
+            output.aggregation = self._method("AggMethod", _AGGREGATIONS)
+            choice = self._method("DefuzzMethod", _DEFUZZIFIERS)
+            output.defuzzifier = fuzzy.defuzzifier_of(choice, self.fuzzylite, self.notes)
+
     def _method(self, key: str, choices: dict[str, str]) -> str:
+        """A method is read only where it is used, since tools leave the others empty."""
         with self.source.noting():
-            entry = self.system.take(key)
+            if not (entry := self.methods[key]):
+                raise Fault(self.system.pos, f"{self.system.title} has no {key}")
             return choose(choices, entry.word, key, entry.pos)
         return ""
 
@@ -208,14 +236,25 @@ class _Reader:
         if not found:
             raise Fault(entry.pos, "expected a term such as 'low':'trimf',[0 1 2]")
         kind = entry.part(found, 3)
-        spelling = choose(terms.FIS, kind.text, "the shape", kind.pos)
+        may_compute = variable.role == "output" and self.type != "mamdani"
+        spelling = choose({**terms.FIS, **(terms.FIS_SUGENO if may_compute else {})}, kind.text, "the shape", kind.pos)
+        if spelling in terms.FIS_SUGENO.values():
+            self.computed.add(variable)
         numbers = [item.number() for item in entry.part(found, 4).items()]
         shapes = variable.read if variable.role == "input" else variable.concluded
         name = found[2].replace("''", "'")
         while name in shapes:  # rules count terms, so a file may use a name twice
             name += f"-{len(shapes) + 1}"
-        shapes[name] = terms.shape_of(kind.text, spelling, numbers, kind.pos)
+        if spelling[0] == "linear":
+            numbers += [0.0] * (self.fuzzylite and len(numbers) == len(self.inputs))  # its constant is optional
+            shapes[name] = fuzzy.linear(self.inputs, self._unpadded(numbers, len(self.inputs) + 1), kind.pos)
+        else:
+            shapes[name] = terms.shape_of(kind.text, spelling, self._unpadded(numbers, len(spelling[1])), kind.pos)
         self.names[variable].append(name)
+
+    def _unpadded(self, numbers: list[float], needed: int) -> list[float]:
+        """MATLAB pads a term's numbers with zeros. To fuzzylite, one number more is a height."""
+        return numbers[:needed] if needed and not (self.fuzzylite or any(numbers[needed:])) else numbers
 
     def _rule(self, row: _Entry) -> list[fuzzy.Conclusion]:
         found = _RULE.fullmatch(row.text)
@@ -232,12 +271,16 @@ class _Reader:
         if word is None:
             raise Fault(joiner.pos, "a rule ends in 1 for and, or 2 for or")
         parts = [fuzzy.hedge(*read) for read in reads]
-        premise = fuzzy.Join(word, self.norms[word], parts) if len(parts) > 1 else parts[0]
+        premise = parts[0]
+        if len(parts) > 1:
+            norm = self._method("AndMethod", _ANDS) if word == "and" else self._method("OrMethod", _ORS)
+            premise = fuzzy.Join(word, norm, parts)
         strength: fuzzy.Degree = fuzzy.Weighted(premise, fuzzy.weight_of(weight.number(), weight.pos))
         conclusions = []
         for (variable, term), power, negated in concludes:
             conclusions.append(fuzzy.conclude(variable, term, strength, [(power, negated)], self.fuzzylite, self.notes))
-            strength = conclusions[-1].strength  # fuzzylite's hedges carry over to later conclusions
+            if self.fuzzylite:  # its hedges carry over to later conclusions
+                strength = conclusions[-1].strength
         return conclusions
 
     def _statements(

@@ -37,6 +37,8 @@ FUZZYLITE: Spellings = {
     "SShape": ("s-curve", "01"),
     "ZShape": ("z-curve", "01"),
     "PiShape": ("pi", "0123"),
+    "Constant": ("singleton", "0"),
+    "Linear": ("linear", ""),
 }
 FIS: Spellings = {
     "trimf": ("triangle", "012"),
@@ -57,6 +59,7 @@ FIS: Spellings = {
     "cosinemf": ("cosine", "01"),
     "discretemf": ("points", ""),
 }
+FIS_SUGENO: Spellings = {"constant": ("singleton", "0"), "linear": ("linear", "")}
 
 _BY_HEIGHTS: dict[tuple[float, ...], str] = {
     (0, 1): "rising",

@@ -13,14 +13,14 @@ from educe.calculus.mamdani import Output, hedge_words
 from educe.calculus.shapes import Shape, spell
 from educe.errors import plain
 from educe.importers.fuzzy import controller as fuzzy
-from educe.importers.fuzzy.controller import Controller, ControllerFile, Variable
+from educe.importers.fuzzy.controller import Controller, ControllerFile, Linear, Variable
 from educe.importers.fuzzy.terms import extent
 from educe.language.ir.values import quote
 from educe.language.sources import Fault
 from educe.names import fold, stray_character
 
 _WIDTH = 100
-MAX_FORMULA = 100_000  # characters; Einstein's operators repeat their operands, which doubles it at each level
+MAX_FORMULA = 100_000  # characters; some operators repeat their operands, which doubles it at each level
 
 _RESERVED = {"not", "known", "unknown", "consistent-with", "very", "somewhat", "yes", "no", "today"}
 _SUM, _PRODUCT, _POWER, _ATOM = range(4)
@@ -128,6 +128,11 @@ class _Writer:
 
     def _output(self, variable: Variable) -> Iterator[str]:
         name = block = self.words.variables[variable]
+        if variable.is_sugeno:
+            yield from self._sugeno_output(variable)
+            return
+        if any(isinstance(shape, Linear) for shape in variable.concluded.values()):
+            raise Fault(variable.pos, f"{variable.name} has linear terms, so it needs a weighted average or sum")
         low, high = _range(variable)
         try:
             Output(low, high, variable.concluded, variable.inference, variable.aggregation, variable.defuzzifier)
@@ -149,9 +154,23 @@ class _Writer:
         if block == name:
             yield from self._default(variable)
         yield from ["  inference product"] * (variable.inference == "product")
-        yield from ["  aggregation sum"] * (variable.aggregation == "sum")
+        yield from [f"  aggregation {variable.aggregation}"] * (variable.aggregation != "maximum")
         yield from [f"  defuzzify {variable.defuzzifier}"] * (variable.defuzzifier != "centroid")
         yield from self._terms(variable, variable.concluded)
+
+    def _sugeno_output(self, variable: Variable) -> Iterator[str]:
+        # It has no range, because the other tools let the result leave the one that the file gives.
+        name = self.blocks[variable] = self.words.variables[variable]
+        for term, shape in variable.concluded.items():
+            if shape.name not in ("singleton", "linear"):
+                message = f"cannot import a weighted {variable.name} whose term {term} is neither constant nor linear"
+                raise Fault(variable.pos, message, "That makes it a Tsukamoto controller.")
+        if variable.read:
+            raise Fault(variable.pos, f"cannot import the Sugeno output {variable.name} with a FUZZIFY block")
+        yield f"attribute {name}: number"
+        yield from self._default(variable)
+        yield f"  defuzzify {variable.defuzzifier}"
+        yield from self._terms(variable, {t: s for t, s in variable.concluded.items() if not isinstance(s, Linear)})
 
     def _rule(self, rule: fuzzy.Rule) -> list[str]:
         degrees = [conclusion.strength for conclusion in rule.conclusions]
@@ -173,7 +192,10 @@ class _Writer:
         hedges = hedge_words(power, negated)
         if hedges is None:
             raise ValueError(f"cannot import a hedge of power {spell(power)} in a conclusion")
-        text = f"{self.blocks[variable]} is {hedges}{self.words.terms[variable, term]}"
+        if isinstance(shape := variable.concluded[term], Linear):
+            text = f"{self.blocks[variable]} = {self.words.linear(shape)}"
+        else:
+            text = f"{self.blocks[variable]} is {hedges}{self.words.terms[variable, term]}"
         return text if factor == "1" else f"{text} cf {factor}"
 
     def _strength(self, node: fuzzy.Strength) -> list[str]:
@@ -181,7 +203,7 @@ class _Writer:
         variable, key = node.variable, (node.variable, node.term)
         output, term = self.words.variables[variable], self.words.terms[key]
         name = self.words.strengths[key] = self.attributes.take(f"{output}-{term}-strength")
-        if variable.aggregation != "maximum":
+        if variable.aggregation != "maximum" or variable.is_sugeno:
             raise ValueError(f"cannot import a rule that reads {variable.name}, whose rules are summed")
         self.notes.append("As in fuzzylite, a rule that reads an output reads the strength of the term's rules.")
         degrees = [
@@ -274,6 +296,11 @@ class Wording:
         """Arithmetic that gives this degree. Raises ValueError if it would be too long."""
         return self._formula(degree).text
 
+    def linear(self, term: Linear) -> str:
+        parts = [(factor, f" * {self.variables[variable]}") for variable, factor in term.factors.items()]
+        (factor, name), *rest = parts + [(term.constant, "")] * bool(term.constant)
+        return spell(factor) + name + "".join(f" {'-' if n < 0 else '+'} {spell(abs(n))}{name}" for n, name in rest)
+
     def _is(self, degree: fuzzy.Is, hedges: str) -> str:
         return f"{self.variables[degree.variable]} is {hedges}{self.terms[degree.variable, degree.term]}"
 
@@ -312,7 +339,13 @@ def _join(word: str, norm: str, parts: list[_Formula]) -> _Formula:
         total = " + ".join(part.within(_PRODUCT) for part in parts)
         return _Formula(f"max(0, {total} - {len(parts) - 1})" if word == "and" else f"min(1, {total})", _ATOM)
     if word == "or":
-        return _from(1, _join("and", norm, [_from(1, part) for part in parts]))
+        if len(parts) == 1:
+            return parts[0]
+        # By halves, and not as 1 less the `and` of the complements, in which a weak degree would be lost.
+        a, b = (_join(word, norm, half) for half in (parts[: len(parts) // 2], parts[len(parts) // 2 :]))
+        if norm == "einstein":
+            return _Formula(f"({a.text} + {b.within(_PRODUCT)}) / (1 + {_product([a, b])})", _PRODUCT)
+        return _Formula(f"{a.text} + {_product([b, _from(1, a)])}", _SUM)
     product = _product(parts)
     if norm == "einstein":
         product = f"2 * {product} / ({product} + {_product(_from(2, part) for part in parts)})"

@@ -1,5 +1,6 @@
 import pickle
 from fractions import Fraction
+from functools import reduce
 from itertools import combinations, pairwise, product
 from random import Random
 
@@ -69,7 +70,7 @@ def exact_values(pieces):
     }
 
 
-@pytest.mark.parametrize(("inference", "aggregation"), MIXES)
+@pytest.mark.parametrize(("inference", "aggregation"), list(product(INFERENCES, ("maximum", "sum"))))
 def test_straight_sides_are_exact(inference, aggregation):
     rng = Random(1)
     for _ in range(120):
@@ -90,7 +91,8 @@ def sampled_centroid(output, strengths, xs):
         heights = membership(output.shapes[term.name], xs) ** term.power
         heights = 1 - heights if term.negated else heights
         sets.append(np.minimum(heights, strength) if output.inference == "minimum" else heights * strength)
-    heights = np.max(sets, axis=0) if output.aggregation == "maximum" else np.sum(sets, axis=0)
+    joins = {"maximum": np.maximum, "sum": np.add, "probabilistic-sum": lambda a, b: a + b - a * b}
+    heights = reduce(joins[output.aggregation], sets)
     return heights @ xs / heights.sum() if heights.any() else None
 
 
@@ -192,7 +194,7 @@ RAMP, SPIKE = make_shape("rising", [0, 1]), make_shape("singleton", [5])
     ("arguments", "message"),
     [
         ((0, 9, {"a": RAMP}, "mean"), "inference can be minimum or product, but not mean"),
-        ((0, 9, {"a": RAMP}, "minimum", "or"), "aggregation can be maximum or sum"),
+        ((0, 9, {"a": RAMP}, "minimum", "or"), "aggregation can be maximum, sum or probabilistic-sum"),
         ((0, 9, {"a": RAMP}, "minimum", "sum", "middle"), "defuzzify can be centroid, bisector"),
         ((0, float("inf"), {"a": RAMP}), "needs a range"),
         ((1, 1, {"a": RAMP}), "needs a range"),

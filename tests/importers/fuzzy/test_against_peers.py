@@ -10,6 +10,7 @@ import skfuzzy
 
 import educe
 from controllers import imported
+from educe.compiler.procedure import Procedure
 from educe.errors import LoadError
 from educe.importers import convert
 
@@ -65,6 +66,23 @@ def test_fuzzylites_tables_are_reproduced(name, inputs, allowed):
     assert (table_errors(name, inputs).max(axis=0) <= allowed).all()
 
 
+@needs_data
+@pytest.mark.parametrize("path", sorted(DATA.parent.glob("refused/fuzzylite_*.f[ci][ls]")), ids=lambda path: path.name)
+def test_fuzzylites_sugeno_and_hybrid_tables_are_reproduced_alone_and_on_arrays(path, monkeypatch):
+    kb = educe.loads(convert(path))
+    table = np.genfromtxt(path.with_suffix(".fld"), names=True)
+    outputs = [name for name in table.dtype.names if name.lower().endswith(("tip", "power"))]
+    inputs = {name: table[name] for name in table.dtype.names if name not in outputs}
+    cases = [kb.consult(dict(zip(inputs, row, strict=True))) for row in np.array([*inputs.values()]).T.tolist()]
+    alone = {name: np.array([case.value(name) for case in cases], float) for name in outputs}
+    monkeypatch.setattr(Procedure, "evidence", None)  # which a consultation of a Sugeno block would call
+    for found in alone, kb.batch(inputs):
+        for name in outputs:
+            # fuzzylite samples a Mamdani output, and drops a rule of strength under 1e-6.
+            allowed = 0.01 if name == "mTip" or path.name == "fuzzylite_SimpleDimmer.fis" else 2e-5
+            assert found[name] == pytest.approx(table[name], abs=allowed, nan_ok=True)
+
+
 def random_term(rng):
     """A .fis shape on 0..10, and scikit-fuzzy's function for it."""
     a, b, c, d = sorted(x / 2 + rng.random() / 4 for x in rng.sample(range(20), 4))
@@ -92,7 +110,7 @@ METHODS = {
     "AndMethod": ["min", "prod"],
     "OrMethod": ["max", "probor"],
     "ImpMethod": ["min", "prod"],
-    "AggMethod": ["max", "sum"],
+    "AggMethod": ["max", "sum", "probor"],
 }
 
 

@@ -185,7 +185,7 @@ def test_names_that_would_clash_are_told_apart_and_listed(tmp_path):
         ({"AND : MIN;": "AND : MIN; AND : PROD;"}, "22:14: this block has two different AND settings"),
         ({"COG": "COGF"}, "19:12: cannot import METHOD COGF"),
         ({"COG": "COGS"} | RAMPS, "19:12: COGS is for singletons, and y has other terms"),
-        ({"COG": "COGS"} | SIGNED, "20:12: cannot import fuzzylite's COGS"),
+        ({"on := 1": "on := Linear 1 2 3"}, "7:3: y has linear terms, so it needs a weighted average or sum"),
         ({"COG;": "COG; DEFAULT := NC;"}, "19:28: cannot import DEFAULT := NC"),
         ({"COG;": "COG; LOCK : PREVIOUS;"}, "19:17: cannot import the setting LOCK : PREVIOUS here"),
         ({"COG;": "COG; RANGE := (2 .. 1);"}, "19:26: a range is two numbers, the lower first"),
@@ -253,3 +253,17 @@ def test_with_no_accumulation_given_the_import_says_which_it_took(tmp_path, dial
 )
 def test_where_tools_differ_the_import_says_what_it_chose(tmp_path, changes, note):
     assert note in converted(tmp_path, FCL, changes)
+
+
+@pytest.mark.parametrize(
+    ("method", "term", "expected"),
+    [("COGS", "Linear 2 -3 4", -2.6 / 1.2), ("COGSS", "Linear 2 -3", -3.4), ("WeightedAverage", "Constant 6", 1)],
+)
+def test_fuzzylites_sugeno_outputs(tmp_path, method, term, expected):
+    kb = imported(tmp_path, FCL, {"COG": method, "on := 1": f"on := {term}"})
+    assert kb.consult({"a": 2, "b": 7}).value("y") == pytest.approx(expected)
+
+
+def test_a_probabilistic_sum_joins_the_rules_for_a_term(tmp_path):
+    changes = {"ACCU : MAX": "ACCU : PROBOR", "END_RULEBLOCK": "RULE 3 : IF b IS high THEN y IS on; END_RULEBLOCK"}
+    assert first_strength(imported(tmp_path, FCL, changes)) == pytest.approx(0.2 + 0.7 - 0.14)

@@ -50,11 +50,60 @@ def test_any_text_is_safe_as_a_name(tmp_path):
     assert "\x1b" not in converted(tmp_path, FIS, changes)
 
 
+SUGENO = {
+    "mamdani": "sugeno",
+    "centroid": "wtaver",
+    "'trimf',[0 0 0]": "'constant',[5]",
+    "'trimf',[1 1 1]": "'linear',[2 -3 4]",
+}
+
+
+@pytest.mark.parametrize(
+    ("changes", "expected"),
+    [
+        ({}, (A * -13 + 5) / (A + 1)),  # 2 x 2 - 3 x 7 + 4, which is outside the file's range
+        ({"wtaver": "wtsum"}, A * -13 + 5),
+        ({"Range=[0 1]": "Range=[0 0]", "ImpMethod='min'": "ImpMethod=''"}, (A * -13 + 5) / (A + 1)),
+        ({RULE: "1 0, 2.2 (1) : 1"}, (A**2 * -13 + 5) / (A**2 + 1)),
+        ({RULE: "1 0, 1 (1) : 1", "wtaver": "wtsum"}, (A + 1) * 5),
+    ],
+)
+def test_a_sugeno_output_weighs_its_constant_and_linear_terms(tmp_path, changes, expected):
+    assert imported(tmp_path, FIS, SUGENO | changes).consult({"a": 2, "b": 7}).value("y") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(
+    "changes",
+    [
+        {"[0 10 20]": "[0 10 20 0]", "'linsmf',[0 10]": "'linsmf',[0 10 0 0]"},
+        {"AndMethod='min'": "AndMethod=''", "OrMethod='max'\n": ""},
+    ],
+)
+def test_padding_and_unused_methods_change_nothing(tmp_path, changes):
+    assert converted(tmp_path, FIS, changes) == converted(tmp_path, FIS)
+
+
+def test_it_says_what_matlab_gives_where_no_rule_fires(tmp_path):
+    assert "MATLAB gives the middle" in converted(tmp_path, FIS)
+    assert imported(tmp_path, FIS).consult({"a": 500}).value("y") is None
+
+
+@pytest.mark.parametrize("method", ["probor", "einstein_sum"])
+def test_an_or_keeps_a_very_weak_degree(tmp_path, method):
+    changes = {"OrMethod='max'": f"OrMethod='{method}'", RULE: "1 1, 2 (1) : 2", "2 0, 1 (1)": "2 0, 1 (0)"}
+    assert imported(tmp_path, FIS, changes).consult({"a": 1e-30, "b": 2e-30}).value("y") == 1
+
+
 @pytest.mark.parametrize(
     ("changes", "fault"),
     [
-        ({"mamdani": "sugeno"}, "3:6: cannot import a controller of type sugeno"),
-        ({"AggMethod='max'": "AggMethod='probor'"}, "11:11: cannot import AggMethod probor"),
+        ({"mamdani": "tsukamoto"}, "3:6: cannot import a controller of type tsukamoto"),
+        ({"mamdani": "sugeno"}, "12:14: cannot import DefuzzMethod centroid"),
+        ({"[0 10 20]": "[0 10 20 0.5]"}, "18:13: cannot import this trimf: it takes 3 numbers, and has 4"),
+        ({"AndMethod='min'": "AndMethod=''", RULE: "1 1, 2 (1) : 1"}, "8:11: cannot import AndMethod (left empty)"),
+        (SUGENO | {"[2 -3 4]": "[2 4]"}, "32:11: cannot import this linear term: it takes 3 numbers, and has 2"),
+        (SUGENO | {"'linear',[2 -3 4]": "'trimf',[0 1 2]"}, "27:1: cannot import a weighted y whose term on is"),
+        ({"AggMethod='max'": "AggMethod='bounded_sum'"}, "11:11: cannot import AggMethod bounded_sum"),
         ({"centroid": "wtaver"}, "12:14: cannot import DefuzzMethod wtaver"),
         ({"linsmf": "mymf"}, "25:13: cannot import the shape mymf"),
         ({"[0 10 20]": "[0 20 10]"}, "18:13: cannot import this trimf: the numbers of triangle"),

@@ -242,7 +242,9 @@ class _Reader:
         key, *pieces = item.children
         numbers = _numbers(pieces)
         if key.upper() == "RANGE":
-            if _pattern(pieces) not in ("(n..n)", "n..n") or not numbers[0] < numbers[1]:
+            if _pattern(pieces) not in ("(n..n)", "n..n") or not (
+                numbers[0] < numbers[1] or (output and numbers[0] == numbers[1])
+            ):
                 raise Fault(pos(pieces[0]), "a range is two numbers, the lower first, such as (0 .. 10)")
             if output or not variable.range:
                 variable.range = numbers[0], numbers[1]

@@ -216,7 +216,8 @@ class _Reader:
         variable = Variable(section.take("Name").word, section.pos, role)
         entry = section.take("Range")
         ends = [item.number() for item in entry.items()]
-        if len(ends) != 2 or not ends[0] < ends[1]:
+        # A Sugeno output's range is not used, and training may leave it with no width.
+        if len(ends) != 2 or not (ends[0] < ends[1] or (ends[0] == ends[1] and self.type == "sugeno")):
             raise Fault(entry.pos, "a range is two numbers, the lower first, such as [0 10]")
         variable.range = ends[0], ends[1]
         if role == "output" and "default" in section.entries:

@@ -203,9 +203,9 @@ class _Search:
                 rows = list(self._rows(lookup, bound, arguments, wanted))
                 yield from rows
                 relevant = relevant and not rows
-            if relevant and own and not (concealed or negated) and _ranges_over_answers(clause) and value is not None:
-                if not any(equal(firing.value, value) for firing in own):
-                    yield from self._stopped(clause, {**bound, clause.variables[0]: value}, arguments)
+            if value is not None and not (concealed or negated) and _ranges_over_answers(clause):
+                bound = {**bound, clause.variables[0]: value}
+                own = [firing for firing in own if equal(firing.value, value)]
             if relevant and not own:
                 yield from [self._unseen(concealed, bound)] if concealed else self._stopped(clause, bound, arguments)
 

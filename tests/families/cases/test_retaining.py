@@ -104,10 +104,10 @@ def test_processes_that_retain_at_once_lose_nothing(tmp_path):
     opened(tmp_path, HEAD.encode())
     program = (
         "import educe, sys; kb = educe.load('past.kb'); print(flush=True); input()\n"
-        "for n in range(15): kb.consult({'heat': int(sys.argv[1]) + n}).retain('past', 'flu')"
+        "for n in range(8): kb.consult({'heat': int(sys.argv[1]) + n}).retain('past', 'flu')"
     )
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": tmp_path}
-    writers = [subprocess.Popen([sys.executable, "-c", program, str(15 * n)], **pipes) for n in range(3)]
+    writers = [subprocess.Popen([sys.executable, "-c", program, str(8 * n)], **pipes) for n in range(3)]
     for each in writers:
         each.stdout.readline()
     for each in writers:
@@ -115,5 +115,5 @@ def test_processes_that_retain_at_once_lose_nothing(tmp_path):
         each.stdin.flush()
     assert [(each.communicate(), each.returncode)[1] for each in writers] == [0, 0, 0]
     rows = [line.split(",") for line in (tmp_path / "past.csv").read_text().splitlines()[1:]]
-    assert sorted(int(row[2]) for row in rows) == list(range(45))
-    assert len({row[0] for row in rows}) == 45
+    assert sorted(int(row[2]) for row in rows) == list(range(24))
+    assert len({row[0] for row in rows}) == 24

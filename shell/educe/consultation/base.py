@@ -118,7 +118,7 @@ class Base(Program):
     @cached_property
     def conceals(self) -> bool:
         """Whether what actions do could show a server's client the rows of a file."""
-        return bool(self.rulebase.privacy and self.rulebase.loaded and self.rulebase.actions)
+        return bool(self.rulebase.privacy and self.rulebase.privacy.hides_any and self.rulebase.actions)
 
     @cached_property
     def checksum(self) -> int:

@@ -228,7 +228,7 @@ class StandIns:
         rulebase = self.program.rulebase
         if rulebase.privacy and (rulebase.unseen(node) or not self._loaded_names.isdisjoint(names)):
             return (
-                f"no missing answer matters among {rulebase.unseen(*(ir.Read(slot, ()) for slot in rulebase.loaded))}"
+                f"no missing answer matters among {rulebase.unseen(node, *(ir.Read(s, ()) for s in rulebase.loaded))}"
             )
         return ""
 

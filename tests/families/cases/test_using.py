@@ -157,6 +157,13 @@ def test_a_client_sees_only_what_is_public(load):
     assert all(secret in served for secret in secrets)
 
 
+def test_an_action_does_not_give_a_case_away(load):
+    action = "attribute kept: number action keep: when rash do tell kept = similarity(past, Alpha)"
+    kb = load(BASE + action)
+    assert "0.6625" in everything_served(kb)
+    assert "0.6625" not in everything_served(guarded(kb))
+
+
 def test_a_client_cannot_retain(load):
     with pytest.raises(educe.Error, match="a client cannot add a case"):
         guarded(load()).consult({"rash": True}).retain("past", "flu")

@@ -30,7 +30,8 @@ class Column:
     """`codes` has each case's place among `values`, whose last is None, for a gap. An `any of` holds tuples."""
 
     def __init__(self, attribute: ir.Attribute, weight: float, values: list[Any], codes: Array) -> None:
-        self.attribute, self.weight, self.values = attribute, weight, [*values, None]
+        self.attribute, self.weight = attribute, weight
+        self.values: list[Any] = [*values, None]
         self.gap = len(values)
         self.codes = codes.astype(np.min_scalar_type(self.gap + 1))
         self.has_gaps = bool((codes == self.gap).any())
@@ -68,7 +69,7 @@ class Column:
         attribute, seen = self.attribute, self.points[:-1] if self.gap else np.zeros(1)
         if attribute.kind == ir.SCALE:
             return len(attribute.values) - 1
-        low, high = attribute.limits or [end and _seconds(end) for end in attribute.period or (None, None)]
+        low, high = attribute.limits or [_seconds(end) if end else None for end in attribute.period or (None, None)]
         return float((seen.max() if high is None else high) - (seen.min() if low is None else low))
 
     def ticks(self, values: Sequence[Any]) -> Array:

@@ -50,7 +50,7 @@ class Retriever:
         """The similarities, as a quotient. Where literal matches of one weight are all there is, it counts them."""
         findings, unknown = self.library.findings, np.isnan(present.points)
         shape = unknown.shape[1], len(self.library)
-        some, every = unknown.any(1).tolist(), unknown.all(1).tolist()
+        some, every = (np.asarray(each).tolist() for each in (unknown.any(1), unknown.all(1)))
         explained = self.explainer.signs_of if self.explainer and present.support is not None else {}
         counts: dict[float, Array] = {}
         same, total, whole = np.empty(shape, bool), None, np.full((shape[0], 1), self.weight)

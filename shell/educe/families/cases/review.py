@@ -12,7 +12,7 @@ from educe.names import listed
 if TYPE_CHECKING:
     from educe.families.cases.source import CaseSource
 
-_WORK = 5e9  # comparisons of one finding, which take a few seconds
+_WORK = 2e10  # comparisons of one finding, which take a few seconds
 _SLOWER = 10  # a finding that is not matched by mere equality counts as this many
 _FEWEST = 200  # cases that are tried, however large the file
 _GROUPS, _NAMED = 20, 6

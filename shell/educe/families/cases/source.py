@@ -20,6 +20,7 @@ from educe.families.protocol import (
     Account,
     ColumnReader,
     Likeness,
+    Link,
     Match,
     Mention,
     Prospect,
@@ -215,7 +216,7 @@ class CaseSituation(Situation):
             theirs, ours, code = column.of(case), self.values[at], column.codes[case]
             if (theirs is None and ours is None) or (guarded and fold(column.attribute.name) not in source.public):
                 continue
-            links = ()
+            links: tuple[Link, ...] = ()
             if explainer and present.support is not None and ours is None and at in explainer.signs_of:
                 links = tuple(explainer.links(at, code, self.states, present.support[0]))
             degree = float(source.retriever.matches(present, at)[0, code])

@@ -38,7 +38,7 @@ def retain(case: Consulted, name: str, outcome: Any) -> str | int:
         raise Error("a finding is in conflict or undecided, so this case cannot be retained. Settle that first")
     if all(value is None for value in situation.values):
         raise Error("no finding is known, so there is no case to retain")
-    attribute, spellings = situation.library.outcome.attribute, {}
+    attribute, spellings = situation.library.outcome.attribute, dict[str, str]()
     if outcome is None or (isinstance(outcome, str) and not outcome.strip()):
         raise Error(f"a case is retained with its {attribute.name}, and none was given")
     try:

@@ -51,6 +51,10 @@ class Privacy:
         """A copy that `without` made is as private as its origin."""
         return self._attributes[self._attributes[slot].origin or slot].owner
 
+    @property
+    def hides_any(self) -> bool:
+        return bool(self._files)
+
     def files(self, nodes: Iterable[ir.Node]) -> set[str]:
         """The files behind the private attributes that these read, and those that their queries would give away."""
         nodes = list(nodes)

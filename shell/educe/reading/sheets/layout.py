@@ -159,7 +159,7 @@ def _squared(grid: Grid, header: Row, body: list[Row]) -> Sheet:
     ]
     used = used_columns(header, rows)
     if len(used) < width:
-        header, *rows = ([row[at] for at in used] for row in (header, *rows))
+        header, rows = [header[at] for at in used], [[row[at] for at in used] for row in rows]
     return Sheet(grid, header, rows)
 
 

@@ -223,3 +223,11 @@ def test_a_network_under_without_goes_on_asking():
         rule home: if (probability(illness.flu) > 0.5) without hearsay then stay-home"""
     c = educe.loads(text).consult({"aches": True})
     assert c.question().attribute == "fever"
+
+
+def test_a_small_base_is_fused_and_asks_the_same_afterwards():
+    text, specimens = KEY["key"](1, 6, 8)
+    kb, answers = educe.loads(text), specimens["s0"]
+    runs = [KEY["interview"](kb, answers)[0] for _ in range(6)]
+    assert kb._base.askability.program.fused
+    assert runs[-1].facts() == runs[0].facts() and runs[-1].conclusions() == runs[0].conclusions()

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 INDEXED_ROWS = 24  # with fewer, it is quicker to try each
 _SMALL = 1000  # attributes; fusing more is put off until there have been enough consultations to pay
+_QUICK = 200  # rules, which are fused too quickly to hold up a question
 
 
 class DeltaRule(NamedTuple):
@@ -40,7 +41,7 @@ class Program(Context):
         self._delta_rules: dict[int, list[DeltaRule]] = {}
         self._recurrences: dict[int, Recurrences] = {}
         self._starts_to_go = 3 if len(rulebase.attributes) < _SMALL else 100
-        if rulebase.best_first:  # it is made for interviews, which gain nothing, and one of them would have to wait
+        if rulebase.best_first and len(rulebase.rules) > _QUICK:  # some interview would have to wait for it
             self._starts_to_go = 0
 
     def procedure(self, slot: int) -> Procedure:

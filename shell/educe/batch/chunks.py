@@ -88,6 +88,9 @@ class ChunkPlan:
             if base.rulebase.groups[attribute.group].kind != ir.ACYCLIC:
                 raise RowByRow
             written = () if attribute.source else base.procedure(attribute.slot).clauses
+            if written and not attribute.labels and not any([clause.variables for clause in written]):
+                self.clauses[attribute.slot, ()] = list(written)  # at once, since a table may have thousands
+                continue
             for clause in (each for rule in written for each in for_each_answer(rule, base.attributes)):
                 self.clauses.setdefault((attribute.slot, self._key(clause)), []).append(clause)
         about = (base.attributes[slot].owner for slot, key in (*self.clauses, *inputs) if type(key) is Each)

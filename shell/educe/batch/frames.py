@@ -144,14 +144,13 @@ def _few_texts(column: Any) -> Coded | None:
 def _many_texts(column: Any) -> Coded:
     polars = sys.modules["polars"]
     if column.dtype == polars.Categorical:  # its own codes may be shared with other columns, and so have gaps
-        texts = column.unique().drop_nulls()
-        own = texts.to_physical().to_numpy()
-        if (null := int(own.max(initial=0)) + 1) <= len(column):
-            codes = np.full(null + 1, len(own))
-            codes[own] = np.arange(len(own))
-            physical = column.to_physical().cast(polars.Int64)
-            physical = physical.fill_null(null) if column.null_count() else physical
-            return Coded(codes.take(physical.to_numpy()), [*texts.to_list(), None])
+        own = column.to_physical()
+        counts = np.bincount(own.drop_nulls().to_numpy() if column.null_count() else own.to_numpy())
+        used = np.flatnonzero(counts)
+        codes = np.full(len(counts) + 1, len(used))
+        codes[used] = np.arange(len(used))
+        own = own.cast(polars.Int64).fill_null(len(counts)) if column.null_count() else own
+        return Coded(codes.take(own.to_numpy()), [*map(column.dtype.categories.__getitem__, used.tolist()), None])
     if column.dtype != polars.Enum:
         column = column.cast(polars.Enum(column.unique().drop_nulls().cast(polars.String)))
     distinct = column.dtype.categories.to_list()

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 from educe.calculus.certainty import NOTHING, SLACK, UNKNOWN, Cell
 from educe.calculus.verdicts import Combiner
+from educe.collector import collector_paused
 from educe.compiler.schema import Gate, Schema
 from educe.compiler.scores import Scorecard
 from educe.errors import LimitError
@@ -57,7 +58,8 @@ class Context:
         if table not in self._policies:
             from educe.compiler.policies import Policy
 
-            self._policies.setdefault(table, Policy(self, table))
+            with collector_paused():
+                self._policies.setdefault(table, Policy(self, table))
         return self._policies[table]
 
     def too_many(self, slot: int) -> LimitError:

@@ -330,3 +330,24 @@ def test_why_and_why_not_speak_of_the_rows_of_a_yes_or_no():
     c.answer(9)
     assert str(c.why_not("not large")).count("row 2 is passed over") == 1
     assert "Row 2 of the table fits" in c.why_not("not large").render(plain=True)
+
+
+@pytest.mark.parametrize("result", ["base * 2", "=base", "base + total", "base/100"])
+def test_a_formula_with_no_brackets_is_not_taken_for_a_text(tmp_path, result):
+    with pytest.raises(educe.LoadError, match="reads as a formula"):
+        from_file(tmp_path, [["total", "fee"], ["any", result]])
+    kb = from_file(tmp_path, [["total", "fee"], ["any", f'"{result}"'], ["any", "base + extras"]])
+    assert kb.consult().value("fee") == [result, "base + extras"]
+
+
+def test_a_dash_as_a_word_processor_writes_it_matches_anything(tmp_path):
+    kb = from_file(tmp_path, [["plan", "fee"], ["–", "1"], ["—", "2"], ["a", "3"]])
+    assert kb.consult({"plan": "b"}).value("fee") == [1, 2]
+
+
+def test_lists_within_lists_have_a_limit(tmp_path):
+    cell = "in (" * 2000 + "1" + ")" * 2000
+    with pytest.raises(educe.LoadError, match="more than 20 deep"):
+        load(f"table t given total then fee: {cell} -> 1")
+    with pytest.raises(educe.LoadError, match="more than 20 deep"):
+        from_file(tmp_path, [["total", "fee"], [cell, "1"]])

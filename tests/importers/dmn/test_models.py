@@ -288,6 +288,7 @@ def test_a_refusal_names_the_thing_and_its_decision(logic, named, tmp_path):
         (model(AGE), "no decisions"),
         (model(decision("a", "1"))[:-20], "not valid XML"),
         ("<testCases/>", "--tests"),
+        (model(decision("a", '"\\' * 45_000)), "not FEEL"),
         (model(decision("a", "b", needs="b"), decision("b", "a", needs="a")), "circle"),
         (
             model(
@@ -298,7 +299,7 @@ def test_a_refusal_names_the_thing_and_its_decision(logic, named, tmp_path):
             "limit",
         ),
     ],
-    ids=range(7),
+    ids=range(8),
 )
 def test_a_bad_file(xml, named, tmp_path, monkeypatch):
     monkeypatch.setattr("educe.importers.dmn.model.MAX_CALLS", 200)

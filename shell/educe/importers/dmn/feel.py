@@ -19,7 +19,7 @@ Tree = Any  # a node of Lark's tree. The grammar fixes which children are tokens
 MAX_NESTING = 150
 
 _COVER = "\ue000"
-_PIECE = re.compile(r'"(?:[^"\\]|\\[\s\S])*+"|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|\w+|\.\.|\S')
+_PIECE = re.compile(r'"(?:[^"\\]|\\[\s\S])*+"?|//[^\n]*|/\*[\s\S]*?(?:\*/|\Z)|\w+|\.\.|\S')
 _ESCAPE = re.compile(r"\\(u[0-9a-fA-F]{4}|U0[0-9a-fA-F]{5}|U10[0-9a-fA-F]{4}|[\s\S])")
 _ESCAPED = {"n": "\n", "t": "\t", "r": "\r", '"': '"', "'": "'", "\\": "\\"}
 # An element of the model may be called "and", or "2". An expression cannot then mean it.

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from educe.language.check.sheet_rows import Columns
     from educe.reading.sheets import Cell
 
-ANYTHING = ("any", "*", "-")
+ANYTHING = ("any", "*", "-", "–", "—")
 
 _FLAGS = re.IGNORECASE | re.DOTALL
 _COMPARISON = re.compile(r"(<=|>=|!=|<>|≤|≥|≠|<|>|=)\s*(\S.*)", _FLAGS)
@@ -58,6 +58,7 @@ class CellReader:
             columns.pos(cell),
             place,
         )
+        self._depth = 0
 
     def _is_declared(self, text: str) -> bool:
         return self.attribute is not None and declared(self.attribute, text) is not None
@@ -126,7 +127,12 @@ class CellReader:
             raise Fault(self.pos, "this list has an empty item", 'If the cell is one text, put it in "quotes".')
         if not negated and len(items) > 1 and items[0].lower().startswith("not ") and not self._is_declared(items[0]):
             raise Fault(self.pos, "it is not clear how far this 'not' reaches", "Write: not in (a, b)")
-        return syntax.Among(negated, tuple(map(self.test, items)), self.pos)
+        if self._depth == syntax.MAX_LIST_DEPTH:
+            raise Fault(self.pos, syntax.TOO_DEEP)
+        self._depth += 1
+        tests = tuple(map(self.test, items))
+        self._depth -= 1
+        return syntax.Among(negated, tests, self.pos)
 
     def _range(self, text: str) -> syntax.Bounds | None:
         if found := _INTERVAL.fullmatch(text):

@@ -6,6 +6,7 @@ clause concludes what is looked up there.
 
 from __future__ import annotations
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from copy import copy
 from typing import Any
@@ -30,6 +31,8 @@ _ADVICE = {
     **dict.fromkeys(("collect", "rule-order"), "Write: hit list"),
     "output-order": "Write: hit ordered-list",
 }
+_SIGN = re.compile(r" ?[*+^×] ?| [-/] |/(?=\d)")
+_DIGITS = re.compile(r"[\d.,]+")
 
 Result = tuple[ir.Expression | None, ir.Expression]  # what a row gives, if anything, and its cf
 
@@ -249,10 +252,18 @@ class TableChecker:
         name = fold(word.text)
         if column and (name in column.terms or (name in column.values and (tested or column.declared))):
             return
-        other = self.vocabulary.find(full_name(self.module, ATTRIBUTE, word.text))
+        other = self._attribute(word.text)
         if other and not (column and column.kind == ir.YES_NO and name in ("yes", "no")):
             hint = f'Write ({word.text}) for the value of the attribute, or "{word.text}" for the word itself.'
             raise Fault(word.pos, f"{other.name} is an attribute, and here it could also be a word", hint)
+        formula = word.text.removeprefix("=").strip()  # a file's cell may hold any text
+        names = [each for each in _SIGN.split(formula) if not _DIGITS.fullmatch(each)]
+        if names and names != [word.text] and all(map(self._attribute, names)):
+            hint = f'Write ({formula}) to work it out, or "{word.text}" for the text itself.'
+            raise Fault(word.pos, f"{word.text} reads as a formula, and here it could also be a text", hint)
+
+    def _attribute(self, name: str) -> ir.Attribute | None:
+        return self.vocabulary.find(full_name(self.module, ATTRIBUTE, name))
 
     def _results(self, row: syntax.Row) -> Iterator[tuple[int, Any]]:
         for position, result in enumerate(row.results):

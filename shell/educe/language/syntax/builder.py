@@ -265,7 +265,11 @@ class Builder:
 
     def among(self, parts: Parts) -> syntax.Among:
         negated, items = parts
-        return syntax.Among(negated is not None, items, _cell_pos(items[0]))
+        depth = 1 + max(item.depth if type(item) is syntax.Among else 0 for item in items)
+        if depth == syntax.MAX_LIST_DEPTH + 1:
+            self.faults.append(Fault(_cell_pos(items[0]), syntax.TOO_DEEP))
+        kept = items if depth <= syntax.MAX_LIST_DEPTH else ()
+        return syntax.Among(negated is not None, kept, _cell_pos(items[0]), depth)
 
     def row(self, parts: Parts) -> syntax.Row:
         return syntax.Row(parts[0], parts[1], _cell_pos(parts[0][0]), parts[3] and self._word(parts[3]))

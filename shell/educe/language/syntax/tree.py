@@ -267,9 +267,13 @@ class Among(NamedTuple):
     negated: bool
     items: tuple[Cell, ...]
     pos: int
+    depth: int = 1  # of the lists within one another
 
 
 Cell = Wording | Bounds | Among
+
+MAX_LIST_DEPTH = 20
+TOO_DEEP = f"this cell's lists are nested more than {MAX_LIST_DEPTH} deep"
 
 
 class Row(NamedTuple):

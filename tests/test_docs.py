@@ -13,8 +13,8 @@ from educe.language.ir.vocabulary import BUILT_INS
 from manual import BLOCK, blocks
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-LANGUAGE = ROOT / "docs/language.md"
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/**/*.md"))]
+INDEX = ROOT / "docs/README.md"
 GRAMMAR = (ROOT / "grammar/educe.lark").read_text(encoding="utf-8")
 KEYWORDS = {
     token: words.replace("[-_]", "-").replace("\\s+", "|").split("|")
@@ -22,7 +22,7 @@ KEYWORDS = {
 }
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -48,12 +48,17 @@ def anchors(page):
     return [re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings]
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links(page):
     for path, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose(page)):
         target = page.parent / path if path else page
         assert target.exists(), path
         assert not anchor or anchor in anchors(target), f"{path}#{anchor}"
+
+
+def test_the_index_leads_to_every_page():
+    linked = {INDEX.parent / path for path in re.findall(r"\]\(([^)#]+)", prose(INDEX))}
+    assert set(ROOT.glob("docs/**/*.md")) - linked == {INDEX}
 
 
 def unnamed(names, text):
@@ -64,7 +69,7 @@ def unnamed(names, text):
 
 
 def test_the_index_names_every_declaration_and_function():
-    declarations, functions = prose(LANGUAGE).split("## Every declaration")[1].split("## Every function")
+    declarations, functions = prose(INDEX).split("## Every declaration")[1].split("## Every function")
     openers = re.findall(r"^(?:declaration:|    \|) ([A-Z]+)", GRAMMAR.split("\n\n")[2], re.MULTILINE)
     assert unnamed([word for opener in openers for word in KEYWORDS[opener]], declarations) == []
     assert unnamed(BUILT_INS, functions) == []
@@ -80,7 +85,7 @@ def test_the_manual_names_every_keyword_option_and_variable():
 
 
 def test_the_api_page_names_every_call_with_its_parameters():
-    page = prose(ROOT / "docs/api.md")
+    page = prose(ROOT / "docs/reference/python/api.md")
     assert unnamed(educe.__all__, page.replace("educe.", "")) == []
     for prefix, owner in ("educe", educe), ("kb", educe.KnowledgeBase), ("c", educe.Consultation):
         for name in educe.__all__ if owner is educe else [name for name in dir(owner) if name[0] != "_"]:

@@ -15,15 +15,19 @@ from educe.repl.syntax import COMMANDS
 from manual import blocks
 
 DOCS = Path(__file__).parents[2] / "docs"
+# The server's examples need a server, and are run with its tests.
+PAGES = [
+    page
+    for page in [DOCS.parent / "README.md", *sorted(DOCS.rglob("*.md"))]
+    if re.search(r"^\$ educe", page.read_text(encoding="utf-8"), re.MULTILINE)
+]
 
 
-@pytest.mark.parametrize(
-    "page", ["batch.md", "keeping.md", "commands.md", "repl.md", "translating.md", "tutorial.md", "../README.md"]
-)
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(DOCS.parent)))
 def test_console_examples(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     result = None
-    for kind, text in blocks(DOCS / page):
+    for kind, text in blocks(page):
         for example in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:] if kind == "console" else []:
             command, _, expected = example.partition("\n")
             if command == "echo $?":
@@ -41,6 +45,8 @@ def test_console_examples(page, tmp_path, monkeypatch):
 
 
 def test_the_manual_names_every_command():
-    commands, repl = ((DOCS / page).read_text(encoding="utf-8") for page in ("commands.md", "repl.md"))
+    commands, repl = (
+        (DOCS / f"reference/tools/{page}.md").read_text(encoding="utf-8") for page in ("commands", "repl")
+    )
     assert [name for name in COMMANDS if f"`{name}" not in repl] == []
     assert [name for name in main.commands if not re.search(rf"`educe \[?{name}\b", commands)] == []

@@ -15,7 +15,7 @@ from click.testing import CliRunner
 
 from educe.cli import main
 
-MANUAL = (Path(__file__).parents[2] / "docs" / "web.md").read_text(encoding="utf-8")
+MANUAL = (Path(__file__).parents[2] / "docs/reference/tools/web.md").read_text(encoding="utf-8")
 
 
 def _cut_down(found, shown):

@@ -172,7 +172,7 @@ class Server(LanguageServer):
 def run() -> int:
     """The exit status is 0 only if the editor asked for a shutdown first."""
     if sys.stdin.isatty():
-        print("This is for an editor to start: see docs/editors.md. Ctrl-C ends it.", file=sys.stderr)
+        print("This is for an editor to start: see docs/reference/tools/editors.md. Ctrl-C ends it.", file=sys.stderr)
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # pygls would wait for one more line of input
     logging.basicConfig(level=logging.ERROR)
     logging.root.handlers[0].addFilter(lambda record: JsonRpcContentModified not in (record.exc_info or ()))

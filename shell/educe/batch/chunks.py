@@ -88,7 +88,7 @@ class ChunkPlan:
             if base.rulebase.groups[attribute.group].kind != ir.ACYCLIC:
                 raise RowByRow
             written = () if attribute.source else base.procedure(attribute.slot).clauses
-            if written and not attribute.labels and not any([clause.variables for clause in written]):
+            if written and not attribute.labels and not any(clause.variables for clause in written):
                 self.clauses[attribute.slot, ()] = list(written)  # at once, since a table may have thousands
                 continue
             for clause in (each for rule in written for each in for_each_answer(rule, base.attributes)):

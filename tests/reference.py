@@ -5,6 +5,7 @@ It tries every rule on every tuple of constants, and repeats until nothing chang
 
 from collections import defaultdict
 from dataclasses import replace
+from fractions import Fraction
 from functools import cache
 from itertools import product
 
@@ -118,9 +119,9 @@ class Reference:
         world.unspecified = self._unspecified(world)
         return world
 
-    def leaves_open(self, item, world):
-        """The language does not say what a measure makes of a belief that is in doubt."""
-        summaries = tuple(each for each in walk(item) if isinstance(each, Measure))
+    def leaves_open(self, item, world, in_block=False):
+        """The language does not say what a measure or a Sugeno block makes of a belief that is in doubt."""
+        summaries = (item,) if in_block else tuple(each for each in walk(item) if isinstance(each, Measure))
         if not summaries:
             return False
         doubtful = {
@@ -135,7 +136,8 @@ class Reference:
     def _unspecified(self, world):
         nodes = {score.name for score in world.scores.values() if self.leaves_open(score, world)}
         for rule in self.rules:
-            if self.leaves_open((rule, *self._all_overriders(rule)), world):
+            in_block = any(self.attributes[then.literal.ref.name].weighting for then in rule.conclusions)
+            if self.leaves_open((rule, *self._all_overriders(rule)), world, in_block):
                 nodes |= {each for then in rule.conclusions for each in self._nodes(then.literal.ref.name)}
         nodes |= {each for node in nodes for each in networkx.descendants(self.graph, node)}
         return {name for name in self.attributes if nodes.intersection(self._nodes(name))}
@@ -244,7 +246,7 @@ class Reference:
             evidence = found
 
     def _evidence(self, loop, world):
-        contributions = defaultdict(list)
+        contributions, blocks = defaultdict(list), defaultdict(list)
         # Numbers that come from other instances are no loop of beliefs, so their evidence adds up as usual.
         computed = any(node in self.attributes and self.attributes[node].kind == "number" for node in loop)
         for rule in self.rules:
@@ -252,14 +254,34 @@ class Reference:
             for then in rule.conclusions:
                 if loop.isdisjoint(self._nodes(then.literal.ref.name, then.literal.value)):
                     continue
+                if self.attributes[then.literal.ref.name].weighting:
+                    for key, number, strength in self._strengths(rule, then, world):
+                        blocks[key].append((number, strength))
+                    continue
                 for sure in (True, False):
                     for key, value, cf in self._contributions(rule, then, world, sure):
                         if loop.issuperset(self._nodes(key[0], value)):
                             contributions[key, value].append((cf, sure, looping))
+        for key, pairs in blocks.items():
+            attribute = self.attributes[key[0]]
+            if all(number is not None for number, _ in pairs):
+                whole = sum(strength for _, strength in pairs) if attribute.weighting == "weighted-mean" else 1
+                value = sum(number * strength for number, strength in pairs) / whole
+                if _fits(attribute, value):
+                    contributions[key, value] = [(1, sure, False) for sure in (True, False)]
         evidence = defaultdict(dict)
         for (key, value), found in contributions.items():
             evidence[key][value] = Evidence(*_measures(found, sure=True), *_measures(found, sure=False))
         return evidence
+
+    def _strengths(self, rule, then, world):
+        """In a Sugeno block: each firing's number, or None if that is unknown, and its strength."""
+        ref = then.literal.ref
+        for bound in world.bindings(rule.premise, {}):
+            if (premise := world.cf(rule.premise, bound)) > ROUNDING:
+                [(number, cf)] = world.candidates(then.literal.value, bound, True) or [(None, 1)]
+                strength = Fraction(min(premise, cf) * then.cf).limit_denominator(10**9)
+                yield (ref.name, world.arguments(ref, bound)), number, strength
 
     def _contributions(self, rule, then, world, sure):
         ref = then.literal.ref

@@ -239,6 +239,7 @@ class Attribute:
     ask: str = ""  # "ask" or "ask first"
     coded: bool = False  # its things are codes; the reference matches every constant exactly anyway
     only_if: object = None  # a condition with no free variable, on attributes that do not depend on this one
+    weighting: str = ""  # weighted-mean or weighted-sum, for a Sugeno block
 
     def __str__(self):
         kind = {
@@ -249,7 +250,7 @@ class Attribute:
         labels = tuple(f"{each}: code" if self.coded and each == "thing" else each for each in self.labels)
         words = [f"attribute {Ref(self.name, labels)}: {kind}"]
         words += [f'{self.ask} "What about {self.name}?"'] * bool(self.ask)
-        words += ["closed"] * self.closed
+        words += ["closed"] * self.closed + [f"defuzzify {self.weighting}"] * bool(self.weighting)
         words += [f"only if {self.only_if}"] * (self.only_if is not None)
         words += [f"default {text(self.default)}"] * (self.default is not None)
         words += [f"term {name} {shape}({listed(corners)})" for name, shape, corners in self.terms]

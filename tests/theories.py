@@ -85,7 +85,7 @@ class Builder(Conditions):
             self.inputs.append(self.declare(self.new_attribute(asked=0.75)))
         layers = {"recursion": self.recursion, "default loops": self.default_loop, "scores": self.score}
         layers |= {"tables": self.table, "arithmetic": self.define}
-        layers |= {"choices": self.define, "roll-ups": self.roll_up}
+        layers |= {"choices": self.define, "roll-ups": self.roll_up, "fuzzy": self.sugeno}
         able = [self.plain] * 3 + [layer for feature, layer in layers.items() if feature in self.features]
         for _ in range(self.random.randint(2, 4)):
             self.pick(able)()
@@ -170,6 +170,16 @@ class Builder(Conditions):
     def define(self):
         attribute = replace(self.new_attribute("number"), labels=())
         self.declarations.append(Define(Ref(attribute.name), self.number([], 2)))
+        self.declare(attribute)
+
+    def sugeno(self):
+        weighting = self.pick(["weighted-mean", "weighted-mean", "weighted-sum"])
+        attribute = replace(self.new_attribute("number", asked=0), weighting=weighting)
+        for _ in range(self.random.randint(1, 3)):
+            scope = []
+            premise = self.premise(scope)
+            number = Is(self.ref(attribute, scope), self.number(scope, 1))
+            self.add_rule(premise, Then(number, self.pick([1, 1, 0.5])))
         self.declare(attribute)
 
     def roll_up(self):

@@ -193,7 +193,7 @@ class Inference:
         part = self._part if self._part and self._part[0] == above else None
         self._part = part = part or (above, Inference(Network(network.nodes[each] for each in sorted(above))))
         if part[1].size() <= min(_SMALL_TREE, most_entries()):
-            return part[1].batch(cases, targets)
+            return part[1]._cases.run(cases, targets)
         return self._one_by_one(cases, targets)
 
     def _one_by_one(self, cases: Mapping[str, ArrayLike], targets: Sequence[str]) -> Batch:

@@ -17,7 +17,7 @@ from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
 from educe.models.network import Node
 from educe.names import as_seen, did_you_mean, fold, listed
-from educe.reading.values import ANY_VALUE, FILE, TRUTHS, declared, is_unknown, of_kind
+from educe.reading.values import ANY_VALUE, FILE, TRUTHS, declared, is_unknown
 
 if TYPE_CHECKING:
     from educe.reading.sheets import Cell
@@ -27,7 +27,7 @@ _NOTED = 20  # of a column's rare values, that are looked at
 _NUMBER = re.compile(r"[-+]?[0-9.,]+")
 _NUMERAL = re.compile(r"[-+\u2212]?[0-9.,][0-9., ]*(?:[eE][-+]?[0-9]+)?")
 _FEW, _MANY = 5, 12  # different whole numbers that are always states; different numbers that never are
-_MEASUREMENT = of_kind(ir.NUMBER)
+_MEASUREMENT = ir.Attribute(0, "a measurement", ir.NUMBER, 0)
 
 
 class Cases:

@@ -165,7 +165,9 @@ class _NetworkChecker:
             return None
         if not cases:
             return Network(self.nodes.values())
-        return learn(self.nodes.values(), cases.codes, *map(number, learning[0].values[1:]))
+        network = learn(self.nodes.values(), cases.codes, *map(number, learning[0].values[1:]))
+        self.nodes = {fold(node.name): node for node in network.nodes}  # only now is a measurement known for one
+        return network
 
     def _find_states(self, unlearned: list[syntax.NetworkNode], cases: Cases | None) -> None:
         """Those of the nodes that have no table, from the cases."""

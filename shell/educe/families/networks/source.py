@@ -90,7 +90,7 @@ class NetworkSource(Source):
         findings, doubts = {}, {}
         for feed in [feed for slot, feed in self._watched if cells[slot] is not UNKNOWN and cells[slot] is not NOTHING]:
             cell = cells[feed.slot]
-            if finding := feed.finding(cell, threshold):
+            if (finding := feed.finding(cell, threshold)) is not None:
                 findings[feed.node] = finding
             if in_doubt(cell) and ((states := feed.possible(cell, threshold)) or feed.gaussians):
                 doubts[feed.node] = states

@@ -38,6 +38,17 @@ def test_a_lone_class_is_a_network():
     assert_mowing(read(NET.replace("net { node_size = (80 40); }", "class garden { inputs = (); outputs = ();") + "}"))
 
 
+def test_an_entry_just_below_zero_is_rounding():
+    assert_mowing(read(NET.replace("(0 1)", "(-1e-7 1.0000001)")))
+
+
+def test_a_row_for_a_case_that_never_came_up_is_even_and_is_noted():
+    text = NET.replace("(0 1)", "(0 0)")
+    assert read(text)["grass"].table[1, 0].tolist() == [0.5, 0.5]
+    ((_, note),) = notes(text)
+    assert "grass where rain is no, tap is off is all 0" in note and "equal chance" in note
+
+
 def test_scaling_and_learning_tables_are_noted():
     text = NET.replace("(0.2 0.8);", "(12.5 87.5); experience = 30;")
     np.testing.assert_allclose(read(text)["rain"].table, [0.125, 0.875])
@@ -68,7 +79,8 @@ def test_a_boolean_starts_with_false():
     [
         ("(0.5 0.5)", "(0.4 0.5)", "where rain is no, tap is low sums to 0.9", "0.4 0.5"),
         ("(0.5 0.5)", "(0.5 5)", "sums to 5.5", "0.5 5"),
-        ("(0 1)", "(0 0)", "sums to 0", "0 0"),
+        ("(0.2 0.8)", "(0 0)", "sums to 0", "0 0"),
+        ("(0 1)", "(-0.001 1.001)", "negative", "-0.001"),
         ("(0.5 0.5)", "", "needs 12 numbers, but has 10", "0.8"),
         ("(-5 10)", "(-5 1e999)", "not finite", "1e999"),
         ("data = (0.2 0.8);", "", "rain has no table", "rain)"),

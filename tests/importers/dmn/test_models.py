@@ -1,7 +1,7 @@
 """What a model's parts become. Expected values are the DMN specification's examples, or plain working."""
 
 import re
-from datetime import date
+from datetime import date, datetime
 
 import pytest
 from click.testing import CliRunner
@@ -46,6 +46,12 @@ AGE = given("Age", "number")
         ("5 in (< 2, ]4..6[) and 2 in [1, 2] and 3 in > 2", True),
         ("decimal(2.5, 0) + decimal(1.5, 0) + decimal(1/3, 2) + decimal(-0.125, 2)", 4.21),
         ("round half up(n: -5.5, scale: 0)", -6),
+        ("round up(-1.126, 2)", -1.13),
+        ("round up(1.1, 2)", 1.1),
+        ("round down(-1.126, 2)", -1.12),
+        ("round down(0.29, 2)", 0.29),
+        ("round half down(-5.5, 0)", -5),
+        ("round half down(1.126, 2)", 1.13),
         ("floor(-1.56, 1) + ceiling(1.2)", 0.4),
         ("modulo(-12, 5) + abs(-1) + sqrt(16) + log(exp(2))", 10),
         ("sqrt(-1)", None),
@@ -204,6 +210,25 @@ def test_inputs_that_are_only_read_as_camunda_has_them(tmp_path):
     xml = re.sub("<variable [^>]*>", "", model(given("Order"), first, second))
     kb = educe.loads(converted(tmp_path, xml.replace('name="m"', 'namespace="http://camunda.org/schema/1.0/dmn"')))
     assert answer(kb, {"order-total": 200, "vip": True}, "second") == 20
+
+
+def test_columns_as_camunda_7_saves_them(tmp_path):
+    columns = [
+        '<input><inputExpression typeRef="date"><text>filed</text></inputExpression></input>',
+        '<input camunda:inputVariable="vip"><inputExpression typeRef="boolean"><text/></inputExpression></input>',
+        '<input><inputExpression typeRef="string"><text/></inputExpression></input>',
+    ]
+    noon = 'date and time("2024-01-01T12:00:00")'
+    logic = table("UNIQUE", columns, [[f"< {noon}", "true", "", noon]], ['<output typeRef="date"/>'])
+    xml = model(decision("due", logic)).replace('name="m"', 'xmlns:camunda="http://camunda.org/schema/1.0/dmn"')
+    kb = educe.loads(converted(tmp_path, xml))
+    found = [answer(kb, {"filed": datetime(2024, 1, 1, hour), "vip": True}, "due") for hour in (11, 13)]
+    assert found == [datetime(2024, 1, 1, 12), None]
+
+
+def test_a_context_whose_result_is_left_blank_is_a_structure(tmp_path):
+    kb = imported(tmp_path, AGE, decision("c", context({"x": "Age + 1"}, " ")), decision("d", "c.x", needs=["c"]))
+    assert answer(kb, {"Age": 1}, "d") == 2
 
 
 def test_dmn_1_1_with_prefixes(tmp_path):

@@ -158,7 +158,7 @@ class Expression(Operations):
             case "null":
                 return v.NOTHING
             case "name" | "subject":
-                return self._lookup(self._name(node) or SUBJECT)
+                return self.lookup(self._name(node) or SUBJECT)
             case "group" if len(parts) == 3:
                 return self.thing(parts[1])
             case "member":
@@ -191,7 +191,7 @@ class Expression(Operations):
                 return self._call(node, None)
         raise Refusal(_REFUSED.get(node.data, "a list"))
 
-    def _lookup(self, name: str) -> Thing:
+    def lookup(self, name: str) -> Thing:
         findings, found = self.draft.findings, self.scope.things.get(name)
         if found is None:
             if not self.draft.takes_any_name or name == SUBJECT:

@@ -20,6 +20,7 @@ _MONTHS = (
     " + (if ?from < ?to and day(?to) < day(?from) then -1 else if ?to < ?from and day(?from) < day(?to) then 1 else 0)"
 )
 _WHOLE = "(?x) = if ?x < 0 then ceiling(?x) else floor(?x)"
+_ROUNDED = {"round up": "ceiling({})", "round down": "floor({})", "round half down": "ceiling({} - 0.5)"}
 _PARTS = {DATE: ("year", "month", "day", "weekday"), DATETIME: ("year", "month", "day", "weekday", "hour", "minute")}
 # For each property of a duration: how many of the duration's units make one, and how many make the next larger.
 _SHARES = {
@@ -53,6 +54,18 @@ def _scaled(name: str) -> Callable[..., Value]:
 def _half_even(operations: Operations, number: Value, scale: Value) -> Value:
     name = operations.draft.function(_HALF_EVEN, "round-half-even", _HALF_EVEN)
     return applied(name, NUMBER, operations.repeatable(number), scale, may_fail=scale.constant is None)
+
+
+def _by_size(name: str) -> Callable[..., Value]:
+    """Rounding that treats a negative number as it does the positive one."""
+    size = f"{_ROUNDED[name].format('abs(?x) * 10 ^ ?n')} / 10 ^ ?n"
+    definition = f"(?x, ?n) = (if ?x < 0 then -1 else 1) * {size}"
+
+    def compute(operations: Operations, number: Value, scale: Value) -> Value:
+        function = operations.draft.function(definition, name, definition)
+        return applied(function, NUMBER, number, scale, may_fail=True)
+
+    return compute
 
 
 def _parity(remainder: Value) -> Callable[..., Value]:
@@ -115,6 +128,7 @@ BUILTINS: dict[str, list[Builtin]] = {
     "ceiling": [Builtin({"n": _N, "scale": _N}, _scaled("ceiling"), 1)],
     "decimal": [Builtin({"n": _N, "scale": _N}, _half_even)],
     "round half up": [Builtin({"n": _N, "scale": _N}, _plain("round", may_fail=True))],
+    **{name: [Builtin({"n": _N, "scale": _N}, _by_size(name))] for name in _ROUNDED},
     "odd": [Builtin({"number": _N}, _parity(_ONE))],
     "even": [Builtin({"number": _N}, _parity(_ZERO))],
     "string": [Builtin({"from": (NUMBER, STRING, BOOLEAN, DATE)}, _string)],
@@ -139,6 +153,7 @@ BUILTINS: dict[str, list[Builtin]] = {
 }
 # Names that a parser could not find the end of, since they hold a keyword or a space.
 NAMES = frozenset({*BUILTINS, *AGGREGATES, "list contains", "start position", "days and time duration"})
+NAMES |= {"substring before", "substring after", "string join"}  # to be refused by name
 
 
 def call(operations: Operations, name: str, arguments: list[Thing], named: dict[str, Thing]) -> Value:

@@ -14,7 +14,7 @@ from educe.importers.dmn import values as v
 from educe.importers.dmn.attributes import bind, declare, define
 from educe.importers.dmn.draft import Draft, NeedsAttribute, Place, asking, comment, legal_name
 from educe.importers.dmn.expressions import Expression, Scope
-from educe.importers.dmn.feel import Names, spaced
+from educe.importers.dmn.feel import Names, Source, spaced
 from educe.importers.dmn.items import Items, name_of, text_of
 from educe.importers.dmn.operations import Operations
 from educe.importers.dmn.tables import Table
@@ -44,6 +44,10 @@ def _logic(element: Element) -> Element | None:
     if len(found) > 1:
         raise Fault(found[1].at, f"<{element.written}> has a second expression")
     return found[0] if found else None
+
+
+def _is_blank(logic: Element | None) -> bool:
+    return not logic or (logic.tag == "literalexpression" and not Source(logic).text)
 
 
 def _variable(element: Element) -> str:
@@ -214,7 +218,7 @@ class Model:
 
     def _decide(self, element: Element) -> None:
         target, question, logic = self._target(element), text_of(element, "question"), _logic(element)
-        self.draft.write("", *comment(f"{name_of(element)}. {question}" if question else name_of(element)))
+        self.draft.write("", *comment(f"{name_of(element)}: {question}" if question else name_of(element)))
         if not logic:
             # A person makes this decision, so the interview asks for it.
             self._share(element, self._input(target, question), self.inputs)
@@ -251,6 +255,7 @@ class Model:
         entries: dict[str, Thing] = {}
         scope = scope.extended(entries)
         variables = [(entry, entry.optional("variable")) for entry in element.all("contextentry")]
+        variables = [(entry, variable) for entry, variable in variables if variable or not _is_blank(_logic(entry))]
         is_structure = all(variable and name_of(variable) for _, variable in variables)
         for entry, variable in variables:
             if not variable or not name_of(variable):  # the result, for which the others were steps

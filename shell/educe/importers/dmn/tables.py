@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterator, Sequence
 from decimal import Decimal
 from typing import Any, NamedTuple
 
@@ -27,6 +28,7 @@ _POLICIES = {"UNIQUE": "", "ANY": "", "FIRST": "first", "PRIORITY": "priority", 
 _POLICIES |= {"RULE ORDER": "list", "COLLECT": "list"}
 _AGGREGATIONS = ("SUM", "MIN", "MAX", "COUNT")
 _LISTS = ("list", "ordered-list")
+_TIMED = re.compile(r"(?:not)?[^\w\"]*date and time\s*\(")
 _WIDEST = 40  # characters of a cell that the rest of its column lines up with
 
 
@@ -52,6 +54,10 @@ def _policy(element: Element) -> str:
 def _annotation(rule: Element) -> str:
     texts = [text_of(rule, "description"), *(text_of(each, "text") for each in rule.all("annotationentry"))]
     return "; ".join(filter(None, dict.fromkeys(texts)))
+
+
+def _alias(column: Element) -> str:
+    return next((name for key, name in column.attributes.items() if key.endswith(":inputvariable")), "")
 
 
 def _written(value: Value) -> str:
@@ -82,7 +88,7 @@ class Table:
     def translate(self) -> Thing:
         if not self._outputs:
             raise Fault(self._element.at, "the table has no output")
-        self._columns = [self._input(each) for each in self._inputs]
+        self._columns = [self._input(each, column) for column, each in enumerate(self._inputs)]
         rows = [self._row(rule, number) for number, rule in enumerate(self._element.all("rule"), 1)]
         defaults = [self._result(each.optional("defaultoutputentry")) for each in self._outputs]
         if self._policy == "count":
@@ -90,7 +96,7 @@ class Table:
             rows = [row._replace(results=[one] * len(row.results)) for row in rows]
             # A count would take `otherwise` for one more row.
             self._policy = "count" if all(each.kind == v.NULL for each in defaults) else "sum"
-        targets = [self._output(each) for each in self._outputs]
+        targets = [self._output(each, column) for column, each in enumerate(self._outputs)]
         results = [
             self._declared(target, [*(row.results[n] for row in rows), defaults[n]]) for n, target in enumerate(targets)
         ]
@@ -101,14 +107,29 @@ class Table:
         self._write(rows, defaults, results)
         return results[0] if len(results) == 1 else dict(zip(map(name_of, self._outputs), results, strict=True))
 
-    def _input(self, element: Element) -> Value:
+    def _entries(self, tag: str, column: int) -> Iterator[str]:
+        return (Source(each).text for rule in self._element.all("rule") for each in rule.all(tag)[column : column + 1])
+
+    def _type(self, element: Element, tag: str, column: int) -> Item:
+        """Camunda 7 has one type, `date`, for dates with times, which only the entries show."""
+        item = self._items.of(element)
+        timed = item.kind == v.DATE and any(map(_TIMED.match, self._entries(tag, column)))
+        return item._replace(kind=v.DATETIME) if timed else item
+
+    def _input(self, element: Element, column: int) -> Value:
         source = element.one("inputexpression")
         label = spaced(element.attributes.get("label", "") or source.attributes.get("label", ""))
-        kind = self._items.of(source).kind
+        kind = self._type(source, "inputentry", column).kind
         with Expression(source, self._scope, self._target.part(label or "input")) as expression:
-            if not expression.source.text:
+            if expression.source.text:
+                subject = expression.whole()
+            elif set(self._entries("inputentry", column)) <= {"", "-"}:
+                return Value("", v.UNTYPED)
+            elif alias := _alias(element):  # Camunda then reads the variable of that name
+                subject = expression.lookup(alias)
+            else:
                 raise Refusal("a column with no input expression")
-            value = expression.typed(expression.whole(), kind if kind in v.KINDS else v.UNTYPED)
+            value = expression.typed(subject, kind if kind in v.KINDS else v.UNTYPED)
             if value.listed or value.kind != v.UNTYPED:
                 value = self._operations.named(
                     expression.operand(value), label or "input", kind if kind in v.KINDS else v.NUMBER
@@ -135,10 +156,7 @@ class Table:
         return self._cells[key]
 
     def _new_cell(self, entry: Element, column: int) -> dict[int, str] | None:
-        subject = self._columns[column]
-        alias = next(
-            (name for key, name in self._inputs[column].attributes.items() if key.endswith(":inputvariable")), ""
-        )
+        subject, alias = self._columns[column], _alias(self._inputs[column])
         with Expression(entry, self._scope, self._target) as expression:
             if not (tests := expression.tests(subject, alias)):
                 return {}
@@ -193,14 +211,14 @@ class Table:
                 self._results[text] = value if value.kind == v.UNTYPED else expression.operand(value)
         return self._results[text]
 
-    def _output(self, element: Element) -> Target:
+    def _output(self, element: Element, column: int) -> Target:
         target = self._target
         if len(self._outputs) > 1:
             if not name_of(element) or [*map(name_of, self._outputs)].count(name_of(element)) > 1:
                 raise Fault(element.at, "each of a table's outputs needs a name of its own")
             target = target.member(name_of(element))
         item = target.item if target.item.members is None or len(self._outputs) > 1 else Item()
-        own = self._items.of(element)
+        own = self._type(element, "outputentry", column)
         if item.kind == v.UNTYPED and own.members is None and own.kind in v.KINDS:
             item = item._replace(kind=own.kind, allowed=item.allowed + own.allowed)
         label = spaced(element.attributes.get("label", "")) if len(self._outputs) > 1 else ""

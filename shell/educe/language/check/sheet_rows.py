@@ -62,7 +62,7 @@ class Columns:
         raise Fault(pos, f"the file has no column {heading}", f"{hint} {mapping}".strip())
 
     def word(self, attribute: ir.Attribute | None, cell: Cell, text: str, pos: int) -> syntax.Word:
-        if (key := (attribute, cell.column, cell.value is None, text)) not in self._values:
+        if (key := (id(attribute), cell.column, cell.value is None, text)) not in self._values:
             wanted = attribute if attribute and attribute.kind else ANY_VALUE
             self._values[key] = self.sheet.value(cell, text.strip(), wanted)
         return syntax.Word(self._values[key], text, pos)

@@ -351,3 +351,32 @@ def test_lists_within_lists_have_a_limit(tmp_path):
         load(f"table t given total then fee: {cell} -> 1")
     with pytest.raises(educe.LoadError, match="more than 20 deep"):
         from_file(tmp_path, [["total", "fee"], [cell, "1"]])
+
+
+@pytest.mark.parametrize(
+    ("column", "cell", "hint"),
+    [
+        ("total", ">= 18, < 25", "one range"),
+        ("day", ">= 2024-01-01; <= 2024-12-31", "one range"),
+        ("total", ">=18 and <25", "one range"),
+        ("total", "(18,25)", "with dots"),
+        ("total", "[18; 25]", "with dots"),
+        ("total", "18–25", "as 18..25"),
+        ("total", "65+", ">= 65"),
+        ("total", "=>65", ">= 65"),
+        ("plan", "!= a, != b", "not in"),
+        ("plan", "<> a, b", "not in"),
+        ("plan", "[a, b]", "round brackets"),
+        ("plan", "in {a, b}", "round brackets"),
+        ("plan", "a\nb", "several lines"),
+    ],
+)
+def test_a_cell_that_would_not_mean_what_it_looks_like_is_refused(tmp_path, column, cell, hint):
+    with pytest.raises(educe.LoadError, match=hint):
+        from_file(tmp_path, [[column, "fee"], [cell, "1"]])
+
+
+def test_alternatives_that_leave_something_out_are_taken(tmp_path):
+    cells = ["< 18, > 25", "< 20, > 20", "[1..2], [20..21]", "(1,5..30)"]
+    kb = from_file(tmp_path, [["total", "fee"], *([cell, str(n)] for n, cell in enumerate(cells))])
+    assert [kb.consult({"total": total}).value("fee") for total in (20, 30)] == [[2, 3], [0, 1]]

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import re
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, Any
 
 from educe.language.check.qualifying import qualified
 from educe.language.ir import rulebase as ir
@@ -30,6 +31,21 @@ _QUOTED = re.compile(r'["“„]([^"“”]*)["”“]')
 _ACCOUNTED = re.compile(r"\(\W?\s*[\d.,'\s]+[^\d()*/^+-]*\)")  # (12) is how accounts write -12
 _TOKEN = re.compile(r'["“„][^"“”]*["”“]|[\[\](][^()\[\],;]*(?:\.\.|…)[^()\[\]]*[\[\])]|[()]|[,;]\s?')
 _WHOLE_DATE = re.compile(r"\d+\D\w+\D\d+|unknown", _FLAGS)
+
+_NONE_OF, _ONE_RANGE = "Write: not in (a, b)", "Write one range: LOW..HIGH, LOW..<HIGH or LOW<..HIGH."
+_N = r"(-?\d+(?:[.,]\d+)*+)"
+# What people write for a number's range, and how a cell says it.
+_HABITS = [
+    (re.compile(pattern, _FLAGS), hint)
+    for pattern, hint in {
+        rf"{_N} *(?:[-–—]|to) *{_N}": "Write a range as {}..{}.",
+        rf"{_N} *(?:\+|\.\.)": "Write: >= {}",
+        rf"=([<>]) *{_N}": "Write: {}= {}",
+        rf">(=?) *{_N} *(?:and|&&?)? *<(=?) *{_N}": _ONE_RANGE,
+        r"[\[\](] *(-?\d+(?:\.\d+)?) *[,;] *(-?\d+(?:\.\d+)?) *[\[\])]": "Write a range with dots, as [{}..{}).",
+    }.items()
+]
+_BRACKETED_LIST = re.compile(r"(?:(?:not\s*)?in\s*|not\s*)?[\[{].*[\]}]", _FLAGS)
 
 
 def _items(text: str, attribute: ir.Attribute | None, listed: bool = False) -> list[str]:
@@ -107,8 +123,9 @@ class CellReader:
                 raise Fault(pos, "this cell is empty", "Write the value, or 'any' to match everything.")
             if fold(text) in ANYTHING:
                 return syntax.Bounds((), pos)
+            self._refuse_habits(text)
             if len(items := _items(text, self.attribute)) > 1:
-                return self._among(False, items)
+                return self._alternatives(text, items)
             if found := _AMONG.fullmatch(text):
                 return self._among(bool(found[1]), _items(found[2].strip(), self.attribute, True))
             if found := _COMPARISON.fullmatch(text):
@@ -117,16 +134,38 @@ class CellReader:
                 return bounds
             if fold(text) == "not unknown":
                 return syntax.Wording(True, (), syntax.Word("unknown", "unknown", pos))
+            if "\n" in text and text[0] != "(" and not _QUOTED.fullmatch(text):
+                hint = 'Put commas between alternatives. If the cell is one text, put it in "quotes".'
+                raise Fault(pos, "this cell has several lines", hint)
         value, cf = self.result(text)
         if cf:
             raise Fault(pos, "only a result can have a cf")
         return syntax.Bounds((("=", value),), pos) if isinstance(value, syntax.Bracketed) else value
 
+    def _refuse_habits(self, text: str) -> None:
+        for pattern, hint in _HABITS if self.attribute and self.attribute.kind == ir.NUMBER else ():
+            if found := pattern.fullmatch(text):
+                raise Fault(self.pos, f"{text} is not a number, a comparison or a range", hint.format(*found.groups()))
+
+    def _alternatives(self, text: str, items: list[str]) -> syntax.Among:
+        """A comma means `or`. Where that would let everything through, `and` was meant."""
+        if _BRACKETED_LIST.fullmatch(text) and not _INTERVAL.fullmatch(items[0]):
+            raise Fault(self.pos, "a list takes round brackets, or none", "Write: in (a, b)")
+        among = self._among(False, items)
+        bounds = [each.tests[0] for each in among.items if isinstance(each, syntax.Bounds) and len(each.tests) == 1]
+        if any(sign == "!=" for sign, _ in bounds):
+            raise Fault(self.pos, "a comma means 'or', which leaves this '!=' too little to exclude", _NONE_OF)
+        ends: dict[str, Any] = {sign[0]: end.value for sign, end in bounds if isinstance(end, syntax.Word)}
+        with suppress(KeyError, TypeError):  # ends of two kinds are reported later
+            if not isinstance(ends[">"], str) and ends[">"] < ends["<"]:
+                raise Fault(self.pos, "a comma means 'or', so this cell matches every value", _ONE_RANGE)
+        return among
+
     def _among(self, negated: bool, items: list[str]) -> syntax.Among:
         if "" in items:
             raise Fault(self.pos, "this list has an empty item", 'If the cell is one text, put it in "quotes".')
         if not negated and len(items) > 1 and items[0].lower().startswith("not ") and not self._is_declared(items[0]):
-            raise Fault(self.pos, "it is not clear how far this 'not' reaches", "Write: not in (a, b)")
+            raise Fault(self.pos, "it is not clear how far this 'not' reaches", _NONE_OF)
         if self._depth == syntax.MAX_LIST_DEPTH:
             raise Fault(self.pos, syntax.TOO_DEEP)
         self._depth += 1

@@ -137,7 +137,7 @@ class Consultation:
 
     def supply_today(self, today: date | None = None) -> None:
         """Give `today`, if the knowledge base reads it and it is not given already."""
-        self._case.supply_today(_day(today))
+        history.supply_today(self._case, _day(today))
 
     def stale_today(self, today: date | None = None) -> date | None:
         """The date that was supplied on an earlier day, and that it still advises for; or None."""

@@ -177,9 +177,9 @@ def _strength(cell: Any, conventions: Conventions) -> float:
         return np.inf
 
 
-def note_todays(base: Base, inputs: Mapping[Place, Input], length: int) -> None:
-    """Tell the columns whose ranges end at `today` what that may be."""
-    days = [periods.today_of(Case(base))]
+def note_todays(base: Base, inputs: Mapping[Place, Input], length: int) -> bool:
+    """Tell the columns whose ranges end at `today` what that may be. Says whether the base's own facts suit all."""
+    days = [periods.today_of(blank := Case(base))]
     if column := inputs.get((base.rulebase.names["today"], ())):
         column.read(np.zeros(length, bool))
         if isinstance(moments := coded(column.values).distinct, times.Moments):
@@ -189,6 +189,7 @@ def note_todays(base: Base, inputs: Mapping[Place, Input], length: int) -> None:
     for column in inputs.values():
         if column.attribute.slot in base.relative_dates:
             column.todays = min(days), max(days)
+    return not any(any(periods.outside(blank, base.rulebase.facts, day)) for day in (min(days), max(days)))
 
 
 def find_inputs(base: Base, frame: Frame, roles: ColumnRoles, places: Mapping[Place, int]) -> dict[Place, Input]:

@@ -30,6 +30,7 @@ from educe.batch.records import nested_columns, together, unnest
 from educe.batch.values import RowByRow
 from educe.batch.variables import Range
 from educe.calculus.certainty import BEST, detail_of
+from educe.consultation import periods
 from educe.consultation.actions import actor
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -117,8 +118,7 @@ class _Batch:
         ]
         self.slots = needed(base, self.roots)
         self.all_inputs = {**self.inputs, **{k: v for each in self.population.values() for k, v in each.inputs.items()}}
-        if base.relative_dates:
-            note_todays(base, self.all_inputs, frame.length)
+        self.own_dates_fit = not base.relative_dates or note_todays(base, self.all_inputs, frame.length)
         self.unfed = _unfed(base, self.slots, {*self.population, *(slot for slot, _ in self.all_inputs)})
         read = roles.types(base)
         passed = [heading for at, heading in enumerate(frame.headings) if at not in read]
@@ -129,7 +129,13 @@ class _Batch:
         """A new case with the facts of a row and of its instances, and what is wrong with them."""
         case = Case(self.base)
         faults = [fault for column in self.inputs.values() if (fault := column.give(case, number))]
-        return case, faults + self.population.give(case, number)
+        faults += self.population.give(case, number)
+        if not (faults or self.own_dates_fit):
+            try:
+                periods.check_given(case, periods.today_of(case))
+            except Error as error:
+                faults.append(str(error))
+        return case, faults
 
     def sound_case(self, number: int) -> Case | None:
         case, faults = self.case(number)
@@ -206,7 +212,7 @@ def needed(base: Base, nodes: Iterable[ir.Node]) -> set[int]:
 
 def _by_columns(batch: _Batch, fallback: Array) -> None:
     base, doubts, per = batch.base, batch.doubts, batch.per
-    if base.rulebase.actions:
+    if base.rulebase.actions or not batch.own_dates_fit:
         raise RowByRow
     plan = ChunkPlan(base, batch.slots, batch.all_inputs, batch.population, batch.roots, batch.sound_case)
     blank = Case(base)

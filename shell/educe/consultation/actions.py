@@ -15,7 +15,7 @@ from contextlib import nullcontext, suppress
 from typing import Any
 
 from educe.collector import collector_paused
-from educe.consultation import records, results
+from educe.consultation import periods, records, results
 from educe.consultation.case import TOLD, Case
 from educe.consultation.moves import History, Mark
 from educe.engine.agenda import Agenda, Match
@@ -193,10 +193,19 @@ class Actor:
             if key is None or (type(key) is tuple and None in key):
                 raise Fault(0, f"an argument of {attribute.name} has no value")
             effects.append((operation, key, self._answer(operation, attribute, values, cf)))
+        if self.case.rulebase.relative_dates:
+            self._check_dates(effects)
         for operation, _, arguments in effects:  # last, since a call cannot be taken back
             if operation.function:
                 self._call(operation.function, arguments)
         return effects
+
+    def _check_dates(self, effects: Sequence[Effect]) -> None:
+        told = [ir.Fact(step.slot, key, said) for step, key, said in effects if step.word in ("tell", "append")]
+        try:
+            periods.check(self.case, told)
+        except Error as error:
+            raise Fault(0, str(error).rstrip(".")) from None
 
     def _call(self, function: ir.Function, arguments: Any) -> None:
         """A call that was made for a firing that has been undone is not made again."""

@@ -101,6 +101,12 @@ def reopen(case: Case, inquiry: Inquiry) -> None:
     _make(case, Move(REMOVE, (), inquiry, True))
 
 
+def supply_today(case: Case, today: date) -> None:
+    if case.rulebase.relative_dates:
+        periods.check_given(case, periods.today_of(case, clock=today))
+    case.supply_today(today)
+
+
 def stale_today(case: Case, today: date) -> date | None:
     """The date that was supplied to the case, if it is not `today`."""
     slot = case.rulebase.names.get("today")
@@ -120,8 +126,10 @@ def stale_notice(case: Case, today: date) -> dict[str, str] | None:
 
 def renew_today(case: Case, today: date) -> None:
     if stale_today(case, today):
+        fact = ir.Fact(case.rulebase.names["today"], (), ((today, 1.0),), CLOCK)
+        _check_dates(case, [fact])
         case.begin()
-        _make(case, Move(TELL, (ir.Fact(case.rulebase.names["today"], (), ((today, 1.0),), CLOCK),), corrects=True))
+        _make(case, Move(TELL, (fact,), corrects=True))
 
 
 def _check_dates(case: Case, facts: Sequence[ir.Fact]) -> None:

@@ -9,11 +9,12 @@ from __future__ import annotations
 from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date, datetime, timedelta
+from functools import cached_property
 from typing import Any
 
 from educe.calculus.calendar import UNITS
 from educe.calculus.clocks import SECONDS, Clock, Every, is_comparable
-from educe.consultation import actions, history
+from educe.consultation import actions, history, periods
 from educe.consultation.base import Base
 from educe.consultation.case import ANSWERED, MADE, TOLD, Case, Reply
 from educe.consultation.moves import ANSWER, APPEND, OFFER, REMOVE, START, TELL, History, Mark, Move, Place, Was, topic
@@ -25,7 +26,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
 from educe.language.ir.texts import as_code
 from educe.language.ir.values import admit, answer, arguments_of, constant, strength
-from educe.language.ir.vocabulary import signature
+from educe.language.ir.vocabulary import TODAY, signature
 from educe.language.sources import Fault
 from educe.names import fold
 from educe.translation import _, in_its_language, spoken
@@ -227,8 +228,21 @@ class _Reader:
         said = self._said(place[0], record)
         if place in seen:
             raise Fault(0, "an earlier fact gives it already")
+        fact = ir.Fact(*place, said, _origin(record))
+        if fact.slot in self.base.relative_dates:
+            for _fact, _value, takes in periods.outside(self.case, [fact], self._today):
+                raise Fault(0, f"it takes {takes}, and today is {self._today}")
         seen.add(place)
-        self.case.put(ir.Fact(*place, said, _origin(record)))
+        self.case.put(fact)
+
+    @cached_property
+    def _today(self) -> date:
+        """It may have been saved after the dates that are held to it."""
+        for record in self.data["facts"]:
+            with suppress(Fault):
+                if fold(record["attribute"]) == TODAY:
+                    return periods.today_of(self.case, self._said(self.base.rulebase.names[TODAY], record))
+        return periods.today_of(self.case)
 
     def evidence(self, record: Record) -> None:
         case = self.case

@@ -152,3 +152,36 @@ def test_a_range_follows_the_given_today_in_any_order_or_else_the_clock():
     assert c.value("weaned") is None
     c.tell("today", "2020-07-01")
     assert c.value("weaned") == date(2020, 7, 1)
+
+
+def test_the_bases_own_dates_are_held_to_today():
+    kb = educe.loads(f"{RANGED}\nfact born = 2020-01-01")
+    with pytest.raises(educe.Error, match="while born = 2020-01-01 is given"):
+        kb.consult().supply_today(date(2019, 1, 1))
+    out = kb.batch({"today": ["2019-01-01", "2023-01-01"]}, ["age"])
+    assert out["age"] == [None, 3] and "while born = 2020-01-01 is given" in out["error"][0]
+    assert kb.batch({"today": ["2019-01-01"], "born": ["2010-01-01"]}, ["age"])["age"] == [9]
+
+
+@pytest.mark.parametrize("value", ["2090-01-01", "today + 1 day"])
+def test_an_action_cannot_tell_a_date_out_of_range(value):
+    c = educe.loads(f"{RANGED}\nfact go\naction a: when go do tell born = {value}").consult({"today": "2025-06-01"})
+    c.run()
+    assert c.value("born") is None and "today is 2025-06-01" in " ".join(c.remarks())
+
+
+def test_a_saved_date_is_held_to_the_saved_today():
+    facts = {"born": "2083-01-01", "today": "2090-01-01"}
+    loose, kb = educe.loads(RANGED.replace("1900-01-01..today ask", "ask")), educe.loads(RANGED)
+    assert kb.restore(loose.consult(facts).to_dict()).value("age") == 7
+    c = kb.restore(loose.consult(facts | {"today": "2080-01-01"}).to_dict())
+    assert c.value("age") is None and "born = 2083-01-01" in c.dropped[0]
+
+
+def test_a_renewed_today_must_suit_the_given_dates():
+    c = educe.loads(RANGED).consult()
+    c.supply_today(date(2020, 1, 1))
+    c.tell("starts", "2020-06-01")
+    with pytest.raises(educe.Error, match="while starts = 2020-06-01 is given"):
+        c.renew_today(date(2021, 1, 1))
+    assert c.value("today") == date(2020, 1, 1)

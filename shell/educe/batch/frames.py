@@ -83,14 +83,19 @@ class Frame:
     def extended(self, results: Sequence[tuple[str, Cells]]) -> Any:
         """A new frame of the same kind, with more columns."""
         added = dict(zip(fresh(self.headings, [name for name, _ in results]), (r[1] for r in results), strict=True))
-        if is_from(self.source, "polars", "DataFrame"):
-            return self.source.hstack([to_polars(cells).alias(name) for name, cells in added.items()])
         if is_from(self.source, "pandas", "DataFrame"):
-            pandas = sys.modules["pandas"]
-            more = pandas.DataFrame({n: _to_pandas(cells) for n, cells in added.items()}, self.source.index)
-            return pandas.concat([self.source, more], axis=1)
+            return sys.modules["pandas"].concat([self.source, self.of_its_kind(added, self.source.index)], axis=1)
+        more = self.of_its_kind(added)
+        return {**self.source, **more} if isinstance(more, dict) else self.source.hstack(more.get_columns())
+
+    def of_its_kind(self, columns: Mapping[str, Cells], index: Any = None) -> Any:
+        """Other columns, held as these are. `index` is for pandas."""
+        if is_from(self.source, "polars", "DataFrame"):
+            return sys.modules["polars"].DataFrame([to_polars(cells).alias(name) for name, cells in columns.items()])
+        if is_from(self.source, "pandas", "DataFrame"):
+            return sys.modules["pandas"].DataFrame({name: _to_pandas(cells) for name, cells in columns.items()}, index)
         convert = to_list if all(isinstance(column, Sequence) for column in self.columns) else _to_array
-        return {**self.source, **{name: convert(cells) for name, cells in added.items()}}
+        return {name: convert(cells) for name, cells in columns.items()}
 
 
 def fresh(headings: Sequence[str], names: Sequence[str]) -> list[str]:

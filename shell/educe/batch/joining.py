@@ -48,9 +48,9 @@ def entity_named(base: Base, name: Any) -> ir.Attribute:
 
 
 def check_per(base: Base, per: str | None, names: Iterable[str]) -> None:
-    """`names` are the entities that have tables of their own."""
+    """`names` are the entities whose instances are given."""
     if per is not None and entity_named(base, per) not in [entity_named(base, name) for name in names]:
-        raise Error(f"results for each {per} need a table of its instances")
+        raise Error(f"results for each {per} need a table of its instances, or records of them")
 
 
 def subject_of(base: Base, slot: int) -> int:

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import Any, NamedTuple
@@ -25,7 +25,8 @@ from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import Spellings, write
 from educe.language.ir.vocabulary import instance_variable
-from educe.language.ir.walking import mentioned, own_variables, substitute
+from educe.language.ir.walking import mentioned, own_variables, reads_in, substitute
+from educe.names import fold
 
 _TRUTHS = {"yes": True, "no": False}
 
@@ -189,6 +190,19 @@ def find_outputs(base: Base, show: Sequence[str] | None, length: int, per: int =
         column = ResultColumn(text, length, _numeric(base, node))
         outputs[text] = Shown(node, yes_no or isinstance(node, ir.Condition), (column,))
     return list(outputs.values())
+
+
+def check_instances_named(base: Base, output: Shown, entities: Iterable[int]) -> None:
+    """Where an entity's name cannot be the row's instance, it is read as an instance's own name, and finds nothing."""
+    text, names = output.columns[0].name, {fold(base.attributes[slot].name) for slot in entities}
+    for read in reads_in([output.node]):
+        for name in (each.value for each in read.arguments if type(each) is ir.Constant):
+            if isinstance(name, str) and name in names and f'"{name}"' not in fold(text):
+                title = base.attributes[base.attributes[read.slot].owner].name
+                raise Error(
+                    f'{text} does not say which {name} is meant. For a row for each, use --per {name}, or per="{name}" '
+                    f'in Python, and declare {title}({name}). For one of that very name, write "{name}".'
+                )
 
 
 def _checked(base: Base, text: str, per: int) -> tuple[ir.Node, bool]:

@@ -25,7 +25,8 @@ from educe.batch.headings import check_near_misses, find_roles, is_concluded
 from educe.batch.inputs import find_inputs, note_todays
 from educe.batch.instances import Population
 from educe.batch.joining import Table, check_per, entity_named, join
-from educe.batch.outputs import ResultColumn, Shown, find_outputs
+from educe.batch.nested_rows import NestedRows
+from educe.batch.outputs import ResultColumn, Shown, check_instances_named, find_outputs
 from educe.batch.records import nested_columns, together, unnest
 from educe.batch.values import RowByRow
 from educe.batch.variables import Range
@@ -63,17 +64,24 @@ def run(base: Base, columns: Any, show: Sequence[str] | None, instances: Any = N
     frame, frames = Frame(columns), {name: _table_frame(name, table) for name, table in instances.items()}
     nested = nested_columns(base, frame)
     frame.mark_summaries(lambda: find_roles(base, frame.headings, bool(frames or nested)).types(base))
-    check_per(base, per, frames)
     cases, tables = unnest(base, frame, nested, {})
+    check_per(base, per, [*frames, *(table.entity for table in tables)])
     results = evaluate(base, show, cases, together(tables, join(base, frame, frames)), per)
     if per is not None:
-        frame = next(each for name, each in frames.items() if fold(name) == fold(per))
+        own = next((each for name, each in frames.items() if fold(name) == fold(per)), None)
+        frame = own or _nested_frame(NestedRows(base, cases, tables, per), frame.without(nested))
     if results.absent:
         warnings.warn(f"inputs with no column: {listed(results.absent, 'and')}", stacklevel=3)
     added = results.columns + results.agreements + list(filter(is_filled, results.doubts))
     if results.errors:
         added.append(error_column(results.errors, frame.length))
     return frame.extended([(column.name, column.cells) for column in added])
+
+
+def _nested_frame(rows: NestedRows, cases: Frame) -> Frame:
+    cells = [taken(cases.cells(at), rows.cases) for at in range(len(cases.headings))]
+    cells += [*rows.names.values(), *map(rows.frame.cells, rows.fields)]
+    return Frame(cases.of_its_kind(dict(zip(rows.headings(cases.headings), cells, strict=True))))
 
 
 def _table_frame(name: str, table: Any) -> Frame:
@@ -107,6 +115,8 @@ class _Batch:
         self.per = self.population.get(entity)
         own = self.per.table.frame if self.per else frame
         self.shown = find_outputs(base, show, own.length, entity) if outputs is None else outputs
+        for output in self.shown if outputs is None and show else ():
+            check_instances_named(base, output, self.population.keys())
         roles = find_roles(base, frame.headings, bool(tables))
         self.inputs = find_inputs(base, frame, roles, roles.inputs)
         self.expectations = find_expectations(base, own, self.per.roles if self.per else roles, entity)

@@ -115,6 +115,8 @@ class Matcher:
             return "()"
         if operation.word != "tell" or attribute.item or type(operation.cf) is not ir.Constant:
             return ""
+        if attribute.period or attribute.kind == ir.DATE:  # it may be held to `today`, or be `today`
+            return ""
         if all(type(value) is ir.Constant for value in operation.values):
             pairs = [(value[0], float(operation.cf.value)) for value in operation.values]
             return code.constant(answer(attribute, pairs, whole=operation.whole * max(operation.cf.value, 0.0)))

@@ -18,7 +18,7 @@ from educe.batch.cells import Array, Cells, Coded
 from educe.batch.doubts import count_filled
 from educe.batch.files import cluster
 from educe.batch.files.instances import InstanceFiles, Share, open_instances
-from educe.batch.files.parts import Column, Part, with_summaries_marked
+from educe.batch.files.parts import Column, Part, column_of, gathered, with_summaries_marked
 from educe.batch.files.reading import open_cases
 from educe.batch.files.spool import Spool
 from educe.batch.files.texts import TextReader
@@ -28,6 +28,7 @@ from educe.batch.headings import find_roles, recognizer, table_roles
 from educe.batch.inputs import find_inputs
 from educe.batch.instances import Population
 from educe.batch.joining import Table, check_per, entity_named
+from educe.batch.nested_rows import NestedRows
 from educe.batch.outputs import ResultColumn
 from educe.batch.records import Fields, entity_of, is_nested, together, unnest
 from educe.batch.running import Results, error_column, evaluate
@@ -167,9 +168,21 @@ class Job:
 
     def tasks(self, part_rows: int, per: str | None = None) -> Iterator[tuple[Part | Share, Task]]:
         """Each with the rows that its results are for: cases or, with `per`, that entity's instances."""
-        slot = 0 if per is None else entity_named(self.base, per).slot
+        slot, before = 0 if per is None else entity_named(self.base, per).slot, 0
         for part, shares in self.instances.parts(part_rows, self.instances.get(slot)):
-            yield shares[slot] if slot else part, self._task(part, (share.table for share in shares.values()))
+            task = self._task(part, (share.table for share in shares.values()))
+            if per is None or slot in shares:
+                yield shares.get(slot, part), task
+            else:
+                yield self._flattened(part, NestedRows(self.base, *task.opened(self.base), per, before)), task
+            before += part.length
+
+    def _flattened(self, part: Part, rows: NestedRows) -> Part:
+        columns = [gathered(each, rows.cases) for at, each in enumerate(part.columns) if at not in self.nested]
+        columns += map(_column, rows.names.values())
+        fields = (rows.frame.columns[at] for at in rows.fields)
+        columns += (each if isinstance(each, pl.Series) else column_of(each) for each in fields)
+        return Part(columns, {}, part.progress)
 
     def case(self, row: int) -> Case:
         """The case in a row, counted from 1, with nothing asked yet."""
@@ -221,15 +234,21 @@ class Job:
     ) -> Summary:
         self.check_output(output)
         base, headings, files = self.base, self.cases.headings, self.instances.values()
-        check_per(base, per, (file.entity.name for file in files))
         work = partial(Task.evaluate, base=base, show=show, per=per)
         passed, empty = self._passed(), self.empty()
-        trial, unread = work(empty), list(self._unread(empty.opened(base)[1]))
+        frame, tables = empty.opened(base)
+        check_per(base, per, (table.entity for table in tables))
+        trial, unread = work(empty), list(self._unread(tables))
         split = any(headings[at] in self.cases.nested for at in self.roles.inputs.values())
         split = split or bool(self.nested) or any(file.split for file in files)
         expected = [headings[at] for at in self.roles.expected.values()]
-        if per is not None:
-            own = self.instances[entity_named(base, per).slot]
+        own = None if per is None else self.instances.get(entity_named(base, per).slot)
+        if per is not None and not own:
+            flat = NestedRows(base, frame, tables, per)
+            headings = flat.headings([each for at, each in enumerate(headings) if at not in self.nested])
+            expected, passed = flat.expected, passed + [each for each in unread if each in flat.frame.headings]
+            unread = [heading for heading in unread if heading not in passed]
+        elif own:
             headings, expected, passed = (
                 own.headings,
                 own.expected,
@@ -264,5 +283,5 @@ class Job:
                 done = cluster.in_order(stack.enter_context(cluster.connect(workers, scheduler)), work, tasks)
             else:
                 done = ((rows, work(task)) for rows, task in tasks)
-            write(output, headings + added, starmap(extended, done) if per is None else in_file_order(done))
+            write(output, headings + added, in_file_order(done) if own else starmap(extended, done))
         return summary

@@ -4,7 +4,8 @@ from __future__ import annotations
 
 import io
 import json
-from collections.abc import Iterator
+import re
+from collections.abc import Callable, Iterator
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -12,10 +13,10 @@ from typing import Any
 import polars as pl
 
 from educe.batch.files.delimited import open_delimited, surplus
-from educe.batch.files.lines import Lines
-from educe.batch.files.parts import CaseFile, Part, column_of
+from educe.batch.files.lines import LONGEST_LINE, Lines
+from educe.batch.files.parts import PART_CELLS, CaseFile, Part, column_of
 from educe.errors import Error, LimitError
-from educe.files import once_each, read_bytes
+from educe.files import once_each, read_bytes, read_json
 from educe.reading.sheets.grid import MAX_COLUMNS, IsHeading
 from educe.reading.sheets.layout import find_table, used_columns
 from educe.reading.sheets.totals import has_label, text_of
@@ -26,6 +27,8 @@ _DECODER = json.JSONDecoder(object_pairs_hook=once_each)
 _PARQUET_ROWS = 1 << 17
 _FIRST_DAY, _LAST_DAY = ((day - date(1970, 1, 1)).days for day in (date.min, date.max))
 POLARS_FAILURES = (pl.exceptions.PolarsError, pl.exceptions.PanicException)  # a panic is no Exception
+
+Block = tuple[list[dict[str, Any] | str], float]  # each case or its fault, and the share of the file that is read
 
 
 def open_cases(path: Path, is_heading: IsHeading) -> CaseFile:
@@ -40,6 +43,8 @@ def open_cases(path: Path, is_heading: IsHeading) -> CaseFile:
         return _open_parquet(path)
     if is_workbook(start):
         return _open_workbook(path, is_heading)
+    if path.suffix.lower() == ".json" and not _starts_as_json_lines(path):
+        return _open_json(path)
     if path.suffix.lower() in (*JSON_LINES, ".json"):
         return _open_json_lines(path)
     return open_delimited(path, is_heading)
@@ -89,12 +94,36 @@ def _open_workbook(path: Path, is_heading: IsHeading) -> CaseFile:
     return CaseFile([header[at].text for at in used], lambda: iter([whole]), point=False)
 
 
+def _starts_as_json_lines(path: Path) -> bool:
+    with Lines(path) as lines:
+        start = lines.file.read(LONGEST_LINE)
+    first = re.search(r"[{\[][^\r\n]*", start)
+    return not first or (first[0].startswith("{") and first[0].rstrip().endswith("}"))
+
+
+def _open_json(path: Path) -> CaseFile:
+    """A list of cases, or one case on several lines."""
+    data = read_json(path, "JSON")
+    records = [_record(json.dumps(each), "item") for each in (data if isinstance(data, list) else [data])]
+
+    def blocks(width: int) -> Iterator[Block]:
+        most = max(PART_CELLS // width, 1)
+        for start in range(0, len(records), most):
+            yield records[start : start + most], min((start + most) / len(records), 1.0)
+
+    return _of_records(path, blocks, 'Give a list of objects, such as [{"age": 40}, {"age": 7}].')
+
+
 def _open_json_lines(path: Path) -> CaseFile:
-    def blocks(width: int) -> Iterator[tuple[list[dict[str, Any] | str], float]]:
+    def blocks(width: int) -> Iterator[Block]:
         with Lines(path) as lines:
             while block := lines.block(width):
                 yield [_record(line) for line in io.StringIO(block, newline="") if line.strip()], lines.progress
 
+    return _of_records(path, blocks, 'JSON Lines has one object on each line, such as {"age": 40}.')
+
+
+def _of_records(path: Path, blocks: Callable[[int], Iterator[Block]], form: str) -> CaseFile:
     def parts() -> Iterator[Part]:
         for records, progress in blocks(len(keys)):
             faults = {row: record for row, record in enumerate(records) if isinstance(record, str)}
@@ -111,11 +140,11 @@ def _open_json_lines(path: Path) -> CaseFile:
         if len(keys) > MAX_COLUMNS:
             raise LimitError(f"{path} has more than the limit of {MAX_COLUMNS:,} different keys; leave some out")
     if not keys:
-        raise Error(f'{path} has no cases. JSON Lines has one object on each line, such as {{"age": 40}}.')
+        raise Error(f"{path} has no cases. {form}")
     return CaseFile(list(keys), parts, nested=frozenset(nested))
 
 
-def _record(line: str) -> dict[str, Any] | str:
+def _record(line: str, what: str = "line") -> dict[str, Any] | str:
     """The object on a line, or the line's fault."""
     try:
         record = _DECODER.decode(line)
@@ -125,4 +154,4 @@ def _record(line: str) -> dict[str, Any] | str:
         return str(error)
     except (ValueError, RecursionError):
         record = None
-    return record if isinstance(record, dict) else f"this line is not a JSON object: {line.strip()}"
+    return record if isinstance(record, dict) else f"this {what} is not a JSON object: {line.strip()}"

@@ -113,6 +113,7 @@ def everything(client, mine, plain=False, subjects=QUERIES):
         post("results", **case, show=[subject])
         post("how", **case, subject=subject, table=True, whole=True)
         post("why-not", **case, subject=subject)
+        post("how-to", **case, subject=subject)
         post("plots", **case, subject=subject)
     return "".join(replies).lower()
 
@@ -206,7 +207,7 @@ def test_a_query_calls_no_function(api, staff):
     client = api(kb)
     for name, fields in [
         ("results", {"show": ["1 + rate(7)"]}),
-        *((name, {"subject": "rate(7) > 1"}) for name in ("how", "why-not", "plots")),
+        *((name, {"subject": "rate(7) > 1"}) for name in ("how", "why-not", "how-to", "plots")),
         ("why-not", {"subject": "count(explanations(rate(7) > 1)) > 0"}),
     ]:
         client.call(name, 422, **fields)

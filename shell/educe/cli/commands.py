@@ -118,6 +118,7 @@ def consult(kb: str | None, language: str | None) -> int:
 @click.option("--tell", metavar="TEXT", multiple=True, help="Facts, such as 'not lit, pressure = 0.5 cf 0.8'.")
 @click.option("--show", metavar="EXPR", multiple=True, help="Print an expression's value, or a model, too.")
 @click.option("--how", metavar="COND", multiple=True, help="Print a condition's proof too.")
+@click.option("--how-to", metavar="COND", multiple=True, help="Print the changes that would make it believed too.")
 @click.option("--explain", is_flag=True, help="Print the competing covers or the diagnoses in full too.")
 @click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 @click.option("--report", metavar="FILE", type=Path, help="Write the web page's report to this .html file too.")

@@ -106,11 +106,14 @@ def _value(consultation: Consultation, text: str) -> Any:
     return posteriors[plot.nodes[0].name] if node else posteriors
 
 
-def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[str], explain: bool) -> None:
+def print_text(
+    consultation: Consultation, show: Sequence[str], how: Sequence[str], how_to: Sequence[str], explain: bool
+) -> None:
     views = {text: view for text in show if (view := _view(consultation, text))}
     shown = [Branch(f"{text}: {consultation.show(text)}", indent=2) for text in show if text not in views]
     plain = not spoken().english  # only the plain wording is translated
     proofs = {text: explained(consultation._case, consultation.how, text).outline(plain=plain) for text in how}
+    ways = {text: explained(consultation._case, consultation.how_to, text).outline(plain=plain) for text in how_to}
     explanation: Any = consultation.explain() if explain else None
     screen = Screen()
     screen.plain_words = plain
@@ -136,6 +139,9 @@ def print_text(consultation: Consultation, show: Sequence[str], how: Sequence[st
     for condition, proof in proofs.items():
         screen.heading(_("How {condition}").format(condition=condition))
         screen.explanation(proof)
+    for condition, outline in ways.items():
+        screen.heading(_("What it would take: {condition}").format(condition=condition))
+        screen.explanation(outline)
 
 
 def write_report(consultation: Consultation, path: Path) -> None:
@@ -148,7 +154,9 @@ def write_report(consultation: Consultation, path: Path) -> None:
     write_atomically(path, record(consultation, text.getvalue()))
 
 
-def print_json(consultation: Consultation, show: Sequence[str], how: Sequence[str], explain: bool) -> None:
+def print_json(
+    consultation: Consultation, show: Sequence[str], how: Sequence[str], how_to: Sequence[str], explain: bool
+) -> None:
     import json
 
     shown = {text: _value(consultation, text) for text in show}
@@ -157,6 +165,8 @@ def print_json(consultation: Consultation, show: Sequence[str], how: Sequence[st
     found = {"conclusions": found["conclusions"], "shown": shown} | found | {"how": proofs}
     if stale := history.stale_notice(consultation._case, date.today()):
         found["stale_today"] = stale
+    if how_to:
+        found["how_to"] = {text: explained(consultation._case, consultation.how_to, text).to_dict() for text in how_to}
     if explain:
         found["explanation"] = consultation.explain().to_dict()
     click.echo(json.dumps(found, indent=2, default=written))

@@ -26,6 +26,7 @@ _CHANGED = re.compile(r"([^\s,()]+)(?:\([^()]*\))?\s.*")
 _BEFORE_MODEL = re.compile(r"([^\s,().]+)(?:\([^()]*\))?(?:\.([^\s,()]+))?(\s+is(?:\s+not)?\s+)?$", re.IGNORECASE)
 _OF_TIME = ("probability", "likeliest", "likelihood", "log-likelihood", "mean", "deviation", "stationary", "last")
 _OF_ABDUCTION = (*causes.FAMILY.functions, "explanations", "nogoods", "diagnoses", "best-measurement")
+_EXPLAINING = ("how", "why", "explain", "why not", "how to")
 FROM_FILE = re.compile(r"(?:^|[\s=])from\s+(.*)", re.IGNORECASE)
 FILE_COMMANDS = ("load", "save", "resume")
 
@@ -112,7 +113,7 @@ def _with_networks(
 ) -> dict[str, str]:
     """The words with networks, nodes, states or queries added, or with only those where nothing else fits."""
     networks = consultation.kb.networks() if consultation else {}
-    if not networks or command not in ("show", "plot", "tests", "help", "how", "why", "explain", "why not"):
+    if not networks or command not in ("show", "plot", "tests", "help", *_EXPLAINING):
         return words
     names = dict.fromkeys(networks, "network")
     nodes = {f"{name}.{node.name}": node for name, each in networks.items() for node in each.nodes if node.states}
@@ -135,7 +136,7 @@ def _with_time(
     words: dict[str, str], command: str, before: str, typed: str, consultation: Consultation | None
 ) -> dict[str, str]:
     """As `_with_networks`, for the models of time and for the queries of causes and assumables."""
-    if consultation is None or command not in ("show", "plot", "help", "how", "why", "explain", "why not"):
+    if consultation is None or command not in ("show", "plot", "help", *_EXPLAINING):
         return words
     models = {fold(model.name): model for model in consultation.time_models()}
     names = {model.name: model.kind for model in models.values()}

@@ -25,6 +25,7 @@ _HANDLERS: dict[str, Callable[[State, str], None]] = {
     "why": showing.why,
     "how": showing.how,
     "why not": showing.why_not,
+    "how to": showing.how_to,
     "what if": showing.what_if,
     "back": editing.back,
     "change": editing.change,

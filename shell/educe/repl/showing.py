@@ -95,6 +95,13 @@ def why_not(state: State, condition: str) -> None:
     state.screen.explanation(found.outline(whole="--all" in condition.split(), plain=state.screen.plain_words))
 
 
+def how_to(state: State, condition: str) -> None:
+    consultation = state.consultation
+    with state.naming(condition):
+        ways = explained(consultation._case, consultation.how_to, _asked(condition))
+    state.screen.explanation(ways.outline(plain=state.screen.plain_words))
+
+
 def what_if(state: State, facts: str) -> None:
     state.list_changes(state.consultation.what_if(_asked(facts)))
     state.screen.say(_("That is only supposed: your answers stand."), "faint")

@@ -46,6 +46,7 @@ _TRANSLATED = {
         (N_("why"), "", N_("why this is asked")),
         (N_("how"), N_("[RESULT]"), N_("how the results were reached, or one of them")),
         (N_("why not"), N_("RESULT"), N_("why something was not concluded")),
+        (N_("how to"), N_("RESULT"), N_("what it would take to reach a result")),
         (N_("back"), "", N_("take back the last answer")),
         (N_("change"), N_("[NUMBER [ANSWER]]"), N_("list your answers, or answer one again")),
         (N_("find"), N_("WORDS"), N_("list the choices that have these words")),
@@ -82,6 +83,13 @@ COMMANDS = {
             "IN and OUT labels, in-lists and out-lists, and --all to unfold a long proof.",
         ),
         Command("why not", "X", "what stopped each rule that could have concluded X"),
+        Command(
+            "how to",
+            "X",
+            "the cheapest changes of answers that would make X believed",
+            "X is a condition, such as: how to net >= 2400. What is declared fixed is left alone, and your answers "
+            "stand.",
+        ),
         Command("what if", "FACTS", "what these facts would change; nothing does", "Write them as for tell.", True),
         Command("back", "", "take back the last answer"),
         Command(

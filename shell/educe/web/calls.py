@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from collections.abc import Callable
 from copy import copy
@@ -36,6 +37,7 @@ MAX_ALTERNATIVES = 200
 EXTENSIONS = 20  # unless more are asked for
 MAX_EXTENSIONS = 500
 MAX_PLOTS = 24
+MAX_WAYS = 20
 
 Json = dict[str, Any]
 
@@ -63,7 +65,8 @@ def describe(kb: KnowledgeBase) -> Json:
     return {"title": title(kb), "goals": kb.goals, "threshold": kb.threshold, "attributes": attributes}
 
 
-def perform(kb: KnowledgeBase, name: str, data: Json) -> Json:
+def perform(kb: KnowledgeBase, name: str, data: Json, seconds: float = math.inf) -> Json:
+    """`seconds` is the time after which the server would stop it."""
     call, fields = CALLS[name]
     saved_file = "format" in data
     request = {"consultation": data} if saved_file else checked(data, {**_CASE, **fields})
@@ -72,7 +75,7 @@ def perform(kb: KnowledgeBase, name: str, data: Json) -> Json:
         "consultation" not in request or request.keys() & {"facts", "instances", "tell", "run"}
     ):
         _run(consultation, request)
-    found = call(consultation, request)
+    found = call(consultation, request | {"seconds": seconds})
     stale = history.stale_notice(consultation._case, _today(request))
     return found | {"dropped": dropped(consultation, bool(request.get("plain"))), "stale_today": stale}
 
@@ -265,6 +268,17 @@ def _why_not(consultation: Consultation, request: Json) -> Json:
     }
 
 
+def _how_to(consultation: Consultation, request: Json) -> Json:
+    vary = [query(name, "each item of vary") for name in request["vary"]] if "vary" in request else None
+    if (most := request.get("most", 3)) > MAX_WAYS:
+        raise LimitError(f"most is above the limit of {MAX_WAYS} ways")
+    # The rest of the time is for checking and wording what was found.
+    seek = partial(consultation._how_to, vary=vary, most=most, seconds=request["seconds"] / 2)
+    ways = goals.explained(consultation._case, seek, query(request.get("subject"), "subject"))
+    plain = request.get("plain", False)
+    return ways.to_dict(plain) | {"outline": to_json(ways.outline(plain, request.get("whole", False)))}
+
+
 def _plots(consultation: Consultation, request: Json) -> Json:
     from educe.web.charts import chart
 
@@ -297,5 +311,6 @@ CALLS: dict[str, tuple[Callable[[Consultation, Json], Json], Fields]] = {
     "results": (_results, {"show": list, "search": str, "whole": bool}),
     "how": (_how, {"subject": str, "unfold": str, "whole": bool, "complete": bool, "table": bool}),
     "why-not": (_why_not, {"subject": str, "whole": bool}),
+    "how-to": (_how_to, {"subject": str, "vary": list, "most": int, "whole": bool}),
     "plots": (_plots, {"subject": str, "whole": bool}),
 }

@@ -139,7 +139,7 @@ class Pool:
         if time.monotonic() - arrived > max(2 * self.seconds, MAX_SECONDS):
             return _busy()
         if not self.workers:
-            return respond(self._kb, name, body)
+            return respond(self._kb, name, body, self.seconds)
         worker = self._take()
         try:
             reply = worker.serve(name, body, self.seconds, self.megabytes)

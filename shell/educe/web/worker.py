@@ -18,14 +18,14 @@ from educe.web.messages import MAX_BODY, MAX_REPLY, Refusal, Reply, decode, enco
 _MAX_SAVED = MAX_BODY - 2**14  # which leaves room for a query
 
 
-def respond(kb: KnowledgeBase, name: str, body: bytes) -> Reply:
+def respond(kb: KnowledgeBase, name: str, body: bytes, seconds: float = math.inf) -> Reply:
     with speaking(kb._base.language):
-        return _reply(kb, name, body)
+        return _reply(kb, name, body, seconds)
 
 
-def _reply(kb: KnowledgeBase, name: str, body: bytes) -> Reply:
+def _reply(kb: KnowledgeBase, name: str, body: bytes, seconds: float) -> Reply:
     try:
-        return Reply(200, _within_limits(perform(kb, name, decode(body))))
+        return Reply(200, _within_limits(perform(kb, name, decode(body), seconds)))
     except Refusal as refusal:
         return refusal.reply
     except Error as error:
@@ -66,6 +66,6 @@ def work(pipe: Any, seconds: float) -> None:
         while True:
             name, body = pipe.recv()
             alarm(math.ceil(seconds) + 2)  # ends this process even if the server has been killed
-            reply = respond(kb, name, body)
+            reply = respond(kb, name, body, seconds)
             alarm(0)
             pipe.send(reply)

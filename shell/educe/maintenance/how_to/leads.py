@@ -108,6 +108,8 @@ class Leads:
             return None
         elif type(node) is ir.Unless and self._fails(node.condition, bound):
             return self._need(node.condition, bound)
+        elif type(node) is ir.Unless and self._fails(node, bound):
+            return self._read_exception(node, bound)
         elif type(node) is ir.Literal and self._is_plain(node) and self._fails(node, bound):
             self._watch(node, bound)
             pattern = self._pattern(node, bound)
@@ -175,10 +177,9 @@ class Leads:
                 for each in self._groundings(bound, where):
                     self._rule(where, [expression], each)
                 return
-            case ir.Unless(condition, exception):
+            case ir.Unless(condition):
                 self._read(condition, bound)
-                for each in self._groundings(bound, exception):
-                    self._read(exception, each)
+                self._read_exception(node, bound)
                 return
             case ir.Lookup(table, arguments):
                 values = self.parts.arguments(self.store, arguments, bound)
@@ -199,6 +200,10 @@ class Leads:
                     self._later(each.slot, (None,) * len(each.labels))
         for part in parts(node):
             self._read(part, bound)
+
+    def _read_exception(self, node: ir.Unless, bound: Bound) -> None:
+        for each in self._groundings(bound, node.exception):
+            self._read(node.exception, each)
 
     def _side(self, node: ir.Expression, operator: str, other: ir.Expression, bound: Bound) -> None:
         if type(node) is ir.Read and not self.attributes[node.slot].concluded and own_variables(other) <= bound.keys():

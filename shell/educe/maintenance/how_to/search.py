@@ -8,6 +8,7 @@ from datetime import date, datetime, time
 from functools import partial
 from heapq import heappop, heappush
 from itertools import combinations, count
+from math import nan
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import is_number
@@ -23,6 +24,7 @@ from educe.maintenance.how_to.trial import Changes, OutOfTime, Trial
 
 _HOLDS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge, "=": operator.eq, "!=": operator.ne}
 _RETURNS = 2  # how often numbers that share a test may move back
+_SWAPS = 3  # how often they may take turns, or they would creep along its edge in their smallest steps
 _SUBSETS = 8  # a way with more changes than this has them dropped only one at a time
 
 
@@ -30,6 +32,8 @@ class Step(NamedTuple):
     changes: Changes
     shared: frozenset[Place] = frozenset()  # the numbers that moved for a test which reads another too
     returns: int = 0
+    last: Place | None = None  # the one of those that moved last
+    swaps: int = 0
 
 
 class Search:
@@ -56,7 +60,11 @@ class Search:
         return self
 
     def cost(self, changes: Changes) -> float:
-        return round(sum(self.attributes[slot].cost for slot, _ in changes), 9)
+        return round(sum(self.attributes[place[0]].cost * self._size(place, changes) for place in changes), 9)
+
+    def _size(self, place: Place, changes: Changes) -> int:
+        """Each value that an `any of` gains or loses is a change."""
+        return len(changes[place] ^ self.now(place)) or 1 if self.attributes[place[0]].members else 1
 
     def _rank(self, changes: Changes) -> tuple[float, int, float]:
         return self.cost(changes), len(changes), sum(self._distance(*change) for change in changes.items())
@@ -82,9 +90,15 @@ class Search:
             self._seen.add(key)
             heappush(self._queue, (self._rank(step.changes), next(self._order), partial(self._visit, step)))
 
+    def _has(self, changes: Changes, place: Place, value: Any) -> bool:
+        """Whether this change is among them, and stays there however they are extended."""
+        if place in changes and self.attributes[place[0]].members:
+            return bool(value ^ self.now(place) <= changes[place] ^ self.now(place))
+        return place not in self.axes and changes.get(place) == value
+
     def _visit(self, step: Step) -> None:
         trial, changes = self.trial, step.changes
-        if any(way.items() <= changes.items() and self.axes.keys().isdisjoint(way) for way in self.found):
+        if any(all(self._has(changes, *change) for change in way.items()) for way in self.found):
             return
         trial.suppose(changes)
         if not trial.reached():
@@ -171,6 +185,10 @@ class Search:
         others = {other[0] for other in leads.places if other != place and other in self.axes}
         searched = lead.computed and not trial.secret
         shared = any(trial.cone(test) & others for test, _ in tests if searched or _compares(test, place[0]))
+        swaps = step.swaps + (shared and place in step.shared and place != step.last and not axis.few)
+        if swaps > _SWAPS:
+            self.cut = True
+            return
         bounds = [(_HOLDS[word], value) for word, value in lead.bounds if axis.takes(value)]
         landmarks = [value for _, value in bounds]
         if lead.computed:
@@ -193,16 +211,32 @@ class Search:
             value = axis.turn(here, steps, lambda each: outcome(each) != before)
             if value is None and shared and steps and not back:
                 value = axis.value(steps[-1])  # it does all that it can, and another number may do the rest
+                if not axis.few and self._recedes(tests, {**step.changes, place: here}, {**step.changes, place: value}):
+                    continue
             if value is not None:
-                sharing = step.shared | {place} if shared else step.shared
-                self._add(Step({**step.changes, place: value}, sharing, step.returns + back))
+                sharing, last = (step.shared | {place}, place) if shared else (step.shared, step.last)
+                self._add(Step({**step.changes, place: value}, sharing, step.returns + back, last, swaps))
+
+    def _recedes(self, tests: list[tuple[ir.Condition, Bound]], start: Changes, end: Changes) -> bool:
+        """Whether the move takes a comparison further from turning, and none nearer."""
+        gaps = []
+        for changes in (start, end):
+            self.trial.suppose(changes)
+            sides = (self._sides(*test) for test in tests)
+            gaps.append([abs(left - right) if is_number(left) and is_number(right) else nan for left, right in sides])
+        return any(map(operator.lt, *gaps)) and not any(map(operator.gt, *gaps))
+
+    def _sides(self, test: ir.Condition, bound: Bound) -> tuple[Any, ...]:
+        if type(test) is not ir.Comparison or not own_variables(test) <= bound.keys():
+            return None, None
+        return tuple(self.trial.base.parts.value(self.trial.store, side, bound)[0] for side in (test.left, test.right))
 
     def _standing(self, test: ir.Condition, bound: Bound) -> Any:
         """Enough of how a test stands to show each turn, even an equality that lies between two samples."""
         trial = self.trial
         cf, threshold = trial.cf(test, bound), trial.base.threshold
-        if type(test) is ir.Comparison and test.operator in ("=", "!=") and own_variables(test) <= bound.keys():
-            left, right = (trial.base.parts.value(trial.store, side, bound)[0] for side in (test.left, test.right))
+        if type(test) is ir.Comparison and test.operator in ("=", "!="):
+            left, right = self._sides(test, bound)
             ordered = (is_number(left) and is_number(right)) or (type(left) is type(right) is date)
             return cf > threshold, cf < -threshold, ordered and left < right
         return cf > threshold, cf < -threshold, type(test) is ir.Fuzzy and (cf >= 1, cf <= 0)

@@ -18,6 +18,7 @@ from educe.errors import Error, brief
 from educe.explain.outline import Branch, to_text
 from educe.explain.plain import phrases
 from educe.explain.plain.words import PlainWords
+from educe.explain.why_not import WhyNot
 from educe.explain.wording import Words
 from educe.language.ir import rulebase as ir
 from educe.limits import limit_setting
@@ -39,24 +40,34 @@ class Way(NamedTuple):
         return self.text
 
 
+class _Wording(NamedTuple):
+    texts: list[str]  # one for each way
+    obstacles: list[str]
+    outlines: list[list[Branch]]  # folded, and whole
+
+
 class Ways(list[Way]):
     """The cheapest first. If the condition is believed already, its one way has no changes."""
 
-    def __init__(self, ways: Iterable[Way], cut: bool, obstacles: list[str], outlines: Sequence[list[Branch]]) -> None:
+    def __init__(self, ways: Iterable[Way], cut: bool, obstacles: list[str], wordings: Sequence[_Wording]) -> None:
         super().__init__(ways)
         self.cut = cut  # the search was not complete
         self.obstacles = obstacles  # what stands in the way, if there is none
-        self._outlines = outlines
+        self._wordings = wordings  # the author's and the plain one
 
-    def outline(self, plain: bool = False) -> list[Branch]:
-        return self._outlines[plain]
+    def outline(self, plain: bool = False, whole: bool = False) -> list[Branch]:
+        return self._wordings[plain].outlines[whole]
 
     def __str__(self) -> str:
         return to_text(self.outline())
 
-    def to_dict(self) -> dict[str, Any]:
-        ways = [way._asdict() | {"changes": {name: _for_json(v) for name, v in way.changes.items()}} for way in self]
-        return {"ways": ways, "cut": self.cut, "obstacles": self.obstacles}
+    def to_dict(self, plain: bool = False) -> dict[str, Any]:
+        texts, obstacles = self._wordings[True][:2] if plain else ([way.text for way in self], self.obstacles)
+        ways = [
+            way._asdict() | {"changes": {name: _for_json(v) for name, v in way.changes.items()}, "text": text}
+            for way, text in zip(self, texts, strict=True)
+        ]
+        return {"ways": ways, "cut": self.cut, "obstacles": obstacles}
 
 
 def _for_json(value: Any) -> Any:
@@ -100,10 +111,13 @@ def how_to(case: Case, goal: ir.Condition, vary: Any = None, most: int = 3, seco
         if passing := _passing(case, goal):
             nearest = seek(passing, slots, most=1)
 
-    def report(words: Words) -> tuple[list[str], list[str], list[Branch]]:
+    standing = None if checked else evaluation.evaluate(case, lambda _store: why_not(case, goal))
+
+    def report(words: Words) -> _Wording:
         texts = [_worded(words, search, changes) for changes, _cf in checked]
         obstacles = [] if checked else _obstacles(words, search, locked, nearest)
-        return texts, obstacles, _outline(case, words, goal, texts, obstacles, cut)
+        outlines = [_outline(words, goal, texts, obstacles, cut, standing, whole) for whole in (False, True)]
+        return _Wording(texts, obstacles, outlines)
 
     with speaking(ENGLISH):
         author = report(case.words())
@@ -114,7 +128,7 @@ def how_to(case: Case, goal: ir.Condition, vary: Any = None, most: int = 3, seco
         Way(_as_facts(case, changes), search.cost(changes), cf, text)
         for (changes, cf), text in zip(checked, texts, strict=True)
     ]
-    return Ways(ways, cut, obstacles, (author[2], plain[2]))
+    return Ways(ways, cut, obstacles, (author, plain))
 
 
 def _as_facts(case: Case, changes: Changes) -> dict[str, Any]:
@@ -187,22 +201,36 @@ def _obstacles(words: Words, search: Search, locked: Search | None, nearest: Sea
         elif not rulebase.unseen(never.condition):
             clause = words.condition(never.condition, {})
             found.append(_("It would need something that is ruled out: {clause}").format(clause=clause))
+    if not found and (names := _unvaried(words, search.trial)):
+        found.append(_("It rests on these, and none was added or changed: {names}").format(names=phrases.all_of(names)))
     usual = [] if search.cut else [_("No answers within their ranges lead to it.")]
     return list(map(phrases.sentence, found)) or usual
 
 
+def _unvaried(words: Words, trial: Trial) -> list[str]:
+    """The entities, series and lists that the condition rests on, and that the user gives."""
+    attributes = (trial.attributes[slot] for slot in sorted(trial.cone(trial.goal)))
+    given = (each for each in attributes if not (each.hidden or each.concluded or trial.base.rulebase.hides(each.slot)))
+    return [words.language.text(each.name) for each in given if not can_vary(each)]
+
+
 def _outline(
-    case: Case, words: Words, goal: ir.Condition, texts: list[str], obstacles: list[str], cut: bool
+    words: Words,
+    goal: ir.Condition,
+    texts: list[str],
+    obstacles: list[str],
+    cut: bool,
+    standing: WhyNot | None,
+    whole: bool,
 ) -> list[Branch]:
     clause, plain = words.condition(goal, {}), isinstance(words, PlainWords)
     if texts == [_("nothing needs to change")]:
         return [Branch(phrases.sentence(_("This holds already: {clause}").format(clause=clause)))]
-    if texts:
+    if standing is None:
         heading = _("Any one of these would do it:") if texts[1:] else _("This would do it:")
         found = [Branch(heading, [Branch(phrases.sentence(text) if plain else text) for text in texts])]
     else:
         heading = _("No way was found to this: {clause}") if cut else _("There is no way to this: {clause}")
-        standing = evaluation.evaluate(case, lambda _store: why_not(case, goal)).outline(plain=plain)
         found = [Branch(phrases.sentence(heading.format(clause=clause)), list(map(Branch, obstacles)))]
-        found.append(Branch(_("As things stand:"), standing))
+        found.append(Branch(_("As things stand:"), standing.outline(whole=whole, plain=plain)))
     return found + [Branch(_("Not everything could be tried, so there may be other ways."))] * cut

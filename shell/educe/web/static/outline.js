@@ -42,15 +42,16 @@ export async function explain(place, load) {
   }
 }
 
-export const asked = (page, summary, name, subject) =>
-  explanation(summary, (fields) => page.query(name, { subject, ...fields }), `${name} ${subject}`);
+export const asked = (page, summary, name, subject, next) =>
+  explanation(summary, (fields) => page.query(name, { subject, ...fields }), `${name} ${subject}`, next);
 
-/** By its `key` it is opened again in the other wording. */
-export function explanation(summary, load, key) {
+/** By its `key` it is opened again in the other wording. `next` is put under it once it has come. */
+export function explanation(summary, load, key, next) {
   const place = h("div", { tabindex: -1 });
   let loaded = false;
   async function ontoggle() {
     if (details.open && !loaded) loaded = await explain(place, load);
+    if (loaded && next && !next.parentNode) details.append(next);
   }
   const details = h("details", { class: "explanation", "data-key": key, ontoggle }, h("summary", {}, summary), place);
   return details;

@@ -1,16 +1,18 @@
 // What was not concluded: the near misses in view, and the rest by search.
 
 import { card, fill, h, note, phrase, sentence } from "./dom.js";
-import { asked, explain } from "./outline.js";
+import { asked, explain, explanation } from "./outline.js";
 import { _ } from "./words.js";
 
 const SHOWN = 6;
 const FOUND = 20;
+const ASKS = { "why-not": "Why not?", how: "How?", "how-to": "How to?" };
 
 export function whyNotCard(page, { alternatives }) {
   const { items, cut } = alternatives;
   document.documentElement.style.setProperty("--not-concluded", `"${CSS.escape(_("Not concluded:"))} "`); // for print.css
-  const entry = ({ text, statement }) => asked(page, phrase(text), "why-not", statement);
+  const howTo = (subject) => explanation(_("What would it take?"), (fields) => page.query("how-to", { subject, ...fields }));
+  const entry = ({ text, statement }) => asked(page, phrase(text), "why-not", statement, howTo(statement));
   const first = items.length > SHOWN ? items.filter(({ near }) => near).slice(0, SHOWN) : items;
   const lead = items.length > SHOWN ? _("These came nearest.") : _("These were not concluded.");
   const parts = [
@@ -55,7 +57,7 @@ function anything(page, example) {
     "form",
     { onsubmit },
     h("label", { class: "field" }, `A name or a condition${example ? `, such as: ${example}` : ""}`, input),
-    h("div", { class: "actions" }, h("button", { value: "why-not" }, "Why not?"), h("button", { value: "how" }, "How?")),
+    h("div", { class: "actions" }, Object.entries(ASKS).map(([value, text]) => h("button", { value }, text))),
   );
   return h("details", {}, h("summary", {}, "Ask about something else"), form, place);
 }

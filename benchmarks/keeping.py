@@ -1,4 +1,4 @@
-"""`educe diff` beside one batch of the same file, and `educe fit` on scrambled figures. Each is a whole process."""
+"""`how_to` on two examples; and as whole processes, `educe diff` beside one batch, and `educe fit`."""
 
 import random
 import subprocess
@@ -29,6 +29,37 @@ def _command(folder, *arguments):
 
 def _inputs(names, rows, seed):
     return pl.DataFrame(np.random.default_rng(seed).random((rows, len(names))) < 0.65, names, orient="row")
+
+
+def _household(rng):
+    c = educe.load("eligibility").consult()
+    c.give(f"today = 2025-06-01, resident, moved-in = 2010-01-01, savings = {rng.randrange(16_000)}")
+    c.give(f"other-income = {rng.randrange(300)}")
+    for name, year in [("Ann", 1980), ("Bo", 1978), ("Cy", 2006), ("Di", 2015)][: rng.randint(1, 4)]:
+        c.give(f"member({name}), born({name}) = {year}-01-01, earnings({name}) = {rng.randrange(1500)}")
+    return c, ["decision is granted", "decision is refused"]
+
+
+def _breakdown(rng):
+    c = educe.load("car").consult()
+    while question := c.question():
+        c.answer(rng.random() < 0.5 if question.type == "yes/no" else rng.choice(question.choices or [5]))
+    values = {each.name: each.values for each in c.kb.attributes()}
+    return c, [f"{goal} is {value}" for goal in ("fault", "urgency") for value in rng.sample(values[goal], 4)]
+
+
+def how_to(seed):
+    rng = random.Random(seed)
+    for name, case in ("eligibility", _household), ("car", _breakdown):
+        times, cut = [], 0
+        for c, conditions in (case(rng) for _ in range(10)):
+            for condition in conditions:
+                start = time.process_time()
+                cut += c.how_to(condition).cut
+                times.append(time.process_time() - start)
+        figures = f"median {show(np.median(times))}, slowest {show(max(times))}, {cut} cut"
+        verdict = "met" if max(times) < 1 else "**missed**"
+        yield f"`how_to` on `{name}`, {len(times)} questions, in CPU time: {figures}. Target under 1 s: {verdict}"
 
 
 def diff(seed):

@@ -34,6 +34,7 @@ BENCHMARKS = {
     "interview": "rules",
     "best_first": "identification",
     "web": "web",
+    "how_to": "keeping",
     "diff": "keeping",
     "fit": "keeping",
     "growth": "growth",

@@ -219,8 +219,8 @@ class World:
             case Unless(part, exception):
                 blocked = self.assumed.holds(exception, bound, not sure)
                 return 0 if blocked else self.cf(part, bound, sure, sign)
-            case Consistent():
-                return 0 if self.assumed.contradicted(condition, bound, sure != (sign > 0)) else sign
+            case Consistent():  # under a tie it is shown at 0, and so is its negation, which can be no more than that
+                return 0 if self.assumed.contradicted(condition, bound, sign > 0 and not sure) else sign
         raise TypeError(condition)
 
     def outweighed(self, name, args, value, sure):

@@ -10,7 +10,7 @@ import educe
 import reference
 from laws.harness import apply, assert_agrees, assert_measures_agree, close_to, examples, literals, replay, to_explain
 from reference_syntax import Compare, Measure, Ref
-from theories import Change, cases
+from theories import Change, cases, random_case
 
 DEFAULTS = ("unless", "consistent-with", "closed", "default", "overrides", "never", "default loops")
 MIXES = {
@@ -42,6 +42,13 @@ def follow(case):
 @pytest.mark.parametrize("mix", MIXES)
 def test_beliefs_equal_the_references_after_every_change(mix):
     examples(cases(**MIXES[mix]), 15)(follow)()
+
+
+def test_under_a_tie_consistent_with_is_neither_believed_nor_disbelieved():
+    text = "attribute a: yes/no attribute x: yes/no rule odd: if a unless x then x"
+    c = educe.loads(text).consult({"a": True})
+    assert c.cf("consistent-with not x") == c.cf("not consistent-with not x") == 0
+    follow(random_case(random.Random(253)))
 
 
 def everything(consultation, world, explained):

@@ -70,6 +70,12 @@ class _Grounds:
                 yield from self._belief(slot, run.arguments(store, arguments, bound), held, -sign if negated else sign)
             case ir.Read(slot, arguments):
                 yield from self._value(slot, run.arguments(store, arguments, bound))
+            case ir.Degree(ir.Query(model, question, operands), False) if sign > 0:
+                values = (run.value(store, each, bound)[0] for each in operands)
+                arguments = run.arguments(store, model.arguments, bound)
+                findings = store.get(model.slot, ir.pack(arguments))[BEST].speaking_for(question, *values)
+                yield from self._model(self.attributes[model.slot], findings, arguments)
+                yield from ((each, bound, 1) for each in operands)
             case ir.Aggregate(_, expression, where):
                 yield from (
                     (part, each, 1) for each in run.bindings(store, where, bound) for part in (where, expression)
@@ -87,16 +93,19 @@ class _Grounds:
                     cf = run.cf(store, part, bound) if isinstance(part, ir.Condition) else 1.0
                     yield from [(part, bound, 1 if cf > 0 else -1)] if cf else ()
 
+    def _model(self, model: ir.Attribute, findings: Iterable[int], arguments: tuple[Any, ...]) -> Iterator[_Part]:
+        self.names.update(model.clauses[0].rule.endorsed if not getattr(model.source, "silent", 0) else ())
+        for each in findings:
+            observed = self.attributes[each]
+            for finding in observed.members.values() or [each]:
+                yield from self._value(finding, arguments[: len(observed.labels)])
+
     def _value(self, slot: int, arguments: tuple[Any, ...]) -> Iterator[_Part]:
         if None in arguments:
             return
         attribute, cell = self.attributes[slot], self.store.get(slot, ir.pack(arguments))
         if attribute.source:
-            self.names.update(attribute.clauses[0].rule.endorsed if not getattr(attribute.source, "silent", 0) else ())
-            for each in cell[BEST].slots:
-                observed = self.attributes[each]
-                for finding in observed.members.values() or [each]:
-                    yield from self._value(finding, arguments[: len(observed.labels)])
+            yield from self._model(attribute, cell[BEST].slots, arguments)
         elif attribute.kind == ir.YES_NO:
             if cf := certainty.certainty(cell, YES):
                 yield from self._belief(slot, arguments, None, 1 if cf > 0 else -1)

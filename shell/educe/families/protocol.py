@@ -142,6 +142,10 @@ class Situation(Protocol):
     def slots(self) -> Sequence[int]:
         """The attributes that gave evidence."""
 
+    def speaking_for(self, question: Question, *operands: Any) -> Sequence[int]:
+        """Those of `slots` whose endorsements an answer bears, where it is read as a condition."""
+        return self.slots
+
     def answer(self, question: Question, *operands: Any) -> Any:
         """None if it is unknown. Raises ValueError, in plain words, if the question cannot be put."""
 

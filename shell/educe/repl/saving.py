@@ -54,7 +54,7 @@ def begin(state: State, source: str) -> None:
     kb = educe.load(source, language=state.chosen)
     offer_to_save(state)
     state.start(kb.consult())
-    state.source = source
+    state.source, state.retained = source, False
     state.screen.heading(kb.title or source)
     if any(attribute.ask for attribute in kb.attributes()):
         with speaking(state.language):
@@ -132,7 +132,7 @@ def retain(state: State, argument: str) -> None:
     if not outcome or (names[1:] and outcome is argument):
         raise Error(f"Type: retain {'CASES is ' * bool(names[1:])}OUTCOME. The past cases are: {', '.join(names)}.")
     added = consultation.retain(name, outcome.removeprefix('"').removesuffix('"'))
-    state.retained = consultation
+    state.retained = True
     state.screen.say(f"Retained as case {added} of {name}. It counts after reload or restart.")
 
 

@@ -49,7 +49,7 @@ class State:
         self.undecided: set[str] = set()
         self.weak: list[str] = []  # the remarks on weak answers that have been made
         self.tracing = self.unsaved = self.leaving = False
-        self.retained: Consultation | None = None  # which was added to the past cases since they were read
+        self.retained = False  # a case was added to a file of past cases, so a restart must read that anew
         self.paused = False  # actions fire only on command
         self.heard: list[str] = []  # what they have said, as it stood when it was last shown
         self.noticed: list[str] = []  # the calls that could not be undone, likewise
@@ -70,7 +70,7 @@ class State:
         consultation.supply_today()
         if consultation.kb.language != self.language.tag:  # only the plain wording is translated
             self.screen.plain_words = not consultation._case.language.english
-        self.opened, self.file, self.retained = consultation, file, None
+        self.opened, self.file = consultation, file
         self.conflicts, self.undecided, self.weak = set(), set(), []
         self.heard, self.noticed = consultation.said(), history.notices(consultation._case)
         self.unsaved = self.reported = False

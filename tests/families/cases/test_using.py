@@ -67,6 +67,19 @@ def test_a_cause_may_follow_from_the_cases(load):
     assert kb.consult({"rash": True}).value("virus") is True
 
 
+def test_only_the_findings_that_match_lend_their_endorsements(load):
+    text = BASE.replace('"Fever?"', '"Fever?" endorsed felt').replace('"Rash?"', '"Rash?" endorsed seen')
+    text += 'endorsement felt against "felt" endorsement seen for "seen" endorsement told against "told" '
+    c = load(text).consult({"fever": True, "rash": True})
+    assert c.value("endorsements(diagnosis is measles)") == ["felt", "seen"]
+    assert c.value("endorsements(precedent(past is flu))") == ["felt"]  # Charlie had no rash
+    assert c.value("endorsements(diagnosis is measles without felt)") == ["seen"]
+    text += "attribute spots: yes/no endorsed told cause virus explains rash 0.8, spots 0.5"
+    c = load(text).consult({"fever": True, "spots": True})
+    assert c.value("endorsements(precedent(past is measles))") == ["felt", "told"]
+    assert c.value("endorsements(precedent(past is flu))") == ["felt"]
+
+
 def test_check_names_cases_that_are_alike_and_those_with_no_outcome(load):
     kb = load(file=FILE + "Echo,no,no,47.75,mumps\nFoxtrot,no,,,\n")
     messages = " ".join(each.message for each in kb.warnings())
@@ -105,8 +118,11 @@ def test_a_module_has_its_own_cases(load, tmp_path):
 
 
 def test_the_repl_retains_a_case_which_counts_after_a_restart(load, tmp_path):
-    load()
-    typed = "yes\nyes\n5\nretain mumps\nrestart\ntell age = 5\nshow nearest(past)\n"
+    load(BASE.replace("measles, mumps", 'measles, mumps means mumps "swollen glands"'))
+    saved = tmp_path / "saved.json"
+    typed = (
+        f"yes\nyes\n5\nsave {saved}\nretain Swollen glands\nresume {saved}\nrestart\ntell age = 5\nshow nearest(past)\n"
+    )
     run = subprocess.run(
         [sys.executable, "-m", "educe", tmp_path / "past.kb"], input=typed, text=True, capture_output=True
     )

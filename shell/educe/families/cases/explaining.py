@@ -80,12 +80,15 @@ class Explainer:
         explained = np.array([1 - (1 - support * self.strengths[n]).prod(1) for n in numbers])
         return np.asarray(explained.T @ (says > 0) / self.sizes.get(at, 1))
 
-    def links(self, at: int, code: int, states: Sequence[int], support: Array) -> Iterator[Link]:
-        """What explains one value of a finding, in one present case."""
+    def chains(self, at: int, code: int, states: Sequence[int], support: Array) -> Iterator[tuple[str, int, int]]:
+        """What explains one value of a finding, in one present case: each cause, its sign, and one that is present."""
         numbers, says = self.signs_of[at]
         present = [n for n, state in enumerate(states) if state > 0]
         for number in (n for n, row in zip(numbers, says, strict=True) if row[code] > 0):
             for place in np.flatnonzero(support * self.strengths[number]):
-                cause, seen = self.causes[place], max(present, key=self.strengths[:, place].__getitem__)
-                chains = (self.model.chains(cause, self.signs[n].name, 1).chains[0] for n in (number, seen))
-                yield Link(*((tuple(map(self.written.__getitem__, each.names)), each.strength) for each in chains))
+                yield self.causes[place], number, max(present, key=self.strengths[:, place].__getitem__)
+
+    def links(self, at: int, code: int, states: Sequence[int], support: Array) -> Iterator[Link]:
+        for cause, *ends in self.chains(at, code, states, support):
+            chains = (self.model.chains(cause, self.signs[n].name, 1).chains[0] for n in ends)
+            yield Link(*((tuple(map(self.written.__getitem__, each.names)), each.strength) for each in chains))

@@ -140,6 +140,19 @@ class CaseSituation(Situation):
             found += (explainer.signs[n].slot for n in telling)
         return list(dict.fromkeys(found))
 
+    def speaking_for(self, question: Question, *operands: Any) -> list[int]:
+        """A finding speaks for an outcome if it matches, or explains a match, in one of the nearest cases with it."""
+        explainer, outcome, found = self.source.retriever.explainer, self.library.outcome, []
+        cases = [case for case, _ in self._ranked() if outcome.codes[case] == outcome.code(operands[0])]
+        for at, column in enumerate(self.library.findings):
+            codes = np.unique(column.codes[cases])
+            if self.values[at] is not None:
+                found += column.slots if self.source.retriever.matches(self.present, at)[0, codes].any() else ()
+            elif explainer and self.present.support is not None and at in explainer.signs_of:
+                chains = (explainer.chains(at, code, self.states, self.present.support[0]) for code in codes)
+                found += (explainer.signs[seen].slot for each in chains for _, _, seen in each)
+        return found
+
     @property
     def may_explain(self) -> bool:
         explainer = self.source.retriever.explainer

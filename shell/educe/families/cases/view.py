@@ -13,6 +13,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import admit
 from educe.language.sources import Fault
 from educe.names import did_you_mean, fold, listed
+from educe.reading.values import declared
 
 if TYPE_CHECKING:
     from educe.families.cases.source import CaseSituation
@@ -20,6 +21,14 @@ if TYPE_CHECKING:
 
 def names(rulebase: ir.RuleBase) -> list[str]:
     return [model.name for model in models_of(rulebase, FAMILY).values()]
+
+
+def _named(attribute: ir.Attribute, outcome: Any) -> Any:
+    """A listed value may be given as a file would have it, or in the words that the results show it in."""
+    if not isinstance(outcome, str):
+        return outcome
+    worded = [value for value, wording in attribute.wordings.items() if fold(wording) == fold(outcome.strip())]
+    return declared(attribute, outcome) or (worded[0] if len(worded) == 1 else outcome)
 
 
 def retain(case: Consulted, name: str, outcome: Any) -> str | int:
@@ -42,7 +51,7 @@ def retain(case: Consulted, name: str, outcome: Any) -> str | int:
     if outcome is None or (isinstance(outcome, str) and not outcome.strip()):
         raise Error(f"a case is retained with its {attribute.name}, and none was given")
     try:
-        value = admit(attribute, outcome, spellings)
+        value = admit(attribute, _named(attribute, outcome), spellings)
     except Fault as fault:
         raise Error(f"{fault.message}. {fault.suggestion}".strip()) from None
     for each in (*situation.values, value):

@@ -56,6 +56,9 @@ class CopiedSituation(_Relay):
     def slots(self) -> Sequence[int]:
         return list(map(self._copy, self.inner.slots))
 
+    def speaking_for(self, *asked: Any) -> list[int]:
+        return list(map(self._copy, self.inner.speaking_for(*asked)))
+
     def clash(self) -> Sequence[int]:
         return list(map(self._copy, self.inner.clash()))
 
@@ -84,7 +87,7 @@ class _Silence(CopiedSituation):
     def clash(self, *asked: Any) -> list[Any]:
         return []
 
-    extremes = prospects = outcomes = clash
+    extremes = prospects = outcomes = speaking_for = clash
 
     def comparison(self, *asked: Any, guarded: bool) -> tuple[str, list[Any]]:
         return "", []

@@ -12,7 +12,8 @@ from click.testing import CliRunner
 
 import educe
 from educe.cli import main
-from educe.language.syntax.parser import keywords, new_parser
+from educe.language.syntax.grammar import new_parser
+from educe.language.syntax.parser import keywords
 from educe.plots import to_text
 from educe.repl.syntax import COMMANDS
 

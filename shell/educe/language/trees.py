@@ -6,9 +6,10 @@ exponential time where they nest in one another as these do.
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any, ClassVar, Self, dataclass_transform
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar, dataclass_transform
 
-__all__ = ["Tree"]
+__all__ = ["Tree", "new"]
 
 if TYPE_CHECKING:
 
@@ -18,5 +19,11 @@ if TYPE_CHECKING:
 
         def _replace(self, **changes: Any) -> Self: ...
 
+    T = TypeVar("T")
+
+    def new(kind: type[T], fields: Iterable[Any], /) -> T: ...
+
 else:
     from typing import NamedTuple as Tree
+
+    new = tuple.__new__  # a node from all of its fields, in half the time that its class takes

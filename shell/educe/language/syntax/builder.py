@@ -7,11 +7,11 @@ import math
 import re
 from typing import Any
 
-from lark import Token
-
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.language.syntax.automaton import Token
 from educe.language.syntax.tree import Bounds, Claim, Clause, Comparison, Is, Junction, Line, Prefix, Reference, Word
+from educe.language.trees import new
 from educe.names import fold, stray_character
 
 Parts = list[Any]
@@ -26,6 +26,11 @@ def _unescape(found: re.Match[str]) -> str:
 
 def _keyword(token: Token) -> str:
     return " ".join(fold(token).split())
+
+
+def _is_token(part: object) -> bool:
+    """An editor's text is parsed with Lark's tokens, which have the same fields."""
+    return isinstance(part, str)
 
 
 def _cell_pos(cell: syntax.Cell) -> int:
@@ -57,17 +62,20 @@ class Builder:
         return self.string([token]) if token.type == "STRING" else self.word([token])
 
     def _clause(self, parts: Parts) -> Clause:
-        values = (self._word(part) if isinstance(part, Token) else part for part in parts[1:])
+        values = (self._word(part) if _is_token(part) else part for part in parts[1:])
         return Clause(_keyword(parts[0]), tuple(filter(None, values)), self._pos(parts[0]))
 
     # Values
 
     def word(self, parts: Parts) -> Word:
         name = self._name(parts[0])
-        return Word(name, name, self._pos(parts[0]))
+        return new(Word, (name, name, self.base + parts[0].start_pos))
 
     def string(self, parts: Parts) -> Word:
-        return Word(_ESCAPE.sub(_unescape, parts[0][1:-1]), parts[0].value, self._pos(parts[0]))
+        value = parts[0][1:-1]
+        if "\\" in value or "\n" in value:
+            value = _ESCAPE.sub(_unescape, value)
+        return new(Word, (value, parts[0].value, self.base + parts[0].start_pos))
 
     def number(self, parts: Parts) -> Word:
         text = "".join(parts)
@@ -77,7 +85,7 @@ class Builder:
             value = 0
         elif parts[-1].isdigit() and len(text) < 400:
             value = int(text)
-        return Word(value, text, self._pos(parts[0]))
+        return new(Word, (value, text, self.base + parts[0].start_pos))
 
     negative = positive = number
 
@@ -106,7 +114,7 @@ class Builder:
     # Expressions and conditions
 
     def reference(self, parts: Parts) -> Reference:
-        return Reference(self._name(parts[0]), None, self.base + parts[0].start_pos)
+        return new(Reference, (self._name(parts[0]), None, self.base + parts[0].start_pos, ""))
 
     def call(self, parts: Parts) -> Reference:
         return Reference(self._name(parts[0]), tuple(filter(None, parts[1:])), self._pos(parts[0]))
@@ -115,7 +123,10 @@ class Builder:
         return syntax.Dotted(parts[0].word, self._word(parts[1]), parts[0].pos, parts[0].arguments)
 
     def dotted_name(self, parts: Parts) -> Token:
-        return Token("NAME", ".".join(parts), parts[0].start_pos, end_pos=parts[-1].start_pos + len(parts[-1]))
+        token = Token(name := ".".join(parts))
+        token.type, token.value = "NAME", name
+        token.start_pos, token.end_pos = parts[0].start_pos, parts[-1].start_pos + len(parts[-1])
+        return token
 
     def model_node(self, parts: Parts) -> syntax.Dotted:
         """Or a module's attribute, which only the checker can tell."""
@@ -181,7 +192,7 @@ class Builder:
         return syntax.Choice(conditions, (*values, parts[-1]), self._pos(keywords[0]))
 
     def all_of(self, parts: Parts) -> Junction:
-        return Junction("and", tuple(parts), parts[0].pos)
+        return new(Junction, ("and", tuple(parts), parts[0].pos))
 
     def any_of(self, parts: Parts) -> Junction:
         return Junction("or", tuple(parts), parts[0].pos)
@@ -192,7 +203,7 @@ class Builder:
     # The parts of declarations
 
     def claim(self, parts: Parts) -> Claim:
-        return Claim(*parts)
+        return new(Claim, parts)
 
     def claims(self, parts: Parts) -> tuple[Any, ...]:
         return tuple(parts)
@@ -280,7 +291,7 @@ class Builder:
     # Declarations
 
     def _declare(self, kind: Any, keyword: Token, *fields: Any) -> None:
-        self.declarations.append(kind(*fields, self.base + keyword.start_pos))  # type: ignore[operator]
+        self.declarations.append(kind(*fields, self.base + keyword.start_pos))
 
     def title(self, parts: Parts) -> None:
         clause = self._clause(parts)
@@ -314,7 +325,8 @@ class Builder:
         self._declare(syntax.FactsFrom, parts[0], parts[1] and self._word(parts[1]), self._word(parts[3]))
 
     def rule(self, parts: Parts) -> None:
-        self._declare(syntax.Rule, parts[0], self.word(parts[1:2]), tuple(parts[2:-2]), parts[-2], parts[-1])
+        fields = self.word(parts[1:2]), tuple(parts[2:-2]), parts[-2], parts[-1], self.base + parts[0].start_pos
+        self.declarations.append(new(syntax.Rule, fields))
 
     def define(self, parts: Parts) -> None:
         keyword, head, _, expression = parts
@@ -409,10 +421,10 @@ class Builder:
 
     def states(self, parts: Parts) -> tuple[tuple[Word | None, ...], int]:
         first = parts[0]
-        if isinstance(first, Token) and first.type == "OTHERWISE":
+        if _is_token(first) and first.type == "OTHERWISE":
             return (), self._pos(first)
-        cells = tuple(None if isinstance(part, Token) else part for part in parts)
-        return cells, self._pos(first) if isinstance(first, Token) else first.pos
+        cells = tuple(None if _is_token(part) else part for part in parts)
+        return cells, self._pos(first) if _is_token(first) else first.pos
 
     def chance(self, parts: Parts) -> Line:
         return Line(parts[0][0], parts[1], parts[0][1])

@@ -4,8 +4,6 @@ from __future__ import annotations
 
 import re
 
-from lark import UnexpectedInput, UnexpectedToken
-
 from educe.calculus.calendar import UNITS
 from educe.language.lookalikes import retyping
 from educe.language.sources import Fault
@@ -109,10 +107,9 @@ _STRINGS_AND_COMMENTS = re.compile(r'#.*|"(?:[^"\\]|\\[\s\S])*+"?')
 _OUTSIDE_ASCII = re.compile(rf"{_STRINGS_AND_COMMENTS.pattern}|([^\x00-\x7f])")
 
 
-def describe(error: UnexpectedInput, accepted: _Accepted, text: str, begun: int, kind: str) -> tuple[Fault, int]:
-    """The fault, in a declaration of `kind` that starts at `begun`, and where the parser stopped."""
-    ended = isinstance(error, UnexpectedToken) and error.token.type == "$END"
-    at = len(text) if ended else error.pos_in_stream or 0
+def describe(at: int, accepted: _Accepted, text: str, begun: int, kind: str) -> tuple[Fault, int]:
+    """The fault, in a declaration of `kind` that starts at `begun` and cannot go on `at`; and where it lies."""
+    ended = at == len(text)
     form = f"The form is: {DECLARATIONS[kind]}" if kind in DECLARATIONS else ""
     if (quote := _open_quote(text, begun, at)) is not None:
         curly = "”" in text[quote:].partition("\n")[0]

@@ -2,20 +2,16 @@
 
 from __future__ import annotations
 
-import io
 import re
 import threading
 from collections.abc import Iterator
 from functools import cache
-from importlib.resources import files
 from typing import Any, NamedTuple
-
-import lark
-from lark import Lark, Token, UnexpectedInput
 
 from educe.cache import Entry
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
+from educe.language.syntax.automaton import END, Automaton, Stuck, Token
 from educe.language.syntax.builder import Builder
 from educe.language.syntax.messages import DECLARATIONS, describe
 from educe.names import fold
@@ -36,31 +32,24 @@ class Parsed(NamedTuple):
     skipped: set[str]  # the words of text that could not be read, which may have declared something
 
 
-def new_parser() -> tuple[Lark, Builder]:
-    entry = Entry(b"grammar", lark.__version__.encode())
-    if saved := entry.read():
-        parser = Lark.load(io.BytesIO(saved))
-    else:
-        grammar = files("educe.grammar").joinpath("educe.lark").read_text("utf-8")
-        parser = Lark(grammar, parser="lalr", start=["file", "query", "claims"], transformer=Builder())
-        tables = io.BytesIO()
-        parser.save(tables)
-        entry.write(tables.getvalue(), {})
-    builder: Any = parser.options.transformer
-    return parser, builder
+@cache
+def _parser() -> tuple[Automaton, Builder]:
+    entry, builder = Entry(b"tables"), Builder()
+    if (tables := entry.read()) is None:
+        from educe.language.syntax import grammar
 
-
-_parser = cache(new_parser)
+        entry.write(tables := grammar.tables(), {})
+    return Automaton(tables, builder), builder
 
 
 @cache
 def keywords() -> dict[str, tuple[str, ...]]:
     """The spellings of each terminal that is a keyword, read from the grammar."""
     found = {}
-    for terminal in _parser()[0].terminals:
-        if words := re.match(r"\(\?i:([^()]*)\)", terminal.pattern.to_regexp()):
+    for name, terminal in _parser()[0].tables.terminals.items():
+        if words := re.match(r"\(\?i:([^()]*)\)", terminal.pattern):
             plain = words[1].replace(r"\s+", " ").replace(r"\s*", "").replace("[-_]", "-").replace("\\", "")
-            found[terminal.name] = tuple(plain.split("|"))
+            found[name] = tuple(plain.split("|"))
     return found
 
 
@@ -82,25 +71,24 @@ def parse_file(text: str, base: int) -> Parsed:
         while start < len(text) and len(parsed.faults) <= MAX_ERRORS:
             builder.base = base + start
             try:
-                parser.parse(text[start:], start="file")
+                parser.parse(text[start:], "file")
                 break
-            except UnexpectedInput as error:
-                start += _recover(error, text[start:], builder, parsed)
+            except Stuck as stuck:
+                start += _recover(stuck, text[start:], parsed)
         builder.declarations = []
         return parsed
 
 
-def _recover(error: UnexpectedInput, text: str, builder: Builder, parsed: Parsed) -> int:
+def _recover(stuck: Stuck, text: str, parsed: Parsed) -> int:
     """Note the error, keep what is whole, and return where to go on."""
-    state: Any = error.interactive_parser
-    stack = state.parser_state.value_stack
-    opening = next((part for part in stack if isinstance(part, Token)), None)
-    begun = opening.start_pos or 0 if opening else 0
-    accepted = state.accepts()
-    fault, at = describe(error, _spelled(accepted), text, begun, fold(opening) if opening else "")
+    parser, builder = _parser()
+    opening = next((part for part in stuck.values if isinstance(part, Token)), None)
+    begun = opening.start_pos if opening else 0
+    accepted = parser.accepts(stuck.states, "file")
+    fault, at = describe(stuck.at, _spelled(accepted), text, begun, fold(opening) if opening else "")
     parsed.faults.append(Fault(builder.base + fault.pos, fault.message, fault.suggestion))
-    if "$END" in accepted:
-        state.feed_eof()
+    if END in accepted:
+        parser.finish(stuck, "file")
     line = max(text.rfind("\n", 0, at) + 1, begun + 1)
     starts = declaration_starts(text, line)
     resume = next((start for start in starts if start >= at or _starts_line(text, start)), len(text))
@@ -117,10 +105,9 @@ def _parse_fragment(text: str, base: int, start: str) -> Any:
         parser, builder = _parser()
         builder.base, builder.faults = base, []
         try:
-            tree = parser.parse(text, start=start)
-        except UnexpectedInput as error:
-            state: Any = error.interactive_parser
-            fault, _ = describe(error, _spelled(state.accepts()), text, 0, "")
+            tree = parser.parse(text, start)
+        except Stuck as stuck:
+            fault, _ = describe(stuck.at, _spelled(parser.accepts(stuck.states, start)), text, 0, "")
             builder.faults.append(Fault(base + fault.pos, fault.message, fault.suggestion))
         if builder.faults:
             raise builder.faults[0]

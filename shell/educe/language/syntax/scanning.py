@@ -18,7 +18,7 @@ from lark import Lark, Token, UnexpectedInput
 from lark.parsers.lalr_analysis import Shift
 
 from educe.language.syntax.builder import Builder
-from educe.language.syntax.parser import new_parser
+from educe.language.syntax.grammar import new_parser
 
 MADE_UP, CURSOR = "\0", "\1"  # names that no text can hold
 SKIPPED = "SKIPPED"  # the type of a token that the parser could not take
@@ -34,7 +34,7 @@ _MAX_REPAIRS = 30  # in one text; past them, the rest of it is skipped
 _MAX_INSERTED = 4  # tokens made up at one place
 _LOOKAHEAD = 6  # tokens that must follow for a repair to count as right
 _lock = threading.Lock()
-_parser = cache(new_parser)  # not the loader's, which a long check may hold
+_parser = cache(new_parser)
 
 Stack = list[Any]  # the parser's states
 

@@ -190,3 +190,20 @@ def test_the_chest_clinic_is_the_same_in_every_file(shared):
     ]:
         c = educe.loads(convert(shared / "data" / "networks" / name)).consult()
         assert c.posteriors(name.partition(".")[0])[node][state] == pytest.approx(0.436, abs=5e-4)
+
+
+def test_what_would_not_load_is_not_imported(tmp_path, monkeypatch):
+    (tmp_path / "n.bif").write_text(BIF)
+    monkeypatch.setenv("EDUCE_MAX_ENTRIES", "5")
+    with pytest.raises(educe.Error, match="n.bif, as it would not load.*EDUCE_MAX_ENTRIES"):
+        convert(tmp_path / "n.bif")
+
+
+def test_a_network_whose_tree_is_too_large_loads_and_answers_as_pyagrum_does(shared, tmp_path):
+    agrum, path = pytest.importorskip("pyagrum"), shared / "data" / "refused" / "link.bif.gz"
+    (tmp_path / "link.bif").write_bytes(gzip.decompress(path.read_bytes()))
+    peer, evidence = agrum.VariableElimination(agrum.loadBN(str(tmp_path / "link.bif"))), {"D0_56_d_p": "a"}
+    peer.setEvidence(evidence)
+    text = 'network n from "link.bif": observe all\ndefine p = probability(n.N56_d_f is 1)'
+    found = educe.loads(text, folder=tmp_path).consult(evidence).value("p")
+    assert found == pytest.approx(peer.posterior("N56_d_f")[0], abs=1e-6)

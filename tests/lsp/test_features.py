@@ -99,6 +99,9 @@ def under(typed):
         ("network n: node a: x 1, y 0 node b given a: |", ["x", "y"]),
         ("entity heater in |", ["room", "heater"]),
         ("attribute x: number term t tri|", ["triangle"]),
+        ("attribute x: number defuzzify wei|", ["weighted-mean", "weighted-sum"]),
+        ("rule r: if probability(home.quake is mild given do(|", ["home", "sky"]),
+        ("rule r: if probability(home.quake is mild given do(home.quake is s|", ["strong"]),
         ("attribute x: one of a, b default |", ["a", "b"]),
         ("attribute hea|", []),
         ("table t given heat then mood:\n  1 -> glum cf 0.|", []),
@@ -132,6 +135,11 @@ def test_keywords_that_may_come_next(typed, expected):
 def test_the_grammar_gives_every_declarations_keyword():
     openers = {words for name in probe("")[0] for words in keywords().get(name, ())}
     assert {words.split()[0] for words in openers} == set(DECLARATIONS)  # `stop asking` is filed under `stop`
+
+
+def test_an_intervention_is_offered_after_given():
+    assert "do" in offered("rule r: if probability(home.quake is mild given d|")
+    assert "do" not in offered("rule r: if probability(d|")
 
 
 def test_paths_are_completed(tmp_path):

@@ -7,10 +7,11 @@ from pathlib import Path
 
 from educe.errors import Error, LimitError
 from educe.families.networks.formats import is_network_file, read_network_file
-from educe.files import NETWORK_SUFFIXES, decode, read_bytes
+from educe.files import NETWORK_SUFFIXES, check_length, decode, read_bytes
 from educe.importers.fuzzy.controller import ControllerFile
 from educe.importers.fuzzy.writer import write
 from educe.importers.network_writer import to_text
+from educe.language.check.checker import examine
 
 __all__ = ["convert"]
 
@@ -21,7 +22,7 @@ _DMN = re.compile(r"(?:\s|<\?.*?\?>|<!--.*?-->|<!DOCTYPE\s)*+<?(?:[\w.-]+:)?(?:d
 
 
 def convert(path: Path, tests: Path | None = None) -> str:
-    """A Mamdani controller (FCL or .fis), a network (BIF, XMLBIF, .net or .xdsl) or a DMN model, as .kb text.
+    """A fuzzy controller (FCL or .fis), a network (BIF, XMLBIF, .net or .xdsl) or a DMN model, as .kb text.
 
     `tests` is a DMN model's file of cases.
     Raises LoadError if the file is malformed or holds anything that the rule language cannot express.
@@ -36,8 +37,15 @@ def convert(path: Path, tests: Path | None = None) -> str:
         raise Error(f"only a DMN model has a file of cases, and {path} is not one")
     if path.suffix.lower() in NETWORK_SUFFIXES or is_network_file(data):
         network, notes = read_network_file(path, data)
-        return to_text(network, path.name.partition(".")[0], path.name, notes)
-    return _controller(path, data)
+        return _loadable(path, to_text(network, path.name.partition(".")[0], path.name, notes))
+    return _loadable(path, _controller(path, data))
+
+
+def _loadable(path: Path, text: str) -> str:
+    check_length(f"the knowledge base made from {path}", len(text.encode()))
+    if errors := examine(text, "", None, Path())[2]:
+        raise Error(f"cannot import {path}, as it would not load: {errors[0].message}")
+    return text
 
 
 def _controller(path: Path, data: bytes) -> str:

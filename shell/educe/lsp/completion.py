@@ -215,6 +215,9 @@ class _Cursor:
 
     def _operands(self, mention: Mention, start: int) -> Iterator[_Offer]:
         call = mention.symbol.owner
+        if call and call.name == "do" and not self.index.known(Symbol(mentions.ATTRIBUTE, "do")):
+            yield from self._members(mentions.MODEL, None, start)
+            return
         if call and self.index.takes_constants(call):
             yield from self._entities(start)
             others = (each for each in self.index.arguments(call.name) if each.span[0] != self.base + start)
@@ -222,6 +225,8 @@ class _Cursor:
             return
         if call and call.name in SIGNATURES:
             yield from self._members(mentions.MODEL, None, start)
+            if self.chunk.text[:start].lower().split()[-1] == "given":
+                yield from _plain(mentions.OPTION, ["do"])
         yield from self._members(mentions.ATTRIBUTE, None, start)
         yield from self._members(mentions.FUNCTION, None, start)
         hidden = () if isinstance(mention.declaration, syntax.Test) else (*REPORTS, *HYPOTHETICAL_QUERIES)

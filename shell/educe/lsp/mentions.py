@@ -130,7 +130,8 @@ class _Finder:
     def read(self, node: Any, call: Symbol | None = None, depth: int = 0) -> None:
         inner: Iterable[Any] = ()
         match node:
-            case syntax.Reference(name, (first, *_) as arguments) if fold(name) == "do" and _names_node(first):
+            case syntax.Reference(name, (first, *_) as arguments, pos) if fold(name) == "do" and _names_node(first):
+                self.choice("given", name, pos)
                 inner = arguments
             case syntax.Reference(name, arguments, pos):
                 own = Symbol(NAME, fold(name), None, None if arguments is None else len(arguments))

@@ -108,7 +108,7 @@ class Expectation:
         if free:
             bucket = next(buckets[each] for each in free if set(free) <= set(buckets[each].scope))
             shares = summed(bucket, (*free, self._case))
-        targets = [(counts, weights)]
+        targets: list[tuple[Array, Column]] = [(counts, weights)]
         if variable in self._measured:
             powers = moments(self._measured[variable][part])
             targets = [(counts[..., power], weights * powers[:, power]) for power in range(3)]

@@ -116,7 +116,7 @@ class Tables:
 
     def findings(self, evidence: Evidence | None) -> Findings:
         """Check evidence and number it. A likelihood that leaves one state is hard evidence."""
-        hard, soft, scale, logs = {}, {}, 0.0, {}
+        hard, soft, scale, logs = {}, {}, 0.0, dict[int, Array]()
         for name, finding in evidence.items() if evidence else ():
             try:
                 variable, codes = self._codes[name]

@@ -49,7 +49,8 @@ class Gaussians:
     def shares(self, cuts: ArrayLike) -> Array:
         """The probability of each band between rising cuts, and beyond them, as [Gaussian, band]."""
         scores = (np.asarray(cuts) - self.means[:, None]) / self.deviations[:, None]
-        return np.fmax(np.diff(_erfc(-scores / math.sqrt(2)) / 2, prepend=0.0, append=1.0), 0.0)
+        below: Array = _erfc(-scores / math.sqrt(2)) / 2
+        return np.fmax(np.diff(below, prepend=0.0, append=1.0), 0.0)
 
     def bands(self, count: int) -> Array:
         """As `shares`, for about so many bands, which are narrow where a Gaussian is. They stand in for the number."""

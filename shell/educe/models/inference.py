@@ -153,7 +153,7 @@ class Inference:
         if np.count_nonzero(chances) == 1:
             return dict.fromkeys(wanted, 0.0)
         unknown = [each for each in wanted.values() if each not in findings.hard and each not in findings.logs]
-        live, given = np.flatnonzero(chances), {}
+        live, given = np.flatnonzero(chances).tolist(), {}
         if unknown and self._has_tree:
             tree = self._propagation
             flat = np.stack([self._flat(findings.fixing(variable, state), evidence) for state in live], axis=1)
@@ -333,7 +333,7 @@ def _normalised(logs: Array) -> Array | None:
     if (top := logs.max()) == -np.inf:
         return None
     shares: Array = np.exp(logs - top)
-    return shares / shares.sum()
+    return shares / float(shares.sum())
 
 
 def _bits(given: list[Array], chances: Array) -> list[float]:

@@ -119,7 +119,7 @@ class _Learner:
     def expected(self, network: Network, start: Numbers) -> Numbers | None:
         """The counts with the gaps filled in, or None if no gap lies above something that its case knows."""
         count = case_count(self.columns)
-        telling, gaps = {}, np.zeros(count, bool)
+        telling, gaps = dict[str, Column](), np.zeros(count, bool)
         for position in reversed(network.order):
             node, children = network.nodes[position], (network.nodes[each] for each in network.children[position])
             known = is_known(self.columns[node.name]) if node.name in self.columns else np.zeros(count, bool)

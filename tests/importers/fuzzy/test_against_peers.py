@@ -83,6 +83,11 @@ def test_fuzzylites_sugeno_and_hybrid_tables_are_reproduced_alone_and_on_arrays(
             assert found[name] == pytest.approx(table[name], abs=allowed, nan_ok=True)
 
 
+@needs_data
+def test_rules_whose_strengths_are_different_formulas_do_not_contradict():
+    assert educe.loads(convert(DATA.parent / "refused" / "fuzzylite_hybrid_tipper.fis")).warnings() == []
+
+
 def random_term(rng):
     """A .fis shape on 0..10, and scikit-fuzzy's function for it."""
     a, b, c, d = sorted(x / 2 + rng.random() / 4 for x in rng.sample(range(20), 4))

@@ -103,6 +103,8 @@ def _implies(theory: ArithmeticTheory, attribute: ir.Attribute, specific: ir.Cla
     """Whether the general clause speaks of the same conclusion wherever the specific one fires."""
     if bool(specific.term) != bool(general.term) or specific.rule == general.rule:
         return False
+    if general.term and None in map(constant, (general.cf, specific.cf)) and not _same(general.cf, specific.cf):
+        return False  # such a formula holds the real conditions, as it does for an imported product
     specific = instance(specific, {})
     for values in islice(_renamings(general, specific), _MAX_RENAMINGS):
         renamed = instance(general, values)

@@ -45,7 +45,7 @@ def reader(
 
     def read(columns: Columns) -> Callable[[Question], Any]:
         cases = {feed.node: found for feed in feeds if (found := _findings(feed, columns)) is not None}
-        posteriors = {}  # each is [state, row]
+        posteriors: dict[tuple[Doing, str], Array] = {}  # each is [state, row]
         for doing, nodes in targets.items():  # with nothing done there may be none, but a row may still be impossible
             cut = {name: column for name, column in cases.items() if name not in dict(doing)}
             found = _posteriors(inference(doing), cut, sorted(nodes), columns)

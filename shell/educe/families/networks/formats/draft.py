@@ -114,7 +114,7 @@ class Draft:
             raise unsupported(data.place(0), f"a preset policy for the decision {node.name}", hint)
 
     def set_table(self, node: Node, rows: Array, place: RowPlace) -> None:
-        empty = ~rows.any(axis=-1)
+        empty = np.asarray(~rows.any(axis=-1))
         if node.kind == "chance" and empty.any() and not empty.all():  # a learner writes these for cases it never met
             rows = np.where(empty[..., None], 1 / len(node.states), rows)
             self._note_empty(node, np.flatnonzero(empty).tolist(), place)

@@ -93,3 +93,26 @@ def test_an_entity_that_is_not_the_rows_instance_is_refused(text, per):
 def test_an_instance_may_have_its_entitys_name():
     out = educe.loads(BASE).batch({"member": [{"member": {"age": 60}, "spouse": {"age": 58}}]}, ['age("member")'])
     assert out['age("member")'] == [60]
+
+
+@pytest.mark.parametrize(
+    "lines, assumed",
+    [
+        ("define wait(?m) = 18 - age(?m)\ndefine n = count(?m where wait(?m) > 0)", "wait(member-3) <= 0"),
+        ("define child(?m) = age(?m) < 18\ndefine n = count(?m where child(?m))", "not child(member-3)"),
+    ],
+)
+def test_an_instance_that_a_definition_lacks_the_facts_for_is_an_assumption(lines, assumed):
+    kb, members = educe.loads(f"{BASE}\n{lines}\ngoal n"), [{"age": 7}, {"age": 40}, {"age": None}]
+    (conclusion,) = kb.consult({"member": members}).conclusions()
+    assert (conclusion.value, conclusion.assuming) == (1, [assumed])
+    assert kb.batch({"member": [members, members[:2]]})["assuming"] == [assumed, None]
+
+
+@pytest.mark.parametrize(
+    "cases, advice",
+    [({"members": [[{"age": 7}]]}, "Head it member, with a list"), ({"member": [[{"ages": 7}]]}, "Head it age or")],
+)
+def test_a_near_miss_names_a_heading_that_works(cases, advice):
+    with pytest.raises(educe.Error, match=advice):
+        educe.loads(f"{BASE}\ndefine n = sum(age(?m) where member(?m))").batch(cases | {"savings": [1]}, ["n"])

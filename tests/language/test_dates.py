@@ -32,6 +32,7 @@ NINE = datetime(2024, 3, 1, 9)
         ("d + 1.5 months > d", "only whole months"),
         ("d + 6 mnths > d", "Did you mean months?"),
         ("d + 6 fortnights > d", "days, weeks, months"),
+        ("(if n > 1 then 1 elif n > 0 then 2 else 3) > 0", "two words: else if"),
         ("d + 6months > d", "needs a space: 6 months"),
         ("d + 6 months * 2 > d", "before its unit"),
         ("t > d", "date(t)"),

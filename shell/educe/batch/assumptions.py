@@ -34,6 +34,7 @@ from educe.explain.stand_ins import StandIns, plan_of_cases
 from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Scan, yields
+from educe.language.ir.subjects import is_defined
 from educe.language.ir.walking import conjuncts, disjuncts, own_variables, parts, roots, walk
 from educe.limits import limit_setting
 
@@ -333,7 +334,7 @@ class _Defaults(_Search):
                 yield from inner._said(_assumption(waiting), alike)
 
     def _listed_by(self, binder: Any, rows: Array) -> Array:
-        """The bindings that might have held: every instance, unless the attribute is not declared to be about them."""
+        """The bindings that might have held: every instance, if the attribute is declared or defined for them."""
         scope = self.evaluator
         if type(binder) is not Scan:
             scope.fallback |= rows
@@ -342,7 +343,7 @@ class _Defaults(_Search):
             listed = scope.cf(ir.Literal(binder.slot, binder.arguments)) > 0.0
             scope.fallback |= rows & ~listed
             return listed
-        if any(attribute.entities):
+        if any(attribute.entities) or is_defined(attribute):
             return rows
         chunk, place, own = scope.locate(ir.Read(binder.slot, binder.arguments))
         return scope.repeated(has_evidence(chunk.belief(place)), chunk.evaluator, own)

@@ -110,11 +110,17 @@ def is_concluded(base: Base, attribute: ir.Attribute) -> bool:
     return any(base.attributes[slot].concluded for slot in (attribute.slot, *attribute.members.values()))
 
 
-def check_near_misses(headings: Iterable[str], missing: Iterable[ir.Attribute]) -> None:
-    """`headings` are those that name no attribute, and `missing` the inputs that have no column."""
+def check_near_misses(headings: Iterable[str], missing: Iterable[ir.Attribute], bare: bool = False) -> None:
+    """`headings` are those that name no attribute, and `missing` the inputs that have no column.
+
+    The headings of a table of instances are `bare` of arguments.
+    """
     for attribute, heading in product(missing, headings):
         if nearly_names(heading, attribute.name):
-            advice = f"Head it {signature(attribute)} or, if it holds something else, give it a name less like that."
+            heading_wanted = attribute.name if bare else signature(attribute)
+            if attribute.role == ir.ENTITY:
+                heading_wanted = f"{attribute.name}, with a list of objects in each cell,"
+            advice = f"Head it {heading_wanted} or, if it holds something else, give it a name less like that."
             raise Error(f"column {heading} nearly names {attribute.name}, which has no column. {advice}")
 
 

@@ -16,7 +16,6 @@ from educe.consultation.base import Base
 from educe.consultation.nested import lineage
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import reads_in, roots
 from educe.names import BLANKS, did_you_mean, fold, fold_heading, listed
 from educe.reading.scalars import plain
 
@@ -51,22 +50,6 @@ def check_per(base: Base, per: str | None, names: Iterable[str]) -> None:
     """`names` are the entities whose instances are given."""
     if per is not None and entity_named(base, per) not in [entity_named(base, name) for name in names]:
         raise Error(f"results for each {per} need a table of its instances, or records of them")
-
-
-def subject_of(base: Base, slot: int) -> int:
-    """The entity whose instances an attribute of one argument is about, or 0. Rules show it for an undeclared one."""
-    attribute = base.attributes[slot]
-    if len(attribute.labels) != 1 or any(attribute.entities):
-        return attribute.entities[0] if len(attribute.labels) == 1 else 0
-    for clause in attribute.clauses:
-        for read in reads_in(roots(clause)):
-            if type(clause.arguments[0]) is ir.Variable and clause.arguments[0] in read.arguments:
-                other = base.attributes[read.slot]
-                if any(other.entities):
-                    return other.entities[read.arguments.index(clause.arguments[0])]
-                if other.group < attribute.group and (entity := subject_of(base, read.slot)):
-                    return entity
-    return 0
 
 
 def key_columns(theirs: Sequence[str], ours: Sequence[str]) -> list[tuple[int, int]]:

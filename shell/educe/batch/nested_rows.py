@@ -29,7 +29,8 @@ class NestedRows:
         rows = np.arange(len(own.cases))
         while level:
             self.names = {level.entity.name: taken(level.spelled, rows), **self.names}
-            level, rows = level.parent, level.parents.take(rows)
+            rows = level.parents.take(rows)
+            level = level.parent
         self.frame = frame = own.table.frame
         self.fields = [at for at, heading in enumerate(frame.headings) if heading and not entity_of(base, heading)]
         self.expected = [frame.headings[at] for at in own.roles.expected.values()]

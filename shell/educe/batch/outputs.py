@@ -11,7 +11,6 @@ import numpy as np
 
 from educe.batch.beliefs import YesNo
 from educe.batch.cells import Array, Cells, Coded
-from educe.batch.joining import subject_of
 from educe.batch.scopes import Scope
 from educe.batch.statements import is_listed, precedence, statements
 from educe.batch.times import Moments
@@ -23,6 +22,7 @@ from educe.consultation.case import Case
 from educe.consultation.nested import lineage
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
+from educe.language.ir.subjects import subject_of
 from educe.language.ir.values import Spellings, write
 from educe.language.ir.vocabulary import instance_variable
 from educe.language.ir.walking import mentioned, own_variables, reads_in, substitute
@@ -163,7 +163,7 @@ def _goals_per(base: Base, per: int, length: int) -> list[Shown]:
     for goal in base.rulebase.goals:
         if not (names := own_variables(ir.Read(*goal))):
             found.append(goal_output(base, goal, length))
-        elif len(goal.arguments) == 1 and (entity := subject_of(base, goal.slot)) in lineage(base, per):
+        elif len(goal.arguments) == 1 and (entity := subject_of(base.attributes, goal.slot)) in lineage(base, per):
             current = {names.pop(): instance_variable(base.attributes[entity])}
             found.append(goal_output(base, ir.Goal(goal.slot, substitute(goal.arguments, current)), length, True))
     return found
@@ -213,7 +213,11 @@ def _checked(base: Base, text: str, per: int) -> tuple[ir.Node, bool]:
     node, _, yes_no = base.queries.check("of_instances", text)
     if isinstance(node, ir.Condition):
         return node, yes_no
-    if type(node) is ir.Read and node.arguments == (ir.Variable("?0"),) and (slot := subject_of(base, node.slot)):
+    if (
+        type(node) is ir.Read
+        and node.arguments == (ir.Variable("?0"),)
+        and (slot := subject_of(base.attributes, node.slot))
+    ):
         node = node._replace(arguments=(instance_variable(base.attributes[slot]),))
     entities = {instance_variable(each).name: each for each in base.attributes if each.role == ir.ENTITY}
     for name in sorted(own_variables(node) | mentioned(node) & entities.keys()):

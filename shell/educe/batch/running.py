@@ -132,7 +132,8 @@ class _Batch:
         self.unfed = _unfed(base, self.slots, {*self.population, *(slot for slot, _ in self.all_inputs)})
         read = roles.types(base)
         passed = [heading for at, heading in enumerate(frame.headings) if at not in read]
-        check_near_misses([*passed, *(text for each in self.population.values() for text in each.passed)], self.unfed)
+        check_near_misses(passed, self.unfed)
+        check_near_misses([text for each in self.population.values() for text in each.passed], self.unfed, bare=True)
         self.doubts = Doubts(base, self.shown if outputs is None else [], own.length)
 
     def case(self, number: int) -> tuple[Case, list[str]]:

@@ -6,12 +6,12 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from educe.batch.headings import Each, Place
-from educe.batch.joining import subject_of
 from educe.batch.values import RowByRow
 from educe.consultation.base import Base
 from educe.consultation.nested import lineage
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import binders, has_equation
+from educe.language.ir.subjects import subject_of
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, reads_in
 
 
@@ -45,7 +45,7 @@ class Variables:
             if attribute.role == ir.ENTITY:
                 found = () if attribute.clauses else attribute.entities
             else:
-                entity = subject_of(self.base, slot)
+                entity = subject_of(self.base.attributes, slot)
                 general = all(type(each) is ir.Variable for clause in attribute.clauses for each in clause.arguments)
                 found = (entity,) if entity and general and not attribute.source else ()
                 if found:

@@ -23,6 +23,7 @@ from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, reach, yields
 from educe.language.ir.components import components
+from educe.language.ir.subjects import is_defined, subject_of
 from educe.language.ir.walking import (
     conjoin,
     conjuncts,
@@ -301,7 +302,8 @@ class StandIns:
         return (each for key in keys if (each := unify(scan.arguments, key, bound)) is not None)
 
     def _instances(self, attribute: ir.Attribute, position: int) -> Iterable[ir.Value]:
-        if entity := (*attribute.entities, *[0] * len(attribute.labels))[position]:
+        entity = (*attribute.entities, *[0] * len(attribute.labels))[position]
+        if entity := entity or (subject_of(self.attributes, attribute.slot) if is_defined(attribute) else 0):
             return [ir.unpack(key)[0] for key, cf in self.store.items(entity) if cf > self.threshold]
         if attribute.labels[1:] or (attribute.kind == ir.YES_NO and not self.attributes[attribute.owner].ask):
             return ()  # a relation lists what holds, and is not expected to cover everything

@@ -84,7 +84,8 @@ def _check_unread(files: InstanceFiles, file: InstanceFile) -> None:
     base, unread = files.base, files.unread(file)
     read = {fold_heading(file.headings[at]) for at in file.read}
     own = (each for each in base.attributes if each.entities == (file.entity.slot,) and each.role == ir.PLAIN)
-    check_near_misses([file.headings[at] for at in unread], (a for a in own if fold_heading(a.name) not in read))
+    missing = (each for each in own if fold_heading(each.name) not in read)
+    check_near_misses([file.headings[at] for at in unread], missing, bare=True)
     entity = fold_heading(file.entity.name)
     for at in unread if _KEY in file.headings else ():
         heading, cells = file.headings[at], [key_text(c) for part in file.rows.parts() for c in part.columns[at]]

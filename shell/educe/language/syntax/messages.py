@@ -181,6 +181,8 @@ def _hint(found: str, before: str, around: str, accepted: _Accepted) -> str:
     for habit, hint in _HABITS.items():
         if found[0] in habit and habit in around:
             return hint
+    if fold(found) in ("elif", "elsif", "elseif") and "_ELSE" in accepted:
+        return "Write it as two words: else if."
     if fold(found) == "else" and "RULE" in accepted:
         return (
             "A rule has no 'else'. Write a second rule, if not (CONDITION) then ..., "

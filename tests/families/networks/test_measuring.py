@@ -73,6 +73,12 @@ def test_a_column_is_learned_as_measurements_if_it_is_declared_so_or_seldom_repe
         learned(tmp_path, [*range(30), "7kg"])
 
 
+def test_a_row_learned_from_one_number_draws_a_warning(tmp_path):
+    (warning,) = learned(tmp_path, [1, 10, 3], "attribute x: number").notes
+    assert "where kind is b has next to no spread" in warning.message
+    assert not learned(tmp_path, [1, 10, 3, 11], "attribute x: number").notes
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

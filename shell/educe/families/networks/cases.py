@@ -9,13 +9,15 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 from unicodedata import normalize
 
+import numpy as np
+
 from educe.calculus.arithmetic import show
 from educe.language.check.sheet_rows import ASIDES, Columns
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
-from educe.models.network import Node
+from educe.models.network import Network, Node, row_error
 from educe.names import as_seen, did_you_mean, fold, listed
 from educe.reading.values import ANY_VALUE, FILE, TRUTHS, declared, is_unknown
 
@@ -27,6 +29,7 @@ _NOTED = 20  # of a column's rare values, that are looked at
 _NUMBER = re.compile(r"[-+]?[0-9.,]+")
 _NUMERAL = re.compile(r"[-+\u2212]?[0-9.,][0-9., ]*(?:[eE][-+]?[0-9]+)?")
 _FEW, _MANY = 5, 12  # different whole numbers that are always states; different numbers that never are
+_NARROW = 1e-4  # a row's standard deviation, as a share of its column's
 _MEASUREMENT = ir.Attribute(0, "a measurement", ir.NUMBER, 0)
 
 
@@ -114,6 +117,15 @@ class Cases:
         if not isinstance(value, int | float):
             raise Fault(self.columns.pos(cell), f"a measurement is a number, and {cell.text} is not")
         return float(value)
+
+    def note_narrow(self, network: Network, name: str, pos: int) -> None:
+        """Warn of a learned row whose cases are all alike, since it then rules out every other number."""
+        node, spread = network[name], np.nanstd(self.codes[name])
+        for row in np.argwhere(np.asarray(node.gaussian)[..., 1] < _NARROW * spread)[:1]:
+            fault = "has next to no spread in its cases, so any other number rules it out"
+            message = str(row_error(node, [network[each] for each in node.parents], row, fault))
+            rulebase = self.vocabulary.rulebase
+            rulebase.notes.append(rulebase.sources.diagnostic(pos, message, "Add cases, or write its Gaussians."))
 
     def _name(self, cell: Cell) -> str:
         """A number is the same state however it is written."""

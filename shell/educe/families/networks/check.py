@@ -165,8 +165,12 @@ class _NetworkChecker:
             return None
         if not cases:
             return Network(self.nodes.values())
+        unmade = [node.name for node in self.nodes.values() if not node.has_numbers]
         network = learn(self.nodes.values(), cases.codes, *map(number, learning[0].values[1:]))
         self.nodes = {fold(node.name): node for node in network.nodes}  # only now is a measurement known for one
+        for name in unmade:
+            if network[name].measured:
+                cases.note_narrow(network, name, self.places[name])
         return network
 
     def _find_states(self, unlearned: list[syntax.NetworkNode], cases: Cases | None) -> None:

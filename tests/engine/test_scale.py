@@ -49,6 +49,23 @@ def test_a_later_question_costs_the_same_however_deep_it_lies():
     assert cost(400) == cost(40)
 
 
+@pytest.mark.parametrize("name", ["infection", "eligibility"])
+def test_a_question_costs_the_same_however_many_instances_came_before(name):
+    c = educe.load(name).consult()
+    if name == "eligibility":
+        c.give("today = 2025-06-01, resident, moved-in = 2010-01-01, savings = 0")
+
+    def answer(times):
+        for _ in range(times):
+            question = c.question()
+            c.answer({"entity": True, "date": "2000-01-01", "number": 1}.get(question.type) or question.choices[0])
+
+    answer(50)
+    early = calls(lambda: answer(50))
+    answer(300)
+    assert calls(lambda: answer(50)) < early * 1.5
+
+
 def test_a_long_path_through_a_loop_explains_itself():
     c = educe.loads("attribute next(a, b): yes/no fact on(0) rule r: if on(?a) and next(?a, ?b) then on(?b)").consult()
     c.tell_rows("next", [(n, (n + 1) % 3000) for n in range(3000)])

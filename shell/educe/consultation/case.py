@@ -71,6 +71,7 @@ class Dialogue:
         self.pending: Pending | None = None
         self.interview: Interview | None = None
         self.asked: list[Inquiry] = []
+        self.numbered: dict[int, int] = {}  # by entity, a number below which no name is free for a new instance
 
     def drop(self, unwanted: Callable[[Reply], bool]) -> None:
         """Forget some replies, so that their questions may be put again."""
@@ -413,6 +414,7 @@ class Case:
         """A change that is no answer to the open question may reopen anything."""
         dialogue = self.dialogue
         dialogue.pending = None
+        dialogue.numbered.clear()
         if dialogue.interview:
             dialogue.interview.forget()
 
@@ -451,37 +453,42 @@ class Case:
         dialogue.answered.add((inquiry.slot, key))
         dialogue.asked.append(inquiry)
         self._set(inquiry.slot, key, answer, ANSWERED)
-        # A new instance or binding may open questions that were out of reach.
-        if key != () or not (pending and pending.goal and pending.inquiry == inquiry):
-            self.reopen()
-        elif dialogue.interview:
+        if dialogue.interview and pending and pending.goal and pending.inquiry == inquiry:
             dialogue.interview.note_answer(inquiry)
+        else:
+            self.reopen()
 
     def instance(self, inquiry: Inquiry, name: ir.Value | None = None) -> ir.Fact:
         """The fact that a yes to "is there another?" would give."""
         entity = self.base.attributes[inquiry.slot]
-        taken = {ir.unpack(key)[0] for key, _ in self.engine.store.items(inquiry.slot)}
-        if name in taken:
+        cells = self.engine.store.cells[inquiry.slot]  # with a parent, each name has a row, which may be empty
+        if cells.get(name, EMPTY) != EMPTY:
             raise Fault(0, f"there is a {entity.name} of that name already", "Choose another name.")
         if name is None:
-            names = ((text := f"{entity.name}-{n}", arguments_of(entity, [text], {})[0]) for n in count(1))
+            numbers = count(self.dialogue.numbered.get(entity.slot, 1))
+            names = ((n, arguments_of(entity, [f"{entity.name}-{n}"], {})[0]) for n in numbers)
             # A file of format 1 may still hold the answers about an instance that is gone.
-            written = next(
-                text
-                for text, each in names
-                if each not in taken and self.dialogue.answered.isdisjoint(self.about(entity.slot, each))
+            number = self.dialogue.numbered[entity.slot] = next(
+                n
+                for n, each in names
+                if cells.get(each, EMPTY) == EMPTY and self.dialogue.answered.isdisjoint(self.about(entity.slot, each))
             )
-            (name,) = arguments_of(entity, [written], self.spellings)
+            (name,) = arguments_of(entity, [f"{entity.name}-{number}"], self.spellings)
         origin = MADE if inquiry.kind == FIRST else ANSWERED
         return ir.Fact(inquiry.slot, ir.pack((name, *inquiry.arguments)), 1.0, origin)
 
     def offer(self, inquiry: Inquiry, instance: ir.Fact | None) -> None:
         """Answer whether there is an instance, or another."""
+        dialogue = self.dialogue
+        pending, dialogue.pending = dialogue.pending, None
         if instance:
             self._set(*instance)
-        self.dialogue.replies.append(Reply(inquiry, instance.key if instance else None))
-        self.dialogue.instances.offers[topic(inquiry)] = instance is not None
-        self.reopen()
+        dialogue.replies.append(Reply(inquiry, instance.key if instance else None))
+        dialogue.instances.offers[topic(inquiry)] = instance is not None
+        if dialogue.interview and pending and pending.inquiry == inquiry:
+            dialogue.interview.note_offer(inquiry, ir.unpack(instance.key) if instance else None)
+        else:
+            self.reopen()
 
 
 def pairs(answer: Any) -> Sequence[tuple[Any, float]]:

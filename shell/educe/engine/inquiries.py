@@ -7,12 +7,10 @@ WaitingRule(if flu then rest,            the rule for the goal waits for flu,
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from educe.language.ir import rulebase as ir
-from educe.tms.jtms import Engine
 
 VALUE, ANY, ANOTHER, FIRST = range(4)
 
@@ -72,36 +70,8 @@ def is_offer(chain: Chain | None) -> bool:
 
 
 class Instances:
-    """The context tree as an interview goes through it."""
+    """What has been answered to the offers of instances."""
 
     def __init__(self) -> None:
         # By entity and parent: True while more are to be offered, False once they have been declined.
         self.offers: dict[tuple[int, tuple[Any, ...]], bool] = {}
-
-    def visit(self, engine: Engine, entity: ir.Attribute, parent: Any) -> Iterator[tuple[Any, ...] | Inquiry]:
-        """Each instance's arguments, in the order given, and each offer of more where it falls due.
-
-        A `parent` of None stands for every parent.
-        """
-        threshold = engine.program.threshold
-        by_parent: dict[tuple[Any, ...], list[tuple[Any, ...]]] = {}
-        for key, cell in engine.store.items(entity.slot):
-            if cell > threshold:
-                by_parent.setdefault(ir.unpack(key)[1:], []).append(ir.unpack(key))
-        if not entity.parent or parent is not None:
-            yield from self._family(entity, (parent,) if entity.parent else (), by_parent)
-            return
-        for event in self.visit(engine, engine.program.attributes[entity.parent], None):
-            yield from [event] if type(event) is Inquiry else self._family(entity, event[:1], by_parent)
-        for orphans in by_parent.values():
-            yield from orphans
-
-    def _family(
-        self, entity: ir.Attribute, parent: tuple[Any, ...], by_parent: dict[tuple[Any, ...], list[tuple[Any, ...]]]
-    ) -> Iterator[tuple[Any, ...] | Inquiry]:
-        children, offer = by_parent.pop(parent, []), self.offers.get((entity.slot, parent))
-        yield from children
-        if not children and offer is not False:
-            yield Inquiry(ANY if entity.ask_any else FIRST, entity.slot, parent)
-        elif offer and entity.ask:
-            yield Inquiry(ANOTHER, entity.slot, parent)

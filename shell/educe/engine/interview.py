@@ -8,7 +8,8 @@ An attribute is *open* while some question could still change it, and *closed* a
 no beliefs. Those come from the JTMS, as in a forward run, and `prospects` says which can still change.
 
 So that each question does not cost a search of the whole rule base, what is closed stays closed, and most
-chains are kept from one question to the next.
+chains are kept from one question to the next. Nor does it cost a pass over the instances: each search of a rule's
+bindings goes on from where it stopped.
 """
 
 from __future__ import annotations
@@ -22,7 +23,7 @@ from educe.compiler.parts import unify
 from educe.compiler.program import INDEXED_ROWS
 from educe.engine.askability import Askability
 from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, WaitingRule, is_offer, unwind
-from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Prospect, Prospects, Walk
+from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Prospect, Prospects, Search, Walk
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import head, mentioned, parts, walk
 from educe.tms.jtms import Engine
@@ -57,7 +58,7 @@ class Interview:
         self._transient: dict[Target, Chain] = {}
         self._waiting: dict[Target, set[Target]] = {}  # for each lasting chain, the attributes that wait for it
         self._suspect: list[Target] = []  # those that an answer may have closed
-        self._loop_hits = 0
+        self._named: set[Any] = set()  # every argument of an attribute that was walked
         self._stopped: list[list[Bound]] = []  # the ways in which each `stop asking` held at the last question
         self.choice: Choice | None = None  # how the last question was found, if it was for a `best-first` goal
 
@@ -66,11 +67,39 @@ class Interview:
         self.progress.clear()
         self._lasting.clear()
         self._waiting.clear()
+        self._named.clear()
+        self.prospects.listed.clear()
+        self.prospects.start_again()
 
     def note_answer(self, inquiry: Inquiry) -> None:
-        if self.attributes[inquiry.slot].twins:  # it may have been closed, and asked only for the sake of a copy
+        """Of the question that `next` found."""
+        attribute = self.attributes[inquiry.slot]
+        # One with copies may have been closed, and asked only for the sake of a copy.
+        if attribute.twins or (inquiry.arguments and self._may_reopen(attribute, attribute.entities, inquiry)):
             self.forget()
+        elif self.prospects.tree.has_concluded:
+            self.prospects.start_again()
         self._suspect.append((inquiry.slot, inquiry.arguments))
+
+    def note_offer(self, inquiry: Inquiry, instance: tuple[Any, ...] | None) -> None:
+        """The answer to the offer that `next` found: the arguments of the instance that it made, if any."""
+        entity = self.attributes[inquiry.slot]
+        if instance is None:
+            return
+        if entity.twins or instance[0] in self._named or self._may_reopen(entity, [entity.parent], inquiry):
+            self.forget()
+        else:
+            self.prospects.tree.add(entity.slot, instance)
+
+    def _may_reopen(self, attribute: ir.Attribute, entities: Sequence[int], inquiry: Inquiry) -> bool:
+        """Whether the answer may give a binding to a search that was closed for want of one.
+
+        A search that goes by instance has met every binding that could be asked about, or stands at an offer.
+        """
+        tree, places = self.prospects.tree, zip(entities, inquiry.arguments, strict=False)
+        if attribute.slot in self.prospects.listed or tree.has_concluded:
+            return True
+        return not all(tree.has(entity, name) for entity, name in places if entity)
 
     def next(self) -> tuple[Chain, ir.Goal] | None:
         """The next question, and the goal that it serves."""
@@ -186,12 +215,13 @@ class Interview:
                 reply = self._looping(target)
             else:
                 depths[target] = len(stack)
+                self._named.update(arguments)
                 stack.append([target, self._attribute(target), _NO_LOOP, len(assumed), prospects.belief_reads])
                 reply = None
 
     def _looping(self, target: Target) -> object:
         """The reply for an attribute that is met again while it is being walked."""
-        self._loop_hits += 1
+        self.prospects.loop_hits += 1
         self.prospects.belief_reads += 1
         attribute = self.attributes[target[0]]
         groups = self.program.rulebase.groups
@@ -206,7 +236,8 @@ class Interview:
         prospects = self.prospects
         line = next((line for line in self.program.rulebase.best_first if goal in line), None)
         seek = partial(self._best_first, line, read) if line else partial(prospects.seek, read)
-        found = yield from prospects.search(self.askability.goal_plan(goal), {}, None, seek)
+        plan = self.askability.goal_plan(goal)
+        found = yield from prospects.search(Search(goal, plan, self.program.threshold, then=seek), {})
         if is_offer(found.chain) and (yield from prospects.hopeless(goal.slot, [])) is FAILED:
             return SETTLED
         return found
@@ -251,7 +282,8 @@ class Interview:
             return SETTLED
 
         clause = attribute.clauses[0]
-        found = yield from self.prospects.search(self.askability.clause_plan(clause), {}, None, holes)
+        plan = self.askability.clause_plan(clause)
+        found = yield from self.prospects.search(Search(clause, plan, self.program.threshold, then=holes), {})
         return found._replace(chain=found.chain and WaitingRule(clause, found.bound or {}, found.chain))
 
     def _attribute(self, target: Target) -> Walk:
@@ -281,7 +313,7 @@ class Interview:
         clauses = attribute.clauses or sorted((c for each in members for c in each.clauses), key=lambda c: c.rule.pos)
         if clauses and (attribute.members or self.program.rulebase.groups[attribute.group].kind != ir.ACYCLIC):
             self.prospects.belief_reads += 1  # its next rule may lead back to it, so its chain cannot last
-        hits = self._loop_hits
+        hits = self.prospects.loop_hits
         positions: Iterable[int] = range(self.progress.get(target, 0), len(clauses))
         if len(attribute.clauses) >= INDEXED_ROWS and (procedure := self.program.procedure(slot)).indexed:
             from educe.engine.lookups import rows_left
@@ -294,7 +326,7 @@ class Interview:
                 if clauses[position].rule.kind == "table" and _is_row_of(found.chain, clauses[position]):
                     return Prospect(-1.0, 1.0, found.chain)
                 return Prospect(-1.0, 1.0, WaitingRule(clauses[position], found.bound or {}, found.chain))
-            if hits == self._loop_hits:
+            if hits == self.prospects.loop_hits:
                 self.progress[target] = position + 1
         if question and not (clauses and any(self._known(member, ir.pack(arguments)) for member in members)):
             return question
@@ -320,9 +352,9 @@ class Interview:
         if bound is None:
             return SETTLED
         if None not in arguments and self.program.recurs(clause.slot):
-            found = yield from self.prospects.search(
-                self.askability.plan(self.askability.opening(clause), bound), bound, None
-            )
+            opening = self.askability.opening(clause)
+            search = Search(opening, self.askability.plan(opening, bound), self.program.threshold)
+            found = yield from self.prospects.search(search, bound)
             if found.chain or (found is FAILED and not clause.in_block):
                 return found
         items, available = self.askability.clause_plan(clause)
@@ -333,9 +365,9 @@ class Interview:
         then = None if points is None else lambda each: self.prospects.expression(points, each)
         # Of a gate's condition only belief matters, and not its strength.
         ceiling = self.program.threshold + SLACK if self.attributes[clause.slot].role == ir.GATE else 2.0
-        return (
-            yield from self.prospects.search((items, available), bound, ceiling, then, 0.0 if clause.in_block else None)
-        )
+        floor = 0.0 if clause.in_block else self.program.threshold
+        search = Search(clause, (items, available), floor, ceiling, then, arguments)
+        return (yield from self.prospects.search(search, bound))
 
     def _defaults(self, condition: ir.Condition, given: Bound, own: Container[int]) -> Walk:
         """The first open question of a default that a believed condition rests on.

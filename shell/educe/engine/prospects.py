@@ -13,7 +13,9 @@ on a loop of defaults that is still being walked. `interview` drives them, so de
 
 from __future__ import annotations
 
-from collections.abc import Callable, Generator, Sequence, Set
+from collections import deque
+from collections.abc import Callable, Generator, Iterator, Sequence, Set
+from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, assert_never
 
@@ -22,10 +24,11 @@ from educe.calculus.certainty import SLACK
 from educe.compiler.parts import unify
 from educe.compiler.scores import agreed, verdicts
 from educe.engine.askability import Askability, Plan
+from educe.engine.context_tree import ContextTree
 from educe.engine.inquiries import Chain, Inquiry, Instances, WaitingRule, is_offer
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
-from educe.language.ir.walking import parts, walk
+from educe.language.ir.walking import mentioned, parts, walk
 from educe.names import fold
 from educe.tms.jtms import Engine
 
@@ -47,6 +50,30 @@ class Prospect(NamedTuple):
 SETTLED, FAILED, DENIED, OPEN = Prospect(1.0, 1.0), Prospect(0.0, 0.0), Prospect(-1.0, -1.0), Prospect(-1.0, 1.0)
 
 
+class Search(NamedTuple):
+    """A search of a conjunction's bindings. Two that have one `purpose` and `variant` must be alike.
+
+    With a `ceiling` of None only belief matters, and for every binding; `then` is walked for each that is believed.
+    """
+
+    purpose: object  # the goal, clause or part of a rule
+    plan: Plan
+    floor: float
+    ceiling: float | None = None
+    then: Then = None
+    variant: tuple[Any, ...] = ()
+
+
+@dataclass(slots=True)
+class _Cursor:
+    """How far a search has come through what one binder offers, so that the next question starts from there."""
+
+    search: Search  # held, so that the ids in the cursor's key stay its own
+    rest: Iterator[Bound | Inquiry]
+    open: deque[Bound] = field(default_factory=deque)  # those that were met, and must be walked again
+    settled: Prospect = FAILED  # the best of the others
+
+
 def _combine(least: int, items: Sequence[Prospect], floor: float, ceiling: float) -> Prospect:
     """The `least`th largest. CFs up to `floor` are all alike to whoever asks, and so are those from `ceiling`."""
     if not items:
@@ -66,6 +93,13 @@ class Prospects:
         self.parts, self.threshold = engine.program.parts, engine.program.threshold
         self.askability, self.instances = askability, instances
         self.belief_reads = 0  # counts the looks at beliefs that an answer may still change
+        self.loop_hits = 0  # counts the attributes that were met again while they were being walked
+        self.listed: set[int] = set()  # attributes that were read for all arguments, though more may be asked about
+        self.start_again()
+
+    def start_again(self) -> None:
+        self.tree = ContextTree(self.engine, self.instances)
+        self._cursors: dict[tuple[Any, ...], _Cursor] = {}
 
     def _now(self, condition: ir.Condition, bound: Bound) -> Prospect:
         cf = self.parts.cf(self.store, condition, bound)
@@ -77,7 +111,12 @@ class Prospects:
     def seek(self, node: ir.Read | ir.Literal | Scan, bound: Bound) -> Walk:
         if not self.askability.leads_to_question(node.slot):
             return SETTLED
-        chain = yield (node.slot, self.parts.arguments(self.store, node.arguments, bound) if node.arguments else ())
+        arguments = self.parts.arguments(self.store, node.arguments, bound) if node.arguments else ()
+        if None in arguments and not (type(node) is Scan and self._goes_by_instance(node, bound)):
+            attribute = self.program.attributes[node.slot]
+            if attribute.role != ir.ENTITY or arguments[0] is None:  # an instance's parent never changes
+                self.listed.add(attribute.owner)
+        chain = yield node.slot, arguments
         return SETTLED if chain is None else OPEN if chain is PENDING else Prospect(-1.0, 1.0, chain)
 
     def condition(self, node: ir.Condition, bound: Bound, floor: float = -2.0, ceiling: float = 2.0) -> Walk:
@@ -142,8 +181,16 @@ class Prospects:
         floor, ceiling = self.threshold, self.threshold + SLACK
         prospects = []
         for item in node.items if type(node) is ir.AtLeast and node.least == 1 else (node,):
-            prospects.append((yield from self.search(self.askability.plan(item, bound), bound, ceiling)))
+            own = self._used(item, bound)
+            prospects.append(
+                (yield from self.search(Search(item, self.askability.plan(item, own), floor, ceiling), own))
+            )
         return _combine(1, prospects, floor, ceiling)
+
+    def _used(self, node: ir.Node, bound: Bound) -> Bound:
+        """Without the variables that a part does not read, so that one search of it serves all their values."""
+        names = bound and self.parts.kept(mentioned, node)
+        return {name: value for name, value in bound.items() if name in names}
 
     def _any_part(self, nodes: Sequence[ir.Node], bound: Bound) -> Walk:
         result = SETTLED
@@ -165,8 +212,9 @@ class Prospects:
             case ir.Read():
                 found = yield from self.seek(node, bound)
             case ir.Aggregate(_, expression, where):
+                bound, each = self._used(node, bound), partial(self.expression, expression)
                 plan = self.askability.plan(where, bound)
-                found = yield from self.search(plan, bound, None, partial(self.expression, expression))
+                found = yield from self.search(Search(node, plan, self.threshold, then=each), bound)
                 found = Prospect(-1.0, 1.0, found.chain) if found.chain else SETTLED
             case ir.Choice():
                 found = yield from self._choice(node, bound)
@@ -340,15 +388,9 @@ class Prospects:
             return SETTLED
         return SETTLED if signs[0] or not any(signs) else OPEN
 
-    def search(
-        self, plan: Plan, bound: Bound, ceiling: float | None, then: Then = None, floor: float | None = None
-    ) -> Walk:
-        """The strongest of a conjunction's bindings, and the first question of any.
-
-        With a `ceiling` of None only belief matters, and for every binding; `then` is walked for each that is believed.
-        """
-        items, available = plan
-        floor = self.threshold if floor is None else floor
+    def search(self, search: Search, bound: Bound) -> Walk:
+        """The strongest of a conjunction's bindings, and the first question of any."""
+        _, (items, available), floor, ceiling, then, _ = search
         ready = [item for needs, item in items if needs <= bound.keys()]
         top = floor + SLACK if ceiling is None else ceiling
         here = yield from self.all_of(ready, bound, floor, top)
@@ -360,7 +402,7 @@ class Prospects:
         result = FAILED
         self.belief_reads += 1
         for binder in self.askability.binders(available, bound):
-            result = _best(result, (yield from self._branch(binder, plan, bound, ceiling, then, floor)))
+            result = _best(result, (yield from self._branch(binder, search, bound)))
             if result.chain:
                 break
         if is_offer(result.chain) and (yield from self._any_hopeless(items, [])) is FAILED:
@@ -396,16 +438,15 @@ class Prospects:
                 return FAILED
         return OPEN
 
-    def _branch(
-        self, binder: Binder, plan: Plan, bound: Bound, ceiling: float | None, then: Then, floor: float
-    ) -> Walk:
-        result = FAILED
+    def _branch(self, binder: Binder, search: Search, bound: Bound) -> Walk:
+        hits = self.loop_hits
         match binder:
             case Union(branches):
-                others = [other for other in plan[1] if other is not binder]
+                result, (items, available) = FAILED, search.plan
+                others = [other for other in available if other is not binder]
                 for branch in branches:
-                    found = yield from self.search((plan[0], [*branch, *others]), bound, ceiling, then, floor)
-                    if (result := _best(result, found)).chain:
+                    narrower = search._replace(plan=(items, [*branch, *others]), variant=(*search.variant, id(branch)))
+                    if (result := _best(result, (yield from self.search(narrower, bound)))).chain:
                         break
                 return result
             case Scan():
@@ -418,41 +459,65 @@ class Prospects:
                 assert_never(binder)
         if found.chain:
             return Prospect(-1.0, 1.0, found.chain, bound)
-        result = OPEN if found is OPEN else FAILED
-        for each in self._bindings(binder, bound):
-            if type(each) is Inquiry:
-                return _best(result, Prospect(-1.0, 1.0, each, bound))
-            assert isinstance(each, dict)
-            result = _best(result, (yield from self.search(plan, each, ceiling, then, floor)))
-            if result.chain and (ceiling is None or ceiling > 1.0):
-                break
-        return result
+        key = (id(search.purpose), search.variant, search.ceiling, id(binder), *bound.items())
+        lasts = hits == self.loop_hits  # on a loop, the binder may yet come to offer more
+        # It is taken out while it is in use, so an interrupt drops it.
+        cursor = self._cursors.pop(key, None) or _Cursor(search, self._bindings(binder, bound))
+        result = yield from self._advance(cursor, search, bound)
+        if lasts:
+            self._cursors[key] = cursor
+        return _best(OPEN, result) if found is OPEN else result
 
-    def _bindings(self, binder: Binder, bound: Bound) -> Generator[Bound | Inquiry, None, None]:
-        entity = self.program.attributes[binder.slot if type(binder) is Scan else 0]
-        if type(binder) is Scan and entity.role == ir.ENTITY:
-            child, *parent = self.parts.arguments(self.store, binder.arguments, bound)
-            if child is None:
-                for event in self.instances.visit(self.engine, entity, parent[0] if parent else None):
+    def _advance(self, cursor: _Cursor, search: Search, bound: Bound) -> Walk:
+        """Walk the bindings that are not settled, as far as the first question."""
+        result, still_open = FAILED, []
+        while (each := cursor.open.popleft() if cursor.open else next(cursor.rest, None)) is not None:
+            if isinstance(each, Inquiry):
+                result = _best(result, Prospect(-1.0, 1.0, each, bound))
+                break
+            hits, first = self.loop_hits, not result.chain
+            found = yield from self.search(search, each)
+            if found.chain or hits != self.loop_hits:
+                still_open.append(each)
+                result = _best(result, found)
+            else:
+                cursor.settled = _best(cursor.settled, found)
+            if first and result.chain and not self._may_be_sure(search, bound):
+                break
+        cursor.open.extendleft(reversed(still_open))
+        return _best(result, cursor.settled)
+
+    def _may_be_sure(self, search: Search, bound: Bound) -> bool:
+        """Whether a later binding could spare the question of an earlier one, as when an exception holds already."""
+        return isinstance(search.purpose, ir.Condition) and bool(
+            search.ceiling and self.parts.cf(self.store, search.purpose, bound) > search.floor
+        )
+
+    def _bindings(self, binder: Binder, bound: Bound) -> Iterator[Bound | Inquiry]:
+        if type(binder) is Scan and (place := self._goes_by_instance(binder, bound)):
+            variable, entity = place
+            if entity.slot == binder.slot:
+                parent = self.parts.arguments(self.store, binder.arguments[1:], bound)
+                for event in self.tree.visit(entity, parent[0] if parent else None):
                     each = event if type(event) is Inquiry else unify(binder.arguments, event, bound)
                     if each is not None:
                         yield each
                 return
-        elif type(binder) is Scan:
-            yield from self._instances_to_ask(binder, bound)
+            for event in self.tree.visit(entity, None):
+                yield event if type(event) is Inquiry else {**bound, variable: event[0]}
         yield from self.parts.candidates(self.store, binder, bound)
 
-    def _instances_to_ask(self, scan: Scan, bound: Bound) -> Generator[Bound | Inquiry, None, None]:
-        """A variable in an entity's place may be asked about for each instance."""
+    def _goes_by_instance(self, scan: Scan, bound: Bound) -> tuple[str, ir.Attribute] | None:
+        """A variable in an entity's place, and the entity: it may be asked about for each instance."""
         attributes = self.program.attributes
         attribute = attributes[scan.slot]
-        if not attributes[attribute.owner].ask:
-            return
-        for argument, slot in zip(scan.arguments, attribute.entities, strict=False):
-            if slot and type(argument) is ir.Variable and argument.name not in bound:
-                for event in self.instances.visit(self.engine, attributes[slot], None):
-                    yield event if type(event) is Inquiry else {**bound, argument.name: event[0]}
-                return
+        if attribute.role == ir.ENTITY:
+            return ("", attribute) if None in self.parts.arguments(self.store, scan.arguments[:1], bound) else None
+        if attributes[attribute.owner].ask:
+            for argument, slot in zip(scan.arguments, attribute.entities, strict=False):
+                if slot and type(argument) is ir.Variable and argument.name not in bound:
+                    return argument.name, attributes[slot]
+        return None
 
 
 def _is_for_another(item: ir.Condition, bound: Bound) -> bool:

@@ -36,12 +36,11 @@ def past_cases(seed):
         return (past[np.array(found)] != present[:, None]).sum(2).tolist()
 
     def peer(dtype):
+        """It is quickest when it is given all the questions at once, though educe takes them one by one."""
         search, asked = NearestNeighbors(n_neighbors=3, algorithm="brute", metric="hamming"), present.astype(dtype)
         search.fit(past.astype(dtype))
         return Contender(
-            f"scikit-learn ({dtype})",
-            lambda _: [search.kneighbors(row[None], return_distance=False)[0] for row in asked],
-            read=distances,
+            f"scikit-learn ({dtype})", lambda _: search.kneighbors(asked, return_distance=False), read=distances
         )
 
     ours = Contender(

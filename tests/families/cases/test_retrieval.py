@@ -124,6 +124,34 @@ def test_consultations_batches_and_check_follow_the_definition(seed, tmp_path, m
     assert f" {right} of {len(cases)} cases" in summary
 
 
+@pytest.mark.parametrize("aside", ["doubt", "likeness"])
+def test_a_batch_stays_on_arrays_under_without(aside, tmp_path, monkeypatch):
+    rng = random.Random(aside)
+    with open(tmp_path / "past.csv", "w", newline="") as file:
+        cases = [drawn(rng, DRAWS) for _ in range(30)]
+        rows = ([*(cell(case.get(name)) for name in DRAWS), rng.choice("pqr")] for case in cases)
+        csv.writer(file).writerows([[*DRAWS, "fault"], *rows])
+    text = DECLARED.replace("a: yes/no", "a: yes/no endorsed doubt").replace("0..50", "0..50 endorsed doubt")
+    text += f"""
+        endorsement doubt against "a doubt" endorsement likeness against "a likeness"
+        cases past endorsed likeness from "past.csv" given {", ".join(DRAWS)} then fault
+        network lawn endorsed likeness:
+          node wet: yes 0.3, no 0.7
+          node a noisy-or: wet 0.9, leak 0.1
+          node b noisy-or: wet 0.6, leak 0.2
+          observe a, b
+    """
+    kb, asked = educe.loads(text, folder=tmp_path), [drawn(rng, DRAWS) for _ in range(40)]
+    conditions = "fault is p", "precedent(past is q)", "evidence(lawn.wet)"
+    shown = [f"certainty({each} without {aside})" for each in conditions]
+    expected = [[kb.consult(now).value(each) for now in asked] for each in shown]
+    monkeypatch.delattr(running, "_consult")
+    batch = kb.batch({name: [cell(now.get(name)) for now in asked] for name in DRAWS}, show=shown)
+    for each, values in zip(shown, expected, strict=True):
+        assert list(batch[each]) == pytest.approx(values)
+        assert any(value > 0 for value in values) == (aside == "doubt")
+
+
 @pytest.mark.parametrize("seed", range(5))
 def test_with_no_causes_and_no_gaps_it_is_the_hamming_search(seed, tmp_path):
     rng = np.random.default_rng(seed)

@@ -101,6 +101,7 @@ def test_check_names_cases_that_are_alike_and_those_with_no_outcome(load):
         ("precedent(past is ?d)", "precedent(past is flue)", "Did you mean flu"),
         ("precedent(past is ?d)", "similarity(past, Alfa) > 0", "no solved case Alfa"),
         ("precedent(past is ?d)", "probability(past.flu) > 0", "is a file of past cases"),
+        ("precedent(past is ?d)", "past", r"as in similarity\("),
         ("Delta", "alpha", "two cases are named alpha"),
         ("47.75,flu", "147,flu", "age cannot be 147"),
     ],

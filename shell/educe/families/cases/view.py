@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -55,6 +56,7 @@ def retain(case: Consulted, name: str, outcome: Any) -> str | int:
     except Fault as fault:
         raise Error(f"{fault.message}. {fault.suggestion}".strip()) from None
     for each in (*situation.values, value):
-        for word in each if type(each) is tuple else [each] * (type(each) is str):
+        words: Sequence[Any] = each if type(each) is tuple else [each] * (type(each) is str)
+        for word in words:
             spellings[word] = case.spellings.get(word, spellings.get(word, word))
     return retaining.retain(rulebase, situation.source, [*situation.values, value], spellings)

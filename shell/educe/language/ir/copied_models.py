@@ -8,6 +8,8 @@ from __future__ import annotations
 from collections.abc import Mapping, Sequence
 from typing import Any
 
+from educe.language.ir.rulebase import NUMBER
+
 
 class _Relay:
     inner: Any
@@ -26,6 +28,16 @@ class _Cells:
         return self.cells[self.slots.get(slot, slot)]
 
 
+class _Columns:
+    """Each method of `Columns` takes a slot first."""
+
+    def __init__(self, columns: Any, slots: Mapping[int, int]) -> None:
+        self.columns, self.slots, self.threshold, self.unsure = columns, slots, columns.threshold, columns.unsure
+
+    def __getattr__(self, name: str) -> Any:
+        return lambda slot, *more: getattr(self.columns, name)(self.slots.get(slot, slot), *more)
+
+
 class CopiedSource(_Relay):
     def __init__(self, inner: Any, slots: Mapping[int, int], silent: bool) -> None:
         self.inner, self.slots, self.silent = inner, slots, silent
@@ -35,8 +47,17 @@ class CopiedSource(_Relay):
         situation = self.inner.read(_Cells(cells, self.slots), threshold)
         return (_Silence if self.silent else CopiedSituation)(self, situation)
 
-    def column_reader(self, questions: Any) -> None:
-        return None
+    def column_reader(self, questions: Any) -> Any:
+        if not (reader := self.inner.column_reader(questions)):
+            return None
+        return self._silence if self.silent else lambda columns: reader(_Columns(columns, self.slots))
+
+    def _silence(self, columns: Any) -> Any:
+        import numpy as np
+
+        size, functions = len(columns.unsure), self.inner.family.functions
+        number, other = np.full(size, np.nan), (np.zeros(size, np.intp), [None])
+        return lambda question, *_: number if functions[question.function].kind == NUMBER else other
 
 
 class CopiedSituation(_Relay):

@@ -85,7 +85,10 @@ class Vocabulary:
             message = f"{defined.name} is a function, and no attribute, since its define does not bind its parameters"
             raise Fault(pos, message, f"Call it with values for {', '.join(defined.parameters)}.")
         if fold(name) in self.rulebase.models:
-            raise Fault(pos, f"{name} is a model, and no attribute", "Ask it something, as in probability(...).")
+            source = self.rulebase.attributes[self.rulebase.models[fold(name)]].source
+            functions = source.family.functions if source else ["probability"]
+            example = "probability" if "probability" in functions else next(iter(functions))
+            raise Fault(pos, f"{name} is a model, and no attribute", f"Ask it something, as in {example}(...).")
         module, _, last = name.rpartition(".")
         if module and fold(module) not in self.rulebase.modules:
             raise self.no_module(module, pos)

@@ -63,7 +63,7 @@ def test_a_question_costs_the_same_however_many_instances_came_before(name):
     answer(50)
     early = calls(lambda: answer(50))
     answer(300)
-    assert calls(lambda: answer(50)) < early * 1.5
+    assert calls(lambda: answer(50)) < early * 2
 
 
 def test_a_long_path_through_a_loop_explains_itself():

@@ -11,7 +11,7 @@ from educe.language.ir.modules import Module
 from educe.language.lookalikes import is_document
 from educe.language.sources import Fault, Sources
 from educe.language.syntax import tree as syntax
-from educe.language.syntax.parser import parse_file
+from educe.language.syntax.reparsing import parse_version
 from educe.limits import limit_setting
 from educe.names import fold
 
@@ -86,7 +86,7 @@ class Reader:
             self.faults.append(Fault(base, "this is a word processor's file, or UTF-16 with no byte-order mark", hint))
             self.incomplete = True
             return iter(())
-        parsed = parse_file(text, base)
+        parsed = parse_version((path or name, module and module.name), text, base)
         self.faults += parsed.faults
         self.skipped |= parsed.skipped
         starts = [node.pos for node in parsed.declarations]

@@ -63,20 +63,25 @@ def declaration_starts(text: str, start: int = 0) -> Iterator[int]:
 
 
 def parse_file(text: str, base: int) -> Parsed:
+    parse_into(parsed := Parsed([], [], set()), text, base, 0)
+    return parsed
+
+
+def parse_into(parsed: Parsed, text: str, base: int, start: int) -> None:
+    """Add what follows an offset, at which a declaration starts."""
     with _lock:
         parser, builder = _parser()
-        parsed = Parsed([], [], set())
         builder.declarations, builder.faults = parsed.declarations, parsed.faults
-        start = 0
-        while start < len(text) and len(parsed.faults) <= MAX_ERRORS:
-            builder.base = base + start
-            try:
-                parser.parse(text[start:], "file")
-                break
-            except Stuck as stuck:
-                start += _recover(stuck, text[start:], parsed)
-        builder.declarations = []
-        return parsed
+        try:
+            while start < len(text) and len(parsed.faults) <= MAX_ERRORS:
+                builder.base = base + start
+                try:
+                    parser.parse(text[start:], "file")
+                    break
+                except Stuck as stuck:
+                    start += _recover(stuck, text[start:], parsed)
+        finally:
+            builder.declarations = []
 
 
 def _recover(stuck: Stuck, text: str, parsed: Parsed) -> int:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -20,6 +20,7 @@ from educe.language.check.gates import ONLY_IF, check_gate
 from educe.language.check.models import FamilyChecker
 from educe.language.check.modules import join_modules
 from educe.language.check.planning import default_goals, plan
+from educe.language.check.rechecking import RuleChecker
 from educe.language.check.resolver import Resolver
 from educe.language.check.rules import check_advice, check_never, check_rule, check_score
 from educe.language.check.scoping import close_scope, closed_condition
@@ -32,6 +33,7 @@ from educe.language.check.units import check_units
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import strength
 from educe.language.ir.vocabulary import Vocabulary
+from educe.language.recent import worth_keeping
 from educe.language.sources import MAX_ERRORS, Fault
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.includes import Reader
@@ -54,7 +56,7 @@ def examine(
     """As much of the knowledge base as could be made, the other files that it read, and its errors."""
     rulebase = ir.RuleBase()
     reader = Reader(rulebase.sources, buffers)
-    checker = _Checker(rulebase, reader)
+    checker = _Checker(rulebase, reader, path or name)
     checker.run(reader.read(text, name, path, folder))
     errors = checker.diagnostics()
     if not errors:
@@ -78,8 +80,10 @@ def check_selection(
 
 
 class _Checker:
-    def __init__(self, rulebase: ir.RuleBase, reader: Reader) -> None:
+    def __init__(self, rulebase: ir.RuleBase, reader: Reader, key: Hashable = None) -> None:
         self.rulebase, self.reader, self.faults = rulebase, reader, reader.faults
+        self.key = key  # under which its rules are kept for the next load
+        self.rule_checker: RuleChecker | None = None
         self.vocabulary = Vocabulary(rulebase, rulebase.spellings, reader.skipped)
         self.vocabulary.loading = True
         # What only a test names is no part of the knowledge base.
@@ -113,11 +117,16 @@ class _Checker:
         self.faults += name_clashes(self.rulebase)
         for definition in self.rulebase.definitions.values():
             self._try(self._function, definition)
+        # In a module, what a name means depends on the other files.
+        if self.key and not self.reader.modules and worth_keeping(sum(map(len, self.rulebase.sources.texts))):
+            self.rule_checker = RuleChecker(self.key, self.vocabulary, self.reader.ends)
         for node in declarations:
             if step := _CHECKS.get(type(node)):
                 self._try(step, self, node)
             if len(self.faults) > MAX_ERRORS:
                 return
+        if self.rule_checker:
+            self.rule_checker.keep()
         self._finish()
         self._add_exceptions()
         if self.rulebase.endorsements:
@@ -275,7 +284,9 @@ class _Checker:
         if node.premise is not None:
             self._name(node.name, node.notes)
         kind = "define" if node.premise is None else "rule"
-        self._add(check_rule, self._header(node.name.text, kind, node.pos, node.notes, ["overrides"]), node)
+        rule, checker = self._header(node.name.text, kind, node.pos, node.notes, ("overrides",)), self.rule_checker
+        clauses = checker and checker.reuse(rule)
+        self.clauses += clauses or self._resolved(checker.check if checker else check_rule, rule, node)
 
     def _function(self, definition: ir.Definition) -> None:
         self._resolved(check_function, self._header(definition.name, "define", definition.pos), definition)

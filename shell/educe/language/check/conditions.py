@@ -16,6 +16,7 @@ from educe.language.ir.vocabulary import QUERIES
 from educe.language.ir.walking import conjoin, either, negate, rewrite
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.language.trees import new
 from educe.names import did_you_mean, fold, listed
 
 if TYPE_CHECKING:
@@ -49,7 +50,7 @@ def decisive(condition: ir.Condition) -> ir.Condition:
 def term_of(attribute: ir.Attribute, wording: syntax.Wording) -> Term | None:
     """The fuzzy term that follows `is`, if one does."""
     word = wording.value
-    name = fold(str(word.value)) if isinstance(word, syntax.Word) else ""
+    name = fold(str(word.value)) if attribute.terms and isinstance(word, syntax.Word) else ""
     if name in attribute.terms:
         power = 1.0
         for hedge in wording.hedges:
@@ -136,7 +137,7 @@ def _named(resolver: Resolver, node: syntax.Reference) -> ir.Condition:
     attribute = attribute or resolver.vocabulary.attribute(node.name, node.pos)
     if attribute.kind != ir.YES_NO:
         raise _no_condition(resolver, node, Typed(ir.ONE, attribute.kind, attribute))
-    return ir.Literal(attribute.slot, resolver.arguments(attribute, node))
+    return new(ir.Literal, (attribute.slot, resolver.arguments(attribute, node), None, False, False))
 
 
 def _undecided(resolver: Resolver, node: syntax.Node) -> ir.Condition:

@@ -61,6 +61,7 @@ class Resolver:
         self.listed: dict[str, ir.Attribute] = {}  # for a variable after `is`, the attribute whose value it holds
         self.parameters: tuple[str, ...] = ()  # of the function whose body this is
         self.calls = 0  # of functions, around the part in hand
+        self.looks_outside = False  # it has asked a model or called the host
         self._depth = self._expanded = 0
 
     def condition(self, node: syntax.Node) -> ir.Condition:
@@ -73,7 +74,7 @@ class Resolver:
 
     def _query(self, function: str, operands: tuple[syntax.Node, ...], pos: int) -> Typed:
         """It is checked by the family of the model that it names, or else by the function's own."""
-        family = registry.OWNERS[function]
+        family, self.looks_outside = registry.OWNERS[function], True
         model = _model_named(self.vocabulary, operands) if family.named else None
         queries = registry.module(model.source.family if model and model.source else family, "queries")
         typed: Typed = queries.check(self, model, function, operands, pos)
@@ -298,15 +299,17 @@ class Resolver:
             if function.result is None:
                 hint = f"Run it from an action, with call, or declare its type: function {function.name}(...): TYPE"
                 raise Fault(node.pos, f"{function.name} gives no value", hint)
+            self.looks_outside = True
             return Typed(ir.Call("host", self.passed(function, node), function), function.result.kind, function.result)
         if defined := self.vocabulary.definition(node):
             return check_applied(self, defined, node)
-        if self.names_function(node):
+        if node.arguments is not None and self.names_function(node):
             return self._call(fold(node.name), node.arguments or (), node.pos)
-        if node.arguments is None and fold(node.name) in ("yes", "no") and not self.vocabulary.find(node.name):
+        if node.arguments is None and not self.vocabulary.find(node.name) and fold(node.name) in ("yes", "no"):
             return Typed(ir.Constant(fold(node.name)), ir.YES_NO)
-        advice = f'If it is a value, write "is {node.name}", or quote it.' if not node.arguments else ""
-        attribute = self.vocabulary.attribute(node.name, node.pos, advice if self._is_value(node.name) else "")
+        if not (attribute := self.vocabulary.find(node.name)):
+            advice = f'If it is a value, write "is {node.name}", or quote it.' if not node.arguments else ""
+            attribute = self.vocabulary.attribute(node.name, node.pos, advice if self._is_value(node.name) else "")
         if attribute.role == ir.ENTITY and node.arguments is None:
             return Typed(self.instance(attribute.slot, node.pos), ir.CODE if 0 in attribute.codes else ir.OPEN)
         arguments = self.arguments(attribute, node)

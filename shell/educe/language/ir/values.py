@@ -280,6 +280,8 @@ def _read(attribute: Attribute, text: str, pos: int) -> Any:
 
 def strength(raw: Any, pos: int = 0) -> float:
     """A certainty factor."""
+    if type(raw) is float and -1 <= raw <= 1:
+        return raw
     cf = None if isinstance(raw, bool | str) or raw is None else constant(raw, {}, pos)
     if not isinstance(cf, int | float) or not -1 <= cf <= 1:
         hint = f"Did you mean {show(cf / 100)}?" if isinstance(cf, int | float) and 5 <= abs(cf) <= 100 else ""

@@ -7,19 +7,16 @@ whatever came before it, and whatever lies more than a few words after it.
 from __future__ import annotations
 
 import re
-import threading
 from bisect import bisect_left, bisect_right
 from collections.abc import Hashable
 from contextlib import suppress
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from educe.language.recent import Recent
 from educe.language.syntax import tree as syntax
 from educe.language.syntax.parser import Parsed, parse_file, parse_into
 from educe.language.trees import new
-
-MIN_KEPT = 5_000  # characters of one file; a shorter one is parsed in a few milliseconds
-MAX_KEPT = 8_000_000  # of all files together. Their trees take about 20 bytes a character
 
 _LOOKAHEAD = re.compile(r"(?:\S++\s++){5}")  # more than any terminal looks at
 _POS = attrgetter("pos")
@@ -35,23 +32,16 @@ class _Version(NamedTuple):
     faulty: list[int]  # offsets in the text
 
 
-_kept: dict[Hashable, _Version] = {}  # the last used is last
-_lock = threading.Lock()
+_recent = Recent[_Version]()
 
 
 def parse_version(file: Hashable, text: str, base: int) -> Parsed:
-    with _lock:
-        last = _kept.pop(file, None)
+    last = _recent.take(file)
     try:
         parsed = _revised(last, text, base) if last else parse_file(text, base)
     except RecursionError:  # a tree too deep to move, which the checker will refuse
         parsed = parse_file(text, base)
-    if MIN_KEPT <= len(text) <= MAX_KEPT:
-        with _lock:
-            _kept[file] = _Version(text, base, parsed.declarations, [fault.pos - base for fault in parsed.faults])
-            excess = sum(len(each.text) for each in _kept.values()) - MAX_KEPT
-            while excess > 0:
-                excess -= len(_kept.pop(next(iter(_kept))).text)
+    _recent.keep(file, _Version(text, base, parsed.declarations, [f.pos - base for f in parsed.faults]), len(text))
     return parsed
 
 

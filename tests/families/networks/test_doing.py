@@ -107,3 +107,8 @@ def test_a_batch():
 )
 def test_faults(query, message):
     assert message in errors(f"{LAWN}define p = {query}")[0].message
+
+
+def test_plain_words_say_what_is_brought_about():
+    consultation = consult(f"{LAWN}define p = probability(n.wet given do(n.sprinkler))", "cloudy")
+    assert "(if it were brought about that" in consultation.how("p").render(plain=True)

@@ -284,7 +284,7 @@ CHANCE_OF = "the chance of {what}"
 LIKELIER = ("the findings raise {chance}", "the findings lower {chance}")
 BEST_WORTH = "the expected worth of the best choice"
 SUPPOSING = "{text}, supposing that {clause}"
-DOING = "{text}, if it were brought about that {clause}"
+DOING = "{text} (if it were brought about that {clause})"
 AT_STEP = {1: "{text} after {steps} more readings", -1: "{text} {steps} readings ago", 0: "{text} at reading {steps}"}
 
 # What stands

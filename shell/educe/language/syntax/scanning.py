@@ -27,9 +27,9 @@ SKIPPED = "SKIPPED"  # the type of a token that the parser could not take
 _CLOSERS = (
     *("RPAR", "RSQB", "_THEN", "_ELSE", "_DO", "COLON", "_ARROW", "_IF", "_WHEN", "HALT", "YES_NO", "_NOISE", "_DOTS"),
     *("_OF", "NAME", "NUMBER", "GIVEN", "EQUALS", "_IS", "_IN", "LPAR", "STRING", "FROM", "CODE", "TODAY", "COMMA"),
-    "SIDE",
+    *("SIDE", "TIME_UNIT"),
 )
-_FILLERS = {"NAME": MADE_UP, "NUMBER": "0", "STRING": f'"{MADE_UP}"', "EQUALS": "=", "HALT": "halt"}
+_FILLERS = {"NAME": MADE_UP, "NUMBER": "0", "STRING": f'"{MADE_UP}"', "EQUALS": "=", "HALT": "halt", "TIME_UNIT": "day"}
 _MAX_REPAIRS = 30  # in one text; past them, the rest of it is skipped
 _MAX_INSERTED = 4  # tokens made up at one place
 _LOOKAHEAD = 6  # tokens that must follow for a repair to count as right

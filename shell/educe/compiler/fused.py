@@ -1,29 +1,72 @@
-"""One function for a whole knowledge base whose rules have no variables and no loops.
+"""One function for each stretch of the plan whose rules have no variables and no loops.
 
-A first run of such a base needs no truth maintenance: each attribute is worked out once, in the order of the plan,
-with its cell in a local variable. Later changes go through the JTMS as usual.
+A first run of such rules needs no truth maintenance: each attribute is worked out once, in the order of the plan,
+with its cell in a local variable. The groups between the stretches, and all later changes, go through the JTMS.
 """
 
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any
+from itertools import groupby
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus.certainty import NEARLY, STEEP, in_doubt
-from educe.compiler.clauses import contribution, premise
+from educe.compiler.clauses import contribution, fallible, premise
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.procedure import Procedure
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts
+from educe.language.ir.walking import conjuncts, head, walk
+
+if TYPE_CHECKING:
+    from educe.compiler.program import Program
 
 
-def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
-    """`run(store, given)` fills a fresh store. It gives up, returning False, at the first conflict.
+class Stretch(NamedTuple):
+    run: Function  # `run(store, given)` fills in cells that are blank. It gives up, with False, at the first conflict
+    slots: Sequence[int]
+    reads: frozenset[int]
+    followed: Sequence[int]  # those of its slots that rules outside any stretch read
 
-    Yes/no cells come out as bare CFs, without the MB and MD that no rule reads.
-    """
+
+class Fusion:
+    """The stretches, and what is left of the plan around them."""
+
+    def __init__(self, program: Program) -> None:
+        attributes, rulebase = program.attributes, program.rulebase
+        groups = [group for group in rulebase.groups if attributes[group.slots[0]].role != ir.ABDUCED]
+        parts = [
+            [program.procedure(group.slots[0]) for group in part]
+            for fusible, part in groupby(groups, lambda group: _is_fusible(program, group))
+            if fusible
+        ]
+        self.slots = frozenset(procedure.slot for part in parts for procedure in part)
+        self.readers = [[reader for reader in each.readers if reader not in self.slots] for each in attributes]
+        self.stretches = {part[0].attribute.group: self._stretch(program, part) for part in parts}  # by first group
+        self.starts = [part[0].slot for part in parts] + [s for s in rulebase.spontaneous if s not in self.slots]
+        # With evidence both ways, these come out as bare CFs, without the MB and MD that no rule reads.
+        self.bare = [each.slot for part in parts for each in part if _is_bare(each) and all(_sides(each).values())]
+        whole = len(self.slots) == len(groups) > 0 and not rulebase.circular_gates
+        self.whole = self.stretches[parts[0][0].attribute.group].run if whole else None
+
+    def _stretch(self, context: Context, procedures: Sequence[Procedure]) -> Stretch:
+        slots = [procedure.slot for procedure in procedures]
+        reads = frozenset(slot for procedure in procedures for slot in procedure.reads)
+        return Stretch(_fuse(context, procedures), slots, reads, [slot for slot in slots if self.readers[slot]])
+
+
+def _is_fusible(program: Program, group: ir.Group) -> bool:
+    """An aggregate or an exception with variables of its own is a join, whose order turns on the consultation."""
+    if group.kind != ir.ACYCLIC or not (procedure := program.procedure(group.slots[0])).ground:
+        return False
+    if procedure.indexed or not any(program.attributes[slot].labels for slot in procedure.reads):
+        return True
+    nodes = walk(node for clause in procedure.clauses for node in (clause.premise, *head(clause)))
+    return not any(type(node) is ir.Variable for node in nodes)
+
+
+def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
     code = Code("given", inline=True)
     top = Join(context, code)
     for procedure in procedures:
@@ -36,17 +79,19 @@ def fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
                         top, procedure, cell
                     )
                 code.indent("else")
-            code.line(f"{cell} = {code.constant(procedure.evaluate)}(store, ((),)).get((), cells[{slot}])")
-            code.line(f"if {code.constant(in_doubt)}({cell}): return False")
-        code.line(f"cells[{slot}] = {cell}")
+            _put(top, slot, cell, f"{code.constant(procedure.evaluate)}(store, ((),)).get((), cells[{slot}])")
         top.fetched[(slot,)] = cell
     code.line("return True")
     return code.function()
 
 
-def _look_up(top: Join, procedure: Any, cell: str) -> None:
-    top.code.line(f"{cell} = {top.code.constant(procedure.cell)}(store)")
+def _put(top: Join, slot: int, cell: str, expression: str) -> None:
+    top.code.line(f"cells[{slot}] = {cell} = {expression}")
     top.code.line(f"if {top.code.constant(in_doubt)}({cell}): return False")
+
+
+def _look_up(top: Join, procedure: Any, cell: str) -> None:
+    _put(top, procedure.slot, cell, f"{top.code.constant(procedure.cell)}(store)")
 
 
 def _is_bare(procedure: Procedure) -> bool:
@@ -54,21 +99,31 @@ def _is_bare(procedure: Procedure) -> bool:
     return constant and procedure.yes_no and procedure.combiner.plain and not procedure.attribute.weighed
 
 
+def _cfs(procedure: Procedure) -> list[Any]:
+    return [clause.cf.value for clause in procedure.clauses if type(clause.cf) is ir.Constant]
+
+
+def _sides(procedure: Procedure) -> dict[str, list[float]]:
+    cfs = _cfs(procedure)
+    return {"mb": [cf for cf in cfs if cf > 0], "md": [cf for cf in cfs if cf < 0]}
+
+
 def _enter(top: Join, procedure: Procedure, position: int) -> tuple[str, str]:
     """Go inside a block that runs if the clause's premise is believed."""
     join, clause = top.fork(), procedure.clauses[position]
     join.site = (procedure.slot, position)
     top.code.loop("while True", "break")
+    if fallible(clause.premise) and (trigger := procedure.trigger(clause)):  # it must not fail, or call the host, idly
+        top.code.skip_if(f"cells[{trigger}] is {top.code.once('store.schema.blanks')}[{trigger}]")
     premise(join, clause, conjuncts(clause.premise))
     return contribution(join, clause)
 
 
 def _sum_up(top: Join, procedure: Procedure, cell: str) -> None:
     """`certainty.weigh` and `certainty.net`, written out."""
-    code = top.code
-    cfs = [clause.cf.value for clause in procedure.clauses if type(clause.cf) is ir.Constant]
-    sides = {name: [cf for cf in cfs if (cf > 0) == (name == "mb") and cf] for name in ("mb", "md")}
-    code.line("mb = md = 0.0")
+    code, cfs = top.code, _cfs(procedure)
+    sides = {name: side for name, side in _sides(procedure).items() if side}
+    code.line(f"{' = '.join([cell, *sides])} = 0.0")
     for name, side in sides.items():
         if len(side) > 1 and 1 in map(abs, side):
             code.line(f"{name}_certain = False")
@@ -83,16 +138,16 @@ def _sum_up(top: Join, procedure: Procedure, cell: str) -> None:
                 code.line(f"{name} += {strength} * (1.0 - {name})" if name in seen else f"{name} = {strength}")
                 code.line("break")
                 seen.add(name)
+    code.indent(f"if {' or '.join(sides) or False}")
     for name, side in sides.items():
         if len(side) > 1:
             capped = f"1.0 if {name}_certain else {NEARLY!r}" if 1 in map(abs, side) else repr(NEARLY)
             code.line(f"if {name} > {NEARLY!r}: {name} = {capped}")
-    if sides["mb"] and sides["md"]:
+    if len(sides) == 2:
         code.line("least = mb if mb < md else md")
         code.line(f"if least > {STEEP!r}: return False")
-        code.line(f"{cell} = (mb - md) / (1.0 - least)")
-    else:
-        code.line(f"{cell} = {'0.0 - md' if sides['md'] else 'mb'}")
+    net = "(mb - md) / (1.0 - least)" if len(sides) == 2 else "-md" if "md" in sides else "mb"
+    code.line(f"cells[{procedure.slot}] = {cell} = {net}")
 
 
 def _combine(top: Join, procedure: Procedure, cell: str) -> None:
@@ -104,5 +159,6 @@ def _combine(top: Join, procedure: Procedure, cell: str) -> None:
             code.line(f"found.append(({value}, {strength}))" if value else f"found.append({strength})")
             code.line("break")
     combine = procedure.yes_no_cell if procedure.yes_no else procedure.valued_cell
-    code.line(f"{cell} = {code.constant(combine)}(found) if found else cells[{procedure.slot}]")
-    code.line(f"if {code.constant(in_doubt)}({cell}): return False")
+    code.line(f"if not found: {cell} = cells[{procedure.slot}]")
+    code.indent("else")
+    _put(top, procedure.slot, cell, f"{code.constant(combine)}(found)")

@@ -272,7 +272,7 @@ class Lowering(ABC):
         slow = f"({self.code.constant(runtime.guard(compare, self.site))}(store, {left.value}, {right.value}) or 0.0)"
         slow += f" * {cf}" if cf != "1.0" else ""
         limit = node.right.value if type(node.right) is ir.Constant else None
-        if type(limit) not in (int, float) or not self._plain_number(node.left):
+        if type(limit) not in (int, float) or node.scale:
             if node.scale:
                 return self.code.let(slow)
             # Whole numbers compare exactly, and so do names.
@@ -282,10 +282,16 @@ class Lowering(ABC):
         # Only a value within rounding of the limit needs the careful comparison.
         assert limit is not None
         margin = abs(limit) * digits.APART * 2
-        above, below = ("" if node.operator in holding else "-" for holding in ((">", ">=", "!="), ("<", "<=", "!=")))
-        high, low, value = self.code.constant(limit + margin), self.code.constant(limit - margin), left.value
-        clear = f"{above}{cf} if {value} > {high} else {below}{cf} if {value} < {low}"
-        return self.code.let(f"0.0 if {value} is None else {clear} else {slow}")
+        holding = (">", ">=", "!="), ("<", "<=", "!="), ("=", "<=", ">=")
+        above, below, at = (cf if node.operator in each else f"-{cf}" for each in holding)
+        high, low, same = map(self.code.constant, (limit + margin, limit - margin, limit))
+        value = left.value
+        clear = f"{above} if {value} > {high} else {below} if {value} < {low} else {at} if {value} == {same} else {slow}"
+        if type(node.left) is ir.Measure:
+            return self.code.let(clear)
+        if not self._plain_number(node.left):
+            clear = f"{slow} if type({value}) not in (int, float) else {clear}"
+        return self.code.let(f"0.0 if {value} is None else {clear}")
 
     def _plain_number(self, node: ir.Expression) -> bool:
         attribute = self.attributes[node.slot if type(node) is ir.Read else 0]

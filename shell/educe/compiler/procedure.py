@@ -71,15 +71,16 @@ class Procedure:
     # Running rules
 
     def _plan(self, use: Use, looping: bool) -> list[list[Any]]:
-        """For each clause: its function once compiled, its position, and a slot that must not be blank."""
+        """For each clause: its function once compiled, its position, and its trigger."""
         plan = [
-            [None, position, self._trigger(clause) if self.ground else 0]
+            [None, position, self.trigger(clause) if self.ground else 0]
             for position, clause in enumerate(self.clauses)
             if clause.recursive == looping
         ]
         return self._gatherers.setdefault((use, looping), plan)
 
-    def _trigger(self, clause: ir.Clause) -> int:
+    def trigger(self, clause: ir.Clause) -> int:
+        """A slot that must not be blank if the clause is to fire, or 0."""
         literals = (item for item in conjuncts(clause.premise) if type(item) is ir.Literal and not item.arguments)
         return next((it.slot for it in literals if not holds_by_default(it, self.context.attributes[it.slot])), 0)
 

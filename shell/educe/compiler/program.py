@@ -13,6 +13,7 @@ from educe.language.ir import rulebase as ir
 from educe.translation import ENGLISH
 
 if TYPE_CHECKING:
+    from educe.compiler.fused import Fusion
     from educe.compiler.recurrences import Recurrences
     from educe.tms.store import Store
 
@@ -35,8 +36,9 @@ class Program(Context):
     def __init__(self, rulebase: ir.RuleBase) -> None:
         super().__init__(rulebase)
         self.parts = Parts(self)
-        self.fused: Function | None = None
+        self.fused: Fusion | None = None
         self.procedures: dict[int, Procedure] = {}
+        self.readers = [attribute.readers for attribute in rulebase.attributes]
         self.read = {attribute.slot for attribute in rulebase.attributes if attribute.readers}  # by some rule
         self._delta_rules: dict[int, list[DeltaRule]] = {}
         self._recurrences: dict[int, Recurrences] = {}
@@ -63,17 +65,14 @@ class Program(Context):
             self._recurrences.setdefault(group, Recurrences(self, self.rulebase.groups[group].slots))
         return self._recurrences[group]
 
-    def note_start(self) -> None:
-        """Fuse the rules, if they allow it, once consultations keep coming."""
+    def note_start(self) -> Fusion | None:
+        """Fuse the rules that allow it, once consultations keep coming."""
         self._starts_to_go -= 1
-        groups = self.rulebase.groups
-        if self._starts_to_go == 0 and not self.rulebase.actions and not any(group.kind for group in groups):
-            procedures = [self.procedure(group.slots[0]) for group in groups]
-            procedures = [procedure for procedure in procedures if procedure.attribute.role != ir.ABDUCED]
-            if all(procedure.ground for procedure in procedures) and not self.rulebase.circular_gates:
-                from educe.compiler.fused import fuse  # a short run never gets here
+        if self._starts_to_go == 0 and not self.rulebase.actions:
+            from educe.compiler.fused import Fusion  # a short run never gets here
 
-                self.fused = fuse(self, procedures)
+            self.fused = fusion if (fusion := Fusion(self)).stretches else None
+        return self.fused
 
     def affected_in_loop(self, store: Store, changed: KeysBySlot) -> KeysBySlot:
         """The keys in a loop that changes to its own beliefs may affect."""

@@ -63,8 +63,12 @@ def cells(case: Case, slot: int, keys: Sequence[ir.Key] | None) -> Iterator[tupl
 def held(case: Case, slot: int, keys: Sequence[ir.Key] | None = None) -> Iterator[Held]:
     """An attribute's believed values, for some keys or for all."""
     attribute, threshold = case.base.attributes[slot], case.base.threshold
-    for value, member in attribute.members.items():
-        yield from ((slot, key, value, +cf) for key, cf in cells(case, member, keys) if cf > threshold)
+    if attribute.labels:
+        for value, member in attribute.members.items():
+            yield from ((slot, key, value, +cf) for key, cf in cells(case, member, keys) if cf > threshold)
+    elif attribute.members:
+        cf_of = case.engine.store.cells
+        yield from [(slot, (), value, +cf_of[at]) for value, at in attribute.members.items() if cf_of[at] > threshold]
     for key, cell in () if attribute.members else cells(case, slot, keys):
         if type(cell) is not tuple:
             if abs(cell) > threshold:

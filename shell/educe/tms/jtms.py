@@ -21,11 +21,12 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from heapq import heappop, heappush
-from typing import Any
+from typing import TYPE_CHECKING, Any
 from weakref import ref
 
 from educe.collector import collector_paused
 from educe.compiler.clauses import Use
+from educe.compiler.code import Function
 from educe.compiler.context import JoinLimitError
 from educe.compiler.procedure import LOOPING, SOME, Keys, KeysBySlot, Procedure
 from educe.compiler.program import Program
@@ -37,6 +38,9 @@ from educe.tms.gates import GatedStore, open_more
 from educe.tms.seminaive import StrongestFirst, fill
 from educe.tms.store import Store, respelled
 from educe.tms.wellfounded import Alternation, Atom
+
+if TYPE_CHECKING:
+    from educe.compiler.fused import Fusion, Stretch
 
 FRESH, STALE, CURRENT = range(3)  # nothing is concluded yet; a change waits to be followed; beliefs are up to date
 _WELL_FOUNDED = Use(founded=True)
@@ -83,7 +87,7 @@ class Engine:
         self.circular_gates: Sequence[int] = program.rulebase.circular_gates
         self.state = FRESH
         self.redo: KeysBySlot = {}  # concluded attributes whose given facts have changed
-        self.bare_cfs = False  # fused code has left out MB and MD
+        self.bare_cfs: Sequence[int] = ()  # where fused code may have left out MB and MD
         self.unranked: frozenset[int] = frozenset()  # loops whose beliefs have no ranks
         self.pinned = False  # the search for extensions says which defaults stand
         # It is shown each update's changes, and told whether all beliefs were drawn afresh.
@@ -165,7 +169,7 @@ class Engine:
         """Forget all conclusions. They are drawn again at the next read."""
         store = self.store
         store.clear()
-        self.state, self.bare_cfs, self.unranked = FRESH, False, frozenset()
+        self.state, self.bare_cfs, self.unranked = FRESH, (), frozenset()
         for slot in (*store.ground, *store.keyed):
             if self.program.attributes[slot].group < 0:
                 self._enter(slot)
@@ -175,17 +179,20 @@ class Engine:
         if self.state == CURRENT and not (detailed and self.bare_cfs):
             return
         try:
-            if detailed and self.bare_cfs:
-                self.restart()
             if self.state == FRESH:
-                if detailed or not self._run_fused():
-                    self._start()
+                fusion = None if detailed else self.program.fused or self.program.note_start()
+                if fusion and fusion.whole:
+                    self._run_whole(fusion.whole, fusion.bare)
+                else:
+                    self._start(fusion)
             elif self.redo or not self.program.read.isdisjoint(self.store.changed):
                 self._follow_changes()
             else:  # only actions read what has changed
                 if self.watcher:
                     self.watcher(False)
                 self.store.finish()
+            if detailed and self.bare_cfs:
+                self._add_details()
         except MemoryError as error:
             error.with_traceback(None)  # its frames hold what filled the memory
             self.restart()
@@ -226,39 +233,58 @@ class Engine:
         self.state = STALE
         self.update()
 
-    def _run_fused(self) -> bool:
-        """Draw every belief with one function, if the knowledge base has one and it meets no conflict."""
-        store, fused = self.store, self.program.fused
-        if fused is None or store.doubts:
-            self.program.note_start()
-            return False
+    def _run_whole(self, run: Function, bare: Sequence[int]) -> None:
+        """Draw every belief with one function, unless there is a conflict."""
+        store = self.store
         if store.changed:
             store.finish()
-        if fused(store, store.ground):
-            self.bare_cfs = True
+        if not store.doubts and run(store, store.ground):
+            self.bare_cfs = bare
             self.redo.clear()
-            return True
-        self.restart()
-        return False
+        else:
+            self.restart()
+            self._start()
 
-    def _start(self) -> None:
+    def _run_stretch(self, stretch: Stretch) -> Sequence[int]:
+        """Draw its beliefs for the first time. Gives the attributes that may be news to the rest of the plan."""
+        store, blanks = self.store, self.store.schema.blanks
+        if (not store.doubts or stretch.reads.isdisjoint(store.doubts)) and stretch.run(store, store.ground):
+            for slot in stretch.followed:
+                if store.cells[slot] is not blanks[slot]:
+                    store.changed[slot] = {(): blanks[slot]}
+        else:
+            for slot in stretch.slots:
+                store.cells[slot] = blanks[slot]
+                self._evaluate(self.program.procedure(slot))
+        return stretch.followed
+
+    def _add_details(self) -> None:
+        """No rule reads them, so nothing follows."""
+        store = self.store
+        for slot in self.bare_cfs:
+            if store.cells[slot] is not store.schema.blanks[slot]:
+                store.cells[slot] = self.program.procedure(slot).evaluate(store, ((),))[()]
+        self.bare_cfs = ()
+
+    def _start(self, fusion: Fusion | None = None) -> None:
         """Draw every belief, by taking each given fact as a change."""
         store, attributes = self.store, self.program.attributes
         store.finish()
         self.redo.clear()
         if self.circular_gates:
             self._settle_gates()
-        afresh = list(self.program.rulebase.spontaneous)
+        afresh = list(fusion.starts if fusion else self.program.rulebase.spontaneous)
+        self.bare_cfs = fusion.bare if fusion else ()
         for slot in (*store.ground, *store.keyed):
-            if attributes[slot].group >= 0:
-                afresh.append(slot)
-            else:
+            if attributes[slot].group < 0:
                 store.changed[slot] = {}
                 store.rewritten.add(slot)
+            elif not (fusion and slot in fusion.slots):
+                afresh.append(slot)
         with collector_paused():
-            self._propagate(afresh)
+            self._propagate(afresh, fusion)
 
-    def _propagate(self, afresh: Sequence[int]) -> None:
+    def _propagate(self, afresh: Sequence[int], fusion: Fusion | None = None) -> None:
         """Visit, in the plan's order, each group that reads something that has changed."""
         store, program, redo = self.store, self.program, self.redo
         attributes, groups, changed = program.attributes, program.rulebase.groups, store.changed
@@ -272,9 +298,10 @@ class Engine:
         causes: dict[int, list[tuple[int, int]]] = {number: [] for number in work} if work else {}
         waiting, done = sorted(causes), -1
         news: Iterable[int] = changed
+        readers = (fusion or program).readers
         while True:
             for slot in news:
-                for reader in attributes[slot].readers if slot in changed else ():
+                for reader in readers[slot] if slot in changed else ():
                     number = attributes[reader].group
                     if number in causes:
                         causes[number].append((reader, slot))
@@ -284,6 +311,9 @@ class Engine:
             if not waiting:
                 break
             done = heappop(waiting)
+            if fusion and done in fusion.stretches:
+                news = self._run_stretch(fusion.stretches[done])
+                continue
             kind, news = groups[done]
             if kind == ir.COMPUTED:
                 self._recompute(done, causes.pop(done), work.get(done, {}))

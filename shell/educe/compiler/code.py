@@ -17,16 +17,19 @@ Function = Callable[..., Any]
 _BLOCKS = 16  # Python refuses more than 20 nested loops in one function
 
 
-@lru_cache(maxsize=4096)
-def _factory(source: str) -> Function:
-    namespace: dict[str, Any] = {}
+def _factory(source: str, namespace: dict[str, Any]) -> Function:
     exec(compile(source, "<educe rule>", "exec"), namespace)
     factory: Function = namespace["make"]
     return factory
 
 
+@lru_cache(maxsize=4096)
+def _shared_factory(source: str) -> Function:
+    return _factory(source, {})
+
+
 class Code:
-    """With `inline`, numbers are written out, which is faster where the source is not shared anyway."""
+    """`inline` is for a source that is not shared anyway: numbers are written out, and other constants are globals."""
 
     def __init__(self, parameters: str = "", inline: bool = False) -> None:
         self._parameters, self._inline = parameters, inline
@@ -50,6 +53,10 @@ class Code:
         self._count += 1
         return f"v{self._count}"
 
+    def reuse_names(self) -> None:
+        """Those from `name` are done with. Python maps fresh memory for each call of a function with very many."""
+        self._count = 0
+
     def line(self, text: str) -> None:
         self._lines.append(self._indent + text)
 
@@ -63,7 +70,7 @@ class Code:
     def once(self, expression: str) -> str:
         """A value that is fetched at the top of the function."""
         if expression not in self._prologue:
-            self._prologue[expression] = self.name()
+            self._prologue[expression] = f"w{len(self._prologue)}"
         return self._prologue[expression]
 
     def fresh(self, expression: str) -> str:
@@ -106,11 +113,15 @@ class Code:
 
     def source(self) -> str:
         self._close(0)
-        constants = ", ".join([f"k{n}" for n in range(len(self._constants))])
+        constants = ", ".join([f"k{n}" for n in range(0 if self._inline else len(self._constants))])
         opening = [f"def make({constants}):", f" def run(store, {self._parameters}):", "  cells = store.cells"]
         opening += [f"  {name} = {expression}" for expression, name in self._prologue.items()]
         return "\n".join([*opening, *self._lines, " return run"])
 
     def function(self) -> Function:
-        function: Function = _factory(self.source())(*self._constants)
+        function: Function
+        if self._inline:
+            function = _factory(self.source(), {f"k{n}": value for n, value in enumerate(self._constants)})()
+        else:
+            function = _shared_factory(self.source())(*self._constants)
         return function

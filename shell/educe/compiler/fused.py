@@ -70,7 +70,8 @@ def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
     code = Code("given", inline=True)
     top = Join(context, code)
     for procedure in procedures:
-        slot, cell = procedure.slot, code.name()
+        slot, cell = procedure.slot, f"c{procedure.slot}"
+        code.reuse_names()
         with code.block():
             if not (procedure.attribute.source or procedure.attribute.weighting):
                 with code.block():

@@ -24,6 +24,8 @@ class Inputs:
         self._flags: dict[str, int] = {}
         # By name: the slot, the values by their usual spellings, a number's limits, and what makes a cell.
         self._shortcuts: dict[str, tuple[Any, ...]] = {}
+        # For an `any of`: each member's slot by its usual spellings, and a CF of -1 for each slot.
+        self._lists: dict[str, tuple[dict[str, int], dict[int, float]]] = {}
 
     def enter(self, store: Store, facts: Mapping[str, Any]) -> list[tuple[str, Any]]:
         """Returns the facts that it left."""
@@ -43,6 +45,8 @@ class Inputs:
             slot, choices, low, high, make = self._shortcuts.get(name) or self._shortcut(name)
             if type(value) is str or type(value) is bool:
                 value = choices.get(value)
+            elif type(value) is list and cf == 1.0 and name in self._lists and self._enter_list(store, name, value):
+                continue
             elif type(value) not in (int, float) or not low <= value <= high:
                 value = None
             if value is None:
@@ -52,6 +56,20 @@ class Inputs:
             else:
                 cells[slot] = given[slot] = cf if value == "yes" else -cf
         return others
+
+    def _enter_list(self, store: Store, name: str, values: list[Any]) -> bool:
+        """Of an `any of`, which denies the values that it leaves out."""
+        members, denied = self._lists[name]
+        cfs = denied.copy()
+        for value in values:
+            if type(value) is not str or value not in members:
+                return False
+            cfs[members[value]] = 1.0
+        store.ground.update(cfs)
+        cells = store.cells
+        for slot, cf in cfs.items():
+            cells[slot] = cf
+        return True
 
     def _shortcut(self, name: Any) -> tuple[Any, ...]:
         """There is one only for an attribute with no arguments, which nothing but its fact decides."""
@@ -66,14 +84,19 @@ class Inputs:
             elif attribute.kind == ir.NUMBER and combiner.plain:
                 shortcut = (slot, {}, *plain_limits(attribute), combiner.single)
             elif attribute.kind in (ir.ONE_OF, ir.SCALE) and combiner.plain:
-                spelled = {base.rulebase.spellings.get(show(value), show(value)): value for value in attribute.values}
-                choices = {show(value): value for value in attribute.values} | spelled
                 truths = {text: value for text, value in _TRUTHS.items() if value in attribute.values}
-                shortcut = (slot, choices | truths, 1, 0, combiner.single)
+                shortcut = (slot, self._choices(attribute) | truths, 1, 0, combiner.single)
+            elif (members := attribute.members) and all(base.attributes[each].group < 0 for each in members.values()):
+                slots = {text: members[value] for text, value in self._choices(attribute).items()}
+                self._lists[name] = slots, dict.fromkeys(members.values(), -1.0)
             elif attribute.kind == ir.TEXT and combiner.plain:  # in the base's own spelling, so no other need be noted
                 texts = (written for folded, written in base.rulebase.spellings.items() if isinstance(folded, Text))
                 shortcut = (slot, {text: as_text(text) for text in texts if text.strip()}, 1, 0, combiner.single)
         return self._shortcuts.setdefault(name, shortcut)
+
+    def _choices(self, attribute: ir.Attribute) -> dict[str, Any]:
+        spelled = {self.base.rulebase.spellings.get(show(value), show(value)): value for value in attribute.values}
+        return {show(value): value for value in attribute.values} | spelled
 
 
 _TRUTHS: dict[str | bool, str] = {True: "yes", False: "no"}

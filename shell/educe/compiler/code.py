@@ -6,7 +6,6 @@ So rules of one shape have one source, which is compiled once.
 
 from __future__ import annotations
 
-import math
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from functools import lru_cache
@@ -29,10 +28,10 @@ def _shared_factory(source: str) -> Function:
 
 
 class Code:
-    """`inline` is for a source that is not shared anyway: numbers are written out, and other constants are globals."""
+    """The constants of a `large` function are globals, since a closure's are copied at each call."""
 
-    def __init__(self, parameters: str = "", inline: bool = False) -> None:
-        self._parameters, self._inline = parameters, inline
+    def __init__(self, parameters: str = "", large: bool = False) -> None:
+        self._parameters, self._large = parameters, large
         self._constants: list[Any] = []
         self._names: dict[int, str] = {}
         self._prologue: dict[str, str] = {}
@@ -42,8 +41,6 @@ class Code:
         self.skip = "return"  # the statement that gives up on the current binding
 
     def constant(self, value: Any) -> str:
-        if self._inline and type(value) in (int, float) and math.isfinite(value):
-            return f"({value!r})"
         if type(value) in (int, float) or id(value) not in self._names:
             self._names[id(value)] = f"k{len(self._constants)}"
             self._constants.append(value)
@@ -113,14 +110,14 @@ class Code:
 
     def source(self) -> str:
         self._close(0)
-        constants = ", ".join([f"k{n}" for n in range(0 if self._inline else len(self._constants))])
+        constants = ", ".join([f"k{n}" for n in range(0 if self._large else len(self._constants))])
         opening = [f"def make({constants}):", f" def run(store, {self._parameters}):", "  cells = store.cells"]
         opening += [f"  {name} = {expression}" for expression, name in self._prologue.items()]
         return "\n".join([*opening, *self._lines, " return run"])
 
     def function(self) -> Function:
         function: Function
-        if self._inline:
+        if self._large:
             function = _factory(self.source(), {f"k{n}": value for n, value in enumerate(self._constants)})()
         else:
             function = _shared_factory(self.source())(*self._constants)

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from itertools import groupby
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.calculus.certainty import NEARLY, STEEP, in_doubt
+from educe.calculus.certainty import NEARLY, NOTHING, STEEP, in_doubt
 from educe.compiler.clauses import contribution, fallible, premise
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
@@ -67,7 +67,7 @@ def _is_fusible(program: Program, group: ir.Group) -> bool:
 
 
 def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
-    code = Code("given", inline=True)
+    code = Code("given", large=True)
     top = Join(context, code)
     for procedure in procedures:
         slot, cell = procedure.slot, f"c{procedure.slot}"
@@ -124,7 +124,7 @@ def _sum_up(top: Join, procedure: Procedure, cell: str) -> None:
     """`certainty.weigh` and `certainty.net`, written out."""
     code, cfs = top.code, _cfs(procedure)
     sides = {name: side for name, side in _sides(procedure).items() if side}
-    code.line(f"{' = '.join([cell, *sides])} = 0.0")
+    code.line(f"{' = '.join([cell, *sides])} = {code.constant(NOTHING)}")
     for name, side in sides.items():
         if len(side) > 1 and 1 in map(abs, side):
             code.line(f"{name}_certain = False")
@@ -133,7 +133,7 @@ def _sum_up(top: Join, procedure: Procedure, cell: str) -> None:
         if cf:
             with code.block():
                 name, strength = "mb" if cf > 0 else "md", _enter(top, procedure, position)[1]
-                strength = strength if cf > 0 else strength.replace(code.constant(cf), code.constant(-cf))
+                strength = strength if cf > 0 else f"-({strength})"
                 if abs(cf) == 1 and len(sides[name]) > 1:
                     code.line(f"if {(strength := code.let(strength))} == 1.0: {name}_certain = True")
                 code.line(f"{name} += {strength} * (1.0 - {name})" if name in seen else f"{name} = {strength}")

@@ -278,6 +278,9 @@ class Join(Lowering):
             with self.code.block():
                 inner = self.fork()
                 inner.waiting, inner.equalities, inner.strengths, inner.on_bind = (), (), (), None
+                if len(branch) == 2 and type(member := branch[1]) is Scan and self._may_pass_over(member):
+                    blank = self.code.constant(self.context.schema.blanks[member.slot])
+                    self.code.indent(f"if cells[{self.slot(member.slot)}] is not {blank}")
                 self.code.loop("for _ in (0,)")
                 inner.bind(branch, set(variables))
                 self.code.line(f"{found}[{packed([inner.bound[name] for name in variables])}] = None")
@@ -285,6 +288,10 @@ class Join(Lowering):
         names = [self.code.name() for _ in variables]
         self.loop(f"for {packed(names)} in {found}")
         self.match(list(map(ir.Variable, variables)), names)
+
+    def _may_pass_over(self, scan: Scan) -> bool:
+        """Whether it is one value of an `any of`, which binds nothing while it is blank."""
+        return not (scan.arguments or self.following or self.written) and self.attributes[scan.slot].role == ir.MEMBER
 
     def solve(self, condition: ir.Condition, *others: ir.Node) -> None:
         """Go inside the loops that run over each believed binding."""

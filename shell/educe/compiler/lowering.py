@@ -46,6 +46,21 @@ def tupled(items: Sequence[str]) -> str:
     return f"({''.join(item + ', ' for item in items)})"
 
 
+def _named(items: Sequence[ir.Condition]) -> tuple[str, ir.Literal, dict[str, int]] | None:
+    """`x is ?v`, of an `any of`, is an `or` with an item for each value. Only the one that ?v names need be read."""
+    slots: dict[str, int] = {}
+    forms = []
+    for item in items:
+        match item:
+            case ir.All((ir.Comparison("=", ir.Variable(name), ir.Constant(value)), ir.Literal(slot, _, None) as own)):
+                if type(value) is str:
+                    slots[value] = slot
+                    forms.append((name, own._replace(slot=0)))
+    if len(slots) != len(items) or len(set(map(repr, forms))) != 1:
+        return None
+    return *forms[0], slots
+
+
 class Lowering(ABC):
     def __init__(
         self, context: Context, code: Code, site: runtime.Site = None, possible: bool = False, sizes: Sizes = unmeasured
@@ -142,6 +157,11 @@ class Lowering(ABC):
                 return self._literal(node)
             case ir.All(items):
                 return self.least([self.cf(item) for item in items])
+            case ir.AtLeast(1, items) if not (self.possible or self.mask or self.supposed) and (one := _named(items)):
+                variable, literal, slots = one
+                slot = self.code.let(f"{self.code.constant(slots)}.get({self.bound[variable]})")
+                key = packed([self.argument(argument) for argument in literal.arguments])
+                return self.code.let(f"{'-' * literal.negated}store.get({slot}, {key}) if {slot} else -1.0")
             case ir.AtLeast(1, items):
                 return self.least([self.cf(item) for item in items], ">")
             case ir.AtLeast(least, items):
@@ -286,7 +306,9 @@ class Lowering(ABC):
         above, below, at = (cf if node.operator in each else f"-{cf}" for each in holding)
         high, low, same = map(self.code.constant, (limit + margin, limit - margin, limit))
         value = left.value
-        clear = f"{above} if {value} > {high} else {below} if {value} < {low} else {at} if {value} == {same} else {slow}"
+        clear = (
+            f"{above} if {value} > {high} else {below} if {value} < {low} else {at} if {value} == {same} else {slow}"
+        )
         if type(node.left) is ir.Measure:
             return self.code.let(clear)
         if not self._plain_number(node.left):

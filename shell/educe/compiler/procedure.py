@@ -11,7 +11,7 @@ something that the rules read to the keys that it may affect.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus import certainty, sugeno
@@ -32,6 +32,7 @@ from educe.language.ir.walking import conjuncts, head
 from educe.names import fold
 
 if TYPE_CHECKING:
+    from educe.families.protocol import Situation
     from educe.tms.store import Store
 
 Keys = Collection[ir.Key]
@@ -41,6 +42,7 @@ SOME, EVERY = Use(), Use(every=True)
 BASE, LOOPING = False, True
 BLOCK = -1  # in place of a clause's position, where a Sugeno block fails as a whole
 _MANY = 50
+_SITUATIONS = 128  # of one model, that are kept with their answers
 # Where evidence is impossible or undecided, no default may take what might follow from the model as absent.
 _IN_DOUBT = Detail({}, {}, {None: (-1.0, 1.0)})
 
@@ -272,6 +274,13 @@ class Procedure:
 class Observer(Procedure):
     """For a model's hidden attribute. It only reads the evidence; answers are worked out when rules ask."""
 
+    def __init__(self, context: Context, attribute: ir.Attribute) -> None:
+        super().__init__(context, attribute)
+        assert attribute.source
+        # Rules put the same questions in every consultation, so the latest situations are kept with their answers.
+        shared = attribute.source.shares_situations and attribute.readers
+        self._holding = lru_cache(_SITUATIONS)(self._hold) if shared else self._hold
+
     def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, Cell]:
         assert self.attribute.source
         if not self.attribute.labels:
@@ -285,6 +294,8 @@ class Observer(Procedure):
 
     def _cell(self, cells: Any) -> Cell:
         assert self.attribute.source
-        situation = self.attribute.source.read(cells, self.context.threshold)
+        return self._holding(self.attribute.source.read(cells, self.context.threshold))
+
+    def _hold(self, situation: Situation) -> Cell:
         doubtful = self.attribute.readers and (situation.in_doubt or situation.clash())
         return situation, 1.0, 0.0, NO_OTHERS, _IN_DOUBT if doubtful else None

@@ -226,6 +226,7 @@ class Source(Protocol):
     meanings: Mapping[str, tuple[int, Any, bool]] = {}
 
     takes_defaults = False  # an input's default is evidence to it
+    shares_situations = False  # they are small, and their evidence recurs, so consultations may share their answers
 
     def read(self, cells: Sequence[Any], threshold: float) -> Situation: ...
 

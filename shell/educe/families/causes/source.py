@@ -45,7 +45,7 @@ class Sign(NamedTuple):
 class CauseSource(Source):
     """Names are folded. `written` has each as it was first written."""
 
-    family, takes_defaults = FAMILY, True
+    family, takes_defaults, shares_situations = FAMILY, True, True
     listed: Sequence[str] = ()  # the functions that rules read, and whose lists may be cut
 
     def __init__(self, model: CausalModel, signs: Sequence[Sign], written: dict[str, str]) -> None:

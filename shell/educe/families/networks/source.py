@@ -38,6 +38,7 @@ from educe.names import listed
 
 _MOST_OUTCOMES = 64  # of the open questions together, that are tried to see whether they could still matter
 _MOST_CUT = 64  # networks under an intervention that are kept at once
+_MOST_ANSWERS = 10_000  # that one situation keeps, since it may outlive any number of consultations
 MAX_WEIGHED = 200  # findings whose separate effects an account works out
 MAX_SETTLEMENTS = 64  # ways to settle doubtful evidence that are tried; past this any answer is possible
 
@@ -52,7 +53,7 @@ Pattern = tuple[Any, ...]
 class NetworkSource(Source):
     """`values` gives, for each node, each state as the rule language has it."""
 
-    family, kind = FAMILY, "network"
+    family, kind, shares_situations = FAMILY, "network", True
 
     def __init__(
         self, name: str, network: Network, curve: Curve | None, feeds: Sequence[Feed], values: dict[str, dict[str, Any]]
@@ -200,16 +201,20 @@ class NetworkSituation(Situation):
         return self.source.solver
 
     def _kept(self, key: Any, compute: Callable[[], Any]) -> Any:
-        if key not in self._answers:
-            try:
-                self._answers[key] = compute()
-            except Impossible:
-                self._answers[key] = None
-            except ModelError as error:
-                raise ValueError(str(error)) from None
-            except LimitError as error:
-                raise ValueError(str(error)) from error
-        return self._answers[key]
+        if (found := self._answers.get(key, self)) is not self:
+            return found
+        try:
+            found = compute()
+        except Impossible:
+            found = None
+        except ModelError as error:
+            raise ValueError(str(error)) from None
+        except LimitError as error:
+            raise ValueError(str(error)) from error
+        if len(self._answers) >= _MOST_ANSWERS:
+            self._answers.clear()
+        self._answers[key] = found
+        return found
 
     @cached_property
     def _clashing(self) -> list[str]:
@@ -355,7 +360,11 @@ class NetworkSituation(Situation):
 
     def _dominance(self, operands: Sequence[Any], decision: str, *acts: State) -> str | None:
         first, second = (self.source.state(decision, act, operands) for act in acts)
-        return self.decisions.dominance(decision, self.findings).get((first, second))
+        kinds = self._kept(("dominance", decision), lambda: self.decisions.dominance(decision, self.findings))
+        if kinds is None:
+            raise Impossible(self.findings)
+        kind: str | None = kinds.get((first, second))
+        return kind
 
     def _dominates(self, operands: Sequence[Any], decision: str, first: State, second: State) -> str:
         return "yes" if self._dominance(operands, decision, first, second) else "no"

@@ -44,6 +44,16 @@ def test_beliefs_equal_the_references_after_every_change(mix):
     examples(cases(**MIXES[mix]), 15)(follow)()
 
 
+def test_undecided_values_of_an_any_of_are_listed_in_their_declared_order():
+    rules = "rule r: if a unless x is red then x is red rule g: if b unless x is green then x is green"
+    kb = educe.loads(f"attribute a: yes/no attribute b: yes/no attribute x: any of red, green {rules}")
+    for first, second in "ab", "ba":
+        c = kb.consult({first: True})
+        c.update()
+        c.tell(second, True)
+        assert c.undecided() == ["x is red", "x is green"]
+
+
 def test_under_a_tie_consistent_with_is_neither_believed_nor_disbelieved():
     text = "attribute a: yes/no attribute x: yes/no rule odd: if a unless x then x"
     c = educe.loads(text).consult({"a": True})

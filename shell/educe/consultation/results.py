@@ -146,6 +146,7 @@ def undecided(case: Case) -> list[tuple[int, ir.Key, Any]]:
                 yes_no = attribute.kind == ir.YES_NO and value == YES
                 if value is not None and (low <= threshold < high or (yes_no and low < -threshold <= high)):
                     found.append((slot, key, None if yes_no else value))
+    found.sort(key=lambda each: each[0])  # the values of an `any of` share a name, and differ only in their slots
     return sorted(found, key=lambda each: (case.base.attributes[each[0]].name, sort_key(each[1]), sort_key(each[2])))
 
 

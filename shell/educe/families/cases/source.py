@@ -142,7 +142,8 @@ class CaseSituation(Situation):
 
     def speaking_for(self, question: Question, *operands: Any) -> list[int]:
         """A finding speaks for an outcome if it matches, or explains a match, in one of the nearest cases with it."""
-        explainer, outcome, found = self.source.retriever.explainer, self.library.outcome, []
+        explainer, outcome = self.source.retriever.explainer, self.library.outcome
+        found: list[int] = []
         cases = [case for case, _ in self._ranked() if outcome.codes[case] == outcome.code(operands[0])]
         for at, column in enumerate(self.library.findings):
             codes = np.unique(column.codes[cases])

@@ -27,9 +27,9 @@ def random_base(rng):
         for name in DOMAINS
     ]
     lines += [
-        "attribute size: one of small < big",
+        f"attribute size: one of small{rng.choice([' <', ' <', ','])} big {rng.choice(['', '', 'default small'])}",
         "define z = x + 2 * y",
-        f"attribute p: yes/no {rng.choice(['', 'closed'])}",
+        f"attribute p: yes/no {rng.choice(['', 'closed', 'default yes'])}",
     ]
     known = ["a", "b", "c"]
 
@@ -42,8 +42,8 @@ def random_base(rng):
     for layer, head in enumerate(["p", "size is small", "size is big", "q", "r"]):
         for number in range(rng.randint(1, 3)):
             premise = rng.choice([" and ", " and ", " or "]).join(leaf() for _ in range(rng.randint(1, 3)))
-            exception = f" unless {leaf()}" * (rng.random() < 0.2 and not head.startswith("size"))
-            cf = rng.choice([1, 1, 0.8, 0.5, 0.15] + [-0.6, -1] * (not head.startswith("size")))
+            exception = f" unless {leaf()}" * (rng.random() < 0.2)
+            cf = rng.choice([1, 1, 0.8, 0.5, 0.15] + [-0.6, -1])
             lines.append(f"rule r{layer}-{number}: if {premise}{exception} then {head} cf {cf}")
         known += ["size is small", "size is big"] if layer == 2 else [] if layer == 1 else [head]
     if rng.random() < 0.3:
@@ -56,7 +56,7 @@ def check_against_brute_force(seed):
     text, costs = random_base(rng)
     kb = educe.loads(text)
     facts = {name: rng.choice(values) for name, values in DOMAINS.items() if rng.random() < 0.85}
-    goal = rng.choice(["r", "r", "not r", "q and r", "size is big", "not p"])
+    goal = rng.choice(["r", "r", "not r", "q and r", "size is big", "size is small", "not p"])
 
     def breaks(consultation):
         return any("Not both" in each.text for each in consultation.conflicts())

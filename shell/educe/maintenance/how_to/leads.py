@@ -109,37 +109,71 @@ class Leads:
         elif type(node) is ir.Unless and self._fails(node.condition, bound):
             return self._need(node.condition, bound)
         elif type(node) is ir.Unless and self._fails(node, bound):
-            return self._read_exception(node, bound)
-        elif type(node) is ir.Literal and self._is_plain(node) and self._fails(node, bound):
-            self._watch(node, bound)
-            pattern = self._pattern(node, bound)
-            value = bound[node.value.name] if type(node.value) is ir.Variable else node.value and node.value[0]
-            if self._first(node.slot, pattern, value, node.negated):
-                self._waiting.append(partial(self._support, node.slot, pattern, value, node.negated))
-            return None
+            return self._exceptions(node, bound, partial(self._shift, up=False))
+        elif type(node) is ir.Literal and self._fails(node, bound):
+            return self._literal(node, bound, up=True)
         return self._read(node, bound)
 
-    def _is_plain(self, node: ir.Literal) -> bool:
-        """Whether only an answer or a rule that says just this could make it believed."""
-        attribute = self.attributes[node.slot]
-        if node.negated and (attribute.closed or attribute.kind != ir.YES_NO):
-            return False
-        named = attribute.kind in (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.TEXT, ir.CODE)
-        direct = all(isinstance(each, ir.Constant | ir.Variable) for each in node.arguments)
-        return named and direct and attribute.default is None and attribute.role != ir.ABDUCED
+    def _shift(self, node: ir.Condition, bound: Bound, up: bool) -> None:
+        """What could raise a condition's CF, or lower it, as far as it is above the threshold."""
+        if self.store.doubts or not own_variables(node) <= bound.keys():
+            return self._rule(node, (), bound)
+        cf = self.trial.cf(node, bound)
+        if cf <= self.trial.base.threshold:
+            return self._need(node, bound) if up else None
+        if up and cf >= 1:
+            return None
+        if isinstance(node, ir.All | ir.AtLeast):
+            # The item that sets the CF must move, if an `and` is to rise or an `or` to fall.
+            alone = up if isinstance(node, ir.All) else not up and node.least == 1
+            items = [item for item in node.items if alone and self.trial.cf(item, bound) == cf][:1] or node.items
+            for item in items:
+                self._shift(item, bound, up)
+        elif type(node) is ir.Unless:
+            self._shift(node.condition, bound, up)
+            self._exceptions(node, bound, partial(self._shift, up=not up))
+        elif type(node) is ir.Literal:
+            self._literal(node, bound, up)
+        else:
+            self._read(node, bound)
+        return None
 
-    def _support(self, slot: int, pattern: Pattern, value: Any, negated: bool) -> None:
-        if self.store.kept(slot).get(ir.pack(pattern)) and self.attributes[slot].concluded:
+    def _literal(self, node: ir.Literal, bound: Bound, up: bool) -> None:
+        """A yes/no follows its own evidence both ways. A value rises with its own, but may also fall to a rival."""
+        attribute = self.attributes[node.slot]
+        named = attribute.kind in (ir.ONE_OF, ir.SCALE, ir.TEXT, ir.CODE) and attribute.default is None
+        direct = all(isinstance(each, ir.Constant | ir.Variable) for each in node.arguments)
+        follows = attribute.kind == ir.YES_NO or (named and up and not node.negated)
+        if not (follows and direct) or attribute.role == ir.ABDUCED:
+            return self._read(node, bound)
+        self._watch(node, bound)
+        pattern, down = self._pattern(node, bound), node.negated == up
+        value = bound[node.value.name] if type(node.value) is ir.Variable else node.value and node.value[0]
+        if attribute.kind == ir.SCALE and value in attribute.values and not self.store.doubts:
+            for higher in attribute.values[attribute.values.index(value) + 1 :]:
+                if not self._fails(node._replace(value=ir.Constant(higher)), bound):
+                    value, down = higher, True
+        if self._first(node.slot, pattern, value, down):
+            self._waiting.append(partial(self._support, node.slot, pattern, value, down))
+        return None
+
+    def _support(self, slot: int, pattern: Pattern, value: Any, down: bool) -> None:
+        """What could raise the evidence for one value, or lower it."""
+        if self.store.doubts and self.attributes[slot].concluded:
             return self._cell(slot, pattern)
         for lead in self._leads(slot, pattern):
-            lead.wanted[("no" if negated else "yes") if value is None else value] = None
+            if value is not None and down:
+                lead.any_value = True
+            else:
+                lead.wanted[("no" if down else "yes") if value is None else value] = None
         for clause, bound in self._clauses(slot, pattern):
-            other = type(clause.value) is ir.Constant and clause.value.value != value
-            if other or (type(clause.cf) is ir.Constant and clause.against != negated):
+            if type(clause.value) is ir.Constant and clause.value.value != value:
                 continue
-            if not self._fails(clause.premise, bound):  # it is too weak, or is outweighed
-                return self._cell(slot, pattern)
-            self._need(clause.premise, bound)
+            direct = all(isinstance(each, ir.Constant | ir.Variable) for each in head(clause))
+            if direct and type(clause.cf) is ir.Constant and own_variables(clause.premise) <= bound.keys():
+                self._shift(clause.premise, bound, up=clause.against == down)
+            else:
+                self._rule(clause.premise, head(clause), bound)
         return None
 
     def _clauses(self, slot: int, pattern: Pattern) -> Iterator[tuple[ir.Clause, Bound]]:
@@ -179,7 +213,7 @@ class Leads:
                 return
             case ir.Unless(condition):
                 self._read(condition, bound)
-                self._read_exception(node, bound)
+                self._exceptions(node, bound, self._read)
                 return
             case ir.Lookup(table, arguments):
                 values = self.parts.arguments(self.store, arguments, bound)
@@ -201,9 +235,9 @@ class Leads:
         for part in parts(node):
             self._read(part, bound)
 
-    def _read_exception(self, node: ir.Unless, bound: Bound) -> None:
+    def _exceptions(self, node: ir.Unless, bound: Bound, visit: Callable[[ir.Condition, Bound], None]) -> None:
         for each in self._groundings(bound, node.exception):
-            self._read(node.exception, each)
+            visit(node.exception, each)
 
     def _side(self, node: ir.Expression, operator: str, other: ir.Expression, bound: Bound) -> None:
         if type(node) is ir.Read and not self.attributes[node.slot].concluded and own_variables(other) <= bound.keys():

@@ -6,9 +6,10 @@ from collections.abc import Iterator
 from typing import Any
 
 from educe.consultation.base import Base
-from educe.consultation.case import Case
+from educe.consultation.case import Case, pairs
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import reads_in, roots, walk
+from educe.tms.jtms import Engine, Moment
 
 
 def needs_belief(base: Base, attribute: ir.Attribute) -> bool:
@@ -35,6 +36,23 @@ def weak_answers(case: Case) -> Iterator[tuple[int, ir.Key, Any, float]]:
                     stated = base.stated.get((attribute.owner, key))
                     if not stated or stated.origin != case.origin(slot, key):
                         yield slot, key, value, cf
+
+
+class WeakWatch:
+    """Tells that a case has no weak fact from those that have changed, without a pass over the rest."""
+
+    def __init__(self) -> None:
+        self._clear: tuple[Engine, Moment] | None = None  # when there was last none, even one that does not apply
+
+    def finds_any(self, case: Case) -> bool:
+        engine, store = case.engine, case.engine.store
+        if self._clear and self._clear[0] is engine:
+            answers = [store.kept(slot).get(key) for slot, key in self._clear[1].earlier_facts()]
+        else:
+            answers = [answer for slot in (*store.ground, *store.keyed) for answer in store.kept(slot).values()]
+        found = any(0 < abs(cf) <= case.base.threshold for answer in answers for _, cf in pairs(answer))
+        self._clear = None if found else (engine, engine.now())
+        return found
 
 
 def weak_remarks(case: Case) -> list[str]:

@@ -12,7 +12,7 @@ from educe import Consultation, Error, LimitError, Question
 from educe.console.report import list_changes
 from educe.console.screen import Screen
 from educe.consultation import history
-from educe.consultation.weak_answers import weak_remarks
+from educe.consultation.weak_answers import WeakWatch, weak_remarks
 from educe.reading.typed_words import yes_or_no
 from educe.translation import ENGLISH, Language, _, speaking
 
@@ -48,6 +48,7 @@ class State:
         self.conflicts: set[str] = set()  # those that have been pointed out
         self.undecided: set[str] = set()
         self.weak: list[str] = []  # the remarks on weak answers that have been made
+        self._weak_watch = WeakWatch()
         self.tracing = self.unsaved = self.leaving = False
         self.retained = False  # a case was added to a file of past cases, so a restart must read that anew
         self.paused = False  # actions fire only on command
@@ -92,7 +93,8 @@ class State:
         self.show_said()
 
     def _point_out_weak_answers(self) -> None:
-        known, self.weak = self.weak, weak_remarks(case := self.consultation._case)
+        case = self.consultation._case
+        known, self.weak = self.weak, weak_remarks(case) if self._weak_watch.finds_any(case) else []
         if self.weak and self.screen.plain_words:
             from educe.consultation.plainly import Plainly
 

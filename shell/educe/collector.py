@@ -1,8 +1,15 @@
 """Python's cycle collector, which bulk work does better without."""
 
+import atexit
 import gc
 from collections.abc import Iterator
 from contextlib import contextmanager
+
+
+def collect_seldom() -> None:
+    """For a process of educe's own. A short run then needs no pass of the collector, even as it exits."""
+    gc.set_threshold(50_000, 2, 10)
+    atexit.register(gc.freeze)
 
 
 @contextmanager

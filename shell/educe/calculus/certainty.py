@@ -10,9 +10,10 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from operator import itemgetter
-from typing import Any, Final, NamedTuple
+from typing import Any, Final
 
 from educe.calculus.arithmetic import close, sort_key
+from educe.tuples import NamedTuple
 
 SLACK = 1e-9  # so that rounding never decides
 NEARLY = 1 - 1e-12  # the most that uncertain evidence adds up to

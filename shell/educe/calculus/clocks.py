@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.calculus import calendar
+from educe.tuples import NamedTuple
 
 MONTH = 2_629_746  # seconds, on average
 SECONDS = {**calendar.SECONDS_IN, "milliseconds": 1e-3, "months": MONTH, "years": 12 * MONTH}

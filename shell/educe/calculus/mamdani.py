@@ -6,12 +6,12 @@ from bisect import bisect_right
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from itertools import accumulate
 from math import frexp, fsum
-from typing import NamedTuple
 
 from educe.calculus import outlines
 from educe.calculus.outlines import TIE, Outline
 from educe.calculus.regions import Region, filled, regions
 from educe.calculus.shapes import LARGEST, Point, Shape, spell
+from educe.tuples import NamedTuple
 
 INFERENCES = ("minimum", "product")
 AGGREGATIONS = ("maximum", "sum", "probabilistic-sum")

@@ -11,10 +11,11 @@ from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby, pairwise
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.calculus.outlines import Outline, crop, strips
 from educe.calculus.shapes import Point
+from educe.tuples import NamedTuple
 
 # A region's border: each edge from its lower end to its upper, +1 if the region is on its left, else -1.
 _Border = dict[tuple[Point, Point], int]

@@ -6,7 +6,9 @@ import math
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from itertools import pairwise
-from typing import Any, NamedTuple
+from typing import Any
+
+from educe.tuples import NamedTuple
 
 Point = tuple[float, float]
 Parameter = float | tuple[float, ...]

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 import educe
+from educe.collector import collect_seldom
 from educe.console.screen import Screen, described, plain_warnings, prepare_streams
 from educe.errors import one_line
 from educe.files import write_atomically
@@ -25,6 +26,10 @@ _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
 
 class _Educe(click.Group):
     """Takes `educe KB` for `educe consult KB`, and turns every exception into an exit status."""
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        collect_seldom()
+        return super().__call__(*arguments, **options)
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.calculus.certainty import Cell
 from educe.language.ir import rulebase as ir
+from educe.tuples import NamedTuple
 
 Index = tuple[tuple[int, ...], bool]  # the argument positions that are looked up, and whether the value is
 EMPTY: dict[Any, Any] = {}  # stands for a missing row, and is never written to

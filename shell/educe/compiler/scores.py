@@ -14,12 +14,13 @@ from collections.abc import Iterator, Sequence, Set
 from datetime import date
 from functools import lru_cache
 from itertools import pairwise, product
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.calculus import arithmetic
 from educe.language.ir import rulebase as ir
 from educe.language.ir.components import components
 from educe.language.ir.walking import own_variables, parts
+from educe.tuples import NamedTuple
 
 Verdicts = tuple[int, ...]  # one for each test of a subject
 Findings = tuple[frozenset[Verdicts], ...]  # for each subject, the verdicts under each of its believed values

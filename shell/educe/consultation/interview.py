@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.calculus.arithmetic import show
 from educe.calculus.digits import with_decimals
@@ -20,6 +20,7 @@ from educe.language.sources import Fault
 from educe.reading.answers import label
 from educe.reading.typed_words import yes_or_no
 from educe.translation import ENGLISH, Plural, _, in_its_language, speaking
+from educe.tuples import NamedTuple
 
 _READINGS = 12  # of a series, that are spelled out
 

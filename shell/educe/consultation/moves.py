@@ -9,10 +9,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from educe.engine.inquiries import FIRST, VALUE, Inquiry
 from educe.language.ir import rulebase as ir
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.engine.agenda import Match, Seed

@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.errors import printable
 from educe.translation import _
+from educe.tuples import NamedTuple
 
 
 def _assumed(assuming: list[str]) -> str:

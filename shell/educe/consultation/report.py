@@ -8,7 +8,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from educe.consultation import results
 from educe.consultation.case import Case
@@ -16,6 +16,7 @@ from educe.consultation.records import Advice, Conclusion, Conflict
 from educe.errors import LimitError
 from educe.language.ir import rulebase as ir
 from educe.translation import in_its_language
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.explain.abduction import Abduction

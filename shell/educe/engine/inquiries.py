@@ -8,9 +8,10 @@ WaitingRule(if flu then rest,            the rule for the goal waits for flu,
 from __future__ import annotations
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.language.ir import rulebase as ir
+from educe.tuples import NamedTuple
 
 VALUE, ANY, ANOTHER, FIRST = range(4)
 

@@ -10,13 +10,14 @@ Both wordings start from these.
 
 from __future__ import annotations
 
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from educe.calculus.arithmetic import is_number
 from educe.explain.data import Belief, Condition
 from educe.explain.wording import Bound, Words, figure
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import negate
+from educe.tuples import NamedTuple
 
 _FORMS = {
     "holds": "{}",

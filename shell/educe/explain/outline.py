@@ -10,9 +10,10 @@ A branch says how it is to be shown, so that no printer has to look at its words
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal
 
 from educe.errors import one_line
+from educe.tuples import NamedTuple
 
 _OPEN = 4  # levels that start unfolded in HTML
 

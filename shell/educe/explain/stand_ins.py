@@ -13,7 +13,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
 from operator import methodcaller
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import BEST, YES, detail_of, measures
@@ -36,6 +36,7 @@ from educe.language.ir.walking import (
     roots,
     walk,
 )
+from educe.tuples import NamedTuple
 
 
 class _Belief(NamedTuple):

@@ -14,9 +14,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from math import inf
-from typing import Any, ClassVar, NamedTuple, Protocol
+from typing import Any, ClassVar, Protocol
 
 from educe.language.ir import rulebase as ir
+from educe.tuples import NamedTuple
 
 
 class Signature(NamedTuple):

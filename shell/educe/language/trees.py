@@ -24,6 +24,6 @@ if TYPE_CHECKING:
     def new(kind: type[T], fields: Iterable[Any], /) -> T: ...
 
 else:
-    from typing import NamedTuple as Tree
+    from educe.tuples import NamedTuple as Tree
 
     new = tuple.__new__  # a node from all of its fields, in half the time that its class takes

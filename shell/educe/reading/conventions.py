@@ -15,10 +15,10 @@ from __future__ import annotations
 import datetime
 import re
 from collections.abc import Callable, Iterable, Iterator
-from typing import NamedTuple
 
 from educe.errors import Error
 from educe.reading import dates, numbers, units
+from educe.tuples import NamedTuple
 
 Signs = dict[str, list[str]]  # each convention or shape that a column shows, with one or two cells that do
 

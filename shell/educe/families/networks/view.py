@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import math
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.arithmetic import show
 from educe.errors import Error
@@ -13,6 +13,7 @@ from educe.families.plotting import Asking, about
 from educe.families.protocol import Consulted, models_of
 from educe.language.ir import rulebase as ir
 from educe.names import did_you_mean, fold, model_and_node, nearest
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.families.networks.source import NetworkSituation, NetworkSource

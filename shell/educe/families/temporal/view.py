@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 import re
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.series import Series
 from educe.errors import Error
@@ -16,6 +16,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
 from educe.names import did_you_mean, fold, listed, model_and_node
 from educe.translation import spoken
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.families.temporal.source import TimeSituation

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Iterator
 from functools import reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.calculus.clocks import Times
 from educe.calculus.series import Series
@@ -18,6 +18,7 @@ from educe.language.ir.values import admit, answer, check_parent, strength
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.tuples import NamedTuple
 
 
 class Statement(NamedTuple):

@@ -11,10 +11,11 @@ afterwards, but never too few. The checker, the compiler and the interview all p
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Sequence, Set
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import mentioned, negate, own_variables, parts, roots
+from educe.tuples import NamedTuple
 
 
 class Scan(NamedTuple):

@@ -9,7 +9,6 @@ reading's *guards*. They read nothing of the loop, so all that an instance needs
 from __future__ import annotations
 
 from collections.abc import Iterable, Iterator, Sequence, Set
-from typing import NamedTuple
 
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, clause_binders, copying, only, reach
@@ -26,6 +25,7 @@ from educe.language.ir.walking import (
     reads_in,
     substitute,
 )
+from educe.tuples import NamedTuple
 
 Arguments = tuple[ir.Expression, ...]
 

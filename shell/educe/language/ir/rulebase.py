@@ -10,11 +10,12 @@ from __future__ import annotations
 import pickle
 from collections.abc import Mapping
 from datetime import date
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from educe.errors import Diagnostic
 from educe.language.sources import Sources
 from educe.language.trees import Tree
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.calculus.clocks import Every

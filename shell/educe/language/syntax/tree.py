@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from datetime import date
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.language.trees import Tree
+from educe.tuples import NamedTuple
 
 
 class Word(Tree):

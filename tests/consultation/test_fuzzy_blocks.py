@@ -66,7 +66,7 @@ def test_each_of_many_instances_counts():
     """)
     case = kb.consult({"heat": [(f"r{n}", 10) for n in range(500)]})
     assert case.value("total") == 1000
-    case.retract("heat", "r0")
+    case.retract("heat", of="r0")
     assert case.value("total") == 998
 
 

@@ -73,9 +73,9 @@ def _leaves(node: Any) -> list[Any]:
 
 def _names_node(node: Any) -> bool:
     """Whether an event begins with a model's node, as that of an intervention does."""
-    while isinstance(node, syntax.Is | syntax.Prefix | syntax.Junction):
-        node = node.items[0] if isinstance(node, syntax.Junction) else getattr(node, "subject", None) or node.operand
-    return isinstance(node, syntax.Dotted)
+    while isinstance(node, syntax.Prefix | syntax.Junction):
+        node = node.items[0] if isinstance(node, syntax.Junction) else node.operand
+    return isinstance(node.subject if isinstance(node, syntax.Is) else node, syntax.Dotted)
 
 
 def _subject(node: syntax.Node) -> Symbol | None:

@@ -102,7 +102,7 @@ def children(count, parents):
 PAIRS = "".join(f"node c{a}x{b} given r{a}, r{b}: otherwise -> yes 0.5, no 0.5\n" for a in range(32) for b in range(a))
 
 
-@pytest.mark.parametrize("text", [roots(40) + children(1, 40), roots(20) + children(50, 20), roots(32) + PAIRS])
+@pytest.mark.parametrize("text", [roots(40) + children(1, 40), roots(20) + children(50, 20)])
 def test_a_network_that_is_too_large_takes_no_memory(text):
     educe.loads(SMALL)  # so that imports are not counted
     tracemalloc.start()
@@ -112,6 +112,20 @@ def test_a_network_that_is_too_large_takes_no_memory(text):
     finally:
         tracemalloc.stop()
     assert re.search(r"[0-9],[0-9]{3}.* the limit is", error.message)
+    assert peak < 20e6
+
+
+def test_a_query_that_is_too_large_takes_no_memory():
+    consultation = educe.loads(roots(32) + PAIRS + "observe all").consult(
+        dict.fromkeys(re.findall(r"c\d+x\d+", PAIRS), True)
+    )
+    tracemalloc.start()
+    try:
+        with pytest.raises(educe.LimitError, match="the limit is"):
+            consultation.posteriors("n")
+        peak = tracemalloc.get_traced_memory()[1]
+    finally:
+        tracemalloc.stop()
     assert peak < 20e6
 
 

@@ -66,7 +66,7 @@ def learned(tmp_path, cells, more=""):
 def test_a_column_is_learned_as_measurements_if_it_is_declared_so_or_seldom_repeats(tmp_path):
     kb = learned(tmp_path, [1, 10, 3, 14, "?"], "attribute x: number")
     assert kb.networks()["n"]["x"].gaussian == approx(np.array([[2, 1], [12, 2]]))
-    assert learned(tmp_path, [1.5, 10, 3, 14]).networks()["n"]["x"].measured
+    assert learned(tmp_path, [1.5, 10, 3, 14, 2, 12]).networks()["n"]["x"].measured
     assert learned(tmp_path, [0.5, 1, 2] * 4).networks()["n"]["x"].states == ("0.5", "1", "2")
     assert "taken as measurements" in learned(tmp_path, range(8)).notes[0].message
     with pytest.raises(educe.LoadError, match="7kg"):

@@ -28,7 +28,7 @@ MAX_STATES = 1000  # that are taken from a column
 _NOTED = 20  # of a column's rare values, that are looked at
 _NUMBER = re.compile(r"[-+]?[0-9.,]+")
 _NUMERAL = re.compile(r"[-+\u2212]?[0-9.,][0-9., ]*(?:[eE][-+]?[0-9]+)?")
-_FEW, _MANY = 5, 12  # different whole numbers that are always states; different numbers that never are
+_FEW, _MANY = 5, 12  # different numbers that are always states, and past which they never are
 _NARROW = 1e-4  # a row's standard deviation, as a share of its column's
 _MEASUREMENT = ir.Attribute(0, "a measurement", ir.NUMBER, 0)
 
@@ -98,11 +98,10 @@ class Cases:
             return len(known) - others > _MANY * others
         values = {self.columns.word(None, cell, text, 0).value for text, cell in known.items()}
         numbers = [value for value in values if isinstance(value, int | float)]
-        whole = all(each % 1 == 0 for each in numbers)
         count = sum(row[position].text in known for row in self.columns.sheet.rows)
-        if len(numbers) < len(values) or len(numbers) <= max(min(_MANY, count / 2), _FEW if whole else 2):
+        if len(numbers) < len(values) or len(numbers) <= max(min(_MANY, count / 2), _FEW):
             return False
-        if whole:
+        if all(each % 1 == 0 for each in numbers):
             heading = self.columns.sheet.headings[position]
             message = f"the whole numbers of {heading.text} are taken as measurements, not as states"
             hint = "Declare it as a number, or as one of its values."

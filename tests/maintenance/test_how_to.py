@@ -245,3 +245,17 @@ def test_numbers_that_share_a_test_do_not_creep_along_its_edge():
     rule r: if near + (if c then 1 else 0) = 2 then ok
     """
     assert changes(text, {"a": 600, "b": 0, "c": False}, "ok", most=1) == [{"a": 500, "c": True}]
+
+
+def test_simultaneous_equations_are_not_said_to_have_no_way():
+    c = educe.loads("attribute a: number 0..1000\nattribute b: number 0..1000").consult({"a": 0, "b": 0})
+    ways = c.how_to("a + b = 900 and a - b = 100")
+    assert ways.cut or [way.changes for way in ways] == [{"a": 500, "b": 400}]
+    assert "There is no way" not in str(ways) and "No answers" not in str(ways)
+
+
+def test_a_scale_is_lowered_without_trying_the_rules_that_would_raise_it():
+    alarms = "".join(f"attribute a{n}: yes/no\nrule r{n}: if a{n} then risk is high\n" for n in range(24))
+    text = f"attribute risk: one of low < high\nattribute seen: yes/no\n{alarms}rule calm: if seen then risk is low"
+    ways = educe.loads(text).consult({"seen": True, "a3": True, "a7": True}).how_to("risk is low")
+    assert [way.changes for way in ways] == [{"a3": False, "a7": False}] and not ways.cut

@@ -27,7 +27,8 @@ class Axis:
     """`origin` is the value that it has now or, if it has none, the one to start from."""
 
     def __init__(self, origin: Any, ends: tuple[Any, Any] | None, decimals: int = 0) -> None:
-        self.origin, self.scale, self.dated = origin, 10**decimals, isinstance(origin, date)
+        self.origin, self.dated = origin, isinstance(origin, date)
+        self.scale: int = 10**decimals
         low, high = ends or ((_FIRST_DAY, _LAST_DAY) if self.dated else (-_FAR, _FAR))
         self.low, self.high = ceil(self.position(low)), floor(self.position(high))
         if isinstance(origin, datetime) and type(high) is date:

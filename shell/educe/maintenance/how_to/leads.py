@@ -230,8 +230,8 @@ class Leads:
             case ir.Call(function) if function in _PERIODIC:
                 self.periodic = True
             case ir.Report():
-                for each in self.attributes[1:]:
-                    self._later(each.slot, (None,) * len(each.labels))
+                for attribute in self.attributes[1:]:
+                    self._later(attribute.slot, (None,) * len(attribute.labels))
         for part in parts(node):
             self._read(part, bound)
 

@@ -42,6 +42,7 @@ class Search:
         self.trial, self.attributes, self.finer = trial, trial.attributes, finer
         self.found: list[Changes] = []
         self.cut = False
+        self.traded = False  # numbers that share a test were moved one at a time, which may miss where tests meet
         self.coarse = False  # finer steps might find more
         self.breaches: dict[int, ir.Never] = {}  # those that spoiled a way
         self.axes: dict[Place, Axis] = {}
@@ -85,10 +86,13 @@ class Search:
             return frozenset(value for value, cf in said if cf > self.trial.base.threshold)
         return max((pair for pair in said if pair[1] > 0), key=lambda pair: pair[1], default=(attribute.default,))[0]
 
+    def _push(self, changes: Changes, work: Callable[[], None]) -> None:
+        heappush(self._queue, (self._rank(changes), next(self._order), work))
+
     def _add(self, step: Step) -> None:
         if (key := frozenset(step.changes.items())) not in self._seen:
             self._seen.add(key)
-            heappush(self._queue, (self._rank(step.changes), next(self._order), partial(self._visit, step)))
+            self._push(step.changes, partial(self._visit, step))
 
     def _has(self, changes: Changes, place: Place, value: Any) -> bool:
         """Whether this change is among them, and stays there however they are extended."""
@@ -112,8 +116,7 @@ class Search:
         for place, lead in leads.places.items():
             if place in self.axes or self._make_axis(place, lead, leads):
                 # Its turning points are sought only if nothing cheaper will do.
-                rank = self._rank({place: None, **changes})
-                heappush(self._queue, (rank, next(self._order), partial(self._move, step, place, leads)))
+                self._push({place: None, **changes}, partial(self._move, step, place, leads))
                 continue
             for value in self._values(place, lead, changes):
                 if place in changes or trial.answer(place, value) != trial.original.given(*place):
@@ -185,6 +188,7 @@ class Search:
         others = {other[0] for other in leads.places if other != place and other in self.axes}
         searched = lead.computed and not trial.secret
         shared = any(trial.cone(test) & others for test, _ in tests if searched or _compares(test, place[0]))
+        self.traded |= shared and not axis.few
         swaps = step.swaps + (shared and place in step.shared and place != step.last and not axis.few)
         if swaps > _SWAPS:
             self.cut = True

@@ -103,7 +103,7 @@ def how_to(case: Case, goal: ir.Condition, vary: Any = None, most: int = 3, seco
     seek = partial(_search, case, named=vary is not None, deadline=deadline)
     search = seek(goal, slots, most=most)
     checked = [(changes, cf) for changes in search.found if (cf := _checked(case, goal, changes))]
-    cut = search.cut or len(checked) < len(search.found)
+    cut = search.cut = search.cut or len(checked) < len(search.found) or (search.traded and not checked)
     locked = nearest = None
     if not checked:
         if (others := inputs(case) - slots) and not others.isdisjoint(search.trial.cone(goal)):

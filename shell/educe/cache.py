@@ -11,10 +11,10 @@ import os
 import pickle
 import stat
 import sys
+from _blake2 import blake2b  # as `hashlib` gives it, but only once it has loaded OpenSSL
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import cache
-from hashlib import blake2b
 from importlib import import_module
 from pathlib import Path
 from typing import Any

@@ -2,15 +2,16 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 from collections.abc import Collection
+
+from educe.patterns import regex
 
 _TRUTHS = {"true": "yes", "false": "no"}
 _CHOICES_SHOWN = 12
 _SHORTLIST = 50  # candidates that are compared in full
 _COMPARED = 200  # characters of a word
-_HEADING_WORD = re.compile(r"""[^-\s_?¿!¡:;,.*†‡"“”/()[\]{}？：（）]+""")
+_HEADING_WORD = regex(r"""[^-\s_?¿!¡:;,.*†‡"“”/()[\]{}？：（）]+""")
 
 # Text that is copied from a page or a document brings these along, and nobody can see them.
 _ODD_SPACES = "\u00a0\u1680\u2000\u2001\u2002\u2003\u2004\u2005\u2006\u2007\u2008\u2009\u200a\u202f\u205f\u3000"

@@ -11,12 +11,13 @@ from educe.console.networks import table
 from educe.console.screen import Screen, counted
 from educe.errors import one_line
 from educe.names import fold, listed, model_and_node
+from educe.patterns import regex
 
 if TYPE_CHECKING:
     from educe.families.temporal.view import Estimate, TimeModel, Trellis
 
-_NAMED = re.compile(r"\s*([^\s(]++)\s*(?:\([^()]*\))?(?:\.[^\s(]+)?\s*")
-TRELLIS = re.compile(r"trellis(?:\s+([^\s(].*))?", re.IGNORECASE)
+_NAMED = regex(r"\s*([^\s(]++)\s*(?:\([^()]*\))?(?:\.[^\s(]+)?\s*")
+TRELLIS = regex(r"trellis(?:\s+([^\s(].*))?", re.IGNORECASE)
 _PATH = 20  # steps of a path or a trellis that are shown
 
 

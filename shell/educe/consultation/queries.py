@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from collections import ChainMap
 from typing import Any, NamedTuple
 
@@ -11,10 +10,11 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import walk
 from educe.names import fold
+from educe.patterns import regex
 
 _KEPT = 10_000
 _NAME = r"[a-zA-Z][a-zA-Z0-9_-]*"
-_ATOM = re.compile(rf"({_NAME})(?:\(({_NAME}(?:, ?{_NAME})*)\))?")
+_ATOM = regex(rf"({_NAME})(?:\(({_NAME}(?:, ?{_NAME})*)\))?")
 _RESERVED = frozenset(["not", "known", "unknown", "consistent-with"])
 
 

@@ -4,28 +4,30 @@ from __future__ import annotations
 
 import re
 
+from educe.patterns import regex
+
 ROUNDABOUT = "it is not so that "
-_VERB = re.compile(
+_VERB = regex(
     r"(.*?\b(?:is|are|was|were|can|will|must|(?:has|have)(?= (?:been|gone|run|\w+[^e\W]ed)\b)))( .*)", re.DOTALL
 )
 # With one of these, putting "not" after the verb would deny the wrong thing.
-_TANGLED = re.compile(
+_TANGLED = regex(
     r"^(?:an?|some\w*|any\w*|every\w*|all|one|two|three|four|five|\d+|only|just|at|more|less|most|many|much|few\w*"
     r"|both|each|either|several|half|nearly|almost|another)(?![\w-])"
     r"|\b(?:and|or|not|no|never|but|(?:al)?though|yet|alone|neither|nobody|nothing|none)\b",
     re.IGNORECASE,
 )
 # After one of these, the verb belongs to an inner clause.
-_CLAUSE = re.compile(
+_CLAUSE = regex(
     r"\b(?:that|which|who|whose|what|when|whenever|while|if|whether|unless|as|since|after|before|because|until|where"
     r"|says?|said|thinks?|believes?|claims|suspects|knows?|shows|warns|reports)\b|\s(?:it|he|she|they|there)\b",
     re.IGNORECASE,
 )
 # Before one of these, "can" or "will" is a noun.
-_SECOND_VERB = re.compile(r" (?:is|are|was|were|has)\b")
-_EXISTS = re.compile(r"(there (?:is|are|was|were)) (?:an? |some |any )?(.*)", re.IGNORECASE | re.DOTALL)
+_SECOND_VERB = regex(r" (?:is|are|was|were|has)\b")
+_EXISTS = regex(r"(there (?:is|are|was|were)) (?:an? |some |any )?(.*)", re.IGNORECASE | re.DOTALL)
 # "No" cannot stand before one of these.
-_AMOUNT = re.compile(
+_AMOUNT = regex(
     r"\d|(?:lots?|few\w*|little|couple|enough|plenty|too|more|less|many|much|several|over|under|at|only|just|still"
     r"|already|also|always|often|usually|the|some\w+|any\w+|one|two|three|four|five|six|seven|eight|nine|ten)\b",
     re.IGNORECASE,

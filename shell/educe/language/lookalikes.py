@@ -2,14 +2,15 @@
 
 from __future__ import annotations
 
-import re
 import unicodedata
 
+from educe.patterns import regex
+
 _MEANT = {"≥": ">=", "≤": "<=", "≠": "!=", "×": "*", "÷": "/", "→": "->", "…": "two dots, as in 1..9", "−": "-"}
-_SPLIT_NUMBER = re.compile(r"(?<![\w.])[0-9]++(?:,|[^\S\n](?=[0-9]{3}\b))[0-9]+")
+_SPLIT_NUMBER = regex(r"(?<![\w.])[0-9]++(?:,|[^\S\n](?=[0-9]{3}\b))[0-9]+")
 _NEAR = 40  # characters on each side of a fault
 # Rich text, a zip archive (.docx, .odt), an old Word file, PDF, and UTF-16 with no byte-order mark.
-_NO_TEXT = re.compile(r"\{\\rtf|PK\x03\x04|..\x11|%PDF-|\0?(?:[^\0]\0){2}")
+_NO_TEXT = regex(r"\{\\rtf|PK\x03\x04|..\x11|%PDF-|\0?(?:[^\0]\0){2}")
 
 
 def is_document(text: str) -> bool:

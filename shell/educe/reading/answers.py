@@ -15,6 +15,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.errors import Error
 from educe.names import nearest, typed_form
+from educe.patterns import regex
 from educe.reading import dates
 from educe.reading import series as readings
 from educe.reading.conventions import Conventions, signs
@@ -29,15 +30,15 @@ if TYPE_CHECKING:
 
 MAX_LINE = 10_000
 
-_MARKED = re.compile(rf"(.*\S)\s+cf\s*({_NUMBER}\s?%?)", re.IGNORECASE)
-_BARE = re.compile(rf"(.*\S)\s+({_NUMBER}\s?%?)")
-_FRACTION = re.compile(r"(.*\S)\s+(-?0?[.,][0-9]+|-?1\.0+)")
-_QUOTED = re.compile(r'"([^"]*)"|\'([^\']*)\'|“([^”]*)”')
+_MARKED = regex(rf"(.*\S)\s+cf\s*({_NUMBER}\s?%?)", re.IGNORECASE)
+_BARE = regex(rf"(.*\S)\s+({_NUMBER}\s?%?)")
+_FRACTION = regex(r"(.*\S)\s+(-?0?[.,][0-9]+|-?1\.0+)")
+_QUOTED = regex(r'"([^"]*)"|\'([^\']*)\'|“([^”]*)”')
 # A comma parts values, except in quotes and in a certainty such as `neg 0,8`.
-_ITEM = re.compile(r'(?:"[^"]*"|[^,;\s]\s+-?0,[0-9]+|[^,;])+')
-_AMOUNT = re.compile(r"(?:[0-9],(?=[0-9])|[^,;])+")
+_ITEM = regex(r'(?:"[^"]*"|[^,;\s]\s+-?0,[0-9]+|[^,;])+')
+_AMOUNT = regex(r"(?:[0-9],(?=[0-9])|[^,;])+")
 # A stray space, as in 1200 .50 or 1200 EUR .50.
-_PENCE = re.compile(r"([-+]?[0-9](?:[.,'\s]?[0-9])*)(\s*[^\s0-9.,;]+)?\s+[.,]\s*([0-9]+)")
+_PENCE = regex(r"([-+]?[0-9](?:[.,'\s]?[0-9])*)(\s*[^\s0-9.,;]+)?\s+[.,]\s*([0-9]+)")
 
 Pairs = list[tuple[Any, float]]
 

@@ -7,13 +7,14 @@ import re
 from functools import cache
 
 from educe.errors import Error
+from educe.patterns import regex
 from educe.translation import _, spoken
 
 TYPED = r"[-+]?(?:[0-9]+(?:[.,][0-9]+)?|\.[0-9]+)"
 
 _LONGEST = 100
 _PLAIN = str.maketrans("\u2212\u2013\uff0d\uff0b\uff0e\uff0c\u00a0\u202f\u2009\u2019", "---+.,   '")
-_QUANTITY = re.compile(r"([-+−]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*(.*)", re.DOTALL)
+_QUANTITY = regex(r"([-+−]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][-+]?[0-9]+)?)\s*(.*)", re.DOTALL)
 
 
 def quantity(text: str) -> tuple[int | float | None, str]:

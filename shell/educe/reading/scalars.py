@@ -5,10 +5,11 @@ Those widen the 32-bit 0.1 to 0.10000000149, and turn a fine-grained time into a
 
 from __future__ import annotations
 
-import re
 from typing import Any
 
-_NARROW = re.compile(r"\b(?:[Ff]loat(?:16|32)|float\[pyarrow\]|halffloat)")
+from educe.patterns import regex
+
+_NARROW = regex(r"\b(?:[Ff]loat(?:16|32)|float\[pyarrow\]|halffloat)")
 
 
 def is_narrow(values: Any) -> bool:

@@ -6,12 +6,13 @@ import re
 from itertools import pairwise
 
 from educe.errors import Error
+from educe.patterns import regex
 from educe.translation import _, spoken
 
-_BETWEEN_NUMBERS = re.compile(r"\s*;\s*|\s*,\s+|\s+,\s*|\s+")
-_PART = re.compile(r'(?:"[^"]*"|[^,;])*')
-_PARTED = re.compile(r"[ ;]|,.*,")
-WORD = re.compile(r'"[^"]*"|\S+')
+_BETWEEN_NUMBERS = regex(r"\s*;\s*|\s*,\s+|\s+,\s*|\s+")
+_PART = regex(r'(?:"[^"]*"|[^,;])*')
+_PARTED = regex(r"[ ;]|,.*,")
+WORD = regex(r'"[^"]*"|\S+')
 
 
 def _inside(line: str) -> str:

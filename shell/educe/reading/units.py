@@ -7,11 +7,12 @@ from datetime import timedelta
 
 from educe.errors import Error
 from educe.names import fold
+from educe.patterns import regex
 
-_AFTER = re.compile(r"([^\w]{0,3}\d[\d.,．，'’ ]*+(?:[eE][-+]?\d+)?+)\s*+([^\d/:)_²³+-].*)", re.DOTALL)
-_BEFORE = re.compile(r"([-+−]?)([$£€¥₹]) ?(.+)")
-_CLOCK = re.compile(r"(-?)(?:(\d{1,6}) days?,? )?(\d{1,9}):([0-5]\d):([0-5]\d(?:\.\d+)?)")
-_PER_CENT = re.compile(r"%|per[ -]?cent|pct\b")
+_AFTER = regex(r"([^\w]{0,3}\d[\d.,．，'’ ]*+(?:[eE][-+]?\d+)?+)\s*+([^\d/:)_²³+-].*)", re.DOTALL)
+_BEFORE = regex(r"([-+−]?)([$£€¥₹]) ?(.+)")
+_CLOCK = regex(r"(-?)(?:(\d{1,6}) days?,? )?(\d{1,9}):([0-5]\d):([0-5]\d(?:\.\d+)?)")
+_PER_CENT = regex(r"%|per[ -]?cent|pct\b")
 _FRACTIONS = ("", "fraction", "probability", "proportion", "ratio", "share")
 _LENGTHS_OF_TIME = {
     word: timedelta(**{length: 1})

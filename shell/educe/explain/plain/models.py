@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -12,13 +11,14 @@ from educe.families.protocol import Junction, Mention, Source, Topic, figure
 from educe.language.ir import rulebase as ir
 from educe.language.registry import SIGNATURES
 from educe.names import fold
+from educe.patterns import regex
 from educe.translation import spoken
 
 if TYPE_CHECKING:
     from educe.explain.plain.words import PlainWords
 
 # A hyphen after one letter or before a capital or a digit belongs to the word, as in x-ray, Wi-Fi and A-4.
-_JOINT = re.compile(r"_|(?<=[^\W\d]{2})-(?=[^\W\dA-Z])")
+_JOINT = regex(r"_|(?<=[^\W\d]{2})-(?=[^\W\dA-Z])")
 
 
 def spaced(name: str) -> str:

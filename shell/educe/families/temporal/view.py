@@ -15,6 +15,7 @@ from educe.families.temporal import FAMILY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
 from educe.names import did_you_mean, fold, listed, model_and_node
+from educe.patterns import regex
 from educe.translation import spoken
 from educe.tuples import NamedTuple
 
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from educe.families.temporal.source import TimeSituation
     from educe.plots.timeline import Readings, TimePlot, Track
 
-_SUBJECT = re.compile(r"\s*+([^\s(]++)\s*+(\(.*\))?\s*+(?:\.\s*+([^\s(]++))?\s*+", re.DOTALL)
+_SUBJECT = regex(r"\s*+([^\s(]++)\s*+(\(.*\))?\s*+(?:\.\s*+([^\s(]++))?\s*+", re.DOTALL)
 _LEAST_AHEAD, _MOST_AHEAD = 3, 10  # steps, unless a rule looks further
 _PREDICTIONS = 60
 _STATES = 12  # in a summary

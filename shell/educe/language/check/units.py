@@ -13,10 +13,11 @@ from typing import NamedTuple
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import roots, walk
 from educe.language.sources import Fault
+from educe.patterns import regex
 
 _KEEP_UNIT = ("abs", "round", "floor", "ceil", "ceiling", "last", "readings")  # that of their first operand
 _NEED_ONE_UNIT = ("sum", "min", "max", "mean", "mod")
-_TEMPERATURE = re.compile(r"(deg(rees?)?)?([cfk]|celsius?|centigrade|fahrenheit|kelvin)")
+_TEMPERATURE = regex(r"(deg(rees?)?)?([cfk]|celsius?|centigrade|fahrenheit|kelvin)")
 
 
 class _Amount(NamedTuple):

@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Sequence
 
-_HOLE = re.compile(r"\{\{|\}\}|\{(?!\s*\})([^{}]*)\}")
+from educe.patterns import regex
+
+_HOLE = regex(r"\{\{|\}\}|\{(?!\s*\})([^{}]*)\}")
 
 
 def pieces(text: str) -> list[str]:

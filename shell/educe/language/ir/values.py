@@ -29,6 +29,7 @@ from educe.language.ir.rulebase import (
 from educe.language.ir.texts import Code, as_code, as_text
 from educe.language.sources import Fault
 from educe.names import fold, listed, nearest, stray_character
+from educe.patterns import regex
 from educe.reading import dates
 from educe.reading.scalars import plain
 from educe.reading.units import UnitError, clock
@@ -44,8 +45,8 @@ class Spellings(Protocol):
 
 
 MAX_NUMBER = 1e308
-_NOT_A_NAME = re.compile(r"-.*|[0-9]+(e-?[0-9]+)?|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}", re.DOTALL)
-_PLAIN_NAME = re.compile(r"[a-zA-Z][a-zA-Z0-9_-]*")
+_NOT_A_NAME = regex(r"-.*|[0-9]+(e-?[0-9]+)?|[0-9]{4}-[0-9]{1,2}-[0-9]{1,2}", re.DOTALL)
+_PLAIN_NAME = regex(r"[a-zA-Z][a-zA-Z0-9_-]*")
 ROW_WORDS = ("any", "otherwise", "leak")
 _RESERVED = {"not", "known", "unknown", "consistent-with", "very", "somewhat"}
 

@@ -74,6 +74,9 @@ class Sources:
 
     def place(self, pos: int) -> str:
         """`file:line`, without the file's folder."""
-        found = self.diagnostic(pos)
-        name = re.split(r"[/\\]", found.file)[-1]
-        return f"{name}:{found.line}"
+        return short_place(self.diagnostic(pos))
+
+
+def short_place(found: Diagnostic) -> str:
+    name = found.file.rpartition("/")[2].rpartition("\\")[2]
+    return f"{name}:{found.line}"

@@ -21,7 +21,7 @@ from educe.language.ir.modules import ATTRIBUTE, full_name
 from educe.language.ir.values import strength
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import conjoin, mentioned, own_variables, walk
-from educe.language.sources import MAX_ERRORS, Fault
+from educe.language.sources import MAX_ERRORS, Fault, short_place
 from educe.language.syntax import tree as syntax
 from educe.names import did_you_mean, fold, listed
 
@@ -168,8 +168,7 @@ class TableChecker:
         name, _, pos, end, description, source, *_ = whole
         found = self.vocabulary.rulebase.sources.diagnostic(row.pos)
         description = description if row.means is None else str(row.means.value)
-        place = self.vocabulary.rulebase.sources.place(row.pos)
-        cited = description, source, place, found[1:5]
+        cited = description, source, short_place(found), found[1:5]
         return ir.Rule(f"{name} {label}", "row", pos, end, *cited, name, label, whole.endorsed)
 
     def _each(self, rows: Sequence[Any], check: Callable[[ir.Rule, syntax.Row], Any]) -> list[Any]:

@@ -380,3 +380,12 @@ def test_alternatives_that_leave_something_out_are_taken(tmp_path):
     cells = ["< 18, > 25", "< 20, > 20", "[1..2], [20..21]", "(1,5..30)"]
     kb = from_file(tmp_path, [["total", "fee"], *([cell, str(n)] for n, cell in enumerate(cells))])
     assert [kb.consult({"total": total}).value("fee") for total in (20, 30)] == [[2, 3], [0, 1]]
+
+
+@pytest.mark.parametrize("policy", ["", "hit first", "hit max"])
+def test_batches_with_gaps_agree_with_consultations_time_after_time(policy):
+    kb = load(f"goal fee table t {policy} given plan, total then fee: a, any -> 1  b, < 5 -> 2  b, > 7 -> 3")
+    for plans in (["a", "b", None], [None, "c", "b", "a"], ["b"], ["a", "b", None]):
+        cases = [{"plan": plan, "total": total} for plan in plans for total in (None, 1, 6, 9)] * 20
+        wanted = [kb.consult({name: x for name, x in case.items() if x}).value("fee") for case in cases]
+        assert kb.batch(polars.DataFrame(cases))["fee"].to_list() == wanted

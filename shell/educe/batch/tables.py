@@ -138,6 +138,7 @@ class Lookups:
         self.index, self.judge, self.picks, self.numeric = index, judge, picks, numeric
         self.count, self.seen = index.everyone.bit_length(), 0
         self.points: dict[Column, _Points] = {}
+        self._labelled: dict[Column, tuple[tuple[Any, ...], Array]] = {}
         for column in index.valued:
             if column.usable and (column.numeric or column.family is not None):
                 points = column.points if column.numeric else map(ticks_of, column.points)
@@ -145,6 +146,14 @@ class Lookups:
         # Neighbours that have the same rows are one step. Each step's first piece stands for it.
         changes = [np.array(column.changes()) for column in index.columns]
         self.steps, self.pieces = [np.cumsum(each) - 1 for each in changes], list(map(np.flatnonzero, changes))
+
+    def _label_pieces(self, column: ValueColumn, labels: tuple[Any, ...]) -> Array:
+        """The chunks of a batch mostly have the same labels."""
+        last = self._labelled.get(column)
+        if not last or last[0] != labels:
+            pieces = np.array([UNKNOWN_PIECE if label is None else column.place(label) for label in labels])
+            last = self._labelled[column] = labels, pieces
+        return last[1]
 
     def _pieces(self, scope: Scope, column: Column) -> Array:
         if not isinstance(column, ValueColumn):
@@ -156,7 +165,7 @@ class Lookups:
         elif is_dated(values) and (ticks := ticks_in(values)) and ticks[1] == column.family:
             pieces = self.points[column].pieces(ticks[0], 0.0)
         elif isinstance(values, Labels):
-            pieces = values.map(column.place, UNKNOWN_PIECE)
+            pieces = self._label_pieces(column, tuple(values.labels)).take(values.codes)
         elif column.numeric:
             pieces = self.points[column].pieces(values.settled, 2 * APART)
         else:
@@ -165,7 +174,10 @@ class Lookups:
 
     @cached_property
     def _grid(self) -> tuple[Array, list[Outcome], Outcomes] | None:
-        """A cell has its row's number, or the number of rows if none matches, or -1 if the index must be asked."""
+        """A cell has its row's number, or the number of rows if none matches, or -1 if the index must be asked.
+
+        Where the index has given nothing, as it mostly does for an unknown input, the cell has the number after that.
+        """
         shape = list(map(len, self.pieces))
         if not shape or math.prod(shape) > _MOST_CELLS:
             return None
@@ -188,6 +200,7 @@ class Lookups:
                     return None
                 cells[...] = row if self.picks else np.where(cells == self.count, row, -1)
         outcomes = [self.judge(rows, rows) for rows in chain(map((1).__lshift__, range(self.count)), [0])]
+        outcomes.append(_NOTHING)
         return grid.ravel(), outcomes, Outcomes(outcomes, self.numeric)
 
     def placed(self, scope: Scope) -> tuple[list[Array], Array]:
@@ -207,17 +220,23 @@ class Lookups:
                 keys, size = np.unique(keys, return_inverse=True)[1], len(scope)
             keys, size = keys * len(pieces) + own, size * len(pieces)
         self.seen += len(scope)
-        kinds, outcomes = np.full(len(scope), -1), []
-        if 4 * self.seen > self.count and (grid := self._grid):
-            if (kinds := grid[0].take(keys)).min(initial=0) >= 0:
-                return grid[2], kinds, unsure
+        grid = self._grid if 4 * self.seen > self.count else None
+        kinds = grid[0].take(keys) if grid else np.full(len(scope), -1)
+        if grid and kinds.min(initial=0) >= 0:
+            return grid[2], kinds, unsure
+        left, outcomes = np.flatnonzero(kinds < 0), []
+        cells, samples, own = np.unique(keys[left], return_index=True, return_inverse=True)
+        asked = [pieces.take(each[left[samples]]) for pieces, each in zip(self.pieces, steps, strict=True)]
+        judged = list(self._judged(asked, len(samples)))
+        if grid:
+            empty = np.array([each == _NOTHING for each in judged])
+            grid[0][cells[empty]] = self.count + 1
+            if empty.all():
+                return grid[2], grid[0].take(keys), unsure
             rows, kinds[kinds >= 0] = np.unique(kinds[kinds >= 0], return_inverse=True)
             outcomes = [grid[1][row] for row in rows.tolist()]
-        left = np.flatnonzero(kinds < 0)
-        _, samples, own = np.unique(keys[left], return_index=True, return_inverse=True)
         kinds[left] = own + len(outcomes)
-        asked = [pieces.take(each[left[samples]]) for pieces, each in zip(self.pieces, steps, strict=True)]
-        return Outcomes([*outcomes, *self._judged(asked, len(samples))], self.numeric), kinds, unsure
+        return Outcomes([*outcomes, *judged], self.numeric), kinds, unsure
 
     def _judged(self, pieces: Sequence[Array], count: int) -> Iterator[Outcome]:
         if all(own.all() for own in pieces):  # no row is open

@@ -123,6 +123,7 @@ def test_names_that_may_come_next(typed, expected):
         ("rule r: if heat > 3 TH|", ["then"]),
         ("attribute x: |", ["any of", "code", "date", "datetime", "number", "one of", "series of", "text", "yes/no"]),
         ("attribute x: one o|", ["one of"]),
+        ("attribute x: date fi|", ["fixed"]),
         ("attribute x: text as|", ["ask", "ask first", "assumable"]),
         ("network n: node a noisy_|", ["noisy-max", "noisy-or"]),
         ("rule unfinished: if\nattr|", ["attribute"]),

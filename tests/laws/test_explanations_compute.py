@@ -1,6 +1,7 @@
 """Law 5: the numbers in `how` reproduce the certainty shown, and no proof goes in a circle."""
 
 import networkx
+from pytest import approx
 
 import educe
 from laws.harness import close_to, examples, replay, to_explain
@@ -39,10 +40,19 @@ def check_justification(justification, beliefs, above):
     for condition in used:
         check_condition(condition, beliefs, above)
     if justification["sure"] and not any(each["kind"] == "points" for each in used):
-        assert justification["premise"]["cf"] > above, justification
+        assert justification["premise"]["cf"] > (0 if justification["term"] else above), justification
         strength = min(each["cf"] for each in used)
         assert justification["strength"] == close_to(strength), justification
         assert justification["contribution"] == close_to(strength * justification["rule_cf"]), justification
+
+
+def check_block(belief):
+    """A Sugeno block's numbers are shown to six digits."""
+    fired = [(float(each["term"]), each["contribution"]) for each in belief["justifications"] if each["sure"]]
+    whole = sum(strength for _, strength in fired) if "mean" in belief["note"] else 1
+    shown = float(belief["statement"].rpartition(" = ")[2])
+    assert shown == approx(sum(number * strength for number, strength in fired) / whole, rel=1e-4, abs=1e-4), belief
+    assert belief["cf"] == 1, belief
 
 
 def check_belief(belief, beliefs, above):
@@ -50,6 +60,8 @@ def check_belief(belief, beliefs, above):
         check_justification(justification, beliefs, above)
     cfs = [each["contribution"] for each in belief["justifications"] if each["sure"]]
     match belief["basis"]:
+        case "rules" if belief["note"].startswith("the weighted"):
+            check_block(belief)
         case "rules":
             mb, md = accumulate([cf for cf in cfs if cf > 0]), accumulate([-cf for cf in cfs if cf < 0])
             assert (belief["belief"], belief["disbelief"]) == (close_to(mb), close_to(md)), belief

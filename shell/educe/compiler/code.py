@@ -110,8 +110,10 @@ class Code:
 
     def source(self) -> str:
         self._close(0)
-        constants = ", ".join([f"k{n}" for n in range(0 if self._large else len(self._constants))])
-        opening = [f"def make({constants}):", f" def run(store, {self._parameters}):", "  cells = store.cells"]
+        constants = [f"k{n}" for n in range(0 if self._large else len(self._constants))]
+        # As defaults, since a closure would give the cycle collector an object to visit for each constant.
+        parameters = ", ".join(filter(None, ["store", self._parameters, *[f"{name}={name}" for name in constants]]))
+        opening = [f"def make({', '.join(constants)}):", f" def run({parameters}):", "  cells = store.cells"]
         opening += [f"  {name} = {expression}" for expression, name in self._prologue.items()]
         return "\n".join([*opening, *self._lines, " return run"])
 

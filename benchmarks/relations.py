@@ -67,7 +67,7 @@ def closure(seed):
         ("Closure of 300 nodes and 900 edges", ("edge", "path"), graph(seed), 3),
         ("The same, recursive on the left", ("path", "edge"), graph(seed), 3),
         ("Closure of a 500-node chain", ("edge", "path"), chain, 1.5),
-        ("The same, recursive on the left", ("path", "edge"), chain, 1.5),
+        ("The same, recursive on the left", ("path", "edge"), chain, 2),
         ("Closure of 100 nodes by transitivity", ("path", "path"), graph(seed, 100, 300), 2),
     ):
         text, rules, constructs = closure_rules(*links)

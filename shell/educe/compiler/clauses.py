@@ -228,7 +228,7 @@ def _follow(join: Join, clause: ir.Clause, read: ir.Read | ir.Literal | None, ar
 
 
 def delta_rule(
-    context: Context, clause: ir.Clause, site: runtime.Site, read: ir.Read | ir.Literal, loop: Set[int]
+    context: Context, clause: ir.Clause, site: runtime.Site, read: ir.Read | ir.Literal, loop: Set[int], stays: bool
 ) -> Function:
     """`run(store, batches, level, new, later)` draws what follows, in a loop that is being filled for the
     first time, from beliefs that have just been made at the strength `level`.
@@ -237,6 +237,9 @@ def delta_rule(
     is written at once and added to `new`; what is weaker goes to `later`. A batch is a first argument,
     the rest of each key that has it, and the cell to write, so that whatever depends on the first argument alone
     is done once. `new` groups keys in the same way.
+
+    If the rule `stays` with its first argument, a batch comes with a cell for each of its keys, and `new` gets a list
+    for each batch. That may be the batch's own, which then runs to its end at once.
     """
     code = Code("batches, level, new, later")
     join = Join(context, code, site)
@@ -255,7 +258,7 @@ def delta_rule(
     join.strengths = ["level"] if len(others) < len(conditions) else []
     join.require(others, scope)
     arity = len(read.arguments)
-    code.loop(f"for {(first := code.name())}, {(rests := code.name())}, cell in batches")
+    code.loop(f"for {(first := code.name())}, {(rests := code.name())}, {'ranks' if stays else 'cell'} in batches")
     if arity:
         join.match(read.arguments[:1], [first])
     if arity > 1:
@@ -271,14 +274,16 @@ def delta_rule(
     if arity > 1:
         if rows and read.arguments[1:] == clause.arguments[1:] and join.reads_written:
             rests = join.unseen(rows[0], rests)
-        join.loop(f"for {(rest := code.name())} in {rests}")
+        rest, found = code.name(), code.let(f"new.setdefault({first}, [])") if stays else ""
+        join.loop(f"for {rest}, cell in zip({rests}, ranks)" if stays else f"for {rest} in {rests}")
         join.match(read.arguments[1:], unpacked(join, rest, arity - 1))
     join.bind(available, scope)
 
     names = key_parts(join, clause.arguments)
     if names:
         row, place = rows[0] if rows else join.table(clause.slot), code.let(packed(names[1:] or names))
-        code.skip_if(f"{place} in {row}")
+        if not join.place_is_new:
+            code.skip_if(f"{place} in {row}")
     else:
         row, place = "cells", join.slot(clause.slot)
         code.skip_if(f"cells[{place}] is not {code.constant(context.schema.blanks[clause.slot])}")
@@ -286,7 +291,9 @@ def delta_rule(
     code.line(f"if {strength} != level: later(+{strength}, {join.slot(clause.slot)}, {packed(names)})")
     code.indent("else")
     code.line(f"{row}[{place}] = cell")
-    if len(names) > 1:
+    if stays:
+        code.line(f"{found}.append({place})")
+    elif len(names) > 1:
         code.line(f"if {names[0]} in new: new[{names[0]}].append({place})")
         code.line(f"else: new[{names[0]}] = [{place}]")
     else:

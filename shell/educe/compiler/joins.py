@@ -52,6 +52,7 @@ class Join(Lowering):
     written: Set[int] = frozenset()  # tables that the code writes to while it reads them
     reads_written = False
     target: tuple[str, Sequence[ir.Expression]] = ("", ())  # the row that it writes to, and the place in it
+    place_is_new = False  # the innermost loop has found that place empty
     floor = ""  # what a condition's CF must exceed
     limit = ""  # a statement that stops a runaway join, run before each inner loop
     on_bind: Callable[[], None] | None = None
@@ -103,6 +104,7 @@ class Join(Lowering):
         return self.strengths[0] if self.strengths else "1.0"
 
     def loop(self, header: str) -> None:
+        self.place_is_new = False
         self.strength()
         if self.limit and self.code.skip == "continue":
             self.code.line(self.limit)
@@ -220,6 +222,12 @@ class Join(Lowering):
                 table = code.let(table)
                 self.loop(f"for {packed(targets)} in [*{self.unseen(self.target[0], table)}]")
                 code.line(f"{cell} = {table}[{packed(targets)}]")
+            elif slot not in self.written and len(targets) == len(free) and self._gives_place(scan, free):
+                table = code.let(table)  # most are known already, so their cells are not fetched
+                self.loop(f"for {packed(targets)} in {table}")
+                code.skip_if(f"{packed(targets)} in {self.target[0]}")
+                self.place_is_new = True
+                code.line(f"{cell} = {table}[{packed(targets)}]")
             else:
                 self.loop(f"for {packed(targets)}, {value} in {self.entries(slot, table)}")
 
@@ -240,6 +248,12 @@ class Join(Lowering):
             self._count_pairing(slot)
         self.fetched[(slot, *names)] = cell
         self.match([scan.arguments[n] for n in free], [names[n] for n in free])
+
+    def _gives_place(self, scan: Scan, free: Sequence[int]) -> bool:
+        """Whether what a scan lists is the place in the row that is written to."""
+        row, place = self.target
+        listed = tuple(scan.arguments[n] for n in free)
+        return bool(row) and place == listed and all(type(each) is ir.Variable for each in listed)
 
     def _values(self, variable: str, read: ir.Read) -> None:
         if self.attributes[read.slot].kind == ir.YES_NO:

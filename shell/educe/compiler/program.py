@@ -28,6 +28,7 @@ class DeltaRule(NamedTuple):
     target: int  # the slot that it writes
     run: Function
     carries: bool  # a batch goes on whole, to another first argument
+    stays: bool = False  # the loop's only rule, which keeps the first argument
 
 
 class Program(Context):
@@ -88,13 +89,12 @@ class Program(Context):
         """For an attribute in a loop: each function that reads it there."""
         if slot not in self._delta_rules:
             readers = [self.procedure(r) for r in self.attributes[slot].readers if r in self.procedure(slot).loop]
-            self._delta_rules[slot] = [
-                DeltaRule(
-                    reader.slot,
-                    clauses.delta_rule(self, clause, (reader.slot, position), read, reader.loop),
-                    len(read.arguments) > 1 and read.arguments[1:] == clause.arguments[1:],
-                )
-                for reader in readers
-                for position, clause, read, _ in reader.readings(slot)
-            ]
+            readings = [(reader, *each) for reader in readers for each in reader.readings(slot)]
+            rules = []
+            for reader, position, clause, read, _ in readings:
+                keyed, alone = len(read.arguments) > 1, len(readings) == len(reader.loop) == 1
+                stays = keyed and alone and read.arguments[0] == clause.arguments[0]
+                run = clauses.delta_rule(self, clause, (reader.slot, position), read, reader.loop, stays)
+                rules.append(DeltaRule(reader.slot, run, keyed and read.arguments[1:] == clause.arguments[1:], stays))
+            self._delta_rules[slot] = rules
         return self._delta_rules[slot]

@@ -10,9 +10,10 @@ that `jtms` needs to retract it later.
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from heapq import heappop, heappush
-from itertools import count, repeat
+from itertools import count, repeat, tee
 from typing import Any
 
 from educe.compiler.procedure import EVERY, LOOPING, KeysBySlot
@@ -97,13 +98,20 @@ def _run_rounds(
         cell = store.ranked(strength)
         news: dict[int, Delta] = {}
         for slot, delta in deltas.items():
-            for target, run, carries in rules[slot] if delta else ():
+            for target, run, carries, stays in rules[slot] if delta else ():
                 alone = len(rules) == len(rules[slot]) == 1 and slot not in store.indexes
-                if depth >= _SHALLOW and carries and alone:
-                    run(store, _drained(program, store, slot, delta, strength), strength, delta, weaker.add)
+                if depth >= _SHALLOW and stays and alone:
+                    ranks: Any = tee(_rising(program, store, slot, strength), 1)[0]  # all batches share them
+                    batches = _drained(program, store, slot, delta.copy(), ranks.__copy__)
+                    run(store, batches, strength, delta, weaker.add)
+                elif depth >= _SHALLOW and carries and alone:
+                    rank = partial(store.ranked, strength)
+                    run(store, _drained(program, store, slot, delta, rank), strength, delta, weaker.add)
                 else:
-                    batches = zip(delta, delta.values(), repeat(cell))
+                    batches = zip(delta, delta.values(), repeat(repeat(cell) if stays else cell))
                     run(store, batches, strength, news.setdefault(target, {}), weaker.add)
+                    if stays:
+                        news[target] = {first: rests for first, rests in news[target].items() if rests}
         if not news:
             return
         for slot, new in news.items():
@@ -114,14 +122,21 @@ def _run_rounds(
         deltas = news
 
 
+def _rising(program: Program, store: Store, slot: int, strength: float) -> Iterator[Ranked]:
+    """What follows from a batch's nth key gets the nth of these, and joins the batch after it. So ranks rise."""
+    while True:
+        yield from map(store.ranked, repeat(strength, _SHALLOW + len(store.cells[slot])))
+        _check_size(program, store, slot)
+
+
 def _drained(
-    program: Program, store: Store, slot: int, waiting: Delta, strength: float
-) -> Iterator[tuple[Any, Any, Ranked]]:
+    program: Program, store: Store, slot: int, waiting: Delta, rank: Callable[[], Any]
+) -> Iterator[tuple[Any, Any, Any]]:
     """The newest batch first, so that on a long path it takes along each that it meets."""
     made, rows = 0, len(store.cells[slot])
     while waiting:
         first, rests = waiting.popitem()
-        yield first, rests, store.ranked(strength)
+        yield first, rests, rank()
         if (made := made + len(rests)) > 16 * rows:
             made, rows = 0, len(store.cells[slot])
             _check_size(program, store, slot)

@@ -1,6 +1,6 @@
-"""One function for each stretch of the plan whose rules have no variables and no loops.
+"""One function for each stretch of the plan whose attributes have no arguments and are in no loop.
 
-A first run of such rules needs no truth maintenance: each attribute is worked out once, in the order of the plan,
+A first run of their rules needs no truth maintenance: each attribute is worked out once, in the order of the plan,
 with its cell in a local variable. The groups between the stretches, and all later changes, go through the JTMS.
 """
 
@@ -15,6 +15,7 @@ from educe.compiler.clauses import contribution, fallible, premise
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
+from educe.compiler.ordering import SMALL
 from educe.compiler.procedure import Procedure
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjuncts, head, walk
@@ -38,11 +39,13 @@ class Fusion:
         groups = [group for group in rulebase.groups if attributes[group.slots[0]].role != ir.ABDUCED]
         parts = [
             [program.procedure(group.slots[0]) for group in part]
-            for fusible, part in groupby(groups, lambda group: _is_fusible(program, group))
+            for fusible, part in groupby(groups, lambda g: g.kind == ir.ACYCLIC and not attributes[g.slots[0]].labels)
             if fusible
         ]
         self.slots = frozenset(procedure.slot for part in parts for procedure in part)
         self.readers = [[reader for reader in each.readers if reader not in self.slots] for each in attributes]
+        # A given fact about one of these concerns only the stretches.
+        self.enclosed = self.slots | {a.slot for a in attributes if a.group < 0 and not self.readers[a.slot]}
         self.stretches = {part[0].attribute.group: self._stretch(program, part) for part in parts}  # by first group
         self.starts = [part[0].slot for part in parts] + [s for s in rulebase.spontaneous if s not in self.slots]
         # With evidence both ways, these come out as bare CFs, without the MB and MD that no rule reads.
@@ -56,14 +59,13 @@ class Fusion:
         return Stretch(_fuse(context, procedures), slots, reads, [slot for slot in slots if self.readers[slot]])
 
 
-def _is_fusible(program: Program, group: ir.Group) -> bool:
-    """An aggregate or an exception with variables of its own is a join, whose order turns on the consultation."""
-    if group.kind != ir.ACYCLIC or not (procedure := program.procedure(group.slots[0])).ground:
-        return False
-    if procedure.indexed or not any(program.attributes[slot].labels for slot in procedure.reads):
-        return True
+def _few(top: Join, procedure: Procedure) -> list[str]:
+    """Tests that the tables which its rules join are too small for the order of a join to matter."""
+    tables = [each for slot in procedure.attribute.reads if (each := top.attributes[slot]).labels]
     nodes = walk(node for clause in procedure.clauses for node in (clause.premise, *head(clause)))
-    return not any(type(node) is ir.Variable for node in nodes)
+    if procedure.indexed or not tables or not any(type(node) is ir.Variable for node in nodes):
+        return []
+    return [f"len({top.table(each.slot)}) < {SMALL if len(each.labels) == 1 else 1}" for each in tables]
 
 
 def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
@@ -72,15 +74,17 @@ def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
     for procedure in procedures:
         slot, cell = procedure.slot, f"c{procedure.slot}"
         code.reuse_names()
+        attribute, few = procedure.attribute, _few(top, procedure)
         with code.block():
-            if not (procedure.attribute.source or procedure.attribute.weighting):
+            if not (attribute.source or attribute.weighting or (procedure.indexed and not procedure.ground)):
                 with code.block():
-                    code.indent(f"if {procedure.attribute.shares or slot} not in given")
+                    code.indent(" and ".join([f"if {attribute.shares or slot} not in given", *few]))
                     (_look_up if procedure.indexed else _sum_up if _is_bare(procedure) else _combine)(
                         top, procedure, cell
                     )
                 code.indent("else")
-            _put(top, slot, cell, f"{code.constant(procedure.evaluate)}(store, ((),)).get((), cells[{slot}])")
+            keys = "None" if few else "((),)"
+            _put(top, slot, cell, f"{code.constant(procedure.evaluate)}(store, {keys}).get((), cells[{slot}])")
         top.fetched[(slot,)] = cell
     code.line("return True")
     return code.function()
@@ -97,7 +101,8 @@ def _look_up(top: Join, procedure: Any, cell: str) -> None:
 
 def _is_bare(procedure: Procedure) -> bool:
     constant = all(type(clause.cf) is ir.Constant for clause in procedure.clauses)
-    return constant and procedure.yes_no and procedure.combiner.plain and not procedure.attribute.weighed
+    plain = procedure.yes_no and procedure.combiner.plain and not procedure.attribute.weighed
+    return constant and plain and procedure.ground
 
 
 def _cfs(procedure: Procedure) -> list[Any]:
@@ -110,10 +115,13 @@ def _sides(procedure: Procedure) -> dict[str, list[float]]:
 
 
 def _enter(top: Join, procedure: Procedure, position: int) -> tuple[str, str]:
-    """Go inside a block that runs if the clause's premise is believed."""
+    """Go inside a block that runs for each binding under which the clause's premise is believed."""
     join, clause = top.fork(), procedure.clauses[position]
     join.site = (procedure.slot, position)
-    top.code.loop("while True", "break")
+    if clause.variables:
+        top.code.loop("for _ in (0,)")
+    else:
+        top.code.loop("while True", "break")
     if fallible(clause.premise) and (trigger := procedure.trigger(clause)):  # it must not fail, or call the host, idly
         top.code.skip_if(f"cells[{trigger}] is {top.code.once('store.schema.blanks')}[{trigger}]")
     premise(join, clause, conjuncts(clause.premise))
@@ -154,11 +162,12 @@ def _sum_up(top: Join, procedure: Procedure, cell: str) -> None:
 def _combine(top: Join, procedure: Procedure, cell: str) -> None:
     code = top.code
     code.line("found = []")
-    for position in range(len(procedure.clauses)):
+    for position, clause in enumerate(procedure.clauses):
         with code.block():
             value, strength = _enter(top, procedure, position)
             code.line(f"found.append(({value}, {strength}))" if value else f"found.append({strength})")
-            code.line("break")
+            if not clause.variables:
+                code.line("break")
     combine = procedure.yes_no_cell if procedure.yes_no else procedure.valued_cell
     code.line(f"if not found: {cell} = cells[{procedure.slot}]")
     code.indent("else")

@@ -11,7 +11,8 @@ something that the rules read to the keys that it may affect.
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Sequence
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus import certainty, sugeno
@@ -280,17 +281,23 @@ class Observer(Procedure):
         # Rules put the same questions in every consultation, so the latest situations are kept with their answers.
         shared = attribute.source.shares_situations and attribute.readers
         self._holding = lru_cache(_SITUATIONS)(self._hold) if shared else self._hold
+        self._observed = itemgetter(0, *attribute.source.observed)
 
     def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, Cell]:
         assert self.attribute.source
         if not self.attribute.labels:
-            return {(): self._cell(store.cells)}
+            unobserved = self._observed(store.cells) == self._observed(store.schema.blanks)
+            return {(): self._unobserved if unobserved and self.attribute.readers else self._cell(store.cells)}
         observed, blanks = self.attribute.source.observed, store.schema.blanks
         keys = {key: None for slot in observed for key, _ in store.items(slot)} if keys is None else keys
         found = {key: {slot: store.get(slot, key) for slot in observed} for key in keys}
         return {
             key: self._cell(cells) for key, cells in found.items() if any(c is not blanks[s] for s, c in cells.items())
         }
+
+    @cached_property
+    def _unobserved(self) -> Cell:
+        return self._cell(self.context.schema.blanks)
 
     def _cell(self, cells: Any) -> Cell:
         assert self.attribute.source

@@ -65,7 +65,9 @@ def held(case: Case, slot: int, keys: Sequence[ir.Key] | None = None) -> Iterato
     attribute, threshold = case.base.attributes[slot], case.base.threshold
     if attribute.labels:
         for value, member in attribute.members.items():
-            yield from ((slot, key, value, +cf) for key, cf in cells(case, member, keys) if cf > threshold)
+            for key, cf in cells(case, member, keys):
+                if cf > threshold:
+                    yield slot, key, value, +cf
     elif attribute.members:
         cf_of = case.engine.store.cells
         yield from [(slot, (), value, +cf_of[at]) for value, at in attribute.members.items() if cf_of[at] > threshold]

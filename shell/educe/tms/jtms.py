@@ -276,10 +276,12 @@ class Engine:
         afresh = list(fusion.starts if fusion else self.program.rulebase.spontaneous)
         self.bare_cfs = fusion.bare if fusion else ()
         for slot in (*store.ground, *store.keyed):
+            if fusion and slot in fusion.enclosed:
+                continue
             if attributes[slot].group < 0:
                 store.changed[slot] = {}
                 store.rewritten.add(slot)
-            elif not (fusion and slot in fusion.slots):
+            else:
                 afresh.append(slot)
         with collector_paused():
             self._propagate(afresh, fusion)

@@ -7,10 +7,12 @@ with its cell in a local variable. The groups between the stretches, and all lat
 from __future__ import annotations
 
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import groupby
+from math import prod
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.calculus.certainty import NEARLY, NOTHING, STEEP, in_doubt
+from educe.calculus.certainty import DETAIL, NEARLY, NOTHING, SLACK, STEEP, in_doubt
 from educe.compiler.clauses import contribution, fallible, premise
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
@@ -22,6 +24,9 @@ from educe.language.ir.walking import conjuncts, head, walk
 
 if TYPE_CHECKING:
     from educe.compiler.program import Program
+
+_DEEPEST = 8  # tests that are nested. Python refuses to indent 100 times
+_CELLS = 64  # that are kept for one attribute, by the evidence that made them
 
 
 class Stretch(NamedTuple):
@@ -49,7 +54,9 @@ class Fusion:
         self.stretches = {part[0].attribute.group: self._stretch(program, part) for part in parts}  # by first group
         self.starts = [part[0].slot for part in parts] + [s for s in rulebase.spontaneous if s not in self.slots]
         # With evidence both ways, these come out as bare CFs, without the MB and MD that no rule reads.
-        self.bare = [each.slot for part in parts for each in part if _is_bare(each) and all(_sides(each).values())]
+        self.bare = [
+            each.slot for part in parts for each in part if _is_bare(each) and any(cf < 0 for cf in _cfs(each))
+        ]
         whole = len(self.slots) == len(groups) > 0 and not rulebase.circular_gates
         self.whole = self.stretches[parts[0][0].attribute.group].run if whole else None
 
@@ -57,6 +64,16 @@ class Fusion:
         slots = [procedure.slot for procedure in procedures]
         reads = frozenset(slot for procedure in procedures for slot in procedure.reads)
         return Stretch(_fuse(context, procedures), slots, reads, [slot for slot in slots if self.readers[slot]])
+
+
+class _Nesting(Code):
+    """Outside a loop, what follows a test goes inside it, which saves a jump."""
+
+    def skip_if(self, test: str) -> None:
+        if self.skip == "return":
+            self.indent(f"if not ({test})")
+        else:
+            super().skip_if(test)
 
 
 def _few(top: Join, procedure: Procedure) -> list[str]:
@@ -69,7 +86,7 @@ def _few(top: Join, procedure: Procedure) -> list[str]:
 
 
 def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
-    code = Code("given", large=True)
+    code = _Nesting("given", large=True)
     top = Join(context, code)
     for procedure in procedures:
         slot, cell = procedure.slot, f"c{procedure.slot}"
@@ -92,7 +109,8 @@ def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
 
 def _put(top: Join, slot: int, cell: str, expression: str) -> None:
     top.code.line(f"cells[{slot}] = {cell} = {expression}")
-    top.code.line(f"if {top.code.constant(in_doubt)}({cell}): return False")
+    detailed = f"type({cell}) is not float" if top.attributes[slot].kind == ir.YES_NO else f"{cell}[{DETAIL}]"
+    top.code.line(f"if {detailed} and {top.code.constant(in_doubt)}({cell}): return False")
 
 
 def _look_up(top: Join, procedure: Any, cell: str) -> None:
@@ -109,66 +127,63 @@ def _cfs(procedure: Procedure) -> list[Any]:
     return [clause.cf.value for clause in procedure.clauses if type(clause.cf) is ir.Constant]
 
 
-def _sides(procedure: Procedure) -> dict[str, list[float]]:
-    cfs = _cfs(procedure)
-    return {"mb": [cf for cf in cfs if cf > 0], "md": [cf for cf in cfs if cf < 0]}
-
-
 def _enter(top: Join, procedure: Procedure, position: int) -> tuple[str, str]:
     """Go inside a block that runs for each binding under which the clause's premise is believed."""
     join, clause = top.fork(), procedure.clauses[position]
     join.site = (procedure.slot, position)
-    if clause.variables:
+    conditions = conjuncts(clause.premise)
+    if clause.variables or len(conditions) > _DEEPEST:
         top.code.loop("for _ in (0,)")
-    else:
-        top.code.loop("while True", "break")
     if fallible(clause.premise) and (trigger := procedure.trigger(clause)):  # it must not fail, or call the host, idly
         top.code.skip_if(f"cells[{trigger}] is {top.code.once('store.schema.blanks')}[{trigger}]")
-    premise(join, clause, conjuncts(clause.premise))
+    premise(join, clause, conditions)
     return contribution(join, clause)
 
 
 def _sum_up(top: Join, procedure: Procedure, cell: str) -> None:
-    """`certainty.weigh` and `certainty.net`, written out."""
+    """`certainty.weigh` and `certainty.net`, written out. The MB adds up in the cell."""
     code, cfs = top.code, _cfs(procedure)
-    sides = {name: side for name, side in _sides(procedure).items() if side}
-    code.line(f"{' = '.join([cell, *sides])} = {code.constant(NOTHING)}")
-    for name, side in sides.items():
-        if len(side) > 1 and 1 in map(abs, side):
-            code.line(f"{name}_certain = False")
-    seen = set()
-    for position, cf in enumerate(cfs):
-        if cf:
-            with code.block():
-                name, strength = "mb" if cf > 0 else "md", _enter(top, procedure, position)[1]
-                strength = strength if cf > 0 else f"-({strength})"
-                if abs(cf) == 1 and len(sides[name]) > 1:
-                    code.line(f"if {(strength := code.let(strength))} == 1.0: {name}_certain = True")
-                code.line(f"{name} += {strength} * (1.0 - {name})" if name in seen else f"{name} = {strength}")
-                code.line("break")
-                seen.add(name)
-    code.indent(f"if {' or '.join(sides) or False}")
-    for name, side in sides.items():
-        if len(side) > 1:
-            capped = f"1.0 if {name}_certain else {NEARLY!r}" if 1 in map(abs, side) else repr(NEARLY)
-            code.line(f"if {name} > {NEARLY!r}: {name} = {capped}")
-    if len(sides) == 2:
-        code.line("least = mb if mb < md else md")
-        code.line(f"if least > {STEEP!r}: return False")
-    net = "(mb - md) / (1.0 - least)" if len(sides) == 2 else "-md" if "md" in sides else "mb"
-    code.line(f"cells[{procedure.slot}] = {cell} = {net}")
+    _measure(top, procedure, cell, 1)
+    if any(cf < 0 for cf in cfs):
+        _measure(top, procedure, "md", -1)
+        with code.block():
+            code.indent("if md")
+            code.line(f"least = {cell} if {cell} < md else md")
+            code.line(f"if least > {STEEP!r}: return False")
+            code.line(f"{cell} = ({cell} - md) / (1.0 - least)")
+    code.line(f"cells[{procedure.slot}] = {cell}")
+
+
+def _measure(top: Join, procedure: Procedure, name: str, sign: int) -> None:
+    """Add up the evidence on one side."""
+    code, side = top.code, {position: cf * sign for position, cf in enumerate(_cfs(procedure)) if cf * sign > 0}
+    capped = len(side) > 1 and prod(1 - cf for cf in side.values()) < SLACK
+    may_be_certain = capped and 1 in side.values()
+    code.line(f"{name} = {code.constant(NOTHING)}")
+    if may_be_certain:
+        code.line("certain = False")
+    for number, (position, cf) in enumerate(side.items()):
+        with code.block():
+            strength = _enter(top, procedure, position)[1]
+            strength = strength if sign > 0 else f"-({strength})"
+            if may_be_certain and cf == 1:
+                code.line(f"if {(strength := code.let(strength))} == 1.0: certain = True")
+            code.line(f"{name} += {strength} * (1.0 - {name})" if number else f"{name} = {strength}")
+    if capped:
+        code.line(f"if {name} > {NEARLY!r}: {name} = {'1.0 if certain else ' * may_be_certain}{NEARLY!r}")
 
 
 def _combine(top: Join, procedure: Procedure, cell: str) -> None:
     code = top.code
     code.line("found = []")
-    for position, clause in enumerate(procedure.clauses):
+    for position in range(len(procedure.clauses)):
         with code.block():
             value, strength = _enter(top, procedure, position)
             code.line(f"found.append(({value}, {strength}))" if value else f"found.append({strength})")
-            if not clause.variables:
-                code.line("break")
-    combine = procedure.yes_no_cell if procedure.yes_no else procedure.valued_cell
+    combine: Function = procedure.yes_no_cell if procedure.yes_no else procedure.valued_cell
     code.line(f"if not found: {cell} = cells[{procedure.slot}]")
     code.indent("else")
-    _put(top, procedure.slot, cell, f"{code.constant(combine)}(found)")
+    if procedure.attribute.kind in (ir.YES_NO, ir.ONE_OF, ir.SCALE):  # with few values, the same evidence recurs
+        _put(top, procedure.slot, cell, f"{code.constant(lru_cache(_CELLS)(combine))}(tuple(found))")
+    else:
+        _put(top, procedure.slot, cell, f"{code.constant(combine)}(found)")

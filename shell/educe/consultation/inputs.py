@@ -31,13 +31,16 @@ class Inputs:
         """Returns the facts that it left."""
         cells, given, flags, others = store.cells, store.ground, self._flags, []
         for name, told in facts.items():
-            if type(told) is tuple and len(told) == 2:
-                value, cf = told
-                if type(cf) is not float or not (0.0 < cf <= 1.0 or -1.0 <= cf < 0.0):
+            if type(told) is not tuple:
+                value, cf = told, 1.0
+            else:
+                try:
+                    value, cf = told
+                except ValueError:
+                    cf = None
+                if type(cf) is not float or not (cf > 0.0 and cf <= 1.0 or -1.0 <= cf < 0.0):
                     others.append((name, told))
                     continue
-            else:
-                value, cf = told, 1.0
             if (value is True or value is False) and name in flags:
                 slot = flags[name]
                 cells[slot] = given[slot] = cf if value else -cf

@@ -65,7 +65,7 @@ def held(case: Case, slot: int, keys: Sequence[ir.Key] | None = None) -> Iterato
     attribute, threshold = case.base.attributes[slot], case.base.threshold
     if attribute.labels:
         for value, member in attribute.members.items():
-            for key, cf in cells(case, member, keys):
+            for key, cf in cells(case, member, keys) if case.engine.store.cells[member] else ():
                 if cf > threshold:
                     yield slot, key, value, +cf
     elif attribute.members:

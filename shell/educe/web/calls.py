@@ -93,6 +93,8 @@ def _run(consultation: Consultation, request: Json) -> int:
 
 def _opened(kb: KnowledgeBase, request: Json) -> Consultation:
     consultation = kb.restore(request["consultation"]) if "consultation" in request else kb.consult()
+    if "today" in request and kb._base.relative_dates:  # the facts are held to the client's date, and not the server's
+        consultation.supply_today(_today(request))
     facts.tell_all(
         consultation._case, with_instances(kb._base, request.get("facts", {}), request.get("instances", {})).items()
     )

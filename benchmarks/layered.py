@@ -59,6 +59,29 @@ def clips_text(names, made, rules):
     return "\n".join(lines)
 
 
+def clips_template_text(names, made, rules):
+    """The form that CLIPS loads soonest: all facts share one relation, and one function adds up the evidence."""
+    lines = [
+        "(deffunction conclude (?name ?cf $?premise)"
+        " (assert (evidence ?name (* ?cf (min 1 (expand$ ?premise))) (gensym*))))",
+        "(defrule combine (declare (salience 1)) ?a <- (evidence ?name ?x ?one) ?b <- (evidence ?name ?y ~?one)"
+        " => (retract ?a ?b) (assert (evidence ?name (if (< (* ?x ?y) 0)"
+        " then (/ (+ ?x ?y) (- 1 (min (abs ?x) (abs ?y))))"
+        " else (- (+ ?x ?y) (* ?x (abs ?y)))) ?one)))",
+    ]
+    for depth, layer in enumerate(made):
+        lines.append(
+            f"(defrule believe{depth} (declare (salience {-1 - depth}))"
+            f' (evidence ?name&:(eq 1 (str-index "{layer[0][:-1]}" ?name)) ?cf&:(> (abs ?cf) {THRESHOLD}) ?)'
+            " => (assert (f ?name (if (> ?cf 0) then yes else no) (abs ?cf))))"
+        )
+    for n, (conditions, conclusion, cf, _) in enumerate(rules):
+        patterns = " ".join(f"(f {name} {'no' if neg else 'yes'} ?c{k})" for k, (name, neg) in enumerate(conditions))
+        least = " ".join(f"?c{k}" for k in range(len(conditions)))
+        lines.append(f"(defrule r{n} {patterns} => (conclude {conclusion} {cf} {least}))")
+    return "\n".join(lines)
+
+
 def cases(seed, names, count):
     rng = random.Random(seed)
     return [{name: (rng.random() < 0.75, round(rng.uniform(0.3, 1), 2)) for name in names} for _ in range(count)]

@@ -1,9 +1,13 @@
 """Certainty-factor rules beside CLIPS: one consultation, loading, and the pace of an interview."""
 
 import gc
-import os
+import itertools
+import random
+import subprocess
+import sys
 import tempfile
 import time
+import timeit
 from pathlib import Path
 
 import clips
@@ -12,6 +16,7 @@ from harness import Contender, race, show
 
 import educe
 
+EDUCE = Path(sys.executable).with_name("educe")
 USUAL = (40, [(24, 80), (16, 70), (10, 50)])
 LARGE = (2000, [(1200, 4000), (800, 3500), (500, 2500)])
 
@@ -56,31 +61,59 @@ def consultation(seed):
 
 
 def loading(seed):
-    plan = layered.plan(seed, *LARGE)
+    """Each base that is loaded is then consulted, untimed, and must agree with what CLIPS loaded."""
+    names, made, rules = layered.plan(seed, *LARGE)
+    case, rng = layered.cases(seed, names, 1)[0], random.Random(seed)
     with tempfile.TemporaryDirectory() as folder:
-        (ours := Path(folder, "rules.kb")).write_text(layered.educe_text(*plan))
-        (theirs := Path(folder, "rules.clp")).write_text(layered.clips_text(*plan))
+        paths, theirs = (Path(folder, f"rules{n}.kb") for n in itertools.count()), Path(folder, "rules.clp")
+        ours = next(paths)
 
-        def empty_cache():
-            os.environ["EDUCE_CACHE"] = tempfile.mkdtemp(dir=folder)
+        def write():
+            ours.write_text(layered.educe_text(names, made, rules))
+            theirs.write_text(layered.clips_template_text(names, made, rules))
 
-        def load(_):
-            return educe.load(ours)
+        def rename():
+            """Neither the cache nor the memory of the last load knows a file of another name."""
+            nonlocal ours
+            ours = next(paths)
+            write()
 
-        def count(environment):
-            return sum(rule.name.startswith("r") for rule in environment.rules())
+        def edit():
+            """A rule near the top loses or gains a condition, so nearly all of the text moves."""
+            conditions, *rest = rules[at := rng.randrange(100)]
+            rules[at] = (conditions[:2] if conditions[2:] else [*conditions, (rng.choice(names), False)], *rest)
+            write()
 
-        peer = Contender("CLIPS", lambda _: clips_loaded(theirs), read=count)
-        cache = os.environ["EDUCE_CACHE"]
-        yield race(
-            "Load 10,000 rules, first time",
-            1 / 3,
-            Contender("educe", load, empty_cache, lambda kb: len(kb.rules())),
-            peer,
-            rounds=3,
-        )
-        yield race("Load them again", 4, Contender("educe", load, read=lambda kb: len(kb.rules())), peer, rounds=3)
-        os.environ["EDUCE_CACHE"] = cache
+        def our_cfs(kb):
+            return list(map(kb.consult(case).cf, made[-1]))
+
+        def their_cfs(environment):
+            for name, (value, cf) in case.items():
+                environment.assert_string(f"(f {name} {'yes' if value else 'no'} {cf})")
+            environment.run()
+            found = {fact[0]: fact[1] for fact in environment.facts() if fact.template.name == "evidence"}
+            return [found.get(goal, 0.0) for goal in made[-1]]
+
+        def same(a, b):
+            return any(a) and all(abs(x - y) < 1e-6 for x, y in zip(a, b, strict=True))
+
+        def command():
+            return subprocess.run([EDUCE, "run", ours], capture_output=True, check=True)
+
+        peer = Contender("CLIPS", lambda _: clips_loaded(theirs), read=their_cfs)
+        educe.loads("attribute a: yes/no")  # the grammar is analysed once for each installation
+        for work, target, prepare in (
+            ("Load 10,000 rules, first time", 0.5, rename),
+            ("Load them again, after one rule is edited", 1, edit),
+            ("Load them again, unchanged", 4, lambda: None),
+        ):
+            contender = Contender("educe", lambda _: educe.load(ours), prepare, our_cfs)
+            yield race(work, target, contender, peer, rounds=3, same=same)
+        times = []
+        for _ in range(2):
+            edit()
+            times.append(timeit.timeit(command, number=1))
+        yield f"After such an edit, a whole `educe run` in a new process takes {show(min(times))}."
 
 
 def interview(seed):

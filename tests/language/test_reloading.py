@@ -8,6 +8,7 @@ import pytest
 
 import educe
 from educe.api.loading import draft
+from educe.authoring.lint.checks import lint
 from educe.language import recent
 from educe.language.check import rechecking
 from educe.language.ir.walking import lookup_of
@@ -107,10 +108,10 @@ def edited(rng, text):
 
 def outcome(path):
     """All of the rule base, with each place in it; its errors; and its warnings."""
-    rulebase, errors, warnings = draft(path.read_text("utf-8"), str(path), path, path.parent, {})
+    rulebase, errors = draft(path.read_text("utf-8"), str(path), path, path.parent, {})
     tables = [vars(found.table) for a in rulebase.attributes for found in map(lookup_of, a.clauses) if found]
     whole = [vars(rulebase), *map(vars, rulebase.attributes), tables]
-    return re.sub(r" at 0x\w+", "", repr(whole)), errors, warnings
+    return re.sub(r" at 0x\w+", "", repr(whole)), errors, [] if errors else lint(rulebase)
 
 
 def follow_edits(rng, root, files, steps, monkeypatch):

@@ -169,7 +169,7 @@ def test_typing_in_a_large_file_queues_no_checks_and_fills_no_cache(start, tmp_p
     replies = list(map(client.reply, waiting))
     assert "result" in replies[-1] and sum("result" in each for each in replies) < len(typed) / 2
     assert {each["error"]["code"] for each in replies if "error" in each} == {-32801}  # ContentModified
-    assert len(list(cache.iterdir())) == 1  # the parser's tables
+    assert len(list(cache.iterdir())) == 2  # the grammar, as Lark analysed it and as plain tables
 
 
 @pytest.mark.parametrize(("steps", "status"), [(["shutdown", "exit"], 0), (["exit"], 1), ([], 1)])

@@ -61,20 +61,19 @@ def loads(
 
 
 class Draft(NamedTuple):
-    """With errors, the rule base holds what could be made of the rest, and nothing is warned of."""
+    """With errors, the rule base holds what could be made of the rest."""
 
     rulebase: RuleBase
     errors: list[Diagnostic]
-    warnings: list[Diagnostic]
 
 
 def draft(text: str, name: str, path: Path | None, folder: Path, buffers: Mapping[Path, str]) -> Draft:
-    """Check a text that is being edited, with other unsaved `buffers`. Nothing is cached, and no host is needed."""
+    """Check a text that is being edited, with other unsaved `buffers`. Nothing is written, and no host is needed."""
     from educe.language.check.checker import examine
 
     with collector_paused():
         rulebase, _, errors = examine(text, name, path, folder, buffers)
-        return Draft(rulebase, errors, [] if errors else KnowledgeBase(rulebase).warnings())
+        return Draft(rulebase, errors)
 
 
 def _find(path: Path) -> Path:

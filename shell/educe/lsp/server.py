@@ -10,6 +10,7 @@ import sys
 import threading
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
@@ -145,14 +146,18 @@ class Server(LanguageServer):
 
     def _keep_checking(self, loop: asyncio.AbstractEventLoop) -> None:
         """One check at a time, and only of the newest texts."""
+
+        def show(files: Workspace, marks: Marks) -> None:
+            if not loop.is_closed():
+                loop.call_soon_threadsafe(self._publish, files, marks)
+
         while self._changed.wait():
             self._changed.clear()
             if self._changed.wait(PAUSE):
                 continue
             files = self.files
             try:
-                if (marks := self.checks.run(files, self._changed.is_set)) is not None and not loop.is_closed():
-                    loop.call_soon_threadsafe(self._publish, files, marks)
+                self.checks.run(files, self._changed.is_set, partial(show, files))
             except Exception:
                 logging.exception("the check failed")
 

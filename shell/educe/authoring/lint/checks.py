@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+
 from educe.authoring.lint import conflicts, confusions, firing, gaps, policies, redundancy, sharing, terms, usage
 from educe.authoring.lint.findings import warnings
 from educe.authoring.lint.survey import Survey
@@ -31,10 +33,13 @@ _CHECKS = {
 }
 
 
-def lint(rulebase: ir.RuleBase) -> list[Diagnostic]:
-    """The rule base's notes and the warnings, in file order."""
+def lint(rulebase: ir.RuleBase, now_and_then: Callable[[], None] = lambda: None) -> list[Diagnostic]:
+    """The rule base's notes and the warnings, in file order. `now_and_then` may raise, to stop the work."""
     with collector_paused():
-        survey = Survey(rulebase)
-        found = [*rulebase.notes, *(each for kind, check in _CHECKS.items() for each in warnings(check(survey), kind))]
+        survey = Survey(rulebase, now_and_then)
+        found = list(rulebase.notes)
+        for kind, check in _CHECKS.items():
+            now_and_then()
+            found += warnings(check(survey), kind)
     order = {name: position for position, name in enumerate(rulebase.sources.names)}
     return sorted(found, key=lambda each: (order.get(each.file, len(order)), each.file, each.line, each.column))

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import cached_property
 
 from educe.authoring.lint import spans
@@ -53,7 +53,7 @@ def _names_kinds(attribute: ir.Attribute) -> bool:
 
 
 class Survey:
-    def __init__(self, rulebase: ir.RuleBase) -> None:
+    def __init__(self, rulebase: ir.RuleBase, now_and_then: Callable[[], None] = lambda: None) -> None:
         self.rulebase, self.attributes = rulebase, rulebase.attributes
         self.base = Base(rulebase)  # with none of the host's functions, so a check calls none
         self.words = _AsWritten(self.base, Store(self.base.schema), rulebase.spellings, english=False)
@@ -65,6 +65,7 @@ class Survey:
         self.chains = RuleTheory(self.logic, 16, 8, reach.inputs.union(kinds))
         self.too_hard: dict[ir.Rule, None] = {}
         for group in rulebase.groups:
+            now_and_then()
             self._work_out(group)
         self.certain = self.cases(FULLY)
 

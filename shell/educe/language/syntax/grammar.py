@@ -56,7 +56,7 @@ def _production(rule: Any) -> Production:
     """Lark's filter, given each part's number, tells which parts it passes on."""
     size, symbol = len(rule.expansion), str(rule.origin.name)
     parts: list[Any] = list(range(size))
-    if shaped := maybe_create_child_filter(rule.expansion, False, False, rule.options.empty_indices):  # type: ignore[no-untyped-call]
+    if shaped := maybe_create_child_filter(rule.expansion, False, False, rule.options.empty_indices):
         parts = shaped(list)([_Part(n) for n in parts])
     parts = [part.number if isinstance(part, _Part) else part for part in parts]
     method = "" if symbol.startswith("_") else str(rule.alias or symbol)
@@ -70,7 +70,8 @@ class _Part:
 
 def _initials(pattern: Any) -> set[str]:
     """The ASCII characters that a match may start with, in either case. When in doubt, all of them."""
-    operation, argument = pattern[0] if len(pattern) else ("", None)
+    first: Any = pattern[0] if len(pattern) else ("", None)
+    operation, argument = first
     match str(operation):
         case "LITERAL" if argument < 128:
             return {chr(argument).lower(), chr(argument).upper()}

@@ -1,18 +1,22 @@
-"""The bundled heating adviser in a batch, beside a loop of its consultations."""
+"""The bundled advisers: one consultation beside that of 200 plain rules, and a batch beside a loop."""
 
 import random
 import warnings
 from pathlib import Path
 
+import layered
 from harness import Contender, race
+from rules import USUAL
 
 import educe
 
-CASES = 500
+KB = Path(__file__).parents[1] / "kb"
+WARMING, CASES, ROWS = 100, 300, 1_000
+WORDS = ["t ah m ey t ow", "t ah m aa t ow", "p ah t ey t ow", "t ah m aa r ow", "t ao r n ey d ow"]
 
 
 def random_interview(kb, chance):
-    """Its answers, with no sign of danger, which would end it at once, and no rooms."""
+    """Its answers and its conclusions, with no sign of danger, which would end it at once, and no rooms."""
     c, facts = kb.consult(), {}
     while question := c.question():
         attribute = kb.attribute(question.attribute)
@@ -28,21 +32,67 @@ def random_interview(kb, chance):
         c.answer(value)
         if value is not None:
             facts[attribute.name] = value
-    return facts
+    return facts, c.conclusions()
 
 
-def adviser_batch(seed):
-    kb, chance = educe.load(Path(__file__).parents[1] / "kb" / "heating.kb"), random.Random(seed)
-    cases = [random_interview(kb, chance) for _ in range(CASES)]
+def interviews(name, seed, count):
+    kb, chance = educe.load(KB / f"{name}.kb"), random.Random(seed)
+    return zip(*(random_interview(kb, chance) for _ in range(count)), strict=True)
+
+
+def summary(results):
+    return [[(each.attribute, each.value, round(each.cf, 9)) for each in result] for result in results]
+
+
+def consulting(name, load, cases):
+    """Each round has a new base that is warmed on other cases, since a base remembers its models' answers."""
+
+    def prepare():
+        kb = load()
+        for case in cases[:WARMING]:
+            kb.consult(case).conclusions()
+        return kb
+
+    return Contender(name, lambda kb: [kb.consult(case).conclusions() for case in cases[WARMING:]], prepare, summary)
+
+
+def advisers(seed):
+    plan = layered.plan(seed, *USUAL)
+    text, plain = layered.educe_text(*plan), layered.cases(seed, plan[0], WARMING + CASES)
+    peer = consulting("educe, on 200 plain rules", lambda: educe.loads(text), plain)
+    for name, times in {"heating": 5, "car": 5, "airport": 40}.items():
+        cases, conclusions = interviews(name, seed, WARMING + CASES)
+        ours = consulting("educe", lambda name=name: educe.load(KB / f"{name}.kb"), cases)
+        work = f"One consultation of `{name}`, on the answers of a random interview"
+        expected = summary(conclusions[WARMING:])
+        yield race(work, 1 / times, ours, peer, per=CASES, same=lambda found, _, expected=expected: found == expected)
+
+
+def heard(chance):
+    """A word, of whose phones one in four is missed."""
+    return {"phones": [phone if chance.random() < 0.75 else None for phone in chance.choice(WORDS).split()]}
+
+
+def batch_and_loop(name, cases, goals, described):
+    kb = educe.load(KB / f"{name}.kb")
     columns = {name: [facts.get(name) for facts in cases] for name in {name: None for facts in cases for name in facts}}
 
     def batch(_):
         with warnings.catch_warnings(action="ignore"):  # no interview came to some of the inputs
             out = kb.batch(columns)
-        return [(faults or [], urgency) for faults, urgency in zip(out["fault"], out["urgency"], strict=True)]
+        return [[value or None for value in row] for row in zip(*(out[goal] for goal in goals), strict=True)]
 
     def loop(_):
-        return [(c.value("fault") or [], c.value("urgency")) for c in map(kb.consult, cases)]
+        return [[c.value(goal) or None for goal in goals] for c in map(kb.consult, cases)]
 
-    work = f"`heating` on the answers of {CASES:,} random interviews, in a batch that also finds what each assumes"
-    yield race(work, 1, Contender("educe", batch), Contender("a loop of `kb.consult`", loop), rounds=3)
+    work = f"A batch of `{name}`, for each of {len(cases):,} {described}"
+    return race(work, 1, Contender("educe", batch), Contender("a loop of `kb.consult`", loop), rounds=3, per=len(cases))
+
+
+def adviser_batch(seed):
+    for name, goals in {"heating": ["fault", "urgency"], "airport": ["choice"]}.items():
+        cases, _ = interviews(name, seed, ROWS)
+        yield batch_and_loop(name, cases, goals, "random interviews")
+    chance = random.Random(seed)
+    cases = [heard(chance) for _ in range(ROWS)]
+    yield batch_and_loop("tomato", cases, ["heard", "accent"], "words with some phones missed")

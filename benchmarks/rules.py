@@ -57,7 +57,7 @@ def consultation(seed):
     work = "One consultation of 200 rules, "
     yield race(work + "each goal's `cf` read", 4, Contender("educe", ours), peer, per=len(cases), same=agree(0))
     ours = Contender("educe", ranked, read=as_cfs)
-    yield race(work + "`conclusions()` read", 4, ours, peer, per=len(cases), same=agree(layered.THRESHOLD))
+    yield race(work + "`conclusions()` read", 5, ours, peer, per=len(cases), same=agree(layered.THRESHOLD))
 
 
 def loading(seed):

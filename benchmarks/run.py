@@ -11,6 +11,7 @@ BENCHMARKS = {
     "consultation": "rules",
     "batches": "batches",
     "households": "households",
+    "advisers": "advisers",
     "adviser_batch": "advisers",
     "tables": "tables",
     "closure": "relations",

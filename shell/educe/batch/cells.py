@@ -53,11 +53,15 @@ def from_list(items: Sequence[Any]) -> Cells:
             return np.array(items, np.int64)
     keys: Sequence[Any] = items
     if not (kinds <= {str, bool, type(None)} or kinds <= {str, int, float, type(None)}):
-        # True equals 1, and a list has no hash.
-        keys = [item if type(item) in (str, int, float) else (id(item),) for item in items]
+        keys = [item if type(item) in (str, int, float) else _key(item) for item in items]
     distinct = dict(zip(keys, items, strict=True))
     code_of = dict(zip(distinct, range(len(distinct)), strict=True))
     return Coded(np.fromiter(map(code_of.__getitem__, keys), np.intp, len(keys)), list(distinct.values()))
+
+
+def _key(item: Any) -> tuple[Any, ...]:
+    """True equals 1, and a list has no hash. So only lists of texts are known to be alike."""
+    return tuple(item) if type(item) is list and set(map(type, item)) <= {str} else (id(item),)
 
 
 def from_array(array: Array) -> Cells:

@@ -64,6 +64,11 @@ class ResultColumn:
             codes[row] = len(distinct)
             distinct.append(value)
 
+    def repeat(self, originals: list[int], rows: list[int]) -> None:
+        """Give each row the cell of its original."""
+        cells = self.cells.codes if isinstance(self.cells, Coded) else self.cells
+        cells[rows] = cells[originals]
+
 
 def _fits_float(value: Any) -> bool:
     return value is None or (is_number(value) and not isinstance(value, bool))

@@ -1,7 +1,8 @@
 """Runs a batch, so that each row gets what a consultation of its own would give.
 
 The rules run over numpy columns, a chunk of rows at a time. Wherever that might differ from a consultation,
-the row is marked in `fallback`, a mask that every step shares, and is then run again alone.
+the row is marked in `fallback`, a mask that every step shares, and is then run again alone. Of rows with the same
+inputs, only the first is.
 
     pressure = [1.5, "low", 0.5]     the cell "low" is no number
     fallback = [False, True, False]  so the columns settle the first and last rows,
@@ -16,9 +17,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from educe.batch.cells import Array, taken
+from educe.batch.cells import Array, coded, taken
 from educe.batch.chunks import Chunk, ChunkPlan
 from educe.batch.doubts import Doubts, is_filled
+from educe.batch.evaluator import distinct_rows
 from educe.batch.expected import find_expectations
 from educe.batch.frames import Frame
 from educe.batch.headings import check_near_misses, find_roles, is_concluded
@@ -176,7 +178,8 @@ def evaluate(
         fallback[:] = True
     batch.doubts.forget(fallback.take(batch.per.cases) if batch.per else fallback)
     errors: dict[int, str] = {}
-    for case in np.flatnonzero(fallback).tolist():
+    consulted, repeats, originals = _distinct(batch, fallback)
+    for case in consulted:
         fault, rows = frame.faults.get(case), batch.rows_of(case)
         table, problems = ([], [fault]) if fault else _consult(batch, case)
         for row, cells in zip(rows, table or [[None] * len(batch.added)] * len(rows), strict=True):
@@ -184,14 +187,33 @@ def evaluate(
                 column.set(row, cell)
             if problems:
                 errors[batch.per.table_row(row) if batch.per else row] = "; ".join(problems)
+    for column in *batch.added, batch.doubts.assuming, batch.doubts.remarks:
+        column.repeat(originals, repeats)
+    errors |= {row: errors[first] for row, first in zip(repeats, originals, strict=True) if first in errors}
     doubts = batch.doubts.columns(batch.all_inputs.values())
     if batch.per and batch.per.order is not None:
         for column in *batch.added, *doubts:
             column.cells = taken(column.cells, batch.per.sorted_rows)
+    errors = dict(sorted(errors.items())) if repeats else errors
     agreements = [each.compare(base, errors) for each in batch.expectations]
     stated = {fact.slot for fact in base.rulebase.facts}
     absent = [attribute.name for attribute in batch.unfed if attribute.slot not in stated]
     return Results([column for output in batch.shown for column in output.columns], agreements, doubts, errors, absent)
+
+
+def _distinct(batch: _Batch, fallback: Array) -> tuple[list[int], list[int], list[int]]:
+    """The cases to consult; and the others, each with the one whose inputs it repeats."""
+    rows = np.flatnonzero(fallback)
+    if len(rows) < 2 or batch.population or batch.base.rulebase.functions:  # the host may answer each case its own way
+        return rows.tolist(), [], []
+    columns = [cells for each in batch.inputs.values() for cells in (each.cells, each.cf_cells) if cells is not None]
+    faulty = np.full(len(fallback), -1)
+    faulty[list(batch.frame.faults)] = list(batch.frame.faults)
+    codes = [faulty.take(rows), *(coded(taken(cells, rows)).codes for cells in columns)]
+    firsts, kinds = distinct_rows(codes, np.arange(len(rows)))
+    originals = rows.take(firsts).take(kinds)
+    repeats = originals != rows
+    return rows[~repeats].tolist(), rows[repeats].tolist(), originals[repeats].tolist()
 
 
 def _unfed(base: Base, slots: Set[int], given: Set[int]) -> list[ir.Attribute]:

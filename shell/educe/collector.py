@@ -13,13 +13,16 @@ def collect_seldom() -> None:
 
 
 @contextmanager
-def collector_paused() -> Iterator[None]:
-    """Bulk work makes millions of objects and no cycles, which the cycle collector would scan again and again."""
+def collector_paused() -> Iterator[bool]:
+    """Bulk work makes millions of objects and no cycles, which the cycle collector would scan again and again.
+
+    Gives whether it was running.
+    """
     enabled = gc.isenabled()
     try:
         if enabled:  # or it might undo what another thread has just enabled, and leave the collector off for good
             gc.disable()
-        yield
+        yield enabled
     finally:
         if enabled:
             gc.enable()

@@ -1,6 +1,7 @@
 """Depth, width and the cost of a change. Cost is counted in calls, not timed."""
 
 import cProfile
+import gc
 import json
 import pstats
 import sys
@@ -64,6 +65,32 @@ def test_a_question_costs_the_same_however_many_instances_came_before(name):
     early = calls(lambda: answer(50))
     answer(300)
     assert calls(lambda: answer(50)) < early * 2
+
+
+def wide_adviser():
+    questions = "".join(f'attribute q{n}: one of a, b, c, d ask "?"\n' for n in range(10))
+    return questions + "".join(
+        f"rule r{n}: if q{n % 10} is {'abcd'[n // 10 % 4]} then g cf 0.001\n" for n in range(1040)
+    )
+
+
+def test_no_interview_of_a_large_base_waits_for_its_rules_to_be_fused():
+    kb = educe.loads(wide_adviser())
+    first, *later = (calls(kb.consult().question) for _ in range(6))
+    assert max(later) <= first
+
+
+def test_loading_a_large_base_leaves_the_collector_as_the_host_set_it():
+    passes, before = [], (gc.get_threshold(), gc.get_freeze_count())
+    gc.disable()
+    gc.callbacks.append(lambda *_: passes.append(1))
+    try:
+        educe.loads(wide_adviser()).consult().question()
+        assert not gc.isenabled()
+    finally:
+        gc.callbacks.pop()
+        gc.enable()
+    assert (passes, gc.get_threshold(), gc.get_freeze_count()) == ([], *before)
 
 
 def test_a_long_path_through_a_loop_explains_itself():

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from educe.api.knowledge_base import KnowledgeBase
 from educe.cache import Entry
 from educe.collector import collector_paused
+from educe.engine.preparing import is_large_adviser, prepare
 from educe.errors import Diagnostic, Error, as_text
 from educe.files import as_path, check_length, decode, read_bytes
 from educe.names import did_you_mean, fold, listed
@@ -99,7 +100,7 @@ def _load(
     language: str | None,
 ) -> KnowledgeBase:
     cached = path is not None or len(source) > _WORTH_CACHING
-    with collector_paused():
+    with collector_paused() as collecting:
         data = source if isinstance(source, bytes) else source.encode("utf-8", "surrogatepass")
         entry = Entry(data, os.fsencode(name), os.fsencode(folder.absolute())) if cached else None
         rulebase = entry.read() if entry else None
@@ -114,10 +115,8 @@ def _load(
 
             functions = supply(rulebase, {} if functions is None else functions, partial)
         kb = KnowledgeBase(rulebase, path and path.absolute(), functions, _language(rulebase, path, language))
-        if rulebase.best_first:
-            from educe.engine.best_first import prepare
-
-            prepare(kb._base.askability)
+        if rulebase.best_first or is_large_adviser(rulebase):
+            prepare(kb._base.askability, collecting)
         return kb
 
 

@@ -25,7 +25,7 @@ from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
 from educe.compiler.joins import Join
 from educe.compiler.ordering import Sizes, ordered
-from educe.compiler.views import Views
+from educe.compiler.views import View, Views
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import holds_by_default
 from educe.language.ir.values import within
@@ -43,6 +43,7 @@ SOME, EVERY = Use(), Use(every=True)
 BASE, LOOPING = False, True
 BLOCK = -1  # in place of a clause's position, where a Sugeno block fails as a whole
 _MANY = 50
+_NONE = frozenset[int]()  # shared, since a full pass of the cycle collector pays for each container of a large base
 _SITUATIONS = 128  # of one model, that are kept with their answers
 # Where evidence is impossible or undecided, no default may take what might follow from the model as absent.
 _IN_DOUBT = Detail({}, {}, {None: (-1.0, 1.0)})
@@ -57,35 +58,40 @@ class Procedure:
         self.context, self.attribute, self.slot = context, attribute, attribute.slot
         self.combiner = context.combiner(attribute)
         self.yes_no = attribute.kind == ir.YES_NO
-        self.reads = frozenset(attribute.reads)
+        self.reads = frozenset(attribute.reads) or _NONE
         group = context.rulebase.groups[attribute.group] if attribute.group >= 0 else None
-        self.loop = frozenset(group.slots if group and group.kind in (ir.RECURSIVE, ir.DEFAULT_LOOP) else ())
+        self.loop = frozenset(group.slots) if group and group.kind in (ir.RECURSIVE, ir.DEFAULT_LOOP) else _NONE
         # A product's last bit depends on its order, so clauses run in an order that the file's does not affect.
-        self.clauses = sorted(attribute.clauses, key=lambda clause: fold(clause.rule.name))
+        self.clauses = tuple(sorted(attribute.clauses, key=lambda clause: fold(clause.rule.name)))
         self.ground = not attribute.labels and not any(clause.variables for clause in self.clauses)
         self.fuzzy = any(clause.term for clause in self.clauses)
         self.may_oppose = any(type(clause.cf) is not ir.Constant for clause in self.clauses)
         self.recursive = any(clause.recursive for clause in self.clauses)
         self._gatherers: dict[tuple[Use, bool], list[list[Any]]] = {}
         self._followers: dict[int, list[tuple[Function, bool]]] = {}
-        self._views = Views(context)
+        self._views: dict[tuple[Any, ...], View] = {}
         self._readings: dict[int, list[Any]] | None = None
 
     # Running rules
 
     def _plan(self, use: Use, looping: bool) -> list[list[Any]]:
-        """For each clause: its function once compiled, its position, and its trigger."""
-        plan = [
-            [None, position, self.trigger(clause) if self.ground else 0]
-            for position, clause in enumerate(self.clauses)
-            if clause.recursive == looping
-        ]
+        """For each clause: its function once compiled, its position, its trigger, and a name that this must be."""
+        plan = []
+        for position, clause in enumerate(self.clauses):
+            if clause.recursive == looping:
+                first = self._first_literal(clause) if self.ground else None
+                value = first.value[0] if first and type(first.value) is ir.Constant and not first.negated else None
+                name = value if type(value) is str and not use.possible else None
+                plan.append([None, position, first.slot if first else 0, name])
         return self._gatherers.setdefault((use, looping), plan)
 
     def trigger(self, clause: ir.Clause) -> int:
         """A slot that must not be blank if the clause is to fire, or 0."""
+        return first.slot if (first := self._first_literal(clause)) else 0
+
+    def _first_literal(self, clause: ir.Clause) -> ir.Literal | None:
         literals = (item for item in conjuncts(clause.premise) if type(item) is ir.Literal and not item.arguments)
-        return next((it.slot for it in literals if not holds_by_default(it, self.context.attributes[it.slot])), 0)
+        return next((it for it in literals if not holds_by_default(it, self.context.attributes[it.slot])), None)
 
     def candidates(self, store: Store, key: ir.Key) -> Sequence[ir.Clause]:
         """At least the clauses that may fire for a key."""
@@ -97,13 +103,13 @@ class Procedure:
             return clauses.gatherer(join, self.clauses[position], use, self.loop, views)
 
         # Only outside loops are a rule's inputs final before it runs.
-        views = self._views.use if use == SOME and not self.loop else None
+        views = Views(self.context, self._views).use if use == SOME and not self.loop else None
         return ordered(build, bulk=use.every)
 
-    def prepare(self) -> None:
-        """Compile now what would otherwise be compiled as it is first needed."""
+    def prepare(self, wholly: bool) -> None:
+        """Compile now the clauses that the first evaluation would need, or all of them."""
         for step in self._gatherers.get((SOME, BASE)) or self._plan(SOME, BASE):
-            if self.ground and not step[0]:
+            if self.ground and not step[0] and (wholly or not step[2]):
                 step[0] = self.compiled(step[1], SOME)
 
     def gather(
@@ -113,10 +119,12 @@ class Procedure:
         more: list[tuple[ir.Key, float]] = []
         plan = self._gatherers.get((use, looping))
         for step in self._plan(use, looping) if plan is None else plan:
-            function, position, trigger = step
+            function, position, trigger, name = step
             if trigger and store.cells[trigger] is store.schema.blanks[trigger]:
                 continue
             if function is None:
+                if name and certainty.certainty(store.cells[trigger], name) <= 0.0:
+                    continue  # one answer wakes the rules for all of its values, and most need not be compiled
                 function = step[0] = self.compiled(position, use)
             function(store, keys, out, more)
         return out, more

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.compiler import clauses
 from educe.compiler.code import Function
@@ -44,7 +44,8 @@ class Program(Context):
         self._delta_rules: dict[int, list[DeltaRule]] = {}
         self._recurrences: dict[int, Recurrences] = {}
         self._starts_to_go = 3 if len(rulebase.attributes) < _SMALL else 100
-        if rulebase.best_first and len(rulebase.rules) > _QUICK:  # some interview would have to wait for it
+        self.slow_to_fuse = len(rulebase.rules) > _QUICK
+        if rulebase.best_first and self.slow_to_fuse:  # some interview would have to wait for it
             self._starts_to_go = 0
 
     def procedure(self, slot: int) -> Procedure:
@@ -89,7 +90,7 @@ class Program(Context):
         """For an attribute in a loop: each function that reads it there."""
         if slot not in self._delta_rules:
             readers = [self.procedure(r) for r in self.attributes[slot].readers if r in self.procedure(slot).loop]
-            readings = [(reader, *each) for reader in readers for each in reader.readings(slot)]
+            readings: list[Any] = [(reader, *each) for reader in readers for each in reader.readings(slot)]
             rules = []
             for reader, position, clause, read, _ in readings:
                 keyed, alone = len(read.arguments) > 1, len(readings) == len(reader.loop) == 1

@@ -97,11 +97,10 @@ class View:
 
 
 class Views:
-    """Those of one attribute's rules."""
+    """Makes those of one attribute's rules, and keeps them in `made`."""
 
-    def __init__(self, context: Context) -> None:
-        self.context = context
-        self._made: dict[tuple[Any, ...], View] = {}
+    def __init__(self, context: Context, made: dict[tuple[Any, ...], View]) -> None:
+        self.context, self._made = context, made
 
     def use(self, join: Join, clause: ir.Clause) -> str:
         """Use views for the clause's large joins. Gives the tally of its own bindings, if it is to have one."""

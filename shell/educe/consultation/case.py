@@ -426,7 +426,8 @@ class Case:
 
             dialogue.interview = Interview(self.engine, self.base.askability, dialogue.instances, dialogue.answered)
         while dialogue.pending is None:
-            self.engine.update()
+            # A detailed start never fuses the rules, which would hold up the question.
+            self.engine.update(detailed=self.engine.state == FRESH and self.base.slow_to_fuse and not self.base.fused)
             with collector_paused():
                 found = dialogue.interview.next()
             if found is None:

@@ -8,7 +8,6 @@ Only the order is decided here. What tells nothing is left to the ordinary searc
 
 from __future__ import annotations
 
-import gc
 from collections.abc import Callable, Sequence
 from functools import partial
 from math import exp, log, prod
@@ -27,7 +26,6 @@ if TYPE_CHECKING:
 
 _HOPELESS = log(0.01)  # the weight of a candidate that nothing speaks for, or still could
 _NEGLIGIBLE = 1e-6  # of the weight, so that a candidate is left out of the sums
-_LARGE = 1000  # rules
 _FAINT = 1e-15  # bits for a question that separates nothing, but would move a candidate
 
 
@@ -43,19 +41,6 @@ def influence(engine: Engine, askability: Askability, goals: Sequence[tuple[int,
         return Influence(engine, goals)
     key = tuple(goals)
     return askability.influences.get(key) or askability.influences.setdefault(key, Influence(engine, goals))
-
-
-def prepare(askability: Askability) -> None:
-    """Do beforehand the work that all consultations share, which would otherwise hold up the first few questions."""
-    program, engine = askability.program, Engine(askability.program)
-    for line in program.rulebase.best_first:
-        goals = [
-            (goal.slot, ()) for goal in line if not goal.arguments and program.attributes[goal.slot].role != ir.ABDUCED
-        ]
-        for slot in {each.slot for each in influence(engine, askability, goals).candidates}:
-            program.procedure(slot).prepare()
-    if len(program.rulebase.rules) > _LARGE:
-        gc.collect()  # so much that is new would soon bring on a full collection, in the middle of some question
 
 
 class Chooser:

@@ -189,7 +189,7 @@ class Prospects:
 
     def _used(self, node: ir.Node, bound: Bound) -> Bound:
         """Without the variables that a part does not read, so that one search of it serves all their values."""
-        names = bound and self.parts.kept(mentioned, node)
+        names = self.parts.kept(mentioned, node) if bound else set()
         return {name: value for name, value in bound.items() if name in names}
 
     def _any_part(self, nodes: Sequence[ir.Node], bound: Bound) -> Walk:

@@ -1,6 +1,6 @@
 """Keeps checked knowledge bases in the user's cache folder, or in EDUCE_CACHE if that is set.
 
-An entry is keyed by the text, its folder and all of educe's own source, and lists the other files that it
+An entry is keyed by the text, its folder and the source of educe that makes it, and lists the other files that it
 was made from. A missing, stale or damaged entry is a miss, and so is one that someone else could have written.
 Only its owner may read an entry, since it holds the rows of those files.
 """
@@ -25,6 +25,9 @@ from educe.files import drafting, read_bytes
 MAX_ENTRIES = 200
 _DIGEST = 20
 _ENTRIES = "[0-9a-f]" * 2 * _DIGEST + ".cache"
+# These packages lie above the checker, which may not import them. Looking at each file takes time at every start.
+_ABOVE = "cli repl web lsp console maintenance authoring batch importers consultation explain engine tms compiler"
+_PASSED_OVER = {os.path.join(os.path.dirname(__file__), name) for name in _ABOVE.split()}
 
 
 def _digest(data: bytes) -> bytes:
@@ -36,7 +39,7 @@ def _stamps(folder: str) -> Iterator[tuple[str, int, int, int]]:
         if entry.name.endswith((".py", ".lark")):
             about = entry.stat()
             yield entry.path, about.st_size, about.st_mtime_ns, about.st_ctime_ns  # an installer may fix the mtime
-        elif entry.name != "__pycache__" and entry.is_dir():
+        elif entry.name != "__pycache__" and entry.path not in _PASSED_OVER and entry.is_dir():
             yield from _stamps(entry.path)
 
 

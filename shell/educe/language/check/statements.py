@@ -18,6 +18,7 @@ from educe.language.ir.values import admit, answer, check_parent, strength
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.language.trees import new
 from educe.tuples import NamedTuple
 
 
@@ -37,9 +38,10 @@ def statement(node: syntax.Node, what: str) -> Statement:
         node, negated = node.operand, not negated
     match node:
         case syntax.Reference():
-            return Statement(node, negated)
+            return new(Statement, (node, negated, None, None, False))
         case syntax.Is(syntax.Reference() as subject, wording):
-            return Statement(subject, negated != wording.negated, wording._replace(negated=False))
+            plain = wording._replace(negated=False) if wording.negated else wording
+            return Statement(subject, negated != wording.negated, plain)
         case syntax.Comparison("=" | "!=" as operator, syntax.Reference() as subject, expression):
             return Statement(subject, negated != (operator == "!="), None, expression)
         case syntax.Prefix("unknown", syntax.Reference() as subject) if not negated and what == "fact":

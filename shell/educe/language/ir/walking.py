@@ -96,8 +96,10 @@ def conjuncts(condition: ir.Condition) -> list[ir.Condition]:
 
 
 def conjoin(items: Iterable[ir.Condition]) -> ir.Condition:
-    flat = tuple(part for item in items for part in (item.items if type(item) is ir.All else (item,)))
-    return flat[0] if len(flat) == 1 else ir.All(flat)
+    flat: list[ir.Condition] = []
+    for item in items:
+        flat += item.items if type(item) is ir.All else (item,)
+    return flat[0] if len(flat) == 1 else ir.All(tuple(flat))
 
 
 def either(items: Iterable[ir.Condition]) -> ir.Condition:

@@ -7,13 +7,15 @@ times as long, and a short run would wait for its import.
 from __future__ import annotations
 
 import re
+import sys
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
 END = "$END"
 
 _Match = Callable[[str, int], Any]
-_Reduction = tuple[str, int, Callable[[list[Any]], Any] | None]  # a symbol, its size, and what makes its value
+# A symbol; its parts on the stacks, unless there is just one; and what makes its value, unless that part is it.
+_Reduction = tuple[str, slice | None, Any]
 
 
 class Token(str):
@@ -116,16 +118,16 @@ class Automaton:
                 if action >= 0:
                     break
                 try:
-                    symbol, size, make = reductions[action]
+                    symbol, top, make = reductions[action]
                 except KeyError:
-                    symbol, size, make = self._reduction(action)
-                if size == 1:
+                    symbol, top, make = self._reduction(action)
+                if top is None:
                     if make:
                         values[-1] = make(values)
                     states[-1] = state = table[states[-2]][symbol]
                 else:
-                    values[len(values) - size :] = (make(values),)  # type: ignore[misc]
-                    del states[len(states) - size :]
+                    values[top] = (make(values),)
+                    del states[top]
                     states.append(state := table[states[-1]][symbol])
             states.append(state := action)
             if kept:
@@ -163,5 +165,5 @@ class Automaton:
             source = f"{'make' * bool(method)}([{', '.join(items)}])"
         names = {"make": getattr(self._builder, method, None), "iadd": list.__iadd__}
         make = None if (size, source) == (1, "v[-1]") else eval(f"lambda v: {source}", names)
-        self._reductions[action] = symbol, size, make
+        self._reductions[action] = symbol, None if size == 1 else slice(-size or sys.maxsize, None), make
         return self._reductions[action]

@@ -1,7 +1,9 @@
 """Miss Manners beside CLIPS: seat guests so that neighbours differ in sex and share a hobby.
 
 Both run the benchmark's usual rules. Making a path has the higher priority in both, as a shell that does not
-rank by specificity needs.
+rank by specificity needs. CLIPS is quickest with the counter in a global variable: as a fact, each change to it
+matches the rule for seating again. Both can still go back to an earlier seating. A program that gives that up, and
+looks only at the latest, is another algorithm, and CLIPS runs it ten times as fast.
 """
 
 import random
@@ -64,18 +66,18 @@ CLIPS_RULES = [
     "(deftemplate seating (slot id) (slot parent) (slot seat) (slot name) (slot done))",
     "(deftemplate path (slot id) (slot name) (slot seat))",
     "(deftemplate chosen (slot id) (slot name) (slot hobby))",
-    "(deftemplate count (slot c))",
+    "(defglobal ?*count* = 1)",
     "(deftemplate context (slot state))",
-    """(defrule assign-first-seat ?x <- (context (state start)) (guest (name ?name)) ?n <- (count (c ?c)) =>
+    """(defrule assign-first-seat ?x <- (context (state start)) (guest (name ?name)) => (bind ?c ?*count*)
        (assert (seating (id ?c) (parent 0) (seat 1) (name ?name) (done yes)) (path (id ?c) (name ?name) (seat 1)))
-       (modify ?n (c (+ ?c 1))) (modify ?x (state assign-seats)))""",
+       (bind ?*count* (+ ?c 1)) (modify ?x (state assign-seats)))""",
     """(defrule find-seating ?x <- (context (state assign-seats))
        (seating (id ?id) (seat ?seat) (name ?name) (done yes))
        (guest (name ?name) (sex ?sex) (hobby ?hobby)) (guest (name ?next) (sex ~?sex) (hobby ?hobby))
-       ?n <- (count (c ?c)) (not (path (id ?id) (name ?next))) (not (chosen (id ?id) (name ?next) (hobby ?hobby))) =>
+       (not (path (id ?id) (name ?next))) (not (chosen (id ?id) (name ?next) (hobby ?hobby))) => (bind ?c ?*count*)
        (assert (seating (id ?c) (parent ?id) (seat (+ ?seat 1)) (name ?next) (done no))
                (path (id ?c) (name ?next) (seat (+ ?seat 1))) (chosen (id ?id) (name ?next) (hobby ?hobby)))
-       (modify ?n (c (+ ?c 1))) (modify ?x (state make-path)))""",
+       (bind ?*count* (+ ?c 1)) (modify ?x (state make-path)))""",
     """(defrule make-path (declare (salience 1)) (context (state make-path))
        (seating (id ?id) (parent ?parent) (done no))
        (path (id ?parent) (name ?name) (seat ?seat)) (not (path (id ?id) (name ?name))) =>
@@ -115,7 +117,7 @@ def seated(kb, guests, size):
 
 def manners(seed):
     kb = educe.loads(RULES)
-    for size in (128, 256):
+    for size, target in ((128, 8), (256, 10)):
         guests = party(seed, size)
         facts = " ".join("(guest (name {}) (sex {}) (hobby {}))".format(*guest) for guest in guests)
 
@@ -126,7 +128,7 @@ def manners(seed):
             return environment
 
         def in_clips(environment, facts=facts, size=size):
-            environment.eval(f"(assert {facts} (last-seat {size}) (count (c 1)) (context (state start)))")
+            environment.eval(f"(assert {facts} (last-seat {size}) (context (state start)))")
             environment.run()
             return environment
 
@@ -135,7 +137,7 @@ def manners(seed):
 
         yield race(
             f"Miss Manners, {size} guests",
-            10,
+            target,
             Contender("educe", lambda _, guests=guests, size=size: seated(kb, guests, size)),
             Contender("CLIPS", in_clips, prepare, results),
             rounds=3 if size < 200 else 2,

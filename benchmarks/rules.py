@@ -1,12 +1,10 @@
-"""Certainty-factor rules beside CLIPS: one consultation, loading, and the pace of an interview."""
+"""Certainty-factor rules beside CLIPS: one consultation, and loading."""
 
-import gc
 import itertools
 import random
 import subprocess
 import sys
 import tempfile
-import time
 import timeit
 from pathlib import Path
 
@@ -114,25 +112,3 @@ def loading(seed):
             edit()
             times.append(timeit.timeit(command, number=1))
         yield f"After such an edit, a whole `educe run` in a new process takes {show(min(times))}."
-
-
-def interview(seed):
-    plan = layered.plan(seed, *LARGE)
-    consultation = educe.loads(layered.educe_text(*plan, ask=True)).consult()
-    answers, waits, own = layered.cases(seed, plan[0], 1)[0], [], []
-    marks = []  # when each pass of the collector began and ended
-    gc.callbacks.append(lambda *_: marks.append(time.perf_counter()))
-    start = time.perf_counter()
-    while question := consultation.question():
-        waits.append(time.perf_counter() - start)
-        own.append(waits[-1] - sum(marks[1::2]) + sum(marks[::2]))
-        marks.clear()
-        start = time.perf_counter()
-        consultation.answer(*answers[question.attribute])
-    gc.callbacks.pop()
-    waits.sort()
-    yield (
-        f"In a base of 10,000 rules, {len(waits)} questions came after a median of {show(waits[len(waits) // 2])},"
-        f" and the slowest after {show(waits[-1])} (target: 50 ms), or {show(max(own))} without the time of"
-        " Python's cycle collector."
-    )

@@ -6,7 +6,7 @@ import os
 from collections.abc import Mapping
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from educe.api.knowledge_base import KnowledgeBase
 from educe.cache import Entry
@@ -16,6 +16,7 @@ from educe.errors import Diagnostic, Error, as_text
 from educe.files import as_path, check_length, decode, read_bytes
 from educe.names import did_you_mean, fold, listed
 from educe.translation import ENGLISH, Language
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.compiler.host import Functions

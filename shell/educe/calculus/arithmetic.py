@@ -9,12 +9,13 @@ import math
 from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, datetime
 from functools import partial
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.calculus import calendar, digits, strings
 from educe.calculus.calendar import Amount
 from educe.calculus.digits import WHOLE, plus, snapped
 from educe.calculus.digits import close as close
+from educe.tuples import NamedTuple
 
 FAILURES = (ArithmeticError, ValueError, TypeError)
 

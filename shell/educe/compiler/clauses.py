@@ -10,7 +10,7 @@ For "if edge(?x, ?y) and path(?y, ?z) then path(?x, ?z)":
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence, Set
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.compiler import runtime
 from educe.compiler.code import Code, Function
@@ -21,6 +21,7 @@ from educe.compiler.ordering import Sizes, ordered
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, Scan, binders, clause_binders, has_equation
 from educe.language.ir.walking import conjuncts, mentioned, own_variables, parts, walk
+from educe.tuples import NamedTuple
 
 # A place where an attribute is read, with the binders of the aggregates and exceptions around it.
 Occurrence = tuple[ir.Read | ir.Literal, tuple[Binder, ...]]

@@ -16,7 +16,7 @@ from __future__ import annotations
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, NamedTuple, Self, assert_never
+from typing import Any, Self, assert_never
 
 from educe.calculus import arithmetic, calendar, certainty, digits, series
 from educe.calculus.certainty import BEST, BEST_CF, OTHERS, UNLISTED_CF
@@ -28,6 +28,7 @@ from educe.compiler.schema import EMPTY
 from educe.language.ir import rulebase as ir
 from educe.language.ir.texts import on_texts, spelled
 from educe.language.ir.walking import mentioned, negate, own_variables
+from educe.tuples import NamedTuple
 
 
 class Computed(NamedTuple):

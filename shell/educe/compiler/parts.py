@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard, TypeVar
+from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
 
 from educe.calculus import certainty
 from educe.calculus.certainty import OTHERS
@@ -20,6 +20,7 @@ from educe.compiler.scores import Findings
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Binder, shifted, yields
 from educe.language.ir.walking import conjuncts, own_variables, parts
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.tms.store import Store

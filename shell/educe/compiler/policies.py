@@ -8,7 +8,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
 from itertools import compress
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus import arithmetic
 from educe.calculus.arithmetic import Listing
@@ -19,6 +19,7 @@ from educe.compiler.parts import Parts
 from educe.compiler.row_index import Bound, RowIndex, Shares, above, mask, members
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import denial
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.tms.store import Store

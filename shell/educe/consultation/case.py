@@ -15,7 +15,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from datetime import date
 from itertools import count
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from educe.calculus.certainty import BEST
 from educe.collector import collector_paused
@@ -30,6 +30,7 @@ from educe.language.ir.values import arguments_of
 from educe.language.sources import Fault
 from educe.tms.jtms import FRESH, Engine
 from educe.translation import Language
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.consultation.actions import Actor

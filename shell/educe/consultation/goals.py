@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterator
 from itertools import chain, islice
-from typing import NamedTuple, TypeVar
+from typing import TypeVar
 
 from educe.compiler.parts import unify
 from educe.consultation import results
@@ -13,6 +13,7 @@ from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.names import typed_form
 from educe.translation import ENGLISH, in_its_language
+from educe.tuples import NamedTuple
 
 T = TypeVar("T")
 

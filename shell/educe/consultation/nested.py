@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.consultation.base import Base
 from educe.consultation.case import Case
@@ -13,6 +13,7 @@ from educe.language.ir.values import arguments_of, quote
 from educe.language.ir.vocabulary import Vocabulary, signature
 from educe.language.sources import Fault
 from educe.names import fold
+from educe.tuples import NamedTuple
 
 
 class Record(NamedTuple):

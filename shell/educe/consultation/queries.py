@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import ChainMap
-from typing import Any, NamedTuple
+from typing import Any
 
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
@@ -11,6 +11,7 @@ from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import walk
 from educe.names import fold
 from educe.patterns import regex
+from educe.tuples import NamedTuple
 
 _KEPT = 10_000
 _NAME = r"[a-zA-Z][a-zA-Z0-9_-]*"

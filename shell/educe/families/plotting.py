@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from educe.families.protocol import Consulted, Question
 from educe.language.ir import rulebase as ir
+from educe.tuples import NamedTuple
 
 
 class Worded(Consulted, Protocol):

@@ -11,7 +11,7 @@ from __future__ import annotations
 import re
 import unicodedata
 from functools import partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any
 
 from educe.errors import Error
 from educe.names import nearest, typed_form
@@ -24,6 +24,7 @@ from educe.reading.numbers import unclear
 from educe.reading.typed_words import DENIALS, NO, NONE, UNKNOWN, YES, any_of, forms, is_one_of, yes_or_no
 from educe.reading.values import ANY_VALUE, FILE, PROGRAM, PROMPT, is_unknown, of_kind, read_value
 from educe.translation import ENGLISH, _, spoken
+from educe.tuples import NamedTuple
 
 if TYPE_CHECKING:
     from educe.consultation.records import Question

@@ -15,13 +15,14 @@ import re
 from collections.abc import Callable, Mapping
 from datetime import date, datetime
 from types import SimpleNamespace
-from typing import Any, NamedTuple, Protocol
+from typing import Any, Protocol
 
 from educe.errors import Error
 from educe.names import as_seen, fold
 from educe.reading import dates, numbers, units
 from educe.reading.conventions import Conventions
 from educe.translation import _
+from educe.tuples import NamedTuple
 
 TRUTHS = {"y": "yes", "n": "no", "1": "yes", "0": "no"}  # `fold` takes care of true and false
 

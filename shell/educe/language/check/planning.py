@@ -9,7 +9,7 @@ if not c then b         with    if b then c             a fault: more evidence c
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, assert_never
+from typing import assert_never
 
 from educe.language.check import recursion
 from educe.language.ir import rulebase as ir
@@ -19,6 +19,7 @@ from educe.language.ir.recurrence import Recurrence
 from educe.language.ir.walking import conjuncts, head, mentioned, parts, roots, walk
 from educe.language.sources import Fault
 from educe.names import listed
+from educe.tuples import NamedTuple
 
 # How a rule reads an attribute: as a positive condition, in a way that more evidence can only help
 # once its sign is known, through consistent-with, or in a way that more evidence can undo.

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from datetime import date, datetime
-from typing import NamedTuple
 
 from educe.calculus.arithmetic import is_number
 from educe.language.ir import rulebase as ir
+from educe.tuples import NamedTuple
 
 RULE, QUERY, EXPECT = range(3)  # where the text stands
 

@@ -8,12 +8,12 @@ from __future__ import annotations
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
 
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import roots, walk
 from educe.language.sources import Fault
 from educe.patterns import regex
+from educe.tuples import NamedTuple
 
 _KEEP_UNIT = ("abs", "round", "floor", "ceil", "ceiling", "last", "readings")  # that of their first operand
 _NEED_ONE_UNIT = ("sum", "min", "max", "mean", "mod")

@@ -11,12 +11,12 @@ value. A goal and an advice are results, so they are never private merely for re
 from __future__ import annotations
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import conjoin, conjuncts, head, mentioned, reads_in, roots, walk
 from educe.names import listed
+from educe.tuples import NamedTuple
 
 _OPEN_REPORTS = ("advice", "said")
 

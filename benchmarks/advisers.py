@@ -2,6 +2,7 @@
 
 import random
 import warnings
+from functools import partial
 from pathlib import Path
 
 import layered
@@ -44,12 +45,12 @@ def summary(results):
     return [[(each.attribute, each.value, round(each.cf, 9)) for each in result] for result in results]
 
 
-def consulting(name, load, cases):
-    """Each round has a new base that is warmed on other cases, since a base remembers its models' answers."""
+def consulting(name, load, cases, warming):
+    """A base remembers its models' answers, so each round has a new one, which is warmed on the first cases."""
 
     def prepare():
         kb = load()
-        for case in cases[:WARMING]:
+        for case in cases[:warming]:
             kb.consult(case).conclusions()
         return kb
 
@@ -59,13 +60,16 @@ def consulting(name, load, cases):
 def advisers(seed):
     plan = layered.plan(seed, *USUAL)
     text, plain = layered.educe_text(*plan), layered.cases(seed, plan[0], WARMING + CASES)
-    peer = consulting("educe, on 200 plain rules", lambda: educe.loads(text), plain)
+    peer = consulting("educe, on 200 plain rules", lambda: educe.loads(text), plain, WARMING)
     for name, times in {"heating": 5, "car": 5, "airport": 40}.items():
         cases, conclusions = interviews(name, seed, WARMING + CASES)
-        ours = consulting("educe", lambda name=name: educe.load(KB / f"{name}.kb"), cases)
-        work = f"One consultation of `{name}`, on the answers of a random interview"
-        expected = summary(conclusions[WARMING:])
-        yield race(work, 1 / times, ours, peer, per=CASES, same=lambda found, _, expected=expected: found == expected)
+        agrees = partial(lambda expected, found, _: found == expected, summary(conclusions[WARMING:]))
+        works = {WARMING: f"One consultation of `{name}` on the answers of a random interview, after {WARMING} others"}
+        if name == "heating":
+            works[len(cases)] = "The same, once its models have met that evidence"
+        for warming, work in works.items():
+            ours = consulting("educe", partial(educe.load, KB / f"{name}.kb"), cases, warming)
+            yield race(work, 1 / times, ours, peer, rounds=3, per=CASES, same=agrees)
 
 
 def heard(chance):

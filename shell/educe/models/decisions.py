@@ -17,6 +17,7 @@ from educe.models.triangulation import check_size, entries, triangulate
 from educe.models.utility import TIE, Curve, Linear, Lottery, Valuation, compare
 
 _KEPT = 64  # networks under a strategy, at once
+_SOLVED = 16  # strategies
 _BANDS = 400  # that stand in for a measurement
 
 
@@ -69,6 +70,7 @@ class Decisions:
             scope, payoffs = self._payoff(None)
             self._utilities = [Factor(scope, self.curve.relative(payoffs))]
         self._inferences: dict[object, Inference] = {}
+        self._solved: dict[object, Strategy] = {}  # the latest few, as one query after another needs the same
 
     def __reduce__(self) -> tuple[type[Decisions], tuple[Network, Curve]]:
         return Decisions, (self.network, self.curve)
@@ -114,7 +116,7 @@ class Decisions:
         for each in filter(choices.__contains__, self._sequence):
             known = [nodes[variable] for variable in choices[each].scope]
             names, states = tuple(node.name for node in known), tuple(node.states for node in known)
-            policies[nodes[each].name] = Policy(names, states, nodes[each].states, choices[each].acts)
+            policies[nodes[each].name] = Policy(names, states, nodes[each].states, choices[each].acts.copy())
         return policies
 
     def information_value(self, node: str, evidence: Evidence | None = None) -> float:
@@ -230,10 +232,19 @@ class Decisions:
         return knows
 
     def _solve(self, evidence: Evidence, extra: int | None = None) -> Strategy:
-        strategy = solve(self._tables, self._utilities, self._tables.findings(evidence), self._knows(evidence, extra))
+        findings = self._tables.findings(evidence)
+        soft = tuple(
+            (variable, findings.logs.get(variable, each).tobytes()) for variable, each in findings.soft.items()
+        )
+        if strategy := self._solved.get(key := (tuple(findings.hard.items()), soft, tuple(findings.logs), extra)):
+            return strategy
+        strategy = solve(self._tables, self._utilities, findings, self._knows(evidence, extra))
         if strategy is None:
             nodes = (self._as_chance(node, {}) for node in self.network.nodes if node.kind != "utility")
             raise Inference(Network(nodes)).impossible(evidence)
+        if len(self._solved) >= _SOLVED:
+            self._solved.clear()
+        self._solved[key] = strategy
         return strategy
 
     def _payoff(self, attribute: str | None) -> Factor:

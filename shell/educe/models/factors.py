@@ -203,7 +203,7 @@ def log(values: Array) -> Array:
 
 def log_sum(logs: Array, axis: int | None = None) -> Array:
     """The log of a sum of numbers that are held as logs."""
-    top = np.max(logs, axis=axis, keepdims=True)
+    top = logs.max(axis=axis, keepdims=True)
     top = np.where(top > -np.inf, top, 0.0)
     total: Array = log(np.exp(logs - top).sum(axis=axis)) + top.squeeze(axis)
     return total
@@ -213,7 +213,7 @@ def combined(factors: Iterable[Factor], scope: Sequence[int], sizes: Sequence[in
     """The sum of factors over a scope: their product, if they are logs."""
     total = np.zeros([sizes[variable] for variable in scope])
     for factor in factors:
-        total += factor.spread(scope)
+        total += factor.values if factor.scope == scope[len(scope) - len(factor.scope) :] else factor.spread(scope)
     return total
 
 

@@ -51,8 +51,11 @@ class Input:
         self.spellings: dict[str, str] = {}  # of the heading's arguments
         self._answers: dict[int | None, Any] = {}  # by the code of a cell
 
-    def give(self, case: Case, row: int, instance: ir.Value | None = None) -> str:
-        """Give one row's fact to a case, or say what is wrong with it."""
+    def give(self, case: Case, row: int, instance: ir.Value | None = None, unknowns: bool = True) -> str:
+        """Give one row's fact to a case, or say what is wrong with it.
+
+        Without `unknowns`, an unknown is given only where it replaces one of the knowledge base's facts.
+        """
         key = self.key if instance is None else instance
         for folded, written in self.spellings.items():
             case.spellings.setdefault(folded, written)
@@ -60,7 +63,8 @@ class Input:
             slot, answer = self.attribute.slot, self._answer(case, row)
             if slot in case.base.relative_dates:
                 periods.check(case, [ir.Fact(slot, key, answer)])
-            case.give(slot, key, answer)
+            if answer or unknowns or (slot, key) in case.base.stated:
+                case.give(slot, key, answer)
         except Error as error:
             return f"column {self.heading}: {error}"
         except Fault as fault:

@@ -141,7 +141,8 @@ class _Batch:
     def case(self, number: int) -> tuple[Case, list[str]]:
         """A new case with the facts of a row and of its instances, and what is wrong with them."""
         case = Case(self.base)
-        faults = [fault for column in self.inputs.values() if (fault := column.give(case, number))]
+        unknowns = bool(self.base.rulebase.actions)  # only they can tell an unknown from what was never given
+        faults = [fault for column in self.inputs.values() if (fault := column.give(case, number, None, unknowns))]
         faults += self.population.give(case, number)
         if not (faults or self.own_dates_fit):
             try:

@@ -27,6 +27,8 @@ _CF = attrgetter("cf")
 
 def shown(case: Case, value: Any) -> Any:
     """A value as a program gets it."""
+    if type(value) is float or type(value) is int:
+        return value
     if isinstance(value, Series):
         labels = value.labels and as_typed(shown(case, list(value.labels)), value.labels == ("yes", "no"))
         return value.readings(labels=labels)
@@ -70,14 +72,17 @@ def held(case: Case, slot: int, keys: Sequence[ir.Key] | None = None) -> Iterato
                     yield slot, key, value, +cf
     elif attribute.members:
         cf_of = case.engine.store.cells
-        yield from [(slot, (), value, +cf_of[at]) for value, at in attribute.members.items() if cf_of[at] > threshold]
+        for value, member in attribute.members.items():
+            if cf_of[member] > threshold:
+                yield slot, (), value, +cf_of[member]
     for key, cell in () if attribute.members else cells(case, slot, keys):
         if type(cell) is not tuple:
             if abs(cell) > threshold:
                 yield slot, key, cell > 0, abs(cell)
         else:
-            cfs = ((value, certainty_of(cell, value)) for value in listed(cell) if type(value) is not Interval)
-            yield from ((slot, key, value, cf) for value, cf in cfs if cf > threshold)
+            for value in listed(cell):
+                if type(value) is not Interval and (cf := certainty_of(cell, value)) > threshold:
+                    yield slot, key, value, cf
 
 
 def ranked(case: Case, values: Iterable[Held]) -> list[Held]:
@@ -91,11 +96,14 @@ def goal_values(case: Case) -> list[Held]:
         case.engine.demand(case.base.abduced)
     found: dict[tuple[Any, ...], Held] = {}
     for slot, arguments in case.base.rulebase.goals:
-        if all(type(argument) is ir.Constant for argument in arguments):
+        if not arguments:
+            values = held(case, slot)
+        elif all(type(argument) is ir.Constant for argument in arguments):
             values = held(case, slot, [ir.pack(tuple(argument[0] for argument in arguments))])
         else:
             values = (each for each in held(case, slot) if unify(arguments, ir.unpack(each[1]), {}) is not None)
-        found.update((each[:3], each) for each in values)
+        for each in values:
+            found[each[:3]] = each
     return ranked(case, found.values())
 
 

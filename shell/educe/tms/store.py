@@ -66,9 +66,10 @@ class Store:
 
     def clear(self) -> None:
         """Forget every belief, and keep the given facts."""
-        self.cells: list[Any] = [*self.schema.blanks]
+        cells: list[Any] = self.schema.blanks.copy()
+        self.cells, arities = cells, self.schema.arities
         for slot in self.schema.keyed:
-            self.cells[slot] = {} if self.schema.arities[slot] == 1 else defaultdict(dict)
+            cells[slot] = {} if arities[slot] == 1 else defaultdict(dict)
         self.indexes: dict[int, dict[Index, dict[Key, dict[Key, Cell]]]] = {}
         self.changed: dict[int, dict[Key, Cell]] = {}  # the cells as they were before this update
         self.rewritten: set[int] = set()  # tables whose changes are not listed there

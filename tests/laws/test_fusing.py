@@ -1,6 +1,7 @@
 """A base that is fused holds what it held before, in the same order, and so asks and explains alike."""
 
 import random
+from itertools import product
 from pathlib import Path
 
 import pytest
@@ -64,6 +65,44 @@ def test_an_adviser_interviews_and_explains_alike(name):
     assert name == "infection" or fused._base.fused
     for seed in range(4):
         assert repr(interviewed(fused, seed)) == repr(interviewed(plain, seed))
+
+
+ACTIONS = """
+attribute a: yes/no  attribute b: yes/no  attribute c: yes/no
+rule pro: if a then p cf 0.9
+rule con: if b then p cf -0.3
+rule also: if c and a then q
+action first: when p do say "p", tell c
+action second: when q do say "q", retract b
+action third: when a and belief(p) > 0.5 do say "mb"
+"""
+
+
+def test_actions_fire_in_the_same_order():
+    fused, plain = fused_and_not(lambda: educe.loads(ACTIONS))
+    assert fused._base.fused
+    for facts in map(dict, product(*([(name, value) for value in (True, False, None)] for name in "abc"))):
+        said = []
+        for consultation in fused.consult(facts), plain.consult(facts):
+            consultation.run(1)
+            consultation.how("p")
+            consultation.tell("b", cf=0.9)
+            consultation.run()
+            said.append(consultation.said())
+        assert said[0] == said[1]
+
+
+def test_rules_that_join_a_table_of_any_size():
+    text = """attribute size(box): number  attribute shut: yes/no
+    rule some: if size(?b) > 2 and shut then heavy cf 0.01
+    rule all: if shut then total = sum(size(?b) where known size(?b))"""
+    fused, _ = fused_and_not(lambda: educe.loads(text))
+    for count in 4, 200:
+        consultation = fused.consult({"size": [(f"b{n}", n) for n in range(count)], "shut": True})
+        assert consultation.cf("heavy") == pytest.approx(1 - 0.99 ** (count - 3))
+        consultation.retract("size", of="b3")
+        assert consultation.cf("heavy") == pytest.approx(1 - 0.99 ** (count - 4))
+        assert consultation.value("total") == sum(range(count)) - 3
 
 
 def test_a_rule_that_cannot_fire_does_not_call_the_host():

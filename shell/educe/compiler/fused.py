@@ -57,7 +57,7 @@ class Fusion:
         self.bare = [
             each.slot for part in parts for each in part if _is_bare(each) and any(cf < 0 for cf in _cfs(each))
         ]
-        whole = len(self.slots) == len(groups) > 0 and not rulebase.circular_gates
+        whole = len(self.slots) == len(groups) > 0 and not (rulebase.circular_gates or rulebase.actions)
         self.whole = self.stretches[parts[0][0].attribute.group].run if whole else None
 
     def _stretch(self, context: Context, procedures: Sequence[Procedure]) -> Stretch:
@@ -119,6 +119,8 @@ def _look_up(top: Join, procedure: Any, cell: str) -> None:
 
 def _is_bare(procedure: Procedure) -> bool:
     constant = all(type(clause.cf) is ir.Constant for clause in procedure.clauses)
+    if procedure.context.rulebase.actions and any(cf < 0 for cf in _cfs(procedure)):
+        return False  # the agenda would take the coming of its MB and MD for a change
     plain = procedure.yes_no and procedure.combiner.plain and not procedure.attribute.weighed
     return constant and plain and procedure.ground
 

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 INDEXED_ROWS = 24  # with fewer, it is quicker to try each
 _SMALL = 1000  # attributes; fusing more is put off until there have been enough consultations to pay
 _QUICK = 200  # rules, which are fused too quickly to hold up a question
+_NEARBY = 6  # attributes, which are quicker to look at in turn than to queue
 
 
 class DeltaRule(NamedTuple):
@@ -29,6 +30,9 @@ class DeltaRule(NamedTuple):
     run: Function
     carries: bool  # a batch goes on whole, to another first argument
     stays: bool = False  # the loop's only rule, which keeps the first argument
+
+
+Reach = list[tuple[Procedure, list[int]]]  # in the plan's order, each with those that it reads of the earlier ones
 
 
 class Program(Context):
@@ -41,6 +45,7 @@ class Program(Context):
         self.procedures: dict[int, Procedure] = {}
         self.readers = [attribute.readers for attribute in rulebase.attributes]
         self.read = {attribute.slot for attribute in rulebase.attributes if attribute.readers}  # by some rule
+        self.reaches: dict[int, Reach | None] = {}
         self._delta_rules: dict[int, list[DeltaRule]] = {}
         self._recurrences: dict[int, Recurrences] = {}
         self._starts_to_go = 3 if len(rulebase.attributes) < _SMALL else 100
@@ -70,11 +75,23 @@ class Program(Context):
     def note_start(self) -> Fusion | None:
         """Fuse the rules that allow it, once consultations keep coming."""
         self._starts_to_go -= 1
-        if self._starts_to_go == 0 and not self.rulebase.actions:
+        if self._starts_to_go == 0:
             from educe.compiler.fused import Fusion  # a short run never gets here
 
             self.fused = fusion if (fusion := Fusion(self)).stretches else None
         return self.fused
+
+    def reach(self, slot: int) -> Reach | None:
+        """All that a change to an input may affect, if that is little and has no loop."""
+        attributes, found = self.attributes, [slot]
+        for each in found:
+            found += (reader for reader in attributes[each].readers[: _NEARBY + 1] if reader not in found)
+            group = attributes[each].group
+            if len(found) > _NEARBY or (group >= 0 and (each == slot or self.rulebase.groups[group].kind)):
+                return self.reaches.setdefault(slot, None)
+        found.sort(key=lambda each: attributes[each].group)
+        procedures = map(self.procedure, found[1:])
+        return self.reaches.setdefault(slot, [(p, [each for each in found if each in p.reads]) for p in procedures])
 
     def affected_in_loop(self, store: Store, changed: KeysBySlot) -> KeysBySlot:
         """The keys in a loop that changes to its own beliefs may affect."""

@@ -206,10 +206,38 @@ class Engine:
         try:
             if self.circular_gates:
                 self._settle_gates()
+            elif self._follow_nearby():
+                return
             self._propagate(())
         except JoinLimitError:  # following may try more than a fresh run, and only the facts may decide on that
             self.restart()
             self._start()
+
+    def _follow_nearby(self) -> bool:
+        """Follow a change to one input that reaches few attributes. Says whether it was one."""
+        store, program = self.store, self.program
+        changed = store.changed
+        if len(changed) != 1 or self.redo or store.tallies:
+            return False
+        (slot,) = changed
+        reach = program.reaches[slot] if slot in program.reaches else program.reach(slot)
+        if reach is None:
+            return False
+        for procedure, reads in reach:
+            keys: dict[ir.Key, None] = {}
+            for slot in reads:
+                if slot in changed:
+                    if (len(changed[slot]) > 1 or store.rewritten) and store.wholly_changed(slot):
+                        self._evaluate(procedure)
+                        break
+                    procedure.follow(store, slot, changed[slot], keys)
+            else:
+                if keys:
+                    self._reweigh(procedure, keys)
+        if self.watcher:
+            self.watcher(False)
+        store.finish()
+        return True
 
     def _settle_gates(self) -> None:
         """Those that wait on themselves are opened by degrees in a copy, so that actions see only the outcome."""
@@ -331,21 +359,21 @@ class Engine:
                 self._loop(done, touched)
             elif touched is None:
                 self._evaluate(program.procedure(news[0]))
-            elif keys := touched[slot := news[0]]:  # all that it reads is final, so any justification is well-founded
-                procedure = program.procedures.get(slot) or program.procedure(slot)
-                cells, blank = procedure.evaluate(store, keys), procedure.combiner.blank
-                for key in keys:
-                    cell, old = cells.get(key, blank), store.get(slot, key)
-                    if (
-                        cell != old
-                        or (cell is blank) != (old is blank)
-                        or (type(cell) is tuple and respelled(cell, old))
-                    ):
-                        store.put(slot, key, cell)
+            elif keys := touched[news[0]]:
+                self._reweigh(program.procedures.get(news[0]) or program.procedure(news[0]), keys)
         if self.watcher:
             self.watcher(self.state == FRESH)
         store.finish()
         redo.clear()
+
+    def _reweigh(self, procedure: Procedure, keys: Keys) -> None:
+        """Outside a loop, all that it reads is final, so any justification is well-founded."""
+        store, slot = self.store, procedure.slot
+        cells, blank = procedure.evaluate(store, keys), procedure.combiner.blank
+        for key in keys:
+            cell, old = cells.get(key, blank), store.get(slot, key)
+            if cell != old or (cell is blank) != (old is blank) or (type(cell) is tuple and respelled(cell, old)):
+                store.put(slot, key, cell)
 
     def _evaluate(self, procedure: Procedure) -> None:
         """Draw all of an attribute's beliefs afresh."""

@@ -118,9 +118,8 @@ class Code:
         return "\n".join([*opening, *self._lines, " return run"])
 
     def function(self) -> Function:
-        function: Function
         if self._large:
-            function = _factory(self.source(), {f"k{n}": value for n, value in enumerate(self._constants)})()
+            function: Function = _factory(self.source(), {f"k{n}": value for n, value in enumerate(self._constants)})()
         else:
             function = _shared_factory(self.source())(*self._constants)
         return function

@@ -30,6 +30,7 @@ class Inputs:
     def enter(self, store: Store, facts: Mapping[str, Any]) -> list[tuple[str, Any]]:
         """Returns the facts that it left."""
         cells, given, flags, others = store.cells, store.ground, self._flags, []
+        cf: Any
         for name, told in facts.items():
             if type(told) is not tuple:
                 value, cf = told, 1.0

@@ -226,8 +226,8 @@ class Source(Protocol):
     # What each name in its answers stands for, by folded name: a slot, a value unless it is yes/no, and whether denied.
     meanings: Mapping[str, tuple[int, Any, bool]] = {}
 
-    takes_defaults = False  # an input's default is evidence to it
-    shares_situations = False  # they are small, and their evidence recurs, so consultations may share their answers
+    takes_defaults: bool = False  # an input's default is evidence to it
+    shares_situations: bool = False  # they are small and hashable, and their evidence recurs among consultations
 
     def read(self, cells: Sequence[Any], threshold: float) -> Situation: ...
 

@@ -51,7 +51,6 @@ def shapes():
 
     return [
         Shape("People, named one by one", FLAT),
-        Shape("People, listed beforehand", FLAT, lambda size: {"person": [f"p{n}" for n in range(size)]}),
         Shape("`infection`: organisms, three to a culture", source("infection")),
         Shape("`eligibility`: members, named one by one", source("eligibility"), lambda _: HOUSEHOLD),
         Shape("`eligibility`: members, listed beforehand", source("eligibility"), members),
@@ -67,8 +66,8 @@ def any_answer(rng, question):
     return rng.randint(int(low), min(int(high), 100))
 
 
-def script(seed, kb, shape, size):
-    """The answers of a random interview, which says yes to "is there another?" until there are enough."""
+def interview(seed, kb, shape, size):
+    """A random interview and its answers. It says yes to "is there another?" until there are enough."""
     rng, consultation, answers, made = random.Random(seed), kb.consult(shape.facts(size)), [], 1
     while question := consultation.question():
         if question.type != "entity":
@@ -78,15 +77,7 @@ def script(seed, kb, shape, size):
             answers.append(made < size and not full)
             made += answers[-1]
         consultation.answer(answers[-1])
-    return answers
-
-
-def held(kb, facts, answers):
-    consultation = kb.consult(facts)
-    for answer in answers:
-        consultation.question()
-        consultation.answer(answer)
-    return consultation
+    return consultation, answers
 
 
 def least(work, rounds):
@@ -106,7 +97,7 @@ def in_the_repl(path, answers):
         lines = f"resume {path.with_suffix('.json')}\n{lines}"
         subprocess.run([sys.executable, "-m", "educe", path], input=lines, capture_output=True, text=True, check=True)
 
-    rounds = 1 if answers[500:] else 2
+    rounds = 1 if answers[500:] else 2  # a short one is lost in the noise of the start
     return least(lambda: run(typed), rounds) - least(lambda: run(""), rounds)
 
 
@@ -114,11 +105,12 @@ def measured(seed, shape, size, folder):
     """The whole interview by the API and by the REPL, and the server's work on the last request."""
     (path := folder / "shape.kb").write_text(shape.text)
     kb, facts = educe.load(path), shape.facts(size)
-    answers = script(seed, kb, shape, size)
     kb.consult(facts).save(path.with_suffix(".json"))
+    interview(seed, kb, shape, 20)  # which compiles the rules
     start = time.perf_counter()
-    consultation = held(kb, facts, answers[:-1])
+    consultation, answers = interview(seed, kb, shape, size)
     api = time.perf_counter() - start
+    consultation.back()
     body = json.dumps({"consultation": consultation.to_dict(), "answer": answers[-1]}).encode()
     start = time.perf_counter()
     served = respond(kb, "consult", body).status == 200

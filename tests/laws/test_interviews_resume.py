@@ -46,3 +46,37 @@ def check(seed):
 @pytest.mark.parametrize("first", range(0, 60, 20))
 def test_over_instances_that_it_makes(first):
     assert sum(map(check, range(first, first + 20))) > 100
+
+
+PEOPLE = """
+entity person ask "More?"
+attribute ill(person): yes/no ask "Ill?"
+attribute rich(person): yes/no ask "Rich?"
+attribute seen(thing): yes/no ask "Seen?"
+attribute big(thing): yes/no ask "Big?"
+attribute fine: yes/no ask "Fine?"
+"""
+REOPENING = {
+    "a relation gains a row": "rule a: if seen(?t) and big(?t) then early rule b: if seen(cat) then late",
+    "a new instance was named before": """
+        rule a: if person(person-2) and fine then early rule b: if person(?p) and ill(?p) then late""",
+    "an answer is about no instance": """
+        fact person(ann) rule a: if ill(?p) and rich(?p) then early rule b: if ill(bob) then late""",
+    "rules conclude an instance": """
+        fact person(ann) rule c: if fine then person(bob)
+        rule a: if ill(?p) and rich(?p) then early rule b: if fine then late""",
+}
+
+
+@pytest.mark.parametrize("rules", REOPENING.values(), ids=REOPENING)
+def test_where_an_answer_reopens_what_it_had_passed(rules):
+    def asked(remembering):
+        c, subjects = educe.loads(f"{PEOPLE} goal early, late {rules}").consult(), []
+        while question := c.question():
+            c.answer(question.subject != "person" or "person" not in subjects)
+            subjects.append(question.subject)
+            if not remembering:
+                c._case.reopen()
+        return subjects
+
+    assert asked(True) == asked(False)

@@ -75,10 +75,8 @@ class Interview:
         """Of the question that `next` found."""
         attribute = self.attributes[inquiry.slot]
         # One with copies may have been closed, and asked only for the sake of a copy.
-        if attribute.twins or (inquiry.arguments and self._may_reopen(attribute, attribute.entities, inquiry)):
+        if attribute.twins or self._may_reopen(attribute, attribute.entities, inquiry):
             self.forget()
-        elif self.prospects.tree.has_concluded:
-            self.prospects.start_again()
         self._suspect.append((inquiry.slot, inquiry.arguments))
 
     def note_offer(self, inquiry: Inquiry, instance: tuple[Any, ...] | None) -> None:

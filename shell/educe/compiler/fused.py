@@ -6,7 +6,7 @@ with its cell in a local variable. The groups between the stretches, and all lat
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import lru_cache
 from itertools import groupby
 from math import prod
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
     from educe.compiler.program import Program
 
 _DEEPEST = 8  # tests that are nested. Python refuses to indent 100 times
+_WORTH = 128  # fused attributes, which take as long as following one given fact does
 _CELLS = 64  # that are kept for one attribute, by the evidence that made them
 
 
@@ -57,6 +58,8 @@ class Fusion:
         self.bare = [
             each.slot for part in parts for each in part if _is_bare(each) and any(cf < 0 for cf in _cfs(each))
         ]
+        # With fewer given facts, it is quicker to follow each of them.
+        self.fewest_facts = len(self.slots) // _WORTH - len(self.slots.intersection(rulebase.spontaneous))
         whole = len(self.slots) == len(groups) > 0 and not (rulebase.circular_gates or rulebase.actions)
         self.whole = self.stretches[parts[0][0].attribute.group].run if whole else None
 
@@ -96,15 +99,22 @@ def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
             if not (attribute.source or attribute.weighting or (procedure.indexed and not procedure.ground)):
                 with code.block():
                     code.indent(" and ".join([f"if {attribute.shares or slot} not in given", *few]))
-                    (_look_up if procedure.indexed else _sum_up if _is_bare(procedure) else _combine)(
-                        top, procedure, cell
-                    )
+                    _writer(procedure)(top, procedure, cell)
                 code.indent("else")
             keys = "None" if few else "((),)"
             _put(top, slot, cell, f"{code.constant(procedure.evaluate)}(store, {keys}).get((), cells[{slot}])")
         top.fetched[(slot,)] = cell
     code.line("return True")
     return code.function()
+
+
+def _writer(procedure: Procedure) -> Callable[[Join, Any, str], None]:
+    if procedure.indexed:
+        return _look_up
+    if _is_bare(procedure):
+        return _sum_up
+    alone = len(procedure.clauses) == 1 and procedure.ground and procedure.combiner.plain
+    return _take if alone and not (procedure.yes_no or procedure.fuzzy) else _combine
 
 
 def _put(top: Join, slot: int, cell: str, expression: str) -> None:
@@ -173,6 +183,14 @@ def _measure(top: Join, procedure: Procedure, name: str, sign: int) -> None:
             code.line(f"{name} += {strength} * (1.0 - {name})" if number else f"{name} = {strength}")
     if capped:
         code.line(f"if {name} > {NEARLY!r}: {name} = {'1.0 if certain else ' * may_be_certain}{NEARLY!r}")
+
+
+def _take(top: Join, procedure: Procedure, cell: str) -> None:
+    """The value of its one rule, which has nothing to be combined with."""
+    code, slot = top.code, procedure.slot
+    code.line(f"{cell} = cells[{slot}]")
+    value, strength = _enter(top, procedure, 0)
+    code.line(f"cells[{slot}] = {cell} = {code.constant(procedure.combiner.single)}({value}, {strength})")
 
 
 def _combine(top: Join, procedure: Procedure, cell: str) -> None:

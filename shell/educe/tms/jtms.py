@@ -181,7 +181,9 @@ class Engine:
         try:
             if self.state == FRESH:
                 fusion = None if detailed else self.program.fused or self.program.note_start()
-                if fusion and fusion.whole:
+                if fusion and len(self.store.ground) < fusion.fewest_facts:
+                    self._start()
+                elif fusion and fusion.whole:
                     self._run_whole(fusion.whole, fusion.bare)
                 else:
                     self._start(fusion)

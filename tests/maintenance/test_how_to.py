@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import re
 from datetime import date
 
 import pytest
@@ -94,6 +95,11 @@ def check_against_brute_force(seed):
         return
     assert set(found) <= expected, context
     assert set(map(kind, found)) == set(map(kind, expected)), context
+    for way in ways:
+        for name, side in re.findall(r"(\w) = \d+ or (less|more)", way.text):
+            at = way.changes[name]
+            for value in DOMAINS[name][:at] if side == "less" else DOMAINS[name][at:]:
+                assert frozenset((way.changes | {name: value}).items()) in working, context
     cheapest = sorted(sum(costs[name] for name, _ in way) for way in set(map(kind, expected)))
     assert [way.cost for way in c.how_to(goal)] == cheapest[:3], context
 
@@ -259,3 +265,36 @@ def test_a_scale_is_lowered_without_trying_the_rules_that_would_raise_it():
     text = f"attribute risk: one of low < high\nattribute seen: yes/no\n{alarms}rule calm: if seen then risk is low"
     ways = educe.loads(text).consult({"seen": True, "a3": True, "a7": True}).how_to("risk is low")
     assert [way.changes for way in ways] == [{"a3": False, "a7": False}] and not ways.cut
+
+
+@pytest.mark.parametrize(
+    ("rules", "said"),
+    [
+        ("rule r: if n <= 400 then ok", "n = 400 or less"),
+        ("rule r: if n > 600 then ok", "n = 601 or more"),
+        ("rule r: if n <= 400 and n > 100 or n <= 100 then ok", "n = 400 or less"),
+        ("define net = n - (if n > 100 then (n - 100) / 2 else 0)\nrule r: if net >= 400 then ok", "n = 700 or more"),
+        ("table t hit first given n then k:\n  >= 600 -> 1\n  any -> 0\nrule r: if k = 1 then ok", "n = 600 or more"),
+        ("rule r: if n >= 1000 then ok", "n = 1000"),
+        ("rule r: if n >= 600 and n <= 900 then ok", "n = 600"),
+        ("rule r: if n >= 600 and 2 * n + 1 != 1555 then ok", "n = 600"),
+        ("rule r: if n >= 600 unless n > 777 and n < 778 then ok", "n = 600"),
+        ("rule r: if n >= 600 and (n - 777) * (n - 777) > 1 then ok", "n = 600"),
+        ("rule r: if n >= 600 and abs(n - 777) > 1 then ok", "n = 600"),
+        ("rule r: if n >= 600 and 1 / (n - 777.5) < 1 then ok", "n = 600"),
+        ("define gap = n - 777\ndefine far = gap * gap\nrule r: if n >= 600 and far > 1 then ok", "n = 600"),
+        ('never n = 77: "Not that."\nrule r: if n <= 400 then ok', "n = 400"),
+    ],
+)
+def test_or_less_and_or_more_are_said_only_if_all_beyond_would_do(rules, said):
+    c = educe.loads(f"attribute n: number 0..1000\n{rules}").consult({"n": 500})
+    assert c.how_to("ok")[0].text == f"{said} (now 500)"
+
+
+def test_two_numbers_are_not_each_said_to_go_further():
+    text = "attribute a: number 0..9\nattribute b: number 0..9\nrule r: if a > 2 and b > 2 and a + b < 15 then ok"
+    assert educe.loads(text).consult({"a": 0, "b": 0}).how_to("ok")[0].text == "a = 3 (now 0) and b = 3 (now 0)"
+
+
+def test_the_savings_of_a_household_may_be_less():
+    assert "crowns or less (now" in household().how_to("decision is granted")[0].text

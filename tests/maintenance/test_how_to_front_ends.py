@@ -36,7 +36,7 @@ def educe_says(tmp_path, monkeypatch):
 
 def test_the_repl_takes_a_condition_or_a_value_and_changes_nothing(educe_says):
     said = educe_says("grant.kb", typed="9000\nhow to verdict is granted\nhow-to granted?\nshow savings\nhelp how to\n")
-    assert said.count("the amount saved is 8000 crowns (now 9000 crowns)") == 2
+    assert said.count("the amount saved is 8000 crowns or less (now 9000 crowns)") == 2
     assert "9000" in said.partition("show savings")[2] and "declared fixed" in said
 
 
@@ -57,7 +57,7 @@ def test_run_prints_the_ways_or_what_stands_in_the_way(educe_says):
 
 def test_it_is_translated(educe_says):
     said = educe_says("consult", "grant.kb", "--language", "de", typed="9000\nwie erreiche ich granted\n")
-    assert "Das würde genügen" in said and "(jetzt 9" in said
+    assert "Das würde genügen" in said and "oder weniger (jetzt 9" in said
 
 
 def test_fixed_is_still_a_name():

@@ -51,5 +51,5 @@ def test_the_page_offers_it_under_why_not(page, site, expect):
     card = page.locator(".why-not")
     card.get_by_text("The claim is granted").click()
     card.get_by_text("What would it take?").click()
-    expect(card).to_contain_text("The amount saved is 8,000.00 crowns (now 12,000.00 crowns).")
+    expect(card).to_contain_text("The amount saved is 8,000.00 crowns or less (now 12,000.00 crowns).")
     assert not NOTATION.findall(card.text_content())

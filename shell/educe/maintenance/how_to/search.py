@@ -204,7 +204,7 @@ class Search:
             if not searched:
                 return [holds(axis.position(value), axis.position(bound)) for holds, bound in bounds]
             trial.suppose({**step.changes, place: value})
-            return [self._standing(*test) for test in tests]
+            return [self.standing(*test) for test in tests]
 
         before, moved = outcome(here), axis.position(here) - axis.start
         for direction in (-1, 1):
@@ -235,7 +235,7 @@ class Search:
             return None, None
         return tuple(self.trial.base.parts.value(self.trial.store, side, bound)[0] for side in (test.left, test.right))
 
-    def _standing(self, test: ir.Condition, bound: Bound) -> Any:
+    def standing(self, test: ir.Condition, bound: Bound) -> Any:
         """Enough of how a test stands to show each turn, even an equality that lies between two samples."""
         trial = self.trial
         cf, threshold = trial.cf(test, bound), trial.base.threshold

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from time import monotonic
 from typing import Any, NamedTuple
@@ -22,6 +22,7 @@ from educe.explain.why_not import WhyNot
 from educe.explain.wording import Words
 from educe.language.ir import rulebase as ir
 from educe.limits import limit_setting
+from educe.maintenance.how_to.onward import onward
 from educe.maintenance.how_to.search import Search
 from educe.maintenance.how_to.trial import Changes, Trial, can_vary, inputs
 from educe.translation import ENGLISH, _, speaking
@@ -112,9 +113,10 @@ def how_to(case: Case, goal: ir.Condition, vary: Any = None, most: int = 3, seco
             nearest = seek(passing, slots, most=1)
 
     standing = None if checked else evaluation.evaluate(case, lambda _store: why_not(case, goal))
+    beyond = evaluation.evaluate(search.trial.case, lambda _store: [onward(search, way) for way, _cf in checked])
 
     def report(words: Words) -> _Wording:
-        texts = [_worded(words, search, changes) for changes, _cf in checked]
+        texts = [_worded(words, search, way, further) for (way, _cf), further in zip(checked, beyond, strict=True)]
         obstacles = [] if checked else _obstacles(words, search, locked, nearest)
         outlines = [_outline(words, goal, texts, obstacles, cut, standing, whole) for whole in (False, True)]
         return _Wording(texts, obstacles, outlines)
@@ -164,7 +166,7 @@ def _passing(case: Case, goal: ir.Condition) -> ir.Condition | None:
 # Wording
 
 
-def _change(words: Words, search: Search, place: Place, value: Any) -> str:
+def _change(words: Words, search: Search, place: Place, value: Any, further: int) -> str:
     attribute, arguments, now = words.attributes[place[0]], ir.unpack(place[1]), search.now(place)
     if attribute.members:
         turned = [each for each in attribute.values if each in value ^ now]
@@ -175,14 +177,19 @@ def _change(words: Words, search: Search, place: Place, value: Any) -> str:
         return words.statement(place[0], arguments, None, value == "no")
     words.brief = False  # a turning point keeps all its digits
     clause = words.statement(place[0], arguments, value)
+    if further:
+        form = _("{amount} or more") if further > 0 else _("{amount} or less")
+        amount = form.format(amount=words.amount(attribute, value))
+        clause = words._statement(attribute, words.subject(place[0], arguments), amount, False)
     if now in (None, value):
         return clause
     return _("{clause} (now {value})").format(clause=clause, value=words.amount(attribute, now))
 
 
-def _worded(words: Words, search: Search, changes: Changes) -> str:
+def _worded(words: Words, search: Search, changes: Changes, further: Mapping[Place, int] = {}) -> str:
     ordered = sorted(changes.items(), key=lambda change: change[0][0])
-    return phrases.all_of([_change(words, search, *change) for change in ordered]) or _("nothing needs to change")
+    clauses = [_change(words, search, place, value, further.get(place, 0)) for place, value in ordered]
+    return phrases.all_of(clauses) or _("nothing needs to change")
 
 
 def _obstacles(words: Words, search: Search, locked: Search | None, nearest: Search | None) -> list[str]:

@@ -34,6 +34,12 @@ attribute d: date ask "D?"
 attribute t: text ask "T?"
 attribute s: series of number ask "S?"
 attribute z: series of one of a, b ask "Z?"
+attribute moment: datetime ask "When?" only if p
+attribute key: code ask "Key?" endorsed hearsay
+attribute pay: number decimals 2 ask "Pay?" only if n > 1
+attribute timed: series of number every 1 second
+endorsement hearsay against "it was only heard"
+define twice(?v) = ?v * 2
 attribute e(x, y): yes/no
 attribute w(x): number
 entity room ask first "Any?" ask "Another?"
@@ -46,18 +52,24 @@ network net: node p: yes 0.3, no 0.7 node c given p: yes -> a 1, b 0 no -> a 0.5
 hmm h: start a 1 move a -> a 0.5, b 0.5 move b -> b 1 emit a -> a 1 emit b -> a 0.5, b 0.5 observe z
 kalman f: state x start [0] noise [[1]] move [[1]] noise [[1]] emit [[1]] noise [[1]] observe s
 """
-LEAVES = "p q n k c g m d t s z a b hot ?x ?y e(?x,?y) w(?x) ok(a) flu net.p net.act h f.x now today new [] yes".split()
+LEAVES = """p q n k c g m d t s z a b hot ?x ?y e(?x,?y) w(?x) ok(a) flu net.p net.act h f.x now today new [] yes
+moment key pay timed""".split()
 FUNCTIONS = """certainty belief disbelief undecided count sum min max mean last days years abs round floor sqrt exp log
 probability evidence independent likeliest likelihood log-likelihood deviation best expected-utility trellis
 information-value covers smallest-covers abduced explanations nogoods diagnoses conflicts extensions advice said asked
-circumscribed best-measurement e w ok hot room""".split()
+circumscribed best-measurement e w ok hot room date day weekday months hours seconds hour format mod join contains
+substring length code lead endorsements corroborated twice do""".split()
 FORMS = """_ and _|_ or _|_ unless _|not _|known _|unknown _|consistent-with _|_ is a|_ is not b|_ is very low|_ is ?x|\
 _ = _|_ > _|_ != _|_ + _|_ - _|_ * _|_ / _|_ ^ _|-_|(_)|[_, _]|_ in (a, 1)|at least 2 of (_, _)|F()|F(_)|F(_)|F(_)|\
-F(_, _)|F(_ where _)|F(_ at _)|F(_ given _)""".split("|")
+F(_, _)|F(_ where _)|F(_ at _)|F(_ given _)|F(_, _, _)|(if _ then _ else _)|_ + _ months|_ - _ years|_ + _ hours|\
+_ without hearsay|F(_ given do(_))""".split("|")
 USES = """rule r#: if _ then _|rule r#: if _ then out#|rule r#: if p then q cf _|rule r#: if _ then k = _|\
 define v# = _|define v#(?x) = _|score v#: _ if _|advice if p: "{_}"|advice if _: "x"|never _|always _|\
 goal c until _|fact _|action a#: when _ do tell _|action a#: when p do append s = _, say "{_}"|\
-test "t#": given _ expect _""".split("|")
+test "t#": given _ expect _|never _: "{_}"|attribute o#: yes/no ask "O?" only if _|goal c best-first until _|\
+stop asking net when _|define w(?x) = _|rule r# endorsed hearsay: if _ then q|\
+table t# hit first given k, c then v#: = (_), a -> (_)\n 1..<3, in (a, b) -> 2|\
+table t# hit sum given d then v#: < 2024-01-31 -> (_)\n unknown -> (_)""".split("|")
 
 
 @cache

@@ -5,10 +5,10 @@ import random
 from unittest.mock import Mock
 
 import pytest
-from households import Theory, consultation, random_tables
 
 import educe
 from educe.batch import running
+from households import Theory, consultation, random_tables
 
 CASES = 14
 SCALE = float(os.environ.get("EDUCE_LAWS", 1))

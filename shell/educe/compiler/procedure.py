@@ -288,7 +288,7 @@ class Observer(Procedure):
         assert attribute.source
         # Rules put the same questions in every consultation, so the latest situations are kept with their answers.
         shared = attribute.source.shares_situations and attribute.readers
-        self._holding: Function = lru_cache(_SITUATIONS)(self._hold) if shared else self._hold
+        self._holding: Callable[..., Cell] = lru_cache(_SITUATIONS)(self._hold) if shared else self._hold
         self._observed = itemgetter(0, *attribute.source.observed)
 
     def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, Cell]:

@@ -151,7 +151,7 @@ def failures(case: Case) -> list[str]:
             clauses, title = procedure.clauses, f"defuzzify {attribute.weighting} ({place(attribute.pos)})"
         else:
             procedure.compiled(site[1], Use(every=True, reporting=True))(store, None, {}, [])
-            clauses, rule = [procedure.clauses[site[1]]], procedure.clauses[site[1]].rule
+            clauses, rule = (procedure.clauses[site[1]],), procedure.clauses[site[1]].rule
             title = f"{rule_title(rule)} ({rule.place or place(rule.pos)})"
         if site in store.failures:
             unseen = case.rulebase.unseen(*(node for clause in clauses for node in roots(clause)))

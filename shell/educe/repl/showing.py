@@ -276,7 +276,7 @@ def _overview(state: State) -> None:
     screen.heading(_("Commands"))
     width = 25 if spoken().english else max(len(command.signature) for command in offered().values()) + 2
     for command in offered().values():
-        screen.say(command.purpose, "", f"  {command.signature:{width}}", "accent")
+        screen.say(command.purpose, "", f"  {command.signature + '  ':{width}}", "accent")
     screen.heading(_("Answers"))
     screen.say(_(_ANSWERING), lead="  ")
     if state.question and state.question.help:

@@ -10,7 +10,7 @@ from __future__ import annotations
 import os
 from collections import ChainMap
 from collections.abc import Hashable, Iterator, Sequence
-from typing import Any, NamedTuple, assert_never
+from typing import Any, NamedTuple, assert_never, cast
 
 from educe.consultation.base import Base
 from educe.errors import Diagnostic
@@ -275,6 +275,5 @@ class Places:
             for item in node.items:
                 yield from self.leaves(item, item.wording.value.pos if listed and type(item) is syntax.Is else None)
         else:
-            yield from [pos or node.pos] * self.count(
-                widened(self.rulebase, Resolver(self.vocabulary).condition(node))[1]
-            )
+            _, condition = widened(self.rulebase, Resolver(self.vocabulary).condition(node))
+            yield from [pos or node.pos] * self.count(cast("ir.Condition", condition))

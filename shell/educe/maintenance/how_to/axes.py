@@ -56,7 +56,7 @@ class Axis:
 
     def distance(self, value: Any) -> float:
         """From the origin, as a share of its size or, for a date, in years."""
-        size = self.position(date(2, 1, 1)) if self.dated else max(abs(self.start), self.scale)
+        size = self.position(date(2, 1, 1)) if self.dated else max(abs(self.start), Decimal(self.scale))
         return float(abs(self.position(value) - self.start) / size)
 
     @property

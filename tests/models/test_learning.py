@@ -24,6 +24,22 @@ def test_gaps_that_depend_on_another_column_do_not_bias():
     assert network["b"].table == approx(np.array([[0.8, 0.2], [0.2, 0.8]]), abs=1e-6)
 
 
+@pytest.mark.parametrize("unlabelled", [1_000, 100_000])
+def test_a_few_whole_cases_among_many_are_followed_to_the_end(unlabelled):
+    """Each step then gains next to nothing. P(a | b) is 0.8 or 0.3, from the whole cases alone."""
+    counts = [8, 2, 3, 7, unlabelled * 4 // 5, unlabelled // 5]
+    a, b = np.repeat([[0, 1, 0, 1, -1, -1], [0, 0, 1, 1, 0, 1]], counts, axis=1)
+    share = np.mean(b == 0)
+    network = learn(NODES, {"a": a, "b": b}, 0, warn=pytest.fail)
+    assert network["a"].table[0] == approx(0.8 * share + 0.3 * (1 - share), abs=1e-6)
+
+
+def test_running_out_of_rounds_is_told(monkeypatch):
+    monkeypatch.setattr("educe.models.learning.MOST_ROUNDS", 2)
+    with pytest.warns(UserWarning, match="had not settled after 2 rounds"):
+        learn(NODES, {"a": [0, 1, -1, -1], "b": [0, 1, 1, 1]})
+
+
 def gapped(rng, network, count, share):
     joint = enumerated(network, {})
     drawn = np.unravel_index(rng.choice(joint.size, count, p=joint.ravel()), joint.shape)
@@ -58,6 +74,8 @@ def test_it_agrees_with_pyagrums_em(tmp_path):
     learner.setNumberOfThreads(1)
     learner.useSmoothingPrior(1)
     learner.useEMWithDiffCriterion(1e-11)
+    learner.EMdisableEpsilon()  # it would stop at the first fall in likelihood, which its random start may cause
+    learner.EMsetMaxIter(100)
     theirs = learner.learnParameters(twin.dag())
     ours = to_agrum(learn([node._replace(table=None) for node in true.nodes], cases))
     for name in true.index:

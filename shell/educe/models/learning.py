@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Iterable, Mapping, Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,18 +15,27 @@ from educe.models.network import Array, ModelError, Network, Node, check_outline
 from educe.models.triangulation import check_size
 
 MOST_ROUNDS = 500  # each of three steps
-_SETTLED = 1e-12  # a round that gains less than this share of the log-likelihood is the last
+_SETTLED = 1e-7  # a round is quiet if its leap would move no number further than this
+_QUIET = 3  # such rounds in a row are the last, since a quick movement can hide a slow one from a single leap
+_ROUNDING = 1e-14  # of the log-likelihood
 _WIDENING = 1e-9  # of a column's variance, added to each row's, so that equal measurements still have a density
 _NO_CASES = 1e-6  # expected in a row
 
 Numbers = dict[str, Array]  # by learned node
 
 
-def learn(nodes: Iterable[Node], cases: Mapping[str, ArrayLike], smoothing: float = 1.0) -> Network:
+def learn(
+    nodes: Iterable[Node],
+    cases: Mapping[str, ArrayLike],
+    smoothing: float = 1.0,
+    *,
+    warn: Callable[[str], object] = warnings.warn,
+) -> Network:
     """A network in which each chance node that has no table gets the likeliest one for the cases.
 
     A column holds state indexes, with -1 for a gap, and `smoothing` is added to every count. A node with no states is
-    a measurement: its column holds numbers, with NaN for a gap, and it gets a Gaussian for each row.
+    a measurement: its column holds numbers, with NaN for a gap, and it gets a Gaussian for each row. `warn` is told if
+    the gaps leave the tables unsettled.
     """
     if not 0 <= smoothing < math.inf:
         raise ModelError(f"smoothing must be a finite number, 0 or more, not {smoothing}")
@@ -50,6 +60,8 @@ def learn(nodes: Iterable[Node], cases: Mapping[str, ArrayLike], smoothing: floa
         if (empty := (each[..., 0] if named[name].measured else each.sum(axis=-1)) < _NO_CASES).any():
             parents = [named[parent] for parent in named[name].parents]
             raise row_error(named[name], parents, np.argwhere(empty)[0], "has no cases, and there is no smoothing")
+    if learner.unsettled:
+        warn(f"the table of {learner.unsettled} had not settled after {MOST_ROUNDS} rounds of filling in the gaps")
     tables = learner.tables(counts, smoothing)
     return Network(learner.completed(node, tables) for node in listed)
 
@@ -72,6 +84,7 @@ class _Learner:
     ) -> None:
         self.named, self.learned, self.columns, self.smoothing = named, learned, dict(columns), smoothing
         self.scales: dict[str, tuple[float, float]] = {}
+        self.unsettled = ""  # the node that was moving most, if the rounds ran out
         for name in learned:
             for each in (*named[name].parents, name):
                 if each not in columns:
@@ -138,23 +151,30 @@ class _Learner:
         return self._maximised(expectation, start, written, {name: self.counted(name, ~gaps) for name in start})
 
     def _maximised(self, expectation: Expectation, tables: Numbers, written: Numbers, sure: Numbers) -> Numbers:
-        """Each round takes two steps and leaps along their path, unless that does worse (Varadhan's SQUAREM)."""
+        """Each round takes two steps, leaps along their path and steps again, unless that does worse (SQUAREM)."""
 
         def step(old: Numbers) -> tuple[Numbers, float]:
             counts, score = expectation.counts(old | written)
             score += sum(self._score(name, old[name], sure[name]) for name in old)
             return {name: counts[name] + sure[name] for name in old}, score
 
-        counts, score = step(tables)
+        (counts, _), quiet, longest = step(tables), 0, math.inf
         for _ in range(MOST_ROUNDS):
             first = self.tables(counts, self.smoothing)
-            plain = step(first)
-            second = self.tables(plain[0], self.smoothing)
-            leap = self._leap(tables, first, second)
-            before, leapt = score, step(leap)
-            tables, (counts, score) = (leap, leapt) if leapt[1] >= plain[1] else (first, plain)
-            if score - before <= _SETTLED * (1 + abs(score)):
-                break
+            counts, score = step(first)
+            second = self.tables(counts, self.smoothing)
+            leap, length = self._leap(tables, first, second, longest)
+            moves = {name: float(np.abs(leap[name] - tables[name]).max()) for name in tables}
+            landed = self.tables(step(leap)[0], self.smoothing)
+            leapt = step(landed)
+            if leapt[1] >= score - _ROUNDING * abs(score):
+                tables, counts, longest = landed, leapt[0], longest * 4
+            else:
+                tables, longest = first, max(length / 4, 1.0)
+            quiet = quiet + 1 if max(moves.values()) <= _SETTLED and length * 4 < longest else 0
+            if quiet == _QUIET:
+                return counts
+        self.unsettled = max(moves, key=moves.__getitem__)
         return counts
 
     def _score(self, name: str, table: Array, counts: Array) -> float:
@@ -165,11 +185,12 @@ class _Learner:
             return -float((scatter / (2 * deviation**2) + count * np.log(deviation)).sum())
         return float(((counts + self.smoothing) * np.log(np.fmax(table, 1e-300))).sum())
 
-    def _leap(self, start: Numbers, first: Numbers, second: Numbers) -> Numbers:
+    def _leap(self, start: Numbers, first: Numbers, second: Numbers, longest: float) -> tuple[Numbers, float]:
+        """Where it lands, and its length in steps."""
         moves = {name: first[name] - start[name] for name in start}
         bends = {name: second[name] - first[name] - moves[name] for name in start}
         moved, bent = (math.fsum(float((each**2).sum()) for each in part.values()) for part in (moves, bends))
-        length = max(math.sqrt(moved / bent), 1.0) if bent else 1.0
+        length = min(max(math.sqrt(moved / bent), 1.0), longest) if bent else 1.0
         leap = {}
         for name in start:
             table, least = start[name] + 2 * length * moves[name] + length**2 * bends[name], second[name] / 10
@@ -178,7 +199,7 @@ class _Learner:
             else:
                 table = np.fmax(table, least)  # a chance that became 0 could never rise again
                 leap[name] = table / table.sum(axis=-1, keepdims=True)
-        return leap
+        return leap, length
 
 
 def _whole(columns: Mapping[str, Column], node: Node, cases: Column) -> bool:

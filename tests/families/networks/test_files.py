@@ -33,6 +33,13 @@ def test_a_structure_with_one_stated_table(cases):
     assert c.value("probability(n.fever)") == approx(0.1 * 2 / 3)
 
 
+def test_tables_that_have_not_settled_draw_a_warning(cases, monkeypatch):
+    cases.write_text("x,y\nyes,yes\nno,no\n?,no\n?,no\n")
+    assert not educe.loads(LEARN + "naive-bayes x").notes
+    monkeypatch.setattr("educe.models.learning.MOST_ROUNDS", 2)
+    assert any("had not settled" in each.message for each in educe.loads(LEARN + "naive-bayes x").warnings())
+
+
 def test_an_attribute_gives_the_states(cases):
     c = consult("attribute disease: one of flu, cold, pox " + LEARN + "node disease")
     assert c.posteriors("n") == {"disease": approx({"flu": 4 / 8, "cold": 3 / 8, "pox": 1 / 8})}

@@ -166,7 +166,10 @@ class _NetworkChecker:
         if not cases:
             return Network(self.nodes.values())
         unmade = [node.name for node in self.nodes.values() if not node.has_numbers]
-        network = learn(self.nodes.values(), cases.codes, *map(number, learning[0].values[1:]))
+        unsettled: list[str] = []
+        network = learn(self.nodes.values(), cases.codes, *map(number, learning[0].values[1:]), warn=unsettled.append)
+        hint = "Add cases with fewer gaps, raise the smoothing, or write the table."
+        self.rulebase.notes += [self.rulebase.sources.diagnostic(learning[0].pos, each, hint) for each in unsettled]
         self.nodes = {fold(node.name): node for node in network.nodes}  # only now is a measurement known for one
         for name in unmade:
             if network[name].measured:

@@ -101,6 +101,8 @@ def test_a_workbook(tmp_path):
         ("year,month,position\n2024,2,3\n2023,11,1\n2023,12,2", "every 1 month", [1, 2, None, 3]),
         ("date,position\n20240202,3\n20240131,1", "every 1 day", [1, None, 3]),
         ("Date,position\n45304.25,1\n45304.375,2", "every 1 hour", [1, None, None, 2]),
+        ("month,position\nMar,3\nFeb,2\nJan,1", "", [1, 2, 3]),
+        ("year,month,position\n2024,February,3\n2023,Nov,1\n2023,Dec,2", "every 1 month", [1, 2, None, 3]),
         ("year,position\n2024,3\n2021,1", "every 1 year", [1, None, None, 3]),
         ("time,position\n10,4\n0,1\n1,2\n2,3", "every reading", [1, 2, 3, 4]),
         ("date,position\n2024-03-02,3\n2024-03-01,2\n2024-03-01,1", "every reading", [1, 2, 3]),
@@ -124,6 +126,7 @@ def test_other_steps(tmp_path, text, every, expected):
         ("hour,position\n23,1\n0,2\n1,3", "every 1 hour", "start again"),
         ("time,position\n0,0\n60,1\n120,2", "every 1 minute", "may not be minutes"),
         ("date,position\n01/02/2024,0\n02/03/2024,1", "every 1 day", "could be"),
+        ("month,position\nNov,1\nDec,2\nJan,3", "", "start again"),
         ("sent,received,position\n2024-01-01,2024-01-02,0", "", "each hold times"),
         ("time,position\n2000-01-01 00:00,0\n2024-01-01 00:00,1", "every 1 second", "more than the 50,000,000 steps"),
         ("time,position\n2024-01-01 09:00,0\n2024-01-01 09:01Z,1", "", "not alike"),
@@ -138,6 +141,27 @@ def test_a_plain_index_and_names_of_days_are_no_times(tmp_path):
     (c := cart("")).tell("position", pd.Series([1, 2, 3], [7, 2, 9]))
     (tmp_path / "log.csv").write_text("day,position\nMon,1\nTue,2\nFri,3")
     assert c.value("position") == c.read_series("position", tmp_path / "log.csv") == [1, 2, 3]
+
+
+@pytest.mark.parametrize("heading", ["sample_time", "simTime", "epoch", "secs"])
+def test_what_may_be_times_is_not_passed_over_where_a_step_is_declared(tmp_path, heading):
+    def stated(numbers, every="every 1 second"):
+        rows = "".join(f"{number},{reading}\n" for number, reading in zip(numbers, SECONDS, strict=True))
+        (tmp_path / "log.csv").write_text(f"{heading},position\n{rows}")
+        text = CART.format(every=every) + 'fact position from "log.csv"'
+        return educe.loads(text, folder=tmp_path).consult().value("position")
+
+    for numbers in SECONDS, [3, 2, 1, 0]:
+        with pytest.raises(educe.LoadError, match=f"{heading} may hold the readings' times"):
+            stated(numbers)
+        table = {heading: numbers, "position": SECONDS}
+        for readings in pd.Series(SECONDS, numbers), pd.DataFrame(table), pl.DataFrame(table):
+            with pytest.raises(educe.Error, match="may hold the times of position"):
+                cart().tell("position", readings)
+    assert stated(SECONDS, "") == stated([0, 5, 10, 15], "every 5 seconds") == SECONDS
+    for numbers in [4, 5, 6, 7], [3, 9, 2, 4], ["1x", "", "1.2.3", "slow"]:
+        (c := cart()).tell("position", pd.Series(SECONDS, numbers))
+        assert stated(numbers) == c.value("position") == SECONDS
 
 
 def test_appending_and_saving_keep_the_times():

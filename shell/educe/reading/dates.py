@@ -72,3 +72,7 @@ def has_short_year(text: str) -> bool:
     """Whether it looks like a date with a year of two digits."""
     months = (parts["month"] for parts, *_ in _matches(text) if len(parts["year"]) == 2)
     return any(month.isdecimal() or month in _MONTHS for month in months)
+
+
+def month_number(name: str) -> int | None:
+    return _MONTHS.get(name.strip().lower())

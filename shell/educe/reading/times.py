@@ -2,12 +2,17 @@
 
 from __future__ import annotations
 
+import math
 import re
+from collections.abc import Sequence
 from datetime import date, timedelta
+from itertools import pairwise
+from typing import Any
 
 from educe.reading import dates
 
 _NAMES = "time times date dates datetime timestamp stamp t when elapsed zeit datum fecha hora heure temps"
+_HINTS = "clock epoch ts millis secs"  # beside the names, in a heading that may be that of times
 _UNITS = {
     "milliseconds": "ms msec millis millisecond",
     "seconds": "s sec secs second",
@@ -33,6 +38,21 @@ def heading_unit(heading: str) -> str | None:
     if not rest:
         return "" if names else None
     return _UNIT_OF.get(rest[0]) if len(rest) == 1 and (names or rest[0].removesuffix("s") in _ALONE) else None
+
+
+def speaks_of_time(heading: str) -> bool:
+    """As `sample time` does, which may hold times, and `response time`, which does not."""
+    words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
+    return any(word in _NAMES.split() or word in _HINTS.split() for word in words)
+
+
+def would_move(numbers: Sequence[Any], step: float) -> bool:
+    """Whether these run one way as times do, but neither count the rows nor keep the step."""
+    if len(numbers) < 3 or not all(type(each) in (int, float) and abs(each) < 1e300 for each in numbers):
+        return False
+    gaps = [after - before for before, after in pairwise(numbers)]
+    even = any(all(math.isclose(gap, size, rel_tol=0.01) for gap in gaps) for size in (1, step))
+    return not even and (min(gaps) > 0 or max(gaps) < 0)
 
 
 def is_part_of_date(heading: str) -> bool:

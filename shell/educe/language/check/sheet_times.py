@@ -8,6 +8,7 @@ from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from educe.calculus.clocks import EVERY_READING, Times, as_moment
+from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.sources import Fault
 from educe.names import fold, listed
@@ -46,13 +47,21 @@ def _read(sheet: Sheet, cell: Cell, numbers: bool) -> Any:
     return found if isinstance(found, date | int | float) else None
 
 
+def _number(sheet: Sheet, cell: Cell) -> Any:
+    """A column that is otherwise ignored may hold anything."""
+    try:
+        return sheet.value(cell, cell.text.strip(), NUMBER)
+    except Error:
+        return None
+
+
 def _column(sheet: Sheet, at: int, pos: Callable[[Cell], int]) -> TimeColumn | None:
     """Its heading says that it holds times, or else each of its cells is a date or a time of day."""
     heading, cells = sheet.headings[at].text, [row[at] for row in sheet.rows]
     named = (unit := times.heading_unit(heading)) is not None
     if not named and not all(times.time_of_day(c.text) is not None or dates.readings(c.text) for c in cells):
         return None
-    found = [_read(sheet, cell, named) for cell in cells]
+    found: list[Any] = [(unit == "months" and dates.month_number(c.text)) or _read(sheet, c, named) for c in cells]
     if all(time is None for time in found):
         return None
     if None in found:
@@ -105,4 +114,9 @@ def find_times(
     if named and sheet.rows and any(each.every and each.every.size for each in series):
         cell = sheet.rows[0][named[0]]
         raise Fault(pos(cell), f"{cell.text} is no time", "Write it as 2024-03-01 09:00, or as a number.")
+    for step in {each.every.size for each in series if each.every and each.every.size}:
+        for at in (at for at in free if times.speaks_of_time(sheet.headings[at].text)):
+            if times.would_move([_number(sheet, row[at]) for row in sheet.rows], step):
+                hint = "If so, head it as in: time (s). If not, leave it out, or leave out the option every."
+                raise Fault(pos(sheet.headings[at]), f"{sheet.headings[at].text} may hold the readings' times", hint)
     return None

@@ -53,6 +53,13 @@ def _has_times(index: Any) -> bool:
         return False
 
 
+def _check_untimed(attribute: ir.Attribute, column: Any, called: str, pos: int) -> None:
+    """Where a step is declared, numbers that might put the readings on other steps are not passed over."""
+    if attribute.every and attribute.every.size and times.would_move(column.to_list(), attribute.every.size):
+        hint = 'If so, name it as in "time (s)". If not, give the readings as a list.'
+        raise Fault(pos, f"{called} may hold the times of {attribute.name}", hint)
+
+
 def separated(attribute: ir.Attribute, raws: Any, pos: int) -> tuple[Any, Times | None]:
     """The readings, and their times: of a dict, of pairs, of a table, or in a pandas index."""
     if isinstance(raws, Mapping):
@@ -65,9 +72,13 @@ def separated(attribute: ir.Attribute, raws: Any, pos: int) -> tuple[Any, Times 
             raise Fault(pos, "a table of readings has one column of them, and at most one of times", "Select those.")
         if when and when != own and len(raws):
             return raws[own[0]], _times(raws[when[0]].to_list(), when[0], pos)
+        for name in (name for name in names if name not in own and times.speaks_of_time(str(name))):
+            _check_untimed(attribute, raws[name], f"the column {name}", pos)
         raws = raws[own[0]]
     if hasattr(raws, "iloc") and len(raws) and _has_times(raws.index):
         return raws, _times(raws.index, raws.index.name, pos)
+    if hasattr(raws, "iloc"):
+        _check_untimed(attribute, raws.index, "the index", pos)
     if getattr(raws, "shape", ())[1:] == (1,):
         return raws[:, 0], None
     if isinstance(raws, Sequence) and raws and isinstance(raws[0], tuple | list):

@@ -29,6 +29,7 @@ KEYWORD = "keyword"
 MAX_COMPLETIONS = 300
 _OPTIONS: dict[str, Iterable[str]] = {
     "term": SHAPES,
+    "density": ("gaussian",),
     "inference": INFERENCES,
     "aggregation": AGGREGATIONS,
     "defuzzify": (*DEFUZZIFIERS, *WEIGHTINGS),
@@ -187,6 +188,11 @@ class _Cursor:
             yield from _plain(mentions.OPTION, _OPTIONS.get(owner.name, ()))
         elif kind == mentions.VALUE:
             yield from self._values(index.holder(owner), start)
+            modelled = mention.role == mentions.STATES and isinstance(
+                mention.declaration, syntax.Network | syntax.Timed
+            )
+            if modelled and "LPAR" in probe(f"{self.chunk.text[:start]}gaussian ")[0]:
+                yield from _plain(mentions.OPTION, _OPTIONS["density"])
         elif kind == mentions.ENDORSEMENT:
             yield from self._members(kind, None, start)
         elif kind == mentions.RULE:

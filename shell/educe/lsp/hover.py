@@ -61,7 +61,7 @@ def hover(index: Index, place: Place) -> Hover | None:
             count = listed(list(map(str, function.arities))) or "any number"
             takes = [("Takes", f"{count} of type {', then '.join(function.takes)}")]
         return Hover(f"{symbol.name}(...)", [("Function", "built in"), *takes])
-    if symbol.kind == OPTION and symbol.owner and symbol.owner.name == "term" and symbol.name in SHAPES:
+    if symbol.kind == OPTION and symbol.owner and symbol.owner.name in ("term", "density") and symbol.name in SHAPES:
         return Hover(f"{symbol.name}({SHAPES[symbol.name]})", [])
     if not index.known(symbol):
         return None

@@ -417,7 +417,7 @@ class _Finder:
 
     def shares(self, line: syntax.Line, owner: Symbol) -> None:
         if isinstance(line.result, syntax.Reference):
-            self.choice("term", line.result.name, line.result.pos)
+            self.choice("density", line.result.name, line.result.pos)
         elif not isinstance(line.result, syntax.Word):
             self.values((state for state, _ in line.result), owner, STATES)
 
@@ -439,4 +439,4 @@ class _Finder:
         series = next((Symbol(ATTRIBUTE, fold((b or a).text)) for a, b in feeds), None) if part.word == "emit" else None
         self.shares(part.line, series or model)
         for normal in part.normals:
-            self.choice("term", normal.name, normal.pos)
+            self.choice("density", normal.name, normal.pos)

@@ -2,7 +2,6 @@
 
 import gzip
 import random
-import statistics
 import tempfile
 import warnings
 from pathlib import Path
@@ -58,7 +57,6 @@ def posteriors(seed):
     if not FOLDER.is_dir():
         yield ABSENT
         return
-    ratios = []
     for name in NAMES:
         kb, network = loaded(name)
         asked = cases(kb, random.Random(seed), 20)
@@ -88,10 +86,7 @@ def posteriors(seed):
         yield race(
             f"All posteriors on {name}", 3, Contender("educe", ours, read=flat), *peers, rounds=3, per=20, same=close
         )
-        row = one_posterior(name, kb, network, random.Random(seed))
-        ratios.append(row.theirs / row.ours)
-        yield row
-    yield f"One posterior: the geometric mean of the ratios is {statistics.geometric_mean(ratios):.2f}x (target: 2x)."
+        yield one_posterior(name, kb, network, random.Random(seed))
 
 
 def one_posterior(name, kb, network, rng):

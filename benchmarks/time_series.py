@@ -80,18 +80,16 @@ def list_rows(model, peer, readings):
 
 
 def hmm_races(seed, rows, way, target):
-    ratios = []
     for n, length in LENGTHS.items():
         for query, ours, theirs, same in rows(*hidden(seed, n)):
-            row = duel(f"HMM {query}, {n} states, {length:,} readings, {way}", 1, ours, "hmmlearn", theirs, same)
-            ratios.append(row.theirs / row.ours)
-            yield row
-    mean = statistics.geometric_mean(ratios)
-    yield f"HMMs {way}: geometric mean {mean:.2f}x, target {target}x, {'met' if mean >= target else '**missed**'}."
+            yield duel(f"HMM {query}, {n} states, {length:,} readings, {way}", target, ours, "hmmlearn", theirs, same)
 
 
 def hmm(seed):
-    yield from hmm_races(seed, array_rows, "on arrays", 3)
+    rows = list(hmm_races(seed, array_rows, "on arrays", 1))
+    yield from rows
+    mean = statistics.geometric_mean(row.theirs / row.ours for row in rows)
+    yield f"HMMs on arrays: geometric mean {mean:.2f}x, target 3x, {'met' if mean >= 3 else '**missed**'}."
 
 
 def hmm_kb(seed):

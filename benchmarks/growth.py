@@ -1,7 +1,11 @@
-"""Each shape through each interface, at its usual size and at ten times that. All must give one result."""
+"""Each shape through each interface, at its usual size and at ten times that. All must give one result.
+
+SHAPES=table,records in the environment runs only those.
+"""
 
 import json
 import math
+import os
 import random
 import re
 import subprocess
@@ -69,6 +73,8 @@ def served(path, facts):
 def measured(shape, folder):
     facts, path, given = shape.facts | {"dial": 1}, folder / "shape.kb", folder / "facts.json"
     path.write_text(shape.text)
+    for name, text in shape.files:
+        (folder / name).write_text(text)
     given.write_text(json.dumps(facts))
     kb = educe.load(path)
     api, wanted = timed(lambda: consulted(kb, facts).value("result"))
@@ -98,7 +104,11 @@ def measured(shape, folder):
 
 def growth(seed):
     lines = [f"| Shape | {' | '.join(COLUMNS)} |", "| --- " * (len(COLUMNS) + 1) + "|"]
-    for make in SHAPES:
+    shapes = {make.__name__: make for make in SHAPES}
+    chosen = os.environ.get("SHAPES", "").replace(",", " ").split() or shapes
+    if unknown := [name for name in chosen if name not in shapes]:
+        raise SystemExit(f"there is no shape {', '.join(unknown)}; choose from {', '.join(shapes)}")
+    for make in map(shapes.get, chosen):
         with tempfile.TemporaryDirectory() as folder:
             usual, large = (measured(make(random.Random(seed), scale), Path(folder)) for scale in (1, 10))
         cells = (" / ".join(show(each) if each else "-" for each in pair) for pair in zip(usual, large, strict=True))

@@ -1,6 +1,7 @@
 """Knowledge bases of many shapes, each at any size. In each, `result` is the goal and `dial` an input that it reads."""
 
 import math
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 DIAL = "goal result attribute dial: number 0..1 "
@@ -11,6 +12,7 @@ class Shape(NamedTuple):
     facts: dict
     change: tuple  # an attribute, its arguments, and two values to tell in turn
     proof: str = "result"
+    files: tuple = ()  # pairs of a name and a text
 
 
 def people(count, letter="p"):
@@ -151,4 +153,97 @@ def actions(rng, scale):
     return Shape(DIAL + text, {"order": [(each, rng.randint(1, 9)) for each in orders]}, ("order", ("p7",), 1, 2))
 
 
+def table(rng, scale):
+    """A first-hit table of 500 rows"""
+    rows = (f"{n}..{n + 20}, >= {rng.randrange(10)} -> {n + 1}" for n in range(500 * scale))
+    text = """attribute weight: number attribute zone: number define result = dial * rate
+    table rates hit first given weight, zone then rate:\n"""
+    return Shape(DIAL + text + "\n".join(rows), {"weight": 490 * scale, "zone": 7}, ("zone", (), 8, 9))
+
+
+def records(rng, scale):
+    """500 invoices, with dates, money and a function"""
+    bills = people(500 * scale)
+    text = """entity bill attribute sent(bill): date attribute amount(bill): number "EUR" decimals 2
+    define band(?x, ?from, ?to) = max(0, min(?x, ?to) - ?from)
+    rule late: if sent(?b) + 1 month < 2024-09-01 then fee(?b) = round(0.02 * band(amount(?b), 100, 800), 2)
+    define result = dial * sum(fee(?b) where known fee(?b))"""
+    sent = [(b, str(date(2024, 1, 1) + timedelta(rng.randrange(365)))) for b in bills]
+    facts = {"bill": bills, "sent": sent, "amount": [(b, rng.randint(1, 99_999) / 100) for b in bills]}
+    return Shape(DIAL + text, facts, ("sent", ("p7",), "2024-01-31", "2024-12-01"))
+
+
+def roll_up(rng, scale):
+    """A roll-up of 500 parts"""
+    parts = people(500 * scale)
+    text = """attribute assembly(part): yes/no attribute quantity(whole, part): number attribute price(part): number
+    rule bought: if price(?p) is ?c then cost(?p) = ?c
+    rule built: if assembly(?a) then cost(?a) = sum(quantity(?a, ?p) * cost(?p) where known quantity(?a, ?p))
+    define result = dial * cost(p0)"""
+    uses = [(parts[(n - 1) // 4], part, rng.randint(1, 3)) for n, part in enumerate(parts) if n]
+    wholes = dict.fromkeys(whole for whole, _, _ in uses)
+    prices = [(part, rng.randint(1, 99)) for part in parts if part not in wholes]
+    facts = {"assembly": list(wholes), "quantity": uses, "price": prices}
+    return Shape(DIAL + text, facts, ("price", (parts[-1],), 5, 50))
+
+
+def cases(rng, scale):
+    """1,000 past cases"""
+    signs = people(10, "f")
+    rows = [[*signs, "outcome"]]
+    rows += ([*rng.choices(["yes", "no"], k=10), rng.choice(["flu", "cold"])] for _ in range(1000 * scale))
+    text = " ".join(f"attribute {name}: yes/no" for name in signs)
+    text += f""" attribute outcome: one of flu, cold
+    cases past from "past.csv" given {", ".join(signs)} then outcome nearest 15
+    rule reuse: if precedent(past is ?d) then outcome is ?d define result = dial * certainty(outcome is flu)"""
+    files = (("past.csv", "\n".join(map(",".join, rows))),)
+    return Shape(DIAL + text, {name: rng.random() < 0.5 for name in signs}, ("f7", (), True, False), files=files)
+
+
+def endorsed(rng, scale):
+    """`without` over 300 endorsed rules"""
+    names = people(300 * scale)
+    text = """endorsement hearsay against "it was said" endorsement measured for "it was measured"
+    rule firm: if likely without hearsay then sure define result = dial * certainty(sure) """
+    for n, name in enumerate(names):
+        text += f"attribute {name}: yes/no endorsed {'measured' if n % 2 else 'hearsay'} "
+        text += f"rule r{name}: if {name} then likely cf 0.005\n"
+    return Shape(DIAL + text, {name: rng.random() < 0.7 for name in names}, ("p7", (), True, False))
+
+
+def sugeno(rng, scale):
+    """A Sugeno block for 200 instances"""
+    rooms = people(200 * scale, "r")
+    text = """entity room attribute gap(room): number 0..10 term low falling(0, 10) term high rising(0, 10)
+    attribute valve(room): number defuzzify weighted-mean
+    rule a: if gap is low then valve = 2 * gap + 1 rule b: if gap is high then valve = 5 * gap
+    define result = dial * mean(valve(?r) where room(?r))"""
+    facts = {"room": rooms, "gap": [(r, rng.uniform(0, 10)) for r in rooms]}
+    return Shape(DIAL + text, facts, ("gap", ("r7",), 1, 9))
+
+
+def timed_series(rng, scale):
+    """A Kalman filter on 2,000 readings with times"""
+    text = """attribute depth: series of number every 1 minute
+    kalman tank: state level start 0 noise 4 move 1 noise 1 emit 1 noise 2 observe depth
+    define result = dial * mean(tank.level)"""
+    minutes = rng.sample(range(2200 * scale), 2000 * scale)
+    log = {(datetime(2024, 1, 1) + timedelta(minutes=n)).isoformat(): rng.randint(10, 90) / 10 for n in minutes}
+    return Shape(DIAL + text, {"depth": log}, ("dial", (), 0.5, 1))
+
+
+def measurements(rng, scale):
+    """`do` in a network of 50 nodes and 50 measurements"""
+    sizes = people(50 * scale, "m")
+    nodes = ["node x0: yes 0.5, no 0.5"]
+    for n, name in enumerate(sizes, 1):
+        nodes.append(f"node x{n} given x{(n - 1) // 2}: yes -> yes 0.8, no 0.2 no -> yes 0.3, no 0.7")
+        nodes.append(f"node {name} given x{n}: yes -> gaussian(5, 2) no -> gaussian(7, 2)")
+    text = " ".join(f"attribute {name}: number" for name in sizes)
+    text += " define result = dial * probability(net.x3 given do(net.x1))"
+    text += f" network net: {' '.join(nodes)} observe {', '.join(sizes)}"
+    return Shape(DIAL + text, {name: rng.randint(3, 9) for name in sizes}, ("m7", (), 4, 8))
+
+
 SHAPES = [wide, deep, instances, join, doubling, trust, game, aggregate, fuzzy, network, series, covers, actions]
+SHAPES += [table, records, roll_up, cases, endorsed, sugeno, timed_series, measurements]

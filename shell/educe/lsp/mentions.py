@@ -133,6 +133,8 @@ class _Finder:
             case syntax.Reference(name, (first, *_) as arguments, pos) if fold(name) == "do" and _names_node(first):
                 self.choice("given", name, pos)
                 inner = arguments
+            case syntax.Reference(name, None, pos) if call and call.name == "similarity" and self._follows_cases(call):
+                self.note(Symbol(CONSTANT, fold(name)), name, pos)  # a past case, which only its file names
             case syntax.Reference(name, arguments, pos):
                 own = Symbol(NAME, fold(name), None, None if arguments is None else len(arguments))
                 self.note(own._replace(owner=call), name, pos)
@@ -159,6 +161,10 @@ class _Finder:
                 inner = _leaves(node)
         for part in inner if depth < 2 * MAX_NESTING else ():
             self.read(part, call, depth + 1)
+
+    def _follows_cases(self, call: Symbol) -> bool:
+        """Whether the call's first argument, which names the cases, has just been noted."""
+        return self.found[-1].symbol.owner == call
 
     def compared(self, node: Any, owner: Symbol | None, role: int, depth: int = 0) -> None:
         """What follows `=`. Names inside a list stand for themselves."""
@@ -349,8 +355,13 @@ class _Finder:
     def _cases(self, node: syntax.Cases) -> None:
         self.word(MODEL, node.name, role=DECLARES)
         self.notes(node.notes)
-        for subject in (*(column.subject for column, _ in node.findings), node.outcome.subject, *node.public):
+        for subject in (*(column.subject for column, _ in node.findings), node.outcome.subject):
             self.head(subject, READS)
+        for subject in node.public:
+            if fold(subject.name) == "case":
+                self.choice("public", subject.name, subject.pos)
+            else:
+                self.head(subject, READS)
 
     def _endorsement(self, node: syntax.Endorsement) -> None:
         self.word(ENDORSEMENT, node.name, role=DECLARES)

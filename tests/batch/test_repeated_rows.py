@@ -1,5 +1,7 @@
 """Rows that run as consultations, and have the same inputs, share one."""
 
+import pytest
+
 import educe
 
 LOOP = """
@@ -32,3 +34,10 @@ def test_the_host_is_asked_for_every_row():
     tickets = iter(range(10))
     kb = educe.loads(text, functions={"ticket": lambda: next(tickets)})
     assert len(set(kb.batch({"x": [True] * 3})["place"])) == 3
+
+
+@pytest.mark.parametrize(("kind", "whole"), [("number", 2**53), ("text", 10**20)])
+def test_a_long_whole_number_is_not_the_float_that_equals_it(kind, whole):
+    kb = educe.loads(f"attribute n: {kind}\ndefine m = n")
+    for cells in [whole, float(whole)], [float(whole), whole]:
+        assert kb.batch({"n": cells})["m"] == [kb.batch({"n": [cell]})["m"][0] for cell in cells]

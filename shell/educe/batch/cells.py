@@ -54,6 +54,8 @@ def from_list(items: Sequence[Any]) -> Cells:
     keys: Sequence[Any] = items
     if not (kinds <= {str, bool, type(None)} or kinds <= {str, int, float, type(None)}):
         keys = [item if type(item) in (str, int, float) else _key(item) for item in items]
+    if kinds >= {int, float}:  # a long whole number is not read as the float that equals it
+        keys = [(int, key) if type(key) is int and abs(key) >= 10**15 else key for key in keys]
     distinct = dict(zip(keys, items, strict=True))
     code_of = dict(zip(distinct, range(len(distinct)), strict=True))
     return Coded(np.fromiter(map(code_of.__getitem__, keys), np.intp, len(keys)), list(distinct.values()))

@@ -233,7 +233,7 @@ class Expression(Operations):
         for entry in entries:
             found[self.source.name(entry.children[0])] = v.bounded(self.thing(entry.children[1]))
         self.scope = outer
-        return found
+        return v.bounded(found)
 
     def _call(self, node: Tree, target: Target | None) -> Thing:
         """With a target, the call is all that there is to it."""

@@ -264,7 +264,7 @@ class Model:
             if part.item == Item():
                 part = part._replace(item=self._typed(variable))
             entries[name_of(variable)] = bind(scope, part, v.bounded(self._boxed(_logic(entry), scope, part)))
-        return entries
+        return v.bounded(entries)
 
     def _typed(self, element: Element) -> Item:
         """The type of a parameter or an entry, which may be a duration or a function, as far as it can be checked."""

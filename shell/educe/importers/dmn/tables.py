@@ -88,6 +88,8 @@ class Table:
     def translate(self) -> Thing:
         if not self._outputs:
             raise Fault(self._element.at, "the table has no output")
+        if len(self._inputs) > MAX_COLUMNS:
+            raise Fault(self._element.at, f"the table passes the limit of {MAX_COLUMNS} columns")
         self._columns = [self._input(each, column) for column, each in enumerate(self._inputs)]
         rows = [self._row(rule, number) for number, rule in enumerate(self._element.all("rule"), 1)]
         defaults = [self._result(each.optional("defaultoutputentry")) for each in self._outputs]

@@ -135,5 +135,4 @@ def covers(seed):
             results.append(race(work, 2, ours, *peers(rows, costs), rounds=3, same=same))
         results.sort(key=lambda row: row.theirs / row.ours)
         yield results[CASES // 2]._replace(work=f"{work}, the median of {CASES} cases")
-        worst = results[0]
-        yield f"{work}, the worst of {CASES} cases: {worst.theirs / worst.ours:.2f}x {worst.peer}."
+        yield results[0]._replace(work=f"{work}, the worst of {CASES} cases", target=1)

@@ -11,7 +11,7 @@ from typing import NamedTuple
 from educe.errors import Error, LimitError
 from educe.limits import limit_setting
 from educe.models.covers.model import CausalModel, chance, log_miss
-from educe.models.covers.search import Column, cheapest, undominated
+from educe.models.covers.search import Column, cheapest, coverage, undominated
 from educe.models.covers.sizes import STEP_LIMIT, Budget, Sizes, components
 from educe.models.covers.sums import SUM_LIMIT, Share, Total, total
 
@@ -95,7 +95,7 @@ def _links(name: str, mask: int, rows: list[dict[str, float]]) -> list[tuple[int
     while row := mask & -mask:
         mask ^= row
         miss = rows[row.bit_length() - 1][name]
-        links.append((row, miss, -math.log(-math.expm1(miss))))
+        links.append((row, miss, 0.0 if miss == -math.inf else -math.log(-math.expm1(miss))))
     return links
 
 
@@ -111,9 +111,7 @@ class Shares:
         self._groups = {rows: [column for column in problem.columns if column.mask & rows] for rows in sorted(groups)}
         self._group_of = {column.name: rows for rows, columns in self._groups.items() for column in columns}
         self._totals: dict[int, Total] = {}
-        once = twice = 0
-        for column in problem.columns:
-            once, twice = once | column.mask, twice | once & column.mask
+        _, twice = coverage(problem.columns)
         self._needed = {column.name for column in problem.columns if column.mask & problem.wanted & ~twice}
 
     def _total(self, rows: int) -> Total:
@@ -222,22 +220,26 @@ class Case:
         model = self.model
         rows = [model.explainers[f] for f in sorted(self.present, key=lambda f: (len(model.explainers[f]), f))]
         masks = self._masks(rows)
-        certain = sorted(masks.keys() - model.log_odds.keys())
+        certain = sorted(masks.keys() & model.certain)
         misses: dict[int, float] = {}
         for name in certain:
             for row, miss, _ in _links(name, masks.pop(name), rows):
                 misses[row] = misses.get(row, 0.0) + miss
         wanted = reduce(or_, masks.values(), 0) & ~sum(misses)
-        sizes = Sizes({mask & wanted for mask in masks.values()}, smallest) if smallest else None
+        sizes = Sizes(set(masks.values()), wanted, smallest) if smallest else None
         if sizes:
             fit = sizes.usable(set(masks.values()), wanted)
             masks = {name: mask for name, mask in masks.items() if mask in fit}
         odds, against = model.log_odds, self._against
-        weights = {name: -odds[name] - against.get(name, 0.0) for name in masks}
-        if best and not certain and all(max(row.values()) == -math.inf for row in rows if row):
-            masks = undominated(masks, weights)
+
+        def weight(name: str) -> float:
+            return -odds[name] - against.get(name, 0.0)
+
+        if best and not certain and self.present <= model.sure:
+            names = sorted(sorted(masks), key=weight) if against else sorted(masks, key=model.rank.__getitem__)
+            masks = undominated(names, masks, weight)
         columns = [
-            Column(mask, weights[name], model.name_bit[name], _links(name, mask, rows))
+            Column(mask, weight(name), model.name_bit[name], _links(name, mask, rows))
             for name, mask in masks.items()
             if mask & wanted
         ]

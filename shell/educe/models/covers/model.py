@@ -77,12 +77,16 @@ class CausalModel:
         # A greater sum of these bits comes first by name, among sets of which none contains another.
         self.by_bit = tuple(sorted(self.candidates, reverse=True))
         self.name_bit = {name: 1 << index for index, name in enumerate(self.by_bit)}
+        self.certain = {name for name, prior in self.priors.items() if prior == 1}
         self.impossible = tuple(name for name, prior in self.priors.items() if not prior)
         self.misses = _misses(self.links, self._order)  # cause -> finding -> log(1 - strength)
         self.explainers: dict[str, dict[str, float]] = {name: {} for name in (*effects, *self.links)}
         for name in self.candidates:
             for finding, miss in self.misses[name].items():
                 self.explainers[finding][name] = miss
+        self.sure = {name for name, row in self.explainers.items() if all(m == -math.inf for m in row.values())}
+        by_odds = sorted(sorted(self.log_odds), key=lambda name: -self.log_odds[name])
+        self.rank = {name: index for index, name in enumerate(by_odds)}  # the likeliest first, and ties by name
 
     def strength(self, cause: str, finding: str) -> float:
         """Of all the chains together. A cause explains itself with strength 1."""

@@ -8,7 +8,7 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from itertools import count, islice
 from typing import NamedTuple
 
@@ -65,17 +65,36 @@ def cheapest(
     return best
 
 
-def undominated(masks: dict[str, int], weights: dict[str, float]) -> dict[str, int]:
-    """Where only the weights count, drop each cause that a better one could always replace in the best cover."""
-    if min(weights.values(), default=0.0) <= _SLACK:
+def undominated(names: list[str], masks: dict[str, int], weight: Callable[[str], float]) -> dict[str, int]:
+    """Where only the weights count, drop each cause that better ones could always replace in the best cover.
+
+    `names` has the lightest first.
+    """
+    if not names or weight(names[0]) <= _SLACK:
         return masks
     kept: dict[str, int] = {}
+    holders: dict[int, int] = {}  # by row: the causes kept, as bits
+    least: dict[int, float] = {}  # by row: the weight of its lightest cause
     reached = 0
-    for name in sorted(sorted(masks), key=weights.__getitem__):
-        mask = masks[name]
-        if mask & reached != mask or (mask & (mask - 1) and mask not in map(mask.__and__, kept.values())):
-            kept[name] = mask
-            reached |= mask
+    for name in names:
+        mask = rest = masks[name]
+        if mask & reached == mask:
+            if mask in least:
+                continue
+            common, apart = -1, _SLACK
+            while row := rest & -rest:
+                common, apart, rest = common & holders[row], apart + least[row], rest ^ row
+            if common or apart < weight(name):
+                continue
+        bit, rest = 1 << len(kept), mask
+        while row := rest & -rest:
+            rest ^= row
+            if row & reached:
+                holders[row] |= bit
+            else:
+                holders[row], least[row] = bit, weight(name)
+        kept[name] = mask
+        reached |= mask
     return kept
 
 
@@ -130,17 +149,26 @@ def child(parent: Node, choices: list[Column], index: int) -> Node:
 _Rows = dict[int, tuple[list[int], list[float]]]  # by row: its columns' places, and each one's cost alone
 
 
+def coverage(columns: list[Column]) -> tuple[int, int]:
+    """The rows that have a column, and those that have two or more."""
+    once = twice = 0
+    for column in columns:
+        twice |= once & column.mask
+        once |= column.mask
+    return once, twice
+
+
 def _branches(node: Node, budget: Budget) -> list[tuple[_Key, Column]]:
     """The columns of one wanted row, each with a bound on the covers that take it and none before it."""
-    rows, reduced = relax(node)
-    if len(rows) < node.wanted.bit_count():
-        return []
     columns = node.columns
-    size = sum(len(places) for places, _ in rows.values())
-    scarcest = min(rows.values(), key=lambda row: len(row[0]))[0]
-    if len(scarcest) == 1:
+    once, twice = coverage(columns)
+    if node.wanted & ~once:
+        return []
+    size = sum([(column.mask & node.wanted).bit_count() for column in columns])
+    if lone := node.wanted & ~twice:
         budget.spend(size)
-        return [(_key(-1e18, 0), columns[scarcest[0]])]
+        return [(_key(-1e18, 0), next(column for column in columns if column.mask & lone))]
+    rows, reduced = relax(node)
     passes = 1 if node.prices and budget.steps < _EASY else 3
     budget.spend(size * (1 + passes))
     bound = node.cost + _price(rows, reduced, node.prices, passes)
@@ -168,7 +196,7 @@ def relax(node: Node) -> tuple[_Rows, list[float]]:
     rows: _Rows = {}
     reduced = []
     wanted, misses = node.wanted, node.misses
-    now = {row: _cost(miss) for row, miss in misses.items()}
+    now: dict[int, float] = {}
     for place, (_, weight, _, links) in enumerate(node.columns):
         for row, miss, alone in links:
             if row in rows:
@@ -178,6 +206,8 @@ def relax(node: Node) -> tuple[_Rows, list[float]]:
             elif row & wanted:
                 rows[row] = [place], [alone]
             elif row in misses:
+                if row not in now:
+                    now[row] = _cost(misses[row])
                 weight += _cost(misses[row] + miss) - now[row]
         reduced.append(weight)
     return rows, reduced

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from educe.errors import LimitError
 
 STEP_LIMIT = 20_000_000
+_FOLLOWED = 8  # sets in a cover that counts as small
 
 
 class Budget:
@@ -54,9 +55,11 @@ def _maximal(masks: Iterable[int]) -> list[int]:
 class Sizes:
     """Branch and bound that remembers its results. It is quickest if the rarest findings have the lowest bits."""
 
-    def __init__(self, masks: Iterable[int], budget: Budget) -> None:
+    def __init__(self, masks: set[int], wanted: int, budget: Budget) -> None:
         self._budget = budget
-        self._masks = _maximal(masks)
+        self._all = masks
+        self._masks = _maximal({mask & wanted for mask in masks})
+        self._fit: dict[int, set[int]] = {0: set()}
         self._holding: dict[int, list[int]] = {}
         self._near: dict[int, int] = {}  # the findings that share a set with this one
         for mask in self._masks:
@@ -72,6 +75,8 @@ class Sizes:
         """The least size if that is at most `cap`, and otherwise a lower bound above `cap`."""
         if wanted in self._exact:
             return self._exact[wanted]
+        if cap <= 1:
+            return 1 if wanted in map(wanted.__and__, self._holding[wanted & -wanted]) else 2
         floor = self._floor.get(wanted) or self._apart(wanted)
         if floor <= cap and wanted not in self._floor:
             floor = self._floor[wanted] = max(floor, self._shared(wanted))
@@ -94,9 +99,29 @@ class Sizes:
     def usable(self, masks: set[int], wanted: int) -> set[int]:
         """Those that are in some smallest cover."""
         self._budget.spend(len(masks))
+        return masks & self._usable(wanted)
+
+    def _usable(self, wanted: int) -> set[int]:
+        """A small cover is followed from its first finding. Large ones are too many, so every set is tried."""
+        if wanted in self._fit:
+            return self._fit[wanted]
         rest = self.least(wanted, wanted.bit_count()) - 1
-        fit = {mask for mask in {mask & wanted for mask in masks} if self.least(wanted ^ mask, rest) <= rest}
-        return {mask for mask in masks if mask & wanted in fit}
+        first = wanted & -wanted if rest < _FOLLOWED else wanted
+        self._budget.spend(5 + len(self._all) // 4)
+        alike: dict[int, list[int]] = {}
+        for mask in filter(first.__and__, self._all):
+            alike.setdefault(mask & wanted, []).append(mask)
+        fit: set[int] = set()
+        unfit: list[int] = []  # no part of one of these can do better
+        for mask in sorted(alike, key=int.bit_count, reverse=True):
+            if mask in map(mask.__and__, unfit):
+                continue
+            if self.least(wanted ^ mask, rest) > rest:
+                unfit.append(mask)
+            else:
+                fit.update(alike[mask], self._usable(wanted ^ mask) if rest < _FOLLOWED else ())
+        self._fit[wanted] = fit
+        return fit
 
     def _apart(self, wanted: int) -> int:
         """Findings that share no set need one each."""

@@ -12,6 +12,7 @@ if TYPE_CHECKING:
 
 MAX_READINGS = 50_000_000
 GAP = -1  # the code of a missing reading; among numbers it is NaN
+_LONG = 50_000  # readings that are worth handing to numpy
 _growing = threading.Lock()
 
 
@@ -48,7 +49,12 @@ class Series:
         if labels is None:
             return [None if number != number else number for number in stored]
         table = [*labels, None]  # GAP finds the last
-        return [table[code] for code in stored]
+        if len(stored) < _LONG:
+            return [table[code] for code in stored]
+        import numpy as np
+
+        found: list[Any] = np.fromiter(table, object).take(np.asarray(stored)).tolist()
+        return found
 
     def reading(self, index: int) -> Any:
         stored = self.buffer[index] if index < self.length else None

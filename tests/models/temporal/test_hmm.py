@@ -133,3 +133,15 @@ def test_markov_chains():
 def test_bad_readings(readings):
     with pytest.raises(ModelError, match="reading 2|the readings"):
         HMM(*UMBRELLA).smooth(readings)
+
+
+def test_one_past_step_agrees_with_smoothing_even_on_which_reading_is_impossible():
+    model = HMM([0.5, 0.5, 0], [[0.5, 0.5, 0], [0, 0.5, 0.5], [0, 0, 1]], [[1, 0, 0], [0.5, 0.5, 0], [0, 0.5, 0.5]])
+    for readings, at in itertools.product(itertools.product(range(-1, 3), repeat=4), (1, 2, 3)):
+        try:
+            expected = model.smooth(readings)[at - 1]
+        except ImpossibleReading as impossible:
+            with pytest.raises(ImpossibleReading, match=f"reading {impossible.step} "):
+                model.estimate(readings, at)
+        else:
+            assert_allclose(model.estimate(readings, at), expected)

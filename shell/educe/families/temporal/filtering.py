@@ -29,10 +29,11 @@ def as_array(sensors: Sequence[Sensor], series: Sequence[Series | None], start: 
     for row, sensor, each in zip(table, sensors, series, strict=True):
         if each is not None and len(each) > start:
             stored = np.asarray(each.buffer[start : min(len(each), end)])
-            if sensor.codes is not None:
+            if sensor.codes is None:
+                row[: len(stored)] = stored
+            else:
                 codes = [sensor.codes.get(show(label), _UNHEARD) for label in each.labels or ()]
-                stored = np.array([*codes, GAP])[stored]
-            row[: len(stored)] = stored
+                np.take([*codes, GAP], stored, out=row[: len(stored)], mode="wrap")  # GAP finds the last
     beyond = np.abs(table) > LARGEST if numeric else table == _UNHEARD
     if beyond.any():
         raise ImpossibleReading(start + int(beyond.any(axis=0).argmax()) + 1)

@@ -8,6 +8,7 @@ from array import array
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from numbers import Real
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus.digits import WHOLE
@@ -20,6 +21,8 @@ from educe.reading.values import SERIES, is_unknown
 
 if TYPE_CHECKING:
     from educe.calculus.clocks import Clock, Times
+
+_BLOCK = 1024  # readings that are looked up at once
 
 
 class Placed(list[Any]):
@@ -135,10 +138,18 @@ def _within(numbers: array[float], low: float, high: float) -> bool:
 def _coded(item: ir.Attribute, readings: Sequence[Any], spellings: Spellings) -> Series:
     places = {value: place for place, value in enumerate(("yes", "no") if item.kind == ir.YES_NO else item.values)}
 
-    class Codes(dict[Any, int]):
-        def __missing__(self, raw: Any) -> int:
-            code = GAP if is_gap(item, raw) else places.setdefault(admit(item, raw, spellings), len(places))
-            return code if isinstance(raw, float) else self.setdefault(raw, code)  # no NaN is found again
+    known: dict[Any, int] = {}
 
-    codes = struct.pack(f"{len(readings)}i", *map(Codes().__getitem__, readings))  # quicker than from a list
-    return Series(array("i", codes), tuple(places))
+    def learn(raw: Any) -> int:
+        code = GAP if is_gap(item, raw) else places.setdefault(admit(item, raw, spellings), len(places))
+        return code if isinstance(raw, float) else known.setdefault(raw, code)  # no NaN is found again
+
+    codes = array("i")
+    for start in range(0, len(readings), _BLOCK):
+        block = readings[start : start + _BLOCK]
+        try:
+            found = itemgetter(*block)(known) if len(block) > 1 else [known[block[0]]]
+        except KeyError:
+            found = [known[raw] if raw in known else learn(raw) for raw in block]
+        codes.frombytes(struct.Struct(f"{len(block)}i").pack(*found))  # quicker than from a list
+    return Series(codes, tuple(places))

@@ -51,6 +51,11 @@ def _times(a: float, b: float) -> float:
     return _from_log(log_of(a) + log_of(b))
 
 
+@inlined
+def _larger(a: float, b: float) -> float:
+    return a if a > b else b  # one instruction, which `max` is not
+
+
 @called
 def _normalise(weights: Array) -> float:
     """Scale to a sum of 1, and give the logarithm of what the sum was."""
@@ -160,15 +165,17 @@ def viterbi(size: Size, start: Array, move: Array, emit: Array, rows: Codes, tre
         row, top = rows[t], -math.inf
         for j in range(n):
             score = trellis[t, j] = best[j] + emit[row, j]
-            top = max(top, score)
+            top = _larger(top, score)
             best[j] = -math.inf
         if top == -math.inf:
             return t
-        for i in range(n):
-            score = trellis[t, i]
+        for a in range(0, n, 4):  # four states to a pass over `best`; the last may be repeated
+            b, c, d = min(a + 1, n - 1), min(a + 2, n - 1), min(a + 3, n - 1)
+            at_a, at_b, at_c, at_d = trellis[t, a], trellis[t, b], trellis[t, c], trellis[t, d]
             for j in range(n):
-                rival, held = score + move[i, j], best[j]
-                best[j] = rival if rival > held else held
+                one = _larger(at_a + move[a, j], at_b + move[b, j])
+                other = _larger(at_c + move[c, j], at_d + move[d, j])
+                best[j] = _larger(_larger(one, other), best[j])
     # Finding one predecessor a step here is cheaper than recording all of them above.
     state = 0
     for t in range(steps - 1, -1, -1):

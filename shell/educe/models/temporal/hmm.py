@@ -134,13 +134,26 @@ class Markov(TimeModel[Array]):
         kept, emissions, _ = self._filtered(state, series)
         return self._smoothed(kept, emissions) if smoothed else _probabilities(kept)
 
+    def estimate_after(self, state: State[Array], rest: Readings, at: int) -> Array:
+        """One past step needs only one pass: forward up to it, and backward from the end."""
+        earlier, n = at - 1 - state.count, len(self.states)
+        if earlier + 1 < len(rest):
+            check_room(len(rest) - earlier, n)
+            kept, own, _ = self._filtered(state.extended(rest[:earlier]), rest[earlier : earlier + 1])
+            later = self._emissions(rest[:earlier:-1].copy())
+            future, _, failed = carry(np.ones(n), True, self._back, later)
+            if failed < 0:
+                _, _, failed = carry(future, False, self._back, own, kept, BACKWARD)
+            if failed < 0 and kept.any():  # or else a reading is impossible, and going forward tells which
+                return self.pick(_probabilities(kept), 1)
+        return super().estimate_after(state, rest, at)
+
     def _viterbi(self, readings: ArrayLike) -> tuple[Array, Codes]:
         series, n = self.checked(readings), len(self.states)
         check_room(len(series), n)
         trellis, path = np.empty((len(series), n)), np.empty(len(series), np.int64)
         tables = logarithms(self.start), self._log_move, *self._log_emissions(series)
-        size = loops.size(n) if n < 16 else ()  # unrolling 16 maxima would keep them from being vectorised
-        failed = loops.run(viterbi, trellis.size * (n + 4), size, *tables, trellis, path)
+        failed = loops.run(viterbi, trellis.size * (n + 4), loops.size(n), *tables, trellis, path)
         if failed >= 0:
             raise ImpossibleReading(failed + 1)
         return trellis, path

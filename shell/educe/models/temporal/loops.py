@@ -12,7 +12,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 Size = tuple[int, ...]
 
 WORTH_COMPILING = 2_000_000  # passes of an inner loop: in Python, about what numba costs to start
-_MOST_UNROLLED = 16
+_MOST_UNROLLED = 15  # a longer loop is quicker vectorised
 
 _lock = threading.Lock()
 _parts: list[tuple[Callable[..., Any], bool]] = []

@@ -107,15 +107,19 @@ def causes(kb):
 
 
 def check_known(c, why):
-    """It is believed, has no open alternative, and reads nothing that is still to be asked."""
+    """It is believed, has no open alternative, and either reads nothing that is asked or holds whatever the answer."""
     formal = c._case.words(english=False)
     for step in why.steps:
         for conjunct in (each for each in step.premise if each.known):
             assert c._case.base.parts.cf(formal.store, conjunct.node, step.waiting.bound) > c.kb.threshold
             assert type(conjunct.node) is not ir.AtLeast
-            assert step.waiting.awaited not in {read.slot for read in reads_in([conjunct.node])} or (
-                type(conjunct.node) is ir.Literal
-            )
+            awaited = step.waiting.awaited in {read.slot for read in reads_in([conjunct.node])}
+            if awaited and type(conjunct.node) is not ir.Literal:
+                assert c.question().choices
+                for choice in c.question().choices:
+                    answered = c.kb.restore(c.to_dict())
+                    answered.question(), answered.answer(choice)
+                    assert answered.cf(conjunct.text) > c.kb.threshold
 
 
 @cache

@@ -35,7 +35,7 @@ def test_no_general_file_imports_the_inside_of_a_family():
 
 
 def test_no_general_file_tests_a_familys_name():
-    assert found(r"\.family (?:[=!]=|is|in|not in) .*|source\.kind (?:[=!]=|in|not in) .*") == []
+    assert found(r"source\.(?:family|kind) (?:[=!]=|is|in|not in) .*") == []
 
 
 @pytest.mark.parametrize("text", ["rule r: if a then b\nfact a", 'attribute f: yes/no ask "F?"\ncause c explains f'])

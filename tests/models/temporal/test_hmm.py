@@ -129,7 +129,7 @@ def test_markov_chains():
         MarkovChain([1, 0], np.eye(2), "ab").stationary()
 
 
-@pytest.mark.parametrize("readings", [[0, 2], [0, -2], [0, 0.5], [0, None], [[0]], ["0"], 0])
+@pytest.mark.parametrize("readings", [[0, 2], [0, -2], [0, 0.5], [0, None], [[0, 1]], ["0"], 0])
 def test_bad_readings(readings):
     with pytest.raises(ModelError, match="reading 2|the readings"):
         HMM(*UMBRELLA).smooth(readings)

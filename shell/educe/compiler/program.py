@@ -10,6 +10,7 @@ from educe.compiler.context import Context
 from educe.compiler.parts import Parts
 from educe.compiler.procedure import KeysBySlot, Observer, Procedure
 from educe.language.ir import rulebase as ir
+from educe.language.ir.walking import conjuncts
 from educe.translation import ENGLISH
 
 if TYPE_CHECKING:
@@ -21,6 +22,12 @@ INDEXED_ROWS = 24  # with fewer, it is quicker to try each
 _SMALL = 1000  # attributes; fusing more is put off until there have been enough consultations to pay
 _QUICK = 200  # rules, which are fused too quickly to hold up a question
 _NEARBY = 6  # attributes, which are quicker to look at in turn than to queue
+
+
+def _can_be_looked_up(clause: ir.Clause) -> bool:
+    """A fuzzy block's row counts however weak it is, so an index of fuzzy cells would rule none out."""
+    fuzzy = clause.in_block and all(type(item) is ir.Fuzzy for item in conjuncts(clause.premise))
+    return clause.rule.kind == "row" and not fuzzy
 
 
 class DeltaRule(NamedTuple):
@@ -58,7 +65,7 @@ class Program(Context):
             return found
         attribute = self.attributes[slot]
         kind = Observer if attribute.source else Procedure
-        many = sum(clause.rule.kind == "row" for clause in attribute.clauses) >= INDEXED_ROWS
+        many = sum(map(_can_be_looked_up, attribute.clauses)) >= INDEXED_ROWS
         if many and self.rulebase.groups[attribute.group].kind == ir.ACYCLIC:
             from educe.compiler.indexed import IndexedProcedure
 

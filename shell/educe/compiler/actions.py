@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
 from itertools import chain, islice
 from typing import Any, NamedTuple
 
+from educe.calculus.certainty import BEST_CF, UNKNOWN, AnyCell
 from educe.compiler.clauses import key_parts, occurrences, unpacked
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
@@ -22,11 +24,19 @@ _SHORT = 32  # entries of a table that are copied before any is used
 
 def _latest_first(table: dict[Any, Any]) -> Iterator[tuple[Any, Any]]:
     """A firing may change the table between two entries. Most searches end early, so the whole is copied late."""
-    return chain.from_iterable(list(islice(reversed(table.items()), most)) for most in (_SHORT // 4, None))
+
+    def copies() -> Iterator[Iterable[tuple[Any, Any]]]:
+        yield list(islice(reversed(table.items()), _SHORT // 4))
+        yield zip(reversed([*table]), reversed([*table.values()]), strict=True)
+
+    return chain.from_iterable(copies())
 
 
 class _LazyJoin(Join):
     """It may offer a match twice, or one that has lapsed while it waited."""
+
+    def strength(self, *others: str) -> str:
+        return "1.0"  # only belief matters to an action
 
     def entries(self, slot: int, table: str) -> str:
         name = self.code.let(table)
@@ -39,6 +49,29 @@ class Reading(NamedTuple):
     read: ir.Read | ir.Literal
     sign: int  # 1 if only a belief can make a match, -1 if only its loss can, and otherwise 0
     positions: tuple[int, ...]  # the arguments that a match fixes
+
+
+class Step(NamedTuple):
+    """An operation that the code has worked out. Each `str` is a name in that code."""
+
+    operation: ir.Operation
+    arguments: list[str]
+    key: str
+    answer: str
+    sample: Any  # the answer itself, with 0 in place of a number that is computed
+    number: str = ""  # that number
+
+
+def effects_of(join: Join, steps: Sequence[Step]) -> str:
+    return tupled([tupled([join.code.constant(step.operation), step.key, step.answer]) for step in steps])
+
+
+def idle_sign(cell: AnyCell, threshold: float) -> int:
+    """The sign of the readings for which a change to this cell can make no match."""
+    if type(cell) is float:
+        return -1 if cell > threshold else 1
+    # A belief in doubt, or a split one, may matter to every reader.
+    return 1 if cell is UNKNOWN else -1 if type(cell) is tuple and cell[BEST_CF] == 1.0 else 2
 
 
 def _signs(condition: ir.Condition) -> Iterator[tuple[ir.Node, int]]:
@@ -86,10 +119,13 @@ class Matcher:
     def _holds(self) -> Function:
         """`run(store, *match)` gives the values that the condition reads, or None if it is not believed."""
         join = self._function()
-        join.require(conjuncts(self.action.condition), self.scope)
-        values = [join.value(node).value for node in _values_read(self.action.condition, self.scope)]
-        join.code.line(f"return {tupled(values)}")
+        join.code.line(f"return {self.test(join)}")
         return join.code.function()
+
+    def test(self, join: Join) -> str:
+        """Skip the match unless the condition is believed. Gives the values that it reads."""
+        join.require(conjuncts(self.action.condition), self.scope)
+        return tupled([join.value(node).value for node in _values_read(self.action.condition, self.scope)])
 
     def _gate(self) -> Function:
         """`run(store)` says whether the conditions with no variables hold. Until they do, nothing else matters."""
@@ -98,34 +134,53 @@ class Matcher:
         join.code.line("return True")
         return join.code.function()
 
-    def _effects(self) -> Function:
-        """`run(store, *match)` gives each operation with its key and answer, or None if any needs a closer look."""
+    @cached_property
+    def places(self) -> Function:
+        """`run(store, *match)` gives each attribute that it reads, with the positions and arguments that it fixes."""
         join, rows = self._function(), []
-        for operation in self.action.operations:
-            names = key_parts(join, operation.arguments)
-            if not (said := self._plain_answer(join, operation)):
-                return lambda *_: None
-            rows.append(tupled([join.code.constant(operation), packed(names), said]))
-        join.code.line(f"return {tupled(rows)}")
+        for read, _, positions in self.readings:
+            arguments = tupled([join.argument(read.arguments[n]) for n in positions])
+            rows.append(tupled([join.slot(read.slot), repr(positions), arguments]))
+        join.code.line(f"return {{*{tupled(rows)}}}")
         return join.code.function()
 
-    def _plain_answer(self, join: Join, operation: ir.Operation) -> str:
+    def _effects(self) -> Function:
+        """`run(store, *match)` gives each operation with its key and answer, or None if any needs a closer look."""
+        join = self._function()
+        if (steps := self.steps(join)) is None:
+            return lambda *_: None
+        join.code.line(f"return {effects_of(join, steps)}")
+        return join.code.function()
+
+    def steps(self, join: Join) -> list[Step] | None:
+        """Work the operations out, unless one always needs a closer look. A match that needs one is skipped."""
+        steps = []
+        for operation in self.action.operations:
+            if not (step := self._step(join, operation, key_parts(join, operation.arguments))):
+                return None
+            steps.append(step)
+        return steps
+
+    def _step(self, join: Join, operation: ir.Operation, arguments: list[str]) -> Step | None:
         attribute, code = self.context.attributes[operation.slot], join.code
+        key = code.let(packed(arguments))
         if operation.word in ("retract", "halt") and not operation.values:
-            return "()"
+            return Step(operation, arguments, key, "()", None)
         if operation.word != "tell" or attribute.item or type(operation.cf) is not ir.Constant:
-            return ""
+            return None
         if attribute.period or attribute.kind == ir.DATE:  # it may be held to `today`, or be `today`
-            return ""
+            return None
+        cf = float(operation.cf.value)
         if all(type(value) is ir.Constant for value in operation.values):
-            pairs = [(value[0], float(operation.cf.value)) for value in operation.values]
-            return code.constant(answer(attribute, pairs, whole=operation.whole * max(operation.cf.value, 0.0)))
-        if attribute.kind != ir.NUMBER or not operation.cf.value:
-            return ""
+            pairs = [(value[0], cf) for value in operation.values]
+            said = answer(attribute, pairs, whole=operation.whole * max(cf, 0.0))
+            return Step(operation, arguments, key, code.constant(said), said)
+        if attribute.kind != ir.NUMBER or not cf:
+            return None
         value = join.value(operation.values[0]).value
         low, high = map(code.constant, attribute.limits or (-1e300, 1e300))
         code.skip_if(f"not ((type({value}) is int or type({value}) is float) and {low} <= {value} <= {high})")
-        return f"(({value}, {code.constant(float(operation.cf.value))}),)"
+        return Step(operation, arguments, key, code.let(f"(({value}, {code.constant(cf)}),)"), ((0, cf),), value)
 
     def _operands(self) -> Function:
         """`run(store, *match)` gives each operation's key, values and CF."""

@@ -10,8 +10,9 @@ The agenda holds each match of an action's condition that has not fired. A run r
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
+from itertools import chain, islice
 from typing import Any
 
 from educe.collector import collector_paused
@@ -26,10 +27,13 @@ from educe.language.ir.values import admit, answer, spell, strength
 from educe.language.sources import Fault
 from educe.limits import limit_setting
 from educe.names import listed
+from educe.tms.jtms import Engine
 
 MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact
 BY_ACTION = "told by action "  # and its name. Saved consultations hold these words
 _RECENT = 1000  # firings, among which a loop is looked for
+_FEW = 32  # firings, which do not repay compiling an action to fire in bulk
+_RETRY = 8  # matches of an action that fire singly, before it is tried in bulk, or tried again
 
 # An operation, with its key and its fact's answer, withdrawn values, text or arguments.
 Effect = tuple[ir.Operation, ir.Key, Any]
@@ -108,18 +112,27 @@ class Actor:
             self.fired = fired
             raise
         else:
-            for place, was in self._before.items():
-                if place not in self.original or (was[0] is not None and was[1] not in self.origins):
-                    self.original[place] = was
+            self._note_originals()
         finally:
             agenda.log, self._before = None, {}
         return len(self.fired)
 
+    def _note_originals(self) -> None:
+        if not self.original:
+            self.original = self._before
+            return
+        for place, was in self._before.items():
+            if place not in self.original or (was[0] is not None and was[1] not in self.origins):
+                self.original[place] = was
+
     def _run(self, most: int | None, interviewing: bool) -> None:
         case, agenda, fired = self.case, self.agenda, self.fired
         store, update, limit = case.engine.store, case.engine.update, self._limit()
+        bulk = None
         while len(fired) != most:
-            if not (found := agenda.take(self.waits if interviewing and case.next() else None)):
+            if len(fired) == _FEW and not case.history:
+                bulk = _Bulk(self, limit if most is None else min(most, limit)).fire
+            if not (found := agenda.take(self.waits if interviewing and case.next() else None, bulk)):
                 return
             if len(fired) >= limit:
                 raise self._looping(limit)
@@ -142,8 +155,7 @@ class Actor:
             fired.append((match, effects))
             halted = self._apply(effects, self.origins[match[0]])
             update()
-            if matcher.holds(store, *match[1]) == read:
-                agenda.set_spent(match, read)
+            agenda.spend_if_unchanged(match, read)
             if halted:
                 self.halted = True
                 return
@@ -287,6 +299,39 @@ class Actor:
         for match, values in reversed(log):
             agenda.set_spent(match, values)
         agenda.reseed()
+
+
+class _Bulk:
+    """One run's use of `compiler.bulk_firing`. The last firing that the run allows is left to be made singly."""
+
+    def __init__(self, actor: Actor, most: int) -> None:
+        self.actor, self.most = actor, most
+        self.wait = [_RETRY] * len(actor.actions)
+
+    def fire(self, number: int, first: Any, rest: Iterator[Any]) -> tuple[int, Any]:
+        if self.wait[number]:
+            self.wait[number] -= 1
+            return 0, first
+        actor, case, count = self.actor, self.actor.case, len(self.actor.fired)
+        agenda, engine, room = actor.agenda, case.engine, self.most - count - 1
+        # An engine that measures coverage must see each update, and with two spellings of a text each starts afresh.
+        possible = type(engine) is Engine and not case.spellings.respelled and room > 0
+        if not possible or not (run := agenda.compiled.in_bulk(number)):
+            self.wait[number] = self.most
+            return 0, first
+        left = run(
+            engine.store,
+            chain((first,), islice(rest, room - 1)),
+            agenda,
+            actor.fired,
+            actor._apply,
+            actor.origins[number],
+            None if engine.moment else (actor._before, case.origins, TOLD),
+        )
+        engine.update()
+        if len(actor.fired) == count:
+            self.wait[number] = _RETRY
+        return len(actor.fired) - count, left
 
 
 def _step(case: Case, operation: ir.Operation, key: ir.Key, said: Any) -> str:

@@ -16,8 +16,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
-from educe.calculus.certainty import BEST_CF, UNKNOWN
-from educe.compiler.actions import Matcher
+from educe.compiler.actions import Matcher, idle_sign
 from educe.compiler.code import Function
 from educe.compiler.program import Program
 from educe.language.ir import rulebase as ir
@@ -27,6 +26,8 @@ from educe.tms.jtms import Engine
 Match = tuple[int, tuple[Any, ...]]  # an action's place in the file, and its variables' values
 Seed = tuple[int, Function, ir.Key]  # an action, the function that seeks its matches, and the key that changed
 Place = tuple[int, tuple[int, ...], tuple[Any, ...]]  # an attribute, some positions, and the arguments there
+# Fires the matches of an action that lead to no other. It gives how many, and the values of the first that is left.
+Bulk = Callable[[int, Any, Iterator[Any]], tuple[int, Any]]
 
 _STALE = 16  # lapsed matches in a row, after which a waiting search starts again
 
@@ -61,6 +62,15 @@ class Matchers:
                     (number, reading.sign, matcher.gate, seeker, bool(reading.positions))
                 )
                 self.patterns.setdefault(reading.read.slot, set()).add(reading.positions)
+        self._program, self._bulk = program, dict[int, Function | None]()
+
+    def in_bulk(self, number: int) -> Function | None:
+        """See `compiler.bulk_firing`."""
+        if number not in self._bulk:
+            from educe.compiler.bulk_firing import compile_bulk  # a short run never gets here
+
+            self._bulk[number] = compile_bulk(self._program, self.matchers, number)
+        return self._bulk[number]
 
 
 class Agenda:
@@ -70,7 +80,7 @@ class Agenda:
         self.seeds: list[dict[Seed, Iterator[Any] | None]] = [{} for _ in range(compiled.depth)]
         self.spent: dict[Match, tuple[Any, ...]] = {}  # matches that have fired and still hold, with what they read
         self.log: list[tuple[Match, tuple[Any, ...] | None]] | None = None  # how `spent` was, for undoing a run
-        self._watching: dict[Place, set[Match]] = {}
+        self.watching: dict[Place, set[Match]] = {}  # the spent matches, by what they read
         self._awake: dict[int, list[Any]] = {}  # by attribute, the readers whose gates are open
         engine.watcher = self._note_changes
         self.reseed()
@@ -119,19 +129,15 @@ class Agenda:
                 cell = store.get(slot, key)
                 if cell == old and type(cell) is type(old):
                     continue
-                # `idle` is the sign of the readings for which this change can make no match.
-                if type(cell) is float:
-                    idle = -1 if cell > self.engine.program.threshold else 1
-                else:  # a belief in doubt, or a split one, may matter to every reader
-                    idle = 1 if cell is UNKNOWN else -1 if type(cell) is tuple and cell[BEST_CF] == 1.0 else 2
+                idle = idle_sign(cell, self.engine.program.threshold)
                 for number, sign, _, seeker, keyed in readers:
                     if sign != idle:
                         news.append((number, seeker, key if keyed else ()))
-                if self._watching:
+                if self.watching:
                     arguments = ir.unpack(key)
                     for positions in compiled.patterns[slot]:
                         place = (slot, positions, tuple([arguments[n] for n in positions]))
-                        self._review(list(self._watching.get(place, ())))
+                        self._review(list(self.watching.get(place, ())))
         if len(news) > 1:
             news.sort(key=_later_in_file)  # changes of one update are equally new, so file order decides
         for seed in news:
@@ -149,30 +155,37 @@ class Agenda:
         if values is not None:
             self.spent[match] = values
             for place in self._places(match):
-                self._watching.setdefault(place, set()).add(match)
+                self.watching.setdefault(place, set()).add(match)
         elif self.spent.pop(match, None) is not None:
             for place in self._places(match):
-                watchers = self._watching.get(place, set())  # an interrupt may have come before it was watched
+                watchers = self.watching.get(place, set())  # an interrupt may have come before it was watched
                 watchers.discard(match)
                 if not watchers:
-                    self._watching.pop(place, None)
+                    self.watching.pop(place, None)
 
     def bound(self, match: Match) -> dict[str, Any]:
         return dict(zip(self.matchers[match[0]].action.variables, match[1], strict=True))
 
     def _places(self, match: Match) -> set[Place]:
-        matcher, parts, bound = self.matchers[match[0]], self.engine.program.parts, self.bound(match)
-        return {
-            (read.slot, positions, parts.arguments(self.store, tuple([read.arguments[n] for n in positions]), bound))
-            for read, _, positions in matcher.readings
-        }
+        places: set[Place] = self.matchers[match[0]].places(self.store, *match[1])
+        return places
+
+    def spend_if_unchanged(self, match: Match, read: tuple[Any, ...]) -> None:
+        """After its firing."""
+        if self.matchers[match[0]].holds(self.store, *match[1]) == read:
+            self.set_spent(match, read)
 
     def _search(self, seed: Seed) -> Iterator[Any]:
         out: list[Any] = []
         return seed[1](self.store, seed[2], out) or iter(out)
 
-    def take(self, waits: Callable[[Match], bool] | None = None) -> tuple[Match, tuple[Any, ...]] | None:
-        """The next match, with the values that it reads. One that `waits` is passed over, and keeps its place."""
+    def take(
+        self, waits: Callable[[Match], bool] | None = None, bulk: Bulk | None = None
+    ) -> tuple[Match, tuple[Any, ...]] | None:
+        """The next match, with the values that it reads. One that `waits` is passed over, and keeps its place.
+
+        `bulk` is offered each search first.
+        """
         held: list[Seed] = []
         try:
             for seeds in self.seeds:
@@ -181,6 +194,13 @@ class Agenda:
                     number, stale = seed[0], 0
                     holds, search = self.matchers[number].holds, search or self._search(seed)
                     while (values := next(search, None)) is not None:
+                        if bulk:
+                            count, values = bulk(number, values, search)
+                            if count:
+                                stale = 0
+                                self._awake.clear()
+                            if values is None:
+                                continue
                         if (match := (number, values)) in self.spent:
                             continue
                         if (read := holds(self.store, *values)) is None:

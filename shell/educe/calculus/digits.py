@@ -58,6 +58,16 @@ def close(a: float, b: float) -> bool:
     return gap <= 5e-13 * size or f"{a:.11e}" == f"{b:.11e}"
 
 
+def index_key(number: float) -> float:
+    """What a number is looked up by: its first 12 digits, unless it is whole."""
+    return float(f"{number:.11e}") if number % 1 else number
+
+
+def index_keys(number: float) -> set[float]:
+    """What it is filed under, so that it is found by itself and by the key of any number that is close to it."""
+    return {number, index_key(number * (1 - 6e-13)), index_key(number * (1 + 6e-13))} if number % 1 else {number}
+
+
 def plus(a: float, b: float) -> float:
     if scale := SCALES.get(frexp(a if abs(a) > abs(b) else b)[1]):
         x, y = a * scale + _TO_WHOLE - _TO_WHOLE, b * scale + _TO_WHOLE - _TO_WHOLE

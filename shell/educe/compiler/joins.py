@@ -18,6 +18,7 @@ from typing import assert_never
 from educe.calculus import arithmetic, certainty
 from educe.calculus.arithmetic import is_number
 from educe.calculus.certainty import BEST, OTHERS
+from educe.calculus.digits import index_key
 from educe.calculus.tally import Tally
 from educe.compiler import runtime, scores
 from educe.compiler.code import Code, Function
@@ -235,7 +236,10 @@ class Join(Lowering):
             index = code.once(f"store.index({self.slot(slot)}, {(fixed, by_value)})")
             known = [names[n] for n in fixed]
             if by_value:
-                known.append(self.bound[scan.value] if equal is None else self.value(equal).value)
+                value = self.bound[scan.value] if equal is None else self.value(equal).value
+                if self.attributes[slot].kind in (ir.NUMBER, ir.OPEN):
+                    value = f"({code.constant(index_key)}({value}) if type({value}) is float else {value})"
+                known.append(value)
             each([names[n] for n in free], f"{index}.get({packed(known)}, {empty})")
         elif fixed:
             each(names[1:], f"{self.table(slot)}.get({names[0]}, {empty})")

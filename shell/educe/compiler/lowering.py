@@ -231,6 +231,11 @@ class Lowering(ABC):
         if number and self.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN):
             return self.call(certainty.certainty, cell, value)
         other = f"{cell}[{OTHERS}].get({value}, {cell}[{UNLISTED_CF}])"
+        if type(node.value) is not ir.Constant and self.attributes[node.slot].kind in (ir.NUMBER, ir.OPEN):
+            inexact = f"type({value}) is float or type({cell}[{BEST}]) is float or {cell}[{OTHERS}]"  # it may be close
+            other = (
+                f"{self.code.constant(certainty.certainty)}({cell}, {value}) if {inexact} else {cell}[{UNLISTED_CF}]"
+            )
         return self.code.let(f"{cell}[{BEST_CF}] if {cell}[{BEST}] == {value} else {other}")
 
     def stands(self, node: ir.Unless | ir.Consistent) -> str:

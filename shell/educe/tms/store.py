@@ -18,6 +18,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from educe.calculus.certainty import BEST, DETAIL, AnyCell, Cell, Valued, Weighed, in_doubt, listed
+from educe.calculus.digits import index_keys
 from educe.compiler.schema import EMPTY, Index, Schema
 from educe.language.ir import rulebase as ir
 
@@ -41,7 +42,10 @@ def _split(key: Key, cell: AnyCell, index: Index) -> Iterator[tuple[Key, Key]]:
     arguments = key if type(key) is tuple else (key,)
     known = tuple([arguments[position] for position in positions])
     others = tuple([argument for position, argument in enumerate(arguments) if position not in positions])
-    for looked_up in [(*known, value) for value in listed(cell)] if by_value else (known,):
+    values = listed(cell) if by_value else ()
+    if values and float in map(type, values):
+        values = [each for value in values for each in (index_keys(value) if type(value) is float else (value,))]
+    for looked_up in [(*known, value) for value in values] if by_value else (known,):
         yield looked_up[0] if len(looked_up) == 1 else looked_up, others[0] if len(others) == 1 else others
 
 

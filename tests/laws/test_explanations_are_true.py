@@ -50,3 +50,13 @@ def test_what_why_calls_known_is_believed_to_the_end(case):
         for node, bound in known:
             assert state.base.parts.cf(state.engine.store, node, bound) > state.base.threshold, str(why)
         consultation.answer(rng.choice(question.choices) if question.choices and question.type != "entity" else None)
+
+
+@examples(cases(), 8)
+def test_a_proof_made_on_demand_reads_as_the_whole_one(case):
+    consultation = educe.loads(str(case.theory)).consult()
+    *_, (_, given) = replay(case, consultation)
+    for subject in map(str, to_explain(case, Reference(case.theory).run(given), 6) + case.queries):
+        proof = consultation.how(subject)
+        for style in {}, {"plain": True}, {"labels": True, "whole": True}:
+            assert consultation._how(subject, on_demand=True).render(**style) == proof.render(**style)

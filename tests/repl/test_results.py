@@ -46,7 +46,7 @@ Assuming that
 
 
 def test_runs_of_footnotes_are_joined():
-    assert marks("eabc", list("abcde")) == "1-3, 5"
+    assert marks("eabc", {"a": 1, "b": 2, "c": 3, "d": 4, "e": 5}) == "1-3, 5"
 
 
 def test_idle_causes_are_mentioned_only_if_they_are_goals(talk):

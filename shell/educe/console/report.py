@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import partial
 from itertools import groupby
 from typing import TYPE_CHECKING
@@ -18,6 +18,8 @@ if TYPE_CHECKING:
     from educe.explain.abduction import Abduction
     from educe.explain.changes import Changes
 
+Notes = Mapping[str, int]  # the number of each assumption's footnote
+
 _BAR = 10
 _ALTERNATIVES = 8  # listed without being asked for
 _UNDECIDED = 40
@@ -27,7 +29,8 @@ def show_report(screen: Screen, consultation: Consultation, title: str, command:
     """`command` is how to ask for the whole of an abduction; it may be empty."""
     report = Report(consultation._case, screen.plain_words)
     groups = _grouped(report.entries)
-    notes = footnotes([*(entry.conclusion for group in groups.values() for entry in group), *report.advice])
+    noted = footnotes([*(entry.conclusion for group in groups.values() for entry in group), *report.advice])
+    notes = {text: number for number, text in enumerate(noted, 1)}
     show_advice(screen, [each for each in report.advice if each.urgent], notes)
     screen.heading(title)
     width = max((len(figure(each.cf)) for each in report.conclusions), default=0)
@@ -42,7 +45,7 @@ def show_report(screen: Screen, consultation: Consultation, title: str, command:
     show_advice(screen, [each for each in report.advice if not each.urgent], notes)
     if notes:
         screen.heading(_("Assuming that"), "warning")
-    for number, text in enumerate(notes, 1):
+    for text, number in notes.items():
         screen.say(text, "", f"  [{number}] ", "warning")
     show_ties(screen, consultation, report.undecided)
     show_conflicts(screen, consultation, report.conflicts)
@@ -59,10 +62,10 @@ def _grouped(found: Iterable[Entry]) -> dict[str, list[Entry]]:
     return {heading: group for heading, group in groups.items() if group}
 
 
-def marks(assuming: Iterable[str], notes: Sequence[str]) -> str:
+def marks(assuming: Iterable[str], notes: Notes) -> str:
     """The footnotes' numbers, as in "1-3, 5"."""
     runs: list[list[int]] = []
-    for number in sorted(notes.index(text) + 1 for text in assuming):
+    for number in sorted(notes[text] for text in assuming):
         if runs and runs[-1][-1] == number - 1:
             runs[-1].append(number)
         else:
@@ -94,9 +97,7 @@ def _bullets(screen: Screen, texts: Iterable[str]) -> None:
         screen.say(text, lead="  - ", lead_style="faint")
 
 
-def _result(
-    screen: Screen, text: str, result: Conclusion | Advice, notes: Sequence[str], lead: str, style: str
-) -> None:
+def _result(screen: Screen, text: str, result: Conclusion | Advice, notes: Notes, lead: str, style: str) -> None:
     """With its endorsements and assumptions, or with the numbers of those if they are among the `notes`."""
     assuming = result.assuming
     screen.say(f"{text} [{marks(assuming, notes)}]" if assuming and notes else text, "", lead, style)
@@ -115,10 +116,10 @@ def bar(cf: float) -> str:
 def show_beliefs(screen: Screen, beliefs: Sequence[Conclusion]) -> None:
     width = max(len(figure(belief.cf)) for belief in beliefs)
     for belief in beliefs:
-        _belief(screen, belief, belief.text, width, ())
+        _belief(screen, belief, belief.text, width, {})
 
 
-def _belief(screen: Screen, belief: Conclusion, text: str, width: int, notes: Sequence[str]) -> None:
+def _belief(screen: Screen, belief: Conclusion, text: str, width: int, notes: Notes) -> None:
     if screen.plain_words:
         from educe.explain.plain.words import qualified
 
@@ -128,7 +129,7 @@ def _belief(screen: Screen, belief: Conclusion, text: str, width: int, notes: Se
     _result(screen, text, belief, notes, lead, "good" if belief.value is not False else "accent")
 
 
-def show_advice(screen: Screen, found: Sequence[Advice], notes: Sequence[str] = ()) -> None:
+def show_advice(screen: Screen, found: Sequence[Advice], notes: Mapping[str, int] = {}) -> None:
     for urgent, group in groupby(found, lambda each: each.urgent):
         screen.heading(*((_("URGENT ADVICE"), "bad") if urgent else (_("Advice"),)))
         for advice in group:

@@ -101,7 +101,7 @@ def resume(state: State, argument: str) -> None:
     state.unsaved = rewritten
     state.screen.say(
         Plural("Resumed {file}, with {count} fact.", "Resumed {file}, with {count} facts.").format(
-            count=len(consultation.facts()), file=path
+            count=sum(1 for _fact in consultation._case.facts()), file=path
         )
     )
     _show_dropped(state, consultation)

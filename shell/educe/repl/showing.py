@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import re
+from functools import partial
 
 from educe import Attribute, Error
 from educe.console import networks, report, timelines
@@ -61,8 +62,9 @@ def how(state: State, argument: str) -> None:
     if unknown := [switch for switch in switches if switch not in SWITCHES]:
         raise Error(f"how takes {listed(SWITCHES, 'and')}, not {unknown[0]}.")
     consultation, subject = state.consultation, _asked(_SWITCH.sub("", argument))
+    prove = partial(consultation._how, on_demand=True)
     with state.naming(subject):
-        proof = explained(consultation._case, consultation.how, subject) if subject else consultation.how()
+        proof = explained(consultation._case, prove, subject) if subject else prove(None)
     labels, whole = "--labels" in switches, "--all" in switches
     state.screen.explanation(proof.outline(labels=labels, whole=whole, plain=state.screen.plain_words and not labels))
 

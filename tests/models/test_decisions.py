@@ -83,8 +83,10 @@ def test_a_tie_at_zero_survives_rounding():
     assert raffle.information_value("winner") == approx(0.2)
 
 
+@pytest.mark.parametrize("tabulated", [0, 100_000])
 @pytest.mark.parametrize("seed", range(150))
-def test_random_diagrams_agree_with_their_decision_trees(seed):
+def test_random_diagrams_agree_with_their_decision_trees(seed, tabulated, monkeypatch):
+    monkeypatch.setattr("educe.models.outcomes._MOST", tabulated)
     rng = np.random.default_rng(seed)
     network = random_network(rng, 7, decisions=1 + seed % 3, utilities=3, fewest=1 + (seed % 5 > 0))
     curve, utility = (Logarithmic(1000), lambda x: np.log(1000 + x)) if seed % 2 else (None, lambda x: x)
@@ -108,6 +110,18 @@ def test_random_diagrams_agree_with_their_decision_trees(seed):
         informed = rolled_back(network, evidence, utility, first=[name])
         gain = math.exp(informed) - math.exp(value) if curve else informed - value
         assert decisions.information_value(name, evidence) == approx(gain, abs=1e-6)
+    for name in network.index.keys() - {node.name for node in network.nodes if node.kind == "utility"}:
+        under_policies = decisions.inference(evidence).posterior(name, evidence)
+        assert decisions.inference(evidence, [name]).posterior(name, evidence) == approx(under_policies)
+
+
+@pytest.mark.parametrize("amount", [1e-290, 1.0, 1e300])
+@pytest.mark.parametrize("chance", [1e-30, 1e-170])
+def test_a_small_diagram_with_extreme_numbers(amount, chance):
+    signs = [binary(name, ["ill"], [3 * chance, chance]) for name in "ab"]
+    pay = Node("pay", "utility", (), ("treat", "ill"), [[amount, -amount], [0, 0]])
+    decisions = Decisions(Network([binary("ill", [], 0.5), *signs, Node("treat", "decision", YES_NO), pay]))
+    assert decisions.expected_utility({"a": "yes", "b": "yes"}) / amount == approx(0.9 - 0.1)
 
 
 def follows(network, node, decisions):

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from itertools import product
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,11 @@ from educe.models.elimination import Pool, order_for, reduced_logs
 from educe.models.factors import Evidence, Factor, Findings, Scope, Tables, combined, log_sum, union
 from educe.models.inference import Inference
 from educe.models.network import Array, ModelError, Network, Node, reachable
+from educe.models.outcomes import Outcomes, can_tabulate
 from educe.models.triangulation import check_size, entries, triangulate
 from educe.models.utility import TIE, Curve, Linear, Lottery, Valuation, compare
+
+Numbers = TypeVar("Numbers", float, Array)
 
 _KEPT = 64  # networks under a strategy, at once
 _SOLVED = 16  # strategies
@@ -77,7 +81,7 @@ class Decisions:
 
     def size(self) -> int:
         """The entries that solving takes with no evidence, found without building any table."""
-        return solution_size(self._tables, self._utilities, self._knows({}))
+        return solution_size(self._tables, self._utilities, self._knows(Findings({}, {})))
 
     def check_size(self) -> None:
         """Raise LimitError if solving with no evidence would be past the limit."""
@@ -98,8 +102,8 @@ class Decisions:
     def best(self, decision: str, evidence: Evidence | None = None) -> str | None:
         """The act of highest expected utility, or None on a tie."""
         strategies = self._strategies(decision, evidence)
-        values, stakes = np.transpose([(each.value, each.stake) for each in strategies.values()])
-        best = [act for act, near in zip(strategies, near_best(values, stakes), strict=True) if near]
+        top = max(strategies.values(), key=lambda each: each.value)
+        best = [act for act, each in strategies.items() if each.value >= _least_tied(top.value, top.stake, each.stake)]
         return best[0] if len(best) == 1 else None
 
     def pending(self, decision: str, evidence: Evidence | None = None) -> list[str]:
@@ -111,7 +115,7 @@ class Decisions:
 
     def policies(self, evidence: Evidence | None = None) -> dict[str, Policy]:
         """The optimal policy of each open decision, in sequence. A tie goes to the act listed first."""
-        choices, nodes = self._solve(evidence or {}).choices, self.network.nodes
+        choices, nodes = self._solve(evidence or {}, choosing=True).choices, self.network.nodes
         policies = {}
         for each in filter(choices.__contains__, self._sequence):
             known = [nodes[variable] for variable in choices[each].scope]
@@ -146,9 +150,18 @@ class Decisions:
         nodes.append(Node(f"{name} in bands", "chance", states, nodes[variable].parents, table))
         return Decisions(Network(nodes), self.curve).information_value(nodes[-1].name, evidence)
 
-    def inference(self, evidence: Evidence | None = None) -> Inference:
-        """The network in which the open decisions follow their optimal policies. Query it with the same evidence."""
-        choices = self._solve(evidence or {}).choices if self._sequence else {}
+    def inference(self, evidence: Evidence | None = None, about: Iterable[str] | None = None) -> Inference:
+        """The network in which the open decisions follow their optimal policies. Query it with the same evidence.
+
+        If it is only for queries `about` some nodes, and no open decision affects those, no policy is worked out.
+        """
+        if about is not None:
+            asked, undecided = list(map(self.network.position, about)), self._knows(self._tables.findings(evidence))
+            if all(self._effects[decision].isdisjoint(asked) for decision in undecided):
+                return self._following({})
+        return self._following(self._solve(evidence or {}, choosing=True).choices if self._sequence else {})
+
+    def _following(self, choices: Mapping[int, DecisionRule]) -> Inference:
         key = tuple((each, scope, acts.tobytes()) for each, (scope, acts) in sorted(choices.items()))
         inference = self._inferences.get(key)
         if inference is None:
@@ -203,7 +216,7 @@ class Decisions:
         effects, evidence = self._effects[self._decision(decision)], evidence or {}
         self.network.state(decision, act)
         if decision not in evidence:
-            self._knows(evidence)
+            self._knows(self._tables.findings(evidence))
         before = {name: each for name, each in evidence.items() if self.network.position(name) not in effects}
         return before | {decision: act}
 
@@ -211,10 +224,9 @@ class Decisions:
         acts = self.network.nodes[self._decision(decision)].states
         return {act: self._solve(self._committed(decision, act, evidence)) for act in acts}
 
-    def _knows(self, evidence: Evidence, extra: int | None = None) -> dict[int, list[int]]:
+    def _knows(self, findings: Findings, extra: int | None = None) -> dict[int, list[int]]:
         """The open decisions, each with what is learned since the one before, and `extra` as soon as it can be."""
-        hard, soft, *_ = self._tables.findings(evidence)
-        names = self._tables.names
+        hard, soft, names = findings.hard, findings.soft, self._tables.names
         knows: dict[int, list[int]] = {}
         learned: list[int] = []
         for decision in self._sequence:
@@ -231,17 +243,24 @@ class Decisions:
             knows[turns[after]].append(extra)
         return knows
 
-    def _solve(self, evidence: Evidence, extra: int | None = None) -> Strategy:
-        findings = self._tables.findings(evidence)
+    @cached_property
+    def _outcomes(self) -> Outcomes | None:
+        return Outcomes(self._tables, self._utilities) if can_tabulate(self._tables, self._utilities) else None
+
+    def _solve(self, evidence: Evidence, extra: int | None = None, choosing: bool = False) -> Strategy:
+        """The best strategy. Its choices may be left out unless `choosing`."""
+        findings, outcomes = self._tables.findings(evidence), None if choosing else self._outcomes
         soft = tuple(
             (variable, findings.logs.get(variable, each).tobytes()) for variable, each in findings.soft.items()
         )
-        if strategy := self._solved.get(key := (tuple(findings.hard.items()), soft, tuple(findings.logs), extra)):
+        key = tuple(findings.hard.items()), soft, tuple(findings.logs), extra, outcomes
+        if strategy := self._solved.get(key):
             return strategy
-        strategy = solve(self._tables, self._utilities, findings, self._knows(evidence, extra))
+        knows = self._knows(findings, extra)
+        best = outcomes.best(findings, _stages(knows)) if outcomes else None
+        strategy = Strategy(*best, {}) if best else solve(self._tables, self._utilities, findings, knows)
         if strategy is None:
-            nodes = (self._as_chance(node, {}) for node in self.network.nodes if node.kind != "utility")
-            raise Inference(Network(nodes)).impossible(evidence)
+            raise self._following({}).impossible(evidence)
         if len(self._solved) >= _SOLVED:
             self._solved.clear()
         self._solved[key] = strategy
@@ -323,13 +342,18 @@ def _problem(
     tables: Tables, utilities: Sequence[Factor], findings: Findings, knows: Mapping[int, Sequence[int]]
 ) -> tuple[list[Factor], list[Factor], dict[int, int]]:
     """The log probabilities and the utilities that matter, and the stage at which each variable is eliminated."""
-    payoffs = [factor.given(findings.hard) for factor in utilities]
+    payoffs, stages = [factor.given(findings.hard) for factor in utilities], _stages(knows)
+    needed = tables.ancestors([*union(payoffs), *findings.hard, *findings.soft, *stages])
+    return reduced_logs(tables, sorted(needed), findings), payoffs, stages
+
+
+def _stages(knows: Mapping[int, Sequence[int]]) -> dict[int, int]:
+    """Backwards in time: odd for a decision, and even for what is learned before it. What is never learned is 0."""
     stages: dict[int, int] = {}
     for turn, (decision, learned) in enumerate(knows.items()):
         stages[decision] = 2 * (len(knows) - turn) - 1
         stages = dict.fromkeys(learned, stages[decision] + 1) | stages
-    needed = tables.ancestors([*union(payoffs), *findings.hard, *findings.soft, *stages])
-    return reduced_logs(tables, sorted(needed), findings), payoffs, stages
+    return stages
 
 
 def _choose(gains: Pool, stakes: Pool, decision: int, sizes: Sequence[int]) -> DecisionRule:
@@ -348,8 +372,13 @@ def near_best(values: Array, stakes: Array) -> NDArray[np.bool_]:
     """Which values along the last axis equal the largest, but for rounding."""
     best = values.argmax(axis=-1)[..., None]
     top, stake = np.take_along_axis(values, best, -1), np.take_along_axis(stakes, best, -1)
-    near: NDArray[np.bool_] = values >= top - TIE * (stakes + stake)
+    near: NDArray[np.bool_] = values >= _least_tied(top, stake, stakes)
     return near
+
+
+def _least_tied(top: Numbers, stake: Numbers, own_stake: Numbers) -> Numbers:
+    """The least value that differs from the top one only by rounding."""
+    return top - TIE * (own_stake + stake)
 
 
 def _average(gains: Pool, shares: Factor, sizes: Sequence[int]) -> None:

@@ -195,6 +195,11 @@ class NetworkSituation(Situation):
         solver = self.source.solver
         return solver if isinstance(solver, Inference) else solver.inference(self.findings)
 
+    def _about(self, *nodes: str) -> Inference:
+        """The same for queries on these nodes alone, which may need no policy."""
+        solver = self.source.solver
+        return solver if isinstance(solver, Inference) else solver.inference(self.findings, nodes)
+
     @property
     def decisions(self) -> Decisions:
         assert isinstance(self.source.solver, Decisions)  # the checker allows such questions only of these
@@ -220,7 +225,7 @@ class NetworkSituation(Situation):
     def _clashing(self) -> list[str]:
         try:
             if self.findings:
-                self.inference.joint([], self.findings)
+                self._about().joint([], self.findings)
         except Impossible as impossible:
             return list(impossible.findings)
         except (ModelError, LimitError):
@@ -269,7 +274,7 @@ class NetworkSituation(Situation):
         return self._kept((question, operands), lambda: method(operands, *question.subject))
 
     def posterior(self, node: str) -> dict[str, float]:
-        found: dict[str, float] | None = self._kept(node, lambda: self.inference.posterior(node, self.findings))
+        found: dict[str, float] | None = self._kept(node, lambda: self._about(node).posterior(node, self.findings))
         if found is None:
             raise Impossible(self.findings)
         return found

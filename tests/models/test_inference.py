@@ -77,6 +77,24 @@ def test_every_query_agrees_with_enumeration(seed):
         assert inference.probability(event, evidence, given) == expected
 
 
+@pytest.mark.parametrize("order", ["whole", "whole, with its work counted", "the query's own"])
+@pytest.mark.parametrize("seed", range(60))
+def test_elimination_agrees_with_enumeration(seed, order, monkeypatch):
+    monkeypatch.setattr(Inference, "_tree_is_quicker", lambda *_: False)
+    monkeypatch.setattr(Inference, "_has_small_tree", order == "whole")
+    if order == "the query's own":
+        monkeypatch.setattr("educe.models.inference._ORDERING", 0)
+    rng = np.random.default_rng([seed, 1])
+    network = random_network(rng, 9, zeros=seed % 3 / 5)
+    inference = Inference(network)
+    for evidence in (random_evidence(rng, network, most) for most in (0, 2, 4, 8)):
+        if not (joint := enumerated(network, evidence)).any():
+            check_impossible(inference, evidence)
+            continue
+        for name in network.index:
+            assert numbers(inference.posterior(name, evidence)) == approx(marginal(network, joint, [name]))
+
+
 def entropy(table):
     return -sum(p * math.log2(p) for p in table.flat if p)
 

@@ -2,88 +2,20 @@
 
 from __future__ import annotations
 
-import math
 from collections.abc import Collection, Iterable, Mapping, Sequence
-from string import ascii_letters
-from typing import NamedTuple
 
-import numpy as np
-
-from educe.models.factors import ALL, SMALLEST, Factor, Findings, Scope, Tables, combined, log, log_sum, union
+from educe.models.factors import ALL, Factor, Findings, Scope, Tables, combined, log, log_sum, union
 from educe.models.network import Array
-from educe.models.triangulation import check_size, triangulate
+from educe.models.triangulation import Graph, check_size, triangulate
 
-_OPERANDS = 8  # in one einsum, which takes only so many
-_PAIRED = 500  # entries of a bucket above which its factors are multiplied two at a time, smallest first
 _TIE = 1e-10  # between the logs of probabilities that count as equal
-_LETTERS = "".join(sorted(ascii_letters))  # the names that einsum has for axes
 
 
-class Plan(NamedTuple):
-    """Einsum calls, each of which appends its result to the operands. The last is over the kept variables."""
-
-    calls: list[tuple[str, list[int]]]
-    size: int
-
-
-def order_for(scopes: Collection[Scope], sizes: Sequence[int], stages: Mapping[int, int]) -> list[int]:
-    """An order of elimination for one query, within the limit."""
+def order_for(scopes: Collection[Scope], sizes: Sequence[int], stages: Mapping[int, int] | None = None) -> Graph:
+    """The variables of one query in an order of elimination, each with its neighbours then."""
     triangulation = triangulate(scopes, sizes, stages)
     check_size(triangulation.size, "the query")
-    return list(triangulation.neighbours)
-
-
-def plan(scopes: Iterable[Scope], order: Sequence[int], kept: Scope, sizes: Sequence[int]) -> Plan:
-    """Bucket elimination in this order. It can be run only if its size is within the limit.
-
-    A scope is spelled as a string with a character for each variable, numbered by its place in the order, so
-    that the work on scopes is done by string methods.
-    """
-    variables = [*order, *kept]
-    alphabet = _LETTERS + "".join(map(chr, range(128, 129 + len(variables) - len(_LETTERS))))
-    letter = dict(zip(variables, alphabet, strict=False)).__getitem__
-    size_of = dict(zip(alphabet, map(sizes.__getitem__, variables), strict=False)).__getitem__
-    words = ["".join(map(letter, scope)) for scope in scopes]
-    last = alphabet[len(order)]
-    buckets: dict[str, list[int]] = {own: [] for own in alphabet[: len(order)]}
-    final = buckets[last] = []
-    for number, word in enumerate(words):
-        buckets.get(min(word or last), final).append(number)
-    calls: list[tuple[str, list[int]]] = []
-
-    def call(operands: list[int], summed: int) -> int:
-        """Multiply the operands, and sum out their first variable if `summed`."""
-        inputs = ",".join([words[number] for number in operands])
-        whole = "".join(sorted(set(inputs))).lstrip(",")
-        words.append(whole[summed:])
-        subscripts = f"{inputs}->{words[-1]}"
-        if not subscripts.isascii():
-            subscripts = subscripts.translate(dict(zip(map(ord, whole), _LETTERS, strict=False)))
-        calls.append((subscripts, operands))
-        return len(words) - 1
-
-    size = 0
-    for bucket in buckets.values():
-        work = math.prod(map(size_of, set("".join([words[number] for number in bucket]))))
-        size += work
-        most = 2 if work > _PAIRED else _OPERANDS
-        if len(bucket) > most:
-            bucket.sort(key=lambda number: -math.prod(map(size_of, words[number])))
-        while len(bucket) > most:
-            bucket[-most:] = [call(bucket[-most:], 0)]
-        result = call(bucket, bucket is not final)
-        if bucket is not final:
-            buckets.get(words[result][:1], final).append(result)
-    return Plan(calls, size)
-
-
-def run(steps: Plan, factors: Sequence[Factor]) -> Array | None:
-    """The distribution that a plan gives, or None if its total is too small to trust."""
-    operands = [factor.values for factor in factors]
-    for subscripts, numbers in steps.calls:
-        operands.append(np.einsum(subscripts, *[operands[number] for number in numbers]))
-    total = operands[-1].sum()
-    return operands[-1] / total if total >= SMALLEST else None
+    return triangulation.neighbours
 
 
 class Pool:
@@ -123,7 +55,7 @@ def run_logs(logs: Sequence[Factor], kept: Scope, sizes: Sequence[int]) -> Array
 
 def order_keeping(factors: Sequence[Factor], kept: Scope, sizes: Sequence[int]) -> list[int]:
     """An order for all but the kept variables."""
-    order = order_for([kept, *(factor.scope for factor in factors)], sizes, dict.fromkeys(kept, 1))
+    order = list(order_for([kept, *(factor.scope for factor in factors)], sizes, dict.fromkeys(kept, 1)))
     return order[: len(order) - len(kept)]
 
 
@@ -159,26 +91,13 @@ def needed(tables: Tables, targets: Sequence[int], findings: Findings, possible:
     left = tables.ancestors([*targets, *hard, *soft])
     variables = _joined(tables, targets, hard, left)
     dropped = [variable for variable in (*hard, *soft) if variable in left]
-    if dropped and not possible and not _surely_possible(tables, dropped, findings):
+    if dropped and not possible and not _surely_possible(tables, findings, left):
         variables += _joined(tables, dropped, hard, left)
     return variables
 
 
-def reduced(tables: Tables, variables: Iterable[int], findings: Findings) -> list[Factor]:
-    """These variables' tables at the observed states, with their soft evidence."""
-    hard, soft = findings.hard, findings.soft
-    unobserved = hard.keys().isdisjoint
-    factors = []
-    for variable in variables:
-        factor = tables.factors[variable]
-        if variable in soft:
-            factor = Factor(factor.scope, factor.values * soft[variable])
-        factors.append(factor if unobserved(factor.scope) else factor.given(hard))
-    return factors
-
-
 def reduced_logs(tables: Tables, variables: Iterable[int], findings: Findings) -> list[Factor]:
-    """The same in logarithms, in which no measurement is too far off."""
+    """The logs of these variables' tables at the observed states, with their soft evidence."""
     factors = []
     for variable in variables:
         factor = tables.factors[variable].given(findings.hard).log()
@@ -207,24 +126,35 @@ def _joined(tables: Tables, seeds: Iterable[int], hard: Collection[int], left: s
     return queue
 
 
-def _surely_possible(tables: Tables, observed: list[int], findings: Findings) -> bool:
-    """Whether a greedy search finds states of their ancestors that allow these findings. Failure proves nothing."""
-    states = dict(findings.hard)
+def _surely_possible(tables: Tables, findings: Findings, left: set[int]) -> bool:
+    """Whether a greedy search finds states that the tables in `left` allow. Failure proves nothing.
+
+    It starts from the usual states, which all tables allow, and checks only the tables that hold a changed one.
+    """
+    usual, fixed = tables.usual, dict(findings.hard)
     for variable, vector in findings.soft.items():
         if not vector.any():
             return False
-        states[variable] = int(vector.argmax())
-    queue = list(observed)
+        fixed[variable] = int(vector.argmax())
+    queue: list[int] = []
+
+    def change(variable: int) -> None:
+        queue.extend(left.intersection([variable, *tables.children[variable]]))
+
+    for variable, state in fixed.items():
+        if state != usual[variable]:
+            change(variable)
     for variable in queue:
-        if tables.never_zero[variable][states[variable]]:
-            continue
         scope, table = tables.factors[variable]
-        chances = table[tuple([states.get(each, ALL) for each in scope])]
+        if table.item(*[fixed.get(each, usual[each]) for each in scope]):
+            continue
+        chances = table[tuple([fixed.get(each, ALL) for each in scope])]
         best = int(chances.argmax())
         if not chances.item(best):
             return False
-        for parent in reversed(scope):
-            if parent not in states:
-                best, states[parent] = divmod(best, tables.sizes[parent])
-                queue.append(parent)
+        for each in reversed(scope):
+            if each not in fixed:
+                best, fixed[each] = divmod(best, tables.sizes[each])
+                if fixed[each] != usual[each]:
+                    change(each)
     return True

@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from graphlib import TopologicalSorter
 from numbers import Real
 from typing import NamedTuple
 
@@ -110,9 +111,13 @@ class Tables:
         }
 
     @cached_property
-    def never_zero(self) -> list[list[bool]]:
-        """For each variable and state, whether it is possible whatever the parents are."""
-        return [table.reshape(-1, table.shape[-1]).min(axis=0).astype(bool).tolist() for _, table in self.factors]
+    def usual(self) -> dict[int, int]:
+        """A state for each variable, the likeliest given those of its parents. Together they are possible."""
+        states: dict[int, int] = {}
+        for variable in TopologicalSorter(dict(enumerate(self.parents))).static_order():
+            row = self.factors[variable].values[tuple([states[parent] for parent in self.parents[variable]])]
+            states[variable] = int(row.argmax())
+        return states
 
     def findings(self, evidence: Evidence | None) -> Findings:
         """Check evidence and number it. A likelihood that leaves one state is hard evidence."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,10 +12,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from educe.models import elimination
+from educe.models.buckets import Buckets, TooMuchWork
 from educe.models.cases import Batch, BatchPropagation, case_count, checked_column
-from educe.models.elimination import needed, order_keeping, reduced, reduced_logs, run_logs
+from educe.models.elimination import needed, order_for, reduced_logs, run_logs
 from educe.models.events import And, Event, Gates
-from educe.models.factors import Evidence, Factor, Findings, Impossible, Scope, Tables
+from educe.models.factors import ALL, Evidence, Findings, Impossible, Scope, Tables
 from educe.models.junction import JunctionTree
 from educe.models.marginals import marginals
 from educe.models.network import Array, ModelError, Network, Node
@@ -23,10 +25,11 @@ from educe.models.triangulation import Triangulation, check_size, entries, most_
 
 Distribution = dict[str, float]
 
-_PLANS = 512  # kept at once
-_CALL = 6000  # entries of propagation that cost as much as planning and eliminating one variable
+_ORDERS = 128  # of elimination, each for one query, that are kept at once
+_CALL = 1500  # entries of propagation that cost as much as eliminating one variable
 _ORDERING = 10_000  # entries of elimination that cost as much as finding one variable a better place
-_FEW = 10  # variables; a tree that costs less than eliminating these is used without trying to prune
+_FEW = 10  # findings, up to which each is left out by a query of its own
+_CHEAP = 25  # variables; a tree that costs less than eliminating these is used without trying to prune
 _SMALL_TREE = 1_000_000  # entries; a larger tree is not built for the sake of one posterior
 _NO_INFORMATION = 1e-13  # bits; less is rounding
 _BANDS = 1000  # that stand in for a measurement, in what it would tell
@@ -58,7 +61,7 @@ class Inference:
                 raise ModelError(f"{node.name} is a {node.kind}, so use Decisions(network).inference()", node.name)
         self.network = network
         self._tables = Tables(network)
-        self._plans: dict[tuple[Scope, Scope, frozenset[int]], elimination.Plan] = {}
+        self._orders: dict[tuple[Scope, Scope, frozenset[int]], Buckets] = {}
         self._part: tuple[frozenset[int], Inference] | None = None  # the nodes that the last batch needed
         self._banded: dict[int, Array] = {}
 
@@ -244,8 +247,12 @@ class Inference:
         return self.size() <= most_entries()
 
     @cached_property
-    def _rank(self) -> dict[int, int]:
-        return {variable: place for place, variable in enumerate(self._triangulation.neighbours)}
+    def _has_small_tree(self) -> bool:
+        return self._has_tree and self.size() <= _SMALL_TREE
+
+    @cached_property
+    def _buckets(self) -> Buckets:
+        return Buckets(self._tables, self._triangulation.neighbours, packed=True)
 
     @cached_property
     def _tree(self) -> JunctionTree:
@@ -294,38 +301,44 @@ class Inference:
         return marginals(self._tables, findings, variables)
 
     def _joint(self, kept: Scope, findings: Findings) -> Array | None:
-        from_tree = len(kept) == 1 and self._has_tree and self.size() <= _SMALL_TREE
-        if from_tree and self._propagation.cost < _CALL * _FEW:
+        if len(kept) == 1 and self._tree_is_quicker(_CHEAP):
             return self._propagation.posterior(findings, kept[0])
         variables = needed(self._tables, kept, findings)
-        if from_tree and self._propagation.cost < _CALL * len(variables):
+        if len(kept) == 1 and self._tree_is_quicker(len(variables)):
             return self._propagation.posterior(findings, kept[0])
-        sizes = self._tables.sizes
-        seen = [Factor((v,), (np.arange(sizes[v]) == findings.hard[v]) * 1.0) for v in kept if v in findings.hard]
-        factors = reduced(self._tables, variables, findings) + seen
-        if not factors:
-            return np.ones(())
-        values = elimination.run(self._plan(kept, variables, factors, findings), factors)
+        hard, sizes = findings.hard, self._tables.sizes
+        free = tuple([variable for variable in kept if variable not in hard])
+        values = self._eliminated(free, variables, findings)
         if values is None:
-            logs = [*reduced_logs(self._tables, variables, findings), *map(Factor.log, seen)]
-            return _normalised(run_logs(logs, kept, sizes))
-        return values
+            values = _normalised(run_logs(reduced_logs(self._tables, variables, findings), free, sizes))
+        if values is None or free == kept:
+            return values
+        whole = np.zeros([sizes[variable] for variable in kept])
+        whole[tuple([hard.get(variable, ALL) for variable in kept])] = values
+        return whole
 
-    def _plan(self, kept: Scope, variables: list[int], factors: list[Factor], findings: Findings) -> elimination.Plan:
-        """Eliminate in the order of the whole network, which is free, unless that would be much work."""
-        key = kept, tuple(variables), frozenset(findings.hard)
-        steps = self._plans.get(key)
-        if steps is None:
-            scopes, sizes = [factor.scope for factor in factors], self._tables.sizes
-            order = list(set(variables).difference(findings.hard, kept))
-            if len(self._rank) == len(sizes):  # the order stops short if the network is far past the limit
-                steps = elimination.plan(scopes, sorted(order, key=self._rank.__getitem__), kept, sizes)
-            if steps is None or steps.size > min(most_entries(), _ORDERING * len(order)):
-                steps = elimination.plan(scopes, order_keeping(factors, kept, sizes), kept, sizes)
-            if len(self._plans) >= _PLANS:
-                self._plans.clear()
-            self._plans[key] = steps
-        return steps
+    def _tree_is_quicker(self, variables: int) -> bool:
+        """Than eliminating so many. Its size is tried first, since its cost is not known until it is built."""
+        work = _CALL * variables
+        return self._has_small_tree and self._triangulation.size < work and self._propagation.cost < work
+
+    def _eliminated(self, kept: Scope, variables: list[int], findings: Findings) -> Array | None:
+        """In the order of the whole network, which is free, unless that would be much work."""
+        if len(kept) <= 1 and self._has_small_tree:
+            return self._buckets.joint(kept, variables, findings)
+        key, tables = (kept, tuple(variables), frozenset(findings.hard)), self._tables
+        if (buckets := self._orders.get(key)) is None:
+            # The whole network's order stops short if it is far past the limit.
+            if len(kept) <= 1 and len(self._triangulation.neighbours) == len(tables.sizes):
+                with suppress(TooMuchWork):
+                    most = min(most_entries(), _ORDERING * len(variables))
+                    return self._buckets.joint(kept, variables, findings, most)
+            scopes = [tables.factors[variable].given(findings.hard).scope for variable in variables]
+            buckets = Buckets(tables, order_for([kept, *scopes], tables.sizes))
+            if len(self._orders) >= _ORDERS:
+                self._orders.clear()
+            self._orders[key] = buckets
+        return buckets.joint(kept, variables, findings)
 
 
 def _normalised(logs: Array) -> Array | None:

@@ -8,9 +8,9 @@ the same pass is run in logarithms.
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator, Sequence
-from itertools import accumulate
-from typing import NamedTuple
+from collections.abc import Iterator
+from itertools import accumulate, pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,6 +38,18 @@ class _Block(NamedTuple):
     size: int
 
 
+class _Reader(NamedTuple):
+    """The step that reads some message, as a part of its block."""
+
+    block: int
+    columns: slice
+    reads: Indexes  # of that message
+    writes: Indexes
+    output: slice  # of the whole block
+    message: int  # that the step makes
+    length: int  # of the messages of all earlier blocks
+
+
 class Propagation:
     """A junction tree laid out for speed. Node v's states are at `starts[v]` to `starts[v + 1]` of a flat array."""
 
@@ -50,16 +62,15 @@ class Propagation:
         self._one = self.starts[-1]  # a message that stays 1, which pads steps with fewer inputs
         self._places = dict(enumerate(self.starts[:-1]))
         self._length = self._one + 1
-        self._readers: dict[int, tuple[int, int]] = {}  # by message: the block that reads it, and what that makes
+        self._readers: dict[int, _Reader] = {}
         self._blocks: list[_Block] = []
         for steps in _fused(tree):
-            self._readers |= {each: (len(self._blocks), step.output) for step in steps for each in step.inputs}
             self._blocks.append(self._block(steps))
         self.cost = sum(block.reads.size + 2 * block.base.size + _CALLS for block in self._blocks)
 
     def _likelihoods(self, findings: Findings) -> Array:
-        """The evidence as a flat array."""
-        flat = np.empty(self._one)
+        """The evidence, at the start of a flat array of messages that are otherwise 1."""
+        flat = np.empty(self._length)
         flat.fill(1.0)
         starts = self.starts
         for variable, state in findings.hard.items():
@@ -76,22 +87,40 @@ class Propagation:
         return math.log(total) if total >= SMALLEST else float(self._collect_logs(findings)[0][-1])
 
     def posteriors(self, findings: Findings) -> Array | None:
-        """Every posterior as a flat array, or None if the evidence is impossible."""
-        beliefs = self._beliefs(findings, range(len(self._blocks) - 1, -1, -1))
-        if beliefs is None:
+        """Every posterior as a flat array, or None if the evidence is impossible.
+
+        An entry of a clique has its share of the message that it is summed into, times that message's posterior.
+        """
+        if (collected := self._divisible(findings)) is None:
             return None
+        messages, products = collected
+        beliefs = np.zeros(self._length)
+        beliefs[-1] = 1.0
+        for (_, _, reads, rows, writes, output, _), product in zip(self._blocks[::-1], products[::-1], strict=True):
+            belief = (beliefs[output] / messages[output])[writes]
+            belief *= product
+            if len(rows) < 3 or len(belief) > _CALLS // 4:
+                for row in rows:
+                    np.add.at(beliefs, row, belief)
+            else:
+                np.add.at(beliefs, reads.ravel(), belief[None].repeat(len(reads), 0).ravel())
         flat = beliefs[: self._one]
         return flat / self.by_node(flat).repeat(self._counts)
 
     def posterior(self, findings: Findings, variable: int) -> Array | None:
-        """One posterior, distributing only along the path from the root to it."""
-        path, message = [], variable
-        while message in self._readers:
-            block, message = self._readers[message]
-            path.append(block)
-        beliefs = self._beliefs(findings, path[::-1])
-        if beliefs is None:
+        """One posterior, distributing only through the steps from the root to it."""
+        if (collected := self._divisible(findings)) is None:
             return None
+        messages, products = collected
+        path, message = [], variable
+        while reader := self._readers.get(message):
+            path.append(reader)
+            message = reader.message
+        beliefs: NDArray[Any] | None = None
+        for block, columns, reads, writes, output, _, length in reversed(path):
+            ratios = 1 / messages[-1] if beliefs is None else (beliefs[output] / messages[output])[writes]
+            beliefs = np.bincount(reads, products[block][columns] * ratios, length)
+        assert beliefs is not None
         own = beliefs[self.starts[variable] : self.starts[variable + 1]]
         return own / math.fsum(own.tolist())
 
@@ -99,8 +128,8 @@ class Propagation:
         """The sum over each node's states."""
         return np.add.reduceat(flat, self._firsts)
 
-    def _beliefs(self, findings: Findings, blocks: Sequence[int]) -> Array | None:
-        """The posterior over each message's scope: a clique's is its share of the message times the message's."""
+    def _divisible(self, findings: Findings) -> tuple[Array, list[Array]] | None:
+        """The messages, none of them 0, and the entries that sum to them. None if the evidence is impossible."""
         messages, products = self._collect(findings)
         if messages[-1] < SMALLEST:
             logs, products = self._collect_logs(findings)
@@ -108,24 +137,10 @@ class Propagation:
                 return None
             messages.fill(1.0)  # these products are shares already
         messages += _TINY
-        beliefs = np.zeros(self._length)
-        beliefs[-1] = 1.0
-        for number in blocks:
-            _, _, reads, rows, writes, output, _ = self._blocks[number]
-            belief = (beliefs[output] / messages[output])[writes]
-            belief *= products[number]
-            if len(rows) < 3 or len(belief) > _CALLS // 4:
-                for row in rows:
-                    np.add.at(beliefs, row, belief)
-            else:
-                np.add.at(beliefs, reads.ravel(), belief[None].repeat(len(reads), 0).ravel())
-        return beliefs
+        return messages, products
 
     def _collect(self, findings: Findings) -> tuple[Array, list[Array]]:
-        messages = np.empty(self._length)
-        messages[: self._one] = self._likelihoods(findings)
-        messages[self._one] = 1.0
-        products = []
+        messages, products = self._likelihoods(findings), []
         for product, _, reads, rows, writes, output, size in self._blocks:
             if len(rows) > 3 and len(product) < _CALLS:
                 product = product * np.multiply.reduce(messages[reads])
@@ -139,8 +154,7 @@ class Propagation:
 
     def _collect_logs(self, findings: Findings) -> tuple[Array, list[Array]]:
         """The logs of the messages, and each entry's share of the message that it is summed into."""
-        messages = np.zeros(self._length)
-        messages[: self._one] = log(self._likelihoods(findings))
+        messages = log(self._likelihoods(findings))
         for variable, logs in findings.logs.items():
             messages[self.starts[variable] : self.starts[variable + 1]] = logs
         shares = []
@@ -169,7 +183,12 @@ class Propagation:
             for row, message in enumerate(step.inputs):
                 reads[-1][row] = self._indexes(message, step.scope, live)
         joined, table, output = np.concatenate(logs), np.hstack(reads), slice(first, self._length)
-        return _Block(np.exp(joined), joined, table, tuple(table), np.concatenate(writes), output, self._length - first)
+        sums = np.concatenate(writes)
+        for step, (start, end) in zip(steps, pairwise(accumulate(map(len, logs), initial=0)), strict=True):
+            for row, message in enumerate(step.inputs):
+                own = slice(start, end), table[row, start:end], sums[start:end]
+                self._readers[message] = _Reader(len(self._blocks), *own, output, step.output, first)
+        return _Block(np.exp(joined), joined, table, tuple(table), sums, output, self._length - first)
 
     def _indexes(self, message: int, scope: Scope, live: NDArray[np.bool_]) -> Indexes:
         """For each live entry of a clique, the place of the message's entry that agrees with it."""

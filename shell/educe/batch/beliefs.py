@@ -13,7 +13,21 @@ import numpy as np
 
 from educe.batch.cells import Array
 from educe.batch.times import from_labels
-from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, dated, has_value, signed, ticks_in
+from educe.batch.values import (
+    CRISP,
+    ArrayArithmetic,
+    Labels,
+    Numbers,
+    RowByRow,
+    Values,
+    above,
+    below,
+    dated,
+    floats,
+    has_value,
+    signed,
+    ticks_in,
+)
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import NEARLY, SLACK, STEEP, YES
 from educe.calculus.verdicts import Combiner
@@ -38,8 +52,8 @@ class Contributions:
         self.con: list[Array] = []
 
     def add(self, contribution: Array) -> None:
-        self.pro.append(np.maximum(contribution, 0.0))
-        self.con.append(np.maximum(-contribution, 0.0))
+        self.pro.append(pro := contribution * (contribution > 0))
+        self.con.append(pro - contribution)
 
     def weigh(self, zeros: Array, fallback: Array) -> tuple[Array, Array, Array]:
         """MB, MD and the CF."""
@@ -54,6 +68,8 @@ class Contributions:
 
 
 def _measure(strengths: list[Array]) -> Array:
+    if all(strength.dtype == CRISP for strength in strengths):
+        return reduce(np.maximum, strengths)
     measure = strengths[0]
     for strength in strengths[1:]:
         step = 1.0 - measure
@@ -75,7 +91,7 @@ class YesNo(NamedTuple):
 
     def read(self) -> Values:
         cf = self.certainty
-        codes = (cf > self.threshold).view(np.uint8) + 2 * (cf < -self.threshold).view(np.uint8)
+        codes = above(cf, self.threshold).view(np.uint8) + 2 * below(cf, self.threshold).view(np.uint8)
         return Labels(codes, abs(cf), (None, YES, "no"))
 
     def evidence(self) -> dict[Any, Array]:
@@ -86,10 +102,10 @@ class YesNo(NamedTuple):
 def yes_no(combiner: Combiner, belief: Array, cf: Array) -> Array:
     """The CF once `default` or `closed` has had its say."""
     if combiner.default == YES:
-        return np.where(cf >= -combiner.threshold, 1.0, cf)
+        return np.asarray(np.maximum(cf, signed(~(denied := below(cf, combiner.threshold)), denied)))
     if combiner.default is not None:
-        return np.where(cf <= combiner.threshold, -1.0, cf)
-    return np.minimum(cf, signed(belief > 0.0, belief <= 0.0)) if combiner.closed else cf
+        return np.asarray(np.minimum(cf, signed(held := above(cf, combiner.threshold), ~held)))
+    return np.minimum(cf, signed(held := belief > 0, ~held)) if combiner.closed else cf
 
 
 class Told:
@@ -110,7 +126,7 @@ class Told:
 
     def read(self) -> Values:
         codes, _, labels = self.given
-        believed = self.own > self.threshold
+        believed = above(self.own, self.threshold)
         return Labels((codes.astype(np.intp) + 1) * believed, self.own * believed, (None, *labels))
 
     def evidence(self) -> dict[Any, Array]:
@@ -130,7 +146,7 @@ class Candidates:
         beliefs = {}
         for value, evidence in found.items():
             beliefs[value], disbelief, self.own[value] = evidence.weigh(zeros, fallback)
-            self.backed[value] = (beliefs[value] + disbelief if evidence.con else beliefs[value]) > 0.0
+            self.backed[value] = (beliefs[value] + disbelief if evidence.con else beliefs[value]) > 0
         if combiner.rank:
             self._climb()
         if len(found) > 1 and self._strongest().max() == 1.0:
@@ -175,7 +191,7 @@ class Candidates:
 
     def is_split(self) -> Array:
         """Where several values are believed."""
-        return np.asarray(sum((cf > self.combiner.threshold for cf in self.own.values()), self.zeros) > 1)
+        return np.asarray(sum((cf > self.combiner.threshold for cf in self.own.values()), floats(self.zeros)) > 1)
 
     def read(self) -> Values:
         believed, nearly = self.top > self.combiner.threshold, self.top - SLACK
@@ -198,14 +214,15 @@ class Quantity:
         self, combiner: Combiner, offers: Sequence[Numbers], settled: Array, arithmetic: ArrayArithmetic
     ) -> None:
         self.combiner, self.arithmetic = combiner, arithmetic
-        low, cf, high = offers[0]
+        low, cf, high, _ = offers[0]
+        whole_to = max(offer.whole_to for offer in offers) if combiner.default is None else np.inf
         low = np.broadcast_to(low, settled.shape)
         for offer in offers[1:]:
-            made = offer.cf != 0.0
-            arithmetic.fallback |= made & (cf != 0.0)
+            made = offer.cf != 0
+            arithmetic.fallback |= made & (cf != 0)
             if high is not None or offer.high is not None:
                 high = np.where(made, offer.low if offer.high is None else offer.high, low if high is None else high)
-            low, cf = np.where(made, offer.low, low), np.where(made, offer.cf, cf)
+            low, cf = np.where(made, offer.low, low), cf * ~made + offer.cf
         if not combiner.plain:
             arithmetic.fallback |= (cf != 0.0) & (cf <= combiner.threshold)
         if combiner.default is not None:
@@ -214,7 +231,7 @@ class Quantity:
             holds = (cf == 0.0) | alike
             high = None if high is None else np.where(holds, combiner.default, high)
             low, cf = np.where(holds, combiner.default, low), np.where(holds, 1.0, cf)
-        self.offered = Numbers(low, cf, high)
+        self.offered = Numbers(low, cf, high, whole_to)
 
     def cf(self, value: Any) -> Array:
         cf = self.offered.cf
@@ -222,12 +239,12 @@ class Quantity:
         return np.where(same, cf, -1.0 if self.combiner.closed else -np.maximum(cf, 0.0))
 
     def read(self) -> Values:
-        low, cf, high = self.offered
-        believed = cf > self.combiner.threshold
+        low, cf, high, whole_to = self.offered
+        believed = above(cf, self.combiner.threshold)
         if believed.all():
             return self.offered
         high = None if high is None else np.where(believed, high, np.nan)
-        return Numbers(np.where(believed, low, np.nan), cf * believed, high)
+        return Numbers(np.where(believed, low, np.nan), cf * believed, high, whole_to)
 
     def evidence(self) -> dict[Any, Array]:
         raise RowByRow

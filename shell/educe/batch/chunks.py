@@ -22,12 +22,15 @@ from educe.batch.scopes import Scope, head_scope
 from educe.batch.tables import FEW_ROWS, fired_rows
 from educe.batch.times import Moments
 from educe.batch.values import (
+    CRISP,
     EXACT,
     Labels,
     Numbers,
     RowByRow,
     Values,
+    above,
     as_numbers,
+    floats,
     has_value,
     is_dated,
     only_where,
@@ -139,14 +142,14 @@ class Chunk:
     def level(self, entity: int) -> Chunk:
         if entity not in self.levels:
             instances = self.plan.population.get(entity)
-            start, stop = instances.starts[[self.rows.start, self.rows.stop]].tolist() if instances else (0, 0)
+            start, stop = map(instances.first_of, (self.rows.start, self.rows.stop)) if instances else (0, 0)
             level = self.levels[entity] = Chunk(
                 self.plan, slice(start, stop), np.zeros(stop - start, bool), self, entity
             )
             level.cases = instances.cases[level.rows] - self.rows.start if instances else np.zeros(0, np.intp)
             level.parents = level.cases
             if instances and instances.parent:
-                level.parents = instances.parents[level.rows] - instances.parent.starts[self.rows.start]
+                level.parents = instances.parents[level.rows] - instances.parent.first_of(self.rows.start)
         return self.levels[entity]
 
     def note_fallback(self) -> None:
@@ -187,7 +190,7 @@ class Chunk:
             return cf
         arguments = ir.unpack(place[1])
         gate = slot, ir.pack(tuple(arguments[position] for position in self.base.attributes[slot].positions))
-        holds = (home := self.home(gate)).belief(gate).cf(None) > self.base.threshold
+        holds = above((home := self.home(gate)).belief(gate).cf(None), self.base.threshold)
         return only_where(cf, holds if home is self else holds.take(self.cases))
 
     def _column(self, column: Input, place: Place) -> Values:
@@ -195,7 +198,7 @@ class Chunk:
         cf = self._applying(place, cf)
         if isinstance(column.values, Coded):
             return Labels(column.values.codes[self.rows], cf, column.values.distinct)
-        return Numbers(column.values[self.rows], cf)
+        return Numbers(floats(column.values[self.rows]), cf, None, column.whole_to)
 
     def _given_cf(self, attribute: ir.Attribute, place: Place) -> Array | None:
         member = attribute.role == ir.MEMBER
@@ -206,7 +209,8 @@ class Chunk:
         given = self._column(column, place)
         assert isinstance(given, Labels)
         if not member:
-            return given.map(float, 0.0) if given.cf is self.ones else np.asarray(given.map(float, 0.0) * given.cf)
+            signs = given.map(lambda cf: CRISP(cf) if abs(cf) == 1.0 else cf, CRISP(0))
+            return signs if given.cf is self.ones else np.asarray(signs * given.cf)
         self.fallback |= given.cf < 0.0
         sign = given.map(lambda chosen: 1.0 if attribute.values[0] in chosen else -1.0, 0.0)
         none = given.map(lambda chosen: not chosen, False)
@@ -222,8 +226,8 @@ class Chunk:
         attribute = self.base.attributes[place[0]]
         if attribute.kind == ir.YES_NO:
             given = self._given_cf(attribute, place)
-            return np.asarray((self.zeros if given is None else given) == 0.0)
-        return np.asarray(reduce(np.maximum, [cf for _, cf in self._given_offers(place)], self.zeros) == 0.0)
+            return np.asarray((self.zeros if given is None else given) == 0)
+        return np.asarray(reduce(np.maximum, [cf for _, cf in self._given_offers(place)], self.zeros) == 0)
 
     def _given_offers(self, place: Place) -> list[Offer]:
         if column := self.plan.inputs.get(place):
@@ -240,7 +244,7 @@ class Chunk:
         """The least CF that a clause rests on, or 0 where its premise does not hold."""
         if (premise := scope.cf(clause.premise)) is scope.ones:
             return scope.least(cfs)
-        holds = premise > (0.0 if clause.in_block else self.base.threshold)
+        holds = above(premise, 0.0 if clause.in_block else self.base.threshold)
         return only_where(scope.least([premise, *cfs]) if cfs else premise, holds)
 
     def _contribution(self, scope: Scope, clause: ir.Clause, *cfs: Array) -> Array:
@@ -341,8 +345,9 @@ class Chunk:
             known, fits = has_value(values), values.map(lambda label: _holds(attribute, label), False)
         elif attribute.kind in (ir.NUMBER, ir.OPEN):
             low = values.low if attribute.role == ir.SCORE else values.settled
-            least, most = attribute.limits or (-np.inf, np.inf)
-            known, fits = ~np.isnan(low), (low >= least) & (low <= most)
+            known = fits = ~np.isnan(low)
+            if attribute.limits:
+                fits = (low >= attribute.limits[0]) & (low <= attribute.limits[1])
         else:
             raise RowByRow
         if (misfits := known & ~fits).any():
@@ -370,7 +375,7 @@ class Chunk:
         belief, _, cf = evidence.weigh(self.zeros, self.fallback)
 
         def unless_given(cf: Array) -> Array:
-            return cf if given is None else np.where(given != 0.0, given, cf)
+            return cf if given is None else np.asarray(cf * (given == 0) + given)
 
         unassumed = None if combiner.default is None else unless_given(cf)
         return YesNo(unless_given(yes_no(combiner, belief, cf)), combiner.threshold, unassumed)
@@ -383,7 +388,7 @@ class Chunk:
         given, offers = self._given_offers(place), self._offers(attribute, place, clauses)
         settled = np.zeros(len(self.zeros), bool)
         for _, cf in given:
-            settled |= cf > 0.0
+            settled |= cf > 0
         if column and column.denies and not alone:
             self.fallback |= given[0][1] < 0.0
         if given:

@@ -13,7 +13,7 @@ from educe.calculus.digits import APART, ROUNDING, SCALES, WHOLE
 
 _BIAS = 1022  # a float's exponent bits, less the exponent that `frexp` gives
 _SCALES = np.array([SCALES[0], *(SCALES.get(bits - _BIAS, np.nan) for bits in range(1, 2048))] * 2)  # for each sign
-_PLAINLY = 1e13  # whole numbers below this need no care, however many of them a rule sums
+PLAINLY = 1e13  # whole numbers below this need no care, however many of them a rule sums
 
 
 def _scale(numbers: Array) -> Array:
@@ -24,10 +24,10 @@ def _scale(numbers: Array) -> Array:
 def _whole(*numbers: Array) -> bool:
     """Whether plain arithmetic will do for them all. The first row often shows that it will not."""
     for each in numbers:
-        if (first := each.item(0) if each.size else 0.0) % 1 > 0.0 or abs(first) > _PLAINLY:
+        if (first := each.item(0) if each.size else 0.0) % 1 > 0.0 or abs(first) > PLAINLY:
             return False
     return not any(each.ndim and (abs(np.rint(each) - each) > 0.0).any() for each in numbers) and not any(
-        each.ndim and (abs(each) > _PLAINLY).any() for each in numbers
+        each.ndim and (abs(each) > PLAINLY).any() for each in numbers
     )
 
 
@@ -41,11 +41,15 @@ def _singly(result: Array, rows: Array, function: Callable[..., float], *operand
     return result
 
 
+def near(a: Array, b: Array) -> Array:
+    """Where they differ, but by so little that they may count as equal."""
+    a, b = (a, b) if a.ndim else (b, a)
+    return np.asarray(((a < b * (1.0 - 2.0 * APART)) != (a < b * (1.0 + 2.0 * APART))) & (a != b))
+
+
 def gap(a: Array, b: Array) -> Array:
     """a - b, or 0 where they count as equal."""
-    distance = abs(difference := a - b)
-    near = (distance <= 2.0 * APART * abs(b)) & (distance > 0.0)
-    return _singly(difference, near, lambda x, y: 0.0 if digits.close(x, y) else x - y, a, b)
+    return _singly(a - b, near(a, b), lambda x, y: 0.0 if digits.close(x, y) else x - y, a, b)
 
 
 def _units(*numbers: Array) -> tuple[list[Array], Array, Array, Array]:
@@ -73,8 +77,8 @@ def snapped(result: Array) -> Array:
     scale = _scale(result)
     size = abs(result)
     scale = np.where((size * scale >= 1e14) & (scale > 1.0), scale / 10.0, scale)
-    near = np.rint(result * scale) / scale
-    moved = np.where(abs(near - result) <= ROUNDING * size, near, result)
+    nearest = np.rint(result * scale) / scale
+    moved = np.where(abs(nearest - result) <= ROUNDING * size, nearest, result)
     return _singly(moved, scale != scale, digits.snapped, result)
 
 
@@ -100,11 +104,12 @@ def totals(numbers: Array, owners: Array, count: int) -> Array:
 
     # Usually one scale will do for all the rows, as it does for money.
     largest = max(np.fmax.reduce(numbers, initial=1.0), -np.fmin.reduce(numbers, initial=0.0))
-    if (most := len(numbers) * largest) < _PLAINLY:
+    if (most := len(numbers) * largest) < PLAINLY:
         units = numbers * (scale := _scale(most))
         np.rint(units, out=units)
         result = summed(units) / scale
-        if not ((np.divide(units, scale, out=units) != numbers) & (numbers == numbers)).any():
+        misfits = np.divide(units, scale, out=units) != numbers
+        if not misfits.any() or not (misfits & (numbers == numbers)).any():
             return np.asarray(result)
     scale = _scale(size := summed(abs(numbers)))
     units = np.rint(numbers * (own := scale.take(owners)))

@@ -13,7 +13,21 @@ from educe.batch.cells import Array
 from educe.batch.choices import chosen
 from educe.batch.functions import applied
 from educe.batch.headings import Place
-from educe.batch.values import ArrayArithmetic, Labels, Numbers, RowByRow, Values, as_numbers, has_value, only_where
+from educe.batch.values import (
+    CRISP,
+    ArrayArithmetic,
+    Labels,
+    Numbers,
+    RowByRow,
+    Values,
+    above,
+    as_numbers,
+    below,
+    floats,
+    has_value,
+    only_where,
+    signed,
+)
 from educe.calculus.mamdani_arrays import membership
 from educe.compiler import runtime
 from educe.compiler.scores import Scorecard
@@ -55,8 +69,8 @@ class Evaluator:
         self.answer, self.scorecard = answer, base.scorecard
         self.attributes, self.threshold, self.belief = base.attributes, base.threshold, belief
         self.arithmetic, self.spellings = ArrayArithmetic(fallback), base.rulebase.spellings
-        self.zeros: Array = alike.zeros if alike else np.zeros(len(fallback))
-        self.ones: Array = alike.ones if alike else np.ones(len(fallback))
+        self.zeros: Array = alike.zeros if alike else np.zeros(len(fallback), CRISP)
+        self.ones: Array = alike.ones if alike else np.ones(len(fallback), CRISP)
         self.leaves: dict[tuple[type, Any], Any] = {}  # many rules share these, so each is computed once
 
     def cf(self, node: ir.Condition) -> Array:
@@ -103,9 +117,10 @@ class Evaluator:
                 both = Contributions()
                 both.add(best)
                 both.add(-second)
-                return Numbers(both.weigh(self.zeros, self.arithmetic.fallback)[2] * (best > self.threshold), self.ones)
+                lead = floats(both.weigh(self.zeros, self.arithmetic.fallback)[2])
+                return Numbers(lead * (best > self.threshold), self.ones)
             case ir.Measure(function="certainty"):
-                return Numbers(self.cf(node.condition), self.ones)
+                return Numbers(floats(self.cf(node.condition)), self.ones)
             case ir.Choice():
                 return chosen(self, node)
             case ir.Applied():
@@ -121,7 +136,7 @@ class Evaluator:
         assert_never(node)
 
     def blocks(self, exception: ir.Condition) -> Array:
-        return self.cf(exception) > self.threshold
+        return above(self.cf(exception), self.threshold)
 
     def is_split(self, read: ir.Read | ir.Literal) -> Array:
         """Where several values are believed."""
@@ -176,17 +191,16 @@ class Evaluator:
             holds = values.cf > self.threshold  # a tie has no value, but it is known
         else:
             holds = has_value(values)
-        return np.asarray((self.ones - 2.0 * holds) * (1.0 if node.negated else -1.0))
+        return np.asarray(self.ones * (signed(~holds, holds) if node.negated else signed(holds, ~holds)))
 
     def _applied(self, function: str, operands: list[Values]) -> Values:
         arithmetic, cf = self.arithmetic, self.least(operand.cf for operand in operands)
-        return applied(function, operands, cf, arithmetic, self.spellings) or Numbers(
-            arithmetic.apply(function, [arithmetic.exact(operand) for operand in operands]), cf
-        )
+        other = applied(function, operands, cf, arithmetic, self.spellings)
+        return other or arithmetic.result(function, list(map(as_numbers, operands)), cf)
 
     def _members(self, node: ir.Members) -> Values:
         """Each distinct set of believed values is listed once."""
-        cfs, threshold = np.array([self.cf(literal) for literal in node.literals]), self.threshold
+        cfs, threshold = np.array([self.cf(literal) for literal in node.literals], float), self.threshold
         believed, strongest = cfs > threshold, cfs.max(axis=0)
         if len(cfs) > _BITS:
             rows, codes = distinct_rows([*believed, strongest < -threshold], np.arange(len(strongest)))
@@ -202,7 +216,7 @@ class Evaluator:
     def verdicts(self, node: ir.Condition) -> Array:
         """1 where it is believed, -1 where it is disbelieved, and otherwise 0."""
         cf = self.cf(node)
-        return np.asarray((cf > self.threshold).astype(np.int8) - (cf < -self.threshold))
+        return signed(above(cf, self.threshold), below(cf, self.threshold))
 
     def _bound_together(self, card: Scorecard, lows: list[Array], highs: list[Array]) -> None:
         """Where open items share a subject, the first takes the bounds of them all."""

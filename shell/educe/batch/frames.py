@@ -119,6 +119,8 @@ def _length(heading: str, column: Any) -> int:
 def _from_polars(column: Any) -> Cells:
     polars, kind = sys.modules["polars"], column.dtype
     if kind == polars.Boolean:
+        if not column.null_count():
+            return from_array(column.to_numpy())
         return Coded(column.cast(polars.UInt8).fill_null(2).to_numpy(), [False, True, None])
     if kind in (polars.String, polars.Categorical, polars.Enum):
         return _few_texts(column) or _many_texts(column)

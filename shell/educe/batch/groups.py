@@ -6,7 +6,7 @@ import numpy as np
 
 from educe.batch import digits
 from educe.batch.cells import Array
-from educe.batch.values import EXACT, ArrayArithmetic, Numbers, Values, as_numbers, dated, ticks_in
+from educe.batch.values import EXACT, ArrayArithmetic, Numbers, Values, as_numbers, dated, floats, ticks_in
 
 
 def starts_of(owners: Array, count: int) -> Array:
@@ -45,6 +45,8 @@ def aggregate(function: str, values: Values, counted: Array, owners: Array, arit
         found, starts = np.full(count, np.nan), np.flatnonzero(np.diff(owners, prepend=-1))
         found[owners[starts]] = (np.minimum if function == "min" else np.maximum).reduceat(numbers, starts)
         return Numbers(found, values.cf)
+    if function == "sum" and (most := len(numbers) * as_numbers(values).whole_to) <= digits.PLAINLY:
+        return Numbers(floats(np.bincount(owners, numbers, count)), values.cf, None, most)
     found = digits.totals(numbers, owners, count)
     arithmetic.fallback |= abs(found) >= EXACT
     if function == "mean":

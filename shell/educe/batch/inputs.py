@@ -35,13 +35,14 @@ _LISTED = (ir.YES_NO, ir.ONE_OF, ir.SCALE, ir.ANY_OF)
 class Input:
     """One attribute's column, with that of its CFs.
 
-    `values` holds floats for a number. Otherwise it has codes for None or for a CF (yes/no), a set of
+    `values` holds numbers as they came. Otherwise it has codes for None or for a CF (yes/no), a set of
     values (`any of`) or a value. It means nothing in the rows that `read` marks in `fallback`.
     """
 
     values: Cells
     cfs: Array | None = None
     todays: tuple[date, date] | None = None  # the earliest and latest in any row, if its range has such an end
+    whole_to = np.inf  # as for `Numbers`
     denies = False  # some CF is negative
     conventions = cf_conventions = Conventions(point=True)
 
@@ -91,12 +92,20 @@ class Input:
         elif self.attribute.kind != ir.NUMBER:
             self.values = self._admitted(fallback)
         else:
-            cells = self._admitted(fallback) if isinstance(self.cells, Coded) else self.cells
-            self.values = numbers = _floats(cells)
-            low, high = self.attribute.limits or (-EXACT, EXACT)
-            fallback |= (numbers < max(low, 1 - EXACT)) | (numbers > min(high, EXACT - 1))
+            self.values = self._numbers(fallback)
         if self.cf_cells is not None:
             self._read_cfs(self.cf_cells, fallback)
+
+    def _numbers(self, fallback: Array) -> Array:
+        numbers = _floats(self._admitted(fallback)) if isinstance(self.cells, Coded) else self.cells
+        low, high = self.attribute.limits or (-EXACT, EXACT)
+        low, high = max(low, 1 - EXACT), min(high, EXACT - 1)
+        least, most = (float(end.reduce(numbers)) if len(numbers) else 0.0 for end in (np.fmin, np.fmax))
+        if least < low or most > high:
+            fallback |= (_floats(numbers) < low) | (_floats(numbers) > high)
+        if numbers.dtype.kind != "f":
+            self.whole_to = max(-least, most)
+        return numbers
 
     def _dates(self, fallback: Array) -> Coded:
         attribute, (codes, distinct) = self.attribute, coded(self.cells)

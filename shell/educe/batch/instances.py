@@ -36,7 +36,7 @@ class Instances:
         self.order = None if (parents[1:] >= parents[:-1]).all() else np.argsort(parents, kind="stable")
         self.parents: Array = self._sorted(parents)
         self.cases: Array = parent.cases.take(self.parents) if parent else self.parents
-        self.starts = starts_of(self.cases, length)
+        self._length = length
         try:
             self.roles = table_roles(base, table.entity, frame.headings)
         except Error as error:
@@ -56,6 +56,14 @@ class Instances:
     def sorted_rows(self) -> Array:
         """Where each row of the table went."""
         return np.arange(len(self.parents)) if self.order is None else np.argsort(self.order)
+
+    @cached_property
+    def starts(self) -> Array:
+        return starts_of(self.cases, self._length)
+
+    def first_of(self, case: int) -> int:
+        """Where a case's rows start. For a few cases, this is quicker than `starts`."""
+        return int(self.cases.searchsorted(case))
 
     def table_row(self, row: int) -> int:
         return row if self.order is None else int(self.order[row])

@@ -119,7 +119,7 @@ def _parents(above: _Side, below: _Side) -> Array:
             raise Error(f"row {row + 1} of {above.title} has {above.key(row)}, so no row of {below.title} can join it")
         repeat = f"row {row + 1} of {above.title} has {above.key(row)}, as row {found[theirs[row]] + 1} has"
         raise Error(f"{repeat}. Give each row a key of its own.")
-    parents = found.take(ours)
+    parents = found[ours]  # `take` would copy a column that cannot be written
     if parents.min(initial=0) < 0:
         row, *others = np.flatnonzero(parents < 0).tolist()
         more = f". Nor can {len(others):,} more be joined." if others else ""

@@ -14,7 +14,7 @@ import numpy as np
 from educe.batch.beliefs import Candidates, Quantity, Told, YesNo
 from educe.batch.cells import Array
 from educe.batch.evaluator import distinct_rows
-from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers
+from educe.batch.values import Labels, Numbers, RowByRow, Values, as_numbers, floats
 from educe.calculus.arithmetic import is_number
 from educe.calculus.certainty import BEST
 from educe.consultation.case import Case
@@ -83,10 +83,10 @@ class Models:
         return np.where(self.unsure | np.isinf(numbers), np.nan, numbers)
 
     def evidence(self, slot: int) -> dict[Any, Array]:
-        return self.chunk.belief((slot, ())).evidence()
+        return {value: floats(cf) for value, cf in self.chunk.belief((slot, ())).evidence().items()}
 
     def cf(self, slot: int, value: Any) -> Array:
-        return self.chunk.belief((slot, ())).cf(value)
+        return floats(self.chunk.belief((slot, ())).cf(value))
 
     def believed(self, slot: int) -> Any:
         values = self.chunk.belief((slot, ())).read()

@@ -14,7 +14,7 @@ from educe.batch.cells import Array, Cells, Coded
 from educe.batch.scopes import Scope
 from educe.batch.statements import is_listed, precedence, statements
 from educe.batch.times import Moments
-from educe.batch.values import Labels, Numbers, Values, as_numbers, has_value, is_dated, ticks_in
+from educe.batch.values import Labels, Numbers, Values, as_numbers, floats, has_value, is_dated, ticks_in
 from educe.calculus.arithmetic import is_number, sort_key
 from educe.consultation import evaluation, results
 from educe.consultation.base import Base
@@ -54,7 +54,7 @@ class ResultColumn:
             labels = [None if number != number else number for number in numbers]
             self.fill(rows, Labels(np.arange(len(labels)), values.cf, labels))
         else:
-            self.cells[rows] = as_numbers(values).settled + 0.0  # no minus zero
+            np.add(as_numbers(values).settled, 0.0, out=self.cells[rows])  # no minus zero
 
     def set(self, row: int, value: Any) -> None:
         if not isinstance(self.cells, Coded) and _fits_float(value):
@@ -94,7 +94,7 @@ class Shown(NamedTuple):
             values = self._shown(blank, values, evaluator.arithmetic.fallback)
         self.columns[0].fill(rows, values)
         for column in self.columns[1:]:
-            column.fill(rows, Numbers(values.cf * has_value(values), evaluator.ones))
+            column.fill(rows, Numbers(floats(values.cf * has_value(values)), evaluator.ones))
 
     def _shown(self, blank: Case, values: Labels, fallback: Array) -> Labels:
         if self.yes_no:

@@ -282,8 +282,8 @@ def _chunks(batch: _Batch) -> Iterator[slice]:
     while start < length:
         stop = min(start + size, length)
         for each in batch.population.values():
-            fitting = np.searchsorted(each.starts, each.starts[start] + _INSTANCES_A_ROW * size, "right") - 1
-            stop = max(start + 1, min(stop, int(fitting)))
+            if (beyond := each.first_of(start) + _INSTANCES_A_ROW * size) < len(each.cases):
+                stop = max(start + 1, min(stop, int(each.cases[beyond])))
         yield slice(start, start := stop)
 
 

@@ -21,7 +21,7 @@ from educe.batch.cells import Array
 from educe.batch.evaluator import Evaluator, key_of
 from educe.batch.headings import Each, Place
 from educe.batch.tables import looked_up
-from educe.batch.values import Labels, Numbers, RowByRow, Values, has_value
+from educe.batch.values import Labels, Numbers, RowByRow, Values, above, below, floats, has_value, signed
 from educe.batch.variables import Range
 from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import disjuncts
@@ -170,7 +170,7 @@ class Scope(Evaluator):
                 return self.repeated(cf, chunk.evaluator, rows)
             case ir.Comparison("=" | "!=", ir.Variable(a), ir.Variable(b)) if self.bound.get(a) == self.bound.get(b, 0):
                 same = self.numbered(self.index(a)) == self.numbered(self.index(b))
-                return np.where(same == (node.operator == "="), 1.0, -1.0)
+                return signed(same, ~same) if node.operator == "=" else signed(~same, same)
         return super().cf(node)
 
     def _is_instance(self, node: ir.Literal) -> Array:
@@ -193,7 +193,7 @@ class Scope(Evaluator):
         return found
 
     def blocks(self, exception: ir.Condition) -> Array:
-        found = (self.some(item) > self.threshold for item in disjuncts(exception))
+        found = (above(self.some(item), self.threshold) for item in disjuncts(exception))
         return reduce(np.logical_or, found, np.zeros(len(self), bool))
 
     def is_split(self, read: ir.Read | ir.Literal) -> Array:
@@ -228,19 +228,19 @@ class Scope(Evaluator):
     def _aggregate(self, node: ir.Aggregate) -> Values:
         inner = self.within(node.where, node.expression)
         cf, up = inner.cf(node.where), inner.numbered(inner.up_to(self))
-        believed = cf > self.threshold
-        if (undecided := (cf >= -self.threshold) & ~believed).any():
+        believed = above(cf, self.threshold)
+        if (undecided := ~(believed | below(cf, self.threshold))).any():
             self.chunk.root.passed_over[inner.cases[undecided]] = True
         counting = node.function == "count"
         if bare := not len(inner) or (counting and type(node.expression) is ir.Variable):
-            values: Values = Numbers(inner.ones, inner.ones)
+            values: Values = Numbers(np.zeros(0), inner.ones)
         else:
             values = inner.value(node.expression)
         if counting:
-            found = np.bincount(up, believed, len(self)).astype(np.float64, copy=False)
+            found = floats(np.bincount(up, believed, len(self)))
             if not bare and not (known := has_value(values)).all():
                 found[up[believed & ~known]] = np.nan
-            return Numbers(found, self.ones)
+            return Numbers(found, self.ones, None, len(inner))
         return groups.aggregate(node.function, values, believed, up, self.arithmetic)._replace(cf=self.ones)
 
 

@@ -12,7 +12,7 @@ from educe.batch.beliefs import Candidates
 from educe.batch.cells import Array, coded
 from educe.batch.naming import worded
 from educe.batch.scopes import Scope
-from educe.batch.values import Labels, Numbers, RowByRow
+from educe.batch.values import Labels, Numbers, RowByRow, floats
 from educe.calculus.arithmetic import sort_key
 from educe.explain.wording import Bound, Words
 from educe.language.ir import rulebase as ir
@@ -76,7 +76,7 @@ def statements(root: Scope, node: ir.Node, words: Words) -> tuple[Labels, Labels
             word: Callable[[Words, Bound], str] = partial(_statement, slot, value, held is False)
             for text, own in worded(scope, words, word, rows):
                 rank = places[codes[own[0]]], sort_key(held)
-                for case, cf in zip(scope.cases[own].tolist(), cfs[own].tolist(), strict=True):
+                for case, cf in zip(scope.cases[own].tolist(), floats(cfs[own]).tolist(), strict=True):
                     found.setdefault(case, []).append((precedence(cf, *rank), text, cf))
     lists = [[], *map(sorted, found.values())]
     rows = np.zeros(len(root), np.intp)

@@ -21,7 +21,7 @@ from educe.batch.cells import Array
 from educe.batch.choices import merged, only_in
 from educe.batch.evaluator import distinct_rows
 from educe.batch.times import ticks_of
-from educe.batch.values import EXACT, Labels, Numbers, Values, is_dated, ticks_in
+from educe.batch.values import EXACT, Labels, Numbers, Values, floats, is_dated, ticks_in
 from educe.calculus.arithmetic import FAILURES
 from educe.calculus.digits import APART
 from educe.compiler.row_index import NO_PIECE, UNKNOWN_PIECE, Column, RowIndex, ValueColumn, members
@@ -48,7 +48,7 @@ _UNSURE: Outcome = (((None, -1.0),), ())
 def _is_unsure(belief: BeliefColumn) -> Array:
     """Where it has evidence, or is closed, and yet has no one certain value."""
     if isinstance(belief, Candidates):
-        count = sum(belief.backed.values(), belief.zeros)
+        count = sum(belief.backed.values(), floats(belief.zeros))
         return np.asarray(np.where(count == 0, belief.combiner.closed, (count > 1) | (belief.top != 1.0)))
     if isinstance(belief, YesNo | Told):
         cf = abs(belief.certainty) if isinstance(belief, YesNo) else belief.own

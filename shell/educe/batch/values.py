@@ -2,12 +2,16 @@
 
 Wherever arithmetic fails, the row is marked in `fallback` and left to a consultation. What is computed for
 such a row means nothing.
+
+A column of CFs holds floats, or bytes if it is `CRISP`: all 1, 0 or -1, as it is where facts and rules are certain.
+numpy makes floats of those wherever they meet one, so only what leaves the batch, or becomes a number, must convert.
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from functools import cache, reduce
+from operator import add, eq, ge, gt, le, lt, mul, sub
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -20,15 +24,19 @@ from educe.calculus.arithmetic import FAILURES, OPPOSITE, is_number
 from educe.calculus.digits import WHOLE
 
 EXACT = float(WHOLE)
+CRISP = np.int8
 _LARGEST_TABLE = 1 << 16
-_TESTS: dict[str, Callable[[Array], Array]] = {  # of a difference. None holds for NaN
-    "<": lambda gap: gap < 0.0,
-    "<=": lambda gap: gap <= 0.0,
-    "=": lambda gap: gap == 0.0,
-    "!=": lambda gap: abs(gap) > 0.0,
-    ">=": lambda gap: gap >= 0.0,
-    ">": lambda gap: gap > 0.0,
+_FEW_LABELS = 8  # comparing small codes with each of these is quicker than looking them up
+_TESTS: dict[str, Callable[[Array, Any], Array]] = {  # none holds for NaN
+    "<": lt,
+    "<=": le,
+    "=": eq,
+    "!=": lambda a, b: (a < b) | (a > b),
+    ">=": ge,
+    ">": gt,
 }
+# Those that keep numbers whole, each with what gives the size of its result from the sizes of its operands.
+_ON_WHOLES = {"+": (add, add), "-": (sub, add), "*": (mul, mul)}
 
 
 class RowByRow(Exception):  # noqa: N818
@@ -41,6 +49,7 @@ class Numbers(NamedTuple):
     low: Array
     cf: Array
     high: Array | None = None
+    whole_to: float = np.inf  # if it is finite, they are all whole, and none is further from 0
 
     @property
     def settled(self) -> Array:
@@ -59,7 +68,13 @@ class Labels(NamedTuple):
         if not self.codes.ndim:
             return np.asarray(unknown if (label := self.labels[int(self.codes)]) is None else function(label))
         table = np.array([unknown if label is None else function(label) for label in self.labels])
-        return np.asarray(table.take(self.codes) if (table != table[0]).any() else np.full(self.codes.shape, table[0]))
+        if not (table != table[0]).any():
+            return np.full(self.codes.shape, table[0])
+        if table.itemsize == self.codes.itemsize == 1 and len(table) <= _FEW_LABELS:
+            entries = enumerate(table.view(np.int8))
+            terms = [(self.codes == code).view(np.int8) * entry for code, entry in entries if entry]
+            return np.asarray(reduce(add, terms).view(table.dtype))
+        return np.asarray(table.take(self.codes))
 
 
 Values = Numbers | Labels
@@ -70,7 +85,8 @@ def as_numbers(values: Values) -> Numbers:
         return values
     if not all(label is None or (is_number(label) and abs(label) < EXACT) for label in values.labels):
         raise RowByRow
-    return Numbers(values.map(float, np.nan), values.cf)
+    sizes = (np.inf if label % 1 else abs(label) for label in values.labels if label is not None)
+    return Numbers(values.map(float, np.nan), values.cf, None, float(max(sizes, default=0.0)))
 
 
 def dated(ticks: Array, cf: Array, family: int) -> Labels:
@@ -102,7 +118,21 @@ def only_where(cf: Array, holds: Array) -> Array:
 
 def signed(holds: Array, fails: Array) -> Array:
     """1, -1 or 0. This is several times as quick as `np.where` or `take`."""
-    return np.asarray(holds.view(np.int8) - fails.view(np.int8), np.float64)
+    return np.asarray(holds.view(CRISP) - fails.view(CRISP))
+
+
+def above(cf: Array, threshold: float) -> Array:
+    """Where it is believed. Comparing bytes with a float would convert them all."""
+    return cf > (0 if cf.dtype == CRISP else threshold)
+
+
+def below(cf: Array, threshold: float) -> Array:
+    """Where it is disbelieved."""
+    return cf < (0 if cf.dtype == CRISP else -threshold)
+
+
+def floats(cf: Array) -> Array:
+    return cf.astype(np.float64, copy=False)
 
 
 class ArrayArithmetic:
@@ -116,6 +146,14 @@ class ArrayArithmetic:
         if numbers.high is not None:
             self.fallback |= numbers.low < numbers.high
         return numbers.low
+
+    def result(self, name: str, operands: Sequence[Numbers], cf: Array) -> Numbers:
+        columns = list(map(self.exact, operands))
+        if name in _ON_WHOLES:
+            function, size = _ON_WHOLES[name]
+            if (most := size(*(each.whole_to for each in operands))) <= digits.PLAINLY:
+                return Numbers(np.asarray(function(*columns)), cf, None, most)
+        return Numbers(self.apply(name, columns), cf)
 
     def apply(self, name: str, operands: Sequence[Array]) -> Array:
         function = _FUNCTIONS.get(name)
@@ -135,14 +173,16 @@ class ArrayArithmetic:
             gap = first[0] - second[0]
             if first[1] != second[1]:
                 self.fallback |= gap == gap
-            return _compared(operator, gap)
+            return _compared(operator, gap, 0.0)
         if isinstance(left, Labels) and isinstance(right, Labels):
             return _tabulated(arithmetic.comparison(operator, scale), left, right)
         if scale:
             raise RowByRow
         a, b = as_numbers(left), as_numbers(right)
         if a.high is None and b.high is None:
-            return _compared(operator, digits.gap(a.low, b.low))
+            if max(a.whole_to, b.whole_to) < EXACT or not digits.near(a.low, b.low).any():
+                return _compared(operator, a.low, b.low)
+            return _compared(operator, digits.gap(a.low, b.low), 0.0)
         lowest = self._order(a.low, b.low if b.high is None else b.high)
         highest = self._order(a.low if a.high is None else a.high, b.low)
         return np.asarray(_verdicts(operator).take(4 * lowest + highest))
@@ -151,8 +191,8 @@ class ArrayArithmetic:
         return _ranked(digits.gap(a, b))
 
 
-def _compared(operator: str, gap: Array) -> Array:
-    return signed(_TESTS[operator](gap), _TESTS[OPPOSITE[operator]](gap))
+def _compared(operator: str, a: Array, b: Array | float) -> Array:
+    return signed(_TESTS[operator](a, b), _TESTS[OPPOSITE[operator]](a, b))
 
 
 def _ranked(gap: Array) -> Array:
@@ -163,7 +203,7 @@ def _ranked(gap: Array) -> Array:
 @cache
 def _verdicts(operator: str) -> Array:
     """By the `_order` of an interval's lowest end, and then that of its highest."""
-    compare, verdicts = arithmetic.comparison(operator, ()), np.zeros((4, 4))
+    compare, verdicts = arithmetic.comparison(operator, ()), np.zeros((4, 4), CRISP)
     for low, high in zip(*np.triu_indices(3), strict=True):
         verdicts[low + 1, high + 1] = compare(arithmetic.interval(int(low), int(high)), 1)
     return verdicts

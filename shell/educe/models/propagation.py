@@ -121,7 +121,7 @@ class Propagation:
             ratios = 1 / messages[-1] if beliefs is None else (beliefs[output] / messages[output])[writes]
             beliefs = np.bincount(reads, products[block][columns] * ratios, length)
         assert beliefs is not None
-        own = beliefs[self.starts[variable] : self.starts[variable + 1]]
+        own: Array = beliefs[self.starts[variable] : self.starts[variable + 1]]
         return own / math.fsum(own.tolist())
 
     def by_node(self, flat: Array) -> Array:

@@ -106,6 +106,9 @@ class IndexedProcedure(Procedure):
         alone = self.ground and len(self.tables) == 1 and not self.rest and not self.tables[0].index.loose
         self._alone = self.tables[0] if alone and not self.yes_no and self.combiner.plain else None
 
+    def prepare(self, wholly: bool) -> None:
+        """Its index is all that need be ready, since few of its rows are ever run."""
+
     def candidates(self, store: Store, key: ir.Key) -> Sequence[ir.Clause]:
         positions = [*self.rest, *(at for table in self.tables for at in table.candidates(store, (key,)))]
         return [self.clauses[position] for position in sorted(positions)]

@@ -10,8 +10,10 @@ from itertools import takewhile
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any
 
+from educe.calculus.certainty import BEST
 from educe.collector import collector_paused
 from educe.consultation import evaluation, history, interview, results
+from educe.consultation.bare_case import BareCase
 from educe.consultation.case import Case, finish
 from educe.consultation.facts import answer_of, error, find, parse, place, reported, series_place, tell_all, tell_rows
 from educe.consultation.goals import Alternative, alternatives
@@ -56,11 +58,18 @@ if TYPE_CHECKING:
 class Consultation:
     """Made by `KnowledgeBase.consult`. It belongs to one thread at a time. An Error leaves it as it was."""
 
-    __slots__ = ("kb", "_case", "dropped")
+    __slots__ = ("kb", "_state", "dropped")
 
-    def __init__(self, kb: KnowledgeBase, case: Case, dropped: tuple[str, ...] = ()) -> None:
-        self.kb, self._case = kb, case
+    def __init__(self, kb: KnowledgeBase, case: Case | BareCase, dropped: tuple[str, ...] = ()) -> None:
+        self.kb, self._state = kb, case
         self.dropped = dropped  # the saved facts that no longer fitted when it was resumed
+
+    @property
+    def _case(self) -> Case:
+        state = self._state
+        if isinstance(state, BareCase):
+            state = self._state = state.opened()
+        return state
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.kb.restore, (self.to_dict(),)
@@ -77,19 +86,20 @@ class Consultation:
 
         The value is a list for an `any of`, a dict of CFs for a split answer, and None for unknown.
         """
+        case = state if type(state := self._state) is Case else self._case
         try:
-            found, key = place(self._case, attribute, of)
+            found, key = place(case, attribute, of)
             simple = value is True and type(cf) is float and cf == 1.0 and found.kind == ir.YES_NO
-            answer = 1.0 if simple else answer_of(found, value, cf, self._case.spellings)
+            answer = 1.0 if simple else answer_of(found, value, cf, case.spellings)
         except Fault as fault:
             raise error(fault) from None
-        if self._case.history or self._case.base.relative_dates:
-            history.tell(self._case, [ir.Fact(found.slot, key, answer)])
+        if case.history or case.base.relative_dates:
+            history.tell(case, [ir.Fact(found.slot, key, answer)])
             return
         try:  # as `whole` does, without the cost of a call
-            self._case.give(found.slot, key, answer)
+            case.give(found.slot, key, answer)
         except KeyboardInterrupt:
-            finish(self._case, self._case.give, found.slot, key, answer)
+            finish(case, case.give, found.slot, key, answer)
             raise
 
     @reported
@@ -131,7 +141,7 @@ class Consultation:
         if (data := saved_in(path)) and not case.history and set(case.facts()) == set(case.base.stated.values()):
             resumed = self.kb.restore(data, str(path))
             if more_than_facts(resumed._case) and not resumed.dropped:
-                self._case = resumed._case
+                self._state = resumed._case
                 return
         history.tell(case, read_facts(case, path))
 
@@ -149,17 +159,17 @@ class Consultation:
 
     def retract(self, attribute: str, *, of: Any = ()) -> bool:
         """Withdraw a given fact, and say whether there was one. If it replaced a stated one, that comes back."""
-        case = self._case
+        case = state if type(state := self._state) is Case else self._case
         try:
-            found, key = place(self._case, attribute, of, noting=False)
+            found, key = place(case, attribute, of, noting=False)
         except Fault as fault:
             raise error(fault) from None
         if case.history or (found.slot, key) in case.base.stated:
             return history.retract(case, [ir.Fact(found.slot, key, None)])
         try:
-            return self._case.withdraw(found.slot, key)
+            return case.withdraw(found.slot, key)
         except KeyboardInterrupt:
-            finish(self._case, self._case.withdraw, found.slot, key)
+            finish(case, case.withdraw, found.slot, key)
             raise
 
     def withdraw(self, text: str) -> bool:
@@ -189,13 +199,17 @@ class Consultation:
 
     def cf(self, condition: str, *, of: Any = None) -> float:
         """A condition's certainty. With `of`, the condition is the name of a yes/no attribute."""
-        case = self._case
+        case = self._state
+        if isinstance(case, BareCase):
+            if of is None and type(condition) is str and (slot := case.base.flags.get(condition)) and case.draw():
+                return case.cells[slot] + 0.0  # type: ignore[no-any-return]
+            case = self._case
         engine = case.engine
         if engine.state != CURRENT:
             engine.update()
         if of is not None:
             try:
-                attribute, key = place(self._case, condition, of, noting=False)
+                attribute, key = place(case, condition, of, noting=False)
             except Fault as fault:
                 raise error(fault) from None
             if attribute.kind != ir.YES_NO:
@@ -204,7 +218,7 @@ class Consultation:
         slot = case.base.flags.get(condition) if type(condition) is str else None
         if slot:
             return engine.store.cells[slot] + 0.0  # type: ignore[no-any-return]
-        if (atom := self._case.base.queries.atom(condition)) and atom[0].kind == ir.YES_NO:
+        if (atom := case.base.queries.atom(condition)) and atom[0].kind == ir.YES_NO:
             return engine.store.get(atom[0].slot, atom[1]) + 0.0  # type: ignore[no-any-return]
         case = case.ready_for(condition)
         cf: float = evaluation.of_query(case, case.base.parts.cf, case.base.queries.check("condition", condition))
@@ -212,6 +226,9 @@ class Consultation:
 
     def value(self, expression: str) -> Any:
         """An expression's value, or None if it is unknown. A condition's is True, False or None."""
+        case = self._state
+        if type(case) is BareCase and type(expression) is str and expression in case.base.valued and case.draw():
+            return results.shown(case, case.cells[case.base.valued[expression]][BEST])
         return evaluation.value(self._case, expression)
 
     def show(self, expression: str) -> str:
@@ -228,6 +245,9 @@ class Consultation:
 
     def conclusions(self, *, plain: bool = False) -> list[Conclusion]:
         """The goals' believed values, strongest first. A yes/no goal that is disbelieved has the value False."""
+        case = self._state
+        if isinstance(case, BareCase) and not plain and (goals := case.base.flag_goals) and case.draw():
+            return results.flag_conclusions(case, goals, case.cells)
         return self._plainly().goal_conclusions() if plain else results.goal_conclusions(self._case)
 
     def _plainly(self) -> Plainly:
@@ -324,7 +344,7 @@ class Consultation:
         """Give an instance another name, in all that is said of it. `back` does not undo this."""
         from educe.consultation.instances import renamed
 
-        self._case = renamed(self._case, old, new, entity)
+        self._state = renamed(self._case, old, new, entity)
 
     def skip(self) -> None:
         """Drop a question that was called up by name, and go on with the interview."""

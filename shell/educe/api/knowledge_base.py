@@ -9,8 +9,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from educe.api.consultation import Consultation
+from educe.consultation.bare_case import BareCase
 from educe.consultation.base import Base
-from educe.consultation.facts import find, new_case, reported
+from educe.consultation.facts import find, new_case, reported, tell_all
 from educe.consultation.records import Attribute
 from educe.errors import Diagnostic, Error, as_text, brief, one_line
 from educe.families.networks import view as networks
@@ -129,10 +130,17 @@ class KnowledgeBase:
         Each fact's value is as for `tell`, or a pair of it and its CF. A key may have arguments, as in
         `"floor(lounge)"`; or the value for an attribute with arguments is a list of rows, as for `tell_rows`.
         """
-        if type(facts) is not dict and facts is not None and is_narrow(facts) and hasattr(facts, "keys"):
+        base = self._base
+        if type(facts) is dict:
+            if (fusion := base.fused) and fusion.suffices:
+                bare = BareCase(base, fusion)
+                if others := base.inputs.enter(bare, facts):  # type: ignore[arg-type]  # it writes only `cells` and `ground`
+                    tell_all(bare.opened(), others)
+                return Consultation(self, bare)
+        elif facts is not None and is_narrow(facts) and hasattr(facts, "keys"):
             # A pandas row, which would widen them.
             facts = dict(zip(facts.keys(), plain(facts), strict=True))
-        return Consultation(self, new_case(self._base, facts))
+        return Consultation(self, new_case(base, facts))
 
     def batch(
         self,

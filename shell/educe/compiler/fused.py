@@ -24,6 +24,7 @@ from educe.language.ir.walking import conjuncts, head, walk
 
 if TYPE_CHECKING:
     from educe.compiler.program import Program
+    from educe.compiler.row_index import RowIndex
 
 _DEEPEST = 8  # tests that are nested. Python refuses to indent 100 times
 _WORTH = 128  # fused attributes, which take as long as following one given fact does
@@ -62,6 +63,8 @@ class Fusion:
         self.fewest_facts = len(self.slots) // _WORTH - len(self.slots.intersection(rulebase.spontaneous))
         whole = len(self.slots) == len(groups) > 0 and not (rulebase.circular_gates or rulebase.actions)
         self.whole = self.stretches[parts[0][0].attribute.group].run if whole else None
+        # A consultation then starts with nothing but blank cells, and one call draws its beliefs.
+        self.suffices = whole and not (program.schema.keyed or rulebase.facts or rulebase.functions)
 
     def _stretch(self, context: Context, procedures: Sequence[Procedure]) -> Stretch:
         slots = [procedure.slot for procedure in procedures]
@@ -99,7 +102,10 @@ def _fuse(context: Context, procedures: Sequence[Procedure]) -> Function:
             if not (attribute.source or attribute.weighting or (procedure.indexed and not procedure.ground)):
                 with code.block():
                     code.indent(" and ".join([f"if {attribute.shares or slot} not in given", *few]))
-                    _writer(procedure)(top, procedure, cell)
+                    if index := _index_of_constants(procedure):
+                        _remember(top, procedure, cell, index)
+                    else:
+                        _writer(procedure)(top, procedure, cell)
                 code.indent("else")
             keys = "None" if few else "((),)"
             _put(top, slot, cell, f"{code.constant(procedure.evaluate)}(store, {keys}).get((), cells[{slot}])")
@@ -115,6 +121,39 @@ def _writer(procedure: Procedure) -> Callable[[Join, Any, str], None]:
         return _sum_up
     alone = len(procedure.clauses) == 1 and procedure.ground and procedure.combiner.plain
     return _take if alone and not (procedure.yes_no or procedure.fuzzy) else _combine
+
+
+def _index_of_constants(procedure: Any) -> RowIndex | None:
+    """Of the one table that concludes it, if nothing but which rows match decides its cell."""
+    index: RowIndex | None = procedure.index_of_constants() if procedure.indexed else _index_of_policy(procedure)
+    if index is None:
+        return None
+    from educe.compiler.row_tree import fits_a_tree
+
+    return index if fits_a_tree(index) else None
+
+
+def _index_of_policy(procedure: Procedure) -> RowIndex | None:
+    if len(procedure.clauses) != 1 or procedure.attribute.kind == ir.LIST:
+        return None
+    clause = procedure.clauses[0]
+    if type(clause.value) is not ir.Lookup or clause.value.arguments or clause.premise != ir.ALWAYS:
+        return None
+    policy = procedure.context.policy(clause.value.table)
+    return policy.index if all(policy.constants) and clause.cf == ir.ONE else None
+
+
+def _remember(top: Join, procedure: Procedure, cell: str, index: RowIndex) -> None:
+    """A blank cell is not remembered, since it may stand for a failure, which each run must note."""
+    from educe.compiler.row_tree import RowTree
+
+    code, slot = top.code, procedure.slot
+    code.line(f"leaf = {code.constant(RowTree(index).leaf)}(cells)")
+    code.line(f"if leaf: cells[{slot}] = {cell} = leaf[0]")
+    code.indent("else")
+    with code.block():
+        _writer(procedure)(top, procedure, cell)
+    code.line(f"if leaf is not None and {cell} is not {code.constant(procedure.combiner.blank)}: leaf.append({cell})")
 
 
 def _put(top: Join, slot: int, cell: str, expression: str) -> None:

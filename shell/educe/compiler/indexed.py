@@ -119,6 +119,11 @@ class IndexedProcedure(Procedure):
         positions = {id(clause): position for position, clause in enumerate(self.attribute.clauses)}
         return [positions[id(clause)] for clause in self.clauses]
 
+    def index_of_constants(self) -> RowIndex | None:
+        """Of its only table, if each row gives a constant and no other rule has a say."""
+        alone = self.ground and len(self.tables) == 1 and not self.rest
+        return self.tables[0].index if alone and all(self.tables[0].offers) else None
+
     def cell(self, store: Store) -> Cell:
         """For an attribute with no arguments and no given fact."""
         if (table := self._alone) and (rows := table.index.certain(store, {})):

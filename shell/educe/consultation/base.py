@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from educe.compiler.host import Functions
     from educe.engine.agenda import Matchers
     from educe.engine.askability import Askability
+    from educe.tms.store import Store
 
 _WIDER = 16  # bases that are kept for queries
 
@@ -32,6 +33,7 @@ class Base(Program):
         self.functions = functions or {}  # the host's, by their declared names
         self.relative_dates = rulebase.relative_dates
         self.queries, self.inputs = Queries(rulebase), Inputs(self)
+        self.spare_stores: list[Store] = []  # each is lent to one bare case at a time, for its run
         self._wider: dict[str, Base] = {}
         # Whether some value is not held as the plain string that a program should get.
         self.unusual = rulebase.has_codes or any(
@@ -75,6 +77,12 @@ class Base(Program):
         """The yes/no attributes with no arguments, by name."""
         named = (self.attributes[slot] for slot in self.rulebase.names.values())
         return {a.name: a.slot for a in named if a.kind == ir.YES_NO and not a.labels}
+
+    @cached_property
+    def valued(self) -> dict[str, int]:
+        """The attributes with no arguments that have one value, by name."""
+        named = (self.attributes[slot] for slot in self.rulebase.names.values() if not self.rulebase.hides(slot))
+        return {a.name: a.slot for a in named if a.kind not in (ir.YES_NO, ir.ANY_OF) and not a.labels}
 
     @cached_property
     def abduced(self) -> list[int]:

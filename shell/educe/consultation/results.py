@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from functools import partial
 from itertools import repeat
 from operator import attrgetter
 from typing import Any
@@ -12,6 +13,7 @@ from educe.calculus.certainty import YES, detail_of, listed
 from educe.calculus.certainty import certainty as certainty_of
 from educe.calculus.series import Series
 from educe.compiler.parts import unify
+from educe.consultation.bare_case import BareCase
 from educe.consultation.case import Case, pairs
 from educe.consultation.history import notices
 from educe.consultation.records import Advice, Conclusion, Conflict, Endorsement, Fact
@@ -25,7 +27,7 @@ Held = tuple[int, ir.Key, Any, float]  # an attribute, its arguments, a value an
 _CF = attrgetter("cf")
 
 
-def shown(case: Case, value: Any) -> Any:
+def shown(case: Case | BareCase, value: Any) -> Any:
     """A value as a program gets it."""
     if type(value) is float or type(value) is int:
         return value
@@ -181,7 +183,12 @@ def goal_conclusions(case: Case) -> list[Conclusion]:
     goals = case.base.flag_goals
     if goals is None:
         return conclusions(case, goal_values(case))
-    cells, threshold, describe = case.engine.store.cells, case.base.threshold, _Describer(case)
+    return flag_conclusions(case, goals, case.engine.store.cells)
+
+
+def flag_conclusions(case: Case | BareCase, goals: list[tuple[int, str]], cells: list[Any]) -> list[Conclusion]:
+    """Of `Base.flag_goals`."""
+    threshold, describe = case.base.threshold, partial(_describe_flag, case)
     found = [
         Conclusion(name, (), cf > 0.0, abs(cf), (slot, (), cf > 0.0), describe)
         for slot, name in goals
@@ -189,6 +196,10 @@ def goal_conclusions(case: Case) -> list[Conclusion]:
     ]
     found.sort(key=_CF, reverse=True)
     return found
+
+
+def _describe_flag(case: Case | BareCase, aspect: str, each: Held) -> Any:
+    return _Describer(case.opened() if isinstance(case, BareCase) else case)(aspect, each)
 
 
 def conclusions(case: Case, values: list[Held]) -> list[Conclusion]:

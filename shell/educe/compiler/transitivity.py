@@ -63,7 +63,7 @@ class Steps:
 
 def steps_of(procedure: Procedure, store: Store) -> Steps | None:
     """None unless the relation is transitive, and all of its evidence is positive and sure."""
-    if len(procedure.loop) != 1 or not _is_transitive(procedure):
+    if _joined(procedure) != (procedure.slot, procedure.slot):
         return None
     # A given fact that is less than certain may be weaker than a path, which then cannot go through it.
     if not set(store.given(procedure.slot).values()) <= {0.0, 1.0} or not procedure.reads.isdisjoint(store.doubts):
@@ -75,16 +75,33 @@ def steps_of(procedure: Procedure, store: Store) -> Steps | None:
     return Steps(next(clause for clause in procedure.clauses if clause.recursive), base, procedure.context.threshold)
 
 
-def _is_transitive(procedure: Procedure) -> bool:
-    looping = [clause for clause in procedure.clauses if clause.recursive]
-    if len(looping) != 1:
+def is_closure(procedure: Procedure, store: Store, base: Mapping[ir.Key, float]) -> bool:
+    """Whether the relation is just the transitive closure of `base`, its beliefs that need no loop, and is certain."""
+    slot, joined = procedure.slot, _joined(procedure)
+    if not joined or set(base.values()) != {1.0}:
         return False
+    link = joined[0] if joined[1] == slot else joined[1]
+    if link == slot:
+        return True
+    threshold = procedure.context.threshold
+    believed = {key: cell for key, cell in store.items(link) if cell > threshold}
+    return procedure.context.attributes[link].default is None and believed == base
+
+
+def _joined(procedure: Procedure) -> tuple[int, int] | None:
+    """p and q, if the loop's only rule is "if p(?x, ?y) and q(?y, ?z) then r(?x, ?z)"."""
+    looping = [clause for clause in procedure.clauses if clause.recursive]
+    if len(procedure.loop) != 1 or len(looping) != 1:
+        return None
     clause = looping[0]
     if clause.cf != ir.ONE or len(clause.variables) != 3 or len(clause.arguments) != 2:
-        return False
+        return None
     first, last = clause.arguments
     between = [ir.Variable(name) for name in clause.variables if ir.Variable(name) not in clause.arguments]
     if len(between) != 1 or type(first) is not ir.Variable or type(last) is not ir.Variable:
-        return False
-    links = [ir.Literal(clause.slot, (first, between[0])), ir.Literal(clause.slot, (between[0], last))]
-    return conjuncts(clause.premise) in (links, links[::-1])
+        return None
+    items = conjuncts(clause.premise)
+    slots = {item.arguments: item.slot for item in items if type(item) is ir.Literal and item == ir.Literal(*item[:2])}
+    if len(items) != 2 or slots.keys() != {(first, between[0]), (between[0], last)}:
+        return None
+    return slots[first, between[0]], slots[between[0], last]

@@ -13,8 +13,8 @@ reads, and weighs their justifications again. That is enough, but for a loop, wh
 So support must be *well-founded*, and `Loop` retracts in two phases. First all that has lost such support
 goes out, here q and then r. Only then is other support sought, and here none is left.
 
-`seminaive` fills a loop for the first time. A loop through a default is left to `wellfounded`, and one of
-computed values to `recursion`.
+`seminaive` fills a loop for the first time, or `closure` does. A loop through a default is left to `wellfounded`, and
+one of computed values to `recursion`.
 """
 
 from __future__ import annotations

@@ -16,9 +16,10 @@ from heapq import heappop, heappush
 from itertools import count, repeat, tee
 from typing import Any
 
+from educe.compiler.ordering import SMALL
 from educe.compiler.procedure import EVERY, LOOPING, KeysBySlot
 from educe.compiler.program import DeltaRule, Program
-from educe.compiler.transitivity import steps_of
+from educe.compiler.transitivity import is_closure, steps_of
 from educe.language.ir import rulebase as ir
 from educe.tms.store import Ranked, Store
 
@@ -55,6 +56,11 @@ def fill(program: Program, store: Store, slots: Sequence[int]) -> bool:
         if (base := program.procedure(slot).base(store, None)) is None:
             return False
         seeds.append((slot, base))
+    if len(base := seeds[0][1]) > SMALL and is_closure(program.procedure(slots[0]), store, base):
+        from educe.tms.closure import fill_closure
+
+        fill_closure(program, store, slots[0], base)
+        return True
     if steps := steps_of(program.procedure(slots[0]), store):
         rules = {slots[0]: [DeltaRule(slots[0], steps.derive, True)]}
     else:

@@ -186,3 +186,42 @@ def test_a_renewed_today_must_suit_the_given_dates():
     with pytest.raises(educe.Error, match="while starts = 2020-06-01 is given"):
         c.renew_today(date(2021, 1, 1))
     assert c.value("today") == date(2020, 1, 1)
+
+
+DUE = "goal due\nattribute start: date\nattribute rush: yes/no\nattribute due: date 2000-01-01..today\n"
+
+
+@pytest.mark.parametrize(
+    "concluding",
+    [
+        "define due = start + 1 year",
+        "rule later: if not rush unless start < 2000-01-01 then due = start + 1 year",
+        "table later given rush then due: no -> (start + 1 year)  otherwise -> (start)",
+        "table later hit first given rush then due: no -> (start + 1 year)  any -> (start)",
+    ],
+)
+def test_a_concluded_date_past_today_is_unknown_and_draws_a_remark(concluding):
+    kb, facts = educe.loads(DUE + concluding), {"start": "2024-06-01", "rush": False}
+    c = kb.consult(facts)
+    for today, problem in (None, "ends at today, which is not given"), ("2025-05-31", "due cannot be 2025-06-01"):
+        c.tell("today", today)
+        (remark,) = c.remarks()
+        assert c.value("due") is None and "<text>:5" in remark and problem in remark
+        assert "due" in str(c.why_not("known due"))
+    c.tell("today", "2025-06-01")
+    assert (c.value("due"), c.remarks()) == (date(2025, 6, 1), [])
+    assert "2025-06-01" in str(c.how("due")) and c.how("due").render(plain=True)
+    columns = {name: [value] * 2 for name, value in facts.items()} | {"today": ["2025-05-31", "2025-06-01"]}
+    assert kb.batch(columns)["due"] == [None, date(2025, 6, 1)]
+    assert kb.warnings() == educe.loads(DUE.replace("today", "2100-01-01") + concluding).warnings()
+
+
+def test_only_the_instances_that_a_range_stops_draw_a_remark():
+    kb = educe.loads("""attribute born(child): date  attribute weaned(child): date 1900-01-01..today
+    attribute walks(child): date 1900-01-01..today
+    define weaned(?c) = born(?c) + 6 months
+    rule r: if born(?c) + 1 year <= today then walks(?c) = born(?c) + 1 year""")
+    c = kb.consult({"today": "2025-01-01", "born(al)": "2020-01-01", "born(bo)": "2024-12-01"})
+    assert [remark.partition("): ")[2] for remark in c.remarks()] == [
+        "weaned cannot be 2025-06-01, since today is 2025-01-01"
+    ]

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Container, Iterator
+from datetime import date
 from typing import Any
 
-from educe.calculus.arithmetic import equal
+from educe.calculus.arithmetic import equal, show
 from educe.calculus.certainty import BEST, Cell, detail_of
 from educe.compiler.clauses import Use
 from educe.compiler.procedure import BLOCK
@@ -21,8 +22,10 @@ from educe.explain.plain.words import PlainWords
 from educe.explain.proofs import Prover
 from educe.explain.wording import figure, rule_title
 from educe.language.ir import rulebase as ir
-from educe.language.ir.values import write
-from educe.language.ir.walking import roots, walk
+from educe.language.ir.periods import written_premise
+from educe.language.ir.values import in_period, write
+from educe.language.ir.vocabulary import TODAY
+from educe.language.ir.walking import conjoin, roots, walk
 from educe.names import listed
 
 
@@ -158,6 +161,30 @@ def failures(case: Case) -> list[str]:
             found.append(f"{title}: " + (f"it fails on {unseen}" if unseen else store.failures[site]))
         store.failures.setdefault(site, "")
     return sorted({*found, *(_failed_outside_rules(case) if store.host else ())})
+
+
+def unconcluded(case: Case) -> list[str]:
+    """A remark for each rule that would conclude a date, but for an end of its range at `today`."""
+    rulebase, parts, store, found = case.rulebase, case.base.parts, case.engine.store, set()
+    today = store.cells[rulebase.names[TODAY]][BEST]
+    for attribute in map(rulebase.attributes.__getitem__, rulebase.relative_dates):
+        for clause in (each for each in attribute.clauses if each.value and not each.against):
+            for bound in parts.bindings(store, parts.kept(_has_date, clause, rulebase), {}):  # type: ignore[arg-type]
+                value = parts.value(store, clause.value or ir.ONE, bound)[0]
+                if not isinstance(value, date) or (today and in_period(attribute, value, today)):
+                    continue
+                problem = f"{attribute.name} cannot be {show(value)}, since today is {today}"
+                if not today:
+                    problem = f"the range of {attribute.name} ends at today, which is not given"
+                elif unseen := rulebase.unseen(*roots(clause)):
+                    problem = f"it fails on {unseen}"
+                rule = clause.rule
+                found.add(f"{rule_title(rule)} ({rule.place or rulebase.sources.place(rule.pos)}): {problem}")
+    return sorted(found)
+
+
+def _has_date(clause: ir.Clause, rulebase: ir.RuleBase) -> ir.Condition:
+    return conjoin([written_premise(rulebase, clause), ir.Known(clause.value or ir.ONE)])
 
 
 def _failed_outside_rules(case: Case) -> Iterator[str]:

@@ -317,6 +317,10 @@ def remarks(case: Case) -> list[str]:
     idle = weak_remarks(case) + (case.actor.failures + notices(case) if case.actor else [])
     for model in map(case.base.attributes.__getitem__, case.base.rulebase.models.values()):
         idle += case.value(model.slot, ()).remarks() if model.source and model.source.abduces else ()
+    if any(case.base.attributes[slot].clauses for slot in case.base.relative_dates):
+        from educe.consultation.conflicts import unconcluded
+
+        idle += unconcluded(case)
     if not (store.failures or store.circles) and all(each.group < 0 and not any(each.entities) for each in given):
         return idle
     from educe.consultation.conflicts import circles, disagreements, failures, strays

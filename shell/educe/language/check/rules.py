@@ -16,6 +16,7 @@ from educe.language.check.statements import Statement, statement
 from educe.language.check.types import Typed, broad_kind, in_words
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import for_values
+from educe.language.ir.periods import held_to_today
 from educe.language.ir.templates import pieces
 from educe.language.ir.values import admit, expected, strength
 from educe.language.ir.walking import conjoin, head, mentioned, negate
@@ -179,18 +180,7 @@ def _valued(resolver: Resolver, clause: ir.Clause, attribute: ir.Attribute, node
             cases[case] = clause._replace(slot=literal.slot, cf=cf)
         yield from cases.values() if type(value) is ir.Constant else for_values(cases, value, resolver.attributes)
     else:
-        value = value_of(resolver, attribute, node)
-        if attribute.slot in resolver.vocabulary.rulebase.relative_dates:
-            clause = clause._replace(premise=conjoin([clause.premise, *_within_today(resolver, attribute, value)]))
-        yield clause._replace(value=value)
-
-
-def _within_today(resolver: Resolver, attribute: ir.Attribute, value: ir.Expression) -> list[ir.Condition]:
-    """An end at `today` is part of the premise, so that the conclusion follows a change of date."""
-    today = ir.Read(resolver.vocabulary.attribute("today").slot, ())
-    day = value if attribute.kind == ir.DATE else ir.Call("date", (value,))
-    ends = zip((">=", "<="), attribute.period or (), strict=True)
-    return [ir.Comparison(operator, day, today) for operator, end in ends if end is None]
+        yield held_to_today(resolver.vocabulary.rulebase, clause._replace(value=value_of(resolver, attribute, node)))
 
 
 def value_of(resolver: Resolver, attribute: ir.Attribute, node: syntax.Node) -> ir.Expression:

@@ -18,6 +18,7 @@ from educe.language.check.scoping import close_inner, close_scope
 from educe.language.ir import rulebase as ir
 from educe.language.ir.matching import for_values
 from educe.language.ir.modules import ATTRIBUTE, full_name
+from educe.language.ir.periods import held_to_today, written_premise
 from educe.language.ir.values import strength
 from educe.language.ir.vocabulary import Vocabulary
 from educe.language.ir.walking import conjoin, mentioned, own_variables, walk
@@ -316,7 +317,8 @@ class TableChecker:
 
     def _with_otherwise(self, rows: list[ir.Clause], silent: list[ir.Clause]) -> Iterator[ir.Clause]:
         """A hidden attribute holds wherever some row matches."""
-        matched = self.vocabulary.rulebase.add(self.table.name.text, ir.YES_NO, self.table.pos)
+        rulebase = self.vocabulary.rulebase
+        matched = rulebase.add(self.table.name.text, ir.YES_NO, self.table.pos)
         matched.role = ir.MATCHED
         if self.resolver.variables:
             matched.labels = tuple(sorted(set.intersection(*(own_variables(row.premise) for row in rows + silent))))
@@ -329,7 +331,8 @@ class TableChecker:
             yield from [row] if row.slot else []
             if (key := (row.rule.name, id(row.premise))) not in seen:
                 seen.add(key)
-                yield ir.Clause(row.rule, row.premise, matched.slot, arguments, variables=row.variables)
+                premise = written_premise(rulebase, row)  # it matches even if its date is out of range
+                yield ir.Clause(row.rule, premise, matched.slot, arguments, variables=row.variables)
 
     # With a policy
 
@@ -425,7 +428,7 @@ class TableChecker:
         )
         clause = ir.Clause(whole, premise, head.slot, head.arguments, lookup, variables=variables)
         if not clauses or attribute.kind not in (ir.YES_NO, ir.ANY_OF):
-            return [clause] if clauses else []
+            return [held_to_today(self.vocabulary.rulebase, clause)] if clauses else []
         cases = {}
         for value in attribute.values or ("yes", "no"):
             literal = literal_of(attribute, head.arguments, value, False)

@@ -100,6 +100,12 @@ def test_an_instance_may_have_its_entitys_name():
     [
         ("define wait(?m) = 18 - age(?m)\ndefine n = count(?m where wait(?m) > 0)", "wait(member-3) <= 0"),
         ("define child(?m) = age(?m) < 18\ndefine n = count(?m where child(?m))", "not child(member-3)"),
+        ("rule r: if age < 18 then child(member)\ndefine n = count(?m where child(?m))", "not child(member-3)"),
+        (
+            "rule r: if age(?m) < 18 then child(?m)\nrule s: if child(?m) then fare(?m) = 1\n"
+            "define n = sum(fare(?m) where fare(?m) > 0)",
+            "fare(member-3) <= 0",
+        ),
     ],
 )
 def test_an_instance_that_a_definition_lacks_the_facts_for_is_an_assumption(lines, assumed):

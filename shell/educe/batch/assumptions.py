@@ -34,7 +34,7 @@ from educe.explain.stand_ins import StandIns, plan_of_cases
 from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Scan, yields
-from educe.language.ir.subjects import is_defined
+from educe.language.ir.subjects import is_defined, own_inputs
 from educe.language.ir.walking import conjuncts, disjuncts, own_variables, parts, roots, walk
 from educe.limits import limit_setting
 
@@ -346,7 +346,8 @@ class _Defaults(_Search):
         if any(attribute.entities) or is_defined(attribute):
             return rows
         chunk, place, own = scope.locate(ir.Read(binder.slot, binder.arguments))
-        return scope.repeated(has_evidence(chunk.belief(place)), chunk.evaluator, own)
+        lacking = (chunk.unanswered((slot, place[1])) for slot in own_inputs(self.attributes, binder.slot))
+        return scope.repeated(reduce(np.logical_or, lacking, has_evidence(chunk.belief(place))), chunk.evaluator, own)
 
     def _node(self, node: ir.Node, rows: Array) -> Found:
         match node:

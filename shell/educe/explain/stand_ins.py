@@ -23,7 +23,7 @@ from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, reach, yields
 from educe.language.ir.components import components
-from educe.language.ir.subjects import is_defined, subject_of
+from educe.language.ir.subjects import is_defined, own_inputs, subject_of
 from educe.language.ir.walking import (
     conjoin,
     conjuncts,
@@ -304,8 +304,11 @@ class StandIns:
 
     def _instances(self, attribute: ir.Attribute, position: int) -> Iterable[ir.Value]:
         entity = (*attribute.entities, *[0] * len(attribute.labels))[position]
-        if entity := entity or (subject_of(self.attributes, attribute.slot) if is_defined(attribute) else 0):
-            return [ir.unpack(key)[0] for key, cf in self.store.items(entity) if cf > self.threshold]
+        # What undeclared rules leave unknown is most often not so, unless they lack an answer about that instance.
+        inputs = [] if entity or is_defined(attribute) else own_inputs(self.attributes, attribute.slot)
+        if entity := entity or (subject_of(self.attributes, attribute.slot) if inputs or is_defined(attribute) else 0):
+            names = [ir.unpack(key)[0] for key, cf in self.store.items(entity) if cf > self.threshold]
+            return [name for name in names if not (inputs and all(self._is_answered(each, name) for each in inputs))]
         if attribute.labels[1:] or (attribute.kind == ir.YES_NO and not self.attributes[attribute.owner].ask):
             return ()  # a relation lists what holds, and is not expected to cover everything
         alike = (slot for slot in self.store.keyed if self.attributes[slot].labels == attribute.labels)

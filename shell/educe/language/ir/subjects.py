@@ -27,3 +27,12 @@ def subject_of(attributes: Sequence[ir.Attribute], slot: int) -> int:
 def is_defined(attribute: ir.Attribute) -> bool:
     """Only `define`s conclude it. They have no premise, so where it has no value, something that they read has none."""
     return bool(attribute.clauses) and all(clause.rule.kind == "define" for clause in attribute.clauses)
+
+
+def own_inputs(attributes: Sequence[ir.Attribute], slot: int) -> list[int]:
+    """The answers about an instance that an attribute's rules rest on, and that may be missing."""
+    entity, found = subject_of(attributes, slot), [slot]
+    for each in found:
+        found += [read for read in attributes[each].reads if len(attributes[read].labels) == 1 and read not in found]
+    inputs = (each for each in map(attributes.__getitem__, found) if each.group < 0 and each.role != ir.ENTITY)
+    return [each.slot for each in inputs if each.entities == (entity,) and entity and not (each.stands_in or each.gate)]

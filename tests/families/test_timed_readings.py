@@ -143,8 +143,8 @@ def test_a_plain_index_and_names_of_days_are_no_times(tmp_path):
     assert c.value("position") == c.read_series("position", tmp_path / "log.csv") == [1, 2, 3]
 
 
-@pytest.mark.parametrize("heading", ["sample_time", "simTime", "epoch", "secs"])
-def test_what_may_be_times_is_not_passed_over_where_a_step_is_declared(tmp_path, heading):
+@pytest.mark.parametrize("heading", ["sample_time", "simTime", "epoch", "secs", "Uhrzeit"])
+def test_what_may_be_times_is_not_passed_over(tmp_path, heading):
     def stated(numbers, every="every 1 second"):
         rows = "".join(f"{number},{reading}\n" for number, reading in zip(numbers, SECONDS, strict=True))
         (tmp_path / "log.csv").write_text(f"{heading},position\n{rows}")
@@ -158,7 +158,15 @@ def test_what_may_be_times_is_not_passed_over_where_a_step_is_declared(tmp_path,
         for readings in pd.Series(SECONDS, numbers), pd.DataFrame(table), pl.DataFrame(table):
             with pytest.raises(educe.Error, match="may hold the times of position"):
                 cart().tell("position", readings)
-    assert stated(SECONDS, "") == stated([0, 5, 10, 15], "every 5 seconds") == SECONDS
+    for numbers, every in (SECONDS, ""), ([3, 2, 1, 0], ""), ([3, 2, 1, 0], "every reading"):
+        with pytest.raises(educe.LoadError, match=f"{heading} may hold the readings' times"):
+            stated(numbers, every)
+        table = pd.DataFrame({heading: numbers, "position": SECONDS})
+        for readings in table, table.set_index(heading):
+            with pytest.raises(educe.Error, match="may hold the times of position"):
+                cart(every).tell("position", readings)
+    assert stated(SECONDS, "every reading") == stated([0, 5, 10, 15], "") == SECONDS
+    assert stated([0, 5, 10, 15], "every 5 seconds") == SECONDS
     for numbers in [4, 5, 6, 7], [3, 9, 2, 4], ["1x", "", "1.2.3", "slow"]:
         (c := cart()).tell("position", pd.Series(SECONDS, numbers))
         assert stated(numbers) == c.value("position") == SECONDS

@@ -9,10 +9,12 @@ from datetime import date, timedelta
 from itertools import pairwise
 from typing import Any
 
+from educe.calculus.clocks import EVERY_READING, JITTER, Every
 from educe.reading import dates
 
 _NAMES = "time times date dates datetime timestamp stamp t when elapsed zeit datum fecha hora heure temps"
-_HINTS = "clock epoch ts millis secs"  # beside the names, in a heading that may be that of times
+# Beside the names, in a heading that may be that of times.
+_HINTS = "clock epoch ts millis secs tick ticks timestep unixtime uhrzeit zeitpunkt tiempo"
 _UNITS = {
     "milliseconds": "ms msec millis millisecond",
     "seconds": "s sec secs second",
@@ -46,13 +48,15 @@ def speaks_of_time(heading: str) -> bool:
     return any(word in _NAMES.split() or word in _HINTS.split() for word in words)
 
 
-def would_move(numbers: Sequence[Any], step: float) -> bool:
-    """Whether these run one way as times do, but neither count the rows nor keep the step."""
+def would_move(numbers: Sequence[Any], every: Every | None) -> bool:
+    """Whether these run one way as times do, and as times would not leave the readings one to a step, in order."""
     if len(numbers) < 3 or not all(type(each) in (int, float) and abs(each) < 1e300 for each in numbers):
         return False
-    gaps = [after - before for before, after in pairwise(numbers)]
-    even = any(all(math.isclose(gap, size, rel_tol=0.01) for gap in gaps) for size in (1, step))
-    return not even and (min(gaps) > 0 or max(gaps) < 0)
+    gaps: list[float] = [after - before for before, after in pairwise(numbers)]
+    if min(gaps) <= 0 or every == EVERY_READING:
+        return max(gaps) < 0
+    steps = (1, every.size) if every else (gaps[0],)  # by 1, they may only count the rows
+    return not any(all(math.isclose(gap, size, rel_tol=JITTER) for gap in gaps) for size in steps)
 
 
 def is_part_of_date(heading: str) -> bool:

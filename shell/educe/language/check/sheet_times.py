@@ -114,9 +114,9 @@ def find_times(
     if named and sheet.rows and any(each.every and each.every.size for each in series):
         cell = sheet.rows[0][named[0]]
         raise Fault(pos(cell), f"{cell.text} is no time", "Write it as 2024-03-01 09:00, or as a number.")
-    for step in {each.every.size for each in series if each.every and each.every.size}:
+    for every in {each.every for each in series}:
         for at in (at for at in free if times.speaks_of_time(sheet.headings[at].text)):
-            if times.would_move([_number(sheet, row[at]) for row in sheet.rows], step):
-                hint = "If so, head it as in: time (s). If not, leave it out, or leave out the option every."
+            if times.would_move([_number(sheet, row[at]) for row in sheet.rows], every):
+                hint = "If so, head it as in: time (s). If not, leave it out, or give it another heading."
                 raise Fault(pos(sheet.headings[at]), f"{sheet.headings[at].text} may hold the readings' times", hint)
     return None

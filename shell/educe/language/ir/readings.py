@@ -61,8 +61,8 @@ def _has_times(index: Any) -> bool:
 
 
 def _check_untimed(attribute: ir.Attribute, column: Any, called: str, pos: int) -> None:
-    """Where a step is declared, numbers that might put the readings on other steps are not passed over."""
-    if attribute.every and attribute.every.size and times.would_move(column.to_list(), attribute.every.size):
+    """Numbers that might put the readings on other steps are not passed over."""
+    if times.would_move(column.to_list(), attribute.every):
         hint = 'If so, name it as in "time (s)". If not, give the readings as a list.'
         raise Fault(pos, f"{called} may hold the times of {attribute.name}", hint)
 
@@ -84,7 +84,9 @@ def separated(attribute: ir.Attribute, raws: Any, pos: int) -> tuple[Any, Times 
         raws = raws[own[0]]
     if hasattr(raws, "iloc") and len(raws) and _has_times(raws.index):
         return raws, _times(raws.index, raws.index.name, pos)
-    if hasattr(raws, "iloc"):
+    # Selecting rows leaves a plain index uneven, so with no step only its name can cast doubt on it.
+    stepped = attribute.every and attribute.every.size
+    if hasattr(raws, "iloc") and (stepped or times.speaks_of_time(str(raws.index.name))):
         _check_untimed(attribute, raws.index, "the index", pos)
     if getattr(raws, "shape", ())[1:] == (1,):
         return raws[:, 0], None

@@ -73,6 +73,16 @@ def test_a_column_is_learned_as_measurements_if_it_is_declared_so_or_seldom_repe
         learned(tmp_path, [*range(30), "7kg"])
 
 
+def test_a_learned_row_with_no_cases_draws_a_warning(tmp_path):
+    def warnings(rows):
+        (tmp_path / "c.csv").write_text("kind,x\n" + rows)
+        text = "attribute kind: one of a, b, c\nnetwork n:\n  node kind\n  node x given kind\n"
+        return [each.message for each in educe.loads(text + 'learn from "c.csv"', folder=tmp_path).notes]
+
+    assert warnings("a,yes\nb,no\nc,?\n") == ["the row of x where kind is c has no cases, so it gets equal chances"]
+    assert warnings("a,yes\nb,no\nc,no\n") == warnings("a,yes\nb,no\n?,no\n") == []
+
+
 def test_a_row_learned_from_one_number_draws_a_warning(tmp_path):
     (warning,) = learned(tmp_path, [1, 10, 3], "attribute x: number").notes
     assert "where kind is b has next to no spread" in warning.message

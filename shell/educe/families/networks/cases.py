@@ -17,6 +17,7 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.values import spell
 from educe.language.sources import Fault
 from educe.language.syntax import tree as syntax
+from educe.models.expectation import is_known
 from educe.models.network import Network, Node, row_error
 from educe.names import as_seen, did_you_mean, fold, listed
 from educe.reading.values import ANY_VALUE, FILE, TRUTHS, declared, is_unknown
@@ -125,6 +126,19 @@ class Cases:
             message = str(row_error(node, [network[each] for each in node.parents], row, fault))
             rulebase = self.vocabulary.rulebase
             rulebase.notes.append(rulebase.sources.diagnostic(pos, message, "Add cases, or write its Gaussians."))
+
+    def note_unseen(self, network: Network, name: str, pos: int) -> None:
+        """Warn of a learned row that no case falls in, since its numbers then rest on nothing."""
+        node, known = network[name], is_known(np.asarray(self.codes[name]))
+        parents = [network[each] for each in node.parents]
+        unseen = np.ones([len(each.states) for each in parents], bool)
+        for row in {*zip(*(np.asarray(self.codes[each])[known].tolist() for each in node.parents), strict=True)}:
+            unseen[tuple(slice(None) if state < 0 else state for state in row)] = False  # a gap may be any state
+        if parents and (count := int(unseen.sum())):
+            gets = "the Gaussian of the whole column" if node.measured else "equal chances"
+            message = str(row_error(node, parents, np.argwhere(unseen)[0], f"has no cases, so it gets {gets}"))
+            hint = f"{count:,} of its {unseen.size:,} rows have none. " * (count > 1) + "Add cases, or write its table."
+            self.vocabulary.rulebase.notes.append(self.vocabulary.rulebase.sources.diagnostic(pos, message, hint))
 
     def _name(self, cell: Cell) -> str:
         """A number is the same state however it is written."""

@@ -172,6 +172,8 @@ class _NetworkChecker:
         self.rulebase.notes += [self.rulebase.sources.diagnostic(learning[0].pos, each, hint) for each in unsettled]
         self.nodes = {fold(node.name): node for node in network.nodes}  # only now is a measurement known for one
         for name in unmade:
+            if network[name].kind == "chance":
+                cases.note_unseen(network, name, self.places[name])
             if network[name].measured:
                 cases.note_narrow(network, name, self.places[name])
         return network

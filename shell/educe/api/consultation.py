@@ -58,7 +58,8 @@ if TYPE_CHECKING:
 class Consultation:
     """Made by `KnowledgeBase.consult`. It belongs to one thread at a time. An Error leaves it as it was."""
 
-    __slots__ = ("kb", "_state", "dropped")
+    __slots__ = ("kb", "_state", "dropped", "_retained")
+    _retained: cases.Retained  # set by the first `retain`
 
     def __init__(self, kb: KnowledgeBase, case: Case | BareCase, dropped: tuple[str, ...] = ()) -> None:
         self.kb, self._state = kb, case
@@ -524,7 +525,8 @@ class Consultation:
 
         It counts once the knowledge base is loaded again.
         """
-        return cases.retain(self._case, as_text(name), outcome)
+        self._retained = getattr(self, "_retained", {})
+        return cases.retain(self._case, as_text(name), outcome, self._retained)
 
     # Saving
 

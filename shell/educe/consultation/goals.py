@@ -104,12 +104,15 @@ def _goal_named(case: Case, text: str) -> str | None:
 
 
 def explained(case: Case, explain: Callable[[str], T], text: str) -> T:
-    """`how` or `why_not` of a text in the rule language or, failing that, of the goal's value that it names."""
+    """`how` or `why_not` of a text in the rule language or else of the goal's value that it names or denies."""
     try:
         return explain(text)
     except Error:
         if statement := _goal_named(case, text):
             return explain(statement)
+        first, _, rest = text.strip().partition(" ")
+        if first.lower() == "not" and (statement := _goal_named(case, rest)):
+            return explain(f"not {statement}")
         raise
 
 

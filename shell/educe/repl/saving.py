@@ -62,7 +62,7 @@ def begin(state: State, source: str) -> None:
 
 
 def reload(state: State, _: str) -> None:
-    old, unsaved = state.consultation, state.unsaved
+    old, unsaved, retained = state.consultation, state.unsaved, state.retained_now
     try:
         new = educe.load(state.source, language=state.chosen).restore(old.to_dict())
     except Error as error:
@@ -71,7 +71,7 @@ def reload(state: State, _: str) -> None:
         return
     before = old.snapshot()
     state.start(new, state.file)
-    state.unsaved = unsaved
+    state.unsaved, state.retained_now = unsaved, retained
     state.screen.say(f"Reloaded {state.source}.")
     _show_dropped(state, new)
     state.show_changes(before)
@@ -131,6 +131,7 @@ def retain(state: State, argument: str) -> None:
         name, outcome = found.groups() if fold(found[1]) in map(fold, names) else (name, outcome)
     if not outcome or (names[1:] and outcome is argument):
         raise Error(f"Type: retain {'CASES is ' * bool(names[1:])}OUTCOME. The past cases are: {', '.join(names)}.")
+    consultation._retained = state.retained_now
     added = consultation.retain(name, outcome.removeprefix('"').removesuffix('"'))
     state.retained = True
     state.screen.say(f"Retained as case {added} of {name}. It counts after reload or restart.")

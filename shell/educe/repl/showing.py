@@ -9,7 +9,7 @@ from educe import Attribute, Error
 from educe.console import networks, report, timelines
 from educe.consultation.goals import explained
 from educe.families.temporal.view import TimeModel
-from educe.names import did_you_mean, fold, listed
+from educe.names import did_you_mean, fold, listed, nearest
 from educe.reading.answers import containing, has_menu, label
 from educe.repl.editing import show_answers
 from educe.repl.questions import show_choices
@@ -152,7 +152,14 @@ def show(state: State, argument: str) -> None:
         _show_topic(state, fold(argument))
         return
     with state.naming(argument):
-        screen.say(f"{argument}: {consultation.show(argument)}")
+        try:
+            screen.say(f"{argument}: {explained(consultation._case, consultation.show, argument)}")
+        except Error:
+            near = nearest(argument, [*(each.name for each in consultation.kb.attributes()), *TOPICS, "tests"])
+            if near in (*TOPICS, "tests") and not _attribute(state, near) and re.fullmatch(r"\w+", argument):
+                command = f"show {near}" if near in TOPICS else near
+                raise Error(f"Nothing here is called {argument}. Did you mean the command {command}?") from None
+            raise
 
 
 def _show_topic(state: State, topic: str) -> None:

@@ -13,6 +13,7 @@ from educe.console.report import list_changes
 from educe.console.screen import Screen
 from educe.consultation import history
 from educe.consultation.weak_answers import WeakWatch, weak_remarks
+from educe.families.cases.view import Retained
 from educe.reading.typed_words import yes_or_no
 from educe.translation import ENGLISH, Language, _, speaking
 
@@ -51,6 +52,7 @@ class State:
         self._weak_watch = WeakWatch()
         self.tracing = self.unsaved = self.leaving = False
         self.retained = False  # a case was added to a file of past cases, so a restart must read that anew
+        self.retained_now: Retained = {}  # by this consultation, which a reload carries on
         self.paused = False  # actions fire only on command
         self.heard: list[str] = []  # what they have said, as it stood when it was last shown
         self.noticed: list[str] = []  # the calls that could not be undone, likewise
@@ -71,7 +73,7 @@ class State:
         consultation.supply_today()
         if consultation.kb.language != self.language.tag:  # only the plain wording is translated
             self.screen.plain_words = not consultation._case.language.english
-        self.opened, self.file = consultation, file
+        self.opened, self.file, self.retained_now = consultation, file, {}
         self.conflicts, self.undecided, self.weak = set(), set(), []
         self.heard, self.noticed = consultation.said(), history.notices(consultation._case)
         self.unsaved = self.reported = False

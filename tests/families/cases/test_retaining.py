@@ -117,3 +117,13 @@ def test_processes_that_retain_at_once_lose_nothing(tmp_path):
     rows = [line.split(",") for line in (tmp_path / "past.csv").read_text().splitlines()[1:]]
     assert sorted(int(row[2]) for row in rows) == list(range(24))
     assert len({row[0] for row in rows}) == 24
+
+
+def test_one_consultation_retains_the_same_findings_once(tmp_path):
+    kb = opened(tmp_path, f"{HEAD}\nc1,yes,1.5,2024-01-31,,flu\n".encode())
+    assert (c := kb.consult(FACTS)).retain("past", "flu") == "c2"
+    for outcome in "flu", "common-cold":
+        with pytest.raises(educe.Error, match="retained already, as case c2"):
+            c.retain("past", outcome)
+    c.tell("fever")
+    assert [each.retain("past", "flu") for each in (c, kb.consult(FACTS))] == ["c3", "c4"]

@@ -3,6 +3,8 @@
 from educe.families.protocol import Family, Signature
 from educe.language.ir.rulebase import LIST, NUMBER
 
+CASE = "case"  # the heading of the column that names the rows
+
 FAMILY = Family(
     __name__,
     "past cases",

@@ -7,8 +7,9 @@ from functools import partial
 from pathlib import Path
 from typing import cast
 
+from educe.families.cases import CASE
 from educe.families.cases.explaining import Explainer
-from educe.families.cases.reading import CASE, CaseFile, Wanted
+from educe.families.cases.reading import CaseFile, Wanted
 from educe.families.cases.source import CaseSource
 from educe.families.causes import FAMILY as CAUSES
 from educe.families.causes.source import CauseSource

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from educe.families.cases import CASE
 from educe.families.cases.library import Column, Library
 from educe.language.check.sheet_rows import Columns, SheetReader
 from educe.language.ir import rulebase as ir
@@ -17,8 +18,6 @@ from educe.language.syntax import tree as syntax
 from educe.names import fold, fold_heading
 from educe.reading.sheets import Cell
 from educe.reading.values import FILE, is_unknown, items
-
-CASE = "case"  # the heading of the column that names the rows
 
 
 class Wanted(NamedTuple):

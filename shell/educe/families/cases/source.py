@@ -11,10 +11,10 @@ import numpy as np
 
 from educe.calculus.arithmetic import Interval, Listing, show
 from educe.calculus.certainty import BEST, certainty, in_doubt
-from educe.families.cases import FAMILY, asking
+from educe.families.cases import CASE, FAMILY, asking
 from educe.families.cases.explaining import Explainer
 from educe.families.cases.library import Array, Column, Library
-from educe.families.cases.reading import CASE, Wanted
+from educe.families.cases.reading import Wanted
 from educe.families.cases.retrieval import Nearest, Present, Retriever
 from educe.families.protocol import (
     Account,

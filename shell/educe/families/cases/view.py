@@ -19,6 +19,8 @@ from educe.reading.values import declared
 if TYPE_CHECKING:
     from educe.families.cases.source import CaseSituation
 
+Retained = dict[tuple[Path, tuple[Any, ...]], str | int]  # each case's name, by its file and its findings
+
 
 def names(rulebase: ir.RuleBase) -> list[str]:
     return [model.name for model in models_of(rulebase, FAMILY).values()]
@@ -32,7 +34,8 @@ def _named(attribute: ir.Attribute, outcome: Any) -> Any:
     return declared(attribute, outcome) or (worded[0] if len(worded) == 1 else outcome)
 
 
-def retain(case: Consulted, name: str, outcome: Any) -> str | int:
+def retain(case: Consulted, name: str, outcome: Any, earlier: Retained) -> str | int:
+    """`earlier` holds what this consultation has retained, and gains this case."""
     from educe.families.cases import retaining
 
     rulebase, known = case.rulebase, names(case.rulebase)
@@ -48,6 +51,9 @@ def retain(case: Consulted, name: str, outcome: Any) -> str | int:
         raise Error("a finding is in conflict or undecided, so this case cannot be retained. Settle that first")
     if all(value is None for value in situation.values):
         raise Error("no finding is known, so there is no case to retain")
+    if (key := (situation.source.path, tuple(situation.values))) in earlier:
+        advice = f"To change its outcome, edit {key[0]}. For another case, start a new consultation"
+        raise Error(f"this case is retained already, as case {earlier[key]}. {advice}")
     attribute, spellings = situation.library.outcome.attribute, dict[str, str]()
     if outcome is None or (isinstance(outcome, str) and not outcome.strip()):
         raise Error(f"a case is retained with its {attribute.name}, and none was given")
@@ -59,4 +65,5 @@ def retain(case: Consulted, name: str, outcome: Any) -> str | int:
         words: Sequence[Any] = each if type(each) is tuple else [each] * (type(each) is str)
         for word in words:
             spellings[word] = case.spellings.get(word, spellings.get(word, word))
-    return retaining.retain(rulebase, situation.source, [*situation.values, value], spellings)
+    earlier[key] = retaining.retain(rulebase, situation.source, [*situation.values, value], spellings)
+    return earlier[key]

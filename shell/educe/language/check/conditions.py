@@ -134,7 +134,7 @@ def _named(resolver: Resolver, node: syntax.Reference) -> ir.Condition:
     attribute = resolver.vocabulary.find(node.name)
     if attribute is None and node.arguments is None and fold(node.name) in ("yes", "no"):
         return ir.ALWAYS if fold(node.name) == "yes" else negate(ir.ALWAYS)
-    attribute = attribute or resolver.vocabulary.attribute(node.name, node.pos)
+    attribute = attribute or resolver.vocabulary.read(node)
     if attribute.kind != ir.YES_NO:
         raise _no_condition(resolver, node, Typed(ir.ONE, attribute.kind, attribute))
     return new(ir.Literal, (attribute.slot, resolver.arguments(attribute, node), None, False, False))

@@ -309,7 +309,7 @@ class Resolver:
             return Typed(ir.Constant(fold(node.name)), ir.YES_NO)
         if not (attribute := self.vocabulary.find(node.name)):
             advice = f'If it is a value, write "is {node.name}", or quote it.' if not node.arguments else ""
-            attribute = self.vocabulary.attribute(node.name, node.pos, advice if self._is_value(node.name) else "")
+            attribute = self.vocabulary.read(node, advice if self._is_value(node.name) else "")
         if attribute.role == ir.ENTITY and node.arguments is None:
             return Typed(self.instance(attribute.slot, node.pos), ir.CODE if 0 in attribute.codes else ir.OPEN)
         arguments = self.arguments(attribute, node)

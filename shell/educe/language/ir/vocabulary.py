@@ -96,6 +96,13 @@ class Vocabulary:
             raise Fault(pos, f"{module} concludes no {last}", f"An input is shared, so write it as {last}.")
         raise Fault(pos, f"nothing declares or concludes {name}", self._suggest(name, advice))
 
+    def read(self, node: syntax.Reference, advice: str = "") -> ir.Attribute:
+        """The attribute that a condition or an expression names. Only brackets suggest that a function was meant."""
+        if found := self.find(node.name):
+            return found
+        function = "" if node.arguments is None else did_you_mean(node.name, BUILT_INS)
+        return self.attribute(node.name, node.pos, advice or function)
+
     def is_model(self, name: str) -> bool:
         return fold(name) in self.rulebase.models or fold(name) in self.excused
 
@@ -116,7 +123,14 @@ class Vocabulary:
         known += [function.name for function in self.rulebase.functions.values()]
         known += [function.name for function in self.rulebase.definitions.values()]
         declare = f'Declare it, for example: attribute {name}: yes/no ask "...?"' if self.loading else ""
-        return did_you_mean(name, known) or advice or did_you_mean(name, BUILT_INS, declare)
+        return did_you_mean(name, known) or advice or self._other_use(name) or declare
+
+    def _other_use(self, name: str) -> str:
+        attributes = map(self.rulebase.attributes.__getitem__, self.rulebase.names.values())
+        if owners := [each.name for each in attributes if each.declared and fold(name) in each.values]:
+            return f"It is a value. Did you mean {listed([f'{owner} is {name}' for owner in owners])}?"
+        brackets = "()" if fold(name) in REPORTS else "(...)"
+        return f"The function of that name is written {name}{brackets}." if fold(name) in BUILT_INS else ""
 
     def fits(self, attribute: ir.Attribute, reference: syntax.Reference) -> bool:
         return len(reference.arguments or ()) == len(attribute.labels)

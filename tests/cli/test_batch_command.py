@@ -84,6 +84,8 @@ def test_the_output_is_the_cases_and_their_results():
         CLEAN.replace("\n", "\r"),
         CLEAN.rstrip(),
         "Boilers, 2024\n\n" + CLEAN.replace("\n", "\n,,\n\n"),
+        CLEAN + "\nSource: the register\n",
+        CLEAN + ',,\n"Pressures are cold, in bar",,\n\n# checked\nSource: the register,,\n,,\n',
         CLEAN.replace("c,,", "id,boiler-lit,pressure\n# more\nc"),
         'id,Boiler Lit,PRESSURE (bar)\n007,NO, "1,5"\né,True,5e-1 \nc,?,NaN\n',
     ],
@@ -92,6 +94,33 @@ def test_files_as_people_save_them(data, block, monkeypatch):
     monkeypatch.setattr(lines, "BLOCK", block)
     batch(data)
     assert (written()["id"], written()["fault"]) == (["007", "é", "c"], FAULTS)
+
+
+@pytest.mark.parametrize("block", [1, 1 << 22])
+@pytest.mark.parametrize(
+    ("rows", "ids"),
+    [
+        ("a,2\nthe old one\n", ["a", "the old one"]),
+        ("a,2\n\nb\n", ["a", "b"]),
+        ("a,2\n\nthe old one,3\n", ["a", "the old one"]),
+        ("a,2\n\nthe old one\nb,3\n", ["a", "the old one", "b"]),
+        ("the new one,2\n\nthe old one\n", ["the new one", "the old one"]),
+        ("\nthe old one\n", ["the old one"]),
+    ],
+)
+def test_a_last_row_that_may_be_a_case_is_no_note(rows, ids, block, monkeypatch):
+    monkeypatch.setattr(lines, "BLOCK", block)
+    batch("id,pressure\n" + rows)
+    assert written()["id"] == ids
+
+
+def test_a_note_at_the_foot_of_a_workbook_is_no_case():
+    with xlsxwriter.Workbook("in.xlsx") as book:
+        page = book.add_worksheet()
+        for number, row in enumerate([["pressure", "id"], [0.5, "a"], [], ["Source: the register"]]):
+            page.write_row(number, 0, row)
+    batch(None, source="in.xlsx")
+    assert written()["fault"] == ["leak"]
 
 
 @pytest.mark.parametrize("block", [1, 20, 1 << 22])

@@ -17,10 +17,11 @@ from educe.errors import Diagnostic, LoadError
 from educe.names import BLANKS
 from educe.reading.sheets.delimited import bad_row, split_lines
 from educe.reading.sheets.grid import IsHeading
-from educe.reading.sheets.layout import find_table
+from educe.reading.sheets.layout import SENTENCE, find_table
 from educe.reading.sheets.rows import SECOND_HEADER, SECOND_HEADER_ADVICE, RowKinds
 
 _HEAD_LINES = 300
+_FOOT_ROWS = 10_000  # among which notes are looked for
 
 
 def _head(path: Path) -> list[str]:
@@ -53,6 +54,31 @@ class _BlockReader:
         self.like_heading = rf"(?i)^[\W_]*(?:{'|'.join(sorted(words)) or '#'})(?:[\W_]|$)"
 
     def parts(self) -> Iterator[Part]:
+        for table, progress in self._without_notes():
+            faults = table.select("fault").with_row_index().drop_nulls().rows()
+            yield Part(list(table.select(*self.schema).get_columns()), dict(faults), progress)
+
+    def _without_notes(self) -> Iterator[tuple[pl.DataFrame, float]]:
+        """The cases, as `layout.without_notes` finds them. Rows that may be the foot wait for what follows them."""
+        first, *others = (at for at, heading in enumerate(self.headings) if heading)
+        texts = [pl.col(name).cast(pl.String).str.strip_chars(BLANKS).fill_null("") for name in (*self.schema, "fault")]
+        sentence = pl.any_horizontal(text.str.contains(SENTENCE) for text in texts[: first + 1])
+        layout = pl.col("layout")
+        is_case = ~layout & ~(sentence & (pl.sum_horizontal(text != "" for text in texts) == 1))
+        foot, has_cases = pl.DataFrame(), False
+        for table, progress in self._tables():
+            table = pl.concat([foot, table], how="vertical_relaxed") if len(foot) else table
+            trailing = table.tail(_FOOT_ROWS).select((is_case.reverse().cum_sum() == 0).sum()).item() if others else 0
+            body, foot = table[: len(table) - trailing], table.tail(trailing)
+            has_cases = has_cases or not body["layout"].all()
+            yield body.filter(~layout), progress
+        if len(foot) and len(notes := foot.filter(~layout)):
+            sentences = (table.select((sentence & ~layout).sum()).item() for table, _ in self._tables())
+            if not (has_cases and foot["layout"][0]) or sum(sentences) > len(notes):
+                yield notes, 1.0
+
+    def _tables(self) -> Iterator[tuple[pl.DataFrame, float]]:
+        """Every row below the header, with the share of the file that has been read."""
         with Lines(self.path) as lines:
             for _ in range(self.above):
                 lines.read()
@@ -62,9 +88,7 @@ class _BlockReader:
                 if table is None:
                     table, count = self._irregular(block, lines, line)
                 line += count
-                table = self._cases(table)
-                faults = table.select("fault").with_row_index().drop_nulls().rows()
-                yield Part(list(table.select(*self.schema).get_columns()), dict(faults), lines.progress)
+                yield table.with_columns(layout=self._layout(table)), lines.progress
 
     def _regular(self, block: str) -> pl.DataFrame | None:
         separator = rf"\x{{{ord(self.separator):x}}}"
@@ -93,8 +117,8 @@ class _BlockReader:
             rows.append([*kept, *[None] * (width - len(kept)), surplus(cells[width:])])
         return pl.DataFrame(rows, self.schema | {"fault": pl.String}, orient="row"), last
 
-    def _cases(self, table: pl.DataFrame) -> pl.DataFrame:
-        """Leaves out the layout. Polars finds the few rows that might be, and `RowKinds` judges them."""
+    def _layout(self, table: pl.DataFrame) -> pl.Expr:
+        """Whether each row is only layout. Polars finds the few rows that might be, and `RowKinds` judges them."""
         cells = [pl.col(name) for name in self.schema]
         suspect = table.to_series().str.contains(r"^[\W_]*(?:# |$)").fill_null(True)
         if suspect.any():
@@ -103,10 +127,10 @@ class _BlockReader:
         for at in [at for at, heading in enumerate(self.headings) if heading][:2]:
             suspect |= table.to_series(at).str.contains(self.like_heading).fill_null(False)
         if not suspect.any():
-            return table
+            return pl.lit(False)
         rows = suspect.arg_true()
         layout = rows.filter(pl.Series(map(cache(self._is_layout), table[rows].iter_rows()), dtype=pl.Boolean))
-        return table.filter(~pl.int_range(pl.len()).is_in(layout.cast(pl.Int64).implode()))
+        return pl.int_range(pl.len()).is_in(layout.cast(pl.Int64).implode())
 
     def _is_layout(self, row: tuple[str | None, ...]) -> bool:
         texts = [(cell or "").strip(BLANKS) for cell in row]  # the last is the fault, which stands for any surplus

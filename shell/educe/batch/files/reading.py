@@ -18,7 +18,7 @@ from educe.batch.files.parts import PART_CELLS, CaseFile, Part, column_of
 from educe.errors import Error, LimitError
 from educe.files import once_each, read_bytes, read_json
 from educe.reading.sheets.grid import MAX_COLUMNS, IsHeading
-from educe.reading.sheets.layout import find_table, used_columns
+from educe.reading.sheets.layout import find_table, used_columns, without_notes
 from educe.reading.sheets.totals import has_label, text_of
 from educe.reading.sheets.workbook import is_workbook
 
@@ -86,7 +86,7 @@ def _check_dates(path: Path, rows: pl.DataFrame) -> None:
 
 def _open_workbook(path: Path, is_heading: IsHeading) -> CaseFile:
     _, header, rows = find_table(str(path), read_bytes(path), is_heading)
-    width = len(header)
+    width, rows = len(header), without_notes(header, rows)
     used = used_columns(header, rows)
     faults = {n: fault for n, row in enumerate(rows) if (fault := surplus([cell.text for cell in row[width:]]))}
     columns = ([row[at].text or None if row[at].value is None else row[at].value for row in rows] for at in used)

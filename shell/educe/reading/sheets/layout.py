@@ -31,6 +31,8 @@ from educe.reading.sheets.workbook import is_workbook, read_workbook
 
 IsValue = Callable[[str, str], bool]  # whether the attribute under a heading declares a text as one of its values
 
+SENTENCE = r"(?s): | .* "  # for polars too
+
 _FAULTS_SHOWN = 20
 _FAILED_FORMULA = re.compile(r"#(?:N/A|DIV/0!|NAME\?|NULL!|NUM!|REF!|VALUE!|SPILL!|CALC!)")
 
@@ -42,7 +44,7 @@ def read_sheet(path: Path, data: bytes, is_heading: IsHeading, is_value: IsValue
     the header, and notes set off below the table. Raises LoadError where the layout could mislead.
     """
     grid, header, rows = find_table(str(path), data, is_heading)
-    body = _without_notes(header, rows)
+    body = without_notes(header, rows)
     sheet = _squared(grid, header, body)
     faults = _faults(sheet, body, is_heading, is_value)
     if faults:
@@ -133,12 +135,12 @@ def used_columns(header: Row, rows: list[Row]) -> list[int]:
     return [at for at, heading in enumerate(header) if heading.text or any(texts_of(row)[at] for row in rows)]
 
 
-def _without_notes(header: Row, rows: list[Row]) -> list[Row]:
+def without_notes(header: Row, rows: list[Row]) -> list[Row]:
     """Drop the notes at the foot: lone sentences, below a gap, in a column that holds no others."""
     first, *others = filled(header)
 
     def has_sentence(row: Row) -> bool:
-        return any(": " in cell.text or cell.text.count(" ") > 1 for cell in row[: first.column])
+        return any(re.search(SENTENCE, cell.text) for cell in row[: first.column])
 
     end = len(rows)
     while end and len(filled(rows[end - 1])) == 1 and has_sentence(rows[end - 1]):

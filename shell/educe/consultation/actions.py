@@ -153,7 +153,7 @@ class Actor:
                 else:
                     self.failures.append(f"{self.describe(match)} {outcome}: {fault.message}")
             fired.append((match, effects))
-            halted = self._apply(effects, self.origins[match[0]])
+            halted = (self._apply_in_interview if case.history else self._apply)(effects, self.origins[match[0]])
             update()
             agenda.spend_if_unchanged(match, read)
             if halted:
@@ -288,6 +288,26 @@ class Actor:
             elif word == "halt":
                 halted = True
         return halted
+
+    def _apply_in_interview(self, effects: Sequence[Effect], origin: str) -> bool:
+        """The case would have the interview forget all that it has found, so that is told of the changes apart."""
+        case, dialogue = self.case, self.case.dialogue
+        changes = [(step, key, not self._has_facts(step.slot)) for step, key, _ in effects if step.slot]
+        interview, numbered, answers = dialogue.interview, dialogue.numbered.copy(), len(dialogue.answered)
+        try:
+            dialogue.interview = None
+            halted = self._apply(effects, origin)
+        finally:
+            dialogue.interview = interview
+        if interview and changes:
+            if case.spellings.respelled or not all(interview.note_change(*change) for change in changes):
+                case.reopen()
+            elif answers == len(dialogue.answered):
+                dialogue.numbered = numbered
+        return halted
+
+    def _has_facts(self, slot: int) -> bool:
+        return all(map(self.case.engine.store.kept, self.attributes[slot].members.values() or [slot]))
 
     def _undo(self) -> None:
         agenda = self.agenda

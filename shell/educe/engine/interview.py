@@ -9,12 +9,12 @@ no beliefs. Those come from the JTMS, as in a forward run, and `prospects` says 
 
 So that each question does not cost a search of the whole rule base, what is closed stays closed, and most
 chains are kept from one question to the next. Nor does it cost a pass over the instances: each search of a rule's
-bindings goes on from where it stopped.
+bindings goes on from where it stopped. A fact that an action tells reopens only what it may affect.
 """
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -25,12 +25,13 @@ from educe.engine.askability import Askability
 from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, WaitingRule, is_offer, unwind
 from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Prospect, Prospects, Search, Walk
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import head, mentioned, parts, walk
+from educe.language.ir.walking import head, mentioned, parts, reads_in, walk
 from educe.tms.jtms import Engine
 
 if TYPE_CHECKING:
     from educe.engine.best_first import Choice
     from educe.engine.influence import Unknown
+    from educe.engine.reopening import Affected
 
 Target = tuple[int, tuple[Any, ...]]  # an attribute and its arguments, with None for one that is not bound
 
@@ -42,13 +43,23 @@ def _is_row_of(chain: Chain, table: ir.Clause) -> bool:
     return type(chain) is WaitingRule and chain.clause.rule.pos == table.rule.pos
 
 
+def _slots_read(node: ir.Node) -> set[int]:
+    return {read.slot for read in reads_in([node])}
+
+
+class _Prospects(Prospects):
+    def restart_searches(self, is_stale: Callable[[Any], bool]) -> None:
+        """Those with such a purpose."""
+        self._cursors = {key: cursor for key, cursor in self._cursors.items() if not is_stale(cursor.search.purpose)}
+
+
 class Interview:
     """`answered` holds each attribute and key that has been asked about, whatever the answer."""
 
     def __init__(self, engine: Engine, askability: Askability, instances: Instances, answered: Container[Any]) -> None:
         self.program, self.store = engine.program, engine.store
         self.attributes, self.askability, self.answered = engine.program.attributes, askability, answered
-        self.prospects = Prospects(engine, askability, instances)
+        self.prospects = _Prospects(engine, askability, instances)
         # An answer to an open question cannot reopen what was closed, so these last until `forget`.
         self.closed: set[Target] = set()
         self.progress: dict[Target, int] = {}  # how many of an attribute's rules have nothing left to ask
@@ -59,6 +70,11 @@ class Interview:
         self._waiting: dict[Target, set[Target]] = {}  # for each lasting chain, the attributes that wait for it
         self._suspect: list[Target] = []  # those that an answer may have closed
         self._named: set[Any] = set()  # every argument of an attribute that was walked
+        # For `note_change`: the targets that were walked, by attribute and argument; each goal's instances in the
+        # order in which it met them; and those of them that it must go back to.
+        self._walked: dict[int, dict[Any, set[Target]]] = {}
+        self._met: dict[ir.Goal, dict[Any, int]] = {}
+        self._reopened: dict[ir.Goal, set[Any]] = {}
         self._stopped: list[list[Bound]] = []  # the ways in which each `stop asking` held at the last question
         self.choice: Choice | None = None  # how the last question was found, if it was for a `best-first` goal
 
@@ -68,6 +84,9 @@ class Interview:
         self._lasting.clear()
         self._waiting.clear()
         self._named.clear()
+        self._walked.clear()
+        self._met.clear()
+        self._reopened.clear()
         self.prospects.listed.clear()
         self.prospects.start_again()
 
@@ -88,6 +107,51 @@ class Interview:
             self.forget()
         else:
             self.prospects.tree.add(entity.slot, instance)
+
+    def note_change(self, operation: ir.Operation, key: ir.Key, first: bool) -> bool:
+        """An action has told or withdrawn a fact. Returns False if that may reopen anything, so it calls for `forget`.
+
+        The `first` fact of an attribute may give hope for instances that are yet to be named, whichever it is about.
+        """
+        from educe.engine.reopening import affected_by
+
+        affected = self.program.parts.kept(affected_by, operation, self.program.rulebase)  # type: ignore[arg-type]
+        if affected is None or self.store.doubts:
+            return False
+        if first:
+            affected = dict.fromkeys(affected)
+        position = affected[self.attributes[operation.slot].owner]
+        name = None if position is None else ir.unpack(key)[position]
+        for slot in affected.keys() & self._walked.keys():
+            walked = self._walked[slot]
+            for argument in list(walked) if affected[slot] is None else (name, None):
+                for target in walked.pop(argument, ()):
+                    self.closed.discard(target)
+                    self.progress.pop(target, None)
+                    self._lasting.pop(target, None)
+        self._reopen_searches(affected, name)
+        return True
+
+    def _reopen_searches(self, affected: Affected, name: Any) -> None:
+        """A goal goes back to the one instance if it can. Any other search that is affected starts again."""
+        attributes, stale = self.attributes, set()
+        for goal in self.program.rulebase.goals:
+            rivals = next((line for line in self.program.rulebase.best_first if goal in line), [goal])
+            for slot in {attributes[each.slot].owner for each in rivals} & affected.keys():
+                if affected[slot] is None or len(rivals) > 1 or len(goal.arguments) > 1:
+                    stale.add(id(goal))
+                    self._met.pop(goal, None)
+                    self._reopened.pop(goal, None)
+                elif name in self._met.get(goal, ()):
+                    self._reopened.setdefault(goal, set()).add(name)
+
+        def is_stale(purpose: Any) -> bool:
+            if type(purpose) is ir.Goal:
+                return id(purpose) in stale
+            slots = [purpose.slot] if type(purpose) is ir.Clause else self.program.parts.kept(_slots_read, purpose)
+            return any(attributes[slot].owner in affected for slot in slots)
+
+        self.prospects.restart_searches(is_stale)
 
     def _may_reopen(self, attribute: ir.Attribute, entities: Sequence[int], inquiry: Inquiry) -> bool:
         """Whether the answer may give a binding to a search that was closed for want of one.
@@ -214,6 +278,10 @@ class Interview:
             else:
                 depths[target] = len(stack)
                 self._named.update(arguments)
+                if self.program.rulebase.actions:
+                    walked = self._walked.setdefault(attribute.owner, {})
+                    for argument in arguments or (None,):
+                        walked.setdefault(argument, set()).add(target)
                 stack.append([target, self._attribute(target), _NO_LOOP, len(assumed), prospects.belief_reads])
                 reply = None
 
@@ -235,10 +303,30 @@ class Interview:
         line = next((line for line in self.program.rulebase.best_first if goal in line), None)
         seek = partial(self._best_first, line, read) if line else partial(prospects.seek, read)
         plan = self.askability.goal_plan(goal)
-        found = yield from prospects.search(Search(goal, plan, self.program.threshold, then=seek), {})
+        found = SETTLED
+        if self.program.rulebase.actions and len(goal.arguments) == 1 and type(goal.arguments[0]) is ir.Variable:
+            seek = partial(self._meet, goal, seek)
+            found = yield from self._go_back(goal, seek)
+        if not found.chain:
+            found = yield from prospects.search(Search(goal, plan, self.program.threshold, then=seek), {})
         if is_offer(found.chain) and (yield from prospects.hopeless(goal.slot, [])) is FAILED:
             return SETTLED
         return found
+
+    def _meet(self, goal: ir.Goal, seek: Callable[[Bound], Walk], bound: Bound) -> Walk:
+        if (name := bound.get(goal.arguments[0][0])) is not None:
+            met = self._met.setdefault(goal, {})
+            met.setdefault(name, len(met))
+        return seek(bound)
+
+    def _go_back(self, goal: ir.Goal, seek: Callable[[Bound], Walk]) -> Walk:
+        """Over the instances that were reopened, which all come before the one where the goal's search stands."""
+        reopened = self._reopened.get(goal, set())
+        for name in sorted(reopened, key=lambda name: self._met[goal][name]):
+            if (found := (yield from seek({goal.arguments[0][0]: name}))).chain:
+                return found
+            reopened.discard(name)
+        return SETTLED
 
     def _best_first(self, line: list[ir.Goal], read: ir.Read, bound: Bound) -> Walk:
         """The rivals are the goals of one line that are about the same instance."""

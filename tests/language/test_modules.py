@@ -194,3 +194,9 @@ def test_functions_and_hit_policies_work_inside_a_module(load):
 @pytest.mark.parametrize("path", BASES, ids=lambda path: path.stem)
 def test_any_base_passes_its_own_tests_as_a_module(path):
     assert failures(educe.loads(f"include {json.dumps(str(path))} as m")) == []
+
+
+@pytest.mark.parametrize("spaced", ["x - 437", "x - 437.3", "x - 0.5 - x", "1.5 - x"])
+def test_a_subtraction_with_no_spaces_is_not_taken_for_a_module(spaced):
+    with pytest.raises(educe.LoadError, match=f"Subtraction needs spaces: {spaced}"):
+        educe.loads(f"attribute x: number define y = {spaced.replace(' ', '')}")

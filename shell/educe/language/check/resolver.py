@@ -208,8 +208,8 @@ class Resolver:
                 return check_choice(self, None, node)
             case syntax.Where():
                 raise Fault(node.pos, "'where' belongs in count, sum, min, max or mean")
-            case syntax.Dotted(model) if not self.vocabulary.is_model(model.text):
-                raise self.vocabulary.no_module(model.text, node.pos)
+            case syntax.Dotted(model, inner) if not self.vocabulary.is_model(model.text):
+                raise self.vocabulary.no_module(model.text, inner.text, node.pos)
             case syntax.Dotted() | syntax.Supposing() | syntax.At():
                 raise Fault(node.pos, "a model is read through a function", "Write probability(NETWORK.NODE is STATE).")
             case syntax.Gap():

@@ -91,7 +91,7 @@ class Vocabulary:
             raise Fault(pos, f"{name} is a model, and no attribute", f"Ask it something, as in {example}(...).")
         module, _, last = name.rpartition(".")
         if module and fold(module) not in self.rulebase.modules:
-            raise self.no_module(module, pos)
+            raise self.no_module(module, last, pos)
         if module and self.find(last):
             raise Fault(pos, f"{module} concludes no {last}", f"An input is shared, so write it as {last}.")
         raise Fault(pos, f"nothing declares or concludes {name}", self._suggest(name, advice))
@@ -106,7 +106,9 @@ class Vocabulary:
     def is_model(self, name: str) -> bool:
         return fold(name) in self.rulebase.models or fold(name) in self.excused
 
-    def no_module(self, name: str, pos: int) -> Fault:
+    def no_module(self, name: str, inner: str, pos: int) -> Fault:
+        if spaced := self._subtraction(f"{name}.{inner}"):
+            return Fault(pos, f"nothing declares or concludes {name}.{inner}", spaced)
         known = [*(module.name for module in self.rulebase.modules.values()), *self.rulebase.models]
         hint = did_you_mean(name, known, f'To name a module, write: include "FILE" as {name}')
         return Fault(pos, f"there is no module or model {name}", hint)
@@ -114,9 +116,8 @@ class Vocabulary:
     def _suggest(self, name: str, advice: str) -> str:
         if inside := [full for module in self.rulebase.modules.values() if self.find(full := f"{module.name}.{name}")]:
             return f"Did you mean {listed(inside)}?"
-        pieces = name.split("-")
-        if len(pieces) > 1 and all(piece.isdigit() or self.find(piece) for piece in pieces):
-            return f"Subtraction needs spaces: {' - '.join(pieces)}"
+        if spaced := self._subtraction(name):
+            return spaced
         if (unit := name.lstrip("0123456789")) != name and fold(unit).removesuffix("s") + "s" in UNITS:
             return f"An amount of time needs a space: {name.removesuffix(unit)} {unit}"
         known = [self.rulebase.attributes[slot].name for slot in self.rulebase.names.values()]
@@ -124,6 +125,12 @@ class Vocabulary:
         known += [function.name for function in self.rulebase.definitions.values()]
         declare = f'Declare it, for example: attribute {name}: yes/no ask "...?"' if self.loading else ""
         return did_you_mean(name, known) or advice or self._other_use(name) or declare
+
+    def _subtraction(self, name: str) -> str:
+        """The advice for a name that is really attributes and numbers with minus signs between them."""
+        pieces = name.split("-")
+        fits = len(pieces) > 1 and all(piece.replace(".", "", 1).isdigit() or self.find(piece) for piece in pieces)
+        return f"Subtraction needs spaces: {' - '.join(pieces)}" if fits else ""
 
     def _other_use(self, name: str) -> str:
         attributes = map(self.rulebase.attributes.__getitem__, self.rulebase.names.values())

@@ -106,6 +106,60 @@ def test_covers_equal_enumeration(seed):
         assert chains.more == (len(strengths) > 2)
 
 
+def irredundant(reach, wanted, chosen=frozenset()):
+    """Every irredundant cover, some of them several times."""
+    if not wanted:
+        yield chosen
+        return
+    for cause in (cause for cause in reach if min(wanted) in reach[cause]):
+        more = chosen | {cause}
+        if all(reach[each].difference(*(reach[other] for other in more - {each})) for each in chosen):
+            yield from irredundant(reach, wanted - reach[cause], more)
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"lightest._NODES": 2, "smallest._PATIENCE": 0}, {"sizes._SMALL": 1, "sizes._STATES": 3}],
+    ids=["as shipped", "the quick searches give up", "the graph is cut short"],
+)
+@pytest.mark.parametrize("seed", range(2))
+def test_the_best_and_the_smallest_among_many_rivals(seed, settings, monkeypatch):
+    for name, value in settings.items():
+        monkeypatch.setattr(f"educe.models.covers.{name}", value)
+    rng, present = random.Random(seed), [f"f{i}" for i in range(9)]
+    for _ in range(15):
+        priors = rng.choice([[1], [10, 20], range(1, 40)])
+        strengths, widest = rng.choice([[100], [100], [90], [5, 30, 60, 100]]), rng.randint(2, 4)
+        prior, links = {}, {}
+        for name in (f"c{number}" for number in rng.sample(range(100), 20)):
+            prior[name] = Fraction(rng.choice(priors), 100)
+            links[name] = {f: Fraction(rng.choice(strengths), 100) for f in rng.sample(present, rng.randint(1, widest))}
+            links[name]["absent"] = Fraction(rng.choice([0] * 8 + [5, 10]), 10)
+        model = CausalModel(Cause(c, float(prior[c]), [(f, float(s)) for f, s in links[c].items()]) for c in prior)
+        reach = {c: links[c].keys() - {"absent"} for c in prior if links[c]["absent"] < 1}
+        wanted = set().union(*reach.values())
+        value = {
+            cover: math.prod(prior[c] / (1 - prior[c]) * (1 - links[c]["absent"]) for c in cover)
+            * math.prod(1 - math.prod(1 - links[c][f] for c in cover if f in reach[c]) for f in wanted)
+            for cover in set(irredundant(reach, wanted))
+        }
+        expected, least = sorted(value, key=lambda cover: (-value[cover], sorted(cover))), min(map(len, value))
+        case = Case(model, wanted, ["absent"])
+        best, ranking = case.best(), case.smallest(8)
+        assert set(best.causes) == expected[0]
+        smallest = [cover for cover in expected if len(cover) == least]
+        assert (list(map(set, names(ranking))), ranking.more) == (smallest[:8], len(smallest) > 8)
+        for cover in (best, *ranking.covers):
+            assert cover.log_likelihood == pytest.approx(math.log(value[frozenset(cover.causes)]))
+
+
+def test_tied_smallest_covers_that_all_overlap_are_not_listed():
+    causes = [Cause(f"c{i}{x}", 0.01, [(f"f{i}", 0.9), ("fever", 0.9)]) for i in range(10) for x in "abcdef"]
+    model = CausalModel(causes)
+    ranking = Case(model, model.findings, limit=10_000).smallest(3)
+    assert ["".join(name[-1] for name in cover) for cover in names(ranking)] == ["a" * 9 + x for x in "abc"]
+
+
 def test_the_clinic():
     case = Case(pickle.loads(pickle.dumps(CLINIC)), ["fever", "cough", "sneezing"])
     assert names(case.covers()) == [("flu", "cold"), ("flu", "allergy"), ("measles",)]

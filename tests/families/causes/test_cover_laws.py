@@ -120,3 +120,13 @@ def test_an_interview_ends_as_a_forward_run_on_every_answer(seed):
     for each in c, problem.kb.consult(facts):
         found = {goal.attribute: goal.cf for goal in each.conclusions() if goal.attribute != "derived"}
         assert found == pytest.approx(expected)
+
+
+def test_findings_are_read_wherever_they_lie_among_many_attributes():
+    rng = random.Random(0)
+    signs = sorted(rng.sample(range(200), 120))
+    lines = [f"attribute f{i}: yes/no" for i in range(200)] + [f"cause c{i} explains f{i}" for i in signs]
+    kb = educe.loads("\n".join(lines))
+    for chosen in [[i] for i in range(200)] + [rng.sample(range(200), 10) for _ in range(20)]:
+        found = kb.consult({f"f{i}": True for i in chosen}).value("best-cover()")
+        assert sorted(found) == sorted(f"c{i}" for i in chosen if i in signs)

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Sequence
 from functools import cached_property
-from itertools import compress, repeat
-from operator import is_not, itemgetter
+from itertools import compress, groupby, repeat
+from operator import attrgetter, is_not, itemgetter
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import Bag, Interval, Listing, number, show
@@ -18,6 +18,8 @@ from educe.models.covers import PRESENT_LIMIT, Case, CausalModel, Cover, Ranking
 
 _ACCOUNTED = 3  # covers that an account goes through
 _WITHIN = 0.001  # a share that is not known this closely is an interval
+_BLOCK = 32  # slots
+_BLANKS = [[NOTHING] * length for length in range(_BLOCK + 1)]
 AT_LEAST = ("at least",)  # the subject of a goal's question, since a CF cannot be an interval
 
 
@@ -52,7 +54,12 @@ class CauseSource(Source):
         self.model, self.signs, self.written = model, tuple(signs), written
         self.meanings: dict[str, tuple[int, Any, bool]] = {}
         self.observed = tuple(dict.fromkeys(sign.slot for sign in signs))
-        self._fetch = itemgetter(*[sign.slot for sign in signs], 0, 0)  # always a tuple, however few there are
+        self._blocks = []  # signs with nearby slots, so that one comparison of lists passes over those that are blank
+        for _, group in groupby(sorted(signs, key=attrgetter("slot")), lambda sign: sign.slot // _BLOCK):
+            block = tuple(group)
+            start, stop = block[0].slot, block[-1].slot + 1
+            fetch = itemgetter(*[sign.slot for sign in block], 0)  # always a tuple, however few there are
+            self._blocks.append((slice(start, stop), stop - start, fetch, block))
         self.slots = {sign.name: sign.slot for sign in signs}
         self.costs = {sign.name: sign.cost for sign in signs}
         effects = {sign.name: (sign.slot, sign.value, sign.negated) for sign in signs}
@@ -62,9 +69,14 @@ class CauseSource(Source):
         present: list[str] = []
         absent: list[str] = []
         doubtful = False
-        for name, slot, value, _, negated in compress(self.signs, map(is_not, self._fetch(cells), repeat(NOTHING))):
-            if cells[slot] is not UNKNOWN:
-                cf, doubtful = certainty(cells[slot], value), doubtful or in_doubt(cells[slot])
+        signs: list[Sign] = []
+        for span, length, fetch, block in self._blocks:
+            if cells[span] != _BLANKS[length]:
+                signs += compress(block, map(is_not, fetch(cells), repeat(NOTHING)))
+        for name, slot, value, _, negated in signs:
+            if (cf := cells[slot]) is not UNKNOWN:
+                if type(cf) is not float:
+                    cf, doubtful = certainty(cf, value), doubtful or in_doubt(cf)
                 if abs(cf) > threshold:
                     (present if (cf > 0) != negated else absent).append(name)
         return CauseSituation(self, Case(self.model, present, absent), doubtful)

@@ -3,19 +3,23 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
 from operator import or_
 from typing import NamedTuple
 
 from educe.errors import Error, LimitError
 from educe.limits import limit_setting
+from educe.models.covers.lightest import contenders
 from educe.models.covers.model import CausalModel, chance, log_miss
-from educe.models.covers.search import Column, cheapest, coverage, undominated
+from educe.models.covers.search import SLACK, Column, Node, cheapest, coverage, order, row_cost
 from educe.models.covers.sizes import STEP_LIMIT, Budget, Sizes, components
+from educe.models.covers.smallest import ranked
 from educe.models.covers.sums import SUM_LIMIT, Share, Total, total
 
 PRESENT_LIMIT = 400
+
+_Links = list[tuple[int, float, float]]  # as a column has them
 
 
 class Cover(NamedTuple):
@@ -67,6 +71,7 @@ class _Problem(NamedTuple):
     misses: dict[int, float]
     certain: list[str]
     fixed: float  # the log of their own likelihood
+    links: dict[str, _Links]  # of the columns and of those
     sizes: Sizes | None
 
 
@@ -90,12 +95,12 @@ def _entropy(p: float) -> float:
     return -p * math.log2(p) - (1 - p) * math.log2(1 - p) if 0 < p < 1 else 0.0
 
 
-def _links(name: str, mask: int, rows: list[dict[str, float]]) -> list[tuple[int, float, float]]:
+def _links(name: str, mask: int, rows: list[dict[str, float]]) -> _Links:
     links = []
     while row := mask & -mask:
         mask ^= row
         miss = rows[row.bit_length() - 1][name]
-        links.append((row, miss, 0.0 if miss == -math.inf else -math.log(-math.expm1(miss))))
+        links.append((row, miss, 0.0 if miss == -math.inf else row_cost(miss)))
     return links
 
 
@@ -182,14 +187,23 @@ class Case:
 
     def covers(self, k: int = 20) -> Ranking:
         """The k likeliest irredundant covers."""
-        return self._rank(k, k + 1, smallest=False)
+        return self._ranking(self._problem(), k, k + 1, Budget(self._limit(STEP_LIMIT)))
 
     def smallest(self, k: int = 20) -> Ranking:
         """The k likeliest covers of the least size."""
-        return self._rank(k, k + 1, smallest=True)
+        budget = Budget(self._limit(STEP_LIMIT))
+        return self._ranking(self._problem(smallest=budget), k, k + 1, budget)
 
     def best(self) -> Cover:
-        return self._rank(1, 1, smallest=False).covers[0]
+        model, budget = self.model, Budget(self._limit(STEP_LIMIT))
+        among = None
+        if weighed := self._weighed():
+            found, complete = contenders(*weighed, budget)
+            covers = [[model.by_rank[rank] for rank in ranks] for ranks in found]
+            if complete:
+                return self._cover(min(covers, key=self._order) if covers[1:] else covers[0], {})
+            among = {name for names in covers for name in names}
+        return self._ranking(self._problem(among=among), 1, 1, budget).covers[0]
 
     def shares(self) -> Shares:
         return Shares(self.model, self._problem(), self._limit(SUM_LIMIT))
@@ -197,22 +211,49 @@ class Case:
     def _limit(self, usual: int) -> int:
         return limit_setting("EDUCE_MAX_STEPS", usual) if self.limit is None else self.limit
 
-    def _rank(self, shown: int, sought: int, smallest: bool) -> Ranking:
-        model, budget = self.model, Budget(self._limit(STEP_LIMIT))
-        columns, wanted, misses, certain, _, sizes = self._problem(budget if smallest else None, sought == 1)
-        found = cheapest(columns, wanted, misses, sought, sizes, budget)
-        covers = []
+    def _ranking(self, problem: _Problem, shown: int, sought: int, budget: Budget) -> Ranking:
+        columns, wanted, misses, certain, _, links, sizes = problem
+        found = ranked(Node(wanted, columns, [], misses, 0.0, 0, {}), sought, sizes, budget) if sizes else None
+        if found is None:
+            found = cheapest(columns, wanted, misses, sought, sizes, budget)
+        model, covers = self.model, []
         for _, names in found[:shown]:
             causes = list(certain)
             while names:
                 causes.append(model.by_bit[names.bit_length() - 1])
                 names ^= model.name_bit[causes[-1]]
-            causes.sort(key=model.position.__getitem__)
-            covers.append(Cover(tuple(causes), self._log_likelihood(causes)))
+            covers.append(self._cover(causes, links))
         return Ranking(tuple(covers), len(found) > shown, budget.steps)
 
-    def _problem(self, smallest: Budget | None = None, best: bool = False) -> _Problem:
-        """Causes that are in no smallest cover, or not in the best, may be left out if only those are sought."""
+    def _cover(self, causes: list[str], links: Mapping[str, _Links]) -> Cover:
+        causes.sort(key=self.model.position.__getitem__)
+        return Cover(tuple(causes), self._log_likelihood(causes, links))
+
+    def _weight(self, name: str) -> float:
+        return -self.model.log_odds[name] - self._against.get(name, 0.0)
+
+    def _order(self, causes: list[str]) -> tuple[int, int]:
+        return order(sum(map(self._weight, causes)), sum([self.model.name_bit[name] for name in causes]))
+
+    def _weighed(self) -> tuple[list[Sequence[int]], list[float]] | None:
+        """Each finding's causes and their weights, by rank. None unless only those count, and all are positive."""
+        model, weights = self.model, self.model.weights
+        if len(self.present) > PRESENT_LIMIT or not model.sure.keys() >= self.present:
+            return None
+        rows: list[Sequence[int]] = [model.sure[finding] for finding in sorted(self.present)]
+        if self._against:
+            weights = weights.copy()
+            for name in self._against.keys() & model.rank.keys():
+                weights[model.rank[name]] = self._weight(name)
+            rows = [
+                sorted([rank for rank in row if weights[rank] < math.inf], key=lambda r: (weights[r], model.by_rank[r]))
+                for row in rows
+            ]
+        rows = [row for row in rows if row]
+        return (rows, weights) if all(weights[row[0]] > SLACK for row in rows) else None
+
+    def _problem(self, smallest: Budget | None = None, among: set[str] | None = None) -> _Problem:
+        """With only the causes that are in some smallest cover, or `among` those given."""
         if len(self.present) > PRESENT_LIMIT:
             raise LimitError(
                 f"{len(self.present):,} findings are present, and covers take at most {PRESENT_LIMIT}; retract some"
@@ -222,28 +263,24 @@ class Case:
         masks = self._masks(rows)
         certain = sorted(masks.keys() & model.certain)
         misses: dict[int, float] = {}
+        links = {name: _links(name, masks.pop(name), rows) for name in certain}
         for name in certain:
-            for row, miss, _ in _links(name, masks.pop(name), rows):
+            for row, miss, _ in links[name]:
                 misses[row] = misses.get(row, 0.0) + miss
         wanted = reduce(or_, masks.values(), 0) & ~sum(misses)
-        sizes = Sizes(set(masks.values()), wanted, smallest) if smallest else None
-        if sizes:
-            fit = sizes.usable(set(masks.values()), wanted)
+        sizes = None
+        if smallest:
+            sizes = Sizes(every := set(masks.values()), wanted, smallest)
+            fit = sizes.usable(every, wanted)
             masks = {name: mask for name, mask in masks.items() if mask in fit}
-        odds, against = model.log_odds, self._against
-
-        def weight(name: str) -> float:
-            return -odds[name] - against.get(name, 0.0)
-
-        if best and not certain and self.present <= model.sure:
-            names = sorted(sorted(masks), key=weight) if against else sorted(masks, key=model.rank.__getitem__)
-            masks = undominated(names, masks, weight)
-        columns = [
-            Column(mask, weight(name), model.name_bit[name], _links(name, mask, rows))
-            for name, mask in masks.items()
-            if mask & wanted
-        ]
-        return _Problem(columns, wanted, misses, certain, self._log_likelihood(certain), sizes)
+        elif among:
+            masks = {name: mask for name, mask in masks.items() if name in among}
+        columns = []
+        for name, mask in masks.items():
+            if mask & wanted:
+                links[name] = _links(name, mask, rows)
+                columns.append(Column(mask, self._weight(name), model.name_bit[name], links[name]))
+        return _Problem(columns, wanted, misses, certain, self._log_likelihood(certain, links), links, sizes)
 
     def _masks(self, rows: list[dict[str, float]]) -> dict[str, int]:
         masks: dict[str, int] = {}
@@ -263,9 +300,19 @@ class Case:
                 total[finding] = total.get(finding, 0.0) + misses[finding]
         return total
 
-    def _log_likelihood(self, causes: Sequence[str]) -> float:
-        terms = [self.model.log_odds.get(name, 0.0) + self._against.get(name, 0.0) for name in causes]
-        return math.fsum(terms + [math.log(-math.expm1(miss)) for miss in self._misses(causes, self.present).values()])
+    def _log_likelihood(self, causes: Sequence[str], links: Mapping[str, _Links]) -> float:
+        """`links` are to the present findings. A finding whose links are all of strength 1 may be left out."""
+        odds, against = self.model.log_odds, self._against
+        terms = [odds.get(name, 0.0) + against.get(name, 0.0) for name in causes]
+        misses: dict[int, float] = {}
+        logs: dict[int, float] = {}
+        for name in causes:
+            for row, miss, alone in links.get(name, ()):
+                if row in misses:
+                    miss += misses[row]
+                    alone = row_cost(miss)
+                misses[row], logs[row] = miss, -alone
+        return math.fsum([*terms, *logs.values()])
 
     def factors(self, cover: Cover) -> Factors:
         """A cause with a prior of 1 is in every cover, so its odds are given as 1."""

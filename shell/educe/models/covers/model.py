@@ -84,9 +84,16 @@ class CausalModel:
         for name in self.candidates:
             for finding, miss in self.misses[name].items():
                 self.explainers[finding][name] = miss
-        self.sure = {name for name, row in self.explainers.items() if all(m == -math.inf for m in row.values())}
-        by_odds = sorted(sorted(self.log_odds), key=lambda name: -self.log_odds[name])
-        self.rank = {name: index for index, name in enumerate(by_odds)}  # the likeliest first, and ties by name
+        # A cause's rank is its place here: the likeliest first, and ties by name.
+        self.by_rank = sorted(sorted(self.log_odds), key=lambda name: -self.log_odds[name])
+        self.rank = {name: index for index, name in enumerate(self.by_rank)}
+        self.weights = [-self.log_odds[name] for name in self.by_rank]
+        # The findings for which only those weights count, each with its causes' ranks in order.
+        self.sure = {
+            finding: tuple(sorted([self.rank[name] for name in row if name in self.rank]))
+            for finding, row in self.explainers.items()
+            if max(row.values(), default=-math.inf) == -math.inf and self.certain.isdisjoint(row)
+        }
 
     def strength(self, cause: str, finding: str) -> float:
         """Of all the chains together. A cause explains itself with strength 1."""

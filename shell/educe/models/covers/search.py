@@ -1,6 +1,6 @@
 """The cheapest irredundant covers, by best-first search under a Lagrangian bound.
 
-A cover's cost is minus the log of its likelihood: its causes' weights, plus `_cost` of each finding.
+A cover's cost is minus the log of its likelihood: its causes' weights, plus `row_cost` of each finding.
 Rows are the present findings, each known by its bit, and columns are the causes.
 """
 
@@ -8,14 +8,14 @@ from __future__ import annotations
 
 import heapq
 import math
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import count, islice
 from typing import NamedTuple
 
 from educe.models.covers.sizes import Budget, Sizes, components
 
-_GRAIN = 1e9  # costs that agree to nine places are tied
-_SLACK = 2 / _GRAIN
+GRAIN = 1e9  # costs that agree to nine places are tied
+SLACK = 2 / GRAIN
 _EASY = 5_000  # steps, after which tighter bounds are worth their cost
 
 
@@ -44,12 +44,14 @@ class Node(NamedTuple):
 _Key = tuple[int, int]
 
 
-def _cost(miss: float) -> float:
+def row_cost(miss: float) -> float:
+    """Minus the log of a row's chance."""
     return -math.log(-math.expm1(miss))
 
 
-def _key(cost: float, names: int) -> _Key:
-    return round(cost * _GRAIN), -names
+def order(cost: float, names: int) -> _Key:
+    """The best cover has the least."""
+    return round(cost * GRAIN), -names
 
 
 def cheapest(
@@ -61,51 +63,18 @@ def cheapest(
         root = Node(wanted & part, [column for column in columns if column.mask & part], [], misses, 0.0, 0, {})
         found = list(islice(_search(root, sizes, budget), k))
         pairs = (Found(a.cost + b.cost, a.names | b.names) for i, a in enumerate(best) for b in found[: k // (i + 1)])
-        best = sorted(pairs, key=lambda pair: _key(*pair))[:k]
+        best = sorted(pairs, key=lambda pair: order(*pair))[:k]
     return best
-
-
-def undominated(names: list[str], masks: dict[str, int], weight: Callable[[str], float]) -> dict[str, int]:
-    """Where only the weights count, drop each cause that better ones could always replace in the best cover.
-
-    `names` has the lightest first.
-    """
-    if not names or weight(names[0]) <= _SLACK:
-        return masks
-    kept: dict[str, int] = {}
-    holders: dict[int, int] = {}  # by row: the causes kept, as bits
-    least: dict[int, float] = {}  # by row: the weight of its lightest cause
-    reached = 0
-    for name in names:
-        mask = rest = masks[name]
-        if mask & reached == mask:
-            if mask in least:
-                continue
-            common, apart = -1, _SLACK
-            while row := rest & -rest:
-                common, apart, rest = common & holders[row], apart + least[row], rest ^ row
-            if common or apart < weight(name):
-                continue
-        bit, rest = 1 << len(kept), mask
-        while row := rest & -rest:
-            rest ^= row
-            if row & reached:
-                holders[row] |= bit
-            else:
-                holders[row], least[row] = bit, weight(name)
-        kept[name] = mask
-        reached |= mask
-    return kept
 
 
 def _search(root: Node, sizes: Sizes | None, budget: Budget) -> Iterator[Found]:
     """Covers in order. A child waits on the heap as its parent and a choice, and is built only if it is reached."""
     tick = count()
     heap: list[tuple[_Key, int, Node, list[Column], int]] = []
-    node, key = root, _key(-1e18, 0)
+    node, key = root, order(-1e18, 0)
     while True:
         if not node.wanted:
-            heapq.heappush(heap, (_key(node.cost, node.names), next(tick), node, [], -1))
+            heapq.heappush(heap, (order(node.cost, node.names), next(tick), node, [], -1))
         else:
             branches = _branches(node, budget)
             choices = [column for _, column in branches]
@@ -141,7 +110,7 @@ def child(parent: Node, choices: list[Column], index: int) -> Node:
             if alone:
                 misses[row] = miss
         elif row in misses:
-            cost += _cost(misses[row] + miss) - _cost(misses[row])
+            cost += row_cost(misses[row] + miss) - row_cost(misses[row])
             misses[row] += miss
     return Node(wanted, columns, private, misses, cost, parent.names | name, dict(parent.prices))
 
@@ -167,7 +136,7 @@ def _branches(node: Node, budget: Budget) -> list[tuple[_Key, Column]]:
     size = sum([(column.mask & node.wanted).bit_count() for column in columns])
     if lone := node.wanted & ~twice:
         budget.spend(size)
-        return [(_key(-1e18, 0), next(column for column in columns if column.mask & lone))]
+        return [(order(-1e18, 0), next(column for column in columns if column.mask & lone))]
     rows, reduced = relax(node)
     passes = 1 if node.prices and budget.steps < _EASY else 3
     budget.spend(size * (1 + passes))
@@ -175,7 +144,7 @@ def _branches(node: Node, budget: Budget) -> list[tuple[_Key, Column]]:
     # A cover that just meets the bound adds only tight columns, and no two with the same wanted rows.
     tight: dict[int, int] = {}
     for column, cost in zip(columns, reduced, strict=True):
-        if cost <= _SLACK and column.name > tight.get(column.mask & node.wanted, 0):
+        if cost <= SLACK and column.name > tight.get(column.mask & node.wanted, 0):
             tight[column.mask & node.wanted] = column.name
     names = node.names | sum(tight.values())
     places = min(rows.values(), key=lambda row: sum([1 / (1 + reduced[j]) if reduced[j] > 0 else 1 for j in row[0]]))[0]
@@ -183,7 +152,7 @@ def _branches(node: Node, budget: Budget) -> list[tuple[_Key, Column]]:
     for place in sorted(places, key=reduced.__getitem__):
         column = columns[place]
         hope = names & ~tight.get(column.mask & node.wanted, 0) | column.name
-        branches.append((_key(bound + max(reduced[place], 0.0), hope), column))
+        branches.append((order(bound + max(reduced[place], 0.0), hope), column))
         bound -= min(reduced[place], 0.0)
     return branches
 
@@ -207,8 +176,8 @@ def relax(node: Node) -> tuple[_Rows, list[float]]:
                 rows[row] = [place], [alone]
             elif row in misses:
                 if row not in now:
-                    now[row] = _cost(misses[row])
-                weight += _cost(misses[row] + miss) - now[row]
+                    now[row] = row_cost(misses[row])
+                weight += row_cost(misses[row] + miss) - now[row]
         reduced.append(weight)
     return rows, reduced
 

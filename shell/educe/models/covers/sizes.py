@@ -1,4 +1,4 @@
-"""The least number of sets that cover some findings. A set of findings is a bitmask."""
+"""The least number of sets that cover some findings, and the covers of that size. A set of findings is a bitmask."""
 
 from __future__ import annotations
 
@@ -7,7 +7,8 @@ from collections.abc import Iterable
 from educe.errors import LimitError
 
 STEP_LIMIT = 20_000_000
-_FOLLOWED = 8  # sets in a cover that counts as small
+_SMALL, _LARGE = 8, 12  # sets in a cover. Small ones are always followed, and larger than large never
+_STATES = 500  # in the graph, after which only small covers are followed
 
 
 class Budget:
@@ -24,6 +25,14 @@ class Budget:
                 f"the search for covers reached its limit of {self.limit:,} steps, so the best are not known;"
                 " raise EDUCE_MAX_STEPS"
             )
+
+
+def _bits(mask: int) -> list[int]:
+    found = []
+    while bit := mask & -mask:
+        found.append(bit)
+        mask ^= bit
+    return found
 
 
 def components(masks: Iterable[int]) -> list[int]:
@@ -53,23 +62,37 @@ def _maximal(masks: Iterable[int]) -> list[int]:
 
 
 class Sizes:
-    """Branch and bound that remembers its results. It is quickest if the rarest findings have the lowest bits."""
+    """Branch and bound that remembers its results. It is quickest if the rarest findings have the lowest bits.
+
+    `ways` is a graph whose paths are the smallest covers: from what is wanted, the sets that may be taken next.
+    `usable` enters what it is asked about there, unless the covers are too large.
+    """
 
     def __init__(self, masks: set[int], wanted: int, budget: Budget) -> None:
         self._budget = budget
         self._all = masks
-        self._masks = _maximal({mask & wanted for mask in masks})
-        self._fit: dict[int, set[int]] = {0: set()}
-        self._holding: dict[int, list[int]] = {}
-        self._near: dict[int, int] = {}  # the findings that share a set with this one
-        for mask in self._masks:
-            rest = mask
-            while bit := rest & -rest:
-                rest ^= bit
-                self._holding.setdefault(bit, []).append(mask)
-                self._near[bit] = self._near.get(bit, 0) | mask
+        self._masks: list[int] = []  # those that no other contains
+        self._holding: dict[int, list[int]] = {bit: [] for bit in _bits(wanted)}  # the largest first
+        self._near = dict.fromkeys(self._holding, 0)  # the findings that share a set with this one
+        holding, near = self._holding, self._near
+        for mask in sorted({mask & wanted for mask in masks} - {0}, key=int.bit_count, reverse=True):
+            for other in holding[mask & -mask]:
+                if mask & other == mask:
+                    break
+            else:
+                self._masks.append(rest := mask)
+                while bit := rest & -rest:
+                    rest ^= bit
+                    holding[bit].append(mask)
+                    near[bit] |= mask
+        # For each finding: those near it that its largest set lacks, and how many other sets it has.
+        self._beyond = [(bit, near[bit] ^ sets[0], len(sets) - 1) for bit, sets in holding.items()]
+        self._beyond.sort(key=lambda each: (each[2], -holding[each[0]][0].bit_count()))
         self._exact = {0: 0}
+        self._fit: dict[int, set[int]] = {0: set()}
         self._floor: dict[int, int] = {}
+        self.ways: dict[int, list[int]] = {0: []}
+        self.reach = {0: 0}  # all that the sets on those paths hold
 
     def least(self, wanted: int, cap: int) -> int:
         """The least size if that is at most `cap`, and otherwise a lower bound above `cap`."""
@@ -78,17 +101,19 @@ class Sizes:
         if cap <= 1:
             return 1 if wanted in map(wanted.__and__, self._holding[wanted & -wanted]) else 2
         floor = self._floor.get(wanted) or self._apart(wanted)
-        if floor <= cap and wanted not in self._floor:
-            floor = self._floor[wanted] = max(floor, self._shared(wanted))
         if floor > cap:
             return floor
-        part = self._component(wanted)
-        if part != wanted:
+        first, rivals = self._rarest(wanted)
+        if rivals and wanted not in self._floor:
+            floor = self._floor[wanted] = max(floor, self._shared(wanted))
+            if floor > cap:
+                return floor
+        if rivals and (part := self._component(wanted)) != wanted:
             size = self.least(part, cap - self._apart(wanted ^ part))
             size += self.least(wanted ^ part, cap - size)
         else:
             size = cap + 1
-            for mask in _maximal({mask & wanted for mask in self._holding[wanted & -wanted]}):
+            for mask in self._choices(first, wanted):
                 self._budget.spend(5)
                 size = min(size, 1 + self.least(wanted ^ mask, size - 2))
                 if size == floor:
@@ -96,20 +121,83 @@ class Sizes:
         (self._exact if size <= cap else self._floor)[wanted] = size
         return size
 
+    def _rarest(self, wanted: int) -> tuple[int, int]:
+        """A finding with few choices, and about how many it has beside its largest set. If 0, it has none."""
+        first, fewest = 0, wanted.bit_count()
+        for bit, beyond, others in self._beyond:
+            if bit & wanted and ((count := (beyond & wanted).bit_count()) < fewest or others < fewest):
+                first, fewest = bit, min(count, others)
+                if not fewest:
+                    break
+        return first, fewest
+
+    def _choices(self, first: int, wanted: int) -> list[int]:
+        return _maximal({mask & wanted for mask in self._holding[first]})
+
+    def _follow(self, wanted: int, size: int) -> bool:
+        """Put it in `ways`, given its least size. False if the graph would be too large.
+
+        Only the largest sets need a search. A part of one will do where the rest of the cover holds what it lacks.
+        """
+        if wanted in self.ways:
+            return True
+        if size > (_LARGE if len(self.ways) < _STATES else _SMALL):
+            return False
+        first, _ = self._rarest(wanted)
+        self._budget.spend(5 + len(self._all) // 4)
+        masks, ways = list(filter(first.__and__, self._all)), []
+        for choice in self._choices(first, wanted):
+            if self.least(rest := wanted ^ choice, size - 1) < size:
+                if not self._follow(rest, size - 1):
+                    return False
+                needed = choice & ~self.reach[rest]
+                for mask in masks:
+                    if mask & needed == needed and not mask & rest and self._widen(rest, choice & ~mask, size - 1):
+                        ways.append(mask)
+        self._enter(wanted, size, list(dict.fromkeys(ways)))
+        return True
+
+    def _widen(self, wanted: int, extra: int, size: int) -> bool:
+        """Whether any smallest cover of `wanted` takes in `extra` too. Those that do are put in `ways`."""
+        both = wanted | extra
+        if both in self.ways:
+            return self._exact[both] == size
+        if extra & ~self.reach[wanted] or self._floor.get(both, 0) > size:
+            return False
+        self._budget.spend(5 + len(self.ways[wanted]))
+        if ways := [mask for mask in self.ways[wanted] if self._widen(wanted & ~mask, extra & ~mask, size - 1)]:
+            self._enter(both, size, ways)
+        else:
+            self._floor[both] = size + 1
+        return bool(ways)
+
+    def _enter(self, wanted: int, size: int, ways: list[int]) -> None:
+        reach = 0
+        for mask in ways:
+            reach |= mask | self.reach[wanted & ~mask]
+        self.ways[wanted], self.reach[wanted], self._exact[wanted] = ways, reach, size
+
     def usable(self, masks: set[int], wanted: int) -> set[int]:
         """Those that are in some smallest cover."""
         self._budget.spend(len(masks))
-        return masks & self._usable(wanted)
+        if wanted not in self._fit:
+            size = self.least(wanted, wanted.bit_count())
+            self._fit[wanted] = self._on_paths(wanted) if self._follow(wanted, size) else self._tried(wanted, size - 1)
+        return masks & self._fit[wanted]
 
-    def _usable(self, wanted: int) -> set[int]:
-        """A small cover is followed from its first finding. Large ones are too many, so every set is tried."""
-        if wanted in self._fit:
-            return self._fit[wanted]
-        rest = self.least(wanted, wanted.bit_count()) - 1
-        first = wanted & -wanted if rest < _FOLLOWED else wanted
+    def _on_paths(self, wanted: int) -> set[int]:
+        fit, states = set[int](), {wanted}
+        while states:
+            self._budget.spend(len(states))
+            fit.update(*[self.ways[state] for state in states])
+            states = {state & ~mask for state in states for mask in self.ways[state]}
+        return fit
+
+    def _tried(self, wanted: int, rest: int) -> set[int]:
+        """Large covers are too many to follow, so every set is tried."""
         self._budget.spend(5 + len(self._all) // 4)
         alike: dict[int, list[int]] = {}
-        for mask in filter(first.__and__, self._all):
+        for mask in filter(wanted.__and__, self._all):
             alike.setdefault(mask & wanted, []).append(mask)
         fit: set[int] = set()
         unfit: list[int] = []  # no part of one of these can do better
@@ -119,8 +207,7 @@ class Sizes:
             if self.least(wanted ^ mask, rest) > rest:
                 unfit.append(mask)
             else:
-                fit.update(alike[mask], self._usable(wanted ^ mask) if rest < _FOLLOWED else ())
-        self._fit[wanted] = fit
+                fit.update(alike[mask])
         return fit
 
     def _apart(self, wanted: int) -> int:

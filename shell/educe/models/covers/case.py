@@ -5,6 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from functools import reduce
+from itertools import compress
 from operator import or_
 from typing import NamedTuple
 
@@ -18,8 +19,6 @@ from educe.models.covers.smallest import ranked
 from educe.models.covers.sums import SUM_LIMIT, Share, Total, total
 
 PRESENT_LIMIT = 400
-
-_Links = list[tuple[int, float, float]]  # as a column has them
 
 
 class Cover(NamedTuple):
@@ -71,7 +70,7 @@ class _Problem(NamedTuple):
     misses: dict[int, float]
     certain: list[str]
     fixed: float  # the log of their own likelihood
-    links: dict[str, _Links]  # of the columns and of those
+    named: dict[str, Column]  # the columns and those, by name
     sizes: Sizes | None
 
 
@@ -95,13 +94,27 @@ def _entropy(p: float) -> float:
     return -p * math.log2(p) - (1 - p) * math.log2(1 - p) if 0 < p < 1 else 0.0
 
 
-def _links(name: str, mask: int, rows: list[dict[str, float]]) -> _Links:
+def _links(name: str, mask: int, rows: list[dict[str, float]]) -> list[tuple[int, float, float]]:
     links = []
     while row := mask & -mask:
         mask ^= row
         miss = rows[row.bit_length() - 1][name]
         links.append((row, miss, 0.0 if miss == -math.inf else row_cost(miss)))
     return links
+
+
+def _log_likelihood(columns: list[Column]) -> float:
+    _, twice = coverage(columns)
+    terms: list[float] = []
+    misses: dict[int, float] = {}
+    for _, weight, _, links in columns:
+        terms.append(weight)
+        for row, miss, alone in links:
+            if row & twice:
+                misses[row] = misses.get(row, 0.0) + miss
+            else:
+                terms.append(alone)
+    return 0.0 - math.fsum([*terms, *map(row_cost, misses.values())])
 
 
 class Shares:
@@ -201,8 +214,9 @@ class Case:
             found, complete = contenders(*weighed, budget)
             covers = [[model.by_rank[rank] for rank in ranks] for ranks in found]
             if complete:
-                return self._cover(min(covers, key=self._order) if covers[1:] else covers[0], {})
-            among = {name for names in covers for name in names}
+                causes = min(covers, key=self._order) if covers[1:] else covers[0]
+                return self._cover(causes, {name: Column(0, self._weight(name), 0, []) for name in causes})
+            among = sorted({name for names in covers for name in names})
         return self._ranking(self._problem(among=among), 1, 1, budget).covers[0]
 
     def shares(self) -> Shares:
@@ -212,7 +226,7 @@ class Case:
         return limit_setting("EDUCE_MAX_STEPS", usual) if self.limit is None else self.limit
 
     def _ranking(self, problem: _Problem, shown: int, sought: int, budget: Budget) -> Ranking:
-        columns, wanted, misses, certain, _, links, sizes = problem
+        columns, wanted, misses, certain, _, named, sizes = problem
         found = ranked(Node(wanted, columns, [], misses, 0.0, 0, {}), sought, sizes, budget) if sizes else None
         if found is None:
             found = cheapest(columns, wanted, misses, sought, sizes, budget)
@@ -222,15 +236,15 @@ class Case:
             while names:
                 causes.append(model.by_bit[names.bit_length() - 1])
                 names ^= model.name_bit[causes[-1]]
-            covers.append(self._cover(causes, links))
+            covers.append(self._cover(causes, named))
         return Ranking(tuple(covers), len(found) > shown, budget.steps)
 
-    def _cover(self, causes: list[str], links: Mapping[str, _Links]) -> Cover:
+    def _cover(self, causes: list[str], named: Mapping[str, Column]) -> Cover:
         causes.sort(key=self.model.position.__getitem__)
-        return Cover(tuple(causes), self._log_likelihood(causes, links))
+        return Cover(tuple(causes), _log_likelihood([named[name] for name in causes]))
 
     def _weight(self, name: str) -> float:
-        return -self.model.log_odds[name] - self._against.get(name, 0.0)
+        return -self.model.log_odds.get(name, 0.0) - self._against.get(name, 0.0)
 
     def _order(self, causes: list[str]) -> tuple[int, int]:
         return order(sum(map(self._weight, causes)), sum([self.model.name_bit[name] for name in causes]))
@@ -252,7 +266,7 @@ class Case:
         rows = [row for row in rows if row]
         return (rows, weights) if all(weights[row[0]] > SLACK for row in rows) else None
 
-    def _problem(self, smallest: Budget | None = None, among: set[str] | None = None) -> _Problem:
+    def _problem(self, smallest: Budget | None = None, among: Iterable[str] | None = None) -> _Problem:
         """With only the causes that are in some smallest cover, or `among` those given."""
         if len(self.present) > PRESENT_LIMIT:
             raise LimitError(
@@ -263,24 +277,24 @@ class Case:
         masks = self._masks(rows)
         certain = sorted(masks.keys() & model.certain)
         misses: dict[int, float] = {}
-        links = {name: _links(name, masks.pop(name), rows) for name in certain}
-        for name in certain:
-            for row, miss, _ in links[name]:
+
+        def column(name: str, mask: int) -> Column:
+            return Column(mask, self._weight(name), model.name_bit[name], _links(name, mask, rows))
+
+        given = {name: column(name, masks.pop(name)) for name in certain}
+        for each in given.values():
+            for row, miss, _ in each.links:
                 misses[row] = misses.get(row, 0.0) + miss
-        wanted = reduce(or_, masks.values(), 0) & ~sum(misses)
-        sizes = None
+        every = set(masks.values())
+        wanted, sizes = reduce(or_, every, 0) & ~sum(misses), None
         if smallest:
-            sizes = Sizes(every := set(masks.values()), wanted, smallest)
-            fit = sizes.usable(every, wanted)
-            masks = {name: mask for name, mask in masks.items() if mask in fit}
-        elif among:
-            masks = {name: mask for name, mask in masks.items() if name in among}
-        columns = []
-        for name, mask in masks.items():
-            if mask & wanted:
-                links[name] = _links(name, mask, rows)
-                columns.append(Column(mask, self._weight(name), model.name_bit[name], links[name]))
-        return _Problem(columns, wanted, misses, certain, self._log_likelihood(certain, links), links, sizes)
+            sizes = Sizes(every, wanted, smallest)
+            among = compress(masks, map(sizes.usable(every, wanted).__contains__, masks.values()))
+        named = {
+            name: column(name, masks[name]) for name in (masks if among is None else among) if masks[name] & wanted
+        }
+        fixed = _log_likelihood(list(given.values()))
+        return _Problem(list(named.values()), wanted, misses, certain, fixed, named | given, sizes)
 
     def _masks(self, rows: list[dict[str, float]]) -> dict[str, int]:
         masks: dict[str, int] = {}
@@ -299,20 +313,6 @@ class Case:
             for finding in findings & misses.keys():
                 total[finding] = total.get(finding, 0.0) + misses[finding]
         return total
-
-    def _log_likelihood(self, causes: Sequence[str], links: Mapping[str, _Links]) -> float:
-        """`links` are to the present findings. A finding whose links are all of strength 1 may be left out."""
-        odds, against = self.model.log_odds, self._against
-        terms = [odds.get(name, 0.0) + against.get(name, 0.0) for name in causes]
-        misses: dict[int, float] = {}
-        logs: dict[int, float] = {}
-        for name in causes:
-            for row, miss, alone in links.get(name, ()):
-                if row in misses:
-                    miss += misses[row]
-                    alone = row_cost(miss)
-                misses[row], logs[row] = miss, -alone
-        return math.fsum([*terms, *logs.values()])
 
     def factors(self, cover: Cover) -> Factors:
         """A cause with a prior of 1 is in every cover, so its odds are given as 1."""

@@ -27,14 +27,6 @@ class Budget:
             )
 
 
-def _bits(mask: int) -> list[int]:
-    found = []
-    while bit := mask & -mask:
-        found.append(bit)
-        mask ^= bit
-    return found
-
-
 def components(masks: Iterable[int]) -> list[int]:
     """The groups of findings that no set joins."""
     groups: list[int] = []
@@ -72,22 +64,24 @@ class Sizes:
         self._budget = budget
         self._all = masks
         self._masks: list[int] = []  # those that no other contains
-        self._holding: dict[int, list[int]] = {bit: [] for bit in _bits(wanted)}  # the largest first
-        self._near = dict.fromkeys(self._holding, 0)  # the findings that share a set with this one
-        holding, near = self._holding, self._near
-        for mask in sorted({mask & wanted for mask in masks} - {0}, key=int.bit_count, reverse=True):
-            for other in holding[mask & -mask]:
+        # These two are by a finding's bit length, since powers of two collide in a dict.
+        holding: list[list[int]] = [[] for _ in range(wanted.bit_length() + 1)]  # its sets, the largest first
+        near = [0] * len(holding)  # the findings that share a set with it
+        for mask in sorted(set(map(wanted.__and__, masks)) - {0}, key=int.bit_count, reverse=True):
+            for other in holding[(mask & -mask).bit_length()]:
                 if mask & other == mask:
                     break
             else:
                 self._masks.append(rest := mask)
-                while bit := rest & -rest:
-                    rest ^= bit
-                    holding[bit].append(mask)
-                    near[bit] |= mask
-        # For each finding: those near it that its largest set lacks, and how many other sets it has.
-        self._beyond = [(bit, near[bit] ^ sets[0], len(sets) - 1) for bit, sets in holding.items()]
-        self._beyond.sort(key=lambda each: (each[2], -holding[each[0]][0].bit_count()))
+                while at := rest.bit_length():
+                    rest ^= 1 << at - 1
+                    holding[at].append(mask)
+                    near[at] |= mask
+        self._holding, self._near = holding, near
+        # For each finding: how many sets it has beside its largest, and the findings near it that the largest lacks.
+        self._rivals = sorted(
+            [(len(sets) - 1, 1 << at - 1, near[at] ^ sets[0]) for at, sets in enumerate(holding) if sets]
+        )
         self._exact = {0: 0}
         self._fit: dict[int, set[int]] = {0: set()}
         self._floor: dict[int, int] = {}
@@ -99,7 +93,7 @@ class Sizes:
         if wanted in self._exact:
             return self._exact[wanted]
         if cap <= 1:
-            return 1 if wanted in map(wanted.__and__, self._holding[wanted & -wanted]) else 2
+            return 1 if wanted in map(wanted.__and__, self._holding[(wanted & -wanted).bit_length()]) else 2
         floor = self._floor.get(wanted) or self._apart(wanted)
         if floor > cap:
             return floor
@@ -124,7 +118,7 @@ class Sizes:
     def _rarest(self, wanted: int) -> tuple[int, int]:
         """A finding with few choices, and about how many it has beside its largest set. If 0, it has none."""
         first, fewest = 0, wanted.bit_count()
-        for bit, beyond, others in self._beyond:
+        for others, bit, beyond in self._rivals:
             if bit & wanted and ((count := (beyond & wanted).bit_count()) < fewest or others < fewest):
                 first, fewest = bit, min(count, others)
                 if not fewest:
@@ -132,7 +126,8 @@ class Sizes:
         return first, fewest
 
     def _choices(self, first: int, wanted: int) -> list[int]:
-        return _maximal({mask & wanted for mask in self._holding[first]})
+        sets = self._holding[first.bit_length()]
+        return _maximal(set(map(wanted.__and__, sets))) if sets[1:] else [sets[0] & wanted]
 
     def _follow(self, wanted: int, size: int) -> bool:
         """Put it in `ways`, given its least size. False if the graph would be too large.
@@ -214,7 +209,7 @@ class Sizes:
         """Findings that share no set need one each."""
         count, near = 0, self._near
         while wanted:
-            wanted &= ~near[wanted & -wanted]
+            wanted &= ~near[(wanted & -wanted).bit_length()]
             count += 1
         return count
 
@@ -235,7 +230,7 @@ class Sizes:
         fringe = wanted ^ rest
         while fringe and rest:
             bit = fringe & -fringe
-            new = self._near[bit] & rest
+            new = self._near[bit.bit_length()] & rest
             rest ^= new
             fringe ^= bit | new
         return wanted ^ rest

@@ -24,20 +24,27 @@ class Sensor(NamedTuple):
 
 def as_array(sensors: Sequence[Sensor], series: Sequence[Series | None], start: int, end: int) -> Any:
     """Some steps as a model takes them. A series that is shorter than the others ends in gaps."""
-    numeric = not sensors or sensors[0].codes is None
-    table = np.full((len(sensors), end - start), np.nan if numeric else GAP)
-    for row, sensor, each in zip(table, sensors, series, strict=True):
-        if each is not None and len(each) > start:
-            stored = np.asarray(each.buffer[start : min(len(each), end)])
-            if sensor.codes is None:
-                row[: len(stored)] = stored
-            else:
-                codes = [sensor.codes.get(show(label), _UNHEARD) for label in each.labels or ()]
-                np.take([*codes, GAP], stored, out=row[: len(stored)], mode="wrap")  # GAP finds the last
-    beyond = np.abs(table) > LARGEST if numeric else table == _UNHEARD
+    if not sensors:
+        return np.zeros(0, np.intc)
+    columns = [_column(sensor, each, start, end) for sensor, each in zip(sensors, series, strict=True)]
+    table = np.stack(columns, axis=1) if columns[1:] else columns[0]
+    beyond = np.abs(table) > LARGEST if sensors[0].codes is None else table == _UNHEARD
     if beyond.any():
-        raise ImpossibleReading(start + int(beyond.any(axis=0).argmax()) + 1)
-    return table.T if len(sensors) > 1 else table[0] if sensors else np.zeros(0, int)
+        raise ImpossibleReading(start + int(np.argwhere(beyond)[0, 0]) + 1)
+    return table
+
+
+def _column(sensor: Sensor, series: Series | None, start: int, end: int) -> Any:
+    count = max(min(len(series or ()), end) - start, 0)
+    gaps = np.full(end - start - count, np.nan if sensor.codes is None else np.intc(GAP))
+    if series is None or not count:
+        return gaps
+    stored = np.asarray(series.buffer[start : start + count])
+    if sensor.codes is not None:
+        codes = [sensor.codes.get(show(label), _UNHEARD) for label in series.labels or ()]
+        if codes != list(range(len(codes))):
+            stored = np.array([*codes, GAP], np.intc)[stored]  # GAP finds the last
+    return np.concatenate([stored, gaps]) if len(gaps) else stored
 
 
 class _Checkpoint(NamedTuple):

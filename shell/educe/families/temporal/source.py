@@ -154,6 +154,11 @@ class TimeSituation(Situation):
         function, (node, asked, time), source = question.function, question.subject, self.source
         if function == "stationary":
             return self._share(self.model.stationary(), node, asked, operands)
+        if function == "likeliest" and source.kind != "words":  # Viterbi finds an impossible reading for itself
+            path = self.model.path(self._readings()).states
+            codes = array("i")
+            codes.frombytes(np.ascontiguousarray(path[node] if node else path, np.intc).view(np.uint8).data)
+            return Series(codes, tuple(source.values[node]))
         logs = self._now().log_likelihood
         if function == "log-likelihood":
             return logs if math.isfinite(logs) else None
@@ -169,11 +174,6 @@ class TimeSituation(Situation):
         if function in ("best", "likeliest") and source.kind == "words":
             best = self.model.best(self._now()) if self.count else None
             return None if best is None else source.values[""][source.states[""].index(best)]
-        if function == "likeliest":
-            path = self.model.path(self._readings()).states
-            return Series(
-                array("i", np.asarray(path[node] if node else path, np.intc).tobytes()), tuple(source.values[node])
-            )
         step = self._step(time, operands)
         return None if step < 1 else self._reckoned(question, self._estimate(step), operands)
 

@@ -10,7 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from educe.models.network import Array, ModelError, Network, Node
 
-Codes = NDArray[np.int64]
+Codes = NDArray[np.int32 | np.int64]
 
 LARGEST = 1e100  # so that squares stay finite
 
@@ -60,7 +60,8 @@ def codes(readings: ArrayLike, counts: int | tuple[int, ...], before: int) -> Co
     if not plain:
         right = (series >= -1) & (series < np.array(counts)) & (series == np.floor(series))
         _refuse(series, ~right, before, "is neither one of the model's codes nor -1, for a gap")
-    return np.require(series, np.int64, ["C", "W"])
+    stored = series.dtype == np.int32  # as a knowledge base holds them; a long series is slow to widen
+    return np.require(series, np.int32 if stored else np.int64, ["C", "W"])
 
 
 def measurements(readings: ArrayLike, columns: int | None, before: int) -> Array:

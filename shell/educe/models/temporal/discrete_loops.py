@@ -166,7 +166,6 @@ def viterbi(size: Size, start: Array, move: Array, emit: Array, rows: Codes, tre
         for j in range(n):
             score = trellis[t, j] = best[j] + emit[row, j]
             top = _larger(top, score)
-            best[j] = -math.inf
         if top == -math.inf:
             return t
         for a in range(0, n, 4):  # four states to a pass over `best`; the last may be repeated
@@ -175,7 +174,7 @@ def viterbi(size: Size, start: Array, move: Array, emit: Array, rows: Codes, tre
             for j in range(n):
                 one = _larger(at_a + move[a, j], at_b + move[b, j])
                 other = _larger(at_c + move[c, j], at_d + move[d, j])
-                best[j] = _larger(_larger(one, other), best[j])
+                best[j] = _larger(_larger(one, other), best[j]) if a else _larger(one, other)
     # Finding one predecessor a step here is cheaper than recording all of them above.
     state = 0
     for t in range(steps - 1, -1, -1):

@@ -151,8 +151,9 @@ class Markov(TimeModel[Array]):
     def _viterbi(self, readings: ArrayLike) -> tuple[Array, Codes]:
         series, n = self.checked(readings), len(self.states)
         check_room(len(series), n)
-        trellis, path = np.empty((len(series), n)), np.empty(len(series), np.int64)
-        tables = logarithms(self.start), self._log_move, *self._log_emissions(series)
+        logs, rows = self._log_emissions(series)
+        trellis, path = np.empty((len(series), n)), np.empty_like(rows)
+        tables = logarithms(self.start), self._log_move, logs, rows
         failed = loops.run(viterbi, trellis.size * (n + 4), loops.size(n), *tables, trellis, path)
         if failed >= 0:
             raise ImpossibleReading(failed + 1)

@@ -20,6 +20,7 @@ _TIME = (
     r"(?:t|,? (?:at )?)(?P<hour>\d\d?)(?::(?P<minute>\d\d)(?::(?P<second>\d\d)(?:[.,](?P<fraction>\d+))?)?|(?= ?[ap]m))"
     r" ?(?P<half>[ap]m)? ?(?P<zone>z|utc|gmt|[-+]\d\d:?(?:[0-5]\d)?)?$"
 )
+_ISO = r"[1-9][0-9]{3}-[0-9]{2}-[0-9]{2}(?:[T ](?:[01][0-9]|2[0-3]):[0-9]{2}(?::[0-9]{2}(?:\.[0-9]{1,6})?)?)?"
 _DAY, _YEAR = r"(?P<day>\d\d?)(?:st|nd|rd|th)?", r"(?P<year>\d{4}|\d\d)"
 _NAME = r"(?P<month>[a-z]{3,9})"
 _EITHER_ORDER = (DAY_FIRST, MONTH_FIRST)
@@ -32,8 +33,18 @@ _SPELLINGS = (
 )
 
 
+def iso(text: str) -> datetime.date | None:
+    """The date or datetime, if the text is in the usual spelling of programs, which is quick to read."""
+    if re.fullmatch(_ISO, text):
+        with suppress(ValueError):
+            return (datetime.datetime if text[10:] else datetime.date).fromisoformat(text)
+    return None
+
+
 def readings(text: str) -> dict[str, datetime.date]:
     """The date that the text is, under each order of day and month with which it is one. It may be a datetime."""
+    if moment := iso(text):
+        return dict.fromkeys(_EITHER_ORDER, moment)
     dates: dict[str, datetime.date] = {}
     for parts, orders, clock in _matches(text):
         month = int(parts["month"]) if parts["month"].isdecimal() else _MONTHS.get(parts["month"], 0)

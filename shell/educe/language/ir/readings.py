@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import date, datetime, timedelta
 from math import isfinite
 from typing import Any
@@ -19,14 +17,11 @@ from educe.reading.scalars import plain
 from educe.reading.values import FILE, of_kind, read_value
 
 _ANY = of_kind("value")
-_ISO = re.compile(r"[1-9]\d{3}-\d\d-\d\d(?:[T ](?:[01]\d|2[0-3]):\d\d(?::\d\d(?:\.\d{1,6})?)?)?", re.ASCII)
 
 
 def _time(raw: Any, pos: int) -> Any:
-    if type(raw) is str and _ISO.fullmatch(raw):  # the usual spelling, read quickly
-        with suppress(ValueError):
-            moment = datetime.fromisoformat(raw)
-            return moment if dates.has_time(moment) else moment.date()
+    if type(raw) is str and (moment := dates.iso(raw)):
+        return moment.date() if isinstance(moment, datetime) and not dates.has_time(moment) else moment
     time = plain(raw) if hasattr(raw, "tolist") else raw
     if isinstance(time, str) and (time := times.time_of_day(raw)) is None and (time := times.month(raw)) is None:
         try:

@@ -61,7 +61,7 @@ def carry(
 
 
 def _probabilities(weights: Array) -> Array:
-    loops.run(to_probabilities, 3 * weights.size, loops.size(weights.shape[1]), weights)
+    loops.run(to_probabilities, 3 * weights.size, loops.size(weights.shape[1]), weights, light=True)
     return weights
 
 

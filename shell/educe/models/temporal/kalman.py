@@ -127,7 +127,7 @@ class Kalman(TimeModel[Gaussian]):
         means, roots, _ = self._forward(state, series, len(series))
         if smoothed:
             loops.run(backward, roots.size * 20 * n, loops.size(n), self.move, self._drift, means, roots)
-        loops.run(square, roots.size * n, loops.size(n), roots)
+        loops.run(square, roots.size * n, loops.size(n), roots, light=True)
         return Gaussian(means, roots)
 
     def _ahead(self, state: State[Gaussian], steps: int) -> Gaussian:

@@ -1,9 +1,10 @@
-"""Runs a recurrence as Python until it has done enough work to pay for numba, and compiled from then on."""
+"""Runs a recurrence as Python until one job has enough work to pay for numba, and compiled from then on."""
 
 from __future__ import annotations
 
 import threading
 from collections.abc import Callable
+from time import monotonic
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,12 +12,17 @@ import numpy as np
 Function = TypeVar("Function", bound=Callable[..., Any])
 Size = tuple[int, ...]
 
-WORTH_COMPILING = 2_000_000  # passes of an inner loop: in Python, about what numba costs to start
+WORTH_COMPILING = 3_000_000  # passes of an inner loop in one call: in Python, about what numba costs to start
+_MANY_CALLS = 4  # times as many, over a job of short calls: about what it costs to compile with no cache
+_LIGHT = 0.1  # and for a light recurrence
+_PAUSE = 1.0  # seconds without a call that end a job, so that short jobs never add up to a wait
 _MOST_UNROLLED = 15  # a longer loop is quicker vectorised
 
 _lock = threading.Lock()
 _parts: list[tuple[Callable[..., Any], bool]] = []
-_spent: dict[Callable[..., Any], int] = {}
+_spent: dict[object, int] = {}  # in this job
+_ended = 0.0  # when the last call did
+_ready: set[object] = set()
 _compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
 
 
@@ -37,13 +43,32 @@ def size(count: int) -> Size:
     return (0,) * count if count <= _MOST_UNROLLED else ()
 
 
-def run(recurrence: Callable[..., Any], work: int, *arguments: Any) -> Any:
-    """Call a recurrence whose inner loop will make about `work` passes."""
-    spent = _spent[recurrence] = _spent.get(recurrence, 0) + work
-    if spent >= WORTH_COMPILING:
-        return (_compiled.get(recurrence) or _compile(recurrence))(*arguments)
-    with np.errstate(all="ignore"):
-        return recurrence(*arguments)
+def run(recurrence: Callable[..., Any], work: int, *arguments: Any, light: bool = False) -> Any:
+    """Call a recurrence whose inner loop will make about `work` passes.
+
+    A `light` one follows others over the same series, and compiles in a moment once numba has started.
+    """
+    global _ended
+    # numba compiles again for each size and each type of array.
+    form = recurrence, *[_kind(each) for each in arguments if type(each) in (tuple, np.ndarray)]
+    if monotonic() - _ended > _PAUSE:
+        _spent.clear()
+    try:
+        if form not in _ready:
+            spent = _spent[form] = _spent.get(form, 0) + work
+            least = WORTH_COMPILING * (_LIGHT if light and _ready else _MANY_CALLS)
+            if work < WORTH_COMPILING and spent < least:
+                with np.errstate(all="ignore"):
+                    return recurrence(*arguments)
+        result = (_compiled.get(recurrence) or _compile(recurrence))(*arguments)
+        _ready.add(form)
+        return result
+    finally:
+        _ended = monotonic()
+
+
+def _kind(argument: Any) -> object:
+    return argument if type(argument) is tuple else (argument.dtype, argument.flags.writeable)
 
 
 def _compile(recurrence: Callable[..., Any]) -> Callable[..., Any]:

@@ -125,8 +125,10 @@ attribute agrees(person): yes/no ask "Agrees?"
 attribute letter(person): yes/no
 attribute refer(person): yes/no
 attribute busy: yes/no
+attribute knows(person, other): yes/no
 fact total = 0
 rule asked: if smokes then refer cf 0.3
+rule kin: if knows(?p, ?other) and smokes(?other) then refer(?p) cf 0.1
 rule many: if count(?p where refer(?p)) > total then busy
 goal refer, busy
 """

@@ -47,10 +47,29 @@ def _slots_read(node: ir.Node) -> set[int]:
     return {read.slot for read in reads_in([node])}
 
 
+class _Cursors(dict[Any, Any]):
+    """It also files each key by the purpose of its search, since there may be a cursor for every instance."""
+
+    def __init__(self) -> None:
+        self.by_purpose: dict[int, tuple[object, set[Any]]] = {}
+
+    def __setitem__(self, key: Any, cursor: Any) -> None:
+        self.by_purpose.setdefault(id(cursor.search.purpose), (cursor.search.purpose, set()))[1].add(key)
+        super().__setitem__(key, cursor)
+
+
 class _Prospects(Prospects):
+    def start_again(self) -> None:
+        super().start_again()
+        self._filed = _Cursors()
+        if self.program.rulebase.actions:
+            self._cursors = self._filed
+
     def restart_searches(self, is_stale: Callable[[Any], bool]) -> None:
         """Those with such a purpose."""
-        self._cursors = {key: cursor for key, cursor in self._cursors.items() if not is_stale(cursor.search.purpose)}
+        for purpose, keys in self._filed.by_purpose.values():
+            while keys and is_stale(purpose):
+                self._cursors.pop(keys.pop(), None)
 
 
 class Interview:

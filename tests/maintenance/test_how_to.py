@@ -298,3 +298,10 @@ def test_two_numbers_are_not_each_said_to_go_further():
 
 def test_the_savings_of_a_household_may_be_less():
     assert "crowns or less (now" in household().how_to("decision is granted")[0].text
+
+
+def test_what_no_rule_denies_can_only_cease_to_be_concluded():
+    kb = educe.loads("attribute heat: number 0..45\nrule chill: if heat < 12 then cold cf 0.6")
+    ways = kb.consult({"heat": 10}).how_to("not cold")
+    assert ways == [] and ways.obstacles == ["The opposite would no longer be concluded with this: heat = 12 (now 10)."]
+    assert kb.consult({"heat": 20}).how_to("not cold").obstacles == ["No answers within their ranges lead to it."]

@@ -24,6 +24,8 @@ rule high: if income >= 1000 then decision is granted
         ("show incme", "Did you mean income?"),
         ("show sqr(income)", "Did you mean sqrt?"),
         ("how asked", "written asked()"),
+        ("tell income 20", "Write NAME = VALUE"),
+        ("undo", "Did you mean back?"),
         ("how rest", "nothing declares or concludes rest"),
     ],
 )

@@ -18,7 +18,7 @@ from educe.repl import actions, editing, saving, showing
 from educe.repl.pipe import Pipe
 from educe.repl.questions import show_progress, show_question
 from educe.repl.state import State
-from educe.repl.syntax import COMMANDS, Call, is_readings, offered, read_call
+from educe.repl.syntax import COMMANDS, Call, is_readings, meant, read_call
 from educe.translation import _, speaking, spoken
 
 _HANDLERS: dict[str, Callable[[State, str], None]] = {
@@ -264,7 +264,7 @@ class _Loop:
                 if question
                 else _("No question is open, and there is no command {word}.")
             )
-            near = nearest(word, offered())
+            near = meant(word)
             hint = _("Did you mean {text}?").format(text=near) if near else _("Type help for the list.")
             raise Error(f"{form.format(word=word)} {hint}")
 
@@ -275,7 +275,7 @@ class _Loop:
             word = line.split()[0]
             if error.objection:
                 raise
-            if (command := nearest(word, offered())) and not nearest(word, list(map(label, question.choices))):
+            if (command := meant(word)) and not nearest(word, list(map(label, question.choices))):
                 hint = _("Did you mean the command {command}?").format(command=command)
                 raise Error(f"{' '.join(str(error).split())} {hint}" if spoken().english else hint) from None
             if self.screen.plain_words:

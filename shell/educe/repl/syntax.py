@@ -7,13 +7,14 @@ from contextlib import suppress
 from typing import NamedTuple
 
 from educe import Error, Question
-from educe.names import fold
+from educe.names import fold, nearest
 from educe.reading.answers import label, read_answer
 from educe.translation import N_, _, spoken
 
 _TOKEN = re.compile(r'"[^"]*"?|[-+]?[0-9]*\.?[0-9]+(?![\w-])|[^\s,()\[\]=<>!+*/^"]+|.', re.DOTALL)
 # Only those of conditions. The grammar's others, such as `score`, are more likely to be names here.
 _KEYWORDS = {"and", "or", "not", "is", "in", "cf", "known", "unknown", "unless", "where", "very", "somewhat"}
+_HABITS = {"undo": "back", "previous": "back", "q": "quit", "bye": "quit", "reset": "restart"}
 
 
 class Command(NamedTuple):
@@ -69,6 +70,12 @@ def _spellings(name: str) -> list[str]:
 def offered() -> dict[str, Command]:
     """By name, those to list and to suggest. The author's, which are in English, work in every language."""
     return COMMANDS if spoken().english else {COMMANDS[name].word: COMMANDS[name] for name in _TRANSLATED}
+
+
+def meant(word: str) -> str | None:
+    """The command that a word is a slip for, or stands for in other programs."""
+    habit = _HABITS.get(fold(word))
+    return COMMANDS[habit].word if habit else nearest(word, offered())
 
 
 COMMANDS = {

@@ -209,6 +209,8 @@ def _hint(found: str, before: str, around: str, accepted: _Accepted) -> str:
         return "Leave a unit out: a number is in its attribute's unit."
     if found[0] in "<>=" and "COMPARE" not in accepted and "_AND" in accepted:
         return "Write each comparison on its own: a < b and b < c."
+    if {"EQUALS", "_IS", "$END"} <= accepted.keys() and "RULE" not in accepted and found[0].isalnum():
+        return "Write NAME = VALUE, or NAME is VALUE. A name has no spaces."
     if "RULE" in accepted and len(accepted) <= len(DECLARATIONS) + 1:
         return f"A declaration starts with {listed(list(DECLARATIONS)[:12])}."
     return ""

@@ -21,6 +21,7 @@ from educe.explain.plain.words import PlainWords
 from educe.explain.why_not import WhyNot
 from educe.explain.wording import Words
 from educe.language.ir import rulebase as ir
+from educe.language.ir.walking import own_variables
 from educe.limits import limit_setting
 from educe.maintenance.how_to.onward import onward
 from educe.maintenance.how_to.search import Search
@@ -154,7 +155,11 @@ def _checked(case: Case, goal: ir.Condition, changes: Changes) -> float:
 
 
 def _passing(case: Case, goal: ir.Condition) -> ir.Condition | None:
-    """For an equality of numbers, the condition that it is reached or passed."""
+    """For an equality of numbers, that it is reached or passed. For a belief's denial, that the belief goes."""
+    if type(goal) is ir.Literal and goal.negated and not own_variables(goal):
+        cf, threshold = ir.Measure("certainty", goal._replace(negated=False)), case.base.threshold
+        believed = evaluation.evaluate(case, partial(case.base.parts.value, expression=cf, bound={}))[0] > threshold
+        return ir.Comparison("<=", cf, ir.Constant(threshold)) if believed else None
     if type(goal) is not ir.Comparison or goal.operator != "=":
         return None
     left, right = (
@@ -196,7 +201,10 @@ def _obstacles(words: Words, search: Search, locked: Search | None, nearest: Sea
     found, rulebase = [], search.trial.base.rulebase
     if nearest and nearest.found:
         way = _worded(words, nearest, nearest.found[0])
-        found.append(_("It cannot be met exactly. It is first passed with this: {way}").format(way=way))
+        if type(search.trial.goal) is ir.Literal:
+            found.append(_("The opposite would no longer be concluded with this: {way}").format(way=way))
+        else:
+            found.append(_("It cannot be met exactly. It is first passed with this: {way}").format(way=way))
     if locked and locked.found:
         changes = {place: value for place, value in locked.found[0].items() if place[0] not in search.trial.slots}
         if changes:

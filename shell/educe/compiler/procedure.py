@@ -23,6 +23,7 @@ from educe.compiler import clauses
 from educe.compiler.clauses import Use
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
+from educe.compiler.difference import by_difference
 from educe.compiler.joins import Join
 from educe.compiler.ordering import Sizes, ordered
 from educe.compiler.views import View, Views
@@ -104,7 +105,10 @@ class Procedure:
 
         # Only outside loops are a rule's inputs final before it runs.
         views = Views(self.context, self._views).use if use == SOME and not self.loop else None
-        return ordered(build, bulk=use.every)
+        function = ordered(build, bulk=use.every)
+        if use == EVERY and not self.loop:
+            return by_difference(self.context, self.clauses[position], function)
+        return function
 
     def prepare(self, wholly: bool) -> None:
         """Compile now the clauses that the first evaluation would need, or all of them."""
@@ -128,6 +132,15 @@ class Procedure:
                 function = step[0] = self.compiled(position, use)
             function(store, keys, out, more)
         return out, more
+
+    def gatherers(self) -> list[Function]:
+        """Those of all its clauses, for listed keys, if a lone contribution is a cell where nothing is given."""
+        if not (self.yes_no and self.combiner.plain) or self.indexed or self.attribute.shares:
+            return []
+        plan = self._gatherers.get((SOME, BASE)) or self._plan(SOME, BASE)
+        for step in plan:
+            step[0] = step[0] or self.compiled(step[1], SOME)
+        return [step[0] for step in plan]
 
     def follow(self, store: Store, slot: int, changed: Keys, out: dict[ir.Key, None]) -> None:
         """Add the keys that a change to an attribute may affect. Slot 0 stands for any change at all."""
@@ -155,6 +168,12 @@ class Procedure:
                     found.setdefault(read.slot, []).append((position, clause, read, around))
             self._readings = found
         return self._readings.get(slot, [])
+
+    def keeps_key(self, slot: int) -> bool:
+        """Whether a change to one of an attribute's beliefs can affect only the belief here with the same key."""
+        if len(self.attribute.labels) != 1 or self.attribute.gate or not (readings := self.readings(slot)):
+            return False
+        return all(type(c.arguments[0]) is ir.Variable and read.arguments == c.arguments for _, c, read, _ in readings)
 
     def _compile_followers(self, slot: int) -> list[tuple[Function, bool]]:
         places = self.readings(slot) if slot else [(0, clause, None, ()) for clause in self.clauses]

@@ -39,7 +39,21 @@ class DeltaRule(NamedTuple):
     stays: bool = False  # the loop's only rule, which keeps the first argument
 
 
-Reach = list[tuple[Procedure, list[int]]]  # in the plan's order, each with those that it reads of the earlier ones
+class DirectStep(NamedTuple):
+    """An attribute in a reach, each of whose attributes has a bit. The input's is the lowest."""
+
+    reads: int
+    own: int
+    slot: int
+    gatherers: list[Function]  # none, unless a lone contribution is its cell
+    procedure: Procedure
+
+
+class Reach(NamedTuple):
+    """All that a change to an input may affect."""
+
+    steps: list[tuple[Procedure, list[int]]]  # in the plan's order, each with those that it reads of the earlier ones
+    direct: list[DirectStep]  # the same, if a change affects only beliefs with its own key
 
 
 class Program(Context):
@@ -89,7 +103,7 @@ class Program(Context):
         return self.fused
 
     def reach(self, slot: int) -> Reach | None:
-        """All that a change to an input may affect, if that is little and has no loop."""
+        """None unless it is little, and has no loop."""
         attributes, found = self.attributes, [slot]
         for each in found:
             found += (reader for reader in attributes[each].readers[: _NEARBY + 1] if reader not in found)
@@ -97,8 +111,12 @@ class Program(Context):
             if len(found) > _NEARBY or (group >= 0 and (each == slot or self.rulebase.groups[group].kind)):
                 return self.reaches.setdefault(slot, None)
         found.sort(key=lambda each: attributes[each].group)
-        procedures = map(self.procedure, found[1:])
-        return self.reaches.setdefault(slot, [(p, [each for each in found if each in p.reads]) for p in procedures])
+        steps = [(p, [each for each in found if each in p.reads]) for p in map(self.procedure, found[1:])]
+        direct, bits = [], {each: 1 << place for place, each in enumerate(found)}
+        if all(p.keeps_key(each) for p, reads in steps for each in reads):
+            for p, reads in steps:
+                direct.append(DirectStep(sum(bits[each] for each in reads), bits[p.slot], p.slot, p.gatherers(), p))
+        return self.reaches.setdefault(slot, Reach(steps, direct))
 
     def affected_in_loop(self, store: Store, changed: KeysBySlot) -> KeysBySlot:
         """The keys in a loop that changes to its own beliefs may affect."""

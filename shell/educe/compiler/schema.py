@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from operator import countOf
 from typing import Any
 
 from educe.calculus.certainty import Cell
@@ -11,6 +12,12 @@ from educe.tuples import NamedTuple
 
 Index = tuple[tuple[int, ...], bool]  # the argument positions that are looked up, and whether the value is
 EMPTY: dict[Any, Any] = {}  # stands for a missing row, and is never written to
+
+
+def all_certain(table: dict[Any, Any]) -> bool:
+    """Whether each cell is a CF of 1, with no detail."""
+    last = next(reversed(table.values()), 1.0)  # most cells are this very object, which is counted without comparing
+    return last == 1.0 and countOf(table.values(), last) == len(table)
 
 
 class Gate(NamedTuple):

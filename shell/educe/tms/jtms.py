@@ -29,7 +29,7 @@ from educe.compiler.clauses import Use
 from educe.compiler.code import Function
 from educe.compiler.context import JoinLimitError
 from educe.compiler.procedure import LOOPING, SOME, Keys, KeysBySlot, Procedure
-from educe.compiler.program import Program
+from educe.compiler.program import DirectStep, Program
 from educe.compiler.transitivity import steps_of
 from educe.compiler.views import note_changes
 from educe.errors import LimitError
@@ -225,7 +225,10 @@ class Engine:
         reach = program.reaches[slot] if slot in program.reaches else program.reach(slot)
         if reach is None:
             return False
-        for procedure, reads in reach:
+        if reach.direct and len(changed[slot]) == 1 and not (self.watcher or store.rewritten):
+            self._follow_one(reach.direct, changed[slot])
+            return True
+        for procedure, reads in reach.steps:
             keys: dict[ir.Key, None] = {}
             for slot in reads:
                 if slot in changed:
@@ -240,6 +243,30 @@ class Engine:
             self.watcher(False)
         store.finish()
         return True
+
+    def _follow_one(self, steps: Sequence[DirectStep], keys: Keys) -> None:
+        """Only beliefs with the changed key can follow. No join looks for them, so none needs a note of the past."""
+        store, (key,), news = self.store, keys, 1
+        for reads, own, slot, gatherers, procedure in steps:
+            if not news & reads:
+                continue
+            if gatherers and not (store.doubts or slot in store.indexes or key in store.keyed.get(slot, ())):
+                out: dict[ir.Key, float] = {}
+                more: list[Any] = []
+                for gather in gatherers:
+                    gather(store, keys, out, more)
+                if not more:
+                    table = store.cells[slot]
+                    if table.get(key) != (cell := out.get(key)):
+                        news |= own
+                        if cell is None:
+                            del table[key]
+                        else:
+                            table[key] = cell
+                    continue
+            self._reweigh(procedure, keys)
+            news |= own * (slot in store.changed)
+        store.finish()
 
     def _settle_gates(self) -> None:
         """Those that wait on themselves are opened by degrees in a copy, so that actions see only the outcome."""

@@ -19,7 +19,7 @@ from typing import Any
 
 from educe.calculus.certainty import BEST, DETAIL, AnyCell, Cell, Valued, Weighed, in_doubt, listed
 from educe.calculus.digits import index_keys
-from educe.compiler.schema import EMPTY, Index, Schema
+from educe.compiler.schema import EMPTY, Index, Schema, all_certain
 from educe.language.ir import rulebase as ir
 
 Key = ir.Key
@@ -221,7 +221,7 @@ class Store:
         else:
             for key, cell in cells.items():
                 table[key[0]][key[1] if arity == 2 else key[1:]] = cell
-        if not plain and set(map(type, cells.values())) != {float}:
+        if not (plain or all_certain(cells)) and set(map(type, cells.values())) != {float}:
             for key, cell in cells.items():
                 self._note_doubt(slot, key, cell)
 
@@ -274,7 +274,8 @@ class Store:
                         if not row:
                             del table[key[0]]
         self.changed.clear()
-        self.rewritten.clear()
+        if self.rewritten:
+            self.rewritten.clear()
 
     def _tidy_indexes(self, slot: int, before: dict[Key, Cell]) -> None:
         blank = self.schema.blanks[slot]

@@ -313,8 +313,8 @@ class Observer(Procedure):
     def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, Cell]:
         assert self.attribute.source
         if not self.attribute.labels:
-            unobserved = self._observed(store.cells) == self._observed(store.schema.blanks)
-            return {(): self._unobserved if unobserved and self.attribute.readers else self._cell(store.cells)}
+            unobserved = self.attribute.readers and self._observed(store.cells) == self._observed(store.schema.blanks)
+            return {(): self._unobserved if unobserved else self._cell(store.cells)}
         observed, blanks = self.attribute.source.observed, store.schema.blanks
         keys = {key: None for slot in observed for key, _ in store.items(slot)} if keys is None else keys
         found = {key: {slot: store.get(slot, key) for slot in observed} for key in keys}

@@ -3,10 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import repeat
 from operator import attrgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.calculus.arithmetic import Interval, Listing, sort_key
 from educe.calculus.certainty import YES, detail_of, listed
@@ -21,6 +21,9 @@ from educe.consultation.weak_answers import weak_remarks
 from educe.language.ir import rulebase as ir
 from educe.tms.jtms import Moment
 from educe.translation import ENGLISH, speaking
+
+if TYPE_CHECKING:
+    from educe.explain.proofs import Prover
 
 Held = tuple[int, ir.Key, Any, float]  # an attribute, its arguments, a value and its CF; yes/no values are bools
 
@@ -119,9 +122,25 @@ def literal(case: Case, slot: int, key: ir.Key, value: Any) -> ir.Literal:
     return ir.Literal(slot, arguments, ir.Constant(value))
 
 
-def assumptions(case: Case, condition: ir.Condition) -> list[str]:
-    prover = case.prover()
-    return prover.assumptions(prover.tracer.whole(condition, {}))
+class _Assumptions:
+    """What beliefs take for granted, in one state of the facts. A proof is built only for unknown exceptions."""
+
+    def __init__(self, case: Case) -> None:
+        from educe.explain.stand_ins import StandIns
+        from educe.explain.unknown_exceptions import UnknownExceptions
+
+        case.engine.update(detailed=True)
+        self.case, words = case, case.words()
+        self.exceptions, self.stand_ins = UnknownExceptions(words), StandIns(words)
+
+    @cached_property
+    def prover(self) -> Prover:
+        return self.case.prover()
+
+    def of(self, belief: ir.Literal) -> list[str]:
+        if self.exceptions.may_lie_under(belief):
+            return self.prover.assumptions(self.prover.tracer.condition(belief, {}))
+        return sorted(self.stand_ins.under(belief, {}))
 
 
 def endorsements(case: Case, condition: ir.Condition) -> list[Endorsement]:
@@ -137,6 +156,8 @@ def advice(case: Case) -> list[tuple[str, ir.Literal]]:
     base, store = case.base, case.engine.store
     found: dict[str, ir.Literal] = {}
     for slot in base.rulebase.advice:
+        if not store.cells[slot]:
+            continue
         attribute = base.attributes[slot]
         for key in sorted((key for key, cf in store.items(slot) if cf > base.threshold), key=sort_key):
             text = case.words(updated=False).advice(attribute, ir.unpack(key))
@@ -220,11 +241,11 @@ def conclusions(case: Case, values: list[Held]) -> list[Conclusion]:
 
 
 class _Describer:
-    __slots__ = ("case", "prover", "assumed", "moment")
+    __slots__ = ("case", "assumptions", "assumed", "moment")
 
     def __init__(self, case: Case) -> None:
         self.case = case
-        self.prover: Any = None
+        self.assumptions: _Assumptions | None = None
         self.moment: Moment | None = None
         self.assumed: dict[Any, list[str]] = {}
 
@@ -237,7 +258,7 @@ class _Describer:
 
     def _go_back(self) -> None:
         if self.moment and (earlier := self.moment.earlier_facts()):
-            self.case, self.moment, self.prover = self.case.copy(), None, None
+            self.case, self.moment, self.assumptions = self.case.copy(), None, None
             for (slot, key), answer in earlier.items():
                 self.case.engine.give(slot, key, answer)
 
@@ -260,8 +281,8 @@ class _Describer:
             return []
         if each not in self.assumed:
             self._go_back()
-            self.prover = self.prover or self.case.prover()
-            self.assumed[each] = self.prover.assumptions(self.prover.tracer.condition(claim, {}))
+            self.assumptions = self.assumptions or _Assumptions(self.case)
+            self.assumed[each] = self.assumptions.of(claim)
         return self.assumed[each].copy()
 
 
@@ -272,13 +293,18 @@ def as_read(case: Case, text: str, belief: ir.Literal) -> str:
     return case.words().translated().advice(case.base.attributes[belief.slot], [each[0] for each in belief.arguments])
 
 
-def advice_given(case: Case, assumed: Callable[[Case, ir.Literal], list[str]] = assumptions) -> list[Advice]:
+def advice_given(case: Case, assumed: Callable[[Case, ir.Literal], list[str]] | None = None) -> list[Advice]:
     """What is urgent comes first."""
     case.engine.update()
-    found = []
+    found, assumptions = [], None
     for text, belief in advice(case):
         attribute = case.base.attributes[belief.slot]
-        assuming = assumed(case, belief) if attribute.defeasible else []
+        if not attribute.defeasible:
+            assuming = []
+        elif assumed:
+            assuming = assumed(case, belief)
+        else:
+            assuming = (assumptions := assumptions or _Assumptions(case)).of(belief)
         found.append(Advice(as_read(case, text, belief), assuming, attribute.urgent, tuple(endorsements(case, belief))))
     return sorted(found, key=lambda each: not each.urgent)
 

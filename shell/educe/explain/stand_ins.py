@@ -17,8 +17,9 @@ from typing import Any
 
 from educe.calculus.arithmetic import equal
 from educe.calculus.certainty import BEST, YES, detail_of, measures
-from educe.compiler.parts import unify
+from educe.compiler.parts import Firing, unify
 from educe.compiler.row_index import NO_PIECE, mask, members
+from educe.explain.stand_in_sources import AGGREGATES, Sources
 from educe.explain.wording import Bound, Words, visible
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Values, binders, reach, yields
@@ -53,6 +54,15 @@ class _Aggregate(NamedTuple):
 Ground = str | _Belief | _Aggregate  # an assumption in words, or something that may rest on one
 
 
+def _defeasible_reads_in(node: ir.Node, attributes: Sequence[ir.Attribute]) -> list[ir.Read | ir.Literal] | None:
+    """None if it has an aggregate."""
+    if any(type(part) is ir.Aggregate for part in walk([node])):
+        return None
+    return [
+        part for part in walk([node]) if isinstance(part, ir.Read | ir.Literal) and attributes[part.slot].defeasible
+    ]
+
+
 class StandIns:
     """For one state of the facts. What is found for a belief is kept for all that rest on it."""
 
@@ -62,8 +72,15 @@ class StandIns:
         self._aggregates: dict[int, ir.Aggregate] = {}
         self._found: dict[Ground, frozenset[str]] = {}
         self._positive: dict[int, bool] = {}
+        self._sources: Sources = self.parts.kept(Sources, self.program.rulebase)  # type: ignore[arg-type]
+        self._in_use = AGGREGATES  # the sources that may be standing in
+        for slot, bit in self._sources.bits.items():
+            if self.attributes[slot].labels or ((detail := detail_of(self.store.cells[slot])) and detail.assumed):
+                self._in_use |= bit
 
     def under(self, node: ir.Node, bound: Bound) -> frozenset[str]:
+        if type(node) is ir.Literal and not self._sources.beneath(node.slot) & self._in_use:
+            return frozenset()
         below: dict[Ground, set[Ground]] = {}
 
         def unexplored(ground: Ground) -> list[Ground]:
@@ -73,7 +90,9 @@ class StandIns:
                 below[ground] = set(self._aggregate(self._aggregates[ground.node], dict(ground.outer)))
             return [each for each in below.get(ground, ()) if each not in self._found]
 
-        tops = set(self._some(node, bound) if isinstance(node, ir.Condition) else self._node(node, bound))
+        # A result's literal is made anew each time, so nothing is to be kept for it.
+        one = type(node) is ir.Literal and all(type(part) is ir.Constant for part in parts(node))
+        tops = set(self._some(node, bound) if isinstance(node, ir.Condition) and not one else self._node(node, bound))
         for loop in components([each for each in tops if each not in self._found], unexplored):
             grounds = {each for member in loop for each in below.get(member, ())}
             found = frozenset(loop[:1]) if isinstance(loop[0], str) else self._union(grounds.difference(loop))
@@ -88,17 +107,17 @@ class StandIns:
 
     def _is_firm(self, node: ir.Node, bound: Bound) -> bool:
         """Whether it plainly assumes nothing."""
-        for part in walk([node]):
-            if type(part) is ir.Aggregate:
+        if (reads := self.parts.kept(_defeasible_reads_in, node, self.attributes)) is None:
+            return False
+        for read in reads:
+            key = ir.pack(self.parts.arguments(self.store, read.arguments, bound)) if read.arguments else ()
+            if not self._is_answered(read.slot, key):
                 return False
-            if isinstance(part, ir.Read | ir.Literal) and self.attributes[part.slot].defeasible:
-                key = ir.pack(self.parts.arguments(self.store, part.arguments, bound))
-                if not self._is_answered(part.slot, key):
-                    return False
         return True
 
     def _is_answered(self, slot: int, key: ir.Key) -> bool:
-        return self.program.procedure(slot).settles(self.store.given(slot).get(key))
+        answer = self.store.given(slot).get(key)
+        return bool(answer) and self.program.procedure(slot).settles(answer)
 
     def _verdict(self, node: ir.Condition, bound: Bound) -> int:
         """1 if it is believed, -1 if it is disbelieved or an exception blocks it, and otherwise 0."""
@@ -112,7 +131,7 @@ class StandIns:
         """A condition that may have variables of its own."""
         if self._is_firm(node, bound):
             return
-        if own_variables(node) <= bound.keys():
+        if self.parts.kept(own_variables, node) <= bound.keys():
             yield from self._node(node, bound)
         elif bindings := self.parts.bindings(self.store, node, bound):
             yield from (ground for each in bindings for ground in self._node(node, each))
@@ -122,7 +141,7 @@ class StandIns:
     def _node(self, node: ir.Node, bound: Bound) -> Iterator[Ground]:
         match node:
             case ir.Read(slot, arguments) | ir.Literal(slot, arguments):
-                if self.attributes[slot].defeasible:
+                if self.attributes[slot].defeasible and self._sources.beneath(slot) & self._in_use:
                     key = self.parts.arguments(self.store, arguments, bound)
                     value = node.value if type(node) is ir.Literal else None
                     if None not in key:
@@ -196,20 +215,36 @@ class StandIns:
         unsupported = max(own.belief, own.disbelief * yes_no) <= self.threshold
         if unsupported and detail and detail.assumed and attribute.stands_in:
             yield from self._stand_in(slot, arguments, cell, value)
-        procedure = self.program.procedure(slot)
-        clauses = procedure.candidates(self.store, key) if procedure.indexed else attribute.clauses
-        fired = [(c, f) for c in clauses for f in self.parts.firings(self.store, c, arguments)]
-        wanted = best if value is None else value
-        relevant = [(c, f) for c, f in fired if yes_no or c.in_block or equal(f.value, wanted)]
-        for clause, firing in relevant or fired:
+        clauses = [clause for clause, sources in self._sources.clauses(slot) if sources & self._in_use]
+        for clause, firing in self._firings(attribute, clauses, key, best if value is None else value):
             yield from (ground for node in roots(clause) for ground in self._node(node, firing.bound))
         for hole in (part for part in attribute.template if not isinstance(part, str)):
             yield from self._node(hole, dict(zip(attribute.labels, arguments, strict=True)))
-        for clause in attribute.clauses if unsupported else ():
+        for clause in clauses if unsupported else ():
             bound = unify(clause.arguments, arguments, {})
             premise = self.premise_of(clause)
             if bound is not None and self._verdict(premise, bound) <= 0:
                 yield from self._some(premise, bound)
+
+    def _firings(
+        self, attribute: ir.Attribute, clauses: Sequence[ir.Clause], key: ir.Key, wanted: Any
+    ) -> list[tuple[ir.Clause, Firing]]:
+        """Of these clauses: those that give the wanted value or, if no clause at all does, those for its rivals."""
+        procedure, arguments = self.program.procedure(attribute.slot), ir.unpack(key)
+
+        def firings(among: Iterable[ir.Clause]) -> Iterator[tuple[ir.Clause, Firing]]:
+            return ((c, f) for c in among for f in self.parts.firings(self.store, c, arguments))
+
+        def is_relevant(fired: tuple[ir.Clause, Firing]) -> bool:
+            return procedure.yes_no or fired[0].in_block or equal(fired[1].value, wanted)
+
+        every = procedure.candidates(self.store, key)
+        if procedure.indexed:
+            possible = set(map(id, every))
+            clauses = [clause for clause in clauses if id(clause) in possible]
+        fired = list(firings(clauses))
+        relevant = list(filter(is_relevant, fired))
+        return relevant if relevant or not fired or any(map(is_relevant, firings(every))) else fired
 
     def premise_of(self, clause: ir.Clause) -> ir.Condition:
         return self.parts.kept(_binding_premise, clause, self.attributes) if clause.variables else clause.premise  # type: ignore[arg-type]

@@ -7,7 +7,7 @@ A scope within a clique is then a bit mask of colours, and its axes run from the
 from __future__ import annotations
 
 import math
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from functools import lru_cache
 from string import ascii_letters
 from typing import NamedTuple
@@ -19,10 +19,6 @@ from educe.models.network import Array
 
 Operand = tuple[int, Array]  # colours, and an axis for each
 Clique = list[tuple[int, int]]  # variables in order of elimination, each after its colour's bit
-
-
-class TooMuchWork(Exception):
-    """Elimination in this order would pass the entries that it is allowed."""
 
 
 class _Table(NamedTuple):
@@ -45,37 +41,13 @@ class Buckets:
         self._later = {variable: self._clique(around) for variable, around in neighbours.items()}
         self._arranged: dict[int, _Table] = {}
 
-    def joint(self, kept: Scope, variables: list[int], findings: Findings, most: int | None = None) -> Array | None:
+    def joint(self, kept: Scope, variables: list[int], findings: Findings) -> Array | None:
         """The distribution of unobserved variables of one clique, from the tables of `variables`.
 
-        It is None if a total is too small to trust. The work may fill at `most` so many entries.
+        It is None if a total is too small to trust.
         """
         buckets, totals = self._filled(variables, findings)
-        bits, later = self._bits, self._later
-        # The kept variables go the way of a message. The buckets that they pass wait, each with what it must give.
-        needed, waiting = sum([bits[each] for each in kept]), list[tuple[list[Operand], int]]()
-        passing = min(kept, key=self._rank.__getitem__, default=None)
-        for variable in sorted(buckets, key=self._rank.__getitem__):
-            bucket, colours = buckets[variable], 0
-            for each, _ in bucket:
-                colours |= each
-            if variable == passing:
-                waiting.append((bucket, needed))
-                needed = colours = colours | needed
-            if most is not None and (most := most - self._entries(variable, colours)) < 0:
-                raise TooMuchWork
-            colours ^= bits[variable]
-            receiver = None
-            for bit, other in later[variable]:
-                if colours & bit:
-                    receiver = other
-                    break
-            if variable == passing:
-                passing, needed = receiver, colours
-            elif receiver is None:
-                totals.append(_product(bucket, 0))
-            else:
-                buckets[receiver].append((colours, _product(bucket, colours)))
+        waiting, _ = self._sweep(kept, buckets, totals, _product)
         if totals and min(totals) < SMALLEST:
             return None
         if not kept:
@@ -84,7 +56,7 @@ class Buckets:
         for bucket, needed in reversed(waiting):
             if bucket := bucket + message:
                 colours = 0
-                for each, _ in bucket:
+                for each, _values in bucket:
                     colours |= each
                 message = [(colours & needed, _product(bucket, colours & needed))]
         values = message[0][1]
@@ -92,6 +64,49 @@ class Buckets:
             values = Factor(self._axes(kept), values).spread(kept)
         total = np.add.reduce(values, None)
         return values / total if total >= SMALLEST else None
+
+    def work(self, kept: Scope, variables: list[int], findings: Findings) -> int:
+        """The entries that `joint` would fill, found without multiplying any."""
+        sizes, nothing = self._tables.sizes, np.empty(0)
+        _, scopes = self._sweep(kept, *self._filled(variables, findings), lambda *_: nothing)
+        return sum(
+            math.prod([sizes[other] for bit, other in self._later[variable] if colours & bit], start=sizes[variable])
+            for variable, colours in scopes.items()
+        )
+
+    def _sweep(
+        self,
+        kept: Scope,
+        buckets: dict[int, list[Operand]],
+        totals: list[Array],
+        product: Callable[[list[Operand], int], Array],
+    ) -> tuple[list[tuple[list[Operand], int]], dict[int, int]]:
+        """Eliminate in order, adding to `totals` what comes to one number.
+
+        The kept variables go the way of a message, and the buckets that they pass wait to be eliminated in reverse.
+        Gives those, each with the colours that it must then keep, and the colours that are left of every bucket.
+        """
+        bits, later, scopes = self._bits, self._later, {}
+        needed, waiting = sum([bits[each] for each in kept]), []
+        passing = min(kept, key=self._rank.__getitem__, default=None)
+        for variable in sorted(buckets, key=self._rank.__getitem__):
+            bucket, colours = buckets[variable], needed if variable == passing else 0
+            for each, _ in bucket:
+                colours |= each
+            colours = scopes[variable] = colours ^ bits[variable]
+            receiver = None
+            for bit, other in later[variable]:
+                if colours & bit:
+                    receiver = other
+                    break
+            if variable == passing:
+                waiting.append((bucket, needed))
+                passing, needed = receiver, colours
+            elif receiver is None:
+                totals.append(product(bucket, 0))
+            else:
+                buckets[receiver].append((colours, product(bucket, colours)))
+        return waiting, scopes
 
     def _filled(self, variables: list[int], findings: Findings) -> tuple[dict[int, list[Operand]], list[Array]]:
         """Each unobserved variable's bucket, and the tables that the findings reduce to one number."""
@@ -129,10 +144,6 @@ class Buckets:
 
     def _clique(self, variables: Iterable[int]) -> Clique:
         return [(self._bits[variable], variable) for variable in sorted(variables, key=self._rank.__getitem__)]
-
-    def _entries(self, variable: int, colours: int) -> int:
-        sizes = self._tables.sizes
-        return sizes[variable] * math.prod([sizes[other] for bit, other in self._later[variable] if colours & bit])
 
 
 def _coloured(neighbours: Mapping[int, set[int]], sizes: list[int]) -> dict[int, int]:

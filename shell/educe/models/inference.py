@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,7 +11,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from educe.models import elimination
-from educe.models.buckets import Buckets, TooMuchWork
+from educe.models.buckets import Buckets
 from educe.models.cases import Batch, BatchPropagation, case_count, checked_column
 from educe.models.elimination import needed, order_for, reduced_logs, run_logs
 from educe.models.events import And, Event, Gates
@@ -26,10 +25,10 @@ from educe.models.triangulation import Triangulation, check_size, entries, most_
 Distribution = dict[str, float]
 
 _ORDERS = 128  # of elimination, each for one query, that are kept at once
-_CALL = 1500  # entries of propagation that cost as much as eliminating one variable
+_CALL = 3000  # entries of propagation that cost as much as eliminating one variable
 _ORDERING = 10_000  # entries of elimination that cost as much as finding one variable a better place
 _FEW = 10  # findings, up to which each is left out by a query of its own
-_CHEAP = 25  # variables; a tree that costs less than eliminating these is used without trying to prune
+_CHEAP = 15  # variables; a tree that costs less than eliminating these is used without trying to prune
 _SMALL_TREE = 1_000_000  # entries; a larger tree is not built for the sake of one posterior
 _NO_INFORMATION = 1e-13  # bits; less is rounding
 _BANDS = 1000  # that stand in for a measurement, in what it would tell
@@ -323,22 +322,24 @@ class Inference:
         return self._has_small_tree and self._triangulation.size < work and self._propagation.cost < work
 
     def _eliminated(self, kept: Scope, variables: list[int], findings: Findings) -> Array | None:
-        """In the order of the whole network, which is free, unless that would be much work."""
         if len(kept) <= 1 and self._has_small_tree:
             return self._buckets.joint(kept, variables, findings)
-        key, tables = (kept, tuple(variables), frozenset(findings.hard)), self._tables
+        key = kept, tuple(variables), frozenset(findings.hard)
         if (buckets := self._orders.get(key)) is None:
-            # The whole network's order stops short if it is far past the limit.
-            if len(kept) <= 1 and len(self._triangulation.neighbours) == len(tables.sizes):
-                with suppress(TooMuchWork):
-                    most = min(most_entries(), _ORDERING * len(variables))
-                    return self._buckets.joint(kept, variables, findings, most)
-            scopes = [tables.factors[variable].given(findings.hard).scope for variable in variables]
-            buckets = Buckets(tables, order_for([kept, *scopes], tables.sizes))
             if len(self._orders) >= _ORDERS:
                 self._orders.clear()
-            self._orders[key] = buckets
+            buckets = self._orders[key] = self._ordered(kept, variables, findings)
         return buckets.joint(kept, variables, findings)
+
+    def _ordered(self, kept: Scope, variables: list[int], findings: Findings) -> Buckets:
+        """The order of the whole network, which is free, unless that would be much work."""
+        tables, most = self._tables, min(most_entries(), _ORDERING * len(variables))
+        # That order stops short if the network is far past the limit.
+        usable = len(kept) <= 1 and len(self._triangulation.neighbours) == len(tables.sizes)
+        if usable and self._buckets.work(kept, variables, findings) <= most:
+            return self._buckets
+        scopes = [tables.factors[variable].given(findings.hard).scope for variable in variables]
+        return Buckets(tables, order_for([kept, *scopes], tables.sizes))
 
 
 def _normalised(logs: Array) -> Array | None:

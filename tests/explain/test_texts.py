@@ -129,3 +129,9 @@ def test_escapes_in_texts_stay_text():
 )
 def test_a_denial_never_changes_the_sense(clause, denial):
     assert deny(clause) == denial
+
+
+def test_an_unknown_any_of_is_a_plural():
+    c = educe.loads('attribute fault: any of a, b means "the faults"\nrule r: if unknown fault then fine').consult()
+    for text in map(str, (c.how("fault"), c.how("fine"), c.why_not("fault"))):
+        assert "the faults are unknown" in text and "faults is" not in text

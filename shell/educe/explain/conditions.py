@@ -248,7 +248,9 @@ class ConditionTracer:
         """That an expression has a value, or has none. `subject` and `shown` replace the usual words for the two."""
         subject, shown = subject or self.words.expression(node, bound), shown or self.words.value(value)
         if value is None:
-            return Condition(kind, f"{subject} is {shown}", 0.0, node=node, bound=bound)
+            several = type(node) is ir.Members  # which may be worded as a plural
+            text = self.words.condition(ir.Known(node, True), bound) if several else f"{subject} is {shown}"
+            return Condition(kind, text, 0.0, node=node, bound=bound)
         return Condition(kind, f"{subject} = {shown}", cf, node=node, bound=bound, value=value, subject=subject)
 
     def _rivals(self, lead: ir.Measure, bound: Bound) -> list[Any]:

@@ -210,7 +210,7 @@ def _hint(found: str, before: str, around: str, accepted: _Accepted) -> str:
     if found[0] in "<>=" and "COMPARE" not in accepted and "_AND" in accepted:
         return "Write each comparison on its own: a < b and b < c."
     if {"EQUALS", "_IS", "$END"} <= accepted.keys() and "RULE" not in accepted and found[0].isalnum():
-        return "Write NAME = VALUE, or NAME is VALUE. A name has no spaces."
+        return "Write NAME = VALUE, or NAME is VALUE. A name has no spaces, and commas part several facts."
     if "RULE" in accepted and len(accepted) <= len(DECLARATIONS) + 1:
         return f"A declaration starts with {listed(list(DECLARATIONS)[:12])}."
     return ""

@@ -98,7 +98,7 @@ class Doubts:
             for turn in range(min(turns.max() + 1, _MOST_TURNS)):
                 found = assumptions(scope, self.nodes, stand_ins, turns == turn)
                 _note(self.assuming, rows, {text: firsts[found[text]] + turn for text in sorted(found)}, "; ".join)
-        else:
+        elif found:
             _note(self.assuming, rows, dict(sorted(found.items())), "; ".join)
 
     def forget(self, rows: Array) -> None:

@@ -280,7 +280,7 @@ def _chunks(batch: _Batch) -> Iterator[slice]:
     most = _MOST_ROWS * (_WITH_INSTANCES if batch.population else 1)
     size, length, start = min(most, max(_FEWEST_ROWS, _MOST_CELLS // (len(batch.slots) + 1))), batch.frame.length, 0
     while start < length:
-        stop = min(start + size, length)
+        stop = start + size if length - start > 1.25 * size else length  # a few rows more cost less than a chunk
         for each in batch.population.values():
             if (beyond := each.first_of(start) + _INSTANCES_A_ROW * size) < len(each.cases):
                 stop = max(start + 1, min(stop, int(each.cases[beyond])))

@@ -144,11 +144,44 @@ def waits(path, seed, interviews):
     return found
 
 
+def large_bases(rng, size=10_000):
+    """Shapes in which one answer wakes or settles thousands of rules, each with how many interviews it needs."""
+
+    def base(inputs, goals, rules):
+        numbered = (f"rule r{n}: {rule}" for n, rule in enumerate(rules))
+        return "\n".join([*(f'attribute {each} ask "?"' for each in inputs), f"goal {', '.join(goals)}", *numbered])
+
+    def comparison():
+        return f"x{rng.randrange(50)} {rng.choice(['<', '<=', '>', '>='])} {rng.randint(1, 99)}"
+
+    def concluding(premise):
+        return (f"if {premise()} then {goals[n % len(goals)]} cf 0.{rng.randint(1, 9)}" for n in range(size))
+
+    def chains(count):
+        length = size // count
+        links = (f"if s{c}-{n} then s{c}-{n + 1}" for c in range(count) for n in range(length))
+        return base([f"s{c}-0: yes/no" for c in range(count)], [f"s{c}-{length}" for c in range(count)], links)
+
+    goals, numbers = [f"g{n}" for n in range(500)], [f"x{n}: number 0..100" for n in range(50)]
+    flags = [f"q{n}: yes/no" for n in range(300)]
+    numeric = concluding(lambda: f"{comparison()} and {comparison()}")
+    behind_one = concluding(lambda: f"x0 > {rng.randint(40, 60)} and q{rng.randrange(300)}")
+    defaults = concluding(lambda: "q{} or q{} unless q{}".format(*rng.sample(range(300), 3)))
+    return [
+        (f"{size:,} rules that compare numbers", base(numbers, goals, numeric), 1),
+        (f"{size:,} rules that all test one number first", base([numbers[0], *flags], goals, behind_one), 3),
+        (f"{size:,} rules with exceptions", base(flags, goals, defaults), 1),
+        (f"10 chains of {size // 10:,} rules", chains(10), 1),
+        (f"one chain of {size:,} rules", chains(1), 3),
+    ]
+
+
 def pauses(seed):
     """Each base is loaded afresh and then from the cache, in a new process, whose heap the collector goes through."""
     from rules import LARGE  # which imports CLIPS, and the new processes should not
 
     bases = [("a base of 10,000 rules", layered.educe_text(*layered.plan(seed, *LARGE), ask=True), 1)]
+    bases += large_bases(random.Random(seed))
     if PLANTS.exists():
         text = PLANTS.read_text(encoding="utf-8")
         bases += [("`plants`, best first", text, 10), ("`plants`, in file order", text.replace(" best-first", ""), 10)]

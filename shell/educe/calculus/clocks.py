@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from itertools import pairwise
 from typing import Any
 
 from educe.calculus import calendar
@@ -105,3 +107,14 @@ class Clock(NamedTuple):
         """Whether the other's steps are as long as these. A single reading keeps any pace."""
         single = not other.every.size and len(other.times) == 1
         return single or abs(self.every.seconds - other.every.seconds) <= JITTER * self.every.seconds
+
+
+def would_move(numbers: Sequence[Any], every: Every | None) -> bool:
+    """Whether these run one way as times do, and as times would not leave the readings one to a step, in order."""
+    if len(numbers) < 3 or not all(type(each) in (int, float) and abs(each) < 1e300 for each in numbers):
+        return False
+    gaps: list[float] = [after - before for before, after in pairwise(numbers)]
+    if min(gaps) <= 0 or every == EVERY_READING:
+        return max(gaps) < 0
+    steps = (1, every.size) if every else (gaps[0],)  # by 1, they may only count the rows
+    return not any(all(math.isclose(gap, size, rel_tol=JITTER) for gap in gaps) for size in steps)

@@ -2,14 +2,9 @@
 
 from __future__ import annotations
 
-import math
 import re
-from collections.abc import Sequence
 from datetime import date, timedelta
-from itertools import pairwise
-from typing import Any
 
-from educe.calculus.clocks import EVERY_READING, JITTER, Every
 from educe.reading import dates
 
 _NAMES = "time times date dates datetime timestamp stamp t when elapsed zeit datum fecha hora heure temps"
@@ -46,17 +41,6 @@ def speaks_of_time(heading: str) -> bool:
     """As `sample time` does, which may hold times, and `response time`, which does not."""
     words = re.findall(r"[^\W_]+", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", heading).lower())
     return any(word in _NAMES.split() or word in _HINTS.split() for word in words)
-
-
-def would_move(numbers: Sequence[Any], every: Every | None) -> bool:
-    """Whether these run one way as times do, and as times would not leave the readings one to a step, in order."""
-    if len(numbers) < 3 or not all(type(each) in (int, float) and abs(each) < 1e300 for each in numbers):
-        return False
-    gaps: list[float] = [after - before for before, after in pairwise(numbers)]
-    if min(gaps) <= 0 or every == EVERY_READING:
-        return max(gaps) < 0
-    steps = (1, every.size) if every else (gaps[0],)  # by 1, they may only count the rows
-    return not any(all(math.isclose(gap, size, rel_tol=JITTER) for gap in gaps) for size in steps)
 
 
 def is_part_of_date(heading: str) -> bool:

@@ -7,7 +7,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from datetime import date, timedelta
 from typing import TYPE_CHECKING, Any, NamedTuple
 
-from educe.calculus.clocks import EVERY_READING, Times, as_moment
+from educe.calculus.clocks import EVERY_READING, Times, as_moment, would_move
 from educe.errors import Error
 from educe.language.ir import rulebase as ir
 from educe.language.sources import Fault
@@ -116,7 +116,7 @@ def find_times(
         raise Fault(pos(cell), f"{cell.text} is no time", "Write it as 2024-03-01 09:00, or as a number.")
     for every in {each.every for each in series}:
         for at in (at for at in free if times.speaks_of_time(sheet.headings[at].text)):
-            if times.would_move([_number(sheet, row[at]) for row in sheet.rows], every):
+            if would_move([_number(sheet, row[at]) for row in sheet.rows], every):
                 hint = "If so, head it as in: time (s). If not, leave it out, or give it another heading."
                 raise Fault(pos(sheet.headings[at]), f"{sheet.headings[at].text} may hold the readings' times", hint)
     return None

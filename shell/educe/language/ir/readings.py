@@ -7,7 +7,7 @@ from datetime import date, datetime, timedelta
 from math import isfinite
 from typing import Any
 
-from educe.calculus.clocks import Times
+from educe.calculus.clocks import Times, would_move
 from educe.errors import Error, brief
 from educe.language.ir import rulebase as ir
 from educe.language.sources import Fault
@@ -57,7 +57,7 @@ def _has_times(index: Any) -> bool:
 
 def _check_untimed(attribute: ir.Attribute, column: Any, called: str, pos: int) -> None:
     """Numbers that might put the readings on other steps are not passed over."""
-    if times.would_move(column.to_list(), attribute.every):
+    if would_move(column.to_list(), attribute.every):
         hint = 'If so, name it as in "time (s)". If not, give the readings as a list.'
         raise Fault(pos, f"{called} may hold the times of {attribute.name}", hint)
 

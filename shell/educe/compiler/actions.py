@@ -112,6 +112,8 @@ class Matcher:
         self.gating = [item for item in conjuncts(action.condition) if not mentioned(item)]
         self.holds, self.gate = self._holds(), self._gate()
         self.operands, self.effects = self._operands(), self._effects()
+        self.whole = self._seeker(None)
+        self.seekers = [self._seeker(reading) if reading.positions else self.whole for reading in self.readings]
 
     def _function(self) -> Join:
         return Join(self.context, Code()).inner_function(self.action.variables, False)
@@ -192,7 +194,7 @@ class Matcher:
         join.code.line(f"return {tupled(rows)}")
         return join.code.function()
 
-    def seeker(self, reading: Reading | None) -> Function:
+    def _seeker(self, reading: Reading | None) -> Function:
         """`run(store, key, out)` offers the matches that read one belief; with no reading, all matches.
 
         It is a generator, unless the join is too deep for one function. Then it fills `out`.

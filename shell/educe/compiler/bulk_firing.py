@@ -94,14 +94,19 @@ class _Writer:
     def _stop_if_noticed(self, step: Step) -> bool:
         """Stop if the change may make a match, or renew one that is spent. Returns False if it would always stop."""
         code, slot, idle = self.code, step.operation.slot, idle_sign(self._cell(step), self.program.threshold)
-        readers = [(each, reading) for each in self.matchers for reading in each.readings if reading.read.slot == slot]
-        for positions in dict.fromkeys(reading.positions for _, reading in readers):
+        readers = [
+            (each, reading, seeker)
+            for each in self.matchers
+            for reading, seeker in zip(each.readings, each.seekers, strict=True)
+            if reading.read.slot == slot
+        ]
+        for positions in dict.fromkeys(reading.positions for _, reading, _ in readers):
             place = tupled([self.join.slot(slot), repr(positions), tupled([step.arguments[n] for n in positions])])
             watching = code.once("agenda.watching")
             code.skip_if(f"{watching} and {place} in {watching}")
-        return all(self._stop_if_matched(each, reading, step) for each, reading in readers if reading.sign != idle)
+        return all(self._stop_if_matched(step, *reader) for reader in readers if reader[1].sign != idle)
 
-    def _stop_if_matched(self, reader: Matcher, reading: Reading, step: Step) -> bool:
+    def _stop_if_matched(self, step: Step, reader: Matcher, reading: Reading, seeker: Function) -> bool:
         """Only the parts of the reader's condition that the firing leaves as they are can rule a match out."""
         code, join, condition = self.code, self.join.fork(), reader.action.condition
         places = ((reading.read.arguments[n], step.arguments[n]) for n in reading.positions)
@@ -115,7 +120,9 @@ class _Writer:
         rows = list(self._rows(join, reader, join.bound.keys()))
         with code.block():
             code.loop("while True", skip="break")
-            join.require(tests, reader.scope)
+            join.require([item for item in tests if not mentioned(item)], reader.scope)
+            code.line(f"if {code.constant(seeker)} not in {code.once('agenda.searched')}: return values")
+            join.require(filter(mentioned, tests), reader.scope)
             for is_empty in rows:
                 code.skip_if(is_empty)
             code.line("return values")
@@ -137,7 +144,7 @@ class _Writer:
             if fixed == (0,):
                 yield f"{known} not in {join.table(scan.slot)}"
                 continue
-            # The order of an index, and so of equally new matches, depends on when it is built. So none is built here.
+            # None is built here: see `Agenda.searched`.
             indexes = f"store.indexes.get({join.slot(scan.slot)}, {self.code.constant(EMPTY)})"
             index = self.code.once(f"{indexes}.get({(fixed, False)})")
             yield f"{index} is not None and {known} not in {index}"

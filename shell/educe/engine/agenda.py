@@ -45,7 +45,7 @@ class Matchers:
         priorities = sorted({action.priority for action in actions}, reverse=True)
         levels = {priority: level for level, priority in enumerate(priorities)}
         self.levels, self.depth = [levels[action.priority] for action in actions], len(levels)
-        self.whole = [matcher.seeker(None) for matcher in self.matchers]
+        self.whole = [matcher.whole for matcher in self.matchers]
         # By action, each of its seekers with the number of arguments in a seed's key.
         self.seekers = [[(seeker, 0)] for seeker in self.whole]
         # By attribute: the action, its reading's sign, its gate, the seeker, and if it is keyed.
@@ -54,8 +54,7 @@ class Matchers:
         gating = walk(item for matcher in self.matchers for item in matcher.gating)
         self.gated = {node.slot for node in gating if isinstance(node, ir.Read | ir.Literal)}  # what the gates read
         for number, matcher in enumerate(self.matchers):
-            for reading in matcher.readings:
-                seeker = matcher.seeker(reading) if reading.positions else self.whole[number]
+            for reading, seeker in zip(matcher.readings, matcher.seekers, strict=True):
                 if reading.positions:
                     self.seekers[number].append((seeker, len(reading.read.arguments)))
                 self.readers.setdefault(reading.read.slot, []).append(
@@ -82,6 +81,9 @@ class Agenda:
         self.log: list[tuple[Match, tuple[Any, ...] | None]] | None = None  # how `spent` was, for undoing a run
         self.watching: dict[Place, set[Match]] = {}  # the spent matches, by what they read
         self._awake: dict[int, list[Any]] = {}  # by attribute, the readers whose gates are open
+        # The seekers that have built their indexes. An index's order, and so that of equally new matches, depends on
+        # when it is built, so only one of these may be spared a search that would find nothing.
+        self.searched: set[Function] = set()
         engine.watcher = self._note_changes
         self.reseed()
 
@@ -111,6 +113,8 @@ class Agenda:
         store, compiled = self.store, self.compiled
         if afresh or not compiled.gated.isdisjoint(store.changed):
             self._awake.clear()
+        if afresh or store.rewritten:
+            self.searched.clear()
         if afresh:
             self.reseed()
             self._review(list(self.spent))
@@ -177,6 +181,7 @@ class Agenda:
 
     def _search(self, seed: Seed) -> Iterator[Any]:
         out: list[Any] = []
+        self.searched.add(seed[1])
         return seed[1](self.store, seed[2], out) or iter(out)
 
     def take(
@@ -184,7 +189,7 @@ class Agenda:
     ) -> tuple[Match, tuple[Any, ...]] | None:
         """The next match, with the values that it reads. One that `waits` is passed over, and keeps its place.
 
-        `bulk` is offered each search first.
+        A long run outside an interview has `bulk`, which is offered each search first.
         """
         held: list[Seed] = []
         try:
@@ -211,10 +216,17 @@ class Agenda:
                             return match, read
                         elif seed not in held[-1:]:
                             held.append(seed)
+                    if bulk and seed[1] is self.compiled.whole[number]:
+                        self._drop_older(seeds, number)
             return None
         finally:
             for seed in reversed(held):
                 self._plant(seed)
+
+    def _drop_older(self, seeds: dict[Seed, Any], number: int) -> None:
+        """Once all of an action's matches have been sought, its older seeds have none left."""
+        while seeds and (seed := next(reversed(seeds)))[0] == number and seed[1] in self.searched:
+            seeds.popitem()
 
     def waiting(self) -> list[Match]:
         """Every match that has yet to fire, in the order in which they would if none changed anything."""

@@ -47,7 +47,6 @@ STEPS = [
 @pytest.fixture(autouse=True)
 def in_bulk_at_once(monkeypatch):
     monkeypatch.setattr(actions, "_FEW", 1)
-    monkeypatch.setattr(actions, "_RETRY", 0)
 
 
 def some_facts(rng):

@@ -83,7 +83,8 @@ class _Writer:
         self._apply(steps, effects)
         code.skip, join.fetched = "continue", {}
         join.require(self._likely_to_lapse(steps), self.matcher.scope)
-        code.line(f"agenda.spend_if_unchanged({match}, {read})")
+        holds = code.constant(self.matcher.holds)
+        code.line(f"if {holds}(store, *values) == {read}: agenda.set_spent({match}, {read})")
         return code.function()
 
     def _cell(self, step: Step) -> AnyCell:

@@ -10,8 +10,9 @@ The agenda holds each match of an action's condition that has not fired. A run r
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
+from functools import partial
 from itertools import chain, islice
 from typing import Any
 
@@ -19,7 +20,7 @@ from educe.collector import collector_paused
 from educe.consultation import periods, records, results
 from educe.consultation.case import TOLD, Case
 from educe.consultation.moves import History, Mark
-from educe.engine.agenda import Agenda, Match
+from educe.engine.agenda import Agenda, Bulk, Match
 from educe.errors import Error, LimitError
 from educe.language.ir import rulebase as ir
 from educe.language.ir.series import make_series
@@ -32,8 +33,7 @@ from educe.tms.jtms import Engine
 MAX_FIRINGS = 250_000  # in one run, and ten more for each given fact
 BY_ACTION = "told by action "  # and its name. Saved consultations hold these words
 _RECENT = 1000  # firings, among which a loop is looked for
-_FEW = 32  # firings, which do not repay compiling an action to fire in bulk
-_RETRY = 8  # matches of an action that fire singly, before it is tried in bulk, or tried again
+_FEW = 32  # firings before an action is tried in bulk, or tried again. Fewer would not repay it
 
 # An operation, with its key and its fact's answer, withdrawn values, text or arguments.
 Effect = tuple[ir.Operation, ir.Key, Any]
@@ -128,19 +128,22 @@ class Actor:
     def _run(self, most: int | None, interviewing: bool) -> None:
         case, agenda, fired = self.case, self.agenda, self.fired
         store, update, limit = case.engine.store, case.engine.update, self._limit()
-        bulk = None
-        while len(fired) != most:
-            if len(fired) == _FEW and not case.history:
-                bulk = _Bulk(self, limit if most is None else min(most, limit)).fire
+        apply = self._apply_in_interview if case.history else self._apply
+        attempts, bulk, due = None, None, _FEW
+        while (count := len(fired)) != most:
+            if count >= due and not case.history:
+                attempts = attempts or _Bulk(self, limit if most is None else min(most, limit))
+                bulk, due = attempts.try_all(), count + _FEW
             if not (found := agenda.take(self.waits if interviewing and case.next() else None, bulk)):
                 return
             if len(fired) >= limit:
                 raise self._looping(limit)
             match, read = found
-            matcher = agenda.matchers[match[0]]
+            number, values = match
+            matcher = agenda.matchers[number]
             try:
-                effects = matcher.effects(store, *match[1]) or self._effects(
-                    matcher.action, matcher.operands(store, *match[1])
+                effects = matcher.effects(store, *values) or self._effects(
+                    matcher.action, matcher.operands(store, *values)
                 )
             except Fault as fault:
                 effects, calls = [], any(operation.function for operation in matcher.action.operations)
@@ -153,9 +156,10 @@ class Actor:
                 else:
                     self.failures.append(f"{self.describe(match)} {outcome}: {fault.message}")
             fired.append((match, effects))
-            halted = (self._apply_in_interview if case.history else self._apply)(effects, self.origins[match[0]])
+            halted = apply(effects, self.origins[number])
             update()
-            agenda.spend_if_unchanged(match, read)
+            if matcher.holds(store, *values) == read:
+                agenda.set_spent(match, read)
             if halted:
                 self.halted = True
                 return
@@ -326,32 +330,29 @@ class _Bulk:
 
     def __init__(self, actor: Actor, most: int) -> None:
         self.actor, self.most = actor, most
-        self.wait = [_RETRY] * len(actor.actions)
+        self.trying: dict[int, Callable[[Any, Iterator[Any]], tuple[int, Any]]] = {}
+        self.resting = list(range(len(actor.actions)))  # those that could fire none when they were last tried
 
-    def fire(self, number: int, first: Any, rest: Iterator[Any]) -> tuple[int, Any]:
-        if self.wait[number]:
-            self.wait[number] -= 1
-            return 0, first
+    def try_all(self) -> Bulk:
+        while self.resting:
+            number = self.resting.pop()
+            self.trying[number] = partial(self._fire, number)
+        return self.trying
+
+    def _fire(self, number: int, first: Any, rest: Iterator[Any]) -> tuple[int, Any]:
         actor, case, count = self.actor, self.actor.case, len(self.actor.fired)
         agenda, engine, room = actor.agenda, case.engine, self.most - count - 1
         # An engine that measures coverage must see each update, and with two spellings of a text each starts afresh.
         possible = type(engine) is Engine and not case.spellings.respelled and room > 0
-        if not possible or not (run := agenda.compiled.in_bulk(number)):
-            self.wait[number] = self.most
-            return 0, first
-        left = run(
-            engine.store,
-            chain((first,), islice(rest, room - 1)),
-            agenda,
-            actor.fired,
-            actor._apply,
-            actor.origins[number],
-            None if engine.moment else (actor._before, case.origins, TOLD),
-        )
-        engine.update()
+        if possible and (run := agenda.compiled.in_bulk(number)):
+            matches = chain((first,), islice(rest, room - 1))
+            kept = None if engine.moment else (actor._before, case.origins, TOLD)
+            first = run(engine.store, matches, agenda, actor.fired, actor._apply, actor.origins[number], kept)
+            engine.update()
         if len(actor.fired) == count:
-            self.wait[number] = _RETRY
-        return len(actor.fired) - count, left
+            del self.trying[number]
+            self.resting.append(number)
+        return len(actor.fired) - count, first
 
 
 def _step(case: Case, operation: ir.Operation, key: ir.Key, said: Any) -> str:

@@ -13,7 +13,7 @@ Any match that arises later comes with a newer seed.
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from typing import Any
 
 from educe.compiler.actions import Matcher, idle_sign
@@ -26,8 +26,8 @@ from educe.tms.jtms import Engine
 Match = tuple[int, tuple[Any, ...]]  # an action's place in the file, and its variables' values
 Seed = tuple[int, Function, ir.Key]  # an action, the function that seeks its matches, and the key that changed
 Place = tuple[int, tuple[int, ...], tuple[Any, ...]]  # an attribute, some positions, and the arguments there
-# Fires the matches of an action that lead to no other. It gives how many, and the values of the first that is left.
-Bulk = Callable[[int, Any, Iterator[Any]], tuple[int, Any]]
+# By action: fires the next match, and those after it, while they lead to no other. It gives how many, and the one left.
+Bulk = Mapping[int, Callable[[Any, Iterator[Any]], tuple[int, Any]]]
 
 _STALE = 16  # lapsed matches in a row, after which a waiting search starts again
 
@@ -61,7 +61,8 @@ class Matchers:
                     (number, reading.sign, matcher.gate, seeker, bool(reading.positions))
                 )
                 self.patterns.setdefault(reading.read.slot, set()).add(reading.positions)
-        self._program, self._bulk = program, dict[int, Function | None]()
+        self._program, self.threshold = program, program.threshold
+        self._bulk: dict[int, Function | None] = {}
 
     def in_bulk(self, number: int) -> Function | None:
         """See `compiler.bulk_firing`."""
@@ -129,11 +130,13 @@ class Agenda:
                 news += [(number, compiled.whole[number], ()) for number, *_ in readers]
                 self._review(list(self.spent))
                 continue
+            if not (readers or self.watching):
+                continue
             for key, old in before.items():
-                cell = store.get(slot, key)
+                cell = store.cells[slot] if key == () else store.get(slot, key)
                 if cell == old and type(cell) is type(old):
                     continue
-                idle = idle_sign(cell, self.engine.program.threshold)
+                idle = idle_sign(cell, compiled.threshold)
                 for number, sign, _, seeker, keyed in readers:
                     if sign != idle:
                         news.append((number, seeker, key if keyed else ()))
@@ -174,15 +177,11 @@ class Agenda:
         places: set[Place] = self.matchers[match[0]].places(self.store, *match[1])
         return places
 
-    def spend_if_unchanged(self, match: Match, read: tuple[Any, ...]) -> None:
-        """After its firing."""
-        if self.matchers[match[0]].holds(self.store, *match[1]) == read:
-            self.set_spent(match, read)
-
     def _search(self, seed: Seed) -> Iterator[Any]:
         out: list[Any] = []
-        self.searched.add(seed[1])
-        return seed[1](self.store, seed[2], out) or iter(out)
+        _, seeker, key = seed
+        self.searched.add(seeker)
+        return seeker(self.store, key, out) or iter(out)
 
     def take(
         self, waits: Callable[[Match], bool] | None = None, bulk: Bulk | None = None
@@ -199,8 +198,8 @@ class Agenda:
                     number, stale = seed[0], 0
                     holds, search = self.matchers[number].holds, search or self._search(seed)
                     while (values := next(search, None)) is not None:
-                        if bulk:
-                            count, values = bulk(number, values, search)
+                        if bulk and number in bulk:
+                            count, values = bulk[number](values, search)
                             if count:
                                 stale = 0
                                 self._awake.clear()
@@ -216,12 +215,12 @@ class Agenda:
                             return match, read
                         elif seed not in held[-1:]:
                             held.append(seed)
-                    if bulk and seed[1] is self.compiled.whole[number]:
+                    if bulk is not None and seed[1] is self.compiled.whole[number]:
                         self._drop_older(seeds, number)
             return None
         finally:
-            for seed in reversed(held):
-                self._plant(seed)
+            while held:
+                self._plant(held.pop())
 
     def _drop_older(self, seeds: dict[Seed, Any], number: int) -> None:
         """Once all of an action's matches have been sought, its older seeds have none left."""

@@ -115,3 +115,10 @@ def test_an_instance_with_no_name_yet_takes_one_article():
     rule r: if cold then air
     """)
     assert "whether the room radiator holds air" in str(kb.consult().why())
+
+
+def test_that_nothing_is_known_of_a_list_is_said_once():
+    consultation = educe.loads("attribute faults: any of a, b").consult()
+    for subject in "known faults", "unknown faults":
+        proof = consultation.how(subject)
+        assert (str(proof), proof.render(plain=True)) == ("faults is unknown (cf 1)", "Nothing is known of the faults.")

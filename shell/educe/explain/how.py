@@ -148,15 +148,16 @@ class _ProofWording:
             return self._call(call, text + self._cf(cf, depth), depth)
         if kind in _HEADINGS:
             return self._junction(condition, parts, depth)
-        text, cf, _ = self._said(condition)
-        text += ("" if kind == "aggregate" else self._cf(cf, depth)) + (f": {condition.note}" if condition.note else "")
+        said, cf, _ = self._said(condition)
+        text = said + self._cf(cf, depth) * (kind != "aggregate") + (f": {condition.note}" if condition.note else "")
         if condition.figures.get("value") is not None and parts:  # a model's answer
             if condition.text in self.shown:
                 return Branch(f"{condition.text}: as shown above")
             if depth >= DEPTH - 1 and not (self.foldable or self.whole):  # only a belief can be unfolded later
                 return Branch(f"{condition.text}: folded; see how {condition.subject}")
             self.shown.add(condition.text)
-        return Branch(text, self._conditions(parts, depth))
+        below = self._conditions(parts, depth)
+        return Branch(text, below[0].below if kind == "known" and [each.text for each in below] == [said] else below)
 
     def _call(self, call: Condition, line: str, depth: int) -> Branch:
         """A function's working is shown where it is what was asked about, or where the reader can fold it."""

@@ -102,6 +102,8 @@ class PlainProof:
             return self._all(condition.parts, depth)
         parts = [part for part in condition.relevant if part.cf or kind not in ("or", "at least")]
         below = self._all(parts, depth)
+        if kind == "known" and [each.text for each in below] == [sentence(text)]:
+            return below
         if len(below) == 1 and kind == "comparison" and node and node[0] == "=" and holds and not _tests_text(node):
             return below  # it says no more than its one part
         return [Branch(sentence(text), below, cf=self.standing.strength(condition))]

@@ -80,6 +80,21 @@ def test_no_interview_of_a_large_base_waits_for_its_rules_to_be_fused():
     assert max(later) <= first
 
 
+@pytest.mark.parametrize(
+    "rule", ["if s{n} then s{next}", "if s0 and s0 then s{next}"], ids=["in a chain", "side by side"]
+)
+def test_an_answer_that_wakes_many_rules_does_not_wait_for_them_to_be_compiled(rule):
+    rules = "".join(f"rule r{n}: {rule.format(n=n, next=n + 1)}\n" for n in range(1100))
+    kb, costs = educe.loads('goal s1100 attribute s0: yes/no ask "?"\n' + rules), []
+    for _ in range(2):
+        c = kb.consult()
+        c.question()
+        c.answer(True)
+        costs.append(calls(c.update))
+        assert c.cf("s1100") == 1
+    assert costs[0] < costs[1] * 1.2
+
+
 def test_loading_a_large_base_leaves_the_collector_as_the_host_set_it():
     passes, before = [], (gc.get_threshold(), gc.get_freeze_count())
     gc.disable()

@@ -39,6 +39,10 @@ def test_numbers_that_are_reached_by_different_steps(count):
         (1, 0.9999999999999999, True),
         (1.0000000000049998, 1.0000000000050002, True),  # they round apart at the twelfth digit
         (1234567890123, 1234567890123.0, True),
+        (6.02e23, 6.020000000000001e23, True),  # so large that both are whole
+        (10**22, 1.0000000000000002e22, True),
+        (12345678901234000, 1.2345678901234e16, True),
+        (1.0000000000001e22, 1.0000000000002e22, False),
         (1.0000000000001, 1.0000000000002, False),  # both are exact
     ],
 )

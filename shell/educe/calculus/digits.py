@@ -59,13 +59,15 @@ def close(a: float, b: float) -> bool:
 
 
 def index_key(number: float) -> float:
-    """What a number is looked up by: its first 12 digits, unless it is whole."""
-    return float(f"{number:.11e}") if number % 1 else number
+    """What a number is looked up by: its first 12 digits, unless it is whole and exact."""
+    return float(f"{number:.11e}") if number % 1 or not is_exact(number) else number
 
 
 def index_keys(number: float) -> set[float]:
     """What it is filed under, so that it is found by itself and by the key of any number that is close to it."""
-    return {number, index_key(number * (1 - 6e-13)), index_key(number * (1 + 6e-13))} if number % 1 else {number}
+    if not number % 1 and -WHOLE < number < WHOLE:
+        return {number}
+    return {number, index_key(number * (1 - 6e-13)), index_key(number * (1 + 6e-13))}
 
 
 def plus(a: float, b: float) -> float:

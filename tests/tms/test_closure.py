@@ -92,6 +92,24 @@ def test_what_is_not_just_a_closure_is_left_to_the_rules():
     assert backwards.rows("path") == [(a, b) for a in range(81) for b in range(1, min(a + 1, 80) + 1)]
 
 
+@pytest.mark.parametrize("premise", PREMISES)
+@pytest.mark.parametrize("others", [10, 100])
+def test_questions_and_tied_actions_keep_their_order_among_more_links(premise, others, each_way):
+    edges = [(3, 4), (2, 3), (1, 2), (0, 1), *((-n, -n - 1) for n in range(1, others))]
+    rules = f"""attribute edge(a, b): yes/no
+    rule direct: if edge(?x, ?y) then path(?x, ?y)  rule onward: if {premise} then path(?x, ?z)"""
+    asking = educe.loads(f"""{rules}  goal trouble  attribute sick(a): yes/no ask "{{a}}?"
+    rule spread: if path(0, ?y) and sick(?y) then trouble""").consult({"edge": edges})
+    asked = []
+    while question := asking.question():
+        asked.append(question.text)
+        asking.answer(False)
+    assert asked == ["1?", "2?", "3?", "4?"]
+    acting = educe.loads(f'{rules}  action warn: when path(0, ?y) do say "{{?y}}"').consult({"edge": edges})
+    acting.run()
+    assert acting.said() == ["4", "3", "2", "1"]
+
+
 def test_the_limit_on_beliefs_holds(monkeypatch, each_way):
     monkeypatch.setenv("EDUCE_MAX_BELIEFS", "1000")
     for shape in "dense", "ring":

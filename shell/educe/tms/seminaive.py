@@ -56,7 +56,8 @@ def fill(program: Program, store: Store, slots: Sequence[int]) -> bool:
         if (base := program.procedure(slot).base(store, None)) is None:
             return False
         seeds.append((slot, base))
-    if len(base := seeds[0][1]) > SMALL and is_closure(program.procedure(slots[0]), store, base):
+    base = seeds[0][1]
+    if len(base) > SMALL and not _order_shows(program) and is_closure(program.procedure(slots[0]), store, base):
         from educe.tms.closure import fill_closure
 
         fill_closure(program, store, slots[0], base)
@@ -89,6 +90,11 @@ def fill(program: Program, store: Store, slots: Sequence[int]) -> bool:
         if strength > program.threshold:
             _run_rounds(program, store, rules, strength, deltas, queue)
     return True
+
+
+def _order_shows(program: Program) -> bool:
+    """Questions and tied matches come in the order of a table. Rounds of joins fill it nearest first, at any size."""
+    return bool(program.rulebase.actions) or any(each.ask or each.ask_any for each in program.attributes)
 
 
 def _run_rounds(

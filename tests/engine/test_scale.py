@@ -342,3 +342,16 @@ def test_a_proof_says_when_it_leaves_cases_of_an_aggregate_out(monkeypatch):
     assert "that are not traced" in c.how("n").assuming[0]
     monkeypatch.setenv("EDUCE_MAX_CASES", "5")
     assert c.how("n").assuming == ["not q(4)"]
+
+
+def test_the_answer_that_closes_a_goal_does_not_walk_its_rules():
+    rules = "".join(f"rule r{n}: if x > {n % 50} and y < {n % 70} then g cf 0.001\n" for n in range(1100))
+    c = educe.loads('goal g attribute x: number ask "?" attribute y: number ask "?"\n' + rules).consult()
+    assert c.question().attribute == "x"
+    c.answer(30)
+    assert c.question().attribute == "y"
+    c.answer(20)
+    c.update()
+    assert calls(c.question) < 200
+    assert c.question() is None
+    assert c.cf("g") == pytest.approx(1 - 0.999 ** sum(n % 50 < 30 and n % 70 > 20 for n in range(1100)))

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
-from functools import partial
+from functools import cache, partial
 from typing import TYPE_CHECKING, Any, TypeGuard, TypeVar
 
-from educe.calculus import certainty
-from educe.calculus.certainty import OTHERS
+from educe.calculus import arithmetic, certainty
+from educe.calculus.certainty import BEST, BEST_CF, OTHERS
 from educe.compiler.clauses import contribution, premise
 from educe.compiler.code import Code, Function
 from educe.compiler.context import Context
@@ -30,6 +30,8 @@ Bindings = Mapping[str, Any]
 Writer = Callable[[Join, Any], None]  # writes the body of the function for one node
 
 _KEPT = 200_000  # functions for parts; past that, the table starts again
+_NUMBERS = (int, float)
+_comparison = cache(arithmetic.comparison)
 
 
 class Firing(NamedTuple):
@@ -90,6 +92,14 @@ def _is_plain(node: ir.Condition) -> TypeGuard[ir.Literal]:
     return type(node) is ir.Literal and not node.arguments and type(node.value) is not ir.Variable
 
 
+def tested_slot(node: ir.Condition) -> int:
+    """The attribute with no arguments that a condition tests against a constant and nothing else, or 0."""
+    if type(node) is ir.Comparison:
+        left = node.left
+        return left.slot if type(left) is ir.Read and not left.arguments and type(node.right) is ir.Constant else 0
+    return node.slot if _is_plain(node) else 0
+
+
 class Parts:
     def __init__(self, context: Context) -> None:
         self.context = context
@@ -128,12 +138,22 @@ class Parts:
                 return certainty.denial(cell, condition.value[0], self.context.threshold)
             cf = certainty.certainty(cell, condition.value[0] if condition.value else None)
             return 0.0 - cf if condition.negated else cf
+        if not possible and type(condition) is ir.Comparison and (slot := tested_slot(condition)):
+            cell, limit = store.cells[slot], condition.right[0]  # nor does the next commonest, between two numbers
+            if type(cell) is tuple and type(cell[BEST]) in _NUMBERS and type(limit) in _NUMBERS and not condition.scale:
+                return _comparison(condition.operator)(cell[BEST], limit) * cell[BEST_CF]  # type: ignore[no-any-return]
         return self._run(condition_function, store, condition, bound, possible)  # type: ignore[no-any-return]
 
     def value(self, store: Store, expression: ir.Expression, bound: Bindings) -> tuple[Any, float]:
         """The value, or None, and the least CF among the values that it was computed from."""
         if type(expression) is ir.Constant:
             return expression.value, 1.0
+        if (
+            type(expression) is ir.Read
+            and not expression.arguments
+            and type(cell := store.cells[expression.slot]) is tuple
+        ):
+            return cell[BEST], cell[BEST_CF]
         return self._run(expression_function, store, expression, bound)  # type: ignore[no-any-return]
 
     def reached(self, store: Store, node: ir.Node, bound: Bindings) -> Sequence[ir.Node]:

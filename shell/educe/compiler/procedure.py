@@ -65,6 +65,8 @@ class Procedure:
         # A product's last bit depends on its order, so clauses run in an order that the file's does not affect.
         self.clauses = tuple(sorted(attribute.clauses, key=lambda clause: fold(clause.rule.name)))
         self.ground = not attribute.labels and not any(clause.variables for clause in self.clauses)
+        # Otherwise one function serves for all of its keys and for some.
+        self._joins = not self.ground or any(context.attributes[slot].labels for slot in attribute.reads)
         self.fuzzy = any(clause.term for clause in self.clauses)
         self.may_oppose = any(type(clause.cf) is not ir.Constant for clause in self.clauses)
         self.recursive = any(clause.recursive for clause in self.clauses)
@@ -266,7 +268,7 @@ class Procedure:
 
     def evaluate(self, store: Store, keys: Keys | None, base_only: bool = False) -> dict[ir.Key, AnyCell]:
         """The cells for some keys, or for all. A key that is left out, or blank, has no belief."""
-        use = EVERY if keys is None else SOME
+        use = EVERY if keys is None and self._joins else SOME
         given = store.given(self.slot)
         if given and keys is not None:
             given = {key: given[key] for key in keys if key in given}

@@ -42,6 +42,15 @@ class Askability:
                 if not self._asks[slot]:
                     self._asks[slot] = True
                     waiting.append(slot)
+        self._open_reads: dict[int, int] = {}
+
+    def open_reads(self, slot: int) -> int:
+        """How many of the attributes that it reads lead to questions; or -1 if it may have others than theirs."""
+        if slot not in self._open_reads:
+            own = self.attributes[slot]
+            others = own.labels or own.gate or own.source or own.role == ir.ENTITY or self.attributes[own.owner].ask
+            self._open_reads[slot] = -1 if others else sum(map(self._asks.__getitem__, own.reads))
+        return self._open_reads[slot]
 
     def leads_to_question(self, slot: int) -> bool:
         return self._asks[slot]

@@ -19,7 +19,7 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from educe.calculus.certainty import BEST_CF, SLACK, detail_of, evidence, net
-from educe.compiler.parts import unify
+from educe.compiler.parts import tested_slot, unify
 from educe.compiler.program import INDEXED_ROWS
 from educe.engine.askability import Askability
 from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, WaitingRule, is_offer, unwind
@@ -81,6 +81,7 @@ class Interview:
         self.prospects = _Prospects(engine, askability, instances)
         # An answer to an open question cannot reopen what was closed, so these last until `forget`.
         self.closed: set[Target] = set()
+        self._open_reads: dict[int, int] = {}  # by attribute, once one of those that it reads has closed
         self.progress: dict[Target, int] = {}  # how many of an attribute's rules have nothing left to ask
         # A chain that was found without reading any belief that may still change stays right until an attribute
         # in it closes, so it is kept. Any other is kept only while one question is sought.
@@ -99,6 +100,7 @@ class Interview:
 
     def forget(self) -> None:
         self.closed.clear()
+        self._open_reads.clear()
         self.progress.clear()
         self._lasting.clear()
         self._waiting.clear()
@@ -230,7 +232,8 @@ class Interview:
             while self._suspect:
                 target = self._suspect.pop()
                 if subgoal := self._lasting.pop(target, None):
-                    self._drive(self.prospects.attribute(*target))
+                    if target not in self.closed:
+                        self._drive(self.prospects.attribute(*target))
                     if fresh := self._lasting.get(target):
                         subgoal.chain, self._lasting[target] = fresh.chain, subgoal
                     else:
@@ -277,7 +280,7 @@ class Interview:
                 for each in (target, *assumed[mark:]):
                     del depths[each]
                     if reply is None:
-                        self.closed.add(each)
+                        self._close(each)
                     else:
                         self._transient[each] = reply
                 del assumed[mark:]
@@ -303,6 +306,39 @@ class Interview:
                         walked.setdefault(argument, set()).add(target)
                 stack.append([target, self._attribute(target), _NO_LOOP, len(assumed), prospects.belief_reads])
                 reply = None
+
+    def _close(self, target: Target) -> None:
+        """With it closes each attribute that has no question of its own and reads nothing else that is open.
+
+        So the answer that settles thousands of rules at once costs no walk of them. An action reopens only what was
+        walked, so where there are actions nothing else may close.
+        """
+        closed, counts, closing, actions = self.closed, self._open_reads, [target], self.program.rulebase.actions
+        for each in closing:
+            if each in closed:
+                continue
+            closed.add(each)
+            attribute = self.attributes[each[0]]
+            if attribute.labels or actions or not self.askability.leads_to_question(attribute.slot):
+                continue
+            if attribute.ask and attribute.members:
+                closing += [(member, ()) for member in attribute.members.values()]
+            for reader in attribute.readers:
+                left = counts[reader] = (counts.get(reader) or self.askability.open_reads(reader)) - 1
+                if not left:
+                    closing.append((reader, ()))
+
+    def _is_settled(self, clause: ir.Clause) -> bool:
+        """Whether the closed plain tests in its premise leave it nothing to ask. A walk is slower to find that."""
+        if clause.in_block or self.store.doubts:
+            return False
+        premise, all_closed = clause.premise, True
+        for item in premise.items if type(premise) is ir.All else (premise,):
+            if (tested_slot(item), ()) not in self.closed:
+                all_closed = False
+            elif self.program.parts.cf(self.store, item, {}) <= self.program.threshold:
+                return True
+        return all_closed and not clause.variables and set(map(type, head(clause))) <= {ir.Constant}
 
     def _looping(self, target: Target) -> object:
         """The reply for an attribute that is met again while it is being walked."""
@@ -426,7 +462,10 @@ class Interview:
             wanted: Any = positions
             positions = filter(wanted.__contains__, (yield from rows_left(self.prospects, procedure, arguments)))
         for position in positions:
-            found = yield from self._clause(clauses[position], arguments)
+            if target in self.closed:
+                break
+            settled = self.closed and self._is_settled(clauses[position])
+            found = SETTLED if settled else (yield from self._clause(clauses[position], arguments))
             if found.chain:
                 if clauses[position].rule.kind == "table" and _is_row_of(found.chain, clauses[position]):
                     return Prospect(-1.0, 1.0, found.chain)

@@ -7,7 +7,6 @@ from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from educe.calculus.arithmetic import show
-from educe.families.cases import CASE
 from educe.language.check.resolver import MAX_NESTING
 from educe.language.check.statements import single_claims, statement
 from educe.language.ir.templates import pieces
@@ -359,7 +358,7 @@ class _Finder:
         for subject in (*(column.subject for column, _ in node.findings), node.outcome.subject):
             self.head(subject, READS)
         for subject in node.public:
-            if fold(subject.name) == CASE:
+            if fold(subject.name) == "case":
                 self.choice("public", subject.name, subject.pos)
             else:
                 self.head(subject, READS)

@@ -200,3 +200,17 @@ def test_a_part_that_is_named_alone_points_to_its_whole():
     errors = call("test", "parts/more.kb", status=2).stderr
     assert errors.count("more.kb:1") == 1
     assert "It is included by whole.kb" in errors
+
+
+def test_a_failure_after_a_ctrl_c_that_could_not_be_raised_is_an_interruption(monkeypatch):
+    class Interrupted:
+        def __del__(self):
+            raise KeyboardInterrupt
+
+    def load(*_arguments, **_options):
+        Interrupted()
+        raise TypeError
+
+    monkeypatch.setattr(educe, "load", load)
+    result = CliRunner().invoke(main, ["run", "car"])
+    assert (result.output, result.exit_code) == ("\nInterrupted.\n", 130)

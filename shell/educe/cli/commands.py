@@ -4,6 +4,8 @@ from __future__ import annotations
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -22,6 +24,21 @@ if TYPE_CHECKING:
 
 FAILED, BAD_INPUT = 1, 2
 _INTERRUPTED, _PIPE_CLOSED = 130, 141  # as a shell reports SIGINT and SIGPIPE
+
+
+@contextmanager
+def _noting_interrupts() -> Iterator[None]:
+    """Ctrl-C may land where it cannot be raised, as in a closing generator, or in polars, which then fails."""
+    usual, lost = sys.unraisablehook, list[bool]()
+    sys.unraisablehook = lambda failure: lost.append(True) if failure.exc_type is KeyboardInterrupt else usual(failure)
+    try:
+        yield
+    except Exception:
+        if lost:
+            raise KeyboardInterrupt from None
+        raise
+    finally:
+        sys.unraisablehook = usual
 
 
 class _Educe(click.Group):
@@ -51,7 +68,7 @@ class _Educe(click.Group):
     def invoke(self, ctx: click.Context) -> None:
         prepare_streams()
         try:
-            with plain_warnings(lambda line: click.echo(line, err=True)):
+            with plain_warnings(lambda line: click.echo(line, err=True)), _noting_interrupts():
                 status = super().invoke(ctx)
         except (click.ClickException, click.exceptions.Exit):
             raise

@@ -10,7 +10,8 @@ from harness import Contender, race
 
 import educe
 
-CASES, BATCH, BATCH_SAMPLE = 2_000, 100_000, 5_000
+WARMING, CASES, BATCH, BATCH_SAMPLE = 5, 2_000, 100_000, 5_000
+POLICIES = {"under `hit first`": "hit first", "with no policy": ""}
 TARIFFS = {1_000: (10, 10, 10), 10_000: (25, 20, 20)}  # how many zones, products and bands of weight
 
 
@@ -73,21 +74,39 @@ def zen_forms(rows, given):
     )
 
 
+def prices(kb, given):
+    return [kb.consult(case).value("price") for case in given]
+
+
+def single_cases(work, rows, policy, warming, given):
+    """A base remembers what its table gave, so for fresh cases each round has a new one, which is only compiled."""
+
+    def load():
+        kb = educe_table(rows, policy)
+        prices(kb, warming)
+        return kb
+
+    used, (peers, _) = load(), zen_forms(rows, given)
+    prices(used, given)
+    for cases_met, prepare in {"fresh cases": load, "cases that it has met": lambda: used}.items():
+        ours = Contender("educe", lambda kb: prices(kb, given), prepare)
+        yield race(f"{work}, on {cases_met}", 5, ours, *peers, rounds=3, per=CASES)
+
+
 def tables(seed):
     rng = random.Random(seed)
     for size, shape in TARIFFS.items():
         rows, given = tariff(rng, *shape), cases(rng, CASES, *shape)
-        singly, _ = zen_forms(rows, given)
-        bases = {"under `hit first`": educe_table(rows, "hit first"), "with no policy": educe_table(rows, "")}
-        for name, kb in bases.items():
-            ours = Contender("educe", lambda _, kb=kb, given=given: [kb.consult(case).value("price") for case in given])
-            yield race(f"A decision table of {size:,} rows, {name}", 5, ours, *singly, rounds=3, per=CASES)
+        warming = cases(rng, WARMING, *shape)
+        for name, policy in POLICIES.items():
+            yield from single_cases(f"A decision table of {size:,} rows, {name}", rows, policy, warming, given)
     given = cases(rng, BATCH, *shape)
     frame, (singly, together) = (
         pl.DataFrame(given).cast({pl.String: pl.Categorical}),
         zen_forms(rows, given[:BATCH_SAMPLE]),
     )
-    for name, kb in bases.items():
+    for name, policy in POLICIES.items():
+        kb = educe_table(rows, policy)
         ours = Contender(
             "educe", lambda _, kb=kb: kb.batch(frame, ["price"]), read=lambda found: found["price"].to_list()
         )

@@ -142,6 +142,10 @@ class Extensions(list[list[str]]):
     cut = False  # there are more than the cap
 
 
+def _look_up(aspect: str, wording: dict[str, Any]) -> Any:
+    return wording[aspect][:]
+
+
 class Conclusion:
     """A believed value. Its wording and its assumptions are worked out when they are read."""
 
@@ -191,6 +195,11 @@ class Conclusion:
 
     def __hash__(self) -> int:
         return hash(self._fields())
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A copy takes its wording along, since the case that would word it holds compiled code."""
+        wording = {aspect: getattr(self, aspect) for aspect in ("text", "statement", "assuming", "endorsements")}
+        return Conclusion, (*self._fields(), wording, _look_up)
 
     def __repr__(self) -> str:
         return "Conclusion(attribute={!r}, of={!r}, value={!r}, cf={!r})".format(*self._fields())

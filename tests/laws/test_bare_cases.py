@@ -9,7 +9,9 @@ import pytest
 import educe
 from educe.compiler import row_tree
 from educe.consultation.bare_case import BareCase
+from laws.harness import apply, examples
 from laws.test_fusing import beliefs, fused_and_not
+from theories import cases
 
 TEXT = """
 goal p, q
@@ -47,6 +49,71 @@ STEPS = [
 ]
 
 
+ADVISER = """
+goal size, damp, airy
+entity room
+attribute wet(room): yes/no  attribute damp(room): yes/no  attribute open(room): yes/no default yes
+attribute size: one of Small, Large default Small  attribute airy: any of hall, Loft
+rule large: if x > 6 unless b then size is Large cf 0.8
+rule leak: if wet and a then damp cf 0.7
+rule dry: if count(?r where damp(?r)) = 0 and size is Small unless c then airy is Loft
+advice if p and size is Small: "Wait."
+advice if b and 4 / (x - 3) > 0: "Divide."
+advice if damp: "Air the {room}."
+advice if count(?r where room(?r)) = 0 unless q: "Name a room."
+"""
+MORE_STEPS = [
+    lambda c: c.advice(),
+    lambda c: [(each.statement, each.assuming) for each in c.conclusions()],
+    lambda c: c.give("room(hall), wet(hall)"),
+    lambda c: c.value("size"),
+    lambda c: c.facts(),
+]
+
+
+def fused_and_slow(text):
+    """The second takes no short cut with its facts."""
+    fused, plain = fused_and_not(lambda: educe.loads(text))
+    plain._base.inputs.enter = lambda store, facts: list(facts.items())
+    return fused, plain
+
+
+def test_an_adviser_whose_rules_for_instances_and_advice_wait():
+    chance, (fused, plain), bare = random.Random(2), fused_and_slow(TEXT + ADVISER), 0
+    values = VALUES | {"size": ["Large", "small", ("Large", 0.5), ("Small", -1.0)], "room": [["den"]], "q": [True]}
+    rare = ("p", "q", "room")
+    for _ in range(400):
+        facts = {n: chance.choice(own) for n, own in values.items() if chance.random() < (0.1 if n in rare else 0.6)}
+        ours, theirs = fused.consult(facts), plain.consult(facts)
+        first = ours.conclusions(), theirs.conclusions()
+        bare += type(ours._state) is BareCase and ours._state.case is None
+        for step in chance.choices(STEPS + MORE_STEPS, k=3):
+            found, expected = step(ours), step(theirs)
+            assert repr(found) == repr(expected) or sorted(map(repr, found)) == sorted(map(repr, expected)), facts
+        assert beliefs(ours) == beliefs(theirs)
+        assert [(c.statement, c.cf, c.assuming) for c in first[0]] == [
+            (c.statement, c.cf, c.assuming) for c in first[1]
+        ]
+    assert bare > 40
+
+
+@pytest.mark.parametrize(
+    "rules",
+    [
+        "goal g  rule r: if a then g(one)",
+        "goal g  rule r: if a and ?n in (1, 2) then g(?n)",
+        "goal g(one)  attribute g(thing): yes/no default yes",
+        "goal h  attribute f(thing): yes/no default yes  rule r: if a and f(one) then g(one)  rule s: if g(one) then h",
+        "goal h  attribute f(thing): yes/no closed  rule r: if not f(one) then g(one)  rule s: if g(one) then h",
+        "goal h  attribute f(thing): yes/no  rule r: if a unless f(one) then g(one)  rule s: if g(one) then h",
+    ],
+)
+def test_a_belief_with_arguments_that_needs_no_fact_about_them(rules):
+    fused, plain = fused_and_not(lambda: educe.loads(f"attribute a: yes/no  rule b: if a then b\n{rules}"))
+    found = fused.consult({"a": True}).conclusions()
+    assert found and found == plain.consult({"a": True}).conclusions()
+
+
 def test_whatever_is_asked_of_it_and_in_any_order():
     chance, (fused, plain), bare = random.Random(1), fused_and_not(lambda: educe.loads(TEXT)), 0
     for _ in range(400):
@@ -61,12 +128,34 @@ def test_whatever_is_asked_of_it_and_in_any_order():
     assert bare > 40
 
 
+@examples(cases(), 60)
+def test_random_rules_from_the_facts_that_have_no_arguments(case):
+    fused, plain = fused_and_slow(str(case.theory))
+    whole = plain.consult()
+    for change in case.history:
+        apply(whole, change)
+    told = (fact for fact in whole.facts() if not fact.of and len(fact.values) == 1)
+    facts = {fact.attribute: fact.values[0][0] if fact.values[0][1] == 1 else fact.values[0] for fact in told}
+    ours, theirs = fused.consult(facts), plain.consult(facts)
+    assert ours.conclusions() == theirs.conclusions()
+    for change in case.history:
+        apply(ours, change)
+        apply(theirs, change)
+    assert beliefs(ours) == beliefs(theirs)
+
+
 def test_a_conclusion_that_is_worded_late_does_not_undo_a_change():
     fused, _ = fused_and_not(lambda: educe.loads(TEXT))
     consultation = fused.consult({"a": True})
     (conclusion,) = consultation.conclusions()
     consultation.retract("a")
     assert (conclusion.text, conclusion.cf, consultation.cf("p")) == ("p", 0.9, 0)
+
+
+def test_conclusions_can_be_sent_to_another_process():
+    for kb in fused_and_not(lambda: educe.loads(TEXT + ADVISER)):
+        large, *_ = sent = pickle.loads(pickle.dumps(kb.consult({"x": 7}).conclusions()))
+        assert (len(sent), large.statement, large.cf, large.assuming) == (1, "size is Large", 0.8, ["not b"])
 
 
 def test_threads_keep_their_cases_apart():

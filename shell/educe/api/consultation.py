@@ -247,8 +247,8 @@ class Consultation:
     def conclusions(self, *, plain: bool = False) -> list[Conclusion]:
         """The goals' believed values, strongest first. A yes/no goal that is disbelieved has the value False."""
         case = self._state
-        if isinstance(case, BareCase) and not plain and (goals := case.base.flag_goals) and case.draw():
-            return results.flag_conclusions(case, goals, case.cells)
+        if isinstance(case, BareCase) and not plain:
+            return results.bare_conclusions(case)
         return self._plainly().goal_conclusions() if plain else results.goal_conclusions(self._case)
 
     def _plainly(self) -> Plainly:

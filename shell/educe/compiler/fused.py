@@ -2,6 +2,7 @@
 
 A first run of their rules needs no truth maintenance: each attribute is worked out once, in the order of the plan,
 with its cell in a local variable. The groups between the stretches, and all later changes, go through the JTMS.
+Advice has a stretch to itself, which can wait while only conclusions are read.
 """
 
 from __future__ import annotations
@@ -20,11 +21,13 @@ from educe.compiler.joins import Join
 from educe.compiler.ordering import SMALL
 from educe.compiler.procedure import Procedure
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import conjuncts, head, walk
+from educe.language.ir.binding import holds_by_default
+from educe.language.ir.walking import conjuncts, head, roots, walk
 
 if TYPE_CHECKING:
     from educe.compiler.program import Program
     from educe.compiler.row_index import RowIndex
+    from educe.tms.store import Store
 
 _DEEPEST = 8  # tests that are nested. Python refuses to indent 100 times
 _WORTH = 128  # fused attributes, which take as long as following one given fact does
@@ -44,11 +47,8 @@ class Fusion:
     def __init__(self, program: Program) -> None:
         attributes, rulebase = program.attributes, program.rulebase
         groups = [group for group in rulebase.groups if attributes[group.slots[0]].role != ir.ABDUCED]
-        parts = [
-            [program.procedure(group.slots[0]) for group in part]
-            for fusible, part in groupby(groups, lambda g: g.kind == ir.ACYCLIC and not attributes[g.slots[0]].labels)
-            if fusible
-        ]
+        parts, advice = _parts(program, groups)
+        parts += [advice] if advice else []
         self.slots = frozenset(procedure.slot for part in parts for procedure in part)
         self.readers = [[reader for reader in each.readers if reader not in self.slots] for each in attributes]
         # A given fact about one of these concerns only the stretches.
@@ -61,15 +61,62 @@ class Fusion:
         ]
         # With fewer given facts, it is quicker to follow each of them.
         self.fewest_facts = len(self.slots) // _WORTH - len(self.slots.intersection(rulebase.spontaneous))
-        whole = len(self.slots) == len(groups) > 0 and not (rulebase.circular_gates or rulebase.actions)
-        self.whole = self.stretches[parts[0][0].attribute.group].run if whole else None
-        # A consultation then starts with nothing but blank cells, and one call draws its beliefs.
-        self.suffices = whole and not (program.schema.keyed or rulebase.facts or rulebase.functions)
+        runs = [stretch.run for stretch in self.stretches.values()]
+        self.advise = runs[-1] if advice else None
+        self.conclude = _in_turn(runs[:-1] if advice else runs)
+        left = [group for group in groups if group.slots[0] not in self.slots]
+        alone = bool(runs) and not (rulebase.circular_gates or rulebase.actions)
+        self.whole = _in_turn(runs) if alone and not left else None
+        # A consultation then starts with blank cells, and the stretches draw all its beliefs until it has an instance.
+        self.suffices = (
+            alone
+            and not (rulebase.facts or rulebase.functions)
+            and all(group.kind == ir.ACYCLIC and _needs_instances(program, group.slots[0]) for group in left)
+        )
 
     def _stretch(self, context: Context, procedures: Sequence[Procedure]) -> Stretch:
         slots = [procedure.slot for procedure in procedures]
         reads = frozenset(slot for procedure in procedures for slot in procedure.reads)
         return Stretch(_fuse(context, procedures), slots, reads, [slot for slot in slots if self.readers[slot]])
+
+
+def _parts(program: Program, groups: Sequence[ir.Group]) -> tuple[list[list[Procedure]], list[Procedure]]:
+    """The attributes of each stretch, and those of the advice's. A stretch runs where its first is planned."""
+    attributes, parts, advice = program.attributes, [], list[Procedure]()
+    may_wait = not (program.rulebase.functions or program.rulebase.actions)  # which could tell the order
+    for fusible, part in groupby(groups, lambda g: g.kind == ir.ACYCLIC and not attributes[g.slots[0]].labels):
+        procedures: list[Procedure] = []
+        for each in (program.procedure(group.slots[0]) for group in part if fusible):
+            waits = may_wait and each.attribute.role == ir.ADVICE and not each.attribute.readers
+            (advice if waits else procedures).append(each)
+        if procedures:
+            parts.append(procedures)
+    return parts, advice[::-1]
+
+
+def _in_turn(runs: Sequence[Function]) -> Function:
+    def run_all(store: Store, given: dict[int, Any]) -> bool:
+        for run in runs:  # noqa: SIM110, as a generator takes longer
+            if not run(store, given):
+                return False
+        return True
+
+    return runs[0] if len(runs) == 1 else run_all
+
+
+def _needs_instances(context: Context, slot: int) -> bool:
+    """Whether none of its rules can fire or fail while every attribute with arguments is blank."""
+
+    def is_blank(node: ir.Condition) -> bool:
+        if type(node) is not ir.Literal or not node.arguments:
+            return False
+        return not holds_by_default(node, context.attributes[node.slot])
+
+    attribute = context.attributes[slot]
+    return not attribute.source and all(
+        any(map(is_blank, conjuncts(clause.premise))) and not any(map(fallible, roots(clause)))
+        for clause in attribute.clauses
+    )
 
 
 class _Nesting(Code):

@@ -237,7 +237,17 @@ class Procedure:
             return answer  # type: ignore[no-any-return]
         if len(answer) == 1 and self.combiner.plain:
             return self.combiner.single(*answer[0])
+        if len(answer) == 1 and answer[0][1] == 1.0 and self.attribute.kind in (ir.ONE_OF, ir.SCALE):
+            return self._certain_cells(answer)
+        return self._settled_cell(answer)
+
+    def _settled_cell(self, answer: Any) -> Cell:
         return self.combiner.cell(certainty.gather(answer), settled=True)
+
+    @cached_property
+    def _certain_cells(self) -> Callable[[Any], Cell]:
+        """There are no more of them than it has values."""
+        return cache(self._settled_cell)
 
     def verdict(self, answer: Any, sure: Found, possible: Found | None = None) -> Cell:
         """The cell for a key with this given fact (or None) and this evidence from rules."""

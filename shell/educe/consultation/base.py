@@ -15,13 +15,13 @@ from educe.language.ir.components import components
 from educe.language.ir.texts import Text
 from educe.language.ir.walking import reads_in
 from educe.names import fold
+from educe.tms.store import Store
 from educe.translation import ENGLISH, Language
 
 if TYPE_CHECKING:
     from educe.compiler.host import Functions
     from educe.engine.agenda import Matchers
     from educe.engine.askability import Askability
-    from educe.tms.store import Store
 
 _WIDER = 16  # bases that are kept for queries
 
@@ -111,6 +111,21 @@ class Base(Program):
             if simple and not self.rulebase.endorsements
             else None
         )
+
+    @cached_property
+    def ground_goals(self) -> list[ir.Attribute] | None:
+        """The goals with no arguments, if no other can be believed in a case that has no instances."""
+        goals = self.rulebase.goals
+        if self.abduced or any(
+            goal.arguments and not self.combiner(self.attributes[goal.slot]).plain for goal in goals
+        ):
+            return None
+        return [each for slot in dict.fromkeys(g.slot for g in goals) if not (each := self.attributes[slot]).labels]
+
+    @cached_property
+    def blank_cells(self) -> list[Any]:
+        """Those of a new store. Nothing is written to its tables."""
+        return Store(self.schema).cells
 
     @cached_property
     def copies_texts(self) -> bool:

@@ -26,6 +26,9 @@ class Inputs:
         self._shortcuts: dict[str, tuple[Any, ...]] = {}
         # For an `any of`: each member's slot by its usual spellings, and a CF of -1 for each slot.
         self._lists: dict[str, tuple[dict[str, int], dict[int, float]]] = {}
+        # For an attribute that rules conclude too: its slot, and the answers by their usual spellings.
+        self._concluded: dict[str, tuple[int, dict[Any, Any]]] = {}
+        self._takes_concluded = not (base.rulebase.facts or base.rulebase.privacy or base.relative_dates)
 
     def enter(self, store: Store, facts: Mapping[str, Any]) -> list[tuple[str, Any]]:
         """Returns the facts that it left."""
@@ -59,7 +62,16 @@ class Inputs:
                 given[slot], cells[slot] = ((value, cf),), make(value, cf)
             else:
                 cells[slot] = given[slot] = cf if value == "yes" else -cf
-        return others
+        return others and self._enter_concluded(given, others)
+
+    def _enter_concluded(self, given: dict[int, Any], facts: list[tuple[str, Any]]) -> list[tuple[str, Any]]:
+        """Their cells are made with the rules'. It stops at the first that it leaves, to keep the facts in order."""
+        for number, (name, value) in enumerate(facts):
+            slot, answers = self._concluded.get(name) or (0, {})
+            if type(value) not in (str, bool) or value not in answers:
+                return facts[number:]
+            given[slot] = answers[value]
+        return []
 
     def _enter_list(self, store: Store, name: str, values: list[Any]) -> bool:
         """Of an `any of`, which denies the values that it leaves out."""
@@ -96,6 +108,11 @@ class Inputs:
             elif attribute.kind == ir.TEXT and combiner.plain:  # in the base's own spelling, so no other need be noted
                 texts = (written for folded, written in base.rulebase.spellings.items() if isinstance(folded, Text))
                 shortcut = (slot, {text: as_text(text) for text in texts if text.strip()}, 1, 0, combiner.single)
+        elif attribute.role == ir.PLAIN and not attribute.labels and self._takes_concluded:
+            if attribute.kind == ir.YES_NO:
+                self._concluded[name] = slot, {True: 1.0, False: -1.0}
+            elif attribute.kind in (ir.ONE_OF, ir.SCALE):
+                self._concluded[name] = slot, {text: ((v, 1.0),) for text, v in self._choices(attribute).items()}
         return self._shortcuts.setdefault(name, shortcut)
 
     def _choices(self, attribute: ir.Attribute) -> dict[str, Any]:

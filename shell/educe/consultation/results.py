@@ -70,17 +70,26 @@ def cells(case: Case, slot: int, keys: Sequence[ir.Key] | None) -> Iterator[tupl
 def held(case: Case, slot: int, keys: Sequence[ir.Key] | None = None) -> Iterator[Held]:
     """An attribute's believed values, for some keys or for all."""
     attribute, threshold = case.base.attributes[slot], case.base.threshold
-    if attribute.labels:
+    if not attribute.labels:
+        yield from _held_on_ground(attribute, case.engine.store.cells, threshold)
+    elif attribute.members:
         for value, member in attribute.members.items():
             for key, cf in cells(case, member, keys) if case.engine.store.cells[member] else ():
                 if cf > threshold:
                     yield slot, key, value, +cf
-    elif attribute.members:
-        cf_of = case.engine.store.cells
-        for value, member in attribute.members.items():
-            if cf_of[member] > threshold:
-                yield slot, (), value, +cf_of[member]
-    for key, cell in () if attribute.members else cells(case, slot, keys):
+    else:
+        yield from _held_in(slot, cells(case, slot, keys), threshold)
+
+
+def _held_on_ground(attribute: ir.Attribute, cells: list[Any], threshold: float) -> Iterable[Held]:
+    slot = attribute.slot
+    if members := attribute.members:
+        return [(slot, (), value, +cells[member]) for value, member in members.items() if cells[member] > threshold]
+    return _held_in(slot, [((), cells[slot])], threshold)
+
+
+def _held_in(slot: int, cells: Iterable[tuple[ir.Key, Any]], threshold: float) -> Iterator[Held]:
+    for key, cell in cells:
         if type(cell) is not tuple:
             if abs(cell) > threshold:
                 yield slot, key, cell > 0, abs(cell)
@@ -90,7 +99,7 @@ def held(case: Case, slot: int, keys: Sequence[ir.Key] | None = None) -> Iterato
                     yield slot, key, value, cf
 
 
-def ranked(case: Case, values: Iterable[Held]) -> list[Held]:
+def ranked(case: Case | BareCase, values: Iterable[Held]) -> list[Held]:
     """Strongest first, then by name."""
     attributes = case.base.attributes
     return sorted(values, key=lambda h: (-h[3], attributes[h[0]].name, sort_key(h[1]), sort_key(h[2])))
@@ -204,10 +213,22 @@ def goal_conclusions(case: Case) -> list[Conclusion]:
     goals = case.base.flag_goals
     if goals is None:
         return conclusions(case, goal_values(case))
-    return flag_conclusions(case, goals, case.engine.store.cells)
+    return _flag_conclusions(case, goals, case.engine.store.cells)
 
 
-def flag_conclusions(case: Case | BareCase, goals: list[tuple[int, str]], cells: list[Any]) -> list[Conclusion]:
+def bare_conclusions(bare: BareCase) -> list[Conclusion]:
+    base = bare.base
+    if base.flag_goals and bare.draw():
+        return _flag_conclusions(bare, base.flag_goals, bare.cells)
+    if base.ground_goals is None or not bare.draw():
+        return goal_conclusions(bare.opened())
+    values: list[Held] = []
+    for goal in base.ground_goals:
+        values += _held_on_ground(goal, bare.cells, base.threshold)
+    return _conclusions(bare, ranked(bare, values), _BareDescriber(bare))
+
+
+def _flag_conclusions(case: Case | BareCase, goals: list[tuple[int, str]], cells: list[Any]) -> list[Conclusion]:
     """Of `Base.flag_goals`."""
     threshold, describe = case.base.threshold, partial(_describe_flag, case)
     found = [
@@ -224,9 +245,14 @@ def _describe_flag(case: Case | BareCase, aspect: str, each: Held) -> Any:
 
 
 def conclusions(case: Case, values: list[Held]) -> list[Conclusion]:
-    attributes, describe = case.base.attributes, _Describer(case)
+    describe = _Describer(case)
     if case.base.defeasible or case.rulebase.endorsements:
         describe.keep_moment()
+    return _conclusions(case, values, describe)
+
+
+def _conclusions(case: Case | BareCase, values: list[Held], describe: Callable[[str, Held], Any]) -> list[Conclusion]:
+    attributes = case.base.attributes
     return [
         Conclusion(
             attributes[h[0]].name,
@@ -284,6 +310,22 @@ class _Describer:
             self.assumptions = self.assumptions or _Assumptions(self.case)
             self.assumed[each] = self.assumptions.of(claim)
         return self.assumed[each].copy()
+
+
+class _BareDescriber:
+    """It opens the case only when a conclusion is worded."""
+
+    __slots__ = ("bare", "describe")
+
+    def __init__(self, bare: BareCase) -> None:
+        self.bare = bare
+        self.describe: _Describer | None = None
+
+    def __call__(self, aspect: str, each: Held) -> Any:
+        if self.describe is None:
+            self.describe = _Describer(self.bare.opened())
+            self.describe.moment = self.bare.moment
+        return self.describe(aspect, each)
 
 
 def as_read(case: Case, text: str, belief: ir.Literal) -> str:

@@ -73,3 +73,26 @@ def test_no_instance_is_asked_for_while_none_could_matter(aim):
     kb = educe.loads(ROOMS + aim)
     assert kb.consult({"cold": False}).question() is None
     assert kb.consult({"cold": True}).question().text == "Which room?"
+
+
+def test_a_loop_of_defaults_is_asked_about_alike_whether_or_not_the_consultation_was_resumed():
+    kb = educe.loads("""
+    attribute on: yes/no ask "On?"  attribute mode: any of day, night ask "Mode?"
+    attribute dry: yes/no ask "Dry?"  attribute away: yes/no ask "Away?"
+    rule a: if on and heating and mode is night then pump
+    rule b: if pump unless away then boiler
+    rule c: if dry then pump cf -0.5
+    rule d: if boiler then heating
+    rule e: if boiler then warm
+    goal warm
+    """)
+
+    def asked(resuming):
+        c, subjects = kb.consult(), []
+        while question := c.question():
+            subjects.append(question.subject)
+            c.answer({"mode": "day", "on": True}.get(question.subject, False))
+            c = kb.restore(c.to_dict()) if resuming else c
+        return subjects
+
+    assert asked(False) == asked(True)

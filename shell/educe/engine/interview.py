@@ -452,7 +452,8 @@ class Interview:
         if question and attribute.ask_first:
             return question
         clauses = attribute.clauses or sorted((c for each in members for c in each.clauses), key=lambda c: c.rule.pos)
-        if clauses and (attribute.members or self.program.rulebase.groups[attribute.group].kind != ir.ACYCLIC):
+        loops = clauses and (attribute.members or self.program.rulebase.groups[attribute.group].kind != ir.ACYCLIC)
+        if loops:
             self.prospects.belief_reads += 1  # its next rule may lead back to it, so its chain cannot last
         hits = self.prospects.loop_hits
         positions: Iterable[int] = range(self.progress.get(target, 0), len(clauses))
@@ -464,7 +465,8 @@ class Interview:
         for position in positions:
             if target in self.closed:
                 break
-            settled = self.closed and self._is_settled(clauses[position])
+            # On a loop even a rule that must fail is walked, or the question would depend on what had closed before.
+            settled = self.closed and not loops and self._is_settled(clauses[position])
             found = SETTLED if settled else (yield from self._clause(clauses[position], arguments))
             if found.chain:
                 if clauses[position].rule.kind == "table" and _is_row_of(found.chain, clauses[position]):

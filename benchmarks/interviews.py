@@ -32,6 +32,19 @@ rule old: if age > 65 then risk cf 0.4
 rule lungs: if smokes and coughs then risk cf 0.7
 rule many: if count(?p where person(?p) and risk(?p)) > 10 then alarm
 """
+LETTERS = """
+attribute letter(person): yes/no
+attribute agrees(person): yes/no ask "Does {person} agree to a visit?"
+attribute busy: yes/no
+rule visits: if count(?p where person(?p) and smokes(?p) and letter(?p) and agrees(?p)) > 5 then busy
+action write: when smokes(?p) do tell letter(?p)
+goal busy
+"""
+WAITING = """
+attribute strike: yes/no ask "Is the post on strike?"
+action write: when smokes(?p) unless strike do say "Write to {?p}"
+goal strike
+"""
 HOUSEHOLD = {"today": "2025-06-01", "resident": True, "moved-in": "2010-01-01", "savings": 0, "other-income": 0}
 
 
@@ -51,6 +64,8 @@ def shapes():
 
     return [
         Shape("People, named one by one", FLAT),
+        Shape("People, with an action that changes what an aggregate counts", LETTERS + FLAT),
+        Shape("People, with an action that waits for the last question", FLAT + WAITING),
         Shape("`infection`: organisms, three to a culture", source("infection")),
         Shape("`eligibility`: members, named one by one", source("eligibility"), lambda _: HOUSEHOLD),
         Shape("`eligibility`: members, listed beforehand", source("eligibility"), members),
@@ -77,6 +92,7 @@ def interview(seed, kb, shape, size):
             answers.append(made < size and not full)
             made += answers[-1]
         consultation.answer(answers[-1])
+        consultation.run()
     return consultation, answers
 
 

@@ -1,4 +1,4 @@
-"""After a firing, an interview that reopens only what is affected goes on as one that forgets everything does."""
+"""An interview that looks again only at what a change affects goes on as one that forgets everything does."""
 
 import random
 import re
@@ -7,6 +7,7 @@ import pytest
 
 import educe
 from educe.engine.interview import Interview
+from educe.engine.waiting import Waiting
 from engine.test_scale import calls
 from households import INPUTS, Theory, random_cell
 
@@ -63,13 +64,23 @@ RULES = [
     "if n > 1 and urban then all cf 0.4",
     "if mark and age > 1 then grade is a cf 0.6",
     "if ill then grade is b cf 0.5",
+    "if count(?m where member(?m) and mark(?m) and age(?m) > 1) > 1 then all cf 0.3",
+    "if count(?j where job(?j, ?m) and mark(?m) and hours(?j) > 1) > 1 then all cf 0.3",
+    "if member(?m) and job(?j, ?m) and late(?j) and role(?m) is b then all cf 0.3",
 ]
-CONDITIONS = ["member(?m)", "ill(?m)", "age(?m) > 0", "x(?m)", "y(?m)", "member(?m) and urban", "z(?j) and job(?j, ?m)"]
+ADVICE = ['member(?m) and mark(?m): "{age(?m)}"', 'mark(?m): "{role(?m)}"', 'ill(?m) unless mark(?m): "{pay(?m)}"']
+CONDITIONS = [
+    *("member(?m)", "ill(?m)", "age(?m) > 0", "x(?m)", "y(?m)", "member(?m) and urban", "z(?j) and job(?j, ?m)"),
+    *("member(?m) unless urban", "member(?m) unless ill(?m) and urban", "member(?m) unless ill(?o) and age(?o) > 2"),
+    *("member(?m) unless night(?j)", "job(?j, ?m) unless ill(?m)", "member(?m) unless all", "member(?m) unless y(?m)"),
+    "member(?m) and count(?j where job(?j, ?m)) < 2",
+]
 STEPS = [
     *("tell mark(?m)", "tell mark(?m)", "retract mark(?m)", "tell mark(m0)", "tell n = n + 1", "tell tags(?m) is a"),
     *("tell link(?m, m1)", "tell link(m0, ?m)", "retract role(?m)", "tell age(?m) = 2", "tell not x(?m)", "tell y(m1)"),
+    *('say "{age(?m)}"', "tell urban"),
 ]
-GOALS = ["x", "y", "z", "all", "ill", "grade best-first", "x, y best-first"]
+GOALS = ["x", "y", "z", "all", "ill", "urban", "grade best-first", "x, y best-first"]
 
 
 def chosen(chance):
@@ -78,6 +89,7 @@ def chosen(chance):
     for number in range(3):
         lines.append(f"action a{number}: when {chance.choice(CONDITIONS)} do {chance.choice(STEPS)}")
     lines.append("action job: when night(?j) do tell late(?j)")
+    lines.append(f"advice if {chance.choice(ADVICE)}")
     goals = chance.sample(GOALS[:-1], 4) if chance.random() < 0.9 else [GOALS[-1], "z"]
     return "\n".join([DECLARED, *lines, *(f"goal {goal}" for goal in goals)])
 
@@ -89,7 +101,7 @@ def transcript(kb, seed):
     for asked in range(60):
         c.question()
         c.run(20)
-        events += c.fired()
+        events += [*c.fired(), c._case.actor.agenda.order()]
         if not (question := c.question()):
             break
         events.append((question.subject, [each.clause for each in c._case.dialogue.pending.waiting_rules]))
@@ -109,6 +121,7 @@ def check(make, seed, monkeypatch):
     found = transcript(kb, seed)
     with monkeypatch.context() as patch:
         patch.setattr(Interview, "note_change", lambda *_: False)
+        patch.setattr(Waiting, "note", lambda *_: False)
         assert found == transcript(kb, seed), seed
     return len(found[0])
 
@@ -136,12 +149,23 @@ ACTIONS = {
     "that no rule reads": "action a: when smokes(?p) unless letter(?p) do tell letter(?p)",
     "that a later goal reads": "action a: when smokes(?p) do tell total = total + 1",
     "that reopens the instance": "action a: when smokes(?p) do tell letter(?p) rule b: if letter and agrees then refer",
+    "that waits for a late question": """attribute post: yes/no ask "Post?"  goal post
+        action a: when smokes(?p) unless post do tell letter(?p)""",
 }
+SEARCHES = {
+    "an aggregate": "rule b: if count(?p where person(?p) and smokes(?p) and letter(?p) and agrees(?p)) > 5 then busy",
+    "advice": 'advice if person(?p) and smokes(?p) and letter(?p): "Write to {?p}, if {agrees(?p)}"',
+}
+LETTERS = (
+    PEOPLE[: PEOPLE.index("rule")] + "fact letter(nobody)  goal busy  action a: when person(?p) do tell letter(?p)\n"
+)
+BASES = {name: PEOPLE + action for name, action in ACTIONS.items()}
+BASES |= {f"that {name} reads": LETTERS + search for name, search in SEARCHES.items()}
 
 
-@pytest.mark.parametrize("action", ACTIONS.values(), ids=ACTIONS)
-def test_a_question_costs_the_same_however_many_firings_came_before(action):
-    c, asked = educe.loads(PEOPLE + action).consult(), set()
+@pytest.mark.parametrize("text", BASES.values(), ids=BASES)
+def test_a_question_costs_the_same_however_many_firings_came_before(text):
+    c, asked = educe.loads(text).consult(), set()
 
     def answer(times):
         for _ in range(times):
@@ -153,7 +177,39 @@ def test_a_question_costs_the_same_however_many_firings_came_before(action):
     early = calls(lambda: answer(30))
     answer(300)
     assert calls(lambda: answer(30)) < early * 1.2
-    assert ("agrees" in asked) == ("agrees" in action)
+    assert ("agrees" in asked) == (text.count("agrees") > 1)
+
+
+def test_a_run_costs_the_same_however_many_listed_instances_have_a_match_that_waits():
+    kb = educe.loads(PEOPLE + 'action a: when person(?p) do say "{?p}: {smokes(?p)}"')
+
+    def cost(size):
+        c = kb.consult({"person": [f"p{number}" for number in range(size)]})
+
+        def answer():
+            for _ in range(10):
+                c.question()
+                c.answer(True)
+                assert c.run() == 1
+
+        answer()
+        return calls(answer)
+
+    assert cost(300) < cost(30) * 1.2
+
+
+@pytest.mark.parametrize("exception", ["member(?m) and ill(?m)", "ill(?m)", "night(?j)"])
+def test_a_match_stops_waiting_when_the_last_instance_has_been_named(exception):
+    c = educe.loads(
+        f"""{DECLARED} goal ill, night, urban  action a: when n = 0 unless {exception} do say "None" """
+    ).consult()
+    said = []
+    while question := c.question():
+        c.run()
+        said.append((question.attribute, c.said()))
+        c.answer(question.attribute == "job" and "night" not in dict(said))
+    fires = [attribute for attribute, lines in said if lines]
+    assert fires == (["urban"] if "night" in exception else ["job", "night", "job", "urban"])
 
 
 def test_a_goal_goes_back_to_the_instances_that_it_has_passed_in_their_order():

@@ -134,7 +134,8 @@ class Actor:
             if count >= due and not case.history:
                 attempts = attempts or _Bulk(self, limit if most is None else min(most, limit))
                 bulk, due = attempts.try_all(), count + _FEW
-            if not (found := agenda.take(self.waits if interviewing and case.next() else None, bulk)):
+            interview = interviewing and case.next() and case.dialogue.interview
+            if not (found := agenda.take_ready(interview, self.waits) if interview else agenda.take(bulk)):
                 return
             if len(fired) >= limit:
                 raise self._looping(limit)

@@ -14,7 +14,7 @@ Any match that arises later comes with a newer seed.
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from educe.compiler.actions import Matcher, idle_sign
 from educe.compiler.code import Function
@@ -23,7 +23,12 @@ from educe.language.ir import rulebase as ir
 from educe.language.ir.walking import walk
 from educe.tms.jtms import Engine
 
+if TYPE_CHECKING:
+    from educe.engine.interview import Interview
+    from educe.engine.waiting import Waiting
+
 Match = tuple[int, tuple[Any, ...]]  # an action's place in the file, and its variables' values
+Found = tuple[Match, tuple[Any, ...]]  # with the values that it reads
 Seed = tuple[int, Function, ir.Key]  # an action, the function that seeks its matches, and the key that changed
 Place = tuple[int, tuple[int, ...], tuple[Any, ...]]  # an attribute, some positions, and the arguments there
 # By action: fires the next match, and those after it, while they lead to no other. It gives how many, and the one left.
@@ -85,19 +90,35 @@ class Agenda:
         # The seekers that have built their indexes. An index's order, and so that of equally new matches, depends on
         # when it is built, so only one of these may be spared a search that would find nothing.
         self.searched: set[Function] = set()
+        self._held: Waiting | None = None  # in an interview, the older seeds
         engine.watcher = self._note_changes
         self.reseed()
 
     def reseed(self) -> None:
+        self._release()
         for number in reversed(range(len(self.matchers))):
             self._plant((number, self.compiled.whole[number], ()))
 
     def order(self) -> list[Seed]:
         """The seeds, oldest first. They hold the order of the waiting matches."""
-        return [seed for level in self.seeds for seed in level]
+        return [seed for level in self._all_seeds() for seed in level]
+
+    def _all_seeds(self) -> list[dict[Seed, Iterator[Any] | None]]:
+        if not self._held:
+            return self.seeds
+        levels: list[dict[Seed, Iterator[Any] | None]] = [{} for _ in self.seeds]
+        for seed, held in self._held.seeds.items():
+            if seed not in self.seeds[level := self.compiled.levels[seed[0]]]:
+                levels[level][seed] = held.search
+        return [older | newer for older, newer in zip(levels, self.seeds, strict=True)]
+
+    def _release(self) -> None:
+        """Forget which matches wait."""
+        self.seeds, self._held = self._all_seeds(), None
 
     def arrange(self, order: Iterable[Seed], complete: bool = False) -> None:
         """Return to an `order`. Unless it is `complete`, there may be other matches, which are older still."""
+        self._held = None
         for level in self.seeds:
             level.clear()
         if not complete:
@@ -183,44 +204,54 @@ class Agenda:
         self.searched.add(seeker)
         return seeker(self.store, key, out) or iter(out)
 
-    def take(
-        self, waits: Callable[[Match], bool] | None = None, bulk: Bulk | None = None
-    ) -> tuple[Match, tuple[Any, ...]] | None:
-        """The next match, with the values that it reads. One that `waits` is passed over, and keeps its place.
+    def take(self, bulk: Bulk | None = None) -> Found | None:
+        """The next match. A long run outside an interview has `bulk`, which is offered each search first."""
+        if self._held:
+            self._release()
+        return self.take_from(self.seeds, None, bulk)
 
-        A long run outside an interview has `bulk`, which is offered each search first.
-        """
-        held: list[Seed] = []
-        try:
-            for seeds in self.seeds:
-                while seeds:
-                    seed, search = seeds.popitem()
-                    number, stale = seed[0], 0
-                    holds, search = self.matchers[number].holds, search or self._search(seed)
-                    while (values := next(search, None)) is not None:
-                        if bulk and number in bulk:
-                            count, values = bulk[number](values, search)
-                            if count:
-                                stale = 0
-                                self._awake.clear()
-                            if values is None:
-                                continue
-                        if (match := (number, values)) in self.spent:
+    def take_ready(self, interview: Interview, waits: Callable[[Match], bool]) -> Found | None:
+        """The next match of an interview. One that `waits` is passed over, and keeps its place."""
+        from educe.engine.waiting import Waiting
+
+        # While a belief is in doubt, the interview judges all others differently.
+        changes, interview.changes = interview.changes, None if self.store.doubts else []
+        if self._held and (changes is None or self.store.doubts or not self._held.note(changes, interview.askability)):
+            self._release()
+        self._held = self._held or Waiting(self)
+        return self._held.take(waits)
+
+    def take_from(
+        self,
+        levels: list[dict[Seed, Iterator[Any] | None]],
+        waits: Callable[[Match], bool] | None,
+        bulk: Bulk | None = None,
+    ) -> Found | None:
+        """Search these seeds, and drop each that has no match left but those that wait."""
+        for seeds in levels:
+            while seeds:
+                seed, search = seeds.popitem()
+                number, stale = seed[0], 0
+                holds, search = self.matchers[number].holds, search or self._search(seed)
+                while (values := next(search, None)) is not None:
+                    if bulk and number in bulk:
+                        count, values = bulk[number](values, search)
+                        if count:
+                            stale = 0
+                            self._awake.clear()
+                        if values is None:
                             continue
-                        if (read := holds(self.store, *values)) is None:
-                            stale += 1
-                            search = self._search(seed) if stale == _STALE else search
-                        elif waits is None or not waits(match):
-                            seeds[seed] = search
-                            return match, read
-                        elif seed not in held[-1:]:
-                            held.append(seed)
-                    if bulk is not None and seed[1] is self.compiled.whole[number]:
-                        self._drop_older(seeds, number)
-            return None
-        finally:
-            while held:
-                self._plant(held.pop())
+                    if (match := (number, values)) in self.spent:
+                        continue
+                    if (read := holds(self.store, *values)) is None:
+                        stale += 1
+                        search = self._search(seed) if stale == _STALE else search
+                    elif waits is None or not waits(match):
+                        seeds[seed] = search
+                        return match, read
+                if bulk is not None and seed[1] is self.compiled.whole[number]:
+                    self._drop_older(seeds, number)
+        return None
 
     def _drop_older(self, seeds: dict[Seed, Any], number: int) -> None:
         """Once all of an action's matches have been sought, its older seeds have none left."""
@@ -229,6 +260,6 @@ class Agenda:
 
     def waiting(self) -> list[Match]:
         """Every match that has yet to fire, in the order in which they would if none changed anything."""
-        seeds = [seed for level in self.seeds for seed in reversed(level)]
+        seeds = [seed for level in self._all_seeds() for seed in reversed(level)]
         matches = dict.fromkeys((seed[0], values) for seed in seeds for values in self._search(seed))
         return [match for match in matches if match not in self.spent]

@@ -9,6 +9,7 @@ It also keeps each premise's `Plan`, and chooses which condition is to supply th
 from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 from educe.compiler.program import Program
@@ -19,6 +20,7 @@ from educe.language.ir.walking import conjuncts, head, mentioned, own_variables,
 
 if TYPE_CHECKING:
     from educe.engine.influence import Influence
+    from educe.engine.reopening import Reopening
 
 Plan = tuple[list[tuple[frozenset[str], ir.Condition]], list[Binder]]
 
@@ -43,6 +45,12 @@ class Askability:
                     self._asks[slot] = True
                     waiting.append(slot)
         self._open_reads: dict[int, int] = {}
+
+    @cached_property
+    def reopening(self) -> Reopening:
+        from educe.engine.reopening import Reopening  # only an interview with actions needs it
+
+        return Reopening(self.program.rulebase)
 
     def open_reads(self, slot: int) -> int:
         """How many of the attributes that it reads lead to questions; or -1 if it may have others than theirs."""

@@ -14,7 +14,7 @@ bindings goes on from where it stopped. A fact that an action tells reopens only
 
 from __future__ import annotations
 
-from collections.abc import Callable, Container, Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
@@ -25,13 +25,12 @@ from educe.engine.askability import Askability
 from educe.engine.inquiries import VALUE, Chain, Inquiry, Instances, Subgoal, WaitingRule, is_offer, unwind
 from educe.engine.prospects import FAILED, PENDING, SETTLED, Bound, Prospect, Prospects, Search, Walk
 from educe.language.ir import rulebase as ir
-from educe.language.ir.walking import head, mentioned, parts, reads_in, walk
+from educe.language.ir.walking import head, mentioned, parts, walk
 from educe.tms.jtms import Engine
 
 if TYPE_CHECKING:
     from educe.engine.best_first import Choice
     from educe.engine.influence import Unknown
-    from educe.engine.reopening import Affected
 
 Target = tuple[int, tuple[Any, ...]]  # an attribute and its arguments, with None for one that is not bound
 
@@ -43,42 +42,13 @@ def _is_row_of(chain: Chain, table: ir.Clause) -> bool:
     return type(chain) is WaitingRule and chain.clause.rule.pos == table.rule.pos
 
 
-def _slots_read(node: ir.Node) -> set[int]:
-    return {read.slot for read in reads_in([node])}
-
-
-class _Cursors(dict[Any, Any]):
-    """It also files each key by the purpose of its search, since there may be a cursor for every instance."""
-
-    def __init__(self) -> None:
-        self.by_purpose: dict[int, tuple[object, set[Any]]] = {}
-
-    def __setitem__(self, key: Any, cursor: Any) -> None:
-        self.by_purpose.setdefault(id(cursor.search.purpose), (cursor.search.purpose, set()))[1].add(key)
-        super().__setitem__(key, cursor)
-
-
-class _Prospects(Prospects):
-    def start_again(self) -> None:
-        super().start_again()
-        self._filed = _Cursors()
-        if self.program.rulebase.actions:
-            self._cursors = self._filed
-
-    def restart_searches(self, is_stale: Callable[[Any], bool]) -> None:
-        """Those with such a purpose."""
-        for purpose, keys in self._filed.by_purpose.values():
-            while keys and is_stale(purpose):
-                self._cursors.pop(keys.pop(), None)
-
-
 class Interview:
     """`answered` holds each attribute and key that has been asked about, whatever the answer."""
 
     def __init__(self, engine: Engine, askability: Askability, instances: Instances, answered: Container[Any]) -> None:
         self.program, self.store = engine.program, engine.store
         self.attributes, self.askability, self.answered = engine.program.attributes, askability, answered
-        self.prospects = _Prospects(engine, askability, instances)
+        self.prospects = Prospects(engine, askability, instances)
         # An answer to an open question cannot reopen what was closed, so these last until `forget`.
         self.closed: set[Target] = set()
         self._open_reads: dict[int, int] = {}  # by attribute, once one of those that it reads has closed
@@ -90,11 +60,10 @@ class Interview:
         self._waiting: dict[Target, set[Target]] = {}  # for each lasting chain, the attributes that wait for it
         self._suspect: list[Target] = []  # those that an answer may have closed
         self._named: set[Any] = set()  # every argument of an attribute that was walked
-        # For `note_change`: the targets that were walked, by attribute and argument; each goal's instances in the
-        # order in which it met them; and those of them that it must go back to.
-        self._walked: dict[int, dict[Any, set[Target]]] = {}
-        self._met: dict[ir.Goal, dict[Any, int]] = {}
-        self._reopened: dict[ir.Goal, set[Any]] = {}
+        self._walked: dict[int, dict[Any, set[Target]]] = {}  # for `note_change`, by attribute and argument
+        # What has changed since a reader last emptied this: each attribute with its arguments, or with None for any.
+        # None stands for anything at all.
+        self.changes: list[tuple[int, tuple[Any, ...] | None]] | None = None
         self._stopped: list[list[Bound]] = []  # the ways in which each `stop asking` held at the last question
         self.choice: Choice | None = None  # how the last question was found, if it was for a `best-first` goal
 
@@ -106,8 +75,7 @@ class Interview:
         self._waiting.clear()
         self._named.clear()
         self._walked.clear()
-        self._met.clear()
-        self._reopened.clear()
+        self.changes = None
         self.prospects.listed.clear()
         self.prospects.start_again()
 
@@ -118,10 +86,12 @@ class Interview:
         if attribute.twins or self._may_reopen(attribute, attribute.entities, inquiry):
             self.forget()
         self._suspect.append((inquiry.slot, inquiry.arguments))
+        self._record(inquiry.slot, inquiry.arguments)
 
     def note_offer(self, inquiry: Inquiry, instance: tuple[Any, ...] | None) -> None:
         """The answer to the offer that `next` found: the arguments of the instance that it made, if any."""
         entity = self.attributes[inquiry.slot]
+        self._record(inquiry.slot, instance or ())
         if instance is None:
             return
         if entity.twins or instance[0] in self._named or self._may_reopen(entity, [entity.parent], inquiry):
@@ -129,50 +99,30 @@ class Interview:
         else:
             self.prospects.tree.add(entity.slot, instance)
 
+    def _record(self, slot: int, arguments: tuple[Any, ...] | None) -> None:
+        if self.changes is not None:
+            self.changes.append((slot, arguments))
+
     def note_change(self, operation: ir.Operation, key: ir.Key, first: bool) -> bool:
         """An action has told or withdrawn a fact. Returns False if that may reopen anything, so it calls for `forget`.
 
         The `first` fact of an attribute may give hope for instances that are yet to be named, whichever it is about.
         """
-        from educe.engine.reopening import affected_by
-
-        affected = self.program.parts.kept(affected_by, operation, self.program.rulebase)  # type: ignore[arg-type]
-        if affected is None or self.store.doubts:
+        arguments = None if first else ir.unpack(key)
+        change = self.askability.reopening.change(operation.slot, arguments)
+        if change is None or self.store.doubts or self.attributes[operation.slot].role == ir.ENTITY:
             return False
-        if first:
-            affected = dict.fromkeys(affected)
-        position = affected[self.attributes[operation.slot].owner]
-        name = None if position is None else ir.unpack(key)[position]
-        for slot in affected.keys() & self._walked.keys():
+        affected, name = change
+        self._record(operation.slot, arguments)
+        for slot in affected.positions.keys() & self._walked.keys():
             walked = self._walked[slot]
-            for argument in list(walked) if affected[slot] is None else (name, None):
+            for argument in list(walked) if affected.positions[slot] is None else (name, None):
                 for target in walked.pop(argument, ()):
                     self.closed.discard(target)
                     self.progress.pop(target, None)
                     self._lasting.pop(target, None)
-        self._reopen_searches(affected, name)
+        self.prospects.cursors.reopen(affected.variables_of, affected.reaches, name)
         return True
-
-    def _reopen_searches(self, affected: Affected, name: Any) -> None:
-        """A goal goes back to the one instance if it can. Any other search that is affected starts again."""
-        attributes, stale = self.attributes, set()
-        for goal in self.program.rulebase.goals:
-            rivals = next((line for line in self.program.rulebase.best_first if goal in line), [goal])
-            for slot in {attributes[each.slot].owner for each in rivals} & affected.keys():
-                if affected[slot] is None or len(rivals) > 1 or len(goal.arguments) > 1:
-                    stale.add(id(goal))
-                    self._met.pop(goal, None)
-                    self._reopened.pop(goal, None)
-                elif name in self._met.get(goal, ()):
-                    self._reopened.setdefault(goal, set()).add(name)
-
-        def is_stale(purpose: Any) -> bool:
-            if type(purpose) is ir.Goal:
-                return id(purpose) in stale
-            slots = [purpose.slot] if type(purpose) is ir.Clause else self.program.parts.kept(_slots_read, purpose)
-            return any(attributes[slot].owner in affected for slot in slots)
-
-        self.prospects.restart_searches(is_stale)
 
     def _may_reopen(self, attribute: ir.Attribute, entities: Sequence[int], inquiry: Inquiry) -> bool:
         """Whether the answer may give a binding to a search that was closed for want of one.
@@ -358,30 +308,10 @@ class Interview:
         line = next((line for line in self.program.rulebase.best_first if goal in line), None)
         seek = partial(self._best_first, line, read) if line else partial(prospects.seek, read)
         plan = self.askability.goal_plan(goal)
-        found = SETTLED
-        if self.program.rulebase.actions and len(goal.arguments) == 1 and type(goal.arguments[0]) is ir.Variable:
-            seek = partial(self._meet, goal, seek)
-            found = yield from self._go_back(goal, seek)
-        if not found.chain:
-            found = yield from prospects.search(Search(goal, plan, self.program.threshold, then=seek), {})
+        found = yield from prospects.search(Search(goal, plan, self.program.threshold, then=seek), {})
         if is_offer(found.chain) and (yield from prospects.hopeless(goal.slot, [])) is FAILED:
             return SETTLED
         return found
-
-    def _meet(self, goal: ir.Goal, seek: Callable[[Bound], Walk], bound: Bound) -> Walk:
-        if (name := bound.get(goal.arguments[0][0])) is not None:
-            met = self._met.setdefault(goal, {})
-            met.setdefault(name, len(met))
-        return seek(bound)
-
-    def _go_back(self, goal: ir.Goal, seek: Callable[[Bound], Walk]) -> Walk:
-        """Over the instances that were reopened, which all come before the one where the goal's search stands."""
-        reopened = self._reopened.get(goal, set())
-        for name in sorted(reopened, key=lambda name: self._met[goal][name]):
-            if (found := (yield from seek({goal.arguments[0][0]: name}))).chain:
-                return found
-            reopened.discard(name)
-        return SETTLED
 
     def _best_first(self, line: list[ir.Goal], read: ir.Read, bound: Bound) -> Walk:
         """The rivals are the goals of one line that are about the same instance."""

@@ -13,9 +13,7 @@ on a loop of defaults that is still being walked. `interview` drives them, so de
 
 from __future__ import annotations
 
-from collections import deque
 from collections.abc import Callable, Generator, Iterator, Sequence, Set
-from dataclasses import dataclass, field
 from functools import partial
 from typing import Any, NamedTuple, assert_never
 
@@ -25,6 +23,7 @@ from educe.compiler.parts import unify
 from educe.compiler.scores import agreed, verdicts
 from educe.engine.askability import Askability, Plan
 from educe.engine.context_tree import ContextTree
+from educe.engine.cursors import Cursor, Cursors
 from educe.engine.inquiries import Chain, Inquiry, Instances, WaitingRule, is_offer
 from educe.language.ir import rulebase as ir
 from educe.language.ir.binding import Assign, Binder, Scan, Union, Values
@@ -64,16 +63,6 @@ class Search(NamedTuple):
     variant: tuple[Any, ...] = ()
 
 
-@dataclass(slots=True)
-class _Cursor:
-    """How far a search has come through what one binder offers, so that the next question starts from there."""
-
-    search: Search  # held, so that the ids in the cursor's key stay its own
-    rest: Iterator[Bound | Inquiry]
-    open: deque[Bound] = field(default_factory=deque)  # those that were met, and must be walked again
-    settled: Prospect = FAILED  # the best of the others
-
-
 def _combine(least: int, items: Sequence[Prospect], floor: float, ceiling: float) -> Prospect:
     """The `least`th largest. CFs up to `floor` are all alike to whoever asks, and so are those from `ceiling`."""
     if not items:
@@ -99,7 +88,7 @@ class Prospects:
 
     def start_again(self) -> None:
         self.tree = ContextTree(self.engine, self.instances)
-        self._cursors: dict[tuple[Any, ...], _Cursor] = {}
+        self.cursors = Cursors(filing=bool(self.program.rulebase.actions))
 
     def _now(self, condition: ir.Condition, bound: Bound) -> Prospect:
         cf = self.parts.cf(self.store, condition, bound)
@@ -462,13 +451,14 @@ class Prospects:
         key = (id(search.purpose), search.variant, search.ceiling, id(binder), *bound.items())
         lasts = hits == self.loop_hits  # on a loop, the binder may yet come to offer more
         # It is taken out while it is in use, so an interrupt drops it.
-        cursor = self._cursors.pop(key, None) or _Cursor(search, self._bindings(binder, bound))
+        if not (cursor := self.cursors.pop(key, None)):
+            cursor = self.cursors.file(key, Cursor(search, binder, self._bindings(binder, bound), FAILED), bound)
         result = yield from self._advance(cursor, search, bound)
         if lasts:
-            self._cursors[key] = cursor
+            self.cursors[key] = cursor
         return _best(OPEN, result) if found is OPEN else result
 
-    def _advance(self, cursor: _Cursor, search: Search, bound: Bound) -> Walk:
+    def _advance(self, cursor: Cursor, search: Search, bound: Bound) -> Walk:
         """Walk the bindings that are not settled, as far as the first question."""
         result, still_open = FAILED, []
         while (each := cursor.open.popleft() if cursor.open else next(cursor.rest, None)) is not None:

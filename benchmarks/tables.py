@@ -10,7 +10,7 @@ from harness import Contender, race
 
 import educe
 
-WARMING, CASES, BATCH, BATCH_SAMPLE = 5, 2_000, 100_000, 5_000
+WARMING, REPEATS, CASES, BATCH, BATCH_SAMPLE = 5, 10, 2_000, 100_000, 5_000
 POLICIES = {"under `hit first`": "hit first", "with no policy": ""}
 TARIFFS = {1_000: (10, 10, 10), 10_000: (25, 20, 20)}  # how many zones, products and bands of weight
 
@@ -87,8 +87,8 @@ def single_cases(work, rows, policy, warming, given):
         return kb
 
     used, (peers, _) = load(), zen_forms(rows, given)
-    prices(used, given)
-    for cases_met, prepare in {"fresh cases": load, "cases that it has met": lambda: used}.items():
+    prices(used, given * REPEATS)
+    for cases_met, prepare in {"fresh cases": load, f"cases that it has met {REPEATS} times": lambda: used}.items():
         ours = Contender("educe", lambda kb: prices(kb, given), prepare)
         yield race(f"{work}, on {cases_met}", 5, ours, *peers, rounds=3, per=CASES)
 

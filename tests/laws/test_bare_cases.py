@@ -205,6 +205,7 @@ BY_POLICY = {
 @pytest.mark.parametrize("policy", BY_POLICY)
 def test_a_table_that_remembers_gives_what_its_rows_do(policy, room, monkeypatch):
     monkeypatch.setattr(row_tree, "_ROOM", room)
+    monkeypatch.setattr(row_tree, "_VISITS", 2)
     chance = random.Random(policy)
     text, rows = table(chance, policy)
     fused, plain = fused_and_not(lambda: educe.loads(text))

@@ -21,10 +21,11 @@ from educe.compiler.row_index import NO_PIECE, RowIndex, ValueColumn, members
 
 Leaf = list[Any]  # empty, or with the cell
 # A column, its slot, the edges between its branches if it is of numbers, the branches so far, and what `_grow` needs.
-Node = tuple[ValueColumn, int, list[float] | None, dict[Any, Any], tuple[int, int, Sequence[int]]]
+Node = tuple[ValueColumn, int, list[float] | None, dict[Any, Any], tuple[int, int, Sequence[int], dict[int, int]]]
 
 _ROOM = 1 << 23  # bytes, roughly. Rows that overlap could make a tree of any size
 _BRANCH, _EDGE = 200, 40  # bytes
+_VISITS = 8  # to a branch, before the numbers under it are cut, which takes as long as several runs of the table
 _SURE = {1.0: "yes", -1.0: "no"}
 
 
@@ -71,19 +72,23 @@ class RowTree:
         return node  # type: ignore[no-any-return]
 
     def _grow(self, node: Node, way: int) -> Node | Leaf | None:
-        column, _, edges, branches, (depth, rows, pieces) = node
+        column, _, edges, branches, (depth, rows, pieces, visits) = node
         piece = way if edges is None else pieces[way]
         if piece == NO_PIECE or self._room < 0:
             return None
-        self._room -= _BRANCH
+        self._room -= _BRANCH * (way not in visits)
         last = depth + 1 == len(self._columns)
+        if not last and self._columns[depth + 1].numeric:
+            visits[way] = count = visits.get(way, 0) + 1
+            if count < _VISITS:
+                return None
         return branches.setdefault(way, [] if last else self._node(depth + 1, rows & column.matching(piece)))  # type: ignore[no-any-return]
 
     def _node(self, depth: int, rows: int) -> Node:
         column, cuts = self._columns[depth], self._cuts[depth]
         self._room -= _BRANCH + rows.bit_length() // 8
         if not column.numeric:
-            return column, column.slot, None, {}, (depth, rows, ())
+            return column, column.slot, None, {}, (depth, rows, (), {})
         edges: list[float] = []
         pieces = [1]  # for each gap between the edges, a piece that has the same rows
         own = {cut // 2 - 1 for row in members(rows) for cut in cuts.get(row, ()) if 1 < cut < column.size}
@@ -95,4 +100,4 @@ class RowTree:
         if edges != sorted(edges):  # two constants lie within rounding of the same numbers
             edges, pieces = [], [NO_PIECE]
         self._room -= _EDGE * len(edges)
-        return column, column.slot, edges, {}, (depth, rows, pieces)
+        return column, column.slot, edges, {}, (depth, rows, pieces, {})

@@ -13,7 +13,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext, suppress
 from functools import partial
-from itertools import chain, islice
+from itertools import chain, islice, starmap
 from typing import Any
 
 from educe.collector import collector_paused
@@ -295,20 +295,19 @@ class Actor:
         return halted
 
     def _apply_in_interview(self, effects: Sequence[Effect], origin: str) -> bool:
-        """The case would have the interview forget all that it has found, so that is told of the changes apart."""
+        """Only what the changes may affect is reopened."""
         case, dialogue = self.case, self.case.dialogue
         changes = [(step, key, not self._has_facts(step.slot)) for step, key, _ in effects if step.slot]
-        interview, numbered, answers = dialogue.interview, dialogue.numbered.copy(), len(dialogue.answered)
+        interview, answers = dialogue.interview, len(dialogue.answered)
         try:
-            dialogue.interview = None
+            dialogue.acting = True
             halted = self._apply(effects, origin)
         finally:
-            dialogue.interview = interview
-        if interview and changes:
-            if case.spellings.respelled or not all(interview.note_change(*change) for change in changes):
-                case.reopen()
-            elif answers == len(dialogue.answered):
-                dialogue.numbered = numbered
+            dialogue.acting = False
+        if changes and (case.spellings.respelled or not (interview and all(starmap(interview.note_change, changes)))):
+            case.reopen()
+        elif answers != len(dialogue.answered):  # a withdrawn answer may have freed a name
+            dialogue.numbered.clear()
         return halted
 
     def _has_facts(self, slot: int) -> bool:

@@ -72,6 +72,7 @@ class Dialogue:
         self.pending: Pending | None = None
         self.interview: Interview | None = None
         self.asked: list[Inquiry] = []
+        self.acting = False  # a firing is under way, which tells the interview of its changes itself
         self.numbered: dict[int, int] = {}  # by entity, a number below which no name is free for a new instance
 
     def drop(self, unwanted: Callable[[Reply], bool]) -> None:
@@ -415,6 +416,8 @@ class Case:
         """A change that is no answer to the open question may reopen anything."""
         dialogue = self.dialogue
         dialogue.pending = None
+        if dialogue.acting:
+            return
         dialogue.numbered.clear()
         if dialogue.interview:
             dialogue.interview.forget()

@@ -221,3 +221,14 @@ def test_a_goal_goes_back_to_the_instances_that_it_has_passed_in_their_order():
         c.answer(True)
         c.run()
     assert asked == ["smokes(ann)", "smokes(bob)", "smokes(cy)", "agrees(ann)", "agrees(bob)"]
+
+
+def test_an_answer_that_is_withdrawn_is_asked_again_for_the_text_of_an_advice():
+    text = """fact person(ann), person(bob), person(cy)  advice if person(?p): "{agrees(?p)}"
+    action a: when known agrees(bob) do retract agrees(ann)"""
+    c, asked = educe.loads(PEOPLE + text).consult(), []
+    while question := c.question():
+        asked.append(question.subject)
+        c.answer(True)
+        c.run()
+    assert asked[3:] == ["agrees(ann)", "agrees(bob)", "agrees(ann)", "agrees(cy)"]

@@ -41,7 +41,11 @@ class Affected:
             rivals = next((line for line in self.rulebase.best_first if purpose in line), [purpose])
             found = self._variables_in(ir.Read(each.slot, each.arguments) for each in rivals)
             return {None} if found and len(rivals) > 1 else found
-        found = self._variables_in(roots(purpose) if type(purpose) is ir.Clause else [purpose])
+        nodes = [purpose]
+        if type(purpose) is ir.Clause:  # an advice also asks about what its text shows
+            template = self.attributes[purpose.slot].template
+            nodes = [*roots(purpose), *(part for part in template if not isinstance(part, str))]
+        found = self._variables_in(nodes)
         # Of a condition's search the strength matters too, and a cursor cannot take one binding's out of the best.
         return {None} if found and type(purpose) not in (ir.Clause, ir.Aggregate) else found
 

@@ -6,7 +6,7 @@ an action tells letter(ann)                                 it goes back to ann,
 
 from __future__ import annotations
 
-from collections import Counter, deque
+from collections import deque
 from collections.abc import Callable, Iterator
 from typing import TYPE_CHECKING, Any
 
@@ -17,13 +17,15 @@ if TYPE_CHECKING:
     from educe.engine.prospects import Bound, Prospect, Search
 
 Key = tuple[Any, ...]
+Bindings = Callable[[], Iterator["Bound | Inquiry"]]
 
 
 class Cursor:
     """How far a search has come through what one binder offers."""
 
-    def __init__(self, search: Search, binder: Binder, rest: Iterator[Bound | Inquiry], settled: Prospect) -> None:
-        self.search, self.binder, self.rest = search, binder, rest  # held, so that the ids in its key stay their own
+    def __init__(self, search: Search, binder: Binder, bindings: Bindings, settled: Prospect) -> None:
+        self.search, self.binder = search, binder  # held, so that the ids in its key stay their own
+        self.bindings, self.rest = bindings, bindings()
         self.open: deque[Bound] = deque()  # those that were met, and must be walked again
         self.settled = settled  # the best of the others
 
@@ -32,25 +34,37 @@ class _Trail:
     """The bindings that a cursor has met."""
 
     def __init__(self, cursor: Cursor) -> None:
-        self.places: dict[int, int] = {}  # by a binding's id
-        self.about: dict[tuple[str, Any], list[Bound]] = {}  # by a variable and its value
-        self.counts: Counter[str] = Counter()  # how many of them bind each variable
+        self.places: dict[Key, int] = {}  # by a binding's items
+        self.about: dict[tuple[str, Any], dict[Key, Bound]] = {}  # by a variable and its value
+        self.variables: set[str] | None = None  # those that all of them bind
+        self.in_order = True  # the places are those that the binder would give them
         cursor.rest = map(self._meet, cursor.rest)
 
     def _meet(self, each: Bound | Inquiry) -> Bound | Inquiry:
         if not isinstance(each, Inquiry):
-            self.places[id(each)] = len(self.places)
-            self.counts.update(each.keys())
-            for pair in each.items():
-                self.about.setdefault(pair, []).append(each)
+            self.places.setdefault(items := tuple(each.items()), len(self.places))
+            self.variables = set(each) if self.variables is None else self.variables & each.keys()
+            for pair in items:
+                self.about.setdefault(pair, {})[items] = each
         return each
 
-    def go_back(self, cursor: Cursor, variable: str, name: Any) -> bool:
+    def go_back(self, cursor: Cursor, variable: str, name: Any, offers_others: bool) -> bool:
         """To the bindings that are about this instance. Returns False if they do not say which they are about."""
-        if self.counts[variable] < len(self.places):
+        if self.variables is not None and variable not in self.variables:
             return False
-        again = {self.places[id(each)]: each for each in (*cursor.open, *self.about.get((variable, name), ()))}
-        cursor.open = deque(again[place] for place in sorted(again))
+        again = {tuple(each.items()): each for each in cursor.open} | self.about.get((variable, name), {})
+        self.in_order &= not offers_others
+        if self.in_order:
+            cursor.open = deque(again[items] for items in sorted(again, key=self.places.__getitem__))
+            return True
+        # Only the binder knows their order, so it lists them afresh, and the settled ones are passed over.
+        for items in again:
+            self.places.pop(items, None)
+        cursor.open.clear()
+        fresh = (
+            each for each in cursor.bindings() if isinstance(each, Inquiry) or tuple(each.items()) not in self.places
+        )
+        cursor.rest = map(self._meet, fresh)
         return True
 
 
@@ -87,11 +101,7 @@ class Cursors(dict[Key, Cursor]):
                 for trails in (trails for bound, trails in own.items() if variable not in bound):
                     for key, trail in list(trails.items()):
                         cursor = self.get(key)
-                        if not (
-                            cursor
-                            and variable
-                            and not is_affected(cursor.binder)
-                            and trail.go_back(cursor, variable, name)
-                        ):
-                            self.pop(key, None)
-                            del trails[key]
+                        if cursor and variable and trail.go_back(cursor, variable, name, is_affected(cursor.binder)):
+                            continue
+                        self.pop(key, None)
+                        del trails[key]

@@ -452,7 +452,8 @@ class Prospects:
         lasts = hits == self.loop_hits  # on a loop, the binder may yet come to offer more
         # It is taken out while it is in use, so an interrupt drops it.
         if not (cursor := self.cursors.pop(key, None)):
-            cursor = self.cursors.file(key, Cursor(search, binder, self._bindings(binder, bound), FAILED), bound)
+            bindings = partial(self._bindings, binder, bound)
+            cursor = self.cursors.file(key, Cursor(search, binder, bindings, FAILED), bound)
         result = yield from self._advance(cursor, search, bound)
         if lasts:
             self.cursors[key] = cursor

@@ -15,18 +15,26 @@ def test_compiles_where_no_cache_can_be_written():
 def compiled(monkeypatch):
     """The recurrences that are handed to numba, which is left out. The clock moves only when a test moves it."""
     handed = []
-    for name, fresh in {"_spent": {}, "_ready": set(), "_compiled": {}, "_ended": 0.0, "monotonic": lambda: 0}.items():
+    state = {"_spent": {}, "_waited": {}, "_ready": set(), "_compiled": {}, "_ended": 0.0, "monotonic": lambda: 0}
+    for name, fresh in state.items():
         monkeypatch.setattr(loops, name, fresh)
     monkeypatch.setattr(loops, "_compile", lambda recurrence: handed.append(recurrence) or recurrence)
     return handed
 
 
 def test_short_jobs_do_not_add_up_but_the_calls_of_one_job_do(compiled, monkeypatch):
-    for minute in range(1, 50):
+    for minute in range(1, 500):
         monkeypatch.setattr(loops, "monotonic", lambda minute=minute: 60 * minute)
-        loops.run(len, loops.WORTH_COMPILING // 2, loops.size(2))
+        loops.run(len, loops.WORTH_COMPILING // 50, loops.size(2))
     assert not compiled
-    for _ in range(50):
+    for _ in range(500):
+        loops.run(len, loops.WORTH_COMPILING // 50, loops.size(2))
+    assert compiled
+
+
+def test_calls_that_a_user_waits_for_add_up_however_far_apart(compiled, monkeypatch):
+    for minute in range(1, 12):
+        monkeypatch.setattr(loops, "monotonic", lambda minute=minute: 60 * minute)
         loops.run(len, loops.WORTH_COMPILING // 2, loops.size(2))
     assert compiled
 

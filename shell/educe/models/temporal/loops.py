@@ -16,11 +16,13 @@ WORTH_COMPILING = 3_000_000  # passes of an inner loop in one call: in Python, a
 _MANY_CALLS = 4  # times as many, over a job of short calls: about what it costs to compile with no cache
 _LIGHT = 0.1  # and for a light recurrence
 _PAUSE = 1.0  # seconds without a call that end a job, so that short jobs never add up to a wait
+_SHORT = 0.03  # of WORTH_COMPILING. A longer call is a wait in itself, so those add up across jobs
 _MOST_UNROLLED = 15  # a longer loop is quicker vectorised
 
 _lock = threading.Lock()
 _parts: list[tuple[Callable[..., Any], bool]] = []
-_spent: dict[object, int] = {}  # in this job
+_spent: dict[object, int] = {}  # by short calls, in this job
+_waited: dict[object, int] = {}  # by longer ones, ever
 _ended = 0.0  # when the last call did
 _ready: set[object] = set()
 _compiled: dict[Callable[..., Any], Callable[..., Any]] = {}
@@ -55,7 +57,9 @@ def run(recurrence: Callable[..., Any], work: int, *arguments: Any, light: bool 
         _spent.clear()
     try:
         if form not in _ready:
-            spent = _spent[form] = _spent.get(form, 0) + work
+            tally = _spent if work < WORTH_COMPILING * _SHORT else _waited
+            tally[form] = tally.get(form, 0) + work
+            spent = _spent.get(form, 0) + _waited.get(form, 0)
             least = WORTH_COMPILING * (_LIGHT if light and _ready else _MANY_CALLS)
             if work < WORTH_COMPILING and spent < least:
                 with np.errstate(all="ignore"):

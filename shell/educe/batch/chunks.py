@@ -74,9 +74,9 @@ class ChunkPlan:
         inputs: Mapping[Place, Input],
         population: Population,
         nodes: list[ir.Node],
-        case: Callable[[int], Case | None],
+        case: Callable[[int, int], Case | None],
     ) -> None:
-        """`case` gives a row's facts to a new case, unless one of them is bad."""
+        """`case` makes one for a model's slot and a row, unless one of the row's facts is bad."""
         self.case = case
         twins = {(twin, key): each for (slot, key), each in inputs.items() for twin in base.attributes[slot].twins}
         inputs = {**inputs, **twins}

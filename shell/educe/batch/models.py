@@ -102,7 +102,7 @@ class Models:
         self._consulted += len(samples)
         if self._consulted > max(_FEW, len(rows) // 2):
             raise RowByRow
-        table = [_answers(chunk.plan.case(chunk.rows.start + row), slot, queries) for row in samples]
+        table = [_answers(chunk.plan.case(slot, chunk.rows.start + row), slot, queries) for row in samples]
         codes = np.zeros(len(chunk.fallback), np.intp)
         codes[rows] = kinds
         chunk.fallback |= np.array([each is None for each in table]).take(codes)

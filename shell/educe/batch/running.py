@@ -24,7 +24,7 @@ from educe.batch.evaluator import distinct_rows
 from educe.batch.expected import find_expectations
 from educe.batch.frames import Frame
 from educe.batch.headings import check_near_misses, find_roles, is_concluded
-from educe.batch.inputs import find_inputs, note_todays
+from educe.batch.inputs import Input, find_inputs, note_todays
 from educe.batch.instances import Population
 from educe.batch.joining import Table, check_per, entity_named, join
 from educe.batch.nested_rows import NestedRows
@@ -137,12 +137,13 @@ class _Batch:
         check_near_misses(passed, self.unfed)
         check_near_misses([text for each in self.population.values() for text in each.passed], self.unfed, bare=True)
         self.doubts = Doubts(base, self.shown if outputs is None else [], own.length)
+        self._bearing: dict[int, list[Input]] = {}  # by a model's slot
 
-    def case(self, number: int) -> tuple[Case, list[str]]:
-        """A new case with the facts of a row and of its instances, and what is wrong with them."""
+    def case(self, number: int, inputs: Iterable[Input]) -> tuple[Case, list[str]]:
+        """A new case with a row's facts in these columns and those of its instances, and what is wrong with them."""
         case = Case(self.base)
         unknowns = bool(self.base.rulebase.actions)  # only they can tell an unknown from what was never given
-        faults = [fault for column in self.inputs.values() if (fault := column.give(case, number, None, unknowns))]
+        faults = [fault for column in inputs if (fault := column.give(case, number, None, unknowns))]
         faults += self.population.give(case, number)
         if not (faults or self.own_dates_fit):
             try:
@@ -151,8 +152,14 @@ class _Batch:
                 faults.append(str(error))
         return case, faults
 
-    def sound_case(self, number: int) -> Case | None:
-        case, faults = self.case(number)
+    def case_for_model(self, slot: int, number: int) -> Case | None:
+        """It lacks the answers that cannot bear on the model, so the rules that read those do not run."""
+        if slot not in self._bearing:
+            read = {self.base.attributes[each].owner for each in needed(self.base, [ir.Read(slot, ())])}
+            self._bearing[slot] = [
+                each for each in self.inputs.values() if each.attribute.owner in read or each.reaches_beyond_rules
+            ]
+        case, faults = self.case(number, self._bearing[slot])
         return None if faults else case
 
     def rows_of(self, case: int) -> Sequence[int]:
@@ -248,7 +255,7 @@ def _by_columns(batch: _Batch, fallback: Array) -> None:
     base, doubts, per = batch.base, batch.doubts, batch.per
     if base.rulebase.actions or not batch.own_dates_fit:
         raise RowByRow
-    plan = ChunkPlan(base, batch.slots, batch.all_inputs, batch.population, batch.roots, batch.sound_case)
+    plan = ChunkPlan(base, batch.slots, batch.all_inputs, batch.population, batch.roots, batch.case_for_model)
     blank = Case(base)
     for column in batch.inputs.values():
         column.read(fallback)
@@ -289,7 +296,7 @@ def _chunks(batch: _Batch) -> Iterator[slice]:
 
 def _consult(batch: _Batch, number: int) -> tuple[list[list[Any]], list[str]]:
     """The cells of each of one case's rows, or none if it cannot be run, and what is wrong with it."""
-    base, (case, faults) = batch.base, batch.case(number)
+    base, (case, faults) = batch.base, batch.case(number, batch.inputs.values())
     if faults:
         return [], faults
     bounds = {row: batch.per.bound(row) if batch.per else {} for row in batch.rows_of(number)}

@@ -1,6 +1,7 @@
 """Endorsements by every route. `tests/laws/test_without.py` holds `without` against the reference evaluator."""
 
 import pickle
+import re
 
 import pytest
 
@@ -152,3 +153,49 @@ def test_the_new_words_are_still_names():
 def test_faults(text, message):
     with pytest.raises(educe.LoadError, match=message):
         educe.loads(DECLARED + text)
+
+
+CAUSES = """
+attribute clue: yes/no
+attribute cough: yes/no
+cause flu prior 0.1 explains clue 0.9, cough 0.8
+cause cold prior 0.2 explains cough 0.7, clue 0.1
+"""
+PAST = """
+attribute clue: yes/no
+attribute cough: yes/no
+attribute illness: one of flu, cold
+cases past from "past.csv" given clue, cough then illness nearest 2
+"""
+HMM = """
+attribute clue: series of yes/no
+hmm sky: start rain 0.5, dry 0.5
+  move rain -> rain 0.7, dry 0.3  move dry -> rain 0.3, dry 0.7
+  emit rain -> yes 0.9, no 0.1  emit dry -> yes 0.2, no 0.8
+  observe clue
+"""
+KALMAN = """
+attribute clue: series of number
+kalman cart: state place  start [0] noise [[4]]  move [[1]] noise [[1]]  emit [[1]] noise [[1]]  observe clue
+"""
+
+
+@pytest.mark.parametrize(
+    ("model", "condition", "clue", "others"),
+    [
+        (CAUSES, "abduced(flu)", True, {"cough": True}),
+        (PAST, "precedent(past is flu)", True, {"cough": True}),
+        (HMM, "probability(sky is rain) > 0.6", [True, True], {}),
+        (KALMAN, "probability(cart.place > 1) > 0.6", [3, 3], {}),
+    ],
+    ids=["causes", "past cases", "hmm", "kalman"],
+)
+def test_a_model_is_read_as_if_the_fact_that_is_set_aside_were_not_given(tmp_path, model, condition, clue, others):
+    (tmp_path / "past.csv").write_text("clue,cough,illness\nno,yes,cold\nyes,yes,flu\nyes,no,flu\n")
+    text = DECLARED + re.sub("(attribute clue.*)", r"\1 endorsed hearsay", model)
+    kb = educe.loads(f"{text}rule r: if ({condition}) without hearsay then act", folder=tmp_path)
+    whole, rest = kb.consult({"clue": clue, **others}), kb.consult(others).cf(condition)
+    assert rest < whole.cf(condition)
+    assert whole.cf(f"({condition}) without hearsay") == pytest.approx(rest)
+    assert whole.cf("act") == pytest.approx(rest if rest > 0.2 else 0)
+    assert str(whole.how("act")) and str(whole.why_not("act"))

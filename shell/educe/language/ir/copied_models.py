@@ -24,7 +24,9 @@ class _Cells:
     def __init__(self, cells: Any, slots: Mapping[int, int]) -> None:
         self.cells, self.slots = cells, slots
 
-    def __getitem__(self, slot: int) -> Any:
+    def __getitem__(self, slot: int | slice) -> Any:
+        if isinstance(slot, slice):
+            return [self[each] for each in range(len(self.cells))[slot]]
         return self.cells[self.slots.get(slot, slot)]
 
 

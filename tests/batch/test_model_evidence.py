@@ -5,6 +5,7 @@ import random
 import pytest
 
 import educe
+from educe.batch.inputs import Input
 
 RULES = """
 endorsement hearsay against "it is second-hand"
@@ -57,3 +58,29 @@ def test_each_row_equals_its_consultation(consulted):
         expected = [case.cf(each) for case in cases]
         assert len(set(expected)) > 2
         assert out[f"certainty({each})"] == pytest.approx(expected)
+
+
+COLDS = """
+attribute fever: yes/no
+attribute amount: number default 999
+cause flu prior 0.1 explains fever
+cause cold prior 0.2 explains fever
+"""
+COLUMNS = {"fever": [True, False] * 10, "amount": [5] * 20}
+
+
+def test_other_answers_are_left_out(monkeypatch):
+    given, give = set(), Input.give
+    monkeypatch.setattr(Input, "give", lambda column, *rest: given.add(column.heading) or give(column, *rest))
+    educe.loads(COLDS).batch(COLUMNS, ["certainty(abduced(flu))"])
+    assert given == {"fever"}
+
+
+@pytest.mark.parametrize("stated", ["", "fact amount = 7"])
+@pytest.mark.parametrize("declared", ["evidence look(number): yes/no", "function look(number): yes/no"])
+def test_the_host_is_asked_only_what_a_row_asks(declared, stated):
+    asked = set()
+    text = f"{COLDS} {declared}\nrule r: if look(amount) then odd\n{stated}"
+    kb = educe.loads(text, functions={"look": lambda amount: asked.add(amount) or True})
+    kb.batch(COLUMNS, ["certainty(abduced(flu))"])
+    assert asked <= {5}

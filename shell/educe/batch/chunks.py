@@ -76,7 +76,7 @@ class ChunkPlan:
         nodes: list[ir.Node],
         case: Callable[[int, int], Case | None],
     ) -> None:
-        """`case` makes one for a model's slot and a row, unless one of the row's facts is bad."""
+        """`case` takes a model's slot and a row, and gives a new case in which to ask that model, or None."""
         self.case = case
         twins = {(twin, key): each for (slot, key), each in inputs.items() for twin in base.attributes[slot].twins}
         inputs = {**inputs, **twins}

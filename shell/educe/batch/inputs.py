@@ -53,9 +53,9 @@ class Input:
         self._answers: dict[int | None, Any] = {}  # by the code of a cell
 
     @property
-    def reaches_beyond_rules(self) -> bool:
-        """It may name an instance, spell a text or set `today`, which matter to rules that do not read it."""
-        return self.key != () or self.attribute.kind not in (*_LISTED, ir.NUMBER)
+    def is_self_contained(self) -> bool:
+        """Only the rules that read it can notice it. Another column may spell a name or a text, or set `today`."""
+        return self.key == () and self.attribute.kind in (*_LISTED, ir.NUMBER)
 
     def give(self, case: Case, row: int, instance: ir.Value | None = None, unknowns: bool = True) -> str:
         """Give one row's fact to a case, or say what is wrong with it.

@@ -153,14 +153,17 @@ class _Batch:
         return case, faults
 
     def case_for_model(self, slot: int, number: int) -> Case | None:
-        """It lacks the answers that cannot bear on the model, so the rules that read those do not run."""
+        """A new case with those facts of a row that can bear on a model, or None if one of them is bad."""
         if slot not in self._bearing:
-            read = {self.base.attributes[each].owner for each in needed(self.base, [ir.Read(slot, ())])}
-            self._bearing[slot] = [
-                each for each in self.inputs.values() if each.attribute.owner in read or each.reaches_beyond_rules
-            ]
+            self._bearing[slot] = self._inputs_for_model(slot)
         case, faults = self.case(number, self._bearing[slot])
         return None if faults else case
+
+    def _inputs_for_model(self, slot: int) -> list[Input]:
+        if self.base.rulebase.functions:  # a default in place of a column would call the host for what no row asks
+            return list(self.inputs.values())
+        read = {self.base.attributes[each].owner for each in needed(self.base, [ir.Read(slot, ())])}
+        return [each for each in self.inputs.values() if each.attribute.owner in read or not each.is_self_contained]
 
     def rows_of(self, case: int) -> Sequence[int]:
         return self.per.of_case(case) if self.per else (case,)

@@ -76,7 +76,9 @@ def test_it_agrees_with_pyagrums_em(tmp_path):
     learner.useEMWithDiffCriterion(1e-11)
     learner.EMdisableEpsilon()  # it would stop at the first fall in likelihood, which its random start may cause
     learner.EMsetMaxIter(100)
+    agrum.initRandom(1)  # from about one start in six it gives up all the same
     theirs = learner.learnParameters(twin.dag())
+    assert learner.EMnbrIterations() == 100
     ours = to_agrum(learn([node._replace(table=None) for node in true.nodes], cases))
     for name in true.index:
         table = theirs.cpt(name).reorganize(ours.cpt(name).names).toarray()
